@@ -1,0 +1,213 @@
+//! Assembly text.
+
+use crate::sections::{SectionKey, SectionOptions, data_align, is_common};
+use crate::unwind::{self, Step};
+use mirlin_mir::*;
+use mirlin_target::{Code, Target};
+use std::fmt::Write;
+
+/// A module as assembly. Add each function, then call [`Assembly::finish`].
+pub struct Assembly {
+    target: &'static Target,
+    options: SectionOptions,
+    text: String,
+    section: Option<SectionKey>,
+    /// Makes the labels of each function different.
+    functions: usize,
+}
+
+/// Appends a line of output.
+macro_rules! line {
+    ($self:ident, $($format:tt)*) => {{
+        let _ = writeln!($self.text, $($format)*);
+    }};
+}
+
+/// Bytes as a string that the assembler reads back exactly.
+fn string(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
+}
+
+/// A name, in quotes unless it is a plain identifier. Only `\"` is an escape within a name.
+fn quote(name: &str) -> Result<String> {
+    let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'.');
+    if plain && name != "." && !name.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
+        return Ok(name.to_owned());
+    }
+    if name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '@')) {
+        return Err(Error::new(format!(
+            "the name {name:?} cannot be written in assembly; write an object instead"
+        )));
+    }
+    Ok(format!("\"{name}\""))
+}
+
+fn name(symbol: &SymbolData) -> Result<String> {
+    if symbol.linkage == Linkage::Private {
+        // Any name will do, so spell out the bytes that would need quotes.
+        let spell = |byte: u8| {
+            if byte.is_ascii_alphanumeric() || byte == b'.' {
+                char::from(byte).to_string()
+            } else {
+                format!("_{byte:02x}")
+            }
+        };
+        return Ok(format!(".L.{}", symbol.name.bytes().map(spell).collect::<String>()));
+    }
+    if symbol.name.starts_with(".L") {
+        return Err(Error::new(format!("the name {:?} would be a local label in assembly", symbol.name)));
+    }
+    quote(&symbol.name)
+}
+
+impl Assembly {
+    pub fn new(target: &'static Target, options: SectionOptions) -> Assembly {
+        Assembly { target, options, text: String::new(), section: None, functions: 0 }
+    }
+
+    fn enter(&mut self, key: SectionKey, align: u64) -> Result<()> {
+        if self.section.as_ref() != Some(&key) {
+            let (_, kind, flags) = key.kind.elf();
+            let section =
+                if key.name == ".note.GNU-stack" { string(key.name.as_bytes()) } else { quote(&key.name)? };
+            match &key.comdat {
+                Some(group) => {
+                    line!(self, "\t.section\t{section},\"{flags}G\",@{kind},{},comdat", quote(group)?)
+                }
+                None => line!(self, "\t.section\t{section},\"{flags}\",@{kind}"),
+            }
+            self.section = Some(key);
+        }
+        if align > 1 {
+            line!(self, "\t.p2align\t{}", align.ilog2());
+        }
+        Ok(())
+    }
+
+    /// Writes the directives for a symbol's binding, visibility and type. Returns its name.
+    fn declare(&mut self, symbol: &SymbolData) -> Result<String> {
+        let name = name(symbol)?;
+        if !symbol.is_module_local() && (symbol.defined || symbol.linkage == Linkage::Weak) {
+            line!(self, "\t{}\t{name}", if symbol.linkage == Linkage::Weak { ".weak" } else { ".globl" });
+        }
+        if symbol.visibility != Visibility::Default {
+            line!(self, "\t.{}\t{name}", symbol.visibility.name());
+        }
+        if symbol.defined && symbol.kind != SymbolKind::Label {
+            line!(
+                self,
+                "\t.type\t{name},@{}",
+                if symbol.kind == SymbolKind::Function { "function" } else { "object" }
+            );
+        }
+        Ok(name)
+    }
+
+    pub fn add_function(&mut self, func: &Function, symbols: &SymbolTable) -> Result<()> {
+        let (target, symbol, number) = (self.target, &symbols[func.symbol], self.functions);
+        self.functions += 1;
+        // A name that cannot be written is reported when `finish` declares its symbol.
+        let label = |operand: Operand| match operand {
+            Operand::Block(block) => format!(".LBB{number}_{}", block.index()),
+            Operand::Constant(constant) => format!(".LCPI{number}_{}", constant.index()),
+            Operand::JumpTable(table) => format!(".LJTI{number}_{}", table.index()),
+            Operand::Symbol(to) => name(&symbols[to.symbol]).unwrap_or_default(),
+            _ => String::new(),
+        };
+
+        self.enter(
+            self.options.of_function(symbol),
+            symbol.align.unwrap_or(1).max(target.elf.function_align),
+        )?;
+        let own = self.declare(symbol)?;
+        line!(self, "{own}:\n\t.cfi_startproc");
+        let (dwarf, mut code) = (|reg: PhysReg| func.isa.reg(reg).dwarf, Code::default());
+        unwind::walk(func, target, |step| {
+            match step {
+                Step::Block(block) => {
+                    let labels = [Some(block.into()), func.blocks[block].label.map(Operand::from)];
+                    labels.into_iter().flatten().for_each(|operand| line!(self, "{}:", label(operand)));
+                }
+                Step::Cfi(Cfi::DefCfa(reg, offset)) => line!(self, "\t.cfi_def_cfa {}, {offset}", dwarf(reg)),
+                Step::Cfi(Cfi::Offset(reg, offset)) => line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg)),
+                Step::Inst(inst) => {
+                    // Text must not be written for what an object could not hold.
+                    code.clear();
+                    target.machine.encode(func, inst, &mut code)?;
+                    self.text.push('\t');
+                    target.machine.write_asm(func, inst, &label, &mut self.text)?;
+                    self.text.push('\n');
+                }
+            }
+            Ok(())
+        })?;
+        line!(self, "\t.cfi_endproc\n\t.size\t{own}, .-{own}");
+
+        for (constant, bytes) in &func.constants {
+            self.enter(self.options.of_tables(symbol), bytes.len() as u64)?;
+            line!(self, "{}:\n\t.ascii\t{}", label(constant.into()), string(bytes));
+        }
+        for (table, targets) in &func.jump_tables {
+            self.enter(self.options.of_tables(symbol), 4)?;
+            let start = label(table.into());
+            line!(self, "{start}:");
+            targets.iter().for_each(|&block| line!(self, "\t.4byte\t{}-{start}", label(block.into())));
+        }
+        line!(self, "");
+        Ok(())
+    }
+
+    fn add_data(&mut self, data: &Data, symbols: &SymbolTable) -> Result<()> {
+        let symbol = &symbols[data.symbol];
+        let (own, align) = (self.declare(symbol)?, data_align(symbol, data));
+        if is_common(symbol, data) {
+            line!(self, "\t.comm\t{own},{},{align}", data.size);
+            return Ok(());
+        }
+        self.enter(self.options.of_data(symbol, data), align)?;
+        line!(self, "{own}:");
+        for piece in data.pieces() {
+            match piece {
+                DataPiece::Bytes(bytes) => line!(self, "\t.ascii\t{}", string(bytes)),
+                DataPiece::Zeros(count) => line!(self, "\t.zero\t{count}"),
+                DataPiece::Address(address) => {
+                    let minus = address.minus.map(|minus| name(&symbols[minus])).transpose()?;
+                    let minus = minus.map_or(String::new(), |minus| format!("-{minus}"));
+                    line!(
+                        self,
+                        "\t.{}byte\t{}{minus}{:+}",
+                        address.size,
+                        name(&symbols[address.symbol])?,
+                        address.addend
+                    );
+                }
+            }
+        }
+        line!(self, "\t.size\t{own}, {}\n", data.size);
+        Ok(())
+    }
+
+    /// Adds everything but the functions, and returns the text.
+    pub fn finish(mut self, module: &Module) -> Result<String> {
+        let symbols = &module.symbols;
+        module.data.iter().try_for_each(|data| self.add_data(data, symbols))?;
+        for alias in module.resolved_aliases()? {
+            let own = self.declare(&symbols[alias.symbol])?;
+            line!(self, "\t.set\t{own}, {}{:+}", name(&symbols[alias.target])?, alias.offset);
+        }
+        let word = module.isa.word().bytes();
+        for initializer in &module.initializers {
+            self.enter(SectionKey::of_initializer(initializer), word.into())?;
+            line!(self, "\t.{word}byte\t{}", name(&symbols[initializer.function])?);
+        }
+        for (_, symbol) in symbols.iter().filter(|(_, symbol)| !symbol.defined) {
+            self.declare(symbol)?;
+        }
+        self.enter(SectionKey::stack_note(), 1)?;
+        Ok(self.text)
+    }
+}

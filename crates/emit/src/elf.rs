@@ -1,0 +1,322 @@
+//! Relocatable ELF objects.
+
+use crate::image::{Image, RelocTarget};
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::*;
+use object::write::StringId;
+use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
+use object::{Endianness, elf};
+use rustc_hash::FxHashMap;
+
+/// A section group, of which the linker keeps one copy.
+struct Group<'a> {
+    name: &'a str,
+    /// Indices into the image's sections.
+    members: Vec<usize>,
+}
+
+/// The numbers that the file gives to one of the image's sections.
+struct Numbers {
+    index: SectionIndex,
+    name: StringId,
+    relocs: Option<(SectionIndex, StringId)>,
+}
+
+/// An entry of the symbol table, before names have their offsets.
+struct Entry {
+    name: Option<StringId>,
+    symbol: Sym,
+}
+
+fn groups(image: &Image) -> Vec<Group<'_>> {
+    let (mut groups, mut by_name) = (Vec::new(), FxHashMap::default());
+    for (index, name) in image
+        .sections
+        .iter()
+        .enumerate()
+        .filter_map(|(index, section)| Some((index, section.key.comdat.as_deref()?)))
+    {
+        let group = *by_name.entry(name).or_insert(groups.len());
+        if group == groups.len() {
+            groups.push(Group { name, members: Vec::new() });
+        }
+        groups[group].members.push(index);
+    }
+    groups
+}
+
+fn sym(bind: elf::SymbolBind, kind: elf::SymbolType, section: Option<SectionIndex>) -> Sym {
+    Sym {
+        section: section.map(|index| index.0),
+        st_name: 0,
+        st_info: elf::SymbolInfo::new(bind, kind),
+        st_other: elf::SymbolOther::default(),
+        st_shndx: elf::SHN_UNDEF,
+        st_value: 0,
+        st_size: 0,
+    }
+}
+
+fn describe(image: &Image, numbers: &[Numbers], symbol: Symbol, data: &SymbolData) -> Sym {
+    let (place, common) = (image.places[symbol], image.commons[symbol]);
+    let bind = match data.linkage {
+        _ if data.is_module_local() => elf::STB_LOCAL,
+        Linkage::Weak => elf::STB_WEAK,
+        _ => elf::STB_GLOBAL,
+    };
+    let kind = match data.kind {
+        SymbolKind::ThreadLocal => elf::STT_TLS,
+        SymbolKind::Function if place.is_some() => elf::STT_FUNC,
+        SymbolKind::Data if place.is_some() || common.is_some() => elf::STT_OBJECT,
+        _ => elf::STT_NOTYPE,
+    };
+    let mut entry = sym(bind, kind, place.map(|place| numbers[place.section].index));
+    entry.st_other = entry.st_other.with_visibility(match data.visibility {
+        Visibility::Default => elf::STV_DEFAULT,
+        Visibility::Hidden => elf::STV_HIDDEN,
+        Visibility::Protected => elf::STV_PROTECTED,
+    });
+    if let Some(place) = place {
+        (entry.st_value, entry.st_size) = (place.offset, place.size);
+    } else if let Some((size, align)) = common {
+        (entry.st_shndx, entry.st_value, entry.st_size) = (elf::SHN_COMMON, align, size);
+    }
+    entry
+}
+
+/// The symbol table: one symbol for each section, the other local ones, then the global ones.
+struct Symbols {
+    entries: Vec<Entry>,
+    indices: SecondaryMap<Symbol, Option<u32>>,
+    /// The symbol that names each group.
+    signatures: Vec<u32>,
+    first_global: u32,
+}
+
+impl Symbols {
+    fn new<'a>(
+        writer: &mut Writer<'a>,
+        image: &Image,
+        symbols: &'a SymbolTable,
+        numbers: &[Numbers],
+        groups: &[Group<'a>],
+    ) -> Symbols {
+        let mut used = SecondaryMap::<Symbol, bool>::new();
+        for reloc in image.sections.iter().flat_map(|section| &section.relocs) {
+            if let RelocTarget::Symbol(symbol) = reloc.target {
+                used[symbol] = true;
+            }
+        }
+        // A private symbol is reached through its section, which does not work for thread-local data.
+        let is_listed = |symbol: Symbol| {
+            let data = &symbols[symbol];
+            let present = used[symbol] || image.places[symbol].is_some() || image.commons[symbol].is_some();
+            present && (data.linkage != Linkage::Private || data.kind == SymbolKind::ThreadLocal)
+        };
+
+        let section_entry = |numbers: &Numbers| Entry {
+            name: None,
+            symbol: sym(elf::STB_LOCAL, elf::STT_SECTION, Some(numbers.index)),
+        };
+        let mut table = Symbols {
+            entries: numbers.iter().map(section_entry).collect(),
+            indices: SecondaryMap::new(),
+            signatures: Vec::new(),
+            first_global: 0,
+        };
+        let mut push = |entries: &mut Vec<Entry>, name: &'a str, symbol: Sym| {
+            entries.push(Entry { name: Some(writer.add_string(name.as_bytes())), symbol });
+            entries.len() as u32
+        };
+        // Groups are the first sections of the file. One that no listed symbol names gets a local one.
+        let namesake = |group: &Group<'_>| symbols.find(group.name).filter(|&symbol| is_listed(symbol));
+        let own_signature = |(index, group): (u32, &Group<'a>)| {
+            namesake(group).is_none().then(|| {
+                push(
+                    &mut table.entries,
+                    group.name,
+                    sym(elf::STB_LOCAL, elf::STT_NOTYPE, Some(SectionIndex(index))),
+                )
+            })
+        };
+        let own_signatures: Vec<_> = (1..).zip(groups).map(own_signature).collect();
+        for local in [true, false] {
+            table.first_global = table.entries.len() as u32 + 1;
+            for (symbol, data) in
+                symbols.iter().filter(|&(symbol, data)| data.is_module_local() == local && is_listed(symbol))
+            {
+                table.indices[symbol] =
+                    Some(push(&mut table.entries, &data.name, describe(image, numbers, symbol, data)));
+            }
+        }
+        table.signatures = groups
+            .iter()
+            .zip(own_signatures)
+            .filter_map(|(group, own)| own.or_else(|| table.indices[namesake(group)?]))
+            .collect();
+        table
+    }
+
+    /// The symbol for a relocation, and what to add to its addend.
+    fn resolve(&self, image: &Image, target: RelocTarget) -> (u32, i64) {
+        match target {
+            RelocTarget::Section(section) => (section as u32 + 1, 0),
+            RelocTarget::Symbol(symbol) => {
+                self.indices[symbol].map(|index| (index, 0)).unwrap_or_else(|| {
+                    let place = image.places[symbol]
+                        .expect("a finished image defines the private symbols that it uses");
+                    (place.section as u32 + 1, place.offset as i64)
+                })
+            }
+        }
+    }
+}
+
+fn flags(letters: &str, grouped: bool) -> elf::SectionFlags {
+    let all = [('a', elf::SHF_ALLOC), ('w', elf::SHF_WRITE), ('x', elf::SHF_EXECINSTR), ('T', elf::SHF_TLS)];
+    let set = all.into_iter().filter(|flag| letters.contains(flag.0)).map(|flag| flag.1);
+    set.chain(grouped.then_some(elf::SHF_GROUP))
+        .fold(elf::SectionFlags::default(), |flags, flag| flags | flag)
+}
+
+/// Writes a finished image as an object file.
+pub fn write_elf(image: &Image, symbols: &SymbolTable) -> Result<Vec<u8>> {
+    if image.sections.iter().any(|section| section.key.name.contains('\0')) {
+        return Err(Error::new("a section's name cannot hold a NUL character"));
+    }
+    let mut out = Vec::new();
+    write(image, symbols, &mut out)
+        .map_err(|error| Error::new(format!("the object cannot be written: {error}")))?;
+    Ok(out)
+}
+
+fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> object::write::Result<()> {
+    let (isa, groups) = (image.target.isa, groups(image));
+    let reloc_names: Vec<_> =
+        image.sections.iter().map(|section| format!(".rela{}", section.key.name)).collect();
+    let endian = if isa.big_endian { Endianness::Big } else { Endianness::Little };
+    let mut writer = Writer::new(endian, isa.pointer_bits == 64, out);
+
+    // First every part is given its number and its offset, and then all are written in the same order.
+    writer.reserve_file_header();
+    writer.reserve_null_section_index();
+    let group_name = writer.add_section_name(b".group");
+    groups.iter().for_each(|_| _ = writer.reserve_section_index());
+    let mut numbers = Vec::new();
+    for (section, reloc_name) in image.sections.iter().zip(&reloc_names) {
+        let (index, name) =
+            (writer.reserve_section_index(), writer.add_section_name(section.key.name.as_bytes()));
+        let relocs = (!section.relocs.is_empty())
+            .then(|| (writer.reserve_section_index(), writer.add_section_name(reloc_name.as_bytes())));
+        numbers.push(Numbers { index, name, relocs });
+    }
+    let members = |group: &Group<'_>| -> Vec<SectionIndex> {
+        let own = group.members.iter().map(|&member| &numbers[member]);
+        own.flat_map(|numbers| [Some(numbers.index), numbers.relocs.map(|relocs| relocs.0)])
+            .flatten()
+            .collect()
+    };
+    let table = Symbols::new(&mut writer, image, symbols, &numbers, &groups);
+    writer.reserve_null_symbol_index();
+    table
+        .entries
+        .iter()
+        .for_each(|entry| _ = writer.reserve_symbol_index(entry.symbol.section.map(SectionIndex)));
+    let group_offsets: Vec<_> =
+        groups.iter().map(|group| writer.reserve_comdat(members(group).len())).collect();
+    let mut offsets = Vec::new();
+    for section in &image.sections {
+        offsets.push((
+            writer.reserve(section.bytes.len() as u64, section.align.min(64)),
+            writer.reserve_relocations(section.relocs.len(), true),
+        ));
+    }
+    let symtab = writer.reserve_symtab_section_index();
+    writer.reserve_symtab();
+    if writer.symtab_shndx_needed() {
+        writer.reserve_symtab_shndx_section_index();
+    }
+    writer.reserve_symtab_shndx();
+    writer.reserve_strtab_section_index();
+    writer.reserve_strtab()?;
+    writer.reserve_shstrtab_section_index();
+    writer.reserve_shstrtab()?;
+    writer.reserve_section_headers();
+
+    writer.write_file_header(&FileHeader {
+        e_type: elf::ET_REL,
+        e_machine: image.target.elf.machine,
+        ..FileHeader::default()
+    })?;
+    for group in &groups {
+        writer.write_comdat_header();
+        members(group).into_iter().for_each(|member| writer.write_comdat_entry(member));
+    }
+    for (section, &(start, relocs_start)) in image.sections.iter().zip(&offsets) {
+        writer.pad_until(start);
+        writer.write(&section.bytes);
+        writer.pad_until(relocs_start);
+        for reloc in &section.relocs {
+            let (r_sym, offset) = table.resolve(image, reloc.target);
+            writer.write_relocation(
+                true,
+                &Rel {
+                    r_offset: reloc.offset,
+                    r_sym,
+                    r_type: reloc.kind,
+                    r_addend: reloc.addend.wrapping_add(offset),
+                },
+            );
+        }
+    }
+    writer.write_null_symbol();
+    for entry in &table.entries {
+        writer.write_symbol(&Sym { st_name: writer.string_offset(entry.name), ..entry.symbol.clone() });
+    }
+    writer.write_symtab_shndx();
+    writer.write_strtab();
+    writer.write_shstrtab();
+
+    writer.write_null_section_header();
+    for ((group, offset), &signature) in groups.iter().zip(group_offsets).zip(&table.signatures) {
+        writer.write_comdat_section_header(
+            group_name,
+            symtab,
+            SymbolIndex(signature),
+            offset,
+            members(group).len(),
+        );
+    }
+    for ((section, numbers), (start, relocs_start)) in image.sections.iter().zip(&numbers).zip(offsets) {
+        let ((sh_type, _, letters), grouped) = (section.key.kind.elf(), section.key.comdat.is_some());
+        writer.write_section_header(&SectionHeader {
+            sh_name: writer.section_name_offset(Some(numbers.name)),
+            sh_type,
+            sh_flags: flags(letters, grouped),
+            sh_offset: start,
+            sh_size: section.size,
+            sh_addralign: section.align,
+            ..SectionHeader::default()
+        });
+        if let Some((_, name)) = numbers.relocs {
+            let word = u64::from(isa.word().bytes());
+            writer.write_section_header(&SectionHeader {
+                sh_name: writer.section_name_offset(Some(name)),
+                sh_type: elf::SHT_RELA,
+                sh_flags: flags("", grouped) | elf::SHF_INFO_LINK,
+                sh_addr: 0,
+                sh_offset: relocs_start,
+                sh_size: 3 * word * section.relocs.len() as u64,
+                sh_link: symtab.0,
+                sh_info: numbers.index.0,
+                sh_addralign: word,
+                sh_entsize: 3 * word,
+            });
+        }
+    }
+    writer.write_symtab_section_header(table.first_global);
+    writer.write_symtab_shndx_section_header();
+    writer.write_strtab_section_header();
+    writer.write_shstrtab_section_header();
+    Ok(())
+}

@@ -1,0 +1,269 @@
+//! Encoded sections, the places of symbols, and relocations.
+
+use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
+use crate::unwind::{self, Frames, Step};
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::*;
+use mirlin_target::{Code, RelocKind, Target};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug)]
+pub enum RelocTarget {
+    Symbol(Symbol),
+    /// The start of a section, by index.
+    Section(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reloc {
+    pub offset: u64,
+    pub kind: RelocKind,
+    pub target: RelocTarget,
+    pub addend: i64,
+}
+
+pub struct Section {
+    pub key: SectionKey,
+    pub align: u64,
+    pub size: u64,
+    /// Empty if the kind has no bytes.
+    pub bytes: Vec<u8>,
+    pub relocs: Vec<Reloc>,
+}
+
+/// Where a symbol is defined.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub section: usize,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// A compiled module. Add each function, then call [`Image::finish`].
+pub struct Image {
+    pub target: &'static Target,
+    pub sections: Vec<Section>,
+    pub places: SecondaryMap<Symbol, Option<Place>>,
+    /// The size and alignment of each symbol that the linker places.
+    pub(crate) commons: SecondaryMap<Symbol, Option<(u64, u64)>>,
+    options: SectionOptions,
+    by_key: FxHashMap<SectionKey, usize>,
+    frames: Frames,
+    code: Code,
+}
+
+impl Image {
+    pub fn new(target: &'static Target, options: SectionOptions) -> Image {
+        Image {
+            target,
+            sections: Vec::new(),
+            places: SecondaryMap::new(),
+            commons: SecondaryMap::new(),
+            options,
+            by_key: FxHashMap::default(),
+            frames: Frames::new(target),
+            code: Code::default(),
+        }
+    }
+
+    /// Appends `size` bytes, which begin with `bytes` and are zero after that.
+    fn append(&mut self, key: SectionKey, align: u64, bytes: &[u8], size: u64) -> Place {
+        let index = *self.by_key.entry(key).or_insert_with_key(|key| {
+            self.sections.push(Section {
+                key: key.clone(),
+                align: 1,
+                size: 0,
+                bytes: Vec::new(),
+                relocs: Vec::new(),
+            });
+            self.sections.len() - 1
+        });
+        let section = &mut self.sections[index];
+        let offset = section.size.next_multiple_of(align);
+        (section.align, section.size) = (section.align.max(align), offset + size);
+        if section.key.kind.has_bytes() {
+            section.bytes.resize(
+                offset as usize,
+                if section.key.kind == SectionKind::Text { self.target.elf.padding } else { 0 },
+            );
+            section.bytes.extend_from_slice(bytes);
+            section.bytes.resize(section.size as usize, 0);
+        }
+        Place { section: index, offset, size }
+    }
+
+    fn add_reloc(&mut self, within: Place, offset: u64, kind: RelocKind, target: RelocTarget, addend: i64) {
+        self.sections[within.section].relocs.push(Reloc {
+            offset: within.offset + offset,
+            kind,
+            target,
+            addend,
+        });
+    }
+
+    pub fn add_function(&mut self, func: &Function, symbols: &SymbolTable) -> Result<()> {
+        let (machine, symbol) = (self.target.machine, &symbols[func.symbol]);
+        let mut code = std::mem::take(&mut self.code);
+        code.clear();
+        let (mut offsets, mut directives) = (vec![0; func.blocks.len()], Vec::new());
+        unwind::walk(func, self.target, |step| {
+            match step {
+                Step::Block(block) => offsets[block.index()] = code.bytes.len() as u64,
+                Step::Cfi(cfi) => directives.push((code.bytes.len() as u32, cfi)),
+                Step::Inst(inst) => machine.encode(func, inst, &mut code)?,
+            }
+            Ok(())
+        })?;
+        for fixup in &code.fixups {
+            if let Operand::Block(block) = fixup.target {
+                let value = offsets[block.index()].wrapping_add_signed(fixup.addend);
+                machine.relocate(
+                    fixup.kind,
+                    &mut code.bytes[fixup.offset as usize..],
+                    fixup.offset.into(),
+                    value,
+                )?;
+            }
+        }
+
+        let align = symbol.align.unwrap_or(1).max(self.target.elf.function_align);
+        let text = self.append(self.options.of_function(symbol), align, &code.bytes, code.bytes.len() as u64);
+        self.places[func.symbol] = Some(text);
+        self.frames.add(text.section, text.offset, text.size as u32, &directives);
+        for &block in &func.layout {
+            if let Some(label) = func.blocks[block].label {
+                self.places[label] =
+                    Some(Place { offset: text.offset + offsets[block.index()], size: 0, ..text });
+            }
+        }
+
+        let constant = |bytes: &Vec<u8>| {
+            let size = bytes.len() as u64;
+            self.append(self.options.of_tables(symbol), size, bytes, size)
+        };
+        let constants: Vec<_> = func.constants.values().map(constant).collect();
+        let table = |targets: &Vec<Block>| {
+            // An entry is the distance from the start of its table to its block.
+            let place = self.append(self.options.of_tables(symbol), 4, &[], 4 * targets.len() as u64);
+            for (entry, target) in (0..).step_by(4).zip(targets) {
+                let addend = (text.offset + offsets[target.index()] + entry) as i64;
+                self.add_reloc(
+                    place,
+                    entry,
+                    self.target.elf.relative[0],
+                    RelocTarget::Section(text.section),
+                    addend,
+                );
+            }
+            place
+        };
+        let tables: Vec<_> = func.jump_tables.values().map(table).collect();
+
+        for fixup in &code.fixups {
+            let in_section = |place: Place| (RelocTarget::Section(place.section), place.offset as i64);
+            let (target, offset) = match fixup.target {
+                Operand::Symbol(to) => (RelocTarget::Symbol(to.symbol), to.offset.into()),
+                Operand::Constant(constant) => in_section(constants[constant.index()]),
+                Operand::JumpTable(table) => in_section(tables[table.index()]),
+                _ => continue,
+            };
+            self.add_reloc(text, fixup.offset.into(), fixup.kind, target, fixup.addend + offset);
+        }
+        self.code = code;
+        Ok(())
+    }
+
+    /// Adds everything but the functions. If `for_linker`, common symbols are left for it to place.
+    pub fn finish(&mut self, module: &Module, for_linker: bool) -> Result<()> {
+        for data in &module.data {
+            let symbol = &module.symbols[data.symbol];
+            let align = data_align(symbol, data);
+            if for_linker && is_common(symbol, data) {
+                self.commons[data.symbol] = Some((data.size, align));
+            } else {
+                self.places[data.symbol] =
+                    Some(self.append(self.options.of_data(symbol, data), align, &data.bytes, data.size));
+            }
+        }
+        for alias in module.resolved_aliases()? {
+            let name = &module.symbols[alias.symbol].name;
+            let place = self.places[alias.target]
+                .ok_or_else(|| Error::new(format!("the target of alias '{name}' is not defined here")))?;
+            let size = place.size.saturating_sub(alias.offset as u64);
+            self.places[alias.symbol] =
+                Some(Place { offset: place.offset.wrapping_add_signed(alias.offset), size, ..place });
+        }
+        for data in &module.data {
+            if let Some(place) = self.places[data.symbol] {
+                let in_data = |error: Error| {
+                    Error::new(format!("in data '{}': {}", module.symbols[data.symbol].name, error.message()))
+                };
+                data.addresses
+                    .iter()
+                    .try_for_each(|address| self.add_address(place, address))
+                    .map_err(in_data)?;
+            }
+        }
+        let word = module.isa.word().bytes() as u8;
+        for initializer in &module.initializers {
+            let place = self.append(SectionKey::of_initializer(initializer), word.into(), &[], word.into());
+            self.add_address(
+                place,
+                &DataAddress { offset: 0, size: word, symbol: initializer.function, addend: 0, minus: None },
+            )?;
+        }
+
+        let (bytes, relocs) = self.frames.write()?;
+        let frames = self.append(
+            SectionKey::plain(".eh_frame", SectionKind::ReadOnly),
+            word.into(),
+            &bytes,
+            bytes.len() as u64,
+        );
+        relocs
+            .into_iter()
+            .for_each(|reloc| self.add_reloc(frames, reloc.offset, reloc.kind, reloc.target, reloc.addend));
+        self.append(SectionKey::stack_note(), 1, &[], 0);
+
+        for reloc in self.sections.iter().flat_map(|section| &section.relocs) {
+            if let RelocTarget::Symbol(symbol) = reloc.target
+                && let data = &module.symbols[symbol]
+                && (data.is_module_local() || data.kind == SymbolKind::Label)
+                && self.places[symbol].is_none()
+            {
+                return Err(Error::new(format!(
+                    "'{}' is local to the module, but is not defined in it",
+                    data.name
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_address(&mut self, within: Place, address: &DataAddress) -> Result<()> {
+        let (elf, width) = (&self.target.elf, usize::from(address.size == 8));
+        let (target, field) = (RelocTarget::Symbol(address.symbol), within.offset + address.offset);
+        match (address.minus.map(|minus| self.places[minus]), self.places[address.symbol]) {
+            (None, _) => self.add_reloc(within, address.offset, elf.absolute[width], target, address.addend),
+            (Some(Some(minus)), _) if minus.section == within.section => {
+                let addend = address.addend.wrapping_add(field.wrapping_sub(minus.offset) as i64);
+                self.add_reloc(within, address.offset, elf.relative[width], target, addend);
+            }
+            (Some(Some(minus)), Some(place)) if minus.section == place.section => {
+                let bytes = &mut self.sections[within.section].bytes[field as usize..];
+                self.target.machine.relocate(
+                    elf.relative[width],
+                    bytes,
+                    minus.offset,
+                    place.offset.wrapping_add_signed(address.addend),
+                )?;
+            }
+            _ => {
+                return Err(Error::new(
+                    "an object file cannot hold the difference of addresses in unrelated sections",
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! MIR with a finished frame in; bytes or assembly text out.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `branches`, `placement`, `relaxation` | The last passes: fold branches, order blocks, make branches reach |
+//! | `sections` | Which section each definition goes in |
+//! | `unwind` | The state of the frame along the code, and `.eh_frame` |
+//! | `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
+//! | `elf`, `assembly` | The two output formats |
+
+mod assembly;
+mod branches;
+mod elf;
+mod image;
+mod placement;
+mod relaxation;
+mod sections;
+mod unwind;
+
+pub use assembly::Assembly;
+pub use branches::fold_branches;
+pub use elf::write_elf;
+pub use image::{Image, Place, Reloc, RelocTarget, Section};
+pub use placement::place_blocks;
+pub use relaxation::relax_branches;
+pub use sections::{SectionKind, SectionOptions};

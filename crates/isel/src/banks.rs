@@ -1,0 +1,130 @@
+//! Register banks. An opcode decides the bank of most of its operands. Loads, PHIs and the like work in either, so
+//! the values that PHIs connect take the bank that most of their uses and definitions want.
+
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// Needs a legalized function. Gives every virtual register a bank, with a copy wherever a use needs the other.
+pub fn select_banks(func: &mut Function) -> Result<()> {
+    let has_floats = func.all_insts().any(|inst| may_use_floats(func, inst));
+    if !has_floats {
+        for data in func.regs.values_mut().filter(|data| data.class.is_none()) {
+            data.bank.get_or_insert(Bank::Gpr);
+        }
+        return Ok(());
+    }
+
+    let insts: Vec<Inst> = func.all_insts().collect();
+    let mut webs = Webs { parents: (0..func.regs.len() as u32).collect(), votes: vec![0; func.regs.len()] };
+    let mut demands = Vec::with_capacity(2 * insts.len());
+    for &inst in &insts {
+        for index in 0..func.operands(inst).len() {
+            let Some(reg) = func.operands(inst)[index].reg() else { continue };
+            if func.is_phi(inst) && index > 0 {
+                webs.join(func.reg(inst, 0), reg);
+                demands.push((inst, index, None));
+            } else if let Some(bank) = wanted_bank(func, inst, index, reg) {
+                webs.vote(reg, bank);
+                if index < func.num_defs(inst) && func.bank(reg).is_none() {
+                    func.regs[reg].bank = Some(bank);
+                } else if index >= func.num_defs(inst) && func.opcode(inst) != COPY {
+                    demands.push((inst, index, Some(bank)));
+                }
+            }
+        }
+    }
+    for (reg, data) in func.regs.iter_mut().filter(|(_, data)| data.class.is_none()) {
+        data.bank.get_or_insert_with(|| webs.winner(reg));
+    }
+
+    for (inst, index, bank) in demands {
+        let (reg, bank) = (func.reg(inst, index), bank.or_else(|| func.bank(func.reg(inst, 0))));
+        if func.bank(reg) != bank {
+            let at = match func.operands(inst).get(index + 1) {
+                Some(&Operand::Block(from)) if func.is_phi(inst) => func.before_terminators(from),
+                _ if func.is(inst, Traits::TERMINATOR) => func.before_terminators(func.block_of(inst)),
+                _ => func.before(inst),
+            };
+            let moved = func.insert_value(at, COPY, func.ty(reg), operands![reg]).1;
+            func.regs[moved].bank = bank;
+            func.operands_mut(inst)[index] = moved.into();
+        }
+    }
+    Ok(())
+}
+
+/// A quick test that is true of at least one instruction in any function that needs the float bank.
+#[inline]
+fn may_use_floats(func: &Function, inst: Inst) -> bool {
+    let is_float = |operand: &Operand| match *operand {
+        Operand::Reg(reg) => func.ty(reg).is_vector() || func.bank(reg) == Some(Bank::Fpr),
+        Operand::Phys(reg) => func.isa.bank_of(reg) == Some(Bank::Fpr),
+        _ => false,
+    };
+    let has_float_slot = |slot: &Slot| match *slot {
+        Slot::Value(domain, _) => domain == Domain::Float,
+        Slot::Reg(class) => func.isa.class(class).bank == Bank::Fpr,
+        _ => false,
+    };
+    let checked = if func.opcode(inst) == COPY { func.operands(inst) } else { func.defs(inst) };
+    checked.iter().any(is_float) || func.desc(inst).slots.iter().any(has_float_slot)
+}
+
+/// The bank that operand `index` of `inst` should be in, if it matters.
+fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Bank> {
+    let (opcode, ty) = (func.opcode(inst), func.ty(reg));
+    match opcode {
+        _ if ty.is_vector() => Some(Bank::Fpr),
+        COPY => match func.operands(inst)[1 - index] {
+            Operand::Phys(other) => func.isa.bank_of(other),
+            other => func.bank(other.reg()?),
+        },
+        G_PHI | PHI | G_IMPLICIT_DEF | IMPLICIT_DEF => None,
+        G_LOAD | G_STORE if index == 0 && !ty.is_pointer() && func.mem(inst).ty.bits() == ty.bits() => None,
+        _ if func.is(inst, Traits::GENERIC) => match func.desc(inst).slots.get(index) {
+            Some(Slot::Value(Domain::Float, _)) => Some(Bank::Fpr),
+            _ => Some(Bank::Gpr),
+        },
+        _ => match func.isa.slots(opcode).nth(index)? {
+            Slot::Reg(class) | Slot::OptionalReg(class) | Slot::Base(class) => {
+                Some(func.isa.class(class).bank)
+            }
+            _ => None,
+        },
+    }
+}
+
+/// Disjoint sets of registers. The root of each has its votes for floats, less those for integers.
+struct Webs {
+    parents: Vec<u32>,
+    votes: Vec<i32>,
+}
+
+impl Webs {
+    fn root(&mut self, reg: Reg) -> usize {
+        let mut at = reg.index();
+        while self.parents[at] as usize != at {
+            self.parents[at] = self.parents[self.parents[at] as usize];
+            at = self.parents[at] as usize;
+        }
+        at
+    }
+
+    fn join(&mut self, a: Reg, b: Reg) {
+        let (a, b) = (self.root(a), self.root(b));
+        if a != b {
+            self.parents[b] = a as u32;
+            self.votes[a] += self.votes[b];
+        }
+    }
+
+    fn vote(&mut self, reg: Reg, bank: Bank) {
+        let root = self.root(reg);
+        self.votes[root] += if bank == Bank::Fpr { 1 } else { -1 };
+    }
+
+    fn winner(&mut self, reg: Reg) -> Bank {
+        let root = self.root(reg);
+        if self.votes[root] > 0 { Bank::Fpr } else { Bank::Gpr }
+    }
+}

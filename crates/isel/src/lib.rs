@@ -1,0 +1,26 @@
+//! Legal generic MIR in; target instructions on virtual registers out.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `banks` | Chooses a register file for each value |
+//! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
+//! | `x86_64/` | That target's patterns |
+
+mod banks;
+mod selector;
+mod x86_64;
+
+pub use banks::select_banks;
+pub use selector::select_instructions;
+
+use mirlin_mir::{Function, Operand, Result, op};
+use mirlin_target::Context;
+
+/// Needs a selected function. Records what allocation must know before it starts: whether the body moves the
+/// stack pointer, and so needs a register set aside as the frame pointer.
+pub fn finalize(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+    let stack_pointer = Operand::Phys(cx.target.abi.stack_pointer);
+    let moves_stack = |inst| func.opcode(inst) == op::COPY && func.operands(inst)[0] == stack_pointer;
+    func.frame.dynamic = func.frame.dynamic || func.all_insts().any(moves_stack);
+    Ok(())
+}

@@ -1,0 +1,288 @@
+//! The walk. Blocks go in post-order and instructions from the bottom, so uses are selected before definitions.
+//! A pattern folds a definition by reading it instead of asking for its register; one that nobody asks for dies.
+
+use crate::x86_64;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::{Arch, Context};
+use rustc_hash::FxHashMap;
+
+/// A target's patterns.
+pub(crate) trait Patterns {
+    /// The register that holds the results of comparisons, if the target has one.
+    const FLAGS: Option<PhysReg>;
+
+    /// Whether a register can hold a generic value of type `ty`.
+    fn has_type(ty: Type) -> bool;
+
+    /// Emits the instructions for the generic instruction `inst`. Returns `None` if it has no pattern.
+    fn select(selector: &mut Selector<'_>, inst: Inst) -> Option<()>;
+
+    /// Emits the value of a constant or address into `to`.
+    fn materialize(selector: &mut Selector<'_>, inst: Inst, to: Reg);
+}
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// The number of generic uses.
+    count: u32,
+    /// Whether a selected instruction reads the register.
+    needed: bool,
+}
+
+pub(crate) struct Selector<'a> {
+    pub func: &'a mut Function,
+    pub cx: &'a Context<'a>,
+    usage: Vec<Usage>,
+    /// By instruction, when optimising: a number that changes at each block and after each effect.
+    epochs: Vec<u32>,
+    /// The instruction being selected, and the one above it.
+    root: Inst,
+    above: Option<Inst>,
+    at: Position,
+    materialize: fn(&mut Selector<'_>, Inst, Reg),
+    /// The input has target instructions that test flags, so flags may be live anywhere.
+    pub flags_may_be_live: bool,
+    pool: FxHashMap<Vec<u8>, Constant>,
+    /// Why the last pattern gave up, if it knows better than "no pattern".
+    pub reason: Option<&'static str>,
+}
+
+/// Needs a legalized function with banks. Gives a selected one.
+pub fn select_instructions(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+    match cx.target.arch {
+        Arch::X86_64 => run::<x86_64::X86>(func, cx),
+    }
+}
+
+fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+    let cfg = edit::remove_unreachable(func);
+    let at = Position::end_of(func.layout[0]);
+    let mut selector = Selector {
+        func,
+        cx,
+        usage: Vec::new(),
+        epochs: Vec::new(),
+        root: Inst::new(0),
+        above: None,
+        at,
+        materialize: P::materialize,
+        flags_may_be_live: false,
+        pool: FxHashMap::default(),
+        reason: None,
+    };
+    for &block in cfg.order() {
+        selector.copy_constants_for_phis(block);
+    }
+    selector.survey::<P>()?;
+    for &block in cfg.order().iter().rev() {
+        let mut next = selector.func.last(block);
+        while let Some(inst) = next {
+            next = selector.func.prev(inst);
+            (selector.root, selector.above, selector.at) = (inst, next, selector.func.before(inst));
+            selector.select::<P>(inst)?;
+        }
+    }
+
+    let isa = func.isa;
+    for data in func.regs.values_mut() {
+        if let Some(bank) = data.bank.take() {
+            data.class = data.class.or_else(|| isa.class_for(bank, data.ty.bits()));
+        }
+        data.ty = Type::NONE;
+    }
+    Ok(())
+}
+
+impl Selector<'_> {
+    /// The definition of `reg`, if it is cheaper to repeat at each use than to keep in a register.
+    #[inline]
+    fn repeatable(&self, reg: Reg) -> Option<Inst> {
+        self.func.def(reg).filter(|&def| match self.func.opcode(def) {
+            G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_JUMP_TABLE => true,
+            G_GLOBAL_VALUE => !self.is_thread_local(self.symbol(def)),
+            _ => false,
+        })
+    }
+
+    pub fn symbol(&self, global_value: Inst) -> SymbolRef {
+        match self.func.operands(global_value)[1] {
+            Operand::Symbol(symbol) => symbol,
+            _ => unreachable!("the verifier checks the operand of G_GLOBAL_VALUE"),
+        }
+    }
+
+    pub fn is_thread_local(&self, to: SymbolRef) -> bool {
+        self.cx.symbols[to.symbol].kind == SymbolKind::ThreadLocal
+    }
+
+    /// Gives each constant input of a PHI a use in its predecessor, where it is then made.
+    fn copy_constants_for_phis(&mut self, block: Block) {
+        let mut next = self.func.first(block);
+        while let Some(phi) = next.filter(|&inst| self.func.is_phi(inst)) {
+            next = self.func.next(phi);
+            for index in (1..self.func.operands(phi).len()).step_by(2) {
+                let [Operand::Reg(value), Operand::Block(from), ..] = self.func.operands(phi)[index..] else {
+                    continue;
+                };
+                if self.repeatable(value).is_some() {
+                    let at = self.func.before_terminators(from);
+                    let copy = self.func.insert_value(at, COPY, self.func.ty(value), operands![value]).1;
+                    self.func.regs[copy].bank = self.func.bank(value);
+                    self.func.operands_mut(phi)[index] = copy.into();
+                }
+            }
+        }
+    }
+
+    /// Counts uses, numbers the stretches between effects, and checks that every type has a register.
+    fn survey<P: Patterns>(&mut self) -> Result<()> {
+        let (func, mut epoch) = (&*self.func, 0);
+        self.usage.resize(func.regs.len(), Usage::default());
+        self.epochs.resize(if self.cx.optimize { func.inst_capacity() } else { 0 }, 0);
+        for &block in &func.layout {
+            for inst in func.insts(block) {
+                for data in func.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| &func.regs[reg]) {
+                    if !P::has_type(data.ty) && (data.class.is_none() || func.is(inst, Traits::GENERIC)) {
+                        return Err(Error::at(
+                            inst,
+                            format!("the type {} is not legal on this target", data.ty),
+                        ));
+                    }
+                }
+                if !func.is(inst, Traits::GENERIC | Traits::PSEUDO) {
+                    self.flags_may_be_live |=
+                        P::FLAGS.is_some_and(|flags| func.desc(inst).implicit_uses.contains(&flags));
+                }
+                let is_phi = func.is_phi(inst);
+                for reg in func.inputs(inst).iter().filter_map(|input| input.reg()) {
+                    let usage = &mut self.usage[reg.index()];
+                    *usage = Usage { count: usage.count + 1, needed: usage.needed || is_phi };
+                }
+                if self.cx.optimize {
+                    self.epochs[inst.index()] = epoch;
+                    epoch += u32::from(self.must_run(inst));
+                }
+            }
+            epoch += 1;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn must_run(&self, inst: Inst) -> bool {
+        match self.func.opcode(inst) {
+            COPY => self.func.operands(inst)[0].reg().is_none(),
+            _ => !self.func.is(inst, Traits::GENERIC) || self.func.has_effect(inst),
+        }
+    }
+
+    fn select<P: Patterns>(&mut self, inst: Inst) -> Result<()> {
+        let is_needed = |def: &Operand| def.reg().is_some_and(|reg| self.usage[reg.index()].needed);
+        if !self.func.defs(inst).iter().any(is_needed) && !self.must_run(inst) {
+            self.func.erase(inst);
+            return Ok(());
+        }
+        match (self.func.opcode(inst), self.func.operands(inst)) {
+            (G_PHI, _) => self.func.set_opcode(inst, PHI),
+            (G_IMPLICIT_DEF, _) => self.func.set_opcode(inst, IMPLICIT_DEF),
+            (COPY, &[to, Operand::Reg(from)]) => match self.repeatable(from) {
+                Some(def) if to.reg().is_some_and(|to| self.func.regs[to].bank == self.func.bank(from)) => {
+                    P::materialize(self, def, self.func.reg(inst, 0));
+                    self.func.erase(inst);
+                }
+                Some(_) => self.func.operands_mut(inst)[1] = self.input(from),
+                None => self.usage[from.index()].needed = true,
+            },
+            (_, operands) if !self.func.is(inst, Traits::GENERIC) => {
+                operands
+                    .iter()
+                    .filter_map(|operand| operand.reg())
+                    .for_each(|reg| self.usage[reg.index()].needed = true);
+            }
+            (_, operands) => {
+                if let Some(result) = operands
+                    .first()
+                    .and_then(|first| first.reg())
+                    .filter(|&reg| self.repeatable(reg) == Some(inst))
+                {
+                    P::materialize(self, inst, result);
+                } else if P::select(self, inst).is_none() {
+                    return Err(Error::at(
+                        inst,
+                        self.reason.unwrap_or("this instruction cannot be selected"),
+                    ));
+                }
+                self.func.erase(inst);
+            }
+        }
+        Ok(())
+    }
+
+    /// The operand through which a selected instruction reads `reg`.
+    #[inline]
+    pub fn input(&mut self, reg: Reg) -> Operand {
+        let Some(def) = self.repeatable(reg) else {
+            self.usage[reg.index()].needed = true;
+            return reg.into();
+        };
+        // Above all that the pattern has emitted, so never between a comparison and the use of its flags.
+        let first = self.above.map_or(self.func.first(self.at.block), |above| self.func.next(above));
+        let resume = std::mem::replace(&mut self.at.before, first);
+        let copy = self.func.new_reg(self.func.ty(reg));
+        self.func.regs[copy].bank = self.func.bank(reg);
+        (self.materialize)(self, def, copy);
+        self.at.before = resume;
+        copy.into()
+    }
+
+    /// The low part of `reg`, as an input.
+    pub fn input_part(&mut self, reg: Reg, part: SubReg) -> Operand {
+        self.input(reg).reg().map_or(Operand::NoReg, |reg| Operand::Sub(reg, part))
+    }
+
+    #[inline]
+    pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Option<()> {
+        self.func.insert(self.at, opcode, operands);
+        Some(())
+    }
+
+    /// Emits an instruction whose result is a new register of `class`.
+    pub fn temporary(&mut self, class: RegClass, opcode: Opcode, inputs: &[Operand]) -> Reg {
+        let result = self.func.insert_value(self.at, opcode, Type::NONE, inputs).1;
+        self.func.regs[result].class = Some(class);
+        result
+    }
+
+    #[inline]
+    pub fn has_one_use(&self, reg: Reg) -> bool {
+        self.usage[reg.index()].count == 1
+    }
+
+    /// Whether `inst` is in the block being selected. Folding from further away could move work into a loop.
+    #[inline]
+    pub fn is_local(&self, inst: Inst) -> bool {
+        self.func.block_of(inst) == self.at.block
+    }
+
+    /// The definition of `reg`, if it has this opcode, is in this block, and has no other use.
+    #[inline]
+    pub fn foldable(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.func.def_with(reg, opcode).filter(|&def| self.has_one_use(reg) && self.is_local(def))
+    }
+
+    /// The load that defines `reg`, if it may happen in the instruction being selected instead.
+    #[inline]
+    pub fn foldable_load(&self, reg: Reg) -> Option<Inst> {
+        let load = self.func.def(reg).filter(|&def| {
+            self.cx.optimize && matches!(self.func.opcode(def), G_LOAD | G_ZEXTLOAD | G_SEXTLOAD)
+        })?;
+        let undisturbed = self.epochs[load.index()] == self.epochs[self.root.index()];
+        (undisturbed && self.has_one_use(reg) && self.func.mem(load).is_plain()).then_some(load)
+    }
+
+    /// The entry of the constant pool that holds `bytes`.
+    pub fn pooled(&mut self, bytes: &[u8]) -> Constant {
+        *self.pool.entry(bytes.to_vec()).or_insert_with(|| self.func.constants.push(bytes.to_vec()))
+    }
+}

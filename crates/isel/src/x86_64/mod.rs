@@ -1,0 +1,194 @@
+//! Patterns for x86-64. This file chooses by opcode, and has those for constants and control flow.
+
+mod addresses;
+mod compare;
+mod floats;
+mod integers;
+mod memory;
+
+use crate::selector::{Patterns, Selector};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::Placement;
+use mirlin_target::x86_64::insts::*;
+use mirlin_target::x86_64::regs::*;
+use mirlin_target::x86_64::{address, flag};
+
+pub(crate) struct X86;
+
+/// The 32-bit and the 64-bit form of an instruction.
+type Pair = [Opcode; 2];
+
+const INT_CLASSES: [RegClass; 2] = [GR32, GR64];
+
+impl Patterns for X86 {
+    const FLAGS: Option<PhysReg> = Some(EFLAGS);
+
+    #[inline]
+    fn has_type(ty: Type) -> bool {
+        if ty.is_vector() { ty.bits() == 128 } else { matches!(ty.bits(), 32 | 64) }
+    }
+
+    fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+        let opcode = s.func.opcode(inst);
+        let first = s.func.operands(inst).first().and_then(|first| first.reg());
+        if first.is_some_and(|reg| s.func.ty(reg).is_vector())
+            && !matches!(opcode, G_LOAD | G_STORE | G_BITCAST | G_BUILD_VECTOR)
+        {
+            return None;
+        }
+        match opcode {
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => memory::load(s, inst),
+            G_STORE => memory::store(s, inst),
+            G_ATOMIC_CMPXCHG | G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_FENCE => memory::atomic(s, inst),
+            G_PTR_ADD => addresses::compute(s, inst),
+            G_ADD | G_SUB | G_AND | G_OR | G_XOR => integers::arithmetic(s, inst),
+            G_MUL => integers::multiply(s, inst),
+            G_SDIV | G_UDIV | G_SREM | G_UREM | G_SMULH | G_UMULH => integers::in_accumulator(s, inst),
+            G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => integers::shift(s, inst),
+            G_BSWAP | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => integers::bit_operation(s, inst),
+            G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG => integers::convert(s, inst),
+            G_PTRTOINT | G_INTTOPTR | G_BITCAST => reinterpret(s, inst),
+            G_ICMP | G_FCMP => compare::to_register(s, inst),
+            G_SELECT => compare::select(s, inst),
+            G_BRCOND => compare::branch(s, inst),
+            G_BR => s.emit(JMP_1, &[s.func.operands(inst)[0]]),
+            G_BRJT | G_BRINDIRECT => indirect_branch(s, inst),
+            G_TRAP => s.emit(TRAP, &[]),
+            G_GLOBAL_VALUE => thread_local(s, inst),
+            _ => floats::select(s, inst),
+        }
+    }
+
+    fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
+        let operand = s.func.operands(inst)[1];
+        match s.func.opcode(inst) {
+            G_CONSTANT => constant(s, to, s.func.imm(inst, 1)),
+            G_FCONSTANT => floats::constant(s, to, s.func.imm(inst, 1)),
+            G_FRAME_INDEX => emit_memory(s, LEA64r, operands![to], address(operand, 0), &[]),
+            G_GLOBAL_VALUE if !addresses::is_direct(s, s.symbol(inst)) => far_address(s, to, s.symbol(inst)),
+            _ => emit_memory(s, LEA64r, operands![to], address(RIP, operand), &[]),
+        };
+    }
+}
+
+/// 0 for a 32-bit value and 1 for a 64-bit one: the index into a [`Pair`].
+#[inline]
+fn width(s: &Selector<'_>, reg: Reg) -> usize {
+    usize::from(s.func.ty(reg).bits() == 64)
+}
+
+/// The value of `reg`, if it is a constant that an instruction can hold.
+#[inline]
+fn immediate(s: &Selector<'_>, reg: Reg) -> Option<i64> {
+    s.func.constant_value(reg).filter(|&value| i32::try_from(value).is_ok())
+}
+
+/// Emits an instruction that has an address among its operands.
+#[inline]
+fn emit_memory(
+    s: &mut Selector<'_>,
+    opcode: Opcode,
+    before: &[Operand],
+    address: [Operand; 5],
+    after: &[Operand],
+) -> Option<()> {
+    let [a, b, c, d, e] = address;
+    match (before, after) {
+        (&[to], []) => s.emit(opcode, &[to, a, b, c, d, e]),
+        ([], &[from]) => s.emit(opcode, &[a, b, c, d, e, from]),
+        _ => s.emit(opcode, &[before, &address, after].concat()),
+    }
+}
+
+/// Makes the 32-bit `low` the low half of `to`. Writing a 32-bit register has cleared the other half.
+fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
+    s.emit(SUBREG_TO_REG, operands![to, 0, low, SUB_32BIT])
+}
+
+fn constant(s: &mut Selector<'_>, to: Reg, value: i64) -> Option<()> {
+    match (width(s, to), value) {
+        (0, 0) if !s.flags_may_be_live => s.emit(MOV32r0, operands![to]),
+        (0, _) => s.emit(MOV32ri, operands![to, value]),
+        (_, 0..=0xffff_ffff) => {
+            let low = s.func.new_reg_in(GR32);
+            constant(s, low, value);
+            widen_into(s, to, low.into())
+        }
+        (_, -0x8000_0000..0) => s.emit(MOV64ri32, operands![to, value]),
+        _ => s.emit(MOV64ri, operands![to, value]),
+    }
+}
+
+fn reinterpret(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let [to, from] = s.func.regs_of(inst);
+    (s.func.ty(to).bits() == s.func.ty(from).bits()).then_some(())?;
+    let from = s.input(from);
+    s.emit(COPY, operands![to, from])
+}
+
+/// Adds the offset of a symbol reference to the symbol's own address, which `make` puts in a register.
+fn plus_offset(
+    s: &mut Selector<'_>,
+    to: Reg,
+    offset: i32,
+    make: impl FnOnce(&mut Selector<'_>, Reg) -> Option<()>,
+) -> Option<()> {
+    if offset == 0 {
+        return make(s, to);
+    }
+    let base = s.func.new_reg_in(GR64);
+    make(s, base)?;
+    emit_memory(s, LEA64r, operands![to], address(base, i64::from(offset)), &[])
+}
+
+fn far_address(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
+    let (opcode, flag) =
+        if s.cx.is_near(target.symbol) { (LEA64r, flag::NONE) } else { (MOV64rm, flag::GOTPCREL) };
+    let symbol = SymbolRef { offset: 0, flag, ..target };
+    plus_offset(s, to, target.offset, |s, to| {
+        emit_memory(s, opcode, operands![to], address(RIP, symbol), &[])
+    })
+}
+
+/// The initial-exec model in an executable, and the general one elsewhere. The linker makes either quicker.
+fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let target = s.symbol(inst);
+    let symbol = SymbolRef { offset: 0, ..target };
+    plus_offset(s, s.func.reg(inst, 0), target.offset, |s, to| match s.cx.placement {
+        Placement::Static => {
+            let block = s.temporary(GR64, MOV64rm, operands![Operand::NoReg, 1, Operand::NoReg, 0, FS]);
+            emit_memory(
+                s,
+                ADD64rm,
+                operands![to, block],
+                address(RIP, SymbolRef { flag: flag::GOTTPOFF, ..symbol }),
+                &[],
+            )
+        }
+        Placement::Pic => {
+            let helper =
+                SymbolRef { symbol: s.cx.helper("__tls_get_addr").ok()?, offset: 0, flag: flag::PLT };
+            s.emit(TLS_CALL64, operands![symbol, helper, Operand::RegMask(0), Operand::ImplicitDef(RAX)]);
+            s.emit(COPY, operands![to, RAX])
+        }
+        Placement::Jit => {
+            s.reason = Some("thread-local data is not supported in the JIT yet");
+            None
+        }
+    })
+}
+
+fn indirect_branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let mut operands = s.func.operands(inst).to_vec();
+    operands[0] = s.input(s.func.reg(inst, 0));
+    if s.func.opcode(inst) == G_BRJT {
+        // Each entry is the distance from the table to its block.
+        let index = s.func.reg(inst, 2);
+        (width(s, index) == 1).then_some(())?;
+        let index = s.input(index);
+        let distance = s.temporary(GR64, MOVSX64rm32, operands![operands[0], 4, index, 0, Operand::NoReg]);
+        operands = vec![s.temporary(GR64, ADD64rr, operands![distance, operands[0]]).into(), operands[1]];
+    }
+    s.emit(JMP64r, &operands)
+}

@@ -1,0 +1,114 @@
+//! This process as the interpreter's world: its memory, and its C functions.
+
+use crate::memory::{Pages, page_size};
+use crate::{Loaded, find_in_process};
+use mirlin_mir::interp::Host;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use rustc_hash::FxHashMap;
+
+/// Small objects are cut from mappings of this size.
+const CHUNK_SIZE: u64 = 1 << 20;
+const THUNK: &str = "thunk";
+
+pub struct ProcessHost<'a> {
+    isa: &'static Isa,
+    compile: &'a dyn Fn(&Module) -> Result<Loaded>,
+    /// For each signature, code that makes such a call with values from memory.
+    thunks: FxHashMap<Signature, Loaded>,
+    free: std::ops::Range<u64>,
+}
+
+impl<'a> ProcessHost<'a> {
+    /// `compile` turns a module into callable code.
+    ///
+    /// # Safety
+    /// A program that is interpreted with this host can read, write and call anything in this process.
+    pub unsafe fn new(isa: &'static Isa, compile: &'a dyn Fn(&Module) -> Result<Loaded>) -> ProcessHost<'a> {
+        ProcessHost { isa, compile, thunks: FxHashMap::default(), free: 0..0 }
+    }
+}
+
+fn pointer(address: u64) -> Result<*mut u8> {
+    if address < page_size() {
+        return Err(Error::new("access through a null pointer"));
+    }
+    Ok(std::ptr::with_exposed_provenance_mut(address as usize))
+}
+
+/// The offset of each value, when they lie one after another.
+fn offsets(values: &[Param]) -> impl Iterator<Item = (Type, u64)> + '_ {
+    values
+        .iter()
+        .scan(0, |end, value| Some((value.ty, std::mem::replace(end, *end + u64::from(value.ty.bytes())))))
+}
+
+/// A module with `thunk(callee, args, results)`.
+fn thunk(isa: &'static Isa, signature: &Signature) -> Result<Module> {
+    let mut module = Module::new(isa);
+    let mut func = Function::new(isa, module.symbols.declare(THUNK, SymbolKind::Function)?);
+    module.symbols.define(func.symbol)?;
+    func.signature = Some(Signature::new([Param::int(isa.pointer()); 3], []));
+    let at = Position::end_of(func.new_block());
+    func.layout.push(at.block);
+    let [callee, args, results] = [(); 3].map(|()| func.new_reg(isa.pointer()));
+    func.insert_with_defs(at, G_PARAMS, 3, operands![callee, args, results]);
+
+    let returned: Vec<_> = signature.results.iter().map(|result| func.new_reg(result.ty)).collect();
+    let mut operands: Vec<Operand> = returned.iter().map(|&reg| reg.into()).collect();
+    operands.extend(operands![callee, func.signatures.push(signature.clone())]);
+    for (ty, offset) in offsets(&signature.params) {
+        operands.push(func.cursor(at).load_part(ty, args, offset, MemAccess::load(ty, 1)).into());
+    }
+    func.insert_with_defs(at, G_CALL, returned.len(), &operands);
+    for (value, (ty, offset)) in returned.into_iter().zip(offsets(&signature.results)) {
+        func.cursor(at).store_part(value, results, offset, MemAccess::store(ty, 1));
+    }
+    func.insert(at, G_RETURN, &[]);
+    module.functions.push(func);
+    Ok(module)
+}
+
+impl Host for ProcessHost<'_> {
+    fn allocate(&mut self, size: u64, align: u64) -> Result<u64> {
+        if self.free.start.next_multiple_of(align) + size > self.free.end {
+            let total = (size + align).max(CHUNK_SIZE);
+            // The C library may use the memory until the process ends, as it does a buffer given to `setvbuf`.
+            let start = std::mem::ManuallyDrop::new(Pages::new(total)?).address();
+            self.free = start..start + total;
+        }
+        let address = self.free.start.next_multiple_of(align);
+        self.free.start = address + size;
+        Ok(address)
+    }
+
+    fn read(&mut self, address: u64, size: u64) -> Result<Vec<u8>> {
+        // SAFETY: the caller of `new` vouches for the program.
+        Ok(unsafe { std::slice::from_raw_parts(pointer(address)?, size as usize) }.to_vec())
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        // SAFETY: as for `read`.
+        unsafe { pointer(address)?.copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn resolve(&mut self, name: &str) -> Option<u64> {
+        find_in_process(name)
+    }
+
+    fn call(&mut self, address: u64, signature: &Signature, args: &[Vec<u8>]) -> Result<Vec<Vec<u8>>> {
+        if !self.thunks.contains_key(signature) {
+            self.thunks.insert(signature.clone(), (self.compile)(&thunk(self.isa, signature)?)?);
+        }
+        let code = self.thunks[signature].address(THUNK).expect("the thunk's module defines it");
+        let mut results = vec![0; signature.results.iter().map(|result| result.ty.bytes() as usize).sum()];
+        // SAFETY: the thunk has this signature, and the buffers have the sizes that it was built for.
+        let code =
+            unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8, *const u8, *mut u8)>(code) };
+        code(pointer(address)?, args.concat().as_ptr(), results.as_mut_ptr());
+        Ok(offsets(&signature.results)
+            .map(|(ty, offset)| results[offset as usize..][..ty.bytes() as usize].to_vec())
+            .collect())
+    }
+}

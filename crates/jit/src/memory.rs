@@ -1,0 +1,64 @@
+//! Pages of this process.
+
+use mirlin_mir::{Error, Result};
+use std::ops::Range;
+
+/// Zero-filled pages that start out writable, and are unmapped when this is dropped.
+pub(crate) struct Pages {
+    start: *mut u8,
+    size: usize,
+}
+
+// SAFETY: the mapping belongs to this value alone, and a shared reference gives only its address.
+unsafe impl Send for Pages {}
+unsafe impl Sync for Pages {}
+
+pub(crate) fn page_size() -> u64 {
+    // SAFETY: sysconf has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
+
+fn os_error(action: &str) -> Error {
+    Error::new(format!("memory cannot be {action}: {}", std::io::Error::last_os_error()))
+}
+
+impl Pages {
+    pub fn new(size: u64) -> Result<Pages> {
+        let (size, access) = (size.max(1) as usize, libc::PROT_READ | libc::PROT_WRITE);
+        // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
+        let start = unsafe {
+            libc::mmap(std::ptr::null_mut(), size, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
+        };
+        if start == libc::MAP_FAILED {
+            Err(os_error("mapped"))
+        } else {
+            Ok(Pages { start: start.cast(), size })
+        }
+    }
+
+    pub fn address(&self) -> u64 {
+        self.start.expose_provenance() as u64
+    }
+
+    /// All the bytes. Writing to pages that were protected faults.
+    pub fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the mapping is `size` bytes long, and is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.size) }
+    }
+
+    /// Takes away the right to write the pages at these offsets.
+    pub fn protect(&mut self, range: Range<u64>, executable: bool) -> Result<()> {
+        let pages = &mut self.bytes()[range.start as usize..range.end as usize];
+        let access = if executable { libc::PROT_READ | libc::PROT_EXEC } else { libc::PROT_READ };
+        // SAFETY: the pages are within the mapping.
+        let failed = unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), access) } != 0;
+        if failed { Err(os_error("protected")) } else { Ok(()) }
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: this is the mapping that `new` made.
+        unsafe { libc::munmap(self.start.cast(), self.size) };
+    }
+}

@@ -1,0 +1,362 @@
+//! Parameters, calls and returns, as copies to and from the places that the calling convention assigns.
+
+use crate::forms::Regs;
+use crate::sweep::Legalizer;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::{Assignment, Location, Piece};
+use smallvec::SmallVec;
+
+pub(crate) type Operands = SmallVec<[Operand; 12]>;
+
+/// A call whose arguments are in place.
+pub(crate) struct Call {
+    /// A symbol or a virtual register.
+    pub callee: Operand,
+    /// The registers of the arguments and results, as implicit operands.
+    pub registers: Operands,
+    /// For a variadic call, the number of float registers that carry arguments.
+    pub variadic_floats: Option<usize>,
+    pub tail: bool,
+}
+
+/// The parts of a calling convention that are instructions.
+pub(crate) trait Convention: Sync {
+    fn emit_call(&self, legalizer: &mut Legalizer<'_>, call: Call);
+
+    fn emit_return(&self, legalizer: &mut Legalizer<'_>, registers: &[Operand]);
+
+    /// Saves the argument registers that the named parameters leave. Returns where.
+    fn save_variadic(&self, legalizer: &mut Legalizer<'_>) -> StackSlot;
+
+    fn start_variadic(&self, legalizer: &mut Legalizer<'_>, list: Reg, saved: StackSlot);
+}
+
+/// What the function learnt of its own arguments on entry.
+#[derive(Default)]
+pub(crate) struct Incoming {
+    pub assignment: Assignment,
+    /// Where the result goes, if that is memory.
+    result_address: Option<Reg>,
+    saved_registers: Option<StackSlot>,
+}
+
+/// The offset of each result in the memory for those that do not fit registers, and the size of it.
+fn result_offsets(results: &[Param]) -> (Vec<u64>, u64) {
+    let mut size = 0u64;
+    let place = |result: &Param| {
+        let bytes = u64::from(result.ty.bytes().next_power_of_two());
+        size = size.next_multiple_of(bytes.min(16)) + bytes;
+        size - bytes
+    };
+    (results.iter().map(place).collect(), size)
+}
+
+fn by_value(assignment: &Assignment) -> impl Iterator<Item = &[Piece]> {
+    assignment.pieces.chunk_by(|a, b| a.value == b.value)
+}
+
+fn registers(operands: &[Operand]) -> Regs {
+    operands.iter().filter_map(|operand| operand.reg()).collect()
+}
+
+/// A function that ignores its parameters may still need the hidden ones, so it gets an empty `G_PARAMS`.
+pub(crate) fn ensure_params(func: &mut Function) {
+    let entry = func.layout[0];
+    let has_params = func.first(entry).is_some_and(|first| func.opcode(first) == G_PARAMS);
+    if !has_params && func.all_insts().any(|inst| matches!(func.opcode(inst), G_RETURN | G_VASTART)) {
+        func.insert(func.start_of(entry), G_PARAMS, &[]);
+    }
+}
+
+impl Legalizer<'_> {
+    pub fn lower_call(&mut self, inst: Inst) -> bool {
+        match self.func.opcode(inst) {
+            G_PARAMS => {
+                let params = self.receive_params();
+                return self.replace_all(inst, &params[..self.func.num_defs(inst)]);
+            }
+            G_RETURN => self.return_values(&registers(self.func.operands(inst))),
+            G_VASTART => {
+                let saved =
+                    self.incoming.saved_registers.expect("the verifier checks that the function is variadic");
+                self.rules.convention.start_variadic(self, self.func.reg(inst, 0), saved);
+            }
+            _ => {
+                let (callee, signature) = self.func.call(inst);
+                let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
+                let tail = self.takes_over_return(inst, &signature);
+                let results = self.call(callee, &signature, &args, tail);
+                return self.replace_all(inst, &results);
+            }
+        }
+        true
+    }
+
+    fn physical(&self, reg: PhysReg, ty: Type) -> PhysReg {
+        self.func.isa.resize(reg, ty.bits()).unwrap_or(reg)
+    }
+
+    fn incoming_address(&mut self, size: u32, offset: u64) -> Reg {
+        let slot = self.func.frame.fixed(size.into(), offset as i64);
+        self.stack_address(slot)
+    }
+
+    /// Reads values from their places.
+    fn receive<'p>(&mut self, params: impl Iterator<Item = &'p Param>, assignment: &Assignment) -> Regs {
+        let read = |piece: &Piece| match piece.location {
+            Location::Reg(reg) => Some(self.raw(COPY, piece.ty, operands![self.physical(reg, piece.ty)])),
+            Location::Stack(_) => None,
+        };
+        let mut copied = assignment.pieces.iter().map(read).collect::<SmallVec<[_; 8]>>().into_iter();
+        let value = |(param, pieces): (&Param, &[Piece])| {
+            let read = |(piece, copy): (&Piece, Option<Reg>)| match (piece.location, param.role) {
+                (Location::Stack(offset), Role::ByVal { size, .. }) => self.incoming_address(size, offset),
+                (Location::Stack(offset), _) => {
+                    let address = self.incoming_address(piece.ty.bytes(), offset);
+                    self.load_part(piece.ty, address, 0, MemAccess::load(piece.ty, self.word.bytes().into()))
+                }
+                (Location::Reg(_), _) => copy.expect("every piece in a register was copied"),
+            };
+            let parts: Regs = pieces.iter().zip(&mut copied).map(read).collect();
+            self.join_pieces(&parts, param.ty)
+        };
+        params.zip(by_value(assignment)).map(value).collect()
+    }
+
+    fn join_pieces(&mut self, pieces: &[Reg], ty: Type) -> Reg {
+        let bits = self.func.ty(pieces[0]).bits() * pieces.len() as u32;
+        if pieces.len() == 1 && bits == ty.bits() {
+            return self.reinterpret(pieces[0], ty);
+        }
+        let scalars: Regs = pieces.iter().map(|&piece| self.as_scalar(piece)).collect();
+        let padded = self.regroup_lanes(&scalars, Type::scalar(bits))[0];
+        let exact = self.resize(G_TRUNC, padded, Type::scalar(ty.bits()));
+        self.reinterpret(exact, ty)
+    }
+
+    fn cut_into_pieces(&mut self, value: Reg, param: &Param, pieces: &[Piece]) -> Regs {
+        let ty = pieces[0].ty;
+        let bits = ty.bits() * pieces.len() as u32;
+        if pieces.len() == 1 && bits == param.ty.bits() {
+            return Regs::from_elem(self.reinterpret(value, ty), 1);
+        }
+        let extend = match param.extension {
+            Extension::Any => G_ANYEXT,
+            Extension::Zero => G_ZEXT,
+            Extension::Sign => G_SEXT,
+        };
+        let exact = self.as_scalar(value);
+        let padded = self.resize(extend, exact, Type::scalar(bits));
+        self.regroup_lanes(&[padded], Type::scalar(ty.bits()))
+            .into_iter()
+            .map(|piece| self.reinterpret(piece, ty))
+            .collect()
+    }
+
+    /// Puts values in their places, and returns the registers among those as implicit uses.
+    /// Stack arguments go at the stack pointer, or for a tail call over the function's own.
+    fn send<'p>(
+        &mut self,
+        values: impl Iterator<Item = (Reg, &'p Param)>,
+        assignment: &Assignment,
+        tail: bool,
+    ) -> Operands {
+        let mut copies = SmallVec::<[(PhysReg, Reg); 8]>::new();
+        let word = u64::from(self.word.bytes());
+        for ((value, param), pieces) in values.zip(by_value(assignment)) {
+            for (piece, part) in pieces.iter().zip(self.cut_into_pieces(value, param, pieces)) {
+                let address = match piece.location {
+                    Location::Reg(reg) => {
+                        copies.push((self.physical(reg, piece.ty), part));
+                        continue;
+                    }
+                    Location::Stack(offset) if tail => self.incoming_address(piece.ty.bytes(), offset),
+                    Location::Stack(offset) => {
+                        let base = self.stack_pointer();
+                        self.offset(base, offset as i64)
+                    }
+                };
+                match param.role {
+                    Role::ByVal { size, align } => {
+                        self.copy_bytes(address, part, size.into(), word.min(align.into()))
+                    }
+                    _ => self.store_part(part, address, 0, MemAccess::store(piece.ty, word)),
+                }
+            }
+        }
+        // Last, because copying a `byval` argument may itself be a call.
+        copies.iter().for_each(|&(reg, part)| self.inst(COPY, operands![reg, part]));
+        copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
+    }
+
+    /// The hidden first parameter, for results that do not fit registers.
+    fn hidden_param(&self, results: &Option<Assignment>) -> Option<Param> {
+        results.is_none().then(|| Param::int(self.func.isa.pointer()).struct_return())
+    }
+
+    fn own_signature(&self) -> Signature {
+        self.func.signature.clone().expect("the verifier checks that the function has a signature")
+    }
+
+    fn receive_params(&mut self) -> Regs {
+        let (abi, signature) = (&self.cx.target.abi, self.own_signature());
+        let hidden = self.hidden_param(&abi.assign_results(&signature));
+        let assignment = abi.assign_params(&signature, hidden.as_ref());
+        let mut values = self.receive(hidden.iter().chain(&signature.params), &assignment);
+        let for_result =
+            hidden.iter().chain(&signature.params).position(|param| param.role == Role::StructReturn);
+        self.incoming = Incoming {
+            assignment,
+            result_address: for_result.map(|index| values[index]),
+            saved_registers: None,
+        };
+        if signature.fixed_params.is_some() {
+            self.incoming.saved_registers = Some(self.rules.convention.save_variadic(self));
+        }
+        values.drain(..hidden.iter().len());
+        values
+    }
+
+    fn return_values(&mut self, values: &[Reg]) {
+        let (abi, signature) = (&self.cx.target.abi, self.own_signature());
+        let mut registers = Operands::new();
+        match (abi.assign_results(&signature), self.incoming.result_address) {
+            (Some(results), _) => {
+                registers = self.send(values.iter().copied().zip(&signature.results), &results, false)
+            }
+            (None, address) => {
+                let address = address.expect("results in memory come with a hidden parameter");
+                for (&value, offset) in values.iter().zip(result_offsets(&signature.results).0) {
+                    self.store_part(value, address, offset, MemAccess::store(Type::NONE, 1));
+                }
+            }
+        }
+        if let (Some(address), Some(reg), true) =
+            (self.incoming.result_address, abi.struct_return, registers.is_empty())
+        {
+            self.inst(COPY, operands![reg, address]);
+            registers.push(Operand::ImplicitUse(reg));
+        }
+        self.rules.convention.emit_return(self, &registers);
+    }
+
+    /// Decides whether a call becomes a jump. If so, removes the return that follows it.
+    fn takes_over_return(&mut self, inst: Inst, callee: &Signature) -> bool {
+        let required = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
+        if !required && !(self.cx.optimize && self.func.flags(inst).contains(InstFlags::TAIL)) {
+            return false;
+        }
+        let (abi, func) = (&self.cx.target.abi, &*self.func);
+        let returns_them = |&next: &Inst| {
+            let values = func.operands(next);
+            let same = func.signature.as_ref().is_some_and(|own| own.results == callee.results);
+            func.opcode(next) == G_RETURN && (values.is_empty() || values == func.defs(inst) && same)
+        };
+        let spare_stack = if required { self.incoming.assignment.stack_size } else { 0 };
+        let possible = abi.assign_results(callee).is_some()
+            && abi.assign_params(callee, None).stack_size <= spare_stack
+            && callee.params.iter().all(|param| !matches!(param.role, Role::ByVal { .. }))
+            && (required || self.incoming.result_address.is_none() && !func.frame.exposes_returns_twice);
+        let Some(next) = self.next.filter(returns_them).filter(|_| possible) else {
+            if required {
+                self.fail("this musttail call is not supported yet: it must pass no byval argument, need no more stack than the caller's arguments, and be followed by the return of its results in registers");
+            }
+            return false;
+        };
+        self.func.erase(next);
+        (self.next, self.at.before) = (None, None);
+        true
+    }
+
+    fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], tail: bool) -> Regs {
+        let abi = &self.cx.target.abi;
+        let results = abi.assign_results(signature);
+        let hidden = self.hidden_param(&results);
+        let memory = hidden.map(|_| {
+            let slot = self.func.frame.allocate(result_offsets(&signature.results).1, abi.stack_align);
+            self.stack_address(slot)
+        });
+        let params = abi.assign_params(signature, hidden.as_ref());
+        let align_of =
+            |param: &Param| if let Role::ByVal { align, .. } = param.role { align.into() } else { 1 };
+        let align = signature.params.iter().map(align_of).fold(abi.stack_align, u64::max);
+        let stack_size = params.stack_size.next_multiple_of(align);
+        if stack_size > Frame::MAX_SIZE {
+            self.fail(format!("the arguments are larger than the limit of {} bytes", Frame::MAX_SIZE));
+        }
+        let unaligned = (align > abi.stack_align).then(|| {
+            let (saved, nothing) = (self.stack_pointer(), self.constant(self.word, 0));
+            self.grow_stack(nothing, align);
+            saved
+        });
+
+        self.mark_call_frame(abi.call_frame_setup, stack_size, tail);
+        let values =
+            memory.into_iter().chain(args.iter().copied()).zip(hidden.iter().chain(&signature.params));
+        let mut registers = self.send(values, &params, tail);
+        for piece in results.iter().flat_map(|results| &results.pieces).filter(|_| !tail) {
+            if let Location::Reg(reg) = piece.location {
+                registers.push(Operand::ImplicitDef(self.physical(reg, piece.ty)));
+            }
+        }
+        let variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
+        self.rules.convention.emit_call(self, Call { callee, registers, variadic_floats, tail });
+        self.mark_call_frame(abi.call_frame_destroy, stack_size, tail);
+
+        let values = match (results, memory) {
+            (Some(results), _) if !tail => self.receive(signature.results.iter(), &results),
+            (_, Some(memory)) => {
+                let places = signature.results.iter().zip(result_offsets(&signature.results).0);
+                places
+                    .map(|(result, offset)| {
+                        self.load_part(result.ty, memory, offset, MemAccess::load(result.ty, 1))
+                    })
+                    .collect()
+            }
+            _ => Regs::new(),
+        };
+        unaligned.into_iter().for_each(|saved| self.set_stack_pointer(saved));
+        values
+    }
+
+    fn mark_call_frame(&mut self, opcode: Opcode, size: u64, tail: bool) {
+        if !tail {
+            self.func.insert(
+                self.at,
+                opcode,
+                &operands![size as i64, 0, 0][..self.func.isa.desc(opcode).slots.len()],
+            );
+        }
+    }
+
+    /// Calls a runtime function whose arguments and result are all floats, or all integers and pointers.
+    pub fn call_helper(&mut self, name: &str, args: &[Reg], float: bool, result: Option<Type>) -> Regs {
+        let param = if float { Param::float } else { Param::int };
+        let signature = Signature::new(args.iter().map(|&arg| param(self.func.ty(arg))), result.map(param));
+        match self.cx.helper(name) {
+            Ok(helper) => self.call(helper.into(), &signature, args, false),
+            Err(error) => {
+                self.fail(error.message());
+                Regs::new()
+            }
+        }
+    }
+
+    pub fn libcall(&mut self, inst: Inst) -> bool {
+        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        let math = MATH_FUNCTIONS.iter().find(|entry| entry.0 == opcode);
+        // libgcc names a 64-bit integer "di" and a 128-bit one "ti".
+        let mode = if ty == Type::S128 { "ti" } else { "di" };
+        let name = match (math, opcode) {
+            (Some((_, name)), _) => format!("{name}{}", if ty == Type::S32 { "f" } else { "" }),
+            (_, G_SDIV) => format!("__div{mode}3"),
+            (_, G_UDIV) => format!("__udiv{mode}3"),
+            (_, G_SREM) => format!("__mod{mode}3"),
+            (_, G_UREM) => format!("__umod{mode}3"),
+            _ => return false,
+        };
+        let results = self.call_helper(&name, &registers(self.func.inputs(inst)), math.is_some(), Some(ty));
+        self.replace_all(inst, &results)
+    }
+}

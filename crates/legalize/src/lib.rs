@@ -1,0 +1,32 @@
+//! Generic MIR in; generic MIR that uses only the target's opcodes, types and calling convention out.
+//!
+//! One sweep in reverse post-order legalizes each instruction, and everything emitted for it, on the spot. A value
+//! of a type that the target lacks is never made: the sweep remembers which legal registers stand for it. So
+//! there are no merges, splits or extensions to clean up afterwards.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `rules` | What a target declares, and the actions that it can choose from |
+//! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
+//! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
+//! | `integers`, `floats`, `memory`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
+//! | `division` | Quicker forms for constant operands, when optimising |
+//! | `x86_64` | That target's rules and call sequences |
+
+mod calls;
+mod division;
+mod floats;
+mod forms;
+mod integers;
+mod memory;
+mod narrow;
+mod rules;
+mod stack;
+mod sweep;
+mod switches;
+mod vectors;
+mod widen;
+mod x86_64;
+
+pub use rules::Rules;
+pub use sweep::legalize;

@@ -1,0 +1,216 @@
+//! Loads and stores that one instruction cannot do, block moves, and atomic updates.
+
+use crate::forms::Regs;
+use crate::sweep::Legalizer;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The most accesses that a block move becomes; a longer one calls the C library.
+const MAX_INLINE_ACCESSES: usize = 8;
+
+/// Whether the access of `inst` has a size that one instruction moves.
+#[inline]
+pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
+    let bits = func.mem(inst).ty.bits();
+    bits >= 8
+        && bits.is_power_of_two()
+        && (func.opcode(inst) != G_LOAD || bits == func.ty(func.reg(inst, 0)).bits())
+}
+
+impl Legalizer<'_> {
+    pub fn lower_access(&mut self, inst: Inst) -> bool {
+        let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
+        if access.ordering.is_some() && access.ty.bits() > self.word.bits() {
+            return self.fail("an atomic access wider than a pointer is not supported yet");
+        }
+        match opcode {
+            G_MEMCPY | G_MEMMOVE | G_MEMSET => self.block_move(inst),
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(inst),
+            G_STORE => {
+                let [value, pointer] = self.func.regs_of(inst);
+                self.store(value, pointer, access);
+                true
+            }
+            _ => self.atomic_update(inst),
+        }
+    }
+
+    /// How a scalar of whole bytes is cut for memory: the lowest bit, type and byte offset of each piece.
+    fn cuts(&self, ty: Type) -> Vec<(u32, Type, u64)> {
+        let first = 1 << ty.bits().ilog2();
+        let widths: Vec<_> = if self.is_multiword(ty) {
+            self.word_widths(ty).collect()
+        } else {
+            vec![first, ty.bits() - first]
+        };
+        let mut low = 0;
+        let cut = |width: u32| {
+            let offset = if self.func.isa.big_endian { ty.bits() - low - width } else { low };
+            low += width;
+            (low - width, Type::scalar(width), u64::from(offset / 8))
+        };
+        widths.into_iter().map(cut).collect()
+    }
+
+    fn load(&mut self, inst: Inst) -> bool {
+        let ([result, pointer], access) = (self.func.regs_of(inst), self.func.mem(inst));
+        let (ty, stored, signed) =
+            (self.func.ty(result), Type::scalar(access.ty.bits()), self.func.opcode(inst) == G_SEXTLOAD);
+        let (container, whole_bytes) = (self.container(ty), Type::scalar(8 * stored.bytes()));
+        let value = if ty.is_vector() && ty.element().bits().is_multiple_of(8) {
+            let size = u64::from(ty.element().bytes());
+            let lanes: Regs = (0..ty.lanes().into())
+                .map(|lane: u64| self.load_part(ty.element(), pointer, lane * size, access))
+                .collect();
+            self.gather(ty, &lanes)
+        } else if ty.is_vector() {
+            let bits = self.load_part(stored, pointer, 0, access);
+            self.reinterpret(bits, ty)
+        } else if stored == whole_bytes && stored.bits().is_power_of_two() && !self.is_multiword(ty) {
+            let (opcode, upper) =
+                if signed { (G_SEXTLOAD, Extension::Sign) } else { (G_ZEXTLOAD, Extension::Zero) };
+            let wide = self.value(opcode, container, operands![pointer, access.part(0, stored)]);
+            return self.set_widened(result, wide, upper);
+        } else if stored != whole_bytes || stored != ty {
+            let bytes = self.load_part(whole_bytes, pointer, 0, access);
+            let bits = self.resize(G_TRUNC, bytes, stored);
+            self.resize(if signed { G_SEXT } else { G_ZEXT }, bits, ty)
+        } else {
+            let (cuts, part_type) =
+                (self.cuts(ty), if self.is_multiword(ty) { self.word } else { container });
+            let mut parts: Regs = cuts
+                .iter()
+                .map(|&(_, piece, offset)| self.load_part(piece, pointer, offset, access))
+                .collect();
+            parts.iter_mut().for_each(|part| *part = self.resize(G_ZEXT, *part, part_type));
+            let wide = if self.is_multiword(ty) {
+                self.gather(container, &parts)
+            } else {
+                let high = self.shift(G_SHL, parts[1], cuts[1].0);
+                self.binary(G_OR, parts[0], high)
+            };
+            return self.set_widened(result, wide, Extension::Zero);
+        };
+        self.replace(inst, value)
+    }
+
+    fn store(&mut self, value: Reg, pointer: Reg, access: MemAccess) {
+        let (ty, stored) = (self.func.ty(value), Type::scalar(access.ty.bits()));
+        let whole_bytes = Type::scalar(8 * stored.bytes());
+        if ty.is_vector() {
+            let lanes = self.parts(value);
+            let constant = ty.element().is_scalar()
+                && lanes.iter().all(|&lane| self.func.constant_value(lane).is_some());
+            if constant || !ty.element().bits().is_multiple_of(8) {
+                let bits = self.as_scalar(value);
+                return self.store_part(bits, pointer, 0, access);
+            }
+            for (index, lane) in (0..).zip(lanes) {
+                self.store_part(lane, pointer, index * u64::from(ty.element().bytes()), access);
+            }
+        } else if stored == whole_bytes && stored.bits().is_power_of_two() && !self.is_multiword(ty) {
+            let wide = self.extended(value, Extension::Any);
+            self.inst(G_STORE, operands![wide, pointer, access.part(0, stored)]);
+        } else if stored != whole_bytes || stored != ty {
+            let bits = self.resize(G_TRUNC, value, stored);
+            let bytes = self.resize(G_ZEXT, bits, whole_bytes);
+            self.store_part(bytes, pointer, 0, access);
+        } else {
+            let wide = self.extended(value, Extension::Any);
+            let words = self.is_multiword(ty).then(|| self.parts(wide));
+            for (index, (low, piece, offset)) in self.cuts(ty).into_iter().enumerate() {
+                let bits = words.as_ref().map_or_else(|| self.shift(G_LSHR, wide, low), |words| words[index]);
+                let bits = self.resize(G_TRUNC, bits, piece);
+                self.store_part(bits, pointer, offset, access);
+            }
+        }
+    }
+
+    /// The accesses that cover `size` bytes, if they are few. The last may overlap the one before.
+    fn cover(size: u64, widest: Type) -> Option<Vec<(u64, Type)>> {
+        let (mut accesses, mut offset) = (Vec::new(), 0);
+        while offset < size && accesses.len() <= MAX_INLINE_ACCESSES {
+            let bytes = (size - offset).min(widest.bytes().into()).next_power_of_two().min(1 << size.ilog2());
+            let ty = if bytes == widest.bytes().into() { widest } else { Type::scalar(8 * bytes as u32) };
+            accesses.push((offset.min(size - bytes), ty));
+            offset += bytes;
+        }
+        (accesses.len() <= MAX_INLINE_ACCESSES).then_some(accesses)
+    }
+
+    fn block_move(&mut self, inst: Inst) -> bool {
+        let (opcode, [to, source, size]) = (self.func.opcode(inst), self.func.regs_of(inst));
+        let align = |operand: &Operand| {
+            if let Operand::Mem(access) = operand { access.is_plain().then(|| access.align()) } else { None }
+        };
+        let aligns: Option<Vec<_>> = self.func.operands(inst)[4..].iter().map(align).collect();
+        let (pointer, vector) = (self.func.isa.pointer(), self.cx.target.abi.vector);
+        let widest = if opcode != G_MEMSET && self.rules.is_legal(G_LOAD, [vector, pointer]) {
+            vector
+        } else {
+            self.word
+        };
+        let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
+
+        let (Some(aligns), Some(accesses)) = (aligns, known.and_then(|size| Self::cover(size, widest)))
+        else {
+            let (name, source) = match opcode {
+                G_MEMSET => ("memset", self.resize(G_ZEXT, source, Type::S32)),
+                _ => (if opcode == G_MEMCPY { "memcpy" } else { "memmove" }, source),
+            };
+            let size = self.resize(G_ZEXT, size, self.word);
+            self.call_helper(name, &[to, source, size], false, None);
+            return true;
+        };
+        let pattern = (opcode == G_MEMSET).then(|| {
+            let every_byte = i64::from_ne_bytes([1; 8]);
+            if let Some(byte) = self.func.constant_value(source) {
+                return self.constant(widest, (byte & 0xff).wrapping_mul(every_byte));
+            }
+            let byte = self.resize(G_ZEXT, source, widest);
+            self.binary_imm(G_MUL, byte, every_byte)
+        });
+        // Every load comes before the first store, in case the two places overlap.
+        let read = |&(offset, ty): &(u64, Type)| match pattern {
+            Some(pattern) => self.resize(G_TRUNC, pattern, ty),
+            None => self.load_part(ty, source, offset, MemAccess::load(ty, aligns[1])),
+        };
+        let values: Vec<_> = accesses.iter().map(read).collect();
+        for (value, (offset, ty)) in values.into_iter().zip(accesses) {
+            self.store_part(value, to, offset, MemAccess::store(ty, aligns[0]));
+        }
+        true
+    }
+
+    fn atomic_update(&mut self, inst: Inst) -> bool {
+        let (opcode, [result, pointer, operand], access) =
+            (self.func.opcode(inst), self.func.regs_of(inst), self.func.mem(inst));
+        let (ty, stored) = (self.func.ty(result), Type::scalar(access.ty.bits()));
+        let container = self.container(stored);
+        let old = if ty != container && self.rules.is_legal(opcode, [container, self.func.isa.pointer()]) {
+            let mut inputs = self.func.inputs(inst).to_vec();
+            for reg in inputs[1..].iter_mut().filter_map(Operand::reg_mut) {
+                *reg = self.resize(G_ANYEXT, *reg, container);
+            }
+            self.value(opcode, container, &inputs)
+        } else if opcode == G_ATOMICRMW_SUB {
+            let negated = self.subtract_from(0, operand);
+            self.value(G_ATOMICRMW_ADD, ty, operands![pointer, negated, access])
+        } else if let Some(step) = step_of(opcode) {
+            let peek = MemAccess { stores: false, ordering: Some(Ordering::Relaxed), ..access };
+            let (first, operand) =
+                (self.load_part(stored, pointer, 0, peek), self.resize(G_TRUNC, operand, stored));
+            let [old] = self.repeat([first], |this, [expected]| {
+                let new = this.binary(step, expected, operand);
+                let new = if opcode == G_ATOMICRMW_NAND { this.not(new) } else { new };
+                let found = this.value(G_ATOMIC_CMPXCHG, stored, operands![pointer, expected, new, access]);
+                ([found], this.icmp(IntPredicate::Ne, found, expected))
+            });
+            old
+        } else {
+            return false;
+        };
+        let old = self.resize(G_ANYEXT, old, ty);
+        self.replace(inst, old)
+    }
+}

@@ -1,0 +1,132 @@
+//! What a target declares about each opcode.
+//!
+//! The first step of a rule whose types match decides. Where none does, the shared order applies: scalarize a
+//! vector, widen an odd width, narrow a multi-word integer, and lower whatever is left to simpler operations.
+//! So a target lists only what it can do, and is total as soon as it has the small core that lowerings end in.
+
+use crate::calls::Convention;
+use crate::x86_64;
+use mirlin_mir::{Opcode, Slot, Type, op};
+use mirlin_target::{Arch, Target};
+
+/// A set of kinds of type.
+pub(crate) type Types = u8;
+
+pub(crate) const S32: Types = 1;
+pub(crate) const S64: Types = 1 << 1;
+pub(crate) const S128: Types = 1 << 2;
+pub(crate) const POINTER: Types = 1 << 3;
+/// A vector that fills a 128-bit register with scalars of whole bytes.
+pub(crate) const V128: Types = 1 << 4;
+const OTHER: Types = 1 << 5;
+pub(crate) const ANY: Types = !0;
+
+#[inline]
+pub(crate) fn kind(ty: Type) -> Types {
+    match ty {
+        Type::S32 => S32,
+        Type::S64 => S64,
+        Type::S128 => S128,
+        _ if ty.is_pointer() => POINTER,
+        _ if ty.bits() == 128 && ty.element().is_scalar() && ty.lanes() <= 16 => V128,
+        _ => OTHER,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Action {
+    /// For a memory access, this also needs a size that one instruction can move.
+    Legal,
+    /// Legal unless an input has already been taken apart.
+    LegalIfWhole,
+    /// Call the runtime.
+    Libcall,
+}
+
+/// The steps for some opcodes.
+pub(crate) struct Rule {
+    opcodes: Vec<Opcode>,
+    steps: Vec<([Types; 2], Action)>,
+}
+
+pub(crate) fn rule(opcodes: &[Opcode]) -> Rule {
+    Rule { opcodes: opcodes.to_vec(), steps: Vec::new() }
+}
+
+impl Rule {
+    /// Takes `action` when type indices 0 and 1 are in these sets.
+    pub fn when(mut self, first: Types, second: Types, action: Action) -> Rule {
+        self.steps.push(([first, second], action));
+        self
+    }
+
+    pub fn legal(self, types: Types) -> Rule {
+        self.when(types, ANY, Action::Legal)
+    }
+
+    pub fn legal_pair(self, first: Types, second: Types) -> Rule {
+        self.when(first, second, Action::Legal)
+    }
+
+    pub fn libcall(self, types: Types) -> Rule {
+        self.when(types, ANY, Action::Libcall)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Entry {
+    /// The operand that has each of the type indices 0 and 1.
+    pub typed_operands: [Option<u8>; 2],
+    steps: Vec<([Types; 2], Action)>,
+}
+
+impl Entry {
+    #[inline]
+    pub fn action(&self, types: [Type; 2]) -> Option<Action> {
+        let kinds = types.map(kind);
+        self.steps
+            .iter()
+            .find(|(sets, _)| sets[0] & kinds[0] != 0 && sets[1] & kinds[1] != 0)
+            .map(|step| step.1)
+    }
+}
+
+/// A target's rules, by opcode.
+pub struct Rules {
+    entries: Vec<Entry>,
+    pub(crate) convention: &'static dyn Convention,
+}
+
+impl Rules {
+    pub fn new(target: &Target) -> Rules {
+        let (rules, convention) = match target.arch {
+            Arch::X86_64 => (x86_64::rules(), &x86_64::SystemV),
+        };
+        let entry = |opcode: u16| {
+            let slots = target.isa.desc(Opcode(opcode)).slots;
+            let position = |index: u8| {
+                slots.iter().position(|slot| matches!(slot, Slot::Value(_, own) if *own == index))
+            };
+            Entry {
+                typed_operands: [0, 1].map(|index| position(index).map(|at| at as u8)),
+                steps: Vec::new(),
+            }
+        };
+        let mut entries: Vec<_> = (0..op::FIRST_TARGET).map(entry).collect();
+        for rule in rules {
+            for opcode in rule.opcodes {
+                entries[usize::from(opcode.0)].steps.extend(&rule.steps);
+            }
+        }
+        Rules { entries, convention }
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self, opcode: Opcode) -> &Entry {
+        &self.entries[usize::from(opcode.0)]
+    }
+
+    pub(crate) fn is_legal(&self, opcode: Opcode, types: [Type; 2]) -> bool {
+        self.entry(opcode).action(types) == Some(Action::Legal)
+    }
+}

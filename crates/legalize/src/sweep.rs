@@ -1,0 +1,295 @@
+//! The walk over a function, the choice of action, and the new blocks that some lowerings need.
+
+use crate::calls::Incoming;
+use crate::forms::{Form, Regs};
+use crate::rules::{Action, Rules};
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::Cfg;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::Context;
+
+/// The state of one sweep. What is emitted into it is legalized at once.
+pub(crate) struct Legalizer<'a> {
+    pub func: &'a mut Function,
+    pub cx: &'a Context<'a>,
+    pub rules: &'a Rules,
+    pub word: Type,
+    /// Just after the instruction in hand.
+    pub at: Position,
+    /// The next instruction of the input.
+    pub next: Option<Inst>,
+    pub forms: SecondaryMap<Reg, Form>,
+    pub part_pool: Vec<Reg>,
+    pub incoming: Incoming,
+    /// The blocks that an indirect branch already goes to.
+    pub indirect_targets: SecondaryMap<Block, bool>,
+    /// Each PHI, and if it was taken apart, the PHIs of its parts. Their inputs are filled in last.
+    phis: Vec<(Inst, Vec<Inst>)>,
+    /// The block of the input that is being walked, and each new block with the one that it was split from.
+    source: Block,
+    added: Vec<(Block, Block)>,
+    /// For a block that was split, the piece in which its terminator was reached.
+    exits: SecondaryMap<Block, Option<Block>>,
+    /// The first error. Lowerings carry on after one, so that they read as plain arithmetic.
+    failure: Option<Error>,
+}
+
+/// Needs verified generic MIR. Gives a legalized function with no unreachable block.
+pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<()> {
+    crate::stack::realign_objects(func, cx.target.abi.stack_align);
+    crate::calls::ensure_params(func);
+    edit::make_jumps_explicit(func, G_BR);
+    let cfg = edit::remove_unreachable(func);
+    let entry = func.layout[0];
+    let mut legalizer = Legalizer {
+        word: func.isa.word(),
+        forms: SecondaryMap::with_capacity(2 * func.regs.len()),
+        func,
+        cx,
+        rules,
+        at: Position::end_of(entry),
+        next: None,
+        part_pool: Vec::new(),
+        incoming: Incoming::default(),
+        indirect_targets: SecondaryMap::new(),
+        phis: Vec::new(),
+        source: entry,
+        added: Vec::new(),
+        exits: SecondaryMap::new(),
+        failure: None,
+    };
+    legalizer.forms.resize(2 * legalizer.func.regs.len());
+    for &block in cfg.order() {
+        legalizer.block(block)?;
+    }
+    legalizer.finish()
+}
+
+impl Emit for Legalizer<'_> {
+    #[inline]
+    fn func(&mut self) -> &mut Function {
+        self.func
+    }
+
+    fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
+        let inst = self.func.insert(self.at, opcode, operands);
+        self.legalize(inst);
+    }
+
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        let (inst, result) = self.func.insert_value(self.at, opcode, ty, inputs);
+        self.legalize(inst);
+        self.resolve(result)
+    }
+}
+
+impl Legalizer<'_> {
+    fn block(&mut self, block: Block) -> Result<()> {
+        (self.source, self.at.block, self.next) = (block, block, self.func.first(block));
+        while let Some(inst) = self.next {
+            (self.next, self.at.loc) = (self.func.next(inst), self.func.loc(inst));
+            if self.at.block == block {
+                self.at.before = self.next;
+            } else {
+                // Moving the rest of a split block one by one keeps many splits linear.
+                self.func.move_to(inst, self.at);
+                self.exits[block] = Some(self.at.block);
+            }
+            self.legalize(inst);
+            if let Some(error) = self.failure.take() {
+                return Err(error.or_at(inst));
+            }
+        }
+        Ok(())
+    }
+
+    /// Records an error. Returns true, since the instruction needs nothing more.
+    #[cold]
+    pub fn fail(&mut self, message: impl Into<String>) -> bool {
+        self.failure.get_or_insert(Error::new(message));
+        true
+    }
+
+    /// Emits an instruction that is legal as it stands.
+    pub fn raw(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        self.func.insert_value(self.at, opcode, ty, inputs).1
+    }
+
+    fn legalize(&mut self, inst: Inst) {
+        let opcode = self.func.opcode(inst);
+        if self.func.is_phi(inst) {
+            return self.phi(inst);
+        }
+        let whole = self.resolve_inputs(inst);
+        if opcode == COPY {
+            return self.copy(inst);
+        }
+        if !self.func.is(inst, Traits::GENERIC) {
+            return;
+        }
+        if self.cx.optimize
+            && matches!(opcode, G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM)
+            && self.reduce_strength(inst)
+        {
+            return self.func.erase(inst);
+        }
+
+        let entry = self.rules.entry(opcode);
+        let types = entry
+            .typed_operands
+            .map(|at| at.map_or(Type::NONE, |at| self.func.ty(self.func.reg(inst, at.into()))));
+        let action = entry.action(types);
+        let accesses_memory = self.func.is(inst, Traits::LOADS | Traits::STORES);
+        if (action == Some(Action::Legal) || action == Some(Action::LegalIfWhole) && whole)
+            && (!accesses_memory || crate::memory::is_single_access(self.func, inst))
+        {
+            if opcode == G_BRINDIRECT {
+                return self.indirect_branch(inst);
+            }
+            if !whole {
+                self.join_inputs(inst);
+            }
+            return;
+        }
+
+        self.func.erase(inst);
+        let done = match opcode {
+            _ if action == Some(Action::Libcall) => self.libcall(inst),
+            G_PARAMS | G_CALL | G_RETURN | G_VASTART => self.lower_call(inst),
+            G_SWITCH => self.lower_switch(inst),
+            G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE => self.lower_stack(inst),
+            G_FREEZE => self.replace(inst, self.func.reg(inst, 1)),
+            G_BITCAST | G_MERGE_VALUES | G_UNMERGE_VALUES => self.lower_regrouping(inst),
+            _ if accesses_memory => self.lower_access(inst),
+            _ if types.iter().any(|ty| ty.is_vector()) => self.scalarize(inst),
+            _ => {
+                self.widen(inst, types)
+                    || self.narrow(inst, types)
+                    || self.lower_integer(inst)
+                    || self.lower_float(inst)
+            }
+        };
+        if !done {
+            self.fail(format!("{} on {} cannot be legalized", self.func.desc(inst).name, types[0]));
+        }
+    }
+
+    fn copy(&mut self, inst: Inst) {
+        let (isa, operands) = (self.func.isa, self.func.operands(inst));
+        let is_generic = |reg: Reg| self.func.regs[reg].class.is_none();
+        match (operands[0], operands[1]) {
+            (Operand::Reg(to), Operand::Reg(from))
+                if self.func.bank(to).or(self.func.bank(from)).is_none() =>
+            {
+                self.func.erase(inst);
+                self.replace(inst, from);
+            }
+            (Operand::Reg(reg), Operand::Phys(phys)) | (Operand::Phys(phys), Operand::Reg(reg))
+                if is_generic(reg) && self.is_odd(self.func.ty(reg)) =>
+            {
+                let (receives, container) = (operands[0] == reg.into(), self.container(self.func.ty(reg)));
+                let Some(phys) = isa.resize(phys, container.bits()) else {
+                    self.fail("the physical register cannot hold this type");
+                    return;
+                };
+                self.func.erase(inst);
+                if receives {
+                    let wide = self.raw(COPY, container, operands![phys]);
+                    self.set_widened(reg, wide, Extension::Any);
+                } else {
+                    let wide = self.extended(reg, Extension::Any);
+                    self.inst(COPY, operands![phys, wide]);
+                }
+            }
+            _ => self.join_inputs(inst),
+        }
+    }
+
+    fn phi(&mut self, inst: Inst) {
+        let result = self.func.reg(inst, 0);
+        let ty = self.func.ty(result);
+        if self.func.opcode(inst) == PHI || self.rules.is_legal(G_PHI, [ty, Type::NONE]) {
+            return self.phis.push((inst, Vec::new()));
+        }
+        self.func.erase(inst);
+        let mut leaves = Regs::new();
+        self.give_fresh_form(result, &mut leaves);
+        let parts =
+            leaves.into_iter().map(|leaf| self.func.insert(self.at, G_PHI, operands![leaf])).collect();
+        self.phis.push((inst, parts));
+    }
+
+    fn finish(mut self) -> Result<()> {
+        for (phi, parts) in std::mem::take(&mut self.phis) {
+            if parts.is_empty() {
+                self.resolve_inputs(phi);
+                continue;
+            }
+            let mut operands: Vec<_> = parts.iter().map(|&part| self.func.operands(part).to_vec()).collect();
+            for (value, from) in self.func.phi_inputs(phi).collect::<Vec<_>>() {
+                self.at = self.func.before_terminators(self.exits[from].unwrap_or(from));
+                let mut leaves = Regs::new();
+                self.flatten(self.resolve(value), &mut leaves);
+                for (operands, leaf) in operands.iter_mut().zip(leaves) {
+                    operands.extend(operands![leaf, from]);
+                }
+            }
+            for (part, operands) in parts.into_iter().zip(operands) {
+                self.func.replace(part, G_PHI, &operands);
+            }
+        }
+        if !self.added.is_empty() {
+            let mut origins = SecondaryMap::<Block, Option<Block>>::new();
+            self.added.iter().for_each(|&(source, block)| origins[block] = Some(source));
+            edit::place_after(self.func, self.added);
+            let cfg = Cfg::new(self.func);
+            edit::repair_phis(self.func, &cfg, |block| origins[block].unwrap_or(block));
+            if cfg.order().len() < self.func.layout.len() {
+                edit::remove_unreachable(self.func);
+            }
+        }
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    /// A block that will follow those made so far for the current block of the input.
+    pub fn new_block(&mut self) -> Block {
+        let block = self.func.new_block();
+        self.added.push((self.source, block));
+        block
+    }
+
+    pub fn switch_to(&mut self, block: Block) {
+        self.at = Position { block, before: None, ..self.at };
+    }
+
+    /// Ends the current block with a jump to a new one, and goes on there.
+    pub fn continue_in_new_block(&mut self) -> Block {
+        let block = self.new_block();
+        self.inst(G_BR, operands![block]);
+        self.switch_to(block);
+        block
+    }
+
+    /// Emits a loop. `body`, which must not branch, turns the state into the next state and says whether to go
+    /// round again. Returns the last state.
+    pub fn repeat<const N: usize>(
+        &mut self,
+        initial: [Reg; N],
+        body: impl FnOnce(&mut Self, [Reg; N]) -> ([Reg; N], Reg),
+    ) -> [Reg; N] {
+        let (before, header) = (self.continue_in_new_block(), self.continue_in_new_block());
+        let carried = initial.map(|value| self.func.new_reg(self.func.ty(value)));
+        let state = std::array::from_fn(|index| {
+            let ty = self.func.ty(initial[index]);
+            self.value(G_PHI, ty, operands![initial[index], before, carried[index], header])
+        });
+        let (next, again) = body(self, state);
+        for (carried, next) in carried.into_iter().zip(next) {
+            self.forms[carried] = Form::Same(next);
+        }
+        self.inst(G_BRCOND, operands![again, header]);
+        self.continue_in_new_block();
+        next
+    }
+}

@@ -1,0 +1,136 @@
+//! Branches with many targets.
+
+use crate::sweep::Legalizer;
+use mirlin_mir::IntPredicate::*;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// Fewer runs than this are tested one by one.
+const MIN_TABLE_RUNS: usize = 4;
+/// A table has at most this many entries for each run, so its size is linear in the number of cases.
+const MAX_ENTRIES_PER_RUN: u64 = 12;
+
+/// Consecutive values that have one target.
+#[derive(Clone, Copy)]
+struct Run {
+    low: u64,
+    high: u64,
+    target: Block,
+}
+
+impl Legalizer<'_> {
+    /// A binary search that ends in tests for a few values, or in a table for many that are close together.
+    pub fn lower_switch(&mut self, inst: Inst) -> bool {
+        let (value, operands) = (self.func.reg(inst, 0), self.func.operands(inst));
+        let (ty, default) =
+            (self.func.ty(value), operands[1].block().expect("the verifier checks the default"));
+        let cases: Vec<_> =
+            operands[2..].chunks_exact(2).filter_map(|case| Some((case[0], case[1].block()?))).collect();
+        if ty.bits() > 64 {
+            for (case, target) in cases {
+                let case = self.value(G_CONSTANT, ty, &[case]);
+                let matches = self.icmp(Eq, value, case);
+                self.branch_if(matches, target);
+            }
+            self.inst(G_BR, operands![default]);
+            return true;
+        }
+
+        let number = |case: Operand| zero_extend(self.func.int_word(case, 0) as i64, ty.bits());
+        let mut runs: Vec<_> = cases
+            .iter()
+            .map(|&(case, target)| Run { low: number(case), high: number(case), target })
+            .collect();
+        runs.sort_unstable_by_key(|run| run.low);
+        runs.dedup_by(|next, run| {
+            let continues = run.target == next.target && run.high + 1 == next.low;
+            run.high = if continues { next.high } else { run.high };
+            continues
+        });
+
+        let value = self.extended(value, Extension::Zero);
+        let mut work = vec![(self.continue_in_new_block(), &runs[..])];
+        while let Some((block, runs)) = work.pop() {
+            self.switch_to(block);
+            if runs.len() < MIN_TABLE_RUNS {
+                for run in runs {
+                    let matches = self.is_within(value, run.low, run.high).0;
+                    self.branch_if(matches, run.target);
+                }
+                self.inst(G_BR, operands![default]);
+            } else if runs[runs.len() - 1].high - runs[0].low < MAX_ENTRIES_PER_RUN * runs.len() as u64 {
+                self.jump_table(value, runs, default);
+            } else {
+                let (lower, upper) = runs.split_at(split_point(runs));
+                let (is_upper, blocks) =
+                    (self.icmp_imm(Uge, value, upper[0].low as i64), [self.new_block(), self.new_block()]);
+                self.inst(G_BRCOND, operands![is_upper, blocks[1]]);
+                self.inst(G_BR, operands![blocks[0]]);
+                work.extend([(blocks[1], upper), (blocks[0], lower)]);
+            }
+        }
+        true
+    }
+
+    fn branch_if(&mut self, condition: Reg, target: Block) {
+        self.inst(G_BRCOND, operands![condition, target]);
+        self.continue_in_new_block();
+    }
+
+    /// Whether `low <= value <= high`, and `value - low`.
+    fn is_within(&mut self, value: Reg, low: u64, high: u64) -> (Reg, Reg) {
+        if low == high {
+            return (self.icmp_imm(Eq, value, low as i64), value);
+        }
+        let index = if low == 0 { value } else { self.binary_imm(G_SUB, value, low as i64) };
+        (self.icmp_imm(Ule, index, (high - low) as i64), index)
+    }
+
+    fn jump_table(&mut self, value: Reg, runs: &[Run], default: Block) {
+        let (low, high) = (runs[0].low, runs[runs.len() - 1].high);
+        let mut targets = vec![default; (high - low + 1) as usize];
+        for run in runs {
+            targets[(run.low - low) as usize..=(run.high - low) as usize].fill(run.target);
+        }
+        let ((within, index), dispatch) = (self.is_within(value, low, high), self.new_block());
+        self.inst(G_BRCOND, operands![within, dispatch]);
+        self.inst(G_BR, operands![default]);
+        self.switch_to(dispatch);
+        let table = self.func.jump_tables.push(targets);
+        let address = self.value(G_JUMP_TABLE, self.func.isa.pointer(), operands![table]);
+        self.inst(G_BRJT, operands![address, table, index]);
+    }
+
+    /// The allocator puts moves on an indirect edge by giving the target's label to a new block, which works for
+    /// one such edge into a block. So a later indirect branch reaches a shared target by a comparison instead.
+    pub fn indirect_branch(&mut self, inst: Inst) {
+        let (address, operands) = (self.func.reg(inst, 0), self.func.operands(inst));
+        let mut targets: Vec<_> = operands.iter().filter_map(|operand| operand.block()).collect();
+        targets.sort_unstable();
+        targets.dedup();
+        self.func.erase(inst);
+        self.continue_in_new_block();
+        let mut operands = vec![address.into()];
+        for target in targets {
+            let Some(label) = self.func.blocks[target].label else { continue };
+            if std::mem::replace(&mut self.indirect_targets[target], true) {
+                let label = self.value(G_GLOBAL_VALUE, self.func.isa.pointer(), operands![label]);
+                let matches = self.icmp(Eq, address, label);
+                self.branch_if(matches, target);
+            } else {
+                operands.push(target.into());
+            }
+        }
+        self.func.insert(self.at, G_BRINDIRECT, &operands);
+    }
+}
+
+/// The widest gap, so that dense stretches stay together; but near enough the middle to keep the search short.
+fn split_point(runs: &[Run]) -> usize {
+    let margin = (runs.len() / 8).max(1);
+    let middle = runs.len() / 2;
+    let widest = (margin..=runs.len() - margin).max_by_key(|&at| {
+        ((runs[at].low - runs[at - 1].high).ilog2(), std::cmp::Reverse(at.abs_diff(middle)))
+    });
+    widest.unwrap_or(middle)
+}

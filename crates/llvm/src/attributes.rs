@@ -1,0 +1,180 @@
+//! Attributes of parameters and functions.
+
+use crate::lexer::Lexer;
+use crate::types::{Ty, Types};
+use mirlin_mir::{Convention, Extension, Param, Result, Role};
+use rustc_hash::FxHashMap;
+
+/// What the attributes of a parameter or result say about how it is passed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Passing {
+    extension: Option<Extension>,
+    by_value: Option<Ty>,
+    struct_return: bool,
+    pub align: Option<u64>,
+}
+
+impl Passing {
+    #[inline]
+    pub fn parse<'a>(lexer: &mut Lexer<'a>, types: &mut Types<'a>) -> Result<Passing> {
+        let mut passing = Passing::default();
+        lexer.eat_word("noundef");
+        while lexer.peek().is_ascii_lowercase() && passing.parse_one(lexer, types)? {}
+        Ok(passing)
+    }
+
+    fn parse_one<'a>(&mut self, lexer: &mut Lexer<'a>, types: &mut Types<'a>) -> Result<bool> {
+        let start = lexer.pos;
+        match lexer.word() {
+            "noundef" | "nonnull" | "noalias" | "readonly" | "writeonly" | "readnone" | "nocapture"
+            | "nofree" | "returned" | "immarg" | "writable" | "dead_on_unwind" | "allocalign"
+            | "allocptr" | "noext" => {}
+            "captures"
+            | "dereferenceable"
+            | "dereferenceable_or_null"
+            | "range"
+            | "initializes"
+            | "nofpclass"
+            | "elementtype"
+            | "dead_on_return" => {
+                if lexer.peek() == b'(' {
+                    // A range is written half open, so its brackets need not match in kind.
+                    lexer.skip_group()?;
+                }
+            }
+            "zeroext" => self.extension = Some(Extension::Zero),
+            "signext" => self.extension = Some(Extension::Sign),
+            "align" => {
+                let parenthesised = lexer.eat(b'(');
+                self.align = Some(lexer.number()?);
+                if parenthesised {
+                    lexer.expect(b')')?;
+                }
+            }
+            "byval" => {
+                lexer.expect(b'(')?;
+                self.by_value = Some(types.parse(lexer)?);
+                lexer.expect(b')')?;
+            }
+            "sret" => {
+                self.struct_return = true;
+                lexer.skip_group()?;
+            }
+            word @ ("inreg" | "nest" | "byref" | "inalloca" | "preallocated" | "alignstack" | "swiftself"
+            | "swiftasync" | "swifterror") => {
+                return Err(lexer.error_at(start, format!("the attribute '{word}' is not supported yet")));
+            }
+            _ => {
+                lexer.pos = start;
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds the parameters that a value of `ty` becomes: one for each scalar in it.
+    #[inline]
+    pub fn push_params(self, ty: Ty, types: &Types<'_>, params: &mut impl Extend<Param>) -> Result<()> {
+        if matches!(ty, Ty::Void | Ty::Aggregate(_)) {
+            return types.each_leaf(ty, 0, &mut |leaf, _| leaf.param().map(|param| params.extend([param])));
+        }
+        let mut param = ty.param()?;
+        param.extension = self.extension.unwrap_or(Extension::Any);
+        if let Some(pointee) = self.by_value {
+            let clamp = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
+            param =
+                param.by_value(clamp(types.size(pointee)), clamp(self.align.unwrap_or(types.align(pointee))));
+        } else if self.struct_return {
+            param.role = Role::StructReturn;
+        }
+        params.extend([param]);
+        Ok(())
+    }
+}
+
+#[inline]
+pub(crate) fn convention(lexer: &mut Lexer<'_>) -> Result<Convention> {
+    match lexer.peek_word() {
+        "x86_64_sysvcc" => lexer.word_with("a convention", |_| Some(Convention::C)),
+        word if word.ends_with("cc") || word.starts_with("cc") => lexer
+            .try_word(Convention::from_name)
+            .ok_or_else(|| lexer.unsupported(&format!("the calling convention '{word}'"))),
+        _ => Ok(Convention::C),
+    }
+}
+
+/// The attributes of a function or call that change its code.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Effects<'a> {
+    pub frame_pointer: bool,
+    pub returns_twice: bool,
+    pub no_tail_calls: bool,
+    /// An attribute that a definition cannot have yet, and its offset.
+    pub unsupported: Option<(&'a str, usize)>,
+}
+
+/// The `attributes #N = { ... }` of a file.
+pub(crate) type Groups<'a> = FxHashMap<u64, Effects<'a>>;
+
+/// Attributes that ask for code which we do not generate.
+const UNSUPPORTED: &[&str] = &[
+    "naked",
+    "ssp",
+    "sspstrong",
+    "sspreq",
+    "safestack",
+    "shadowcallstack",
+    "strictfp",
+    "alignstack",
+    "speculative_load_hardening",
+    "fn_ret_thunk_extern",
+    "presplitcoroutine",
+    "split-stack",
+    "probe-stack",
+    "stackrealign",
+    "fentry-call",
+    "patchable-function-entry",
+    "patchable-function-prefix",
+    "function-instrument",
+    "instrument-function-entry-inlined",
+    "instrument-function-exit-inlined",
+    "zero-call-used-regs",
+    "no_caller_saved_registers",
+    "use-soft-float",
+    "sign-return-address",
+];
+
+impl<'a> Effects<'a> {
+    /// Reads one attribute, or a reference to a group.
+    pub fn parse_one(&mut self, lexer: &mut Lexer<'a>, groups: &Groups<'a>) -> Result<()> {
+        let start = lexer.pos;
+        if lexer.eat(b'#') {
+            let undefined =
+                |lexer: &Lexer<'_>| lexer.error_at(start, "this group of attributes is not defined");
+            let group = groups.get(&lexer.number()?).ok_or_else(|| undefined(lexer))?;
+            self.frame_pointer |= group.frame_pointer;
+            self.returns_twice |= group.returns_twice;
+            self.no_tail_calls |= group.no_tail_calls;
+            self.unsupported = self.unsupported.or(group.unsupported);
+            return Ok(());
+        }
+        let token = |lexer: &mut Lexer<'a>| match lexer.peek() {
+            b'"' => lexer.raw_string(),
+            _ => lexer.word_with("an attribute", |word| (!word.is_empty()).then_some(word)),
+        };
+        let name = token(lexer)?;
+        let value = if lexer.eat(b'=') { token(lexer)? } else { "" };
+        if lexer.peek() == b'(' {
+            lexer.skip_group()?;
+        }
+        match (name, value) {
+            (_, "false" | "none") => {}
+            ("frame-pointer", _) => self.frame_pointer = true,
+            ("returns_twice", _) => self.returns_twice = true,
+            ("disable-tail-calls", _) => self.no_tail_calls = true,
+            _ if UNSUPPORTED.contains(&name) => self.unsupported = Some((name, start)),
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! Instructions that only compute a value.
+
+use super::Body;
+use super::values::Value;
+use crate::types::Ty;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+impl Body<'_, '_> {
+    /// Passes the flags after an opcode. Each only permits an optimisation.
+    #[inline]
+    pub(super) fn skip_flags(&mut self) {
+        let is_flag = |word: &str| {
+            let integer = matches!(
+                word,
+                "nsw" | "nuw" | "inbounds" | "nusw" | "nneg" | "exact" | "disjoint" | "samesign"
+            );
+            (integer
+                || matches!(word, "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc"))
+            .then_some(())
+        };
+        while !matches!(self.lexer.rest(), [b'i', b'0'..=b'9', ..] | [b'p' | b'%', ..])
+            && self.lexer.try_word(is_flag).is_some()
+        {}
+    }
+
+    /// Any instruction that `statement` does not know itself. `keyword` is at `start`.
+    pub(super) fn operation(&mut self, keyword: &str, start: usize) -> Result<Value> {
+        type Form<B> = fn(&mut B, Opcode) -> Result<Value>;
+        let (form, opcode): (Form<Self>, _) = match keyword {
+            "add" => (Self::two_operands, G_ADD),
+            "sub" => (Self::two_operands, G_SUB),
+            "mul" => (Self::two_operands, G_MUL),
+            "sdiv" => (Self::two_operands, G_SDIV),
+            "udiv" => (Self::two_operands, G_UDIV),
+            "srem" => (Self::two_operands, G_SREM),
+            "urem" => (Self::two_operands, G_UREM),
+            "and" => (Self::two_operands, G_AND),
+            "or" => (Self::two_operands, G_OR),
+            "xor" => (Self::two_operands, G_XOR),
+            "shl" => (Self::two_operands, G_SHL),
+            "lshr" => (Self::two_operands, G_LSHR),
+            "ashr" => (Self::two_operands, G_ASHR),
+            "fadd" => (Self::two_operands, G_FADD),
+            "fsub" => (Self::two_operands, G_FSUB),
+            "fmul" => (Self::two_operands, G_FMUL),
+            "fdiv" => (Self::two_operands, G_FDIV),
+            "frem" => (Self::two_operands, G_FREM),
+            "fneg" => (Self::one_operand, G_FNEG),
+            "freeze" => (Self::one_operand, G_FREEZE),
+            "trunc" => (Self::cast, G_TRUNC),
+            "zext" => (Self::cast, G_ZEXT),
+            "sext" => (Self::cast, G_SEXT),
+            "fptrunc" => (Self::cast, G_FPTRUNC),
+            "fpext" => (Self::cast, G_FPEXT),
+            "fptosi" => (Self::cast, G_FPTOSI),
+            "fptoui" => (Self::cast, G_FPTOUI),
+            "sitofp" => (Self::cast, G_SITOFP),
+            "uitofp" => (Self::cast, G_UITOFP),
+            "ptrtoint" | "ptrtoaddr" => (Self::cast, G_PTRTOINT),
+            "inttoptr" => (Self::cast, G_INTTOPTR),
+            "bitcast" => (Self::cast, G_BITCAST),
+            "extractelement" => (Self::vector_element, G_EXTRACT_VECTOR_ELT),
+            "insertelement" => (Self::vector_element, G_INSERT_VECTOR_ELT),
+            "fcmp" => return self.compare(true),
+            "select" => return self.choose(),
+            "shufflevector" => return self.shuffle(),
+            "extractvalue" => return self.aggregate_member(false),
+            "insertvalue" => return self.aggregate_member(true),
+            _ => {
+                self.lexer.pos = start;
+                return Err(match keyword {
+                    "invoke" | "landingpad" | "resume" | "callbr" | "va_arg" | "addrspacecast"
+                    | "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
+                        self.lexer.unsupported(&format!("the instruction '{keyword}'"))
+                    }
+                    _ if self.lexer.rest().starts_with(b"#dbg_") => {
+                        self.lexer.unsupported("debug information")
+                    }
+                    _ => self.lexer.expected("an instruction"),
+                });
+            }
+        };
+        self.skip_flags();
+        form(self, opcode)
+    }
+
+    #[inline]
+    fn operand_pair(&mut self) -> Result<(Ty, Reg, Reg)> {
+        let (ty, a) = self.typed_reg()?;
+        self.lexer.expect(b',')?;
+        Ok((ty, a, self.reg(ty)?))
+    }
+
+    /// MIR's types do not tell floats from integers, so its verifier cannot make this check.
+    #[inline]
+    fn check_domain(&self, opcode: Opcode, operand: usize, ty: Ty) -> Result<()> {
+        match (self.func.isa.desc(opcode).slots[operand], ty) {
+            (Slot::Value(Domain::Float, _), Ty::Int(_)) => {
+                Err(Error::new("this instruction needs a float type"))
+            }
+            (Slot::Value(Domain::Int | Domain::IntOrPointer, _), Ty::Float(_)) => {
+                Err(Error::new("this instruction needs an integer type"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn two_operands(&mut self, opcode: Opcode) -> Result<Value> {
+        let (ty, a, b) = self.operand_pair()?;
+        self.check_domain(opcode, 0, ty)?;
+        Ok(Value::new(ty, self.binary(opcode, a, b)))
+    }
+
+    fn one_operand(&mut self, opcode: Opcode) -> Result<Value> {
+        let value = self.typed_operand()?;
+        self.check_domain(opcode, 0, value.ty)?;
+        let mut inputs = self.regs(value).collect::<Vec<_>>();
+        inputs.iter_mut().for_each(|reg| *reg = self.unary(opcode, *reg));
+        Ok(self.gather(value.ty, &inputs))
+    }
+
+    fn cast(&mut self, opcode: Opcode) -> Result<Value> {
+        let (from, value) = self.typed_reg()?;
+        self.lexer.expect_word("to")?;
+        let to = self.parse_type()?;
+        self.check_domain(opcode, 0, to)?;
+        self.check_domain(opcode, 1, from)?;
+        let opcode = if opcode == G_BITCAST && from.reg()? == to.reg()? { COPY } else { opcode };
+        Ok(Value::new(to, self.value(opcode, to.reg()?, operands![value])))
+    }
+
+    pub(super) fn compare(&mut self, float: bool) -> Result<Value> {
+        self.skip_flags();
+        let (opcode, predicate) = match float {
+            true => (G_FCMP, self.lexer.word_with("a float predicate", FloatPredicate::from_name)?.into()),
+            false => (G_ICMP, self.lexer.word_with("an integer predicate", IntPredicate::from_name)?.into()),
+        };
+        let (ty, a, b) = self.operand_pair()?;
+        self.check_domain(opcode, 2, ty)?;
+        let result = ty.reg()?.with_element(Type::S1);
+        Ok(Value::new(Ty::Int(result), self.value(opcode, result, &[predicate, a.into(), b.into()])))
+    }
+
+    fn choose(&mut self) -> Result<Value> {
+        self.skip_flags();
+        let (condition_ty, condition) = self.typed_reg()?;
+        self.lexer.expect(b',')?;
+        let yes = self.typed_operand()?;
+        self.lexer.expect(b',')?;
+        let no = self.typed_operand()?;
+        if yes.ty != no.ty || condition_ty.reg()?.element() != Type::S1 {
+            return Err(Error::new("select takes an i1 and two values of one type"));
+        }
+        let mut leaves = 0..;
+        self.build(yes.ty, |body, _, _| {
+            let leaf = leaves.next().unwrap_or_default();
+            body.select(condition, body.leaf(yes, leaf), body.leaf(no, leaf))
+        })
+    }
+
+    fn vector_element(&mut self, opcode: Opcode) -> Result<Value> {
+        let (ty, vector) = self.typed_reg()?;
+        let mut inputs = vec![vector.into()];
+        while self.more_operands() {
+            inputs.push(self.typed_reg()?.1.into());
+        }
+        let result = if opcode == G_EXTRACT_VECTOR_ELT { ty.map(Type::element) } else { ty };
+        Ok(Value::new(result, self.value(opcode, result.reg()?, &inputs)))
+    }
+
+    fn shuffle(&mut self) -> Result<Value> {
+        let (ty, a) = self.typed_reg()?;
+        self.lexer.expect(b',')?;
+        let b = self.reg_of(ty)?;
+        self.lexer.expect(b',')?;
+        let mask_ty = self.parse_type()?;
+        let count = mask_ty.reg()?.lanes();
+        let lanes = self.constants().lanes(mask_ty)?;
+        let lane = |index: u32| {
+            lanes.as_ref().and_then(|lanes| lanes.get(index as usize)).map_or(u64::MAX, |lane| lane.word(0))
+        };
+        let mask = Operand::Shuffle(self.func.add_words((0..count).map(lane)));
+        let result = ty.map(|ty| Type::vector(count, ty.element()));
+        Ok(Value::new(result, self.value(G_SHUFFLE_VECTOR, result.reg()?, &[a.into(), b.into(), mask])))
+    }
+
+    fn aggregate_member(&mut self, insert: bool) -> Result<Value> {
+        let whole = self.typed_operand()?;
+        let mut regs: Vec<_> = self.regs(whole).collect();
+        let new =
+            if insert { Some(self.lexer.expect(b',').and_then(|()| self.typed_operand())?) } else { None };
+        let (mut ty, mut first) = (whole.ty, 0);
+        while self.more_operands() {
+            let (member, before) = self.types.member_leaves(ty, self.lexer.number()?)?;
+            (ty, first) = (member, first + before);
+        }
+        let range = first..first + self.types.leaf_count(ty)?;
+        match new {
+            None => Ok(self.gather(ty, &regs[range])),
+            Some(new) if new.ty == ty => {
+                regs.splice(range, self.regs(new));
+                Ok(self.gather(whole.ty, &regs))
+            }
+            Some(_) => Err(Error::new("the value does not have the type of the member")),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Calls.
+
+use super::Body;
+use super::values::Value;
+use crate::attributes::{self, Effects, Passing};
+use crate::types::Ty;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use smallvec::SmallVec;
+
+impl Body<'_, '_> {
+    pub(super) fn call(&mut self, keyword: &str) -> Result<Option<Value>> {
+        if keyword != "call" {
+            self.lexer.expect_word("call")?;
+        }
+        self.skip_flags();
+        let mut signature = Signature::default();
+        signature.convention = attributes::convention(&mut self.lexer)?;
+        let passing = Passing::parse(&mut self.lexer, self.types)?;
+        let result_ty = self.parse_type()?;
+        signature.fixed_params = self.fixed_params()?;
+        if self.lexer.rest().starts_with(b"@llvm.") {
+            return self.intrinsic(result_ty);
+        }
+        passing.push_params(result_ty, self.types, &mut signature.results)?;
+
+        let mut prototype = None;
+        let callee: Operand = match self.lexer.peek() {
+            b'@' => {
+                let symbol = self.constants().symbol()?;
+                prototype = self.globals.functions.get(&symbol);
+                symbol.into()
+            }
+            _ if self.lexer.peek_word() == "asm" => return Err(self.lexer.unsupported("inline assembly")),
+            _ => self.reg(Ty::Int(self.func.isa.pointer()))?.into(),
+        };
+        let result = self.fresh(result_ty)?;
+        let mut operands: SmallVec<[Operand; 12]> = self.regs(result).map(Operand::Reg).collect();
+        let defs = operands.len();
+        operands.extend([callee, self.func.signatures.next_key().into()]);
+        self.arguments(|body, value, passing| {
+            operands.extend(body.regs(value).map(Operand::Reg));
+            passing.push_params(value.ty, body.types, &mut signature.params)
+        })?;
+        if signature.fixed_params.is_some_and(|fixed| fixed as usize > signature.params.len()) {
+            return Err(Error::new("the call has fewer arguments than its type has parameters"));
+        }
+        let effects = self.call_attributes()?;
+        self.func.frame.exposes_returns_twice |=
+            effects.returns_twice || prototype.is_some_and(|callee| callee.returns_twice);
+        if let Some(declared) = prototype.and_then(|callee| callee.signature.as_ref().ok()) {
+            inherit_attributes(&mut signature, declared);
+        }
+
+        self.func.signatures.push(signature);
+        let inst = self.func.insert_with_defs(self.at, G_CALL, defs, &operands);
+        match keyword {
+            "tail" if !self.definition.effects.no_tail_calls => self.func.set_flags(inst, InstFlags::TAIL),
+            "musttail" => self.func.set_flags(inst, InstFlags::MUST_TAIL),
+            _ => {}
+        }
+        Ok((result_ty != Ty::Void).then_some(result))
+    }
+
+    /// Reads the parameter list of a function type, if there is one. Returns the number of values before `...`.
+    fn fixed_params(&mut self) -> Result<Option<u32>> {
+        let (mut count, mut more) = (0, self.lexer.eat(b'(') && !self.lexer.eat(b')'));
+        while more {
+            if self.lexer.eat_word("...") {
+                return self.lexer.expect(b')').map(|()| Some(count));
+            }
+            let ty = self.parse_type()?;
+            count += self.types.leaf_count(ty)? as u32;
+            more = self.lexer.more_before(b')')?;
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    pub(super) fn arguments(
+        &mut self,
+        mut add: impl FnMut(&Self, Value, Passing) -> Result<()>,
+    ) -> Result<()> {
+        self.lexer.expect(b'(')?;
+        let mut more = !self.lexer.eat(b')');
+        while more {
+            if self.lexer.peek() == b'.' {
+                return Err(self.lexer.unsupported("forwarding variadic arguments"));
+            }
+            let ty = self.parse_type()?;
+            let passing = Passing::parse(&mut self.lexer, self.types)?;
+            let value = self.operand(ty)?;
+            add(self, value, passing)?;
+            more = self.lexer.more_before(b')')?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn call_attributes(&mut self) -> Result<Effects<'_>> {
+        let mut effects = Effects::default();
+        while matches!(self.lexer.peek(), b'#' | b'"' | b'a'..=b'z') && !self.lexer.at_line_start() {
+            if matches!(self.lexer.peek_word(), "ret" | "br" | "unreachable") {
+                break;
+            }
+            effects.parse_one(&mut self.lexer, &self.globals.groups)?;
+        }
+        if self.lexer.peek() == b'[' {
+            return Err(self.lexer.unsupported("an operand bundle"));
+        }
+        Ok(effects)
+    }
+}
+
+/// What the callee's declaration says about passing a value holds even if the call does not repeat it.
+fn inherit_attributes(call: &mut Signature, declared: &Signature) {
+    for (param, declared) in call.params.iter_mut().zip(&declared.params) {
+        if *param == Param::int(declared.ty) && !declared.float {
+            *param = *declared;
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Calls to `llvm.*`.
+
+use super::Body;
+use super::values::Value;
+use crate::types::Ty;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use smallvec::SmallVec;
+
+/// The intrinsics that are one opcode with the same operands, beside those in [`MATH_FUNCTIONS`].
+const DIRECT: &[(&str, Opcode)] = &[
+    ("smin", G_SMIN),
+    ("smax", G_SMAX),
+    ("umin", G_UMIN),
+    ("umax", G_UMAX),
+    ("scmp", G_SCMP),
+    ("ucmp", G_UCMP),
+    ("fshl", G_FSHL),
+    ("fshr", G_FSHR),
+    ("bswap", G_BSWAP),
+    ("bitreverse", G_BITREVERSE),
+    ("ctpop", G_CTPOP),
+    ("sadd.sat", G_SADDSAT),
+    ("uadd.sat", G_UADDSAT),
+    ("ssub.sat", G_SSUBSAT),
+    ("usub.sat", G_USUBSAT),
+    ("sshl.sat", G_SSHLSAT),
+    ("ushl.sat", G_USHLSAT),
+    ("sadd.with.overflow", G_SADDO),
+    ("uadd.with.overflow", G_UADDO),
+    ("ssub.with.overflow", G_SSUBO),
+    ("usub.with.overflow", G_USUBO),
+    ("smul.with.overflow", G_SMULO),
+    ("umul.with.overflow", G_UMULO),
+    ("ptrmask", G_PTRMASK),
+    ("fabs", G_FABS),
+    ("copysign", G_FCOPYSIGN),
+    ("minnum", G_FMINNUM),
+    ("maxnum", G_FMAXNUM),
+    ("minimum", G_FMINIMUM),
+    ("maximum", G_FMAXIMUM),
+    ("fptosi.sat", G_FPTOSI_SAT),
+    ("fptoui.sat", G_FPTOUI_SAT),
+    ("vector.reduce.add", G_VECREDUCE_ADD),
+    ("vector.reduce.mul", G_VECREDUCE_MUL),
+    ("vector.reduce.and", G_VECREDUCE_AND),
+    ("vector.reduce.or", G_VECREDUCE_OR),
+    ("vector.reduce.xor", G_VECREDUCE_XOR),
+    ("vector.reduce.smin", G_VECREDUCE_SMIN),
+    ("vector.reduce.smax", G_VECREDUCE_SMAX),
+    ("vector.reduce.umin", G_VECREDUCE_UMIN),
+    ("vector.reduce.umax", G_VECREDUCE_UMAX),
+    ("vector.reduce.fmin", G_VECREDUCE_FMIN),
+    ("vector.reduce.fmax", G_VECREDUCE_FMAX),
+    ("vector.reduce.fadd", G_VECREDUCE_SEQ_FADD),
+    ("vector.reduce.fmul", G_VECREDUCE_SEQ_FMUL),
+    ("stacksave", G_STACKSAVE),
+    ("stackrestore", G_STACKRESTORE),
+    ("va_start", G_VASTART),
+    ("trap", G_TRAP),
+];
+
+/// A name without `llvm.` and without the types at its end: `llvm.memcpy.p0.p0.i64` gives `memcpy`.
+fn base_name(name: &str) -> &str {
+    let mut base = &name["llvm.".len()..];
+    while let Some((rest, last)) = base.rsplit_once('.')
+        && matches!(last.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..])
+    {
+        base = rest;
+    }
+    base
+}
+
+impl Body<'_, '_> {
+    pub(super) fn intrinsic(&mut self, ty: Ty) -> Result<Option<Value>> {
+        let (start, name) = (self.lexer.pos, self.lexer.name(b'@')?);
+        let base = base_name(name);
+        // These are hints for optimisers, or do nothing on any of our targets.
+        if matches!(
+            base,
+            "lifetime.start"
+                | "lifetime.end"
+                | "assume"
+                | "experimental.noalias.scope.decl"
+                | "va_end"
+                | "prefetch"
+                | "donothing"
+                | "sideeffect"
+                | "invariant.end"
+                | "fake.use"
+        ) {
+            self.lexer.skip_group()?;
+            if self.lexer.peek() == b'[' {
+                self.lexer.skip_group()?;
+            }
+            return self.call_attributes().map(|_| None);
+        }
+
+        let unsupported =
+            |body: &Self| body.lexer.error_at(start, format!("the intrinsic '{name}' is not supported yet"));
+        if base.starts_with("experimental.") || base.starts_with("dbg.") {
+            return Err(unsupported(self));
+        }
+        let (mut args, mut aligns) = (SmallVec::<[Reg; 4]>::new(), SmallVec::<[u64; 4]>::new());
+        self.arguments(|body, value, passing| {
+            args.extend(body.regs(value));
+            aligns.push(passing.align.filter(|align| align.is_power_of_two()).unwrap_or(1));
+            Ok(())
+        })?;
+        self.call_attributes()?;
+
+        let direct = DIRECT.iter().find(|entry| entry.0 == base).map(|entry| entry.1);
+        if let Some(opcode) =
+            direct.or_else(|| MATH_FUNCTIONS.iter().find(|entry| entry.1 == base).map(|entry| entry.0))
+        {
+            let result = self.fresh(ty)?;
+            let defs = self.regs(result).count();
+            let operands: SmallVec<[Operand; 4]> = self.regs(result).chain(args).map(Operand::Reg).collect();
+            self.func.insert_with_defs(self.at, opcode, defs, &operands);
+            return Ok((ty != Ty::Void).then_some(result));
+        }
+        if ty == Ty::Void {
+            return if self.void_intrinsic(base, &args, &aligns) { Ok(None) } else { Err(unsupported(self)) };
+        }
+        let result = ty.reg().ok().and_then(|reg_ty| self.value_intrinsic(base, reg_ty, &args));
+        Ok(Some(Value::new(
+            ty,
+            result
+                .filter(|&reg| ty.reg().ok() == Some(self.func.ty(reg)))
+                .ok_or_else(|| unsupported(self))?,
+        )))
+    }
+
+    fn is_set(&self, flag: Reg) -> bool {
+        self.func.constant_value(flag) != Some(0)
+    }
+
+    /// Returns false if `name` is not known with these arguments.
+    fn void_intrinsic(&mut self, name: &str, args: &[Reg], aligns: &[u64]) -> bool {
+        match (name.trim_end_matches(".inline"), args) {
+            (name @ ("memcpy" | "memmove" | "memset"), &[to, from, size, volatile]) if aligns.len() == 4 => {
+                let volatile = self.is_set(volatile);
+                let store = MemAccess { volatile, ..MemAccess::store(Type::S8, aligns[0]) };
+                let load = MemAccess { volatile, ..MemAccess::load(Type::S8, aligns[1]) };
+                match name {
+                    "memset" => self.inst(G_MEMSET, operands![to, from, size, 0, store]),
+                    "memcpy" => self.inst(G_MEMCPY, operands![to, from, size, 0, store, load]),
+                    _ => self.inst(G_MEMMOVE, operands![to, from, size, 0, store, load]),
+                }
+            }
+            ("va_copy", &[to, from]) => {
+                let isa = self.func.isa;
+                self.copy_bytes(to, from, isa.va_list.exhausted.len() as u64, isa.word().bytes().into());
+            }
+            ("ubsantrap", _) => self.inst(G_TRAP, &[]),
+            _ => return false,
+        }
+        true
+    }
+
+    fn value_intrinsic(&mut self, name: &str, ty: Type, args: &[Reg]) -> Option<Reg> {
+        Some(match (name, args) {
+            ("abs", &[value, _]) => self.unary(G_ABS, value),
+            ("ctlz", &[value, nonzero]) => {
+                self.unary(if self.is_set(nonzero) { G_CTLZ_ZERO_UNDEF } else { G_CTLZ }, value)
+            }
+            ("cttz", &[value, nonzero]) => {
+                self.unary(if self.is_set(nonzero) { G_CTTZ_ZERO_UNDEF } else { G_CTTZ }, value)
+            }
+            ("fmuladd", &[a, b, c]) => {
+                let product = self.binary(G_FMUL, a, b);
+                self.binary(G_FADD, product, c)
+            }
+            ("is.fpclass", &[value, mask]) => {
+                self.value(G_IS_FPCLASS, ty, operands![value, self.func.constant_value(mask)?])
+            }
+            ("load.relative", &[table, offset]) => {
+                let word = self.func.isa.word();
+                let offset = self.resize(G_SEXT, offset, word);
+                let entry = self.binary(G_PTR_ADD, table, offset);
+                let distance = self.load_part(Type::S32, entry, 0, MemAccess::load(Type::S32, 4));
+                let distance = self.resize(G_SEXT, distance, word);
+                self.binary(G_PTR_ADD, table, distance)
+            }
+            (
+                "expect"
+                | "expect.with.probability"
+                | "threadlocal.address"
+                | "launder.invariant.group"
+                | "strip.invariant.group"
+                | "ssa.copy"
+                | "arithmetic.fence",
+                &[value, ..],
+            ) => value,
+            ("invariant.start", _) => self.value(G_IMPLICIT_DEF, ty, &[]),
+            // What the optimiser could not work out gets the answer that LLVM defines for "unknown".
+            ("is.constant", _) => self.constant(ty, 0),
+            ("objectsize", &[_, minimum, ..]) => self.constant(ty, if self.is_set(minimum) { 0 } else { -1 }),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,211 @@
+//! Stack objects, addresses, loads, stores and atomics.
+
+use super::Body;
+use super::values::Value;
+use crate::types::{Shape, Ty};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+const ATOMIC_UPDATES: &[(&str, Opcode)] = &[
+    ("xchg", G_ATOMICRMW_XCHG),
+    ("add", G_ATOMICRMW_ADD),
+    ("sub", G_ATOMICRMW_SUB),
+    ("and", G_ATOMICRMW_AND),
+    ("nand", G_ATOMICRMW_NAND),
+    ("or", G_ATOMICRMW_OR),
+    ("xor", G_ATOMICRMW_XOR),
+    ("max", G_ATOMICRMW_MAX),
+    ("min", G_ATOMICRMW_MIN),
+    ("umax", G_ATOMICRMW_UMAX),
+    ("umin", G_ATOMICRMW_UMIN),
+    ("fadd", G_ATOMICRMW_FADD),
+    ("fsub", G_ATOMICRMW_FSUB),
+    ("fmax", G_ATOMICRMW_FMAX),
+    ("fmin", G_ATOMICRMW_FMIN),
+];
+
+/// The synchronisation scope of a fence among all threads, as LLVM numbers it. Zero is a single thread.
+const SYSTEM_SCOPE: i64 = 1;
+
+impl Body<'_, '_> {
+    #[inline]
+    fn pointer(&mut self) -> Result<Reg> {
+        self.reg_of(Ty::Int(self.func.isa.pointer()))
+    }
+
+    /// An optional `, align N`; without one, the alignment of `ty`.
+    #[inline]
+    fn alignment(&mut self, ty: Ty) -> Result<u64> {
+        if !self.more_operands() {
+            return Ok(self.types.align(ty));
+        }
+        self.lexer.expect_word("align")?;
+        self.lexer.alignment()
+    }
+
+    pub(super) fn alloca(&mut self) -> Result<Value> {
+        let (ty, isa) = (self.parse_type()?, self.func.isa);
+        let before = self.lexer.pos;
+        let mut count = None;
+        if self.more_operands() && self.lexer.peek() == b'i' {
+            count = Some(self.typed_reg()?.1);
+        } else {
+            self.lexer.pos = before;
+        }
+        let (size, align) = (self.types.size(ty), self.alignment(ty)?);
+        let known = |count: Reg| {
+            self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
+        };
+        let address = match count.map_or(Some(1), known).filter(|_| self.func.layout.len() == 1) {
+            Some(count) => {
+                // Even an empty object has an address of its own.
+                let size = size.saturating_mul(count).max(1);
+                if size > Frame::MAX_SIZE {
+                    return Err(Error::new(format!(
+                        "this is larger than the limit of {} bytes",
+                        Frame::MAX_SIZE
+                    )));
+                }
+                let slot = self.func.frame.allocate(size, align);
+                self.stack_address(slot)
+            }
+            None => {
+                let count = count.unwrap_or_else(|| self.constant(isa.word(), 1));
+                let count = self.resize(G_ZEXT, count, isa.word());
+                let bytes = self.binary_imm(G_MUL, count, size as i64);
+                self.value(G_DYN_STACKALLOC, isa.pointer(), operands![bytes, align as i64])
+            }
+        };
+        Ok(Value::new(Ty::Int(isa.pointer()), address))
+    }
+
+    pub(super) fn element_address(&mut self) -> Result<Value> {
+        self.skip_flags();
+        let element = self.parse_type()?;
+        self.lexer.expect(b',')?;
+        let mut address = self.typed_reg()?.1;
+        let (word, mut current, mut offset) = (self.func.isa.word(), None, 0i64);
+        while self.more_operands() {
+            let index_ty = self.parse_type()?;
+            let literal =
+                |text: &str| text.parse().ok().filter(|_| matches!(index_ty, Ty::Int(ty) if ty.is_scalar()));
+            if let Some(index) = self.lexer.try_word(literal) {
+                let (member, distance) =
+                    self.types.step(element, current, sign_extend(index, index_ty.bits()?))?;
+                (current, offset) = (Some(member), offset.wrapping_add(distance));
+                continue;
+            }
+            let shape = if index_ty.reg()?.is_vector() { index_ty.reg()? } else { self.ty(address) };
+            let pointer = shape.with_element(self.ty(address).element());
+            address = self.splat(pointer, address);
+            if let Some(Shape::Struct { .. }) = current.and_then(|outer| self.types.shape(outer)) {
+                let lanes = self.constants().lanes(index_ty)?.unwrap_or_default();
+                let field =
+                    lanes.first().ok_or_else(|| Error::new("the index of a field must be a constant"))?;
+                let (member, distance) = self.types.step(element, current, field.low())?;
+                (current, offset) = (Some(member), offset.wrapping_add(distance));
+                continue;
+            }
+            let (member, stride) = self.types.step(element, current, 1)?;
+            current = Some(member);
+            let index = self.reg(index_ty)?;
+            let index = self.resize(G_SEXT, index, index_ty.reg()?.with_element(word));
+            let mut index = self.splat(shape.with_element(word), index);
+            if stride != 1 {
+                let by_shift = stride.count_ones() == 1;
+                let factor = if by_shift { stride.trailing_zeros().into() } else { stride };
+                let factor = self.splat_constant(shape.with_element(word), factor);
+                index = self.binary(if by_shift { G_SHL } else { G_MUL }, index, factor);
+            }
+            address = self.binary(G_PTR_ADD, address, index);
+        }
+        let ty = self.ty(address);
+        if offset != 0 {
+            let offset = self.splat_constant(ty.with_element(word), offset);
+            address = self.binary(G_PTR_ADD, address, offset);
+        }
+        Ok(Value::new(Ty::Int(ty), address))
+    }
+
+    /// `[syncscope("...")] ordering`. Returns whether the scope is one thread, too.
+    fn ordering(&mut self) -> Result<(Ordering, bool)> {
+        let mut single_thread = false;
+        if self.lexer.eat_word("syncscope") {
+            self.lexer.expect(b'(')?;
+            single_thread = self.lexer.raw_string()? == "singlethread";
+            self.lexer.expect(b')')?;
+        }
+        Ok((self.lexer.word_with("an atomic ordering", Ordering::from_name)?, single_thread))
+    }
+
+    /// The words that may follow `load` or `store`: whether it is atomic, and volatile.
+    #[inline]
+    fn qualifiers(&mut self) -> (bool, bool) {
+        (self.lexer.eat_word("atomic"), self.lexer.eat_word("volatile"))
+    }
+
+    /// The end of an instruction that accesses a `ty`. The access has no type yet.
+    #[inline]
+    fn access(&mut self, ty: Ty, (atomic, volatile): (bool, bool)) -> Result<MemAccess> {
+        let ordering = if atomic { Some(self.ordering()?.0) } else { None };
+        if atomic && ty.reg()?.bits() > self.func.isa.pointer_bits {
+            return Err(Error::new("an atomic access wider than a pointer is not supported yet"));
+        }
+        Ok(MemAccess { volatile, ordering, ..MemAccess::load(Type::NONE, self.alignment(ty)?) })
+    }
+
+    pub(super) fn load(&mut self) -> Result<Value> {
+        let (qualifiers, ty) = (self.qualifiers(), self.parse_type()?);
+        self.lexer.expect(b',')?;
+        let (pointer, access) = (self.pointer()?, self.access(ty, qualifiers)?);
+        self.build(ty, |body, leaf, offset| body.load_part(leaf, pointer, offset, access))
+    }
+
+    pub(super) fn store(&mut self) -> Result<()> {
+        let (qualifiers, value) = (self.qualifiers(), self.typed_operand()?);
+        self.lexer.expect(b',')?;
+        let (pointer, access) = (self.pointer()?, self.access(value.ty, qualifiers)?);
+        for (index, (_, offset)) in self.layout(value.ty)?.into_iter().enumerate() {
+            self.store_part(
+                self.leaf(value, index),
+                pointer,
+                offset,
+                MemAccess { loads: false, stores: true, ..access },
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn fence(&mut self) -> Result<()> {
+        let (ordering, single_thread) = self.ordering()?;
+        self.inst(G_FENCE, operands![ordering.code(), if single_thread { 0 } else { SYSTEM_SCOPE }]);
+        Ok(())
+    }
+
+    pub(super) fn atomic_update(&mut self) -> Result<Value> {
+        let volatile = self.lexer.eat_word("volatile");
+        let find = |word: &str| ATOMIC_UPDATES.iter().find(|entry| entry.0 == word).map(|entry| entry.1);
+        let opcode = self.lexer.word_with("a supported atomic operation", find)?;
+        let pointer = self.pointer()?;
+        self.lexer.expect(b',')?;
+        let (ty, value) = self.typed_reg()?;
+        let access = MemAccess { ty: ty.reg()?, stores: true, ..self.access(ty, (true, volatile))? };
+        Ok(Value::new(ty, self.value(opcode, access.ty, operands![pointer, value, access])))
+    }
+
+    pub(super) fn compare_exchange(&mut self) -> Result<Value> {
+        // A weak exchange may fail for no reason; ours never does.
+        self.lexer.eat_word("weak");
+        let (volatile, pointer) = (self.lexer.eat_word("volatile"), self.pointer()?);
+        self.lexer.expect(b',')?;
+        let (ty, expected) = self.typed_reg()?;
+        self.lexer.expect(b',')?;
+        let (new, success) = (self.reg_of(ty)?, self.ordering()?.0);
+        let mut access = MemAccess { ty: ty.reg()?, stores: true, ..self.access(ty, (true, volatile))? };
+        access.ordering = access.ordering.map(|failure| success.with(failure));
+        let old = self.value(G_ATOMIC_CMPXCHG, access.ty, operands![pointer, expected, new, access]);
+        let succeeded = self.icmp(IntPredicate::Eq, old, expected);
+        let pair = self.types.structure(vec![ty, Ty::Int(Type::S1)])?;
+        Ok(self.gather(pair, &[old, succeeded]))
+    }
+}

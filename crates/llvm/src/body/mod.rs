@@ -1,0 +1,266 @@
+//! Function bodies. This file walks blocks and translates control flow.
+
+mod arithmetic;
+mod calls;
+mod intrinsics;
+mod memory;
+mod values;
+
+pub(crate) use values::Locals;
+
+use crate::constants::Constants;
+use crate::globals::{Definition, Globals};
+use crate::lexer::Lexer;
+use crate::types::{Ty, Types};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use values::Value;
+
+struct Body<'s, 'a> {
+    lexer: Lexer<'a>,
+    globals: &'s Globals<'a>,
+    types: &'s mut Types<'a>,
+    locals: &'s mut Locals<'a>,
+    definition: &'s Definition<'a>,
+    func: &'s mut Function,
+    at: Position,
+}
+
+impl Emit for Body<'_, '_> {
+    #[inline]
+    fn func(&mut self) -> &mut Function {
+        self.func
+    }
+
+    #[inline]
+    fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
+        self.func.insert(self.at, opcode, operands);
+    }
+
+    #[inline]
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        self.func.insert_value(self.at, opcode, ty, inputs).1
+    }
+}
+
+pub(crate) fn translate<'a>(
+    source: Source<'a>,
+    globals: &Globals<'a>,
+    types: &mut Types<'a>,
+    locals: &mut Locals<'a>,
+    definition: &Definition<'a>,
+    func: &mut Function,
+) -> Result<()> {
+    if let Some((name, pos)) = definition.effects.unsupported {
+        return Err(source.error(pos, format!("the function attribute '{name}' is not supported yet")));
+    }
+    func.reset(definition.symbol);
+    func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
+    locals.reset(definition.start);
+    let at = Position::end_of(func.new_block());
+    let mut body =
+        Body { lexer: Lexer::new(source, definition.body), globals, types, locals, definition, func, at };
+    let translated = body.blocks().and_then(|()| verify(body.func, &globals.module.symbols));
+    translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
+}
+
+impl<'a> Body<'_, 'a> {
+    fn constants(&mut self) -> Constants<'_, 'a> {
+        Constants { lexer: &mut self.lexer, types: self.types, globals: self.globals }
+    }
+
+    #[inline]
+    fn parse_type(&mut self) -> Result<Ty> {
+        self.types.parse(&mut self.lexer)
+    }
+
+    fn blocks(&mut self) -> Result<()> {
+        self.params()?;
+        self.lexer.expect(b'{')?;
+        while self.func.layout.is_empty() || !self.lexer.eat(b'}') {
+            let label = self.label()?;
+            let entry = self.func.layout.is_empty().then_some(self.at.block);
+            self.at = Position::end_of(self.define_block(label, entry)?);
+            self.func.layout.push(self.at.block);
+            while self.func.falls_through(self.at.block) {
+                self.statement()?;
+            }
+        }
+        for (name, &label) in self.globals.labels.get(&self.func.symbol).into_iter().flatten() {
+            if let Some(block) = self.locals.find_block(name) {
+                self.func.blocks[block].label = Some(label);
+            }
+        }
+        self.locals.check_all_defined(&self.lexer)
+    }
+
+    fn params(&mut self) -> Result<()> {
+        let signature = self.globals.functions[&self.func.symbol].signature.clone()?;
+        if signature.params.len() > Function::MAX_DEFS {
+            return Err(Error::new(format!("a function has at most {} parameters", Function::MAX_DEFS)));
+        }
+        self.func.signature = Some(signature);
+        let mut regs = Vec::new();
+        for &(ty, name) in &self.definition.params {
+            let value = self.define_fresh(name, ty)?;
+            regs.extend(self.regs(value).map(Operand::Reg));
+        }
+        self.func.insert_with_defs(self.at, G_PARAMS, regs.len(), &regs);
+        Ok(())
+    }
+
+    /// Reads `name:`, if that is next.
+    fn label(&mut self) -> Result<Option<&'a str>> {
+        let start = self.lexer.pos;
+        let name = if self.lexer.peek() == b'"' { self.lexer.raw_string()? } else { self.lexer.word() };
+        if self.lexer.eat(b':') {
+            return Ok(Some(name));
+        }
+        self.lexer.pos = start;
+        Ok(None)
+    }
+
+    fn statement(&mut self) -> Result<()> {
+        self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
+        let mut name = None;
+        if self.lexer.peek() == b'%' {
+            name = Some(self.lexer.name(b'%')?);
+            self.lexer.expect(b'=')?;
+        }
+        let start = self.lexer.pos;
+        let value = match self.lexer.word() {
+            "load" => Some(self.load()?),
+            "getelementptr" => Some(self.element_address()?),
+            "br" => self.branch().map(|()| None)?,
+            "store" => self.store().map(|()| None)?,
+            "icmp" => Some(self.compare(false)?),
+            keyword @ ("call" | "tail" | "musttail" | "notail") => self.call(keyword)?,
+            "alloca" => Some(self.alloca()?),
+            "phi" => self.phi(name.take()).map(|()| None)?,
+            "ret" => self.ret().map(|()| None)?,
+            "switch" => self.switch().map(|()| None)?,
+            "indirectbr" => self.indirect_branch().map(|()| None)?,
+            "unreachable" => {
+                self.inst(UNREACHABLE, &[]);
+                None
+            }
+            "fence" => self.fence().map(|()| None)?,
+            "cmpxchg" => Some(self.compare_exchange()?),
+            "atomicrmw" => Some(self.atomic_update()?),
+            keyword => Some(self.operation(keyword, start)?),
+        };
+        while self.lexer.eat(b',') {
+            self.lexer.skip_attachment()?;
+        }
+        match (value, name) {
+            (Some(value), _) => self.define(name, value),
+            (None, Some(name)) => Err(Error::new(format!("this instruction has no value to call %{name}"))),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// Whether a comma and another operand follow, rather than a comma and metadata. Passes the comma if so.
+    #[inline]
+    fn more_operands(&mut self) -> bool {
+        let start = self.lexer.pos;
+        let more = self.lexer.eat(b',') && self.lexer.peek() != b'!';
+        if !more {
+            self.lexer.pos = start;
+        }
+        more
+    }
+
+    fn target(&mut self) -> Result<Block> {
+        self.lexer.expect_word("label")?;
+        self.block()
+    }
+
+    fn branch(&mut self) -> Result<()> {
+        if self.lexer.peek() != b'l' {
+            let condition = self.reg_of(Ty::Int(Type::S1))?;
+            self.lexer.expect(b',')?;
+            let taken = self.target()?;
+            self.lexer.expect(b',')?;
+            self.inst(G_BRCOND, operands![condition, taken]);
+        }
+        let target = self.target()?;
+        self.inst(G_BR, operands![target]);
+        Ok(())
+    }
+
+    fn switch(&mut self) -> Result<()> {
+        let (ty, value) = self.typed_reg()?;
+        self.lexer.expect(b',')?;
+        let mut operands = vec![value.into(), self.target()?.into()];
+        self.lexer.expect(b'[')?;
+        while !self.lexer.eat(b']') {
+            let start = self.lexer.pos;
+            let (case_ty, case) = self.constants().typed_scalar()?;
+            if case_ty != ty || !case.is_number() {
+                return Err(self.lexer.error_at(start, "a case must be a number of the switch's type"));
+            }
+            self.lexer.expect(b',')?;
+            operands
+                .extend([self.func.int_operand(ty.bits()?, |index| case.word(index)), self.target()?.into()]);
+        }
+        self.inst(G_SWITCH, &operands);
+        Ok(())
+    }
+
+    fn indirect_branch(&mut self) -> Result<()> {
+        let mut operands = vec![self.typed_reg()?.1.into()];
+        self.lexer.expect(b',')?;
+        self.lexer.expect(b'[')?;
+        let mut more = !self.lexer.eat(b']');
+        while more {
+            operands.push(self.target()?.into());
+            more = self.lexer.more_before(b']')?;
+        }
+        self.inst(G_BRINDIRECT, &operands);
+        Ok(())
+    }
+
+    fn ret(&mut self) -> Result<()> {
+        let ty = self.parse_type()?;
+        if ty != self.definition.result {
+            return Err(Error::new("this is not the type that the function returns"));
+        }
+        let value = if ty == Ty::Void { None } else { Some(self.operand(ty)?) };
+        let regs: smallvec::SmallVec<[_; 2]> =
+            value.into_iter().flat_map(|value| self.regs(value)).map(Operand::Reg).collect();
+        self.inst(G_RETURN, &regs);
+        Ok(())
+    }
+
+    fn phi(&mut self, name: Option<&'a str>) -> Result<()> {
+        self.skip_flags();
+        let ty = self.parse_type()?;
+        let result = self.define_fresh(name, ty)?;
+        // Constants go in the entry block, which dominates every predecessor.
+        let here = std::mem::replace(&mut self.at, self.func.before_terminators(self.func.layout[0]));
+        let mut inputs: smallvec::SmallVec<[(Value, Block); 4]> = smallvec::SmallVec::new();
+        let mut more = self.lexer.peek() == b'[';
+        while more {
+            self.lexer.expect(b'[')?;
+            let value = self.operand(ty)?;
+            self.lexer.expect(b',')?;
+            inputs.push((value, self.block()?));
+            self.lexer.expect(b']')?;
+            more = self.more_operands();
+        }
+        self.at = here;
+        // LLVM lists a predecessor once for each of its edges.
+        inputs.sort_by_key(|input| input.1);
+        inputs.dedup_by_key(|input| input.1);
+        let mut operands = smallvec::SmallVec::<[Operand; 9]>::new();
+        for leaf in 0..self.types.leaf_count(ty)? {
+            operands.clear();
+            operands.push(self.leaf(result, leaf).into());
+            operands.extend(
+                inputs.iter().flat_map(|&(value, from)| [self.leaf(value, leaf).into(), from.into()]),
+            );
+            self.inst(G_PHI, &operands);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,357 @@
+//! Types and their layout in memory.
+
+use crate::lexer::Lexer;
+use mirlin_mir::{Error, Isa, Param, Result, Type};
+use rustc_hash::FxHashMap;
+
+/// The most scalars in an aggregate that is used as a value.
+const MAX_LEAVES: u64 = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Ty {
+    Void,
+    /// An integer or pointer, or a vector of them.
+    Int(Type),
+    Float(Type),
+    /// An index into [`OTHER_FLOATS`]. These have a place in memory, but no operations yet.
+    OtherFloat(u8),
+    Aggregate(u32),
+}
+
+/// Name, bits and size in bytes.
+const OTHER_FLOATS: [(&str, u32, u64); 4] =
+    [("half", 16, 2), ("bfloat", 16, 2), ("x86_fp80", 80, 16), ("fp128", 128, 16)];
+
+impl Ty {
+    /// The type of the register that holds a value of this type.
+    #[inline]
+    pub fn reg(self) -> Result<Type> {
+        match self {
+            Ty::Int(ty) | Ty::Float(ty) => Ok(ty),
+            Ty::OtherFloat(index) => Err(Error::new(format!(
+                "the type {} is not supported yet",
+                OTHER_FLOATS[usize::from(index)].0
+            ))),
+            Ty::Void | Ty::Aggregate(_) => Err(Error::new("expected a number, a pointer or a vector")),
+        }
+    }
+
+    /// The number of bits in a scalar, pointer or vector, even one that no register can hold.
+    pub fn bits(self) -> Result<u32> {
+        match self {
+            Ty::OtherFloat(index) => Ok(OTHER_FLOATS[usize::from(index)].1),
+            _ => self.reg().map(Type::bits),
+        }
+    }
+
+    /// This type with its register type changed by `change`.
+    pub fn map(self, change: impl FnOnce(Type) -> Type) -> Ty {
+        match self {
+            Ty::Int(ty) => Ty::Int(change(ty)),
+            Ty::Float(ty) => Ty::Float(change(ty)),
+            other => other,
+        }
+    }
+
+    #[inline]
+    pub fn param(self) -> Result<Param> {
+        self.reg().map(if matches!(self, Ty::Float(_)) { Param::float } else { Param::int })
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Shape {
+    Array { element: Ty, count: u64 },
+    Struct { fields: Vec<Ty>, packed: bool },
+}
+
+struct Aggregate {
+    shape: Shape,
+    /// For a struct, the offset of each field.
+    offsets: Vec<u64>,
+    size: u64,
+    align: u64,
+    leaves: u64,
+    depth: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Named {
+    /// Not read yet; its definition is at this offset.
+    At(usize),
+    Known(Ty),
+}
+
+pub(crate) struct Types<'a> {
+    isa: &'static Isa,
+    aggregates: Vec<Aggregate>,
+    by_shape: FxHashMap<Shape, Ty>,
+    named: FxHashMap<&'a str, Named>,
+}
+
+impl<'a> Types<'a> {
+    /// `named` gives the offset of each named type's definition.
+    pub fn new(isa: &'static Isa, named: &[(&'a str, usize)]) -> Types<'a> {
+        let named = named.iter().map(|&(name, pos)| (name, Named::At(pos))).collect();
+        Types { isa, aggregates: Vec::new(), by_shape: FxHashMap::default(), named }
+    }
+
+    #[inline]
+    pub fn parse(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
+        let (length, ty) = match lexer.rest() {
+            [b'p', b't', b'r', b' ' | b',', next, ..] if *next != b'a' => (3, self.isa.pointer()),
+            [b'i', b'3', b'2', b' ' | b',', ..] => (3, Type::S32),
+            [b'i', b'6', b'4', b' ' | b',', ..] => (3, Type::S64),
+            [b'i', b'8', b' ' | b',', ..] => (2, Type::S8),
+            _ => return self.parse_any(lexer),
+        };
+        lexer.advance(length);
+        Ok(Ty::Int(ty))
+    }
+
+    fn parse_any(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
+        let start = lexer.pos;
+        let ty = match lexer.peek() {
+            b'%' => self.parse_named(lexer)?,
+            b'[' | b'{' | b'<' => lexer.nested(|lexer| self.parse_compound(lexer))?,
+            _ => match lexer.word() {
+                "void" => Ty::Void,
+                "ptr" if lexer.peek_word() == "addrspace" => return Err(lexer.unsupported("addrspace")),
+                "ptr" => Ty::Int(self.isa.pointer()),
+                "float" => Ty::Float(Type::S32),
+                "double" => Ty::Float(Type::S64),
+                word => {
+                    let bits = word.strip_prefix('i').and_then(|bits| bits.parse().ok());
+                    let other = || {
+                        OTHER_FLOATS
+                            .iter()
+                            .position(|float| float.0 == word)
+                            .map(|at| Ty::OtherFloat(at as u8))
+                    };
+                    bits.map(|bits| Ty::Int(Type::scalar(bits))).or_else(other).ok_or_else(|| {
+                        lexer.pos = start;
+                        lexer.expected("a supported type")
+                    })?
+                }
+            },
+        };
+        match ty {
+            Ty::Int(Type::NONE) | Ty::Float(Type::NONE) => {
+                Err(lexer.error_at(start, format!("a type must have 1 to {} bits", Type::MAX_BITS)))
+            }
+            _ if lexer.peek() == b'*' => Err(lexer.error("typed pointers are not supported; use 'ptr'")),
+            _ => Ok(ty),
+        }
+    }
+
+    fn parse_named(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
+        let start = lexer.pos;
+        let name = lexer.name(b'%')?;
+        match self.named.get(name) {
+            Some(&Named::Known(ty)) => Ok(ty),
+            Some(&Named::At(pos)) => {
+                let mut definition = lexer.clone();
+                definition.pos = pos;
+                let opaque = definition.eat_word("opaque");
+                let ty = if opaque {
+                    self.structure(Vec::new())?
+                } else {
+                    definition.nested(|lexer| self.parse(lexer))?
+                };
+                self.named.insert(name, Named::Known(ty));
+                Ok(ty)
+            }
+            None => Err(lexer.error_at(start, format!("the type %{name} is not defined"))),
+        }
+    }
+
+    fn parse_compound(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
+        let (start, vector) = (lexer.pos, lexer.eat(b'<'));
+        let shape = if lexer.eat(b'{') {
+            let mut fields = Vec::new();
+            let mut more = !lexer.eat(b'}');
+            while more {
+                fields.push(self.parse(lexer)?);
+                more = lexer.more_before(b'}')?;
+            }
+            Shape::Struct { fields, packed: vector }
+        } else {
+            lexer.advance(usize::from(!vector));
+            if lexer.peek_word() == "vscale" {
+                return Err(lexer.unsupported("a scalable vector"));
+            }
+            let count = lexer.number()?;
+            lexer.expect_word("x")?;
+            let element = self.parse(lexer)?;
+            lexer.expect(if vector { b'>' } else { b']' })?;
+            if vector {
+                element.reg().map_err(|error| lexer.source.locate(start, error))?;
+                return Ok(element.map(|element| Type::vector(count.try_into().unwrap_or(0), element)));
+            }
+            Shape::Array { element, count }
+        };
+        if vector {
+            lexer.expect(b'>')?;
+        }
+        self.intern(shape).map_err(|error| lexer.source.locate(start, error))
+    }
+
+    pub fn structure(&mut self, fields: Vec<Ty>) -> Result<Ty> {
+        self.intern(Shape::Struct { fields, packed: false })
+    }
+
+    fn intern(&mut self, shape: Shape) -> Result<Ty> {
+        if let Some(&ty) = self.by_shape.get(&shape) {
+            return Ok(ty);
+        }
+        let (members, count, packed) = match &shape {
+            Shape::Array { element, count } => (std::slice::from_ref(element), *count, false),
+            Shape::Struct { fields, packed } => (&fields[..], 1, *packed),
+        };
+        let too_large = || Error::new("the type is larger than the address space");
+        let (mut offsets, mut size, mut align, mut leaves, mut depth) = (Vec::new(), 0u64, 1, 0u64, 0);
+        for &member in members {
+            let member_align = if packed { 1 } else { self.align(member) };
+            let offset = size.next_multiple_of(member_align);
+            offsets.push(offset);
+            size = (offset + self.size(member)).min(1 << 62);
+            align = align.max(member_align);
+            leaves = leaves.saturating_add(self.aggregate(member).map_or(1, |inner| inner.leaves));
+            depth = depth.max(self.aggregate(member).map_or(0, |inner| inner.depth) + 1);
+        }
+        if depth > crate::lexer::MAX_DEPTH {
+            return Err(Error::new(format!("nested deeper than the limit of {}", crate::lexer::MAX_DEPTH)));
+        }
+        size = size
+            .next_multiple_of(align)
+            .checked_mul(count)
+            .filter(|&size| size < 1 << 62)
+            .ok_or_else(too_large)?;
+        let ty = Ty::Aggregate(self.aggregates.len() as u32);
+        self.by_shape.insert(shape.clone(), ty);
+        self.aggregates.push(Aggregate {
+            shape,
+            offsets,
+            size,
+            align,
+            leaves: leaves.saturating_mul(count),
+            depth,
+        });
+        Ok(ty)
+    }
+
+    #[inline]
+    fn aggregate(&self, ty: Ty) -> Option<&Aggregate> {
+        if let Ty::Aggregate(index) = ty { Some(&self.aggregates[index as usize]) } else { None }
+    }
+
+    #[inline]
+    pub fn shape(&self, ty: Ty) -> Option<&Shape> {
+        self.aggregate(ty).map(|aggregate| &aggregate.shape)
+    }
+
+    /// The distance between the elements of an array of `ty`.
+    #[inline]
+    pub fn size(&self, ty: Ty) -> u64 {
+        match ty {
+            Ty::Void => 0,
+            Ty::Int(reg) | Ty::Float(reg) => {
+                (u64::from(reg.bytes()) + self.align(ty) - 1) & !(self.align(ty) - 1)
+            }
+            Ty::OtherFloat(index) => OTHER_FLOATS[usize::from(index)].2,
+            Ty::Aggregate(index) => self.aggregates[index as usize].size,
+        }
+    }
+
+    #[inline]
+    pub fn align(&self, ty: Ty) -> u64 {
+        match ty {
+            Ty::Void => 1,
+            Ty::Int(reg) | Ty::Float(reg) => {
+                let natural = u64::from(reg.bytes().next_power_of_two());
+                if reg.is_vector() { natural } else { natural.min(self.isa.max_int_align) }
+            }
+            Ty::OtherFloat(index) => OTHER_FLOATS[usize::from(index)].2,
+            Ty::Aggregate(index) => self.aggregates[index as usize].align,
+        }
+    }
+
+    /// The number of members of an aggregate, or lanes of a vector.
+    pub fn count(&self, ty: Ty) -> u64 {
+        match (self.shape(ty), ty) {
+            (Some(Shape::Array { count, .. }), _) => *count,
+            (Some(Shape::Struct { fields, .. }), _) => fields.len() as u64,
+            (None, Ty::Int(reg) | Ty::Float(reg)) if reg.is_vector() => reg.lanes().into(),
+            _ => 0,
+        }
+    }
+
+    /// The type and offset of a member. The index of an array or vector may be out of bounds, or negative.
+    #[inline]
+    pub fn member(&self, ty: Ty, index: i64) -> Result<(Ty, i64)> {
+        let element = match self.aggregate(ty) {
+            Some(Aggregate { shape: Shape::Struct { fields, .. }, offsets, .. }) => {
+                let field = fields
+                    .get(index as usize)
+                    .ok_or_else(|| Error::new(format!("the struct has no field {index}")))?;
+                return Ok((*field, offsets[index as usize] as i64));
+            }
+            Some(Aggregate { shape: Shape::Array { element, .. }, .. }) => *element,
+            None if self.count(ty) > 0 => ty.map(Type::element),
+            None => return Err(Error::new("this type has no members to index")),
+        };
+        Ok((element, index.wrapping_mul(self.size(element) as i64)))
+    }
+
+    /// One index of a `getelementptr` over `element`. `current` is the type reached, if this is not the first.
+    #[inline]
+    pub fn step(&self, element: Ty, current: Option<Ty>, index: i64) -> Result<(Ty, i64)> {
+        match current {
+            Some(outer) => self.member(outer, index),
+            None => Ok((element, index.wrapping_mul(self.size(element) as i64))),
+        }
+    }
+
+    /// The number of registers that a value of `ty` takes.
+    #[inline]
+    pub fn leaf_count(&self, ty: Ty) -> Result<usize> {
+        match self.aggregate(ty).map_or(u64::from(ty != Ty::Void), |aggregate| aggregate.leaves) {
+            count @ ..=MAX_LEAVES => Ok(count as usize),
+            _ => {
+                Err(Error::new(format!("an aggregate value has more than the limit of {MAX_LEAVES} scalars")))
+            }
+        }
+    }
+
+    /// Calls `visit` with the type and offset of each scalar or vector in `ty`.
+    pub fn each_leaf(
+        &self,
+        ty: Ty,
+        offset: u64,
+        visit: &mut impl FnMut(Ty, u64) -> Result<()>,
+    ) -> Result<()> {
+        match ty {
+            _ if self.leaf_count(ty)? == 0 => Ok(()),
+            Ty::Aggregate(_) => (0..self.count(ty) as i64).try_for_each(|index| {
+                let (member, inner) = self.member(ty, index)?;
+                self.each_leaf(member, offset + inner as u64, visit)
+            }),
+            _ => visit(ty, offset),
+        }
+    }
+
+    /// The type of member `index`, and the number of leaves before it.
+    pub fn member_leaves(&self, ty: Ty, index: u64) -> Result<(Ty, usize)> {
+        if index >= self.count(ty) || self.shape(ty).is_none() {
+            return Err(Error::new(format!("the aggregate has no member {index}")));
+        }
+        let member = self.member(ty, index as i64)?.0;
+        match self.shape(ty) {
+            Some(Shape::Struct { fields, .. }) => Ok((
+                member,
+                fields[..index as usize].iter().map(|&field| self.leaf_count(field)).sum::<Result<_>>()?,
+            )),
+            _ => Ok((member, index as usize * self.leaf_count(member)?)),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Dominators, by the semi-NCA algorithm.
+
+use super::Cfg;
+use crate::Block;
+
+/// Answers dominance queries in constant time.
+pub struct Dominators<'a> {
+    cfg: &'a Cfg,
+    /// By rank: the block's number in a pre-order walk of the dominator tree, and the size of its subtree.
+    spans: Vec<(u32, u32)>,
+}
+
+/// A block, at its number in a depth-first pre-order. The links are such numbers too.
+#[derive(Clone, Copy)]
+struct Vertex {
+    block: Block,
+    /// The parent in the search, and at the end the immediate dominator.
+    idom: usize,
+    semi: usize,
+    /// A compressed link toward the root, and the least semidominator on the way to it.
+    ancestor: usize,
+    least: usize,
+}
+
+impl<'a> Dominators<'a> {
+    pub fn new(cfg: &'a Cfg) -> Dominators<'a> {
+        let count = cfg.order().len();
+        let mut numbers = vec![usize::MAX; count];
+        let mut vertices = Vec::with_capacity(count);
+        let mut stack = vec![(cfg.order()[0], 0)];
+        while let Some((block, parent)) = stack.pop() {
+            if numbers[cfg.rank(block)] == usize::MAX {
+                let number = vertices.len();
+                numbers[cfg.rank(block)] = number;
+                vertices.push(Vertex { block, idom: parent, semi: number, ancestor: parent, least: number });
+                stack.extend(cfg.succs(block).iter().map(|&next| (next, number)));
+            }
+        }
+
+        let mut path = Vec::new();
+        for number in (1..count).rev() {
+            let preds = cfg.preds(vertices[number].block).iter().filter(|&&pred| cfg.is_reachable(pred));
+            let mut semi = number;
+            for &pred in preds {
+                semi = semi.min(least_on_path(&mut vertices, numbers[cfg.rank(pred)], number, &mut path));
+            }
+            (vertices[number].semi, vertices[number].least) = (semi, semi);
+        }
+        for number in 1..count {
+            while vertices[number].idom > vertices[number].semi {
+                vertices[number].idom = vertices[vertices[number].idom].idom;
+            }
+        }
+
+        let rank = |number: usize| cfg.rank(vertices[number].block);
+        let mut spans = vec![(0, 1); count];
+        for number in (1..count).rev() {
+            spans[rank(vertices[number].idom)].1 += spans[rank(number)].1;
+        }
+        let mut free = vec![1; count];
+        for number in 1..count {
+            let parent = vertices[number].idom;
+            let span = &mut spans[rank(number)];
+            span.0 = free[parent];
+            free[parent] += span.1;
+            free[number] = span.0 + 1;
+        }
+        Dominators { cfg, spans }
+    }
+
+    /// Whether every path to the reachable block `b` goes through `a`.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        self.cfg.is_reachable(a) && {
+            let (start, size) = self.spans[self.cfg.rank(a)];
+            self.spans[self.cfg.rank(b)].0.wrapping_sub(start) < size
+        }
+    }
+}
+
+/// The least semidominator from `start` up through the vertices numbered above `current`.
+fn least_on_path(vertices: &mut [Vertex], start: usize, current: usize, path: &mut Vec<usize>) -> usize {
+    let mut top = start;
+    while top > current && vertices[top].ancestor > current {
+        path.push(top);
+        top = vertices[top].ancestor;
+    }
+    while let Some(below) = path.pop() {
+        vertices[below].least = vertices[below].least.min(vertices[top].least);
+        vertices[below].ancestor = vertices[top].ancestor;
+        top = below;
+    }
+    vertices[start].least
+}

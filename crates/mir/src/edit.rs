@@ -1,0 +1,112 @@
+//! Edits to control flow that several passes need.
+
+use crate::analysis::Cfg;
+use crate::*;
+use cranelift_entity::SecondaryMap;
+
+/// Replaces each block that the terminators of `block` name, in jump tables too, by `map` of it.
+pub fn retarget(func: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
+    let mut next = func.first_terminator(block);
+    while let Some(inst) = next {
+        next = func.next(inst);
+        for index in 0..func.operands(inst).len() {
+            match func.operands(inst)[index] {
+                Operand::Block(target) => func.operands_mut(inst)[index] = map(target).into(),
+                Operand::JumpTable(table) => {
+                    func.jump_tables[table].iter_mut().for_each(|target| *target = map(*target));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Ends each block that falls through with `jump`, so that blocks can be added and moved freely.
+pub fn make_jumps_explicit(func: &mut Function, jump: Opcode) {
+    for index in 1..func.layout.len() {
+        let (block, next) = (func.layout[index - 1], func.layout[index]);
+        if func.falls_through(block) {
+            let at = func.last(block).map_or(Position::end_of(block), |last| func.after(last));
+            func.insert(at, jump, operands![next]);
+        }
+    }
+}
+
+/// Drops the blocks that the entry does not reach, and returns the graph of what is left.
+/// One whose address is taken stays, emptied, so that its label has a place.
+pub fn remove_unreachable(func: &mut Function) -> Cfg {
+    let cfg = Cfg::new(func);
+    if cfg.order().len() == func.layout.len() {
+        return cfg;
+    }
+    let mut layout = std::mem::take(&mut func.layout);
+    layout.retain(|&block| {
+        let data = func.blocks[block];
+        if cfg.is_reachable(block) || data.landing_pad {
+            return true;
+        }
+        while let Some(inst) = func.first(block) {
+            func.erase(inst);
+        }
+        func.insert(Position::end_of(block), op::UNREACHABLE, &[]);
+        data.label.is_some()
+    });
+    func.layout = layout;
+
+    let cfg = Cfg::new(func);
+    let mut used = SecondaryMap::<JumpTable, bool>::new();
+    for operand in func.all_insts().flat_map(|inst| func.operands(inst)) {
+        if let Operand::JumpTable(table) = *operand {
+            used[table] = true;
+        }
+    }
+    for (table, targets) in func.jump_tables.iter_mut() {
+        targets.retain(|&target| used[table] && cfg.is_reachable(target));
+    }
+    repair_phis(func, &cfg, |block| block);
+    cfg
+}
+
+/// Makes every PHI list exactly its block's predecessors. A predecessor that it does not list yet takes the
+/// value listed for `origin` of it: the block that the new one was split from.
+///
+/// Repairing once, after many splits, keeps the cost linear when a block has thousands of predecessors.
+pub fn repair_phis(func: &mut Function, cfg: &Cfg, origin: impl Fn(Block) -> Block) {
+    let mut listed = SecondaryMap::<Block, Option<(Inst, Operand)>>::new();
+    let mut operands = Vec::new();
+    for &block in cfg.order() {
+        let mut next = func.first(block);
+        while let Some(phi) = next.filter(|&inst| func.is_phi(inst)) {
+            next = func.next(phi);
+            for pair in func.inputs(phi).chunks_exact(2) {
+                if let Operand::Block(from) = pair[1] {
+                    listed[from] = Some((phi, pair[0]));
+                }
+            }
+            let value_from = |from: Block| listed[from].filter(|entry| entry.0 == phi).map(|entry| entry.1);
+            operands.clear();
+            operands.push(func.operands(phi)[0]);
+            for &pred in cfg.preds(block) {
+                if let Some(value) = value_from(pred).or_else(|| value_from(origin(pred))) {
+                    operands.extend([value, pred.into()]);
+                }
+            }
+            func.replace(phi, func.opcode(phi), &operands);
+        }
+    }
+}
+
+/// Puts each new block into the layout after the block that it is paired with, keeping their order.
+pub fn place_after(func: &mut Function, mut added: Vec<(Block, Block)>) {
+    if added.is_empty() {
+        return;
+    }
+    added.sort_by_key(|&(anchor, _)| anchor);
+    let mut layout = Vec::with_capacity(func.layout.len() + added.len());
+    for &block in &func.layout {
+        layout.push(block);
+        let start = added.partition_point(|&(anchor, _)| anchor < block);
+        layout.extend(added[start..].iter().take_while(|pair| pair.0 == block).map(|pair| pair.1));
+    }
+    func.layout = layout;
+}

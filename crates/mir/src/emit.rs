@@ -1,0 +1,216 @@
+//! Shorthand for passes that emit generic instructions.
+
+use crate::op::*;
+use crate::*;
+use smallvec::SmallVec;
+
+/// Something that generic instructions can be emitted into, one after another.
+pub trait Emit {
+    fn func(&mut self) -> &mut Function;
+
+    /// Emits an instruction that has the number of results in its row.
+    fn inst(&mut self, opcode: Opcode, operands: &[Operand]);
+
+    /// Emits an instruction with one result, and returns the register that holds it.
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg;
+
+    #[inline]
+    fn ty(&mut self, reg: Reg) -> Type {
+        self.func().ty(reg)
+    }
+
+    /// A constant, sign-extended or truncated to `ty`.
+    fn constant(&mut self, ty: Type, value: i64) -> Reg {
+        self.value(G_CONSTANT, ty, operands![sign_extend(value, ty.bits())])
+    }
+
+    /// The constant whose 64-bit words are `word(0)`, `word(1)` and so on.
+    fn wide_constant(&mut self, ty: Type, word: impl Fn(usize) -> u64) -> Reg {
+        let value = self.func().int_operand(ty.bits(), word);
+        self.value(G_CONSTANT, ty, &[value])
+    }
+
+    /// The constant that has only the bits in `range` set.
+    fn bit_mask(&mut self, ty: Type, range: std::ops::Range<u32>) -> Reg {
+        let below =
+            |bit: u32, word: usize| ((1u128 << bit.saturating_sub(64 * word as u32).min(64)) - 1) as u64;
+        self.wide_constant(ty, |word| below(range.end, word) & !below(range.start, word))
+    }
+
+    fn unary(&mut self, opcode: Opcode, a: Reg) -> Reg {
+        let ty = self.ty(a);
+        self.value(opcode, ty, operands![a])
+    }
+
+    /// An operation whose result has the type of `a`.
+    fn binary(&mut self, opcode: Opcode, a: Reg, b: Reg) -> Reg {
+        let ty = self.ty(a);
+        self.value(opcode, ty, operands![a, b])
+    }
+
+    fn binary_imm(&mut self, opcode: Opcode, a: Reg, b: i64) -> Reg {
+        let ty = self.ty(a);
+        let b = self.constant(ty, b);
+        self.binary(opcode, a, b)
+    }
+
+    /// A shift by less than the width of `a`.
+    fn shift(&mut self, opcode: Opcode, a: Reg, amount: u32) -> Reg {
+        if amount == 0 {
+            return a;
+        }
+        let amount = self.constant(Type::S32, amount.into());
+        self.binary(opcode, a, amount)
+    }
+
+    fn not(&mut self, a: Reg) -> Reg {
+        self.binary_imm(G_XOR, a, -1)
+    }
+
+    /// `a - b`.
+    fn subtract_from(&mut self, a: i64, b: Reg) -> Reg {
+        let ty = self.ty(b);
+        let a = self.constant(ty, a);
+        self.binary(G_SUB, a, b)
+    }
+
+    fn icmp(&mut self, predicate: IntPredicate, a: Reg, b: Reg) -> Reg {
+        self.value(G_ICMP, Type::S1, operands![predicate, a, b])
+    }
+
+    fn icmp_imm(&mut self, predicate: IntPredicate, a: Reg, b: i64) -> Reg {
+        let ty = self.ty(a);
+        let b = self.constant(ty, b);
+        self.icmp(predicate, a, b)
+    }
+
+    fn fcmp(&mut self, predicate: FloatPredicate, a: Reg, b: Reg) -> Reg {
+        self.value(G_FCMP, Type::S1, operands![predicate, a, b])
+    }
+
+    fn select(&mut self, condition: Reg, yes: Reg, no: Reg) -> Reg {
+        let ty = self.ty(yes);
+        self.value(G_SELECT, ty, operands![condition, yes, no])
+    }
+
+    /// `a` as a `ty`: unchanged, truncated, or extended with the opcode `extend`.
+    fn resize(&mut self, extend: Opcode, a: Reg, ty: Type) -> Reg {
+        match self.ty(a).bits().cmp(&ty.bits()) {
+            std::cmp::Ordering::Less => self.value(extend, ty, operands![a]),
+            std::cmp::Ordering::Equal => a,
+            std::cmp::Ordering::Greater => self.value(G_TRUNC, ty, operands![a]),
+        }
+    }
+
+    /// The bits of `a` as a value of another type of the same size.
+    fn reinterpret(&mut self, mut a: Reg, ty: Type) -> Reg {
+        let as_int = |ty: Type| ty.with_element(Type::scalar(ty.element().bits()));
+        let from = self.ty(a);
+        if from == ty {
+            return a;
+        }
+        if from != as_int(from) {
+            a = self.value(G_PTRTOINT, as_int(from), operands![a]);
+        }
+        if as_int(from) != as_int(ty) {
+            a = self.value(G_BITCAST, as_int(ty), operands![a]);
+        }
+        if ty != as_int(ty) {
+            a = self.value(G_INTTOPTR, ty, operands![a]);
+        }
+        a
+    }
+
+    /// The bits of `a` as one scalar.
+    fn as_scalar(&mut self, a: Reg) -> Reg {
+        let bits = self.ty(a).bits();
+        self.reinterpret(a, Type::scalar(bits))
+    }
+
+    fn offset(&mut self, pointer: Reg, offset: i64) -> Reg {
+        if offset == 0 {
+            return pointer;
+        }
+        let word = self.func().isa.word();
+        let offset = self.constant(word, offset);
+        self.binary(G_PTR_ADD, pointer, offset)
+    }
+
+    fn stack_address(&mut self, slot: StackSlot) -> Reg {
+        let pointer = self.func().isa.pointer();
+        self.value(G_FRAME_INDEX, pointer, operands![slot])
+    }
+
+    /// Loads from `pointer + offset`; `whole` describes the access that starts at `pointer`.
+    fn load_part(&mut self, ty: Type, pointer: Reg, offset: u64, whole: MemAccess) -> Reg {
+        let address = self.offset(pointer, offset as i64);
+        self.value(G_LOAD, ty, operands![address, whole.part(offset, ty)])
+    }
+
+    /// Stores to `pointer + offset`; `whole` describes the access that starts at `pointer`.
+    fn store_part(&mut self, value: Reg, pointer: Reg, offset: u64, whole: MemAccess) {
+        let address = self.offset(pointer, offset as i64);
+        let access = whole.part(offset, self.ty(value));
+        self.inst(G_STORE, operands![value, address, access]);
+    }
+
+    /// Copies `size` bytes between places that do not overlap and are aligned to `align`.
+    fn copy_bytes(&mut self, to: Reg, from: Reg, size: u64, align: u64) {
+        let word = self.func().isa.word();
+        let size = self.constant(word, size as i64);
+        let (store, load) = (MemAccess::store(Type::S8, align), MemAccess::load(Type::S8, align));
+        self.inst(G_MEMCPY, operands![to, from, size, 0, store, load]);
+    }
+}
+
+/// Emits at a position, as it is told.
+pub struct Cursor<'a> {
+    pub func: &'a mut Function,
+    pub at: Position,
+}
+
+impl Function {
+    #[inline]
+    pub fn cursor(&mut self, at: Position) -> Cursor<'_> {
+        Cursor { func: self, at }
+    }
+
+    /// Inserts an instruction that defines a new register of type `ty`.
+    #[inline]
+    pub fn insert_value(
+        &mut self,
+        at: Position,
+        opcode: Opcode,
+        ty: Type,
+        inputs: &[Operand],
+    ) -> (Inst, Reg) {
+        let result = self.new_reg(ty);
+        let inst = match *inputs {
+            [a] => self.insert_with_defs(at, opcode, 1, &[result.into(), a]),
+            [a, b] => self.insert_with_defs(at, opcode, 1, &[result.into(), a, b]),
+            _ => {
+                let mut operands = SmallVec::<[Operand; 8]>::from_elem(result.into(), 1);
+                operands.extend_from_slice(inputs);
+                self.insert_with_defs(at, opcode, 1, &operands)
+            }
+        };
+        (inst, result)
+    }
+}
+
+impl Emit for Cursor<'_> {
+    #[inline]
+    fn func(&mut self) -> &mut Function {
+        self.func
+    }
+
+    #[inline]
+    fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
+        self.func.insert(self.at, opcode, operands);
+    }
+
+    #[inline]
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        self.func.insert_value(self.at, opcode, ty, inputs).1
+    }
+}

@@ -1,0 +1,169 @@
+//! The one error type, and positions in source text.
+
+use crate::{Function, Inst, SymbolTable};
+use std::fmt;
+
+/// The result of anything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and where: a place in a file, or a pass, function and instruction.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Default)]
+struct Details {
+    message: String,
+    place: Option<Place>,
+    pass: Option<&'static str>,
+    function: Option<String>,
+    inst: Option<Inst>,
+    inst_text: Option<String>,
+}
+
+#[derive(Clone)]
+struct Place {
+    file: String,
+    line: usize,
+    column: usize,
+    excerpt: String,
+    /// The number of characters of the excerpt that come before the fault.
+    caret: usize,
+}
+
+impl Error {
+    /// An error that has only a message.
+    #[cold]
+    pub fn new(message: impl Into<String>) -> Error {
+        Error(Box::new(Details { message: message.into(), ..Details::default() }))
+    }
+
+    /// The cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The line and column in the input text, both counted from 1.
+    pub fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.0.place.as_ref().map(|place| (place.line, place.column))
+    }
+
+    /// The pass that failed.
+    pub fn pass(&self) -> Option<&str> {
+        self.0.pass
+    }
+
+    /// The name of the function at fault.
+    pub fn function(&self) -> Option<&str> {
+        self.0.function.as_deref()
+    }
+
+    /// The instruction at fault, as MIR text.
+    pub fn instruction(&self) -> Option<&str> {
+        self.0.inst_text.as_deref()
+    }
+
+    /// An error about one instruction. [`Function::explain`] turns the id into text.
+    #[doc(hidden)]
+    #[cold]
+    pub fn at(inst: Inst, message: impl Into<String>) -> Error {
+        Error::new(message).or_at(inst)
+    }
+
+    #[doc(hidden)]
+    pub fn or_at(mut self, inst: Inst) -> Error {
+        self.0.inst.get_or_insert(inst);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn inst(&self) -> Option<Inst> {
+        self.0.inst
+    }
+
+    #[doc(hidden)]
+    pub fn in_pass(mut self, pass: &'static str) -> Error {
+        self.0.pass = Some(pass);
+        self
+    }
+}
+
+impl Function {
+    /// Adds this function's name, and the text of the instruction at fault, to an error.
+    #[cold]
+    pub fn explain(&self, mut error: Error, symbols: &SymbolTable) -> Error {
+        if error.0.function.is_none() {
+            error.0.function = Some(symbols[self.symbol].name.clone());
+            error.0.inst_text = error.0.inst.map(|inst| crate::text::inst_to_string(self, symbols, inst));
+        }
+        error
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let details = &self.0;
+        if let Some(place) = &details.place {
+            write!(f, "{}:{}:{}: ", place.file, place.line, place.column)?;
+        }
+        if let Some(pass) = details.pass {
+            write!(f, "{pass}: ")?;
+        }
+        if let Some(function) = &details.function {
+            write!(f, "in function '{function}': ")?;
+        }
+        f.write_str(&details.message)?;
+        match (&details.place, &details.inst_text) {
+            (Some(place), _) => write!(f, "\n  {}\n  {}^", place.excerpt, " ".repeat(place.caret)),
+            (None, Some(text)) => write!(f, "\n  {text}"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Input text with the name of its file.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> Source<'a> {
+    /// Drops a leading byte-order mark.
+    pub fn new(name: &'a str, text: &'a str) -> Source<'a> {
+        Source { name, text: text.strip_prefix('\u{feff}').unwrap_or(text) }
+    }
+
+    /// An error at a byte offset.
+    #[cold]
+    pub fn error(&self, offset: usize, message: impl Into<String>) -> Error {
+        self.locate(offset, Error::new(message))
+    }
+
+    /// Gives an error the place at a byte offset, unless it has one.
+    #[cold]
+    pub fn locate(&self, offset: usize, mut error: Error) -> Error {
+        /// Lines of data can be megabytes long; show this many characters on each side.
+        const CONTEXT: usize = 100;
+        let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
+        let lead = before.rsplit('\n').next().unwrap_or(before);
+        let column = lead.chars().count();
+        let rest = after.lines().next().unwrap_or(after).trim_end();
+        let shown = lead.chars().skip(column.saturating_sub(CONTEXT)).chain(rest.chars().take(CONTEXT));
+        error.0.place.get_or_insert(Place {
+            file: self.name.to_owned(),
+            line: before.bytes().filter(|&byte| byte == b'\n').count() + 1,
+            column: column + 1,
+            excerpt: shown.map(|c| if c.is_control() { ' ' } else { c }).collect(),
+            caret: column.min(CONTEXT),
+        });
+        error
+    }
+}

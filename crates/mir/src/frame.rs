@@ -1,0 +1,39 @@
+//! A function's stack frame.
+
+use crate::StackSlot;
+use cranelift_entity::PrimaryMap;
+
+/// A piece of the stack frame.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct StackObject {
+    pub size: u64,
+    pub align: u64,
+    /// The distance from the first stack argument. `prologepilog` sets it, unless the object is fixed.
+    pub offset: i64,
+    /// Placed by the calling convention, like an incoming argument.
+    pub fixed: bool,
+}
+
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Frame {
+    pub objects: PrimaryMap<StackSlot, StackObject>,
+    /// The front end asks for a frame pointer.
+    pub keeps_frame_pointer: bool,
+    /// The stack pointer moves while the body runs.
+    pub dynamic: bool,
+    /// Calls a function like `setjmp`.
+    pub exposes_returns_twice: bool,
+}
+
+impl Frame {
+    /// The largest frame, and the largest alignment, in bytes. Every offset then fits 32 bits.
+    pub const MAX_SIZE: u64 = 1 << 30;
+
+    pub fn allocate(&mut self, size: u64, align: u64) -> StackSlot {
+        self.objects.push(StackObject { size, align, offset: 0, fixed: false })
+    }
+
+    pub fn fixed(&mut self, size: u64, offset: i64) -> StackSlot {
+        self.objects.push(StackObject { size, align: 1, offset, fixed: true })
+    }
+}

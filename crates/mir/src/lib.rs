@@ -1,0 +1,43 @@
+//! Machine IR: the one representation that a function has from the front end to its bytes.
+//!
+//! This crate knows no architecture. A target describes itself with an [`Isa`] table.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `types`, `ids`, `operand`, `signature` | The small values that instructions are made of |
+//! | `op` | The table of target-independent opcodes |
+//! | `isa` | The shape of a target's tables |
+//! | `function`, `frame`, `module` | The containers |
+//! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
+//! | `analysis/` | Control-flow graph, dominators, loops, liveness of physical registers |
+//! | `verify/`, `text/`, `interp/` | Verifier, `.mir` text, interpreter |
+
+pub mod analysis;
+pub mod edit;
+mod emit;
+mod error;
+mod frame;
+mod function;
+mod ids;
+pub mod interp;
+mod isa;
+mod module;
+pub mod op;
+mod operand;
+mod signature;
+pub mod text;
+mod types;
+mod verify;
+
+pub use cranelift_entity::EntityRef;
+pub use emit::{Cursor, Emit};
+pub use error::{Error, Result, Source};
+pub use frame::{Frame, StackObject};
+pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
+pub use ids::*;
+pub use isa::*;
+pub use module::*;
+pub use operand::*;
+pub use signature::*;
+pub use types::Type;
+pub use verify::verify;

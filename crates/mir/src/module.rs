@@ -1,0 +1,314 @@
+//! Modules: symbols, and the functions and data that define them.
+
+use crate::operand::named;
+use crate::{Error, Function, Isa, Result, Symbol, op};
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::ops::{Index, IndexMut};
+
+named! {
+    /// Who can see a symbol, and what happens when several objects define it.
+    #[non_exhaustive]
+    #[derive(Default)]
+    Linkage {
+        /// Visible to other objects, or defined by one.
+        #[default]
+        External "external",
+        /// Local to this module.
+        Internal "internal",
+        /// Local to this module, and left out of the object's symbol table.
+        Private "private",
+        /// Gives way to another definition. If nothing defines it, its address is null.
+        Weak "weak",
+        /// Zero-filled data that merges with other definitions.
+        Common "common",
+    }
+}
+
+named! {
+    #[derive(Default)]
+    Visibility { #[default] Default "default", Hidden "hidden", Protected "protected", }
+}
+
+named! {
+    #[derive(Default)]
+    SymbolKind {
+        /// Never declared: a runtime helper, or `&name` in text.
+        #[default]
+        Unknown "unknown",
+        Function "function",
+        Data "data",
+        ThreadLocal "thread-local",
+        /// The address of a block.
+        Label "label",
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct SymbolData {
+    pub name: String,
+    pub kind: SymbolKind,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    /// Ends up in the same executable or library, and cannot be interposed.
+    pub dso_local: bool,
+    /// This module has a definition.
+    pub defined: bool,
+    /// A power of two, in bytes, if the front end chose one.
+    pub align: Option<u64>,
+    pub section: Option<String>,
+    /// The name of the group that the linker keeps one copy of.
+    pub comdat: Option<String>,
+}
+
+impl SymbolData {
+    pub fn is_module_local(&self) -> bool {
+        matches!(self.linkage, Linkage::Internal | Linkage::Private)
+    }
+}
+
+/// The functions, beside those in [`op::MATH_FUNCTIONS`], that passes may call.
+const HELPERS: &[&str] =
+    &["memcpy", "memmove", "memset", "__tls_get_addr", "__divti3", "__udivti3", "__modti3", "__umodti3"];
+
+/// The names in a module. Runtime helpers are there from the start, so passes never need to add one.
+#[derive(Clone, Debug)]
+pub struct SymbolTable {
+    symbols: PrimaryMap<Symbol, SymbolData>,
+    by_name: FxHashMap<String, Symbol>,
+}
+
+impl Default for SymbolTable {
+    fn default() -> SymbolTable {
+        let mut table = SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default() };
+        for name in HELPERS {
+            table.intern(name);
+        }
+        for (_, name) in op::MATH_FUNCTIONS {
+            table.intern(name);
+            table.intern(&format!("{name}f"));
+        }
+        table
+    }
+}
+
+impl SymbolTable {
+    /// The symbol with this name, made undeclared if there is none.
+    pub fn intern(&mut self, name: &str) -> Symbol {
+        if let Some(symbol) = self.find(name) {
+            return symbol;
+        }
+        let symbol = self.symbols.push(SymbolData { name: name.to_owned(), ..SymbolData::default() });
+        self.by_name.insert(name.to_owned(), symbol);
+        symbol
+    }
+
+    /// Gives a name its kind. A name is declared once.
+    pub fn declare(&mut self, name: &str, kind: SymbolKind) -> Result<Symbol> {
+        if name.is_empty() || name.contains('\0') {
+            return Err(Error::new("a symbol's name cannot be empty or hold a NUL character"));
+        }
+        let symbol = self.intern(name);
+        if self[symbol].kind != SymbolKind::Unknown {
+            return Err(Error::new(format!("symbol '{name}' is declared twice")));
+        }
+        self[symbol].kind = kind;
+        Ok(symbol)
+    }
+
+    /// Notes that a symbol has its definition. A symbol is defined once.
+    pub fn define(&mut self, symbol: Symbol) -> Result<()> {
+        if std::mem::replace(&mut self[symbol].defined, true) {
+            return Err(Error::new(format!("symbol '{}' is defined twice", self[symbol].name)));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<Symbol> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn contains(&self, symbol: Symbol) -> bool {
+        self.symbols.is_valid(symbol)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Symbol, &SymbolData)> {
+        self.symbols.iter()
+    }
+}
+
+impl Index<Symbol> for SymbolTable {
+    type Output = SymbolData;
+
+    #[inline]
+    fn index(&self, symbol: Symbol) -> &SymbolData {
+        &self.symbols[symbol]
+    }
+}
+
+impl IndexMut<Symbol> for SymbolTable {
+    fn index_mut(&mut self, symbol: Symbol) -> &mut SymbolData {
+        &mut self.symbols[symbol]
+    }
+}
+
+/// An address stored in data: `symbol + addend`, less the address of `minus` if there is one.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct DataAddress {
+    pub offset: u64,
+    /// The size of the field in bytes.
+    pub size: u8,
+    pub symbol: Symbol,
+    pub addend: i64,
+    /// The data's own symbol, or a symbol in the same section as `symbol`.
+    pub minus: Option<Symbol>,
+}
+
+/// The definition of a data symbol.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Data {
+    pub symbol: Symbol,
+    pub writable: bool,
+    pub size: u64,
+    /// The leading bytes. The rest are zero, and so are those under an address.
+    pub bytes: Vec<u8>,
+    /// In order of offset.
+    pub addresses: Vec<DataAddress>,
+}
+
+impl Data {
+    /// The largest data object, and the largest alignment, in bytes.
+    pub const MAX_SIZE: u64 = 1 << 31;
+
+    pub fn new(symbol: Symbol, writable: bool) -> Data {
+        Data { symbol, writable, size: 0, bytes: Vec::new(), addresses: Vec::new() }
+    }
+
+    pub fn push_zeros(&mut self, count: u64) -> Result<()> {
+        self.size = self.size.saturating_add(count);
+        if self.size > Data::MAX_SIZE {
+            return Err(Error::new(format!("data is larger than the limit of {} bytes", Data::MAX_SIZE)));
+        }
+        Ok(())
+    }
+
+    pub fn push_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        let start = self.size as usize;
+        self.push_zeros(bytes.len() as u64)?;
+        if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {
+            self.bytes.resize(start, 0);
+            self.bytes.extend_from_slice(&bytes[..=last]);
+        }
+        Ok(())
+    }
+
+    /// Appends the low `size` bytes of an integer, given in words from the lowest, in the target's byte order.
+    pub fn push_int(&mut self, isa: &Isa, words: &[u64], size: usize) -> Result<()> {
+        let mut bytes: SmallVec<[u8; 16]> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        bytes.resize(size, 0);
+        if isa.big_endian {
+            bytes.reverse();
+        }
+        self.push_bytes(&bytes)
+    }
+
+    pub fn push_address(
+        &mut self,
+        size: u8,
+        symbol: Symbol,
+        addend: i64,
+        minus: Option<Symbol>,
+    ) -> Result<()> {
+        self.addresses.push(DataAddress { offset: self.size, size, symbol, addend, minus });
+        self.push_zeros(size.into())
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.bytes.is_empty() && self.addresses.is_empty()
+    }
+
+    /// The contents in order, for writing as text.
+    pub fn pieces(&self) -> Vec<DataPiece<'_>> {
+        let mut pieces = Vec::new();
+        let mut done = 0;
+        for address in self.addresses.iter().map(Some).chain([None]) {
+            let end = address.map_or(self.size, |address| address.offset);
+            let stored = (self.bytes.len() as u64).clamp(done, end);
+            if stored > done {
+                pieces.push(DataPiece::Bytes(&self.bytes[done as usize..stored as usize]));
+            }
+            if end > stored {
+                pieces.push(DataPiece::Zeros(end - stored));
+            }
+            if let Some(&address) = address {
+                pieces.push(DataPiece::Address(address));
+                done = end + u64::from(address.size);
+            }
+        }
+        pieces
+    }
+}
+
+pub enum DataPiece<'a> {
+    Bytes(&'a [u8]),
+    Zeros(u64),
+    Address(DataAddress),
+}
+
+/// A second name for a place in a definition.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Alias {
+    pub symbol: Symbol,
+    pub target: Symbol,
+    pub offset: i64,
+}
+
+/// A function that runs when the program starts or ends.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Initializer {
+    pub function: Symbol,
+    /// Lower numbers start earlier and end later.
+    pub priority: u16,
+    pub at_exit: bool,
+}
+
+/// The unit of compilation. A streaming reader leaves `functions` empty and hands them over one by one.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub isa: &'static Isa,
+    pub symbols: SymbolTable,
+    pub data: Vec<Data>,
+    pub aliases: Vec<Alias>,
+    pub initializers: Vec<Initializer>,
+    pub functions: Vec<Function>,
+}
+
+impl Module {
+    pub fn new(isa: &'static Isa) -> Module {
+        Module {
+            isa,
+            symbols: SymbolTable::default(),
+            data: Vec::new(),
+            aliases: Vec::new(),
+            initializers: Vec::new(),
+            functions: Vec::new(),
+        }
+    }
+
+    /// The aliases, each followed to a target that is not itself one.
+    pub fn resolved_aliases(&self) -> Result<Vec<Alias>> {
+        const MAX_CHAIN: usize = 256;
+        let by_symbol: FxHashMap<_, _> = self.aliases.iter().map(|alias| (alias.symbol, alias)).collect();
+        let resolve = |&(mut alias): &Alias| {
+            for _ in 0..MAX_CHAIN {
+                let Some(next) = by_symbol.get(&alias.target) else { return Ok(alias) };
+                (alias.target, alias.offset) = (next.target, alias.offset.wrapping_add(next.offset));
+            }
+            let name = &self.symbols[alias.symbol].name;
+            Err(Error::new(format!("alias '{name}' is in a loop, or in a chain of more than {MAX_CHAIN}")))
+        };
+        self.aliases.iter().map(resolve).collect()
+    }
+}

@@ -1,0 +1,278 @@
+//! Operands, and the small enumerations that they carry.
+
+use crate::{Block, Constant, JumpTable, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Type};
+
+/// One operand. An instruction lists its results, its inputs, its implicit registers, then its memory accesses.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Operand {
+    Reg(Reg),
+    /// The low part of a virtual register.
+    Sub(Reg, SubReg),
+    Phys(PhysReg),
+    NoReg,
+    /// An integer, or a float's bits. A constant is sign-extended from its type's width.
+    Imm(i64),
+    /// A constant that `Imm` cannot hold: as many words as its type needs, lowest first, sign-extended.
+    Wide(Words),
+    Block(Block),
+    Symbol(SymbolRef),
+    Stack(StackSlot),
+    JumpTable(JumpTable),
+    Constant(Constant),
+    IntPredicate(IntPredicate),
+    FloatPredicate(FloatPredicate),
+    /// The source lane of each result lane; `u64::MAX` leaves it undefined.
+    Shuffle(Words),
+    Signature(SigRef),
+    SubRegIndex(SubReg),
+    /// An index into [`crate::Isa::reg_masks`].
+    RegMask(u8),
+    Cfi(Cfi),
+    ImplicitUse(PhysReg),
+    ImplicitDef(PhysReg),
+    Mem(MemAccess),
+}
+
+const _: () = assert!(size_of::<Operand>() == 16);
+
+impl Operand {
+    /// The virtual register that this operand names, whole or in part.
+    #[inline]
+    pub fn reg(self) -> Option<Reg> {
+        match self {
+            Operand::Reg(reg) | Operand::Sub(reg, _) => Some(reg),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn reg_mut(&mut self) -> Option<&mut Reg> {
+        match self {
+            Operand::Reg(reg) | Operand::Sub(reg, _) => Some(reg),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn block(self) -> Option<Block> {
+        match self {
+            Operand::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    /// Whether this comes after the operands that a table row describes.
+    #[inline]
+    pub fn is_trailing(self) -> bool {
+        matches!(
+            self,
+            Operand::RegMask(_) | Operand::ImplicitUse(_) | Operand::ImplicitDef(_) | Operand::Mem(_)
+        )
+    }
+}
+
+macro_rules! into_operand {
+    ($($type:ty => $variant:ident,)*) => {$(
+        impl From<$type> for Operand {
+            #[inline]
+            fn from(value: $type) -> Operand {
+                Operand::$variant(value)
+            }
+        }
+    )*};
+}
+
+into_operand! {
+    Reg => Reg,
+    PhysReg => Phys,
+    i64 => Imm,
+    Block => Block,
+    SymbolRef => Symbol,
+    StackSlot => Stack,
+    JumpTable => JumpTable,
+    Constant => Constant,
+    IntPredicate => IntPredicate,
+    FloatPredicate => FloatPredicate,
+    SigRef => Signature,
+    SubReg => SubRegIndex,
+    Cfi => Cfi,
+    MemAccess => Mem,
+}
+
+impl From<Symbol> for Operand {
+    fn from(symbol: Symbol) -> Operand {
+        Operand::Symbol(SymbolRef { symbol, offset: 0, flag: 0 })
+    }
+}
+
+/// A slice of operands, from anything that converts to one.
+#[macro_export]
+macro_rules! operands {
+    ($($operand:expr),* $(,)?) => {
+        &[$($crate::Operand::from($operand)),*]
+    };
+}
+
+/// A run of words in a function's pool.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Words {
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+}
+
+/// A symbol's address plus an offset.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct SymbolRef {
+    pub symbol: Symbol,
+    pub offset: i32,
+    /// An index into [`crate::Isa::symbol_flags`].
+    pub flag: u8,
+}
+
+/// A step in the description of a frame for unwinding.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Cfi {
+    /// The canonical frame address is now this register plus this offset.
+    DefCfa(PhysReg, i32),
+    /// The caller's value of this register is at this offset from the canonical frame address.
+    Offset(PhysReg, i32),
+}
+
+/// Defines an enumeration whose variants have names in text.
+macro_rules! named {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident $text:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        pub enum $name { $($(#[$doc])* $variant,)* }
+
+        impl $name {
+            /// The spelling in text.
+            pub fn name(self) -> &'static str {
+                match self { $($name::$variant => $text,)* }
+            }
+
+            /// The value with this spelling.
+            pub fn from_name(name: &str) -> Option<$name> {
+                match name { $($text => Some($name::$variant),)* _ => None }
+            }
+        }
+    };
+}
+pub(crate) use named;
+
+named! {
+    /// How to compare integers or pointers. `U` is unsigned and `S` is signed.
+    #[non_exhaustive]
+    IntPredicate {
+        Eq "eq", Ne "ne", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Sgt "sgt", Sge "sge", Slt "slt", Sle "sle",
+    }
+}
+
+impl IntPredicate {
+    /// The predicate that holds of the operands in the other order.
+    pub fn swapped(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+    }
+
+    /// The same comparison, of unsigned numbers.
+    pub fn unsigned(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Ugt, Uge, Ult, Ule, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
+    /// Whether the operands are taken as signed.
+    pub fn is_signed(self) -> bool {
+        self != self.unsigned()
+    }
+
+    /// Whether this is `Eq` or `Ne`.
+    pub fn is_equality(self) -> bool {
+        matches!(self, IntPredicate::Eq | IntPredicate::Ne)
+    }
+}
+
+named! {
+    /// How to compare floats. If an operand is a NaN, `O` predicates are false and `U` predicates true.
+    // From the lowest, the bits of a variant's number stand for equal, greater, less and unordered.
+    #[non_exhaustive]
+    FloatPredicate {
+        False "false", Oeq "oeq", Ogt "ogt", Oge "oge", Olt "olt", Ole "ole", One "one", Ord "ord",
+        Uno "uno", Ueq "ueq", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Une "une", True "true",
+    }
+}
+
+named! {
+    /// The ordering of an atomic access, as in C++.
+    Ordering {
+        Unordered "unordered", Relaxed "monotonic", Acquire "acquire", Release "release",
+        AcqRel "acq_rel", SeqCst "seq_cst",
+    }
+}
+
+impl Ordering {
+    /// An ordering for a compare-and-exchange that covers this one, for success, and `failure`.
+    pub fn with(self, failure: Ordering) -> Ordering {
+        if failure == self || failure == Ordering::Relaxed { self } else { Ordering::SeqCst }
+    }
+
+    /// The first operand of `G_FENCE`.
+    pub fn code(self) -> i64 {
+        [1, 2, 4, 5, 6, 7][self as usize]
+    }
+}
+
+/// What an instruction does to memory.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct MemAccess {
+    /// The type in memory, which may be narrower than the register.
+    pub ty: Type,
+    pub align_log2: u8,
+    pub loads: bool,
+    pub stores: bool,
+    pub volatile: bool,
+    pub ordering: Option<Ordering>,
+}
+
+impl MemAccess {
+    /// A plain load. `align` is a power of two, in bytes.
+    #[inline]
+    pub fn load(ty: Type, align: u64) -> MemAccess {
+        let align_log2 = align.trailing_zeros() as u8;
+        MemAccess { ty, align_log2, loads: true, stores: false, volatile: false, ordering: None }
+    }
+
+    #[inline]
+    pub fn store(ty: Type, align: u64) -> MemAccess {
+        MemAccess { loads: false, stores: true, ..MemAccess::load(ty, align) }
+    }
+
+    pub fn align(self) -> u64 {
+        1 << self.align_log2
+    }
+
+    /// The part of this access that has type `ty` and starts `offset` bytes in.
+    pub fn part(self, offset: u64, ty: Type) -> MemAccess {
+        MemAccess { ty, align_log2: self.align_log2.min(offset.trailing_zeros() as u8), ..self }
+    }
+
+    /// Whether the access may be removed, repeated or merged.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        !self.volatile && self.ordering.is_none()
+    }
+}
+
+/// The low `bits` bits of `value`, sign-extended.
+#[inline]
+pub fn sign_extend(value: i64, bits: u32) -> i64 {
+    let unused = 64u32.saturating_sub(bits).min(63);
+    value << unused >> unused
+}
+
+/// The low `bits` bits of `value`.
+#[inline]
+pub fn zero_extend(value: i64, bits: u32) -> u64 {
+    let unused = 64u32.saturating_sub(bits).min(63);
+    (value as u64) << unused >> unused
+}

@@ -1,0 +1,126 @@
+//! Signatures: what a calling convention needs to know of parameters and results.
+
+use crate::Type;
+use smallvec::SmallVec;
+
+/// How a narrow integer fills the register that carries it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Extension {
+    Any,
+    Zero,
+    Sign,
+}
+
+/// What a parameter is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Role {
+    Value,
+    /// The callee gets a pointer to its own copy of the bytes, made among the stack arguments.
+    ByVal {
+        size: u32,
+        align: u32,
+    },
+    /// Points to the memory for the result.
+    StructReturn,
+}
+
+/// One parameter or result: a [`Type`], and how it is passed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+pub struct Param {
+    #[doc(hidden)]
+    pub ty: Type,
+    #[doc(hidden)]
+    pub float: bool,
+    #[doc(hidden)]
+    pub extension: Extension,
+    #[doc(hidden)]
+    pub role: Role,
+}
+
+impl Param {
+    /// C's `int`.
+    pub const I32: Param = Param::int(Type::S32);
+    /// C's `long long`.
+    pub const I64: Param = Param::int(Type::S64);
+    /// C's `float`.
+    pub const F32: Param = Param::float(Type::S32);
+    /// C's `double`.
+    pub const F64: Param = Param::float(Type::S64);
+
+    /// An integer or a pointer, or a vector of them.
+    pub const fn int(ty: Type) -> Param {
+        Param { ty, float: false, extension: Extension::Any, role: Role::Value }
+    }
+
+    /// A float, or a vector of floats.
+    pub const fn float(ty: Type) -> Param {
+        Param { float: true, ..Param::int(ty) }
+    }
+
+    /// Zero-extends a narrow integer, as C does for `bool` and unsigned types.
+    pub const fn zero_extended(self) -> Param {
+        Param { extension: Extension::Zero, ..self }
+    }
+
+    /// Sign-extends a narrow integer, as C does for signed types.
+    pub const fn sign_extended(self) -> Param {
+        Param { extension: Extension::Sign, ..self }
+    }
+
+    /// Passes a copy of the `size` bytes that this pointer points to, on the stack (LLVM's `byval`).
+    pub const fn by_value(self, size: u32, align: u32) -> Param {
+        Param { role: Role::ByVal { size, align }, ..self }
+    }
+
+    /// Marks this pointer as the place for a result that is returned in memory (LLVM's `sret`).
+    pub const fn struct_return(self) -> Param {
+        Param { role: Role::StructReturn, ..self }
+    }
+}
+
+crate::operand::named! {
+    /// A calling convention.
+    #[derive(Default)]
+    Convention {
+        /// The platform's convention for C.
+        #[default]
+        C "ccc",
+        /// For calls within one program. It places values as `C` does.
+        Fast "fastcc",
+    }
+}
+
+/// The parameters and results of a function or a call.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+#[non_exhaustive]
+pub struct Signature {
+    #[doc(hidden)]
+    pub convention: Convention,
+    /// For a variadic call, this lists the extra arguments too.
+    #[doc(hidden)]
+    pub params: SmallVec<[Param; 6]>,
+    #[doc(hidden)]
+    pub results: SmallVec<[Param; 1]>,
+    /// The number of parameters before the `...`, if there is one.
+    #[doc(hidden)]
+    pub fixed_params: Option<u32>,
+}
+
+impl Signature {
+    /// A signature in the platform's C convention. There may be any number of results.
+    pub fn new(
+        params: impl IntoIterator<Item = Param>,
+        results: impl IntoIterator<Item = Param>,
+    ) -> Signature {
+        let (params, results) = (params.into_iter().collect(), results.into_iter().collect());
+        Signature { params, results, ..Signature::default() }
+    }
+
+    /// Adds `...` after the parameters. For a call, `extra` describes the arguments passed there.
+    pub fn variadic(mut self, extra: impl IntoIterator<Item = Param>) -> Signature {
+        self.fixed_params.get_or_insert(self.params.len() as u32);
+        self.params.extend(extra);
+        self
+    }
+}

@@ -1,0 +1,304 @@
+//! Parsing the YAML documents: the module's header, and one for each function.
+
+use super::body::{BodyParser, Objects, Opcodes};
+use super::scanner::Scanner;
+use super::yaml::{Node, Text};
+use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
+use crate::*;
+
+const FUNCTION_KEYS: &str = "name signature alignment exposesReturnsTwice legalized regBankSelected selected \
+    noVRegs frameLowered isSSA registers frameInfo stack fixedStack constants jumpTable body";
+const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment";
+const STACK_KEYS: &str = "id size alignment offset type";
+
+// What LLVM writes beside those, and mirlin derives or has no use for.
+const DERIVED_FUNCTION_KEYS: &str = "tracksRegLiveness liveins noPhis failedISel hasWinCFI hasFakeUses \
+    callsEHReturn callsUnwindInit hasEHContTarget hasEHScopes hasEHFunclets isOutlined debugInstrRef \
+    failsVerification tracksDebugUserValues entry_values callSites debugValueSubstitutions machineFunctionInfo";
+const DERIVED_FRAME_KEYS: &str = "isFrameAddressTaken isReturnAddressTaken hasStackMap hasPatchPoint stackSize \
+    offsetAdjustment maxAlignment adjustsStack stackProtector functionContext cvBytesOfCalleeSavedRegisters \
+    hasVAStart hasMustTailInVarArgFunc hasTailCall isCalleeSavedInfoValid localFrameSize savePoint restorePoint \
+    hasCalls maxCallFrameSize";
+const DERIVED_STACK_KEYS: &str = "name stack-id isImmutable isAliased callee-saved-register callee-saved-restored \
+    local-offset debug-info-variable debug-info-expression debug-info-location";
+
+/// The triple that the text names, if any.
+pub fn parse_triple(source: Source<'_>) -> Result<Option<String>> {
+    let text = Text::new(source);
+    let first = text.documents().next().transpose()?;
+    first.map_or(Ok(None), |first| first.optional("triple", |node| node.string().map(String::from)))
+}
+
+/// Reads and verifies a module.
+pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
+    if let Some(rest) = source.text.strip_prefix(BANNER) {
+        let format = rest.lines().next().unwrap_or(rest).trim();
+        if !format.parse().is_ok_and(|format: u32| format <= FORMAT) {
+            let message = format!("this version of mirlin reads MIR formats up to {FORMAT}, not '{format}'");
+            return Err(source.error(BANNER.len(), message));
+        }
+    }
+    let text = Text::new(source);
+    let opcodes = isa.opcodes().map(|opcode| (isa.desc(opcode).name, opcode)).collect();
+    let mut reader = Reader { source, module: Module::new(isa), opcodes };
+    for (index, document) in text.documents().enumerate() {
+        match document? {
+            document if document.is_empty() => {}
+            document if document.get("name").or(document.get("body")).is_some() => {
+                reader.function(&document)?
+            }
+            document if document.is_map() && index == 0 => reader.header(&document)?,
+            document if index == 0 => {
+                return Err(document.error("an embedded LLVM IR module is not supported yet"));
+            }
+            document => return Err(document.error("expected a function, with a name and a body")),
+        }
+    }
+    Ok(reader.module)
+}
+
+struct Reader<'a> {
+    source: Source<'a>,
+    module: Module,
+    opcodes: Opcodes,
+}
+
+/// Reads the whole of a node's value with a scanner.
+fn scan<T>(
+    node: &Node<'_>,
+    isa: &'static Isa,
+    read: impl FnOnce(&mut Scanner<'_>) -> Result<T>,
+) -> Result<T> {
+    let mut scanner = Scanner { text: node.string()?, pos: 0, isa };
+    let whole = |value: T, scanner: &mut Scanner<'_>| match scanner.rest().trim().is_empty() {
+        true => Ok(value),
+        false => Err(scanner.expected("nothing more")),
+    };
+    read(&mut scanner)
+        .and_then(|value| whole(value, &mut scanner))
+        .map_err(|error| node.locate(scanner.pos, error))
+}
+
+fn alignment(node: &Node<'_>) -> Result<u64> {
+    let valid = |align: &u64| align.is_power_of_two() && *align <= Frame::MAX_SIZE;
+    node.parse_with("a power of two", |text| text.parse().ok().filter(valid))
+}
+
+impl Reader<'_> {
+    /// The symbol that `node` names, declared as a `kind` if it is not declared yet.
+    fn symbol(&mut self, node: &Node<'_>, kind: SymbolKind) -> Result<Symbol> {
+        let (symbols, name) = (&mut self.module.symbols, node.string()?);
+        match symbols.find(name).filter(|&symbol| symbols[symbol].kind != SymbolKind::Unknown) {
+            Some(symbol) => Ok(symbol),
+            None => symbols.declare(name, kind).map_err(|error| node.locate(0, error)),
+        }
+    }
+
+    fn define(&mut self, entry: &Node<'_>, kind: SymbolKind) -> Result<Symbol> {
+        let name = entry.require("name")?;
+        let symbol = self.symbol(name, kind)?;
+        self.module.symbols.define(symbol).map_err(|error| name.locate(0, error))?;
+        Ok(symbol)
+    }
+
+    fn header(&mut self, header: &Node<'_>) -> Result<()> {
+        header.check_keys(&["triple symbols data aliases initializers"])?;
+        for entry in header.list("symbols")? {
+            entry.check_keys(&["name kind linkage visibility dsoLocal alignment section comdat"])?;
+            let (name, symbols) = (entry.require("name")?, &mut self.module.symbols);
+            let kind = entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?;
+            let symbol = symbols.declare(name.string()?, kind).map_err(|error| name.locate(0, error))?;
+            let data = &mut symbols[symbol];
+            let linkage =
+                entry.optional("linkage", |node| node.parse_with("a linkage", Linkage::from_name))?;
+            let visibility = entry
+                .optional("visibility", |node| node.parse_with("a visibility", Visibility::from_name))?;
+            (data.linkage, data.visibility) = (linkage.unwrap_or_default(), visibility.unwrap_or_default());
+            data.dso_local = entry.flag("dsoLocal")?;
+            data.align = entry.optional("alignment", alignment)?;
+            data.section = entry.optional("section", Node::string)?.map(String::from);
+            data.comdat = entry.optional("comdat", Node::string)?.map(String::from);
+        }
+        for entry in header.list("data")? {
+            entry.check_keys(&["name writable contents"])?;
+            let mut data = Data::new(self.define(entry, SymbolKind::Data)?, entry.flag("writable")?);
+            let Module { isa, symbols, .. } = &mut self.module;
+            scan(entry.require("contents")?, isa, |scanner| contents(scanner, symbols, &mut data))?;
+            self.module.data.push(data);
+        }
+        for entry in header.list("aliases")? {
+            entry.check_keys(&["name target offset"])?;
+            let symbol = self.define(entry, SymbolKind::Data)?;
+            let target = self.module.symbols.intern(entry.require("target")?.string()?);
+            self.module.aliases.push(Alias {
+                symbol,
+                target,
+                offset: entry.optional("offset", Node::number)?.unwrap_or(0),
+            });
+        }
+        for entry in header.list("initializers")? {
+            entry.check_keys(&["function priority atExit"])?;
+            let function = self.symbol(entry.require("function")?, SymbolKind::Function)?;
+            let priority = entry.optional("priority", Node::number)?.unwrap_or(u16::MAX);
+            self.module.initializers.push(Initializer { function, priority, at_exit: entry.flag("atExit")? });
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, document: &Node<'_>) -> Result<()> {
+        document.check_keys(&[FUNCTION_KEYS, DERIVED_FUNCTION_KEYS])?;
+        let isa = self.module.isa;
+        let mut func = Function::new(isa, self.define(document, SymbolKind::Function)?);
+        func.signature =
+            document.optional("signature", |node| scan(node, isa, |scanner| scanner.signature()))?;
+        if let Some(align) = document.optional("alignment", alignment)? {
+            self.module.symbols[func.symbol].align = Some(align);
+        }
+        let mut objects = Objects::default();
+        read_frame(document, &mut func.frame, &mut objects)?;
+        for entry in document.list("constants")? {
+            entry.check_keys(&["id value alignment isTargetSpecific"])?;
+            let mut data = Data::new(func.symbol, false);
+            scan(entry.require("value")?, isa, |scanner| {
+                contents(scanner, &mut self.module.symbols, &mut data)
+            })?;
+            let size =
+                data.size.next_power_of_two().max(entry.optional("alignment", alignment)?.unwrap_or(1));
+            if !data.addresses.is_empty() || size > Type::MAX_BITS.into() {
+                return Err(entry.error("a constant must be a number or a short string of bytes"));
+            }
+            data.bytes.resize(size as usize, 0);
+            declare(&mut objects, "%const.", entry, func.constants.push(data.bytes).into())?;
+        }
+        let tables = document
+            .optional("jumpTable", |node| node.check_keys(&["kind entries"]).and(node.list("entries")))?;
+        for entry in tables.unwrap_or_default() {
+            entry.check_keys(&["id blocks"])?;
+            declare(&mut objects, "%jump-table.", entry, func.jump_tables.push(Vec::new()).into())?;
+        }
+
+        let range = document.block("body")?;
+        let text = &self.source.text[range.clone()];
+        let mut body = BodyParser::new(text, &mut func, &mut self.module.symbols, &self.opcodes, &objects);
+        for entry in document.list("registers")? {
+            entry.check_keys(&["id class preferred-register flags"])?;
+            let (reg, class) = (body.reg_named(entry.require("id")?.string()?), entry.require("class")?);
+            body.constrain(reg, class.string()?).map_err(|error| class.locate(0, error))?;
+        }
+        for (index, entry) in tables.unwrap_or_default().iter().enumerate() {
+            for node in entry.list("blocks")? {
+                let block = scan(node, isa, |scanner| {
+                    scanner.expect("%bb.").and_then(|()| body.block_numbered(scanner.index()?))
+                })?;
+                body.func.jump_tables[JumpTable::new(index)].push(block);
+            }
+        }
+        body.parse().map_err(|error| self.source.locate(range.start + body.scanner.pos, error))?;
+        let offsets = body.offsets;
+
+        func.properties = infer_properties(&func);
+        for (key, property) in PROPERTY_KEYS {
+            if let Some(holds) = document.optional(key, Node::boolean)? {
+                func.properties.set(property, holds);
+            }
+        }
+        if let Some(node) = document.get("isSSA")
+            && !node.boolean()?
+            && !func.properties.contains(Properties::NO_VREGS)
+        {
+            return Err(node.error("virtual registers outside SSA form are not supported yet"));
+        }
+        verify(&func, &self.module.symbols).map_err(|error| match error.inst() {
+            Some(inst) => self.source.locate(range.start + offsets[inst.index()], error),
+            None => document.locate(0, error),
+        })?;
+        self.module.functions.push(func);
+        Ok(())
+    }
+}
+
+fn declare(objects: &mut Objects, prefix: &'static str, entry: &Node<'_>, object: Operand) -> Result<()> {
+    let id = entry.require("id")?;
+    objects.insert((prefix, id.number()?), object).map_or(Ok(()), |_| Err(id.error("this id is used twice")))
+}
+
+fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> Result<()> {
+    frame.exposes_returns_twice = document.flag("exposesReturnsTwice")?;
+    if let Some(info) = document.get("frameInfo") {
+        info.check_keys(&[FRAME_KEYS, DERIVED_FRAME_KEYS])?;
+        frame.keeps_frame_pointer = info.flag("keepsFramePointer")?;
+        frame.dynamic = info.flag("hasOpaqueSPAdjustment")?;
+    }
+    let mut entries = Vec::new();
+    for (key, fixed) in [("fixedStack", true), ("stack", false)] {
+        for entry in document.list(key)? {
+            entry.check_keys(&[STACK_KEYS, DERIVED_STACK_KEYS])?;
+            entries.push((entry.require("id")?.number::<u32>()?, fixed, entry));
+        }
+    }
+    entries.sort_by_key(|entry| entry.0);
+    for (_, fixed, entry) in entries {
+        let variable = entry.optional("type", Node::string)? == Some("variable-sized");
+        frame.dynamic |= variable;
+        let size = if variable { 0 } else { entry.require("size")?.number()? };
+        let natural = u64::next_power_of_two(size.min(16));
+        let align = entry.optional("alignment", alignment)?.unwrap_or(natural);
+        let offset = entry.optional("offset", Node::number)?.unwrap_or(0);
+        let slot = frame.objects.push(StackObject { size, align, offset, fixed });
+        declare(objects, if fixed { "%fixed-stack." } else { "%stack." }, entry, slot.into())?;
+    }
+    Ok(())
+}
+
+/// `i32 7, double 1.5, c"text\00", zero 16, ptr @f + 8, i32 @a - @b`.
+fn contents(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, data: &mut Data) -> Result<()> {
+    let mut more = !scanner.rest().is_empty();
+    while more {
+        if scanner.eat_word("zero") {
+            data.push_zeros(scanner.number()?)?;
+        } else if scanner.eat_word("c") {
+            data.push_bytes(&scanner.string()?)?;
+        } else {
+            let Param { ty, float, .. } = scanner.ir_type()?;
+            if matches!(ty.bits(), 32 | 64) && scanner.rest().starts_with(['@', '&']) {
+                let symbol = scanner.symbol(symbols)?;
+                let subtracts =
+                    scanner.rest().strip_prefix('-').is_some_and(|rest| rest.trim_start().starts_with('@'));
+                let minus = if subtracts && scanner.eat("-") { Some(scanner.symbol(symbols)?) } else { None };
+                data.push_address(ty.bytes() as u8, symbol, scanner.offset()?, minus)?;
+            } else {
+                let words = scanner.word_with("a constant that its type can hold", |word| match float {
+                    _ if ty.is_vector() => None,
+                    true => literal::float(word, ty).map(|bits| vec![bits]),
+                    false => literal::integer(word, ty.bits()),
+                })?;
+                data.push_int(scanner.isa, &words, ty.bytes() as usize)?;
+            }
+        }
+        more = scanner.eat(",");
+    }
+    Ok(())
+}
+
+/// The properties of a function that does not declare them.
+fn infer_properties(func: &Function) -> Properties {
+    let mut properties = Properties::all() - Properties::FRAME_LOWERED;
+    for inst in func.all_insts() {
+        match func.opcode(inst) {
+            op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH => return Properties::empty(),
+            op::CFI_INSTRUCTION => properties |= Properties::FRAME_LOWERED,
+            _ if func.is(inst, Traits::GENERIC) => properties -= Properties::SELECTED | Properties::NO_VREGS,
+            _ => {}
+        }
+        for reg in func.operands(inst).iter().filter_map(|operand| operand.reg()) {
+            properties -= Properties::NO_VREGS;
+            if func.regs[reg].class.is_none() {
+                properties -= Properties::SELECTED;
+            }
+            if func.bank(reg).is_none() {
+                properties -= Properties::BANKED;
+            }
+        }
+    }
+    properties
+}

@@ -1,0 +1,28 @@
+//! The `.mir` text: LLVM's syntax, with a first document for what LLVM keeps in its IR module.
+
+mod body;
+mod document;
+pub mod literal;
+mod print_body;
+mod print_document;
+mod scanner;
+mod yaml;
+
+pub use document::{parse_module, parse_triple};
+pub use print_body::inst_to_string;
+pub use print_document::{print_function, print_header};
+
+use crate::Properties;
+
+/// The comment that opens printed text, before the format's number.
+const BANNER: &str = "# mirlin MIR, format ";
+const FORMAT: u32 = 1;
+
+/// The key under which a function declares each property.
+pub const PROPERTY_KEYS: [(&str, Properties); 5] = [
+    ("legalized", Properties::LEGALIZED),
+    ("regBankSelected", Properties::BANKED),
+    ("selected", Properties::SELECTED),
+    ("noVRegs", Properties::NO_VREGS),
+    ("frameLowered", Properties::FRAME_LOWERED),
+];

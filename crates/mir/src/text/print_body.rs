@@ -1,0 +1,242 @@
+//! Printing blocks and instructions.
+
+use super::literal;
+use crate::analysis::{Cfg, live_in_units};
+use crate::*;
+use std::fmt::{self, Write};
+
+/// One instruction as text. It need not be well formed.
+pub fn inst_to_string(func: &Function, symbols: &SymbolTable, inst: Inst) -> String {
+    let mut out = String::new();
+    let _ = Printer { func, symbols, out: &mut out }.inst(inst);
+    out
+}
+
+pub(super) fn print_body(func: &Function, symbols: &SymbolTable, out: &mut String) -> fmt::Result {
+    let cfg = Cfg::new(func);
+    let live_in = live_in_units(func, &cfg);
+    for &block in &func.layout {
+        let data = func.blocks[block];
+        let attributes = [
+            data.label.map(|label| format!("address-taken @{}", literal::name(&symbols[label].name))),
+            data.landing_pad.then(|| "landing-pad".to_owned()),
+        ];
+        write!(out, "  bb.{}", block.index())?;
+        write_joined(out, [" (", ")"], attributes.iter().flatten())?;
+        writeln!(out, ":")?;
+        write_joined(out, ["    successors: ", "\n"], cfg.succs(block).iter())?;
+        write_joined(out, ["    liveins: ", "\n"], covering_regs(func.isa, live_in[block]))?;
+        for inst in func.insts(block) {
+            out.push_str("    ");
+            Printer { func, symbols, out }.inst(inst)?;
+            out.push('\n');
+        }
+    }
+    Ok(())
+}
+
+/// Writes the items with commas between them and `around` them, or nothing if there are none.
+fn write_joined(
+    out: &mut String,
+    around: [&str; 2],
+    items: impl Iterator<Item = impl fmt::Display>,
+) -> fmt::Result {
+    let mut any = false;
+    for item in items {
+        write!(out, "{}{item}", if std::mem::replace(&mut any, true) { ", " } else { around[0] })?;
+    }
+    out.write_str(if any { around[1] } else { "" })
+}
+
+/// The names of the widest registers that hold `units`.
+fn covering_regs(isa: &Isa, mut units: Units) -> impl Iterator<Item = String> {
+    isa.regs.iter().filter_map(move |reg| {
+        let live = units & reg.units != 0;
+        units &= !reg.units;
+        live.then(|| format!("${}", reg.name))
+    })
+}
+
+pub(super) fn offset_text(offset: i64) -> String {
+    match offset {
+        0 => String::new(),
+        _ => format!(" {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs()),
+    }
+}
+
+struct Printer<'a> {
+    func: &'a Function,
+    symbols: &'a SymbolTable,
+    out: &'a mut String,
+}
+
+impl Printer<'_> {
+    fn inst(&mut self, inst: Inst) -> fmt::Result {
+        let (func, desc) = (self.func, self.func.desc(inst));
+        for (index, &def) in func.defs(inst).iter().enumerate() {
+            self.out.push_str(if index == 0 { "" } else { ", " });
+            self.operand(inst, def)?;
+            if let Operand::Reg(reg) = def {
+                self.annotation(reg)?;
+            }
+        }
+        self.out.push_str(if func.num_defs(inst) == 0 { "" } else { " = " });
+        for (flag, text) in [(InstFlags::TAIL, "tail "), (InstFlags::MUST_TAIL, "musttail ")] {
+            self.out.push_str(if func.flags(inst).contains(flag) { text } else { "" });
+        }
+        self.out.push_str(desc.name);
+
+        // LLVM lists the registers of the table before any that the instruction adds.
+        let inputs = func.inputs(inst);
+        let implicit = |operand: &Operand| operand.is_trailing() && !matches!(operand, Operand::RegMask(_));
+        let (explicit, added) = inputs.split_at(inputs.iter().position(implicit).unwrap_or(inputs.len()));
+        let defs = desc.implicit_defs.iter().map(|&reg| Operand::ImplicitDef(reg));
+        let uses = desc.implicit_uses.iter().map(|&reg| Operand::ImplicitUse(reg));
+        let all = explicit.iter().copied().chain(defs).chain(uses).chain(added.iter().copied());
+        let mut separator = " ";
+        for operand in all.filter(|operand| !matches!(operand, Operand::Mem(_))) {
+            self.out.push_str(std::mem::replace(&mut separator, ", "));
+            self.operand(inst, operand)?;
+        }
+        if func.loc(inst) != SourceLoc::default() {
+            write!(self.out, "{separator}source-loc {}", func.loc(inst).0)?;
+        }
+        separator = " :: ";
+        for &operand in added.iter().filter(|operand| matches!(operand, Operand::Mem(_))) {
+            self.out.push_str(std::mem::replace(&mut separator, ", "));
+            self.operand(inst, operand)?;
+        }
+        Ok(())
+    }
+
+    fn annotation(&mut self, reg: Reg) -> fmt::Result {
+        let (isa, data) = (self.func.isa, self.func.regs[reg]);
+        let bank = data.bank.map_or("_", |bank| isa.bank_names[bank as usize]);
+        write!(self.out, ":{}", data.class.map_or(bank, |class| isa.class(class).name))?;
+        if data.ty == Type::NONE { Ok(()) } else { write!(self.out, "({})", data.ty) }
+    }
+
+    fn operand(&mut self, inst: Inst, operand: Operand) -> fmt::Result {
+        let (func, isa, out) = (self.func, self.func.isa, &mut *self.out);
+        match operand {
+            Operand::Reg(reg) => write!(out, "{reg}"),
+            Operand::Sub(reg, sub) => write!(out, "{reg}.{}", isa.sub_reg(sub).name),
+            Operand::Phys(reg) => write!(out, "${}", isa.reg(reg).name),
+            Operand::NoReg => write!(out, "$noreg"),
+            Operand::Imm(_) | Operand::Wide(_) => self.constant(inst, operand),
+            Operand::Block(block) => write!(out, "{block}"),
+            Operand::Symbol(symbol) => self.symbol(symbol),
+            Operand::Stack(slot) if func.frame.objects[slot].fixed => {
+                write!(out, "%fixed-stack.{}", slot.index())
+            }
+            Operand::Stack(slot) => write!(out, "{slot}"),
+            Operand::JumpTable(table) => write!(out, "{table}"),
+            Operand::Constant(constant) => write!(out, "{constant}"),
+            Operand::IntPredicate(predicate) => write!(out, "intpred({})", predicate.name()),
+            Operand::FloatPredicate(predicate) => write!(out, "floatpred({})", predicate.name()),
+            Operand::Shuffle(mask) => {
+                let lane = |&lane: &u64| if lane == u64::MAX { "undef".to_owned() } else { lane.to_string() };
+                write_joined(out, ["shufflemask(", ")"], func.words(mask).iter().map(lane))
+            }
+            Operand::Signature(signature) => write!(out, "{}", SignatureText(&func.signatures[signature])),
+            Operand::SubRegIndex(sub) => write!(out, "%subreg.{}", isa.sub_reg(sub).name),
+            Operand::RegMask(mask) => write!(out, "{}", isa.reg_masks[usize::from(mask)].name),
+            Operand::Cfi(Cfi::DefCfa(reg, offset)) => write!(out, "def_cfa ${}, {offset}", isa.reg(reg).name),
+            Operand::Cfi(Cfi::Offset(reg, offset)) => write!(out, "offset ${}, {offset}", isa.reg(reg).name),
+            Operand::ImplicitUse(reg) => write!(out, "implicit ${}", isa.reg(reg).name),
+            Operand::ImplicitDef(reg) => write!(out, "implicit-def ${}", isa.reg(reg).name),
+            Operand::Mem(access) => {
+                let kinds = [(access.volatile, "volatile"), (access.loads, "load"), (access.stores, "store")];
+                out.push('(');
+                for word in kinds
+                    .iter()
+                    .filter(|kind| kind.0)
+                    .map(|kind| kind.1)
+                    .chain(access.ordering.map(Ordering::name))
+                {
+                    write!(out, "{word} ")?;
+                }
+                write!(out, "({})", access.ty)?;
+                if access.align() != u64::from(access.ty.bytes()) {
+                    write!(out, ", align {}", access.align())?;
+                }
+                write!(out, ")")
+            }
+        }
+    }
+
+    fn symbol(&mut self, SymbolRef { symbol, offset, flag }: SymbolRef) -> fmt::Result {
+        if !self.symbols.contains(symbol) {
+            return write!(self.out, "@{symbol}");
+        }
+        if flag != 0 {
+            write!(self.out, "target-flags({}) ", self.func.isa.symbol_flags[usize::from(flag)])?;
+        }
+        let data = &self.symbols[symbol];
+        let sigil = if data.kind == SymbolKind::Unknown { '&' } else { '@' };
+        write!(self.out, "{sigil}{}{}", literal::name(&data.name), offset_text(offset.into()))
+    }
+
+    fn constant(&mut self, inst: Inst, operand: Operand) -> fmt::Result {
+        let func = self.func;
+        let ty = func.operands(inst)[0].reg().map_or(Type::NONE, |reg| func.ty(reg));
+        let low = func.int_word(operand, 0);
+        match func.opcode(inst) {
+            op::G_FCONSTANT => {
+                let double = literal::as_double(zero_extend(low as i64, ty.bits()), ty);
+                return write!(
+                    self.out,
+                    "{} 0x{double:016X}",
+                    if ty == Type::S32 { "float" } else { "double" }
+                );
+            }
+            op::G_CONSTANT if ty == Type::S1 => return write!(self.out, "i1 {}", low != 0),
+            op::G_CONSTANT | op::G_SWITCH => write!(self.out, "i{} ", ty.bits())?,
+            _ => {}
+        }
+        let Operand::Wide(words) = operand else {
+            return write!(self.out, "{}", low as i64);
+        };
+        let bytes: Vec<u8> = func.words(words).iter().flat_map(|word| word.to_le_bytes()).collect();
+        write!(self.out, "{}", num_bigint::BigInt::from_signed_bytes_le(&bytes))
+    }
+}
+
+pub(super) struct SignatureText<'a>(pub &'a Signature);
+
+impl fmt::Display for SignatureText<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let signature = self.0;
+        if signature.convention != Convention::C {
+            write!(f, "{} ", signature.convention.name())?;
+        }
+        let mut params: Vec<_> = signature.params.iter().map(param_text).collect();
+        if let Some(fixed) = signature.fixed_params {
+            params.insert(fixed as usize, "...".to_owned());
+        }
+        let results: Vec<_> = signature.results.iter().map(param_text).collect();
+        write!(f, "({}) -> ({})", params.join(", "), results.join(", "))
+    }
+}
+
+fn param_text(param: &Param) -> String {
+    let mut text = match param.ty.element() {
+        element if element.is_pointer() => "ptr".to_owned(),
+        Type::S32 if param.float => "float".to_owned(),
+        Type::S64 if param.float => "double".to_owned(),
+        element => format!("i{}", element.bits()),
+    };
+    if param.ty.is_vector() {
+        text = format!("<{} x {text}>", param.ty.lanes());
+    }
+    text += match param.extension {
+        Extension::Any => "",
+        Extension::Zero => " zeroext",
+        Extension::Sign => " signext",
+    };
+    match param.role {
+        Role::Value => text,
+        Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),
+        Role::StructReturn => text + " sret",
+    }
+}

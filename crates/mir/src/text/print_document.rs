@@ -1,0 +1,147 @@
+//! Printing the YAML documents.
+
+use super::print_body::{SignatureText, offset_text, print_body};
+use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
+use crate::*;
+use std::fmt::{self, Write};
+
+/// Appends the banner and the document for everything but the functions.
+pub fn print_header(module: &Module, out: &mut String) {
+    let _ = write_header(module, out);
+}
+
+/// Appends the document for one function.
+pub fn print_function(func: &Function, symbols: &SymbolTable, out: &mut String) {
+    let _ = write_function(func, symbols, out);
+}
+
+/// Any text as a YAML scalar.
+fn scalar(text: &str) -> String {
+    if text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    {
+        return text.to_owned();
+    }
+    let escape = |c: char| match c {
+        ' '..='~' if c != '"' && c != '\\' => c.to_string(),
+        _ => format!("\\U{:08X}", u32::from(c)),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+/// Writes a list of one-line maps under `key`, unless it is empty.
+fn write_list(out: &mut String, key: &str, entries: impl Iterator<Item = String>) -> fmt::Result {
+    for (index, entry) in entries.enumerate() {
+        if index == 0 {
+            writeln!(out, "{key}:")?;
+        }
+        writeln!(out, "    - {{ {entry} }}")?;
+    }
+    Ok(())
+}
+
+fn write_header(module: &Module, out: &mut String) -> fmt::Result {
+    let name = |symbol: Symbol| scalar(&module.symbols[symbol].name);
+    writeln!(out, "{BANNER}{FORMAT}\n---\ntriple: {}", module.isa.triple)?;
+    let declared =
+        module.symbols.iter().map(|(_, data)| data).filter(|data| data.kind != SymbolKind::Unknown);
+    write_list(out, "symbols", declared.map(symbol_entry))?;
+    let data_entry = |data: &Data| {
+        let pieces: Vec<_> = data.pieces().iter().map(|piece| piece_text(piece, module)).collect();
+        format!("name: {}, writable: {}, contents: '{}'", name(data.symbol), data.writable, pieces.join(", "))
+    };
+    write_list(out, "data", module.data.iter().map(data_entry))?;
+    let alias_entry = |alias: &Alias| {
+        format!("name: {}, target: {}, offset: {}", name(alias.symbol), name(alias.target), alias.offset)
+    };
+    write_list(out, "aliases", module.aliases.iter().map(alias_entry))?;
+    let initializer_entry = |entry: &Initializer| {
+        format!("function: {}, priority: {}, atExit: {}", name(entry.function), entry.priority, entry.at_exit)
+    };
+    write_list(out, "initializers", module.initializers.iter().map(initializer_entry))?;
+    writeln!(out, "...")
+}
+
+fn symbol_entry(data: &SymbolData) -> String {
+    let fields = [
+        Some(format!("name: {}, kind: {}", scalar(&data.name), data.kind.name())),
+        (data.linkage != Linkage::External).then(|| format!("linkage: {}", data.linkage.name())),
+        (data.visibility != Visibility::Default).then(|| format!("visibility: {}", data.visibility.name())),
+        data.dso_local.then(|| "dsoLocal: true".to_owned()),
+        data.align.map(|align| format!("alignment: {align}")),
+        data.section.as_ref().map(|section| format!("section: {}", scalar(section))),
+        data.comdat.as_ref().map(|comdat| format!("comdat: {}", scalar(comdat))),
+    ];
+    fields.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn piece_text(piece: &DataPiece<'_>, module: &Module) -> String {
+    let name = |symbol: Symbol| literal::name(&module.symbols[symbol].name);
+    match piece {
+        DataPiece::Bytes(bytes) => format!("c{}", literal::quoted(bytes)),
+        DataPiece::Zeros(count) => format!("zero {count}"),
+        DataPiece::Address(address) => {
+            let minus = address.minus.map_or(String::new(), |minus| format!(" - @{}", name(minus)));
+            format!("i{} @{}{minus}{}", 8 * address.size, name(address.symbol), offset_text(address.addend))
+        }
+    }
+}
+
+fn write_function(func: &Function, symbols: &SymbolTable, out: &mut String) -> fmt::Result {
+    writeln!(out, "---\nname: {}", scalar(&symbols[func.symbol].name))?;
+    if let Some(signature) = &func.signature {
+        writeln!(out, "signature: '{}'", SignatureText(signature))?;
+    }
+    for (key, property) in PROPERTY_KEYS {
+        writeln!(out, "{key}: {}", func.properties.contains(property))?;
+    }
+    writeln!(out, "tracksRegLiveness: true")?;
+    write_frame(func, out)?;
+    let constant_entry = |(id, bytes): (Constant, &Vec<u8>)| {
+        format!("id: {}, value: 'c{}'", id.index(), literal::quoted(bytes))
+    };
+    write_list(out, "constants", func.constants.iter().map(constant_entry))?;
+    let table_entry = |(id, targets): (JumpTable, &Vec<Block>)| {
+        let targets: Vec<_> = targets.iter().map(|target| format!("'{target}'")).collect();
+        format!("id: {}, blocks: [ {} ]", id.index(), targets.join(", "))
+    };
+    write_list(
+        out,
+        "jumpTable:\n  kind: label-difference32\n  entries",
+        func.jump_tables.iter().map(table_entry),
+    )?;
+    writeln!(out, "body: |")?;
+    print_body(func, symbols, out)?;
+    writeln!(out, "...")
+}
+
+fn write_frame(func: &Function, out: &mut String) -> fmt::Result {
+    let frame = &func.frame;
+    if frame.exposes_returns_twice {
+        writeln!(out, "exposesReturnsTwice: true")?;
+    }
+    let fields = [
+        frame.keeps_frame_pointer.then(|| "keepsFramePointer: true".to_owned()),
+        frame.dynamic.then(|| "hasOpaqueSPAdjustment: true".to_owned()),
+        // LLVM does not work this out for itself.
+        func.all_insts().any(|inst| func.is(inst, Traits::CALL)).then(|| "adjustsStack: true".to_owned()),
+    ];
+    let fields: Vec<_> = fields.into_iter().flatten().collect();
+    if !fields.is_empty() {
+        writeln!(out, "frameInfo: {{ {} }}", fields.join(", "))?;
+    }
+    for (key, fixed) in [("fixedStack", true), ("stack", false)] {
+        let objects = frame.objects.iter().filter(|(_, object)| object.fixed == fixed);
+        let entry = |(slot, object): (StackSlot, &StackObject)| {
+            format!(
+                "id: {}, size: {}, alignment: {}, offset: {}",
+                slot.index(),
+                object.size,
+                object.align,
+                object.offset
+            )
+        };
+        write_list(out, key, objects.map(entry))?;
+    }
+    Ok(())
+}

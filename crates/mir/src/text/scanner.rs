@@ -1,0 +1,201 @@
+//! Tokens, types and signatures in the parts of the text that are not YAML.
+
+use super::literal;
+use crate::*;
+
+/// Reads one piece of text. After an error, `pos` is where the fault is.
+pub(super) struct Scanner<'a> {
+    pub text: &'a str,
+    pub pos: usize,
+    pub isa: &'static Isa,
+}
+
+impl<'a> Scanner<'a> {
+    /// What is left, after blanks and comments. The end of a line is not a blank.
+    pub fn rest(&mut self) -> &'a str {
+        loop {
+            let rest = self.text[self.pos..].trim_start_matches([' ', '\t', '\r']);
+            self.pos = self.text.len() - rest.len();
+            self.pos += match rest.as_bytes() {
+                [b';', ..] => rest.find('\n').unwrap_or(rest.len()),
+                [b'/', b'*', ..] => rest.find("*/").map_or(rest.len(), |end| end + 2),
+                _ => return rest,
+            };
+        }
+    }
+
+    pub fn at_line_end(&mut self) -> bool {
+        matches!(self.rest().as_bytes(), [] | [b'\n', ..])
+    }
+
+    pub fn eat(&mut self, token: &str) -> bool {
+        let found = self.rest().starts_with(token);
+        self.pos += if found { token.len() } else { 0 };
+        found
+    }
+
+    pub fn expect(&mut self, token: &str) -> Result<()> {
+        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("'{token}'"))) }
+    }
+
+    pub fn expected(&mut self, what: &str) -> Error {
+        let line = self.rest().lines().next().unwrap_or("");
+        match line.split_whitespace().next() {
+            Some(found) => Error::new(format!("expected {what}, found '{:.40}'", found)),
+            None => Error::new(format!("expected {what}, found the end of the line")),
+        }
+    }
+
+    pub fn take_while(&mut self, keep: impl Fn(u8) -> bool) -> &'a str {
+        let rest = &self.text[self.pos..];
+        let length = rest.bytes().position(|byte| !keep(byte)).unwrap_or(rest.len());
+        self.pos += length;
+        &rest[..length]
+    }
+
+    /// The next run of letters, digits and `_.-+`, which may be empty.
+    pub fn peek_word(&mut self) -> &'a str {
+        let rest = self.rest();
+        &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-+".contains(c)).unwrap_or(rest.len())]
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.peek_word() == word && self.eat(word)
+    }
+
+    /// Takes the next word if `parse` accepts it.
+    pub fn try_word<T>(&mut self, parse: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        parse(word).inspect(|_| self.pos += word.len())
+    }
+
+    pub fn word_with<T>(&mut self, what: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Result<T> {
+        self.try_word(parse).ok_or_else(|| self.expected(what))
+    }
+
+    pub fn number<T: std::str::FromStr>(&mut self) -> Result<T> {
+        self.word_with("a number in range", |word| word.parse().ok())
+    }
+
+    /// The number in `bb.3.name` or `%stack.0.name`.
+    pub fn index(&mut self) -> Result<u32> {
+        self.word_with("a number", |word| word.split('.').next()?.parse().ok())
+    }
+
+    /// An optional `+ N` or `- N`.
+    pub fn offset(&mut self) -> Result<i64> {
+        let signed = |sign: i128, scanner: &mut Scanner<'_>| {
+            scanner
+                .word_with("an offset", |word| (sign * i128::from(word.parse::<u64>().ok()?)).try_into().ok())
+        };
+        if self.eat("+") {
+            signed(1, self)
+        } else if self.eat("-") {
+            signed(-1, self)
+        } else {
+            Ok(0)
+        }
+    }
+
+    pub fn string(&mut self) -> Result<Vec<u8>> {
+        self.expect("\"")?;
+        let text = self.take_while(|byte| byte != b'"' && byte != b'\n');
+        self.expect("\"")?;
+        literal::unescape(text).ok_or_else(|| Error::new("invalid escape in a string"))
+    }
+
+    /// `@name` or `&name`. A name that was not declared is external.
+    pub fn symbol(&mut self, symbols: &mut SymbolTable) -> Result<Symbol> {
+        if !self.eat("&") {
+            self.expect("@")?;
+        }
+        let name = match self.text[self.pos..].starts_with('"') {
+            true => self.string()?,
+            false => self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte)).into(),
+        };
+        let name = String::from_utf8(name).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
+        Ok(symbols.intern(&name.ok_or_else(|| Error::new("expected a name in UTF-8, with no NUL"))?))
+    }
+
+    /// The items up to `close`, separated by commas.
+    pub fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            if !items.is_empty() {
+                self.expect(",")?;
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// The type of a register, such as `s32` or `<2 x p0>`.
+    pub fn ty(&mut self) -> Result<Type> {
+        self.shaped(|word, isa| match word {
+            "p0" => Some(Param::int(isa.pointer())),
+            _ => Some(Param::int(Type::scalar(word.strip_prefix('s')?.parse().ok()?))),
+        })
+        .map(|param| param.ty)
+    }
+
+    /// A type as LLVM's IR spells it, such as `i32` or `<2 x float>`.
+    pub fn ir_type(&mut self) -> Result<Param> {
+        self.shaped(|word, isa| match word {
+            "ptr" => Some(Param::int(isa.pointer())),
+            "float" => Some(Param::F32),
+            "double" => Some(Param::F64),
+            _ => Some(Param::int(Type::scalar(word.strip_prefix('i')?.parse().ok()?))),
+        })
+    }
+
+    fn shaped(&mut self, element: fn(&str, &Isa) -> Option<Param>) -> Result<Param> {
+        let (isa, start) = (self.isa, self.text.len() - self.rest().len());
+        let lanes = if self.eat("<") { Some((self.number()?, self.expect("x")?).0) } else { None };
+        let mut param = self.word_with("a type", |word| element(word, isa))?;
+        if let Some(lanes) = lanes {
+            self.expect(">")?;
+            param.ty = Type::vector(lanes, param.ty);
+        }
+        if param.ty == Type::NONE {
+            self.pos = start;
+            return Err(Error::new(format!("a type must have 1 to {} bits", Type::MAX_BITS)));
+        }
+        Ok(param)
+    }
+
+    /// `fastcc (i32, ptr byval(16, 8), ..., double) -> (i8 zeroext)`.
+    pub fn signature(&mut self) -> Result<Signature> {
+        let convention = self.try_word(Convention::from_name).unwrap_or_default();
+        let mut signature = Signature { convention, ..Signature::default() };
+        self.expect("(")?;
+        self.list(")", |scanner| {
+            match signature.fixed_params {
+                None if scanner.eat("...") => signature.fixed_params = Some(signature.params.len() as u32),
+                _ => signature.params.push(scanner.param()?),
+            }
+            Ok(())
+        })?;
+        self.expect("->")?;
+        self.expect("(")?;
+        signature.results = self.list(")", Scanner::param)?.into();
+        Ok(signature)
+    }
+
+    fn param(&mut self) -> Result<Param> {
+        let mut param = self.ir_type()?;
+        if self.eat_word("zeroext") {
+            param = param.zero_extended();
+        } else if self.eat_word("signext") {
+            param = param.sign_extended();
+        }
+        if self.eat_word("sret") {
+            param = param.struct_return();
+        } else if self.eat("byval(") {
+            let size = self.number()?;
+            self.expect(",")?;
+            param = param.by_value(size, self.number()?);
+            self.expect(")")?;
+        }
+        Ok(param)
+    }
+}

@@ -1,0 +1,277 @@
+//! The operands and types of generic instructions.
+
+use super::{check_count, check_immediate, split_trailing};
+use crate::op::*;
+use crate::*;
+
+pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
+    let (desc, opcode) = (func.desc(inst), func.opcode(inst));
+    let (operands, trailing) = split_trailing(func.operands(inst));
+    check_accesses(desc, opcode, trailing)?;
+    if matches!(opcode, G_PARAMS | G_CALL | G_RETURN) {
+        return check_call(func, symbols, inst, operands);
+    }
+    if opcode == G_UNMERGE_VALUES {
+        require!(func.inputs(inst).len() == 1, "G_UNMERGE_VALUES takes one input");
+        return check_pieces(func, type_of(func, func.inputs(inst)[0])?, func.defs(inst));
+    }
+
+    check_count(func, inst, operands.len(), desc.slots.len())?;
+    let mut types = [Type::NONE; 3];
+    for (index, (&slot, &operand)) in desc.slots.iter().zip(operands).enumerate() {
+        let Slot::Value(domain, variable) = slot else {
+            check_immediate(slot, operand, index)?;
+            continue;
+        };
+        let ty = type_of(func, operand)?;
+        let expected = &mut types[usize::from(variable)];
+        if *expected == Type::NONE {
+            require!(holds(domain, ty), "operand {index} has type {ty}, but must be {}", describe(domain));
+            *expected = ty;
+        }
+        require!(ty == *expected, "operand {index} has type {ty}, but must have type {expected}");
+    }
+
+    let [t0, t1, t2] = types;
+    if t0.is_vector() || t1.is_vector() || t2.is_vector() {
+        check_lanes(desc, opcode, types)?;
+    }
+    match opcode {
+        G_CONSTANT | G_FCONSTANT => check_constant(t0, operands[1])?,
+        G_FRAME_INDEX => require!(matches!(operands[1], Operand::Stack(_)), "expected a stack object"),
+        G_JUMP_TABLE | G_BRJT => {
+            require!(matches!(operands[1], Operand::JumpTable(_)), "expected a jump table")
+        }
+        G_ICMP => require!(matches!(operands[1], Operand::IntPredicate(_)), "expected an integer predicate"),
+        G_FCMP => require!(matches!(operands[1], Operand::FloatPredicate(_)), "expected a float predicate"),
+        G_PTR_ADD | G_PTRMASK => {
+            require!(t0.bits() == t1.bits(), "the integer must be as wide as the pointer")
+        }
+        G_TRUNC | G_FPTRUNC => require!(t0.bits() < t1.bits(), "the result must be narrower than the input"),
+        G_ZEXT | G_SEXT | G_ANYEXT | G_FPEXT => {
+            require!(t0.bits() > t1.bits(), "the result must be wider than the input");
+        }
+        G_SEXT_INREG => {
+            let widths = 1..i64::from(t0.element().bits());
+            require!(widths.contains(&func.imm(inst, 2)), "the width must be less than the type's");
+        }
+        G_BSWAP => require!(t0.element().bits() % 8 == 0, "the width must be whole bytes"),
+        G_SCMP | G_UCMP => require!(t0.element().bits() > 1, "the result needs at least two bits"),
+        G_BITCAST => {
+            require!(t0.bits() == t1.bits(), "a bit cast cannot change the size");
+            require!(t0.element().is_pointer() == t1.element().is_pointer(), "use G_PTRTOINT or G_INTTOPTR");
+        }
+        G_MERGE_VALUES | G_BUILD_VECTOR => {
+            require!(t0.is_vector() == (opcode == G_BUILD_VECTOR), "only G_BUILD_VECTOR makes a vector");
+            check_pieces(func, t0, &operands[1..])?;
+        }
+        G_EXTRACT_VECTOR_ELT => require!(t1.is_vector() && t0 == t1.element(), "expected a vector of {t0}"),
+        G_INSERT_VECTOR_ELT => require!(t0.is_vector() && t1 == t0.element(), "expected a vector of {t1}"),
+        G_SHUFFLE_VECTOR => {
+            let Operand::Shuffle(mask) = operands[3] else {
+                return Err(Error::new("expected a shuffle mask"));
+            };
+            let mask = func.words(mask);
+            require!(t0.is_vector() && t1.is_vector(), "a shuffle takes and gives vectors");
+            require!(t0.element() == t1.element(), "a shuffle cannot change the element type");
+            require!(mask.len() == t0.lanes() as usize, "the mask must have one entry for each result lane");
+            let in_range = |&lane: &u64| lane == u64::MAX || lane < u64::from(2 * t1.lanes());
+            require!(mask.iter().all(in_range), "the mask names a lane that the inputs do not have");
+        }
+        G_MEMCPY | G_MEMMOVE => {}
+        G_MEMSET => require!(t2 == Type::S8, "the byte to fill with must have type s8"),
+        G_DYN_STACKALLOC => {
+            let align = func.imm(inst, 2) as u64;
+            require!(align.is_power_of_two() && align <= Frame::MAX_SIZE, "{align} is not a valid alignment");
+        }
+        G_VASTART => {
+            let variadic = func.signature.as_ref().is_some_and(|signature| signature.fixed_params.is_some());
+            require!(variadic, "the function's signature is not variadic");
+        }
+        G_PHI => super::machine::check_phi(operands, |value| Ok(type_of(func, value)? == t0))?,
+        G_GLOBAL_VALUE => {
+            let plain =
+                matches!(operands[1], Operand::Symbol(to) if to.flag == 0 && symbols.contains(to.symbol));
+            require!(plain, "expected a plain symbol of this module");
+        }
+        G_BRINDIRECT => require!(operands[1..].iter().all(|to| to.block().is_some()), "expected blocks"),
+        G_SWITCH => check_cases(func, t0, &operands[2..])?,
+        _ if func.is(inst, Traits::LOADS | Traits::STORES) => check_access(opcode, t0, func.mem(inst))?,
+        _ if step_of(opcode).is_some() => {
+            require!(t1.is_vector() && t0 == t1.element(), "expected a vector of {t0}");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+#[inline]
+fn type_of(func: &Function, operand: Operand) -> Result<Type> {
+    let Operand::Reg(reg) = operand else {
+        return Err(Error::new("a value of a generic instruction must be a whole virtual register"));
+    };
+    require!(func.ty(reg) != Type::NONE, "{reg} has no type of 1 to {} bits", Type::MAX_BITS);
+    Ok(func.ty(reg))
+}
+
+#[inline]
+fn holds(domain: Domain, ty: Type) -> bool {
+    match domain {
+        Domain::Int => ty.element().is_scalar(),
+        Domain::Float => matches!(ty.element(), Type::S32 | Type::S64),
+        Domain::Pointer => ty.element().is_pointer(),
+        Domain::IntOrPointer | Domain::Any => true,
+    }
+}
+
+fn describe(domain: Domain) -> &'static str {
+    match domain {
+        Domain::Int => "an integer",
+        Domain::Float => "a float of 32 or 64 bits; other floats are not supported yet",
+        Domain::Pointer => "a pointer",
+        Domain::IntOrPointer | Domain::Any => "a value",
+    }
+}
+
+fn check_lanes(desc: &InstDesc, opcode: Opcode, [t0, t1, t2]: [Type; 3]) -> Result<()> {
+    let allowed = match opcode {
+        G_SELECT if !t1.is_vector() => true,
+        _ if desc.traits.contains(Traits::LANEWISE) => {
+            t1 == Type::NONE || t1 == t0.with_element(t1.element())
+        }
+        G_PHI | G_BITCAST | G_SHUFFLE_VECTOR => true,
+        G_LOAD | G_STORE | G_BUILD_VECTOR | G_INSERT_VECTOR_ELT => !t1.is_vector() && !t2.is_vector(),
+        G_EXTRACT_VECTOR_ELT => !t2.is_vector(),
+        _ => step_of(opcode).is_some() && !desc.traits.contains(Traits::STORES),
+    };
+    require!(allowed, "{} cannot take this mix of vectors and scalars", desc.name);
+    Ok(())
+}
+
+fn check_constant(ty: Type, value: Operand) -> Result<()> {
+    let fits = match value {
+        Operand::Imm(value) => value == sign_extend(value, ty.bits()),
+        Operand::Wide(words) => words.len == ty.bits().div_ceil(64),
+        _ => false,
+    };
+    require!(fits, "expected a constant of type {ty}");
+    Ok(())
+}
+
+fn check_cases(func: &Function, ty: Type, cases: &[Operand]) -> Result<()> {
+    let mut values = Vec::with_capacity(cases.len() / 2);
+    for case in cases.chunks(2) {
+        require!(matches!(case, [_, Operand::Block(_)]), "each case is a constant and a block");
+        check_constant(ty, case[0])?;
+        let words = if let Operand::Wide(words) = case[0] { func.words(words) } else { &[] };
+        values.push((func.int_word(case[0], 0), words));
+    }
+    values.sort_unstable();
+    require!(values.windows(2).all(|pair| pair[0] != pair[1]), "two cases have the same value");
+    Ok(())
+}
+
+/// Checks that `pieces` are the lanes of a vector, or equal parts of a scalar.
+fn check_pieces(func: &Function, whole: Type, pieces: &[Operand]) -> Result<()> {
+    let count = pieces.len().max(1) as u32;
+    let piece = if whole.is_vector() { whole.element() } else { Type::scalar(whole.bits() / count) };
+    let adds_up = !whole.is_pointer() && piece.bits() as usize * pieces.len() == whole.bits() as usize;
+    require!(adds_up, "{} pieces cannot make a {whole}", pieces.len());
+    for &operand in pieces {
+        require!(type_of(func, operand)? == piece, "each piece must have type {piece}");
+    }
+    Ok(())
+}
+
+fn check_accesses(desc: &InstDesc, opcode: Opcode, trailing: &[Operand]) -> Result<()> {
+    let expected = match opcode {
+        G_MEMCPY | G_MEMMOVE => 2,
+        G_VASTART => trailing.len(),
+        _ => usize::from(desc.traits.intersects(Traits::LOADS | Traits::STORES)),
+    };
+    require!(
+        trailing.len() == expected && trailing.iter().all(|operand| matches!(operand, Operand::Mem(_))),
+        "{} takes {expected} memory operand(s) and no implicit ones",
+        desc.name
+    );
+    Ok(())
+}
+
+fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
+    let (in_memory, in_register) = (access.ty.bits(), ty.bits());
+    let fits = match opcode {
+        G_ZEXTLOAD | G_SEXTLOAD => in_memory < in_register && access.ty.is_scalar(),
+        _ if ty.is_scalar() => in_memory == in_register || in_memory < in_register && access.ty.is_scalar(),
+        _ => in_memory == in_register,
+    };
+    require!(fits && in_memory > 0, "a {ty} cannot be kept in memory as a {}", access.ty);
+    if !matches!(opcode, G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE) {
+        require!(access.ordering.is_some(), "an atomic update needs an ordering");
+    }
+    if access.ordering.is_some() {
+        require!(
+            !ty.is_vector() && in_memory >= 8 && in_memory.is_power_of_two(),
+            "an atomic access must be a scalar of a power of two bytes"
+        );
+        require!(access.align() >= access.ty.bytes().into(), "an atomic access must be aligned to its size");
+    }
+    Ok(())
+}
+
+pub(super) fn check_signature(signature: &Signature) -> Result<()> {
+    let count = signature.params.len().max(signature.results.len());
+    require!(count <= Function::MAX_DEFS, "a signature has at most {} values", Function::MAX_DEFS);
+    for param in signature.params.iter().chain(&signature.results) {
+        require!(param.ty != Type::NONE, "a parameter has no type of 1 to {} bits", Type::MAX_BITS);
+        require!(!param.float || holds(Domain::Float, param.ty), "expected {}", describe(Domain::Float));
+        require!(param.role == Role::Value || param.ty.is_pointer(), "byval and sret need a pointer");
+        if let Role::ByVal { size, align } = param.role {
+            require!(align.is_power_of_two(), "the alignment of a byval parameter must be a power of two");
+            require!(u64::from(size.max(align)) <= Frame::MAX_SIZE, "a byval parameter is too large");
+        }
+    }
+    require!(
+        signature.results.iter().all(|result| result.role == Role::Value),
+        "a result cannot be byval or sret"
+    );
+    Ok(())
+}
+
+fn check_call(func: &Function, symbols: &SymbolTable, inst: Inst, operands: &[Operand]) -> Result<()> {
+    let (defs, inputs) = operands.split_at(func.num_defs(inst).min(operands.len()));
+    if func.opcode(inst) == G_CALL {
+        let [callee, Operand::Signature(signature), args @ ..] = inputs else {
+            return Err(Error::new("G_CALL takes a callee, a signature and the arguments"));
+        };
+        let direct = matches!(callee, Operand::Symbol(to) if to.offset == 0 && to.flag == 0 && symbols.contains(to.symbol));
+        require!(direct || type_of(func, *callee)?.is_pointer(), "the callee must be a symbol or a pointer");
+        let signature = &func.signatures[*signature];
+        check_signature(signature)?;
+        check_values(func, args, &signature.params, "argument")?;
+        return check_values(func, defs, &signature.results, "result");
+    }
+    let Some(signature) = &func.signature else {
+        return Err(Error::new("the function has no signature"));
+    };
+    if func.opcode(inst) == G_RETURN {
+        require!(defs.is_empty(), "G_RETURN has no results");
+        return check_values(func, inputs, &signature.results, "result");
+    }
+    require!(func.first(func.layout[0]) == Some(inst), "G_PARAMS must be the function's first instruction");
+    require!(inputs.is_empty(), "G_PARAMS takes no inputs");
+    check_values(func, defs, &signature.params, "parameter")
+}
+
+fn check_values(func: &Function, values: &[Operand], params: &[Param], what: &str) -> Result<()> {
+    require!(
+        values.len() == params.len(),
+        "the signature has {} {what}(s), not {}",
+        params.len(),
+        values.len()
+    );
+    for (index, (&value, param)) in values.iter().zip(params).enumerate() {
+        let ty = type_of(func, value)?;
+        require!(ty == param.ty, "{what} {index} has type {ty}, but the signature says {}", param.ty);
+    }
+    Ok(())
+}

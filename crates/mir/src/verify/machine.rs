@@ -1,0 +1,139 @@
+//! The operands of target instructions, and of the opcodes that are valid at every stage.
+
+use super::{check_count, check_immediate, split_trailing};
+use crate::*;
+
+pub(super) fn check(func: &Function, inst: Inst) -> Result<()> {
+    let opcode = func.opcode(inst);
+    let (operands, _) = split_trailing(func.operands(inst));
+    let expected = func.isa.slots(opcode).count();
+    check_count(func, inst, operands.len(), expected)?;
+    for def in func.defs(inst) {
+        require!(matches!(def, Operand::Reg(_) | Operand::Phys(_)), "a result must be a whole register");
+    }
+    for (index, (slot, &operand)) in func.isa.slots(opcode).zip(operands).enumerate() {
+        match (slot, operand) {
+            (Slot::OptionalReg(_) | Slot::Base(_), Operand::NoReg) | (Slot::Base(_), Operand::Stack(_)) => {}
+            (Slot::OptionalReg(_) | Slot::Base(_), Operand::Phys(reg))
+                if func.isa.reg(reg).class.is_none() => {}
+            (Slot::Reg(class) | Slot::OptionalReg(class) | Slot::Base(class), _) => {
+                let name = func.isa.class(class).name;
+                require!(is_in(func, operand, class), "operand {index} must be a register of class {name}");
+            }
+            _ => check_immediate(slot, operand, index)?,
+        }
+    }
+    if func.is(inst, Traits::TIED) && operands[..2].iter().any(|operand| matches!(operand, Operand::Phys(_)))
+    {
+        require!(operands[0] == operands[1], "the result must be in the register of the first input");
+    }
+    if func.is(inst, Traits::INDIRECT) {
+        let is_target = |operand: &Operand| matches!(operand, Operand::Block(_) | Operand::JumpTable(_));
+        require!(operands[expected..].iter().all(is_target), "expected blocks or a jump table");
+    }
+
+    match (opcode, operands) {
+        (op::COPY, &[to, from]) => check_copy(func, to, from)?,
+        (op::PHI, _) => {
+            let class = class_of(func, operands[0]).filter(|_| operands[0].reg().is_some());
+            let class =
+                class.ok_or_else(|| Error::new("a PHI defines a virtual register that has a class"))?;
+            check_phi(operands, |value| Ok(is_in(func, value, class)))?;
+        }
+        (op::SUBREG_TO_REG | op::INSERT_SUBREG, &[whole, base, part, index]) => {
+            let (Operand::SubRegIndex(sub), Some(class)) = (index, class_of(func, whole)) else {
+                return Err(Error::new("expected a result that has a class, and a sub-register index"));
+            };
+            require!(has_part(func.isa, class, sub), "the result has no such sub-register");
+            require!(
+                is_in(func, part, func.isa.sub_reg(sub).class),
+                "the input is not of the sub-register's class"
+            );
+            require!(
+                opcode == op::SUBREG_TO_REG || is_in(func, base, class),
+                "operand 1 must have the result's class"
+            );
+            require!(whole.reg().is_some() && part.reg().is_some(), "expected virtual registers");
+        }
+        (op::CFI_INSTRUCTION, _) => {
+            require!(matches!(operands[0], Operand::Cfi(_)), "expected a CFI directive")
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn has_part(isa: &Isa, class: RegClass, sub: SubReg) -> bool {
+    let (whole, part) = (isa.class(class), isa.class(isa.sub_reg(sub).class));
+    whole.bank == part.bank && whole.bits > part.bits
+}
+
+fn class_of(func: &Function, operand: Operand) -> Option<RegClass> {
+    match operand {
+        Operand::Reg(reg) => func.regs[reg].class,
+        Operand::Sub(reg, sub) => {
+            let fits = func.regs[reg].class.is_some_and(|class| has_part(func.isa, class, sub));
+            fits.then(|| func.isa.sub_reg(sub).class)
+        }
+        Operand::Phys(reg) => func.isa.reg(reg).class,
+        _ => None,
+    }
+}
+
+fn is_in(func: &Function, operand: Operand, class: RegClass) -> bool {
+    match operand {
+        Operand::Phys(reg) => func.isa.class(class).regs.contains(&reg),
+        // Before selection, a register may have only a size, and perhaps a bank.
+        Operand::Reg(reg) if func.regs[reg].class.is_none() => {
+            let class = func.isa.class(class);
+            func.ty(reg).bits() == class.bits && func.bank(reg).is_none_or(|bank| bank == class.bank)
+        }
+        _ => class_of(func, operand) == Some(class),
+    }
+}
+
+/// The size of what a register operand holds.
+fn bits_of(func: &Function, operand: Operand) -> Result<u32> {
+    match (operand, class_of(func, operand)) {
+        (_, Some(class)) => Ok(func.isa.class(class).bits),
+        (Operand::Reg(reg), None) if func.ty(reg) != Type::NONE => Ok(func.ty(reg).bits()),
+        _ => Err(Error::new("COPY takes registers that have a type or a class")),
+    }
+}
+
+fn check_copy(func: &Function, to: Operand, from: Operand) -> Result<()> {
+    let sizes = [bits_of(func, to)?, bits_of(func, from)?];
+    if let (Operand::Reg(to), Operand::Reg(from)) = (to, from) {
+        let (to, from) = (func.ty(to), func.ty(from));
+        require!(
+            to == from || to == Type::NONE || from == Type::NONE,
+            "COPY cannot turn a {from} into a {to}"
+        );
+    }
+    // A float register is named the same whatever part of it is in use.
+    let is_float =
+        |operand: Operand| class_of(func, operand).map(|class| func.isa.class(class).bank) == Some(Bank::Fpr);
+    let fits_in =
+        |outer: Operand, outer_bits: u32, inner_bits: u32| is_float(outer) && outer_bits > inner_bits;
+    require!(
+        sizes[0] == sizes[1] || fits_in(to, sizes[0], sizes[1]) || fits_in(from, sizes[1], sizes[0]),
+        "COPY cannot turn {} bits into {}",
+        sizes[1],
+        sizes[0]
+    );
+    Ok(())
+}
+
+pub(super) fn check_phi(
+    operands: &[Operand],
+    matches_result: impl Fn(Operand) -> Result<bool>,
+) -> Result<()> {
+    for pair in operands[1..].chunks(2) {
+        require!(
+            pair.len() == 2 && pair[0].reg().is_some() && pair[1].block().is_some(),
+            "a PHI takes pairs of a virtual register and a block"
+        );
+        require!(matches_result(pair[0])?, "an input of the PHI differs from its result in type or class");
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Frame layout, prologue and epilogues, and the end of the remaining pseudo-instructions.
+
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::{Context, FrameLayout};
+
+/// What the body asks of the frame.
+#[derive(Default)]
+struct Needs {
+    written: Units,
+    has_calls: bool,
+    call_frame: u64,
+    /// Each operand that names a stack object.
+    references: Vec<(Inst, usize, StackSlot)>,
+    returns: Vec<Inst>,
+}
+
+/// Needs a function with no virtual registers. Gives one in which every instruction has an encoding.
+pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+    let (abi, machine) = (&cx.target.abi, cx.target.machine);
+    let mut needs = Needs::default();
+    for index in 0..func.layout.len() {
+        let mut next = func.first(func.layout[index]);
+        while let Some(inst) = next {
+            next = func.next(inst);
+            needs.note(func, inst);
+            if func.is(inst, Traits::PSEUDO) {
+                lower_pseudo(func, cx, inst, &mut needs).map_err(|error| error.or_at(inst))?;
+            }
+        }
+    }
+
+    let frame_pointer = cx.uses_frame_pointer(func);
+    let must_save = |&reg: &PhysReg| {
+        func.isa.reg(reg).units & needs.written != 0 && !(frame_pointer && reg == abi.frame_pointer)
+    };
+    let mut frame = FrameLayout {
+        saved: abi.callee_saved.iter().copied().filter(must_save).collect(),
+        frame_pointer,
+        size: 0,
+    };
+    frame.size = place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)?
+        + needs.call_frame;
+    let keeps_alignment = needs.has_calls || func.frame.dynamic;
+    frame.size =
+        frame.size.next_multiple_of(if keeps_alignment { abi.stack_align } else { abi.word.bytes().into() });
+    if frame.size > Frame::MAX_SIZE {
+        return Err(Error::new(format!("the frame is larger than the limit of {} bytes", Frame::MAX_SIZE)));
+    }
+
+    for (inst, index, slot) in needs.references {
+        machine
+            .resolve_stack(func, inst, index, func.frame.objects[slot].offset, &frame)
+            .map_err(|error| error.or_at(inst))?;
+    }
+    for inst in needs.returns {
+        machine.epilogue(func, func.before(inst), &frame);
+    }
+    machine.prologue(func, func.start_of(func.layout[0]), &frame);
+    Ok(())
+}
+
+impl Needs {
+    #[inline]
+    fn note(&mut self, func: &Function, inst: Inst) {
+        self.written |= func.isa.units(func.desc(inst).implicit_defs);
+        for (index, operand) in func.operands(inst).iter().enumerate() {
+            match *operand {
+                Operand::Phys(reg) if index < func.num_defs(inst) => self.written |= func.isa.reg(reg).units,
+                Operand::ImplicitDef(reg) => self.written |= func.isa.reg(reg).units,
+                Operand::Stack(slot) => self.references.push((inst, index, slot)),
+                _ => {}
+            }
+        }
+        if func.is(inst, Traits::RETURN) {
+            self.returns.push(inst);
+        } else {
+            self.has_calls |= func.is(inst, Traits::CALL);
+        }
+    }
+}
+
+fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut Needs) -> Result<()> {
+    let (abi, machine, opcode) = (&cx.target.abi, cx.target.machine, func.opcode(inst));
+    match (opcode, func.operands(inst)) {
+        (COPY, &[Operand::Phys(to), Operand::Phys(from), ..]) if to != from => {
+            return machine.lower_copy(func, inst, to, from);
+        }
+        (COPY | IMPLICIT_DEF, _) => {}
+        _ if opcode == abi.call_frame_setup || opcode == abi.call_frame_destroy => {
+            // With a fixed stack pointer, the bottom of the frame has room for the arguments of any call.
+            let size = (func.imm(inst, 0) as u64).next_multiple_of(abi.stack_align);
+            if func.frame.dynamic {
+                machine.adjust_stack(
+                    func,
+                    func.before(inst),
+                    if opcode == abi.call_frame_setup { -(size as i64) } else { size as i64 },
+                );
+            } else {
+                needs.call_frame = needs.call_frame.max(size);
+            }
+        }
+        _ => return Err(Error::new("this pseudo-instruction cannot remain after register allocation")),
+    }
+    func.erase(inst);
+    Ok(())
+}
+
+/// Places the objects that are used below `depth`, and returns the new depth. The small ones go nearest the
+/// register that addresses them, where displacements are short.
+fn place_objects(
+    func: &mut Function,
+    needs: &Needs,
+    mut depth: u64,
+    from_top: bool,
+    stack_align: u64,
+) -> Result<u64> {
+    let objects = &mut func.frame.objects;
+    let mut used = vec![false; objects.len()];
+    needs.references.iter().for_each(|&(_, _, slot)| used[slot.index()] = true);
+    let mut order: Vec<StackSlot> =
+        objects.keys().filter(|&slot| used[slot.index()] && !objects[slot].fixed).collect();
+    order.sort_by_key(|&slot| if from_top { objects[slot].size } else { !objects[slot].size });
+    for slot in order {
+        let object = &mut objects[slot];
+        if object.align > stack_align {
+            return Err(Error::new(format!(
+                "{slot} needs more alignment than the stack has, which only the legalizer can give"
+            )));
+        }
+        depth = (depth + object.size).next_multiple_of(object.align);
+        object.offset = -(depth as i64);
+    }
+    Ok(depth)
+}

@@ -1,0 +1,57 @@
+//! Selected MIR in; MIR with physical registers and a finished frame out.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `view` | Shows a function to regalloc2 in the form that it needs |
+//! | `rewrite` | Applies what regalloc2 decided |
+//! | `returns_twice` | Protects the values that must survive a `longjmp` |
+//! | `frame` | Frame layout, prologue and epilogues |
+
+mod frame;
+mod returns_twice;
+mod rewrite;
+mod view;
+
+pub use frame::lower_frame;
+
+use mirlin_mir::analysis::loop_depths;
+use mirlin_mir::{Error, Function, Result, edit};
+use mirlin_target::Context;
+use regalloc2::checker::Checker;
+use regalloc2::{Algorithm, RegallocOptions};
+
+/// The buffers that allocation keeps from one function to the next.
+#[derive(Default)]
+pub struct Allocator {
+    view: view::View,
+    context: regalloc2::Ctx,
+}
+
+impl Allocator {
+    /// Needs a selected function in SSA form. Gives one with no virtual registers and no PHIs.
+    pub fn allocate(&mut self, func: &mut Function, cx: &Context<'_>) -> Result<()> {
+        edit::make_jumps_explicit(func, cx.target.machine.jump());
+        let mut cfg = edit::remove_unreachable(func);
+        if func.frame.exposes_returns_twice {
+            returns_twice::give_own_slots(func, cx);
+        }
+        if cx.optimize {
+            // The allocator takes a stretch of blocks between a back edge's ends for a loop.
+            let depths = loop_depths(&cfg);
+            cfg.prefer(|block| std::cmp::Reverse(depths[block]));
+        }
+        let env = view::machine_env(func, cx);
+        self.view.build(func, &cfg, &env)?;
+
+        let algorithm = if cx.optimize { Algorithm::Ion } else { Algorithm::Fastalloc };
+        let options = RegallocOptions { verbose_log: false, validate_ssa: cx.verify, algorithm };
+        let output = regalloc2::run_with_ctx(&self.view, &env, &options, &mut self.context)
+            .map_err(|error| Error::new(format!("registers cannot be allocated: {error}")))?;
+        if cx.verify {
+            let mut checker = Checker::new(&self.view, &env);
+            checker.prepare(output);
+            checker.run().map_err(|errors| Error::new(format!("the allocation is wrong: {errors:?}")))?;
+        }
+        rewrite::apply(func, cx, &self.view, output)
+    }
+}

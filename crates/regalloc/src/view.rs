@@ -1,0 +1,483 @@
+//! A function as regalloc2 needs to see it.
+//!
+//! - Copies within a bank are renamed away. Every move and spill is of a whole register, so that holds for
+//!   sub-registers too.
+//! - A physical register is followed through its block as the value last put in it, and becomes a constraint on
+//!   each instruction that reads or writes it.
+//! - PHIs become block parameters, and the terminators of a block become one instruction.
+//! - Critical edges get blocks that exist only here. `rewrite` makes those real that turn out to need moves.
+
+use mirlin_mir::analysis::Cfg;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::Context;
+use regalloc2 as ra;
+use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
+use std::ops::Range;
+
+/// What one of the allocator's instructions stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    /// Defines the registers that are live on entry.
+    Entry,
+    Inst(Inst),
+    /// All the terminators of a block, from this one.
+    Terminators(Inst),
+    /// The jump of a block on an edge.
+    Edge,
+}
+
+struct ViewInst {
+    origin: Origin,
+    operands: Range<u32>,
+    /// An index into [`View::clobbers`].
+    clobbers: u32,
+    returns: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct ViewBlock {
+    /// The block itself, or the source of the edge.
+    pub block: Block,
+    pub edge_to: Option<Block>,
+    insts: Range<u32>,
+    succs: Range<u32>,
+    preds: Range<u32>,
+    params: Range<u32>,
+    /// The values for the parameters of the only successor.
+    args: Range<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct View {
+    pub blocks: Vec<ViewBlock>,
+    insts: Vec<ViewInst>,
+    operands: Vec<ra::Operand>,
+    entry_operands: Vec<ra::Operand>,
+    clobbers: Vec<PRegSet>,
+    edges: Vec<ra::Block>,
+    values: Vec<VReg>,
+    /// The allocator's name for each virtual register.
+    names: Vec<VReg>,
+    vreg_count: usize,
+    /// The widest value in a float register.
+    pub float_bits: u32,
+}
+
+fn class_of(bank: Bank) -> ra::RegClass {
+    if bank == Bank::Gpr { ra::RegClass::Int } else { ra::RegClass::Float }
+}
+
+fn preg(isa: &Isa, reg: PhysReg) -> Option<PReg> {
+    isa.bank_of(reg).map(|bank| PReg::new(isa.reg(reg).number.into(), class_of(bank)))
+}
+
+pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
+    let abi = &cx.target.abi;
+    let regs = |bank: usize, saved: bool| {
+        let usable = abi.allocatable.get(bank).into_iter().copied().flatten();
+        let usable = usable.filter(|&&reg| reg != abi.frame_pointer || !cx.uses_frame_pointer(func));
+        usable
+            .filter(|reg| abi.callee_saved.contains(reg) == saved)
+            .filter_map(|&reg| preg(func.isa, reg))
+            .collect()
+    };
+    MachineEnv {
+        preferred_regs_by_class: [0, 1, 2].map(|bank| regs(bank, false)),
+        non_preferred_regs_by_class: [0, 1, 2].map(|bank| regs(bank, true)),
+        scratch_by_class: [None; 3],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+fn slice<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &items[range.start as usize..range.end as usize]
+}
+
+impl View {
+    /// Also erases the instructions that the view renames away, and the PHIs.
+    pub fn build(&mut self, func: &mut Function, cfg: &Cfg, env: &MachineEnv) -> Result<()> {
+        self.blocks.clear();
+        self.insts.clear();
+        self.operands.clear();
+        self.entry_operands.clear();
+        self.edges.clear();
+        self.values.clear();
+        self.names.clear();
+        self.names.resize(func.regs.len(), VReg::invalid());
+        (self.vreg_count, self.float_bits) = (0, 64);
+
+        let allocatable = PRegSet::from(env);
+        let clobbered_by = |mask: &RegMaskDesc| {
+            let preserved: PRegSet = mask.preserved.iter().filter_map(|&reg| preg(func.isa, reg)).collect();
+            allocatable & preserved.invert()
+        };
+        self.clobbers.clear();
+        self.clobbers
+            .extend([PRegSet::empty()].into_iter().chain(func.isa.reg_masks.iter().map(clobbered_by)));
+
+        let mut indices = vec![0; func.blocks.len()];
+        let mut builder = Builder {
+            view: self,
+            func,
+            allocatable,
+            held: [VReg::invalid(); PReg::NUM_INDEX],
+            holding: PRegSet::empty(),
+            untouched: allocatable,
+        };
+        for &block in cfg.order() {
+            indices[block.index()] = builder.view.blocks.len();
+            builder.block(block, cfg)?;
+        }
+        self.connect(cfg, &indices);
+        let mut starts = vec![0; func.blocks.len()];
+        for &block in cfg.order() {
+            self.pass_arguments(func, indices[block.index()], &mut starts);
+        }
+        Ok(())
+    }
+
+    pub fn origin(&self, inst: ra::Inst) -> Origin {
+        self.insts[inst.index()].origin
+    }
+
+    /// Fills in successors and predecessors. The edge blocks of a block follow it, in the order of its edges.
+    fn connect(&mut self, cfg: &Cfg, indices: &[usize]) {
+        let mut counts = vec![0; self.blocks.len()];
+        for index in 0..self.blocks.len() {
+            let (start, ViewBlock { block, edge_to, .. }) = (self.edges.len() as u32, &self.blocks[index]);
+            let mut on_edges = (index + 1..self.blocks.len()).peekable();
+            for &target in if edge_to.is_some() { edge_to.as_slice() } else { cfg.succs(*block) } {
+                let is_split = |&next: &usize| edge_to.is_none() && self.blocks[next].edge_to == Some(target);
+                let next = on_edges.next_if(is_split).unwrap_or(indices[target.index()]);
+                counts[next] += 1;
+                self.edges.push(ra::Block::new(next));
+            }
+            self.blocks[index].succs = start..self.edges.len() as u32;
+        }
+        for (block, count) in self.blocks.iter_mut().zip(counts) {
+            block.preds = self.edges.len() as u32..self.edges.len() as u32;
+            self.edges.resize(self.edges.len() + count, ra::Block::invalid());
+        }
+        for index in 0..self.blocks.len() {
+            for edge in self.blocks[index].succs.clone() {
+                let preds = &mut self.blocks[self.edges[edge as usize].index()].preds;
+                self.edges[preds.end as usize] = ra::Block::new(index);
+                preds.end += 1;
+            }
+        }
+    }
+
+    /// Turns the PHIs of a block into arguments of its predecessors. `starts` is scratch space, by block.
+    fn pass_arguments(&mut self, func: &mut Function, index: usize, starts: &mut [usize]) {
+        let ViewBlock { block, preds, params, .. } = self.blocks[index].clone();
+        for edge in preds.filter(|_| !params.is_empty()) {
+            let pred = &mut self.blocks[self.edges[edge as usize].index()];
+            starts[pred.block.index()] = self.values.len();
+            pred.args = self.values.len() as u32..(self.values.len() + params.len()) as u32;
+            self.values.resize(pred.args.end as usize, VReg::invalid());
+        }
+        let mut position = 0;
+        while let Some(phi) = func.first(block).filter(|&inst| func.is_phi(inst)) {
+            for (value, from) in func.phi_inputs(phi).filter(|_| !params.is_empty()) {
+                self.values[starts[from.index()] + position] = self.names[value.index()];
+            }
+            position += 1;
+            func.erase(phi);
+        }
+    }
+}
+
+struct Builder<'a> {
+    view: &'a mut View,
+    func: &'a mut Function,
+    allocatable: PRegSet,
+    /// The value in each physical register that is `holding` one.
+    held: [VReg; PReg::NUM_INDEX],
+    holding: PRegSet,
+    /// The registers that still have what they had on entry to the function.
+    untouched: PRegSet,
+}
+
+impl Builder<'_> {
+    fn fresh(&mut self, class: ra::RegClass) -> VReg {
+        self.view.vreg_count += 1;
+        VReg::new(self.view.vreg_count - 1, class)
+    }
+
+    /// The allocator's class for a virtual register.
+    #[inline]
+    fn class(&mut self, reg: Reg) -> ra::RegClass {
+        let class = self.func.isa.class(self.func.regs[reg].class.expect("a selected register has a class"));
+        if class.bank == Bank::Fpr {
+            self.view.float_bits = self.view.float_bits.max(class.bits);
+        }
+        class_of(class.bank)
+    }
+
+    #[inline]
+    fn define(&mut self, reg: Reg) -> VReg {
+        let class = self.class(reg);
+        self.view.names[reg.index()] = self.fresh(class);
+        self.view.names[reg.index()]
+    }
+
+    #[inline]
+    fn allocatable(&self, reg: PhysReg) -> Option<PReg> {
+        preg(self.func.isa, reg).filter(|&reg| self.allocatable.contains(reg))
+    }
+
+    fn hold(&mut self, reg: PReg, value: VReg) {
+        self.held[reg.index()] = value;
+        self.holding.add(reg);
+        self.untouched.remove(reg);
+    }
+
+    fn value_in(&mut self, reg: PhysReg, preg: PReg) -> Result<VReg> {
+        if self.untouched.contains(preg) {
+            let value = self.fresh(preg.class());
+            self.view.entry_operands.push(ra::Operand::reg_fixed_def(value, preg));
+            self.hold(preg, value);
+        }
+        if !self.holding.contains(preg) {
+            let name = self.func.isa.reg(reg).name;
+            return Err(Error::new(format!(
+                "${name} is read, but this block has put no value in it that is still there"
+            )));
+        }
+        Ok(self.held[preg.index()])
+    }
+
+    fn push_inst(&mut self, origin: Origin, start: usize, clobbers: u32, returns: bool) {
+        let operands = start as u32..self.view.operands.len() as u32;
+        self.view.insts.push(ViewInst { origin, operands, clobbers, returns });
+    }
+
+    fn push_block(&mut self, block: Block, edge_to: Option<Block>, first_inst: usize, params: Range<u32>) {
+        let insts = first_inst as u32..self.view.insts.len() as u32;
+        self.view.blocks.push(ViewBlock {
+            block,
+            edge_to,
+            insts,
+            succs: 0..0,
+            preds: 0..0,
+            params,
+            args: 0..0,
+        });
+    }
+
+    fn block(&mut self, block: Block, cfg: &Cfg) -> Result<()> {
+        let (first_inst, first_param) = (self.view.insts.len(), self.view.values.len() as u32);
+        if first_inst == 0 {
+            self.push_inst(Origin::Entry, 0, 0, false);
+        }
+        let mut next = self.func.first(block);
+        while let Some(inst) = next.filter(|&inst| !self.func.is(inst, Traits::TERMINATOR)) {
+            next = self.func.next(inst);
+            if self.func.opcode(inst) == PHI {
+                self.phi(inst, cfg.preds(block).len() == 1);
+            } else if self.rename(inst).map_err(|error| error.or_at(inst))? {
+                self.func.erase(inst);
+            } else {
+                let start = self.view.operands.len();
+                self.virtual_operands(inst);
+                let clobbers = self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
+                self.push_inst(Origin::Inst(inst), start, clobbers, false);
+            }
+        }
+
+        let (first, start) =
+            (next.expect("every block ends in a jump or a return"), self.view.operands.len());
+        let group = || std::iter::successors(Some(first), |&inst| self.func.next(inst));
+        let group: smallvec::SmallVec<[Inst; 4]> = group().collect();
+        group.iter().for_each(|&inst| self.virtual_operands(inst));
+        for &inst in &group {
+            self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
+            if self.func.is(inst, Traits::RETURN) && group.len() > 1 {
+                return Err(Error::at(inst, "a return must be the only terminator of its block"));
+            }
+        }
+        let operands = &self.view.operands[start..];
+        if operands.iter().any(|operand| operand.kind() == ra::OperandKind::Def) {
+            return Err(Error::at(first, "a terminator cannot define an allocatable register"));
+        }
+        // Moves for an edge can go before a jump only if it has no other edge and reads no register.
+        let has_no_room = cfg.succs(block).len() > 1 || !operands.is_empty();
+        self.push_inst(Origin::Terminators(first), start, 0, cfg.succs(block).is_empty());
+        self.push_block(block, None, first_inst, first_param..self.view.values.len() as u32);
+        for &target in cfg.succs(block).iter().filter(|&&target| has_no_room && cfg.preds(target).len() > 1) {
+            self.push_inst(Origin::Edge, self.view.operands.len(), 0, false);
+            self.push_block(block, Some(target), self.view.insts.len() - 1, 0..0);
+        }
+        (self.holding, self.untouched) = (PRegSet::empty(), PRegSet::empty());
+        Ok(())
+    }
+
+    fn phi(&mut self, inst: Inst, has_one_input: bool) {
+        let result = self.func.reg(inst, 0);
+        if has_one_input {
+            self.view.names[result.index()] = self.view.names[self.func.reg(inst, 1).index()];
+        } else {
+            let param = self.define(result);
+            self.view.values.push(param);
+        }
+    }
+
+    /// If `inst` only gives a value another name or place, records that and returns true.
+    #[inline]
+    fn rename(&mut self, inst: Inst) -> Result<bool> {
+        let (to, from) = match (self.func.opcode(inst), self.func.operands(inst)) {
+            (COPY, &[to, from, ..]) | (SUBREG_TO_REG, &[to, _, from, ..]) => (to, from),
+            (INSERT_SUBREG, &[to, Operand::Reg(base), from, ..])
+                if self.func.def_with(base, IMPLICIT_DEF).is_some() =>
+            {
+                (to, from)
+            }
+            _ => return Ok(false),
+        };
+        let value = match (from, from.reg()) {
+            (_, Some(reg)) => self.view.names[reg.index()],
+            (Operand::Phys(reg), _) if let Some(preg) = self.allocatable(reg) => self.value_in(reg, preg)?,
+            _ => return Ok(false),
+        };
+        match to {
+            Operand::Reg(reg) if self.class(reg) == value.class() => self.view.names[reg.index()] = value,
+            Operand::Phys(reg)
+                if let Some(preg) = self.allocatable(reg).filter(|reg| reg.class() == value.class()) =>
+            {
+                self.hold(preg, value);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// These come first, in the order of the instruction's operands; `rewrite` relies on that.
+    #[inline]
+    fn virtual_operands(&mut self, inst: Inst) {
+        for index in 0..self.func.operands(inst).len() {
+            let Some(reg) = self.func.operands(inst)[index].reg() else { continue };
+            let operand = if index >= self.func.num_defs(inst) {
+                ra::Operand::reg_use(self.view.names[reg.index()])
+            } else if self.func.is(inst, Traits::TIED) {
+                ra::Operand::reg_reuse_def(self.define(reg), 1)
+            } else {
+                ra::Operand::reg_def(self.define(reg))
+            };
+            self.view.operands.push(operand);
+        }
+    }
+
+    /// Adds the constraints for the physical registers of `inst`, whose operands begin at `start`.
+    /// Returns the index of what it clobbers.
+    #[inline]
+    fn fixed_operands(&mut self, inst: Inst, start: usize) -> Result<u32> {
+        let (desc, defs) = (self.func.desc(inst), self.func.num_defs(inst));
+        let (mut written, mut mask) = (PRegSet::empty(), 0);
+        for index in 0..self.func.operands(inst).len() {
+            match self.func.operands(inst)[index] {
+                Operand::Phys(reg) if index < defs => {
+                    self.allocatable(reg).into_iter().for_each(|reg| written.add(reg))
+                }
+                Operand::ImplicitDef(reg) => {
+                    self.allocatable(reg).into_iter().for_each(|reg| written.add(reg))
+                }
+                Operand::Phys(reg) | Operand::ImplicitUse(reg) => self.fixed_use(reg, start)?,
+                Operand::RegMask(index) => mask = 1 + u32::from(index),
+                _ => {}
+            }
+        }
+        desc.implicit_uses.iter().try_for_each(|&reg| self.fixed_use(reg, start))?;
+        desc.implicit_defs.iter().filter_map(|&reg| self.allocatable(reg)).for_each(|reg| written.add(reg));
+
+        if mask != 0 {
+            let clobbered = self.view.clobbers[mask as usize];
+            self.holding.intersect_from(clobbered.invert());
+            self.untouched.intersect_from(clobbered.invert());
+            // A clobber must not overlap a definition.
+            if written != PRegSet::empty() {
+                mask = self.view.clobbers.len() as u32;
+                self.view.clobbers.push(clobbered & written.invert());
+            }
+        }
+        for reg in written {
+            let value = self.fresh(reg.class());
+            self.view.operands.push(ra::Operand::reg_fixed_def(value, reg));
+            self.hold(reg, value);
+        }
+        Ok(mask)
+    }
+
+    fn fixed_use(&mut self, reg: PhysReg, start: usize) -> Result<()> {
+        if let Some(preg) = self.allocatable(reg) {
+            let operand = ra::Operand::reg_fixed_use(self.value_in(reg, preg)?, preg);
+            if !self.view.operands[start..].contains(&operand) {
+                self.view.operands.push(operand);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl ra::Function for View {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> ra::Block {
+        ra::Block::new(0)
+    }
+
+    fn block_insns(&self, block: ra::Block) -> ra::InstRange {
+        let insts = &self.blocks[block.index()].insts;
+        ra::InstRange::new(ra::Inst(insts.start), ra::Inst(insts.end))
+    }
+
+    fn block_succs(&self, block: ra::Block) -> &[ra::Block] {
+        slice(&self.edges, &self.blocks[block.index()].succs)
+    }
+
+    fn block_preds(&self, block: ra::Block) -> &[ra::Block] {
+        slice(&self.edges, &self.blocks[block.index()].preds)
+    }
+
+    fn block_params(&self, block: ra::Block) -> &[VReg] {
+        slice(&self.values, &self.blocks[block.index()].params)
+    }
+
+    fn is_ret(&self, inst: ra::Inst) -> bool {
+        self.insts[inst.index()].returns
+    }
+
+    fn is_branch(&self, inst: ra::Inst) -> bool {
+        matches!(self.origin(inst), Origin::Terminators(_) | Origin::Edge) && !self.is_ret(inst)
+    }
+
+    fn branch_blockparams(&self, block: ra::Block, _: ra::Inst, _: usize) -> &[VReg] {
+        slice(&self.values, &self.blocks[block.index()].args)
+    }
+
+    fn inst_operands(&self, inst: ra::Inst) -> &[ra::Operand] {
+        if inst.index() == 0 {
+            &self.entry_operands
+        } else {
+            slice(&self.operands, &self.insts[inst.index()].operands)
+        }
+    }
+
+    fn inst_clobbers(&self, inst: ra::Inst) -> PRegSet {
+        self.clobbers[self.insts[inst.index()].clobbers as usize]
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.vreg_count
+    }
+
+    fn spillslot_size(&self, class: ra::RegClass) -> usize {
+        if class == ra::RegClass::Int { 1 } else { self.float_bits as usize / 64 }
+    }
+}

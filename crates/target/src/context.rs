@@ -1,0 +1,48 @@
+//! What one compilation tells every pass.
+
+use crate::Target;
+use mirlin_mir::{Error, Function, Linkage, Result, Symbol, SymbolTable, Visibility};
+
+/// Where the code will end up, which decides how it reaches symbols.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Placement {
+    /// In a shared library or a position-independent executable.
+    Pic,
+    /// In an executable.
+    Static,
+    /// In this process, at any distance from what the module does not define.
+    Jit,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub target: &'static Target,
+    pub symbols: &'a SymbolTable,
+    pub placement: Placement,
+    pub optimize: bool,
+    /// Run the checks that are too slow for every compilation.
+    pub verify: bool,
+}
+
+impl Context<'_> {
+    /// Whether code can reach a symbol by a displacement, without the global offset table.
+    pub fn is_near(&self, symbol: Symbol) -> bool {
+        let data = &self.symbols[symbol];
+        let may_be_null = data.linkage == Linkage::Weak && !data.defined;
+        let bound = data.dso_local || data.is_module_local() || data.visibility != Visibility::Default;
+        match self.placement {
+            Placement::Pic => bound && !may_be_null,
+            Placement::Static => data.defined || bound && !may_be_null,
+            Placement::Jit => data.defined,
+        }
+    }
+
+    /// A runtime function that generated code calls.
+    pub fn helper(&self, name: &str) -> Result<Symbol> {
+        self.symbols.find(name).ok_or_else(|| Error::new(format!("there is no runtime helper '{name}'")))
+    }
+
+    pub fn uses_frame_pointer(&self, func: &Function) -> bool {
+        func.frame.keeps_frame_pointer || func.frame.dynamic
+    }
+}

@@ -1,0 +1,61 @@
+//! Facts about each architecture: registers, instructions, calling convention, encodings. No passes.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `abi` | The shape of a calling convention, and the one assigner that places values by it |
+//! | `machine` | What the passes after selection ask of a target |
+//! | `context` | What one compilation tells every pass |
+//! | `rows` | The notation of the register and instruction tables |
+//! | `x86_64/` | The first target |
+
+mod abi;
+mod context;
+mod machine;
+mod rows;
+pub mod x86_64;
+
+pub use abi::{Abi, Assignment, Location, Piece};
+pub use context::{Context, Placement};
+pub use machine::{AsmNames, Code, Elf, Fixup, FrameLayout, Machine, Reach, RelocKind};
+
+use mirlin_mir::{Error, Isa, Result};
+
+/// Chooses a target's own module in each stage.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Arch {
+    X86_64,
+}
+
+/// Everything known about one architecture.
+pub struct Target {
+    pub arch: Arch,
+    /// The first components of the triples that name it. The first is also Rust's name for it.
+    pub names: &'static [&'static str],
+    pub isa: &'static Isa,
+    pub abi: Abi,
+    pub elf: Elf,
+    pub machine: &'static dyn Machine,
+}
+
+/// Every target.
+pub static TARGETS: &[&Target] = &[&x86_64::TARGET];
+
+impl Target {
+    /// The target for a triple such as `x86_64-linux-gnu`, or for its first component alone.
+    pub fn from_triple(triple: &str) -> Result<&'static Target> {
+        const SYSTEM: &[&str] =
+            &["unknown", "pc", "redhat", "suse", "alpine", "none", "linux", "gnu", "musl", "elf", ""];
+        let mut components = triple.split('-');
+        let arch = components.next().unwrap_or(triple);
+        let target = TARGETS.iter().find(|target| target.names.contains(&arch));
+        target.copied().filter(|_| components.all(|component| SYSTEM.contains(&component))).ok_or_else(|| {
+            let known: Vec<_> = TARGETS.iter().map(|target| target.isa.triple).collect();
+            Error::new(format!("target '{triple}' is not supported; the targets are: {}", known.join(", ")))
+        })
+    }
+
+    /// The target that this process runs on.
+    pub fn host() -> Result<&'static Target> {
+        Target::from_triple(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS))
+    }
+}

@@ -1,0 +1,73 @@
+//! The notation in which targets write their register and instruction tables.
+
+use mirlin_mir::{PhysReg, Traits};
+
+/// What an instruction does beside reading and writing its operands.
+#[derive(Clone, Copy)]
+pub(crate) struct Effects {
+    pub traits: Traits,
+    pub uses: &'static [PhysReg],
+    pub defs: &'static [PhysReg],
+}
+
+impl Effects {
+    pub const fn of(traits: Traits) -> Effects {
+        Effects { traits, uses: &[], defs: &[] }
+    }
+
+    pub const fn regs(uses: &'static [PhysReg], defs: &'static [PhysReg]) -> Effects {
+        Effects { traits: Traits::empty(), uses, defs }
+    }
+
+    pub const fn and(self, other: Effects) -> Effects {
+        const fn either(a: &'static [PhysReg], b: &'static [PhysReg]) -> &'static [PhysReg] {
+            assert!(a.is_empty() || b.is_empty(), "only one of two effects may list registers");
+            if a.is_empty() { b } else { a }
+        }
+        let traits = self.traits.union(other.traits);
+        Effects { traits, uses: either(self.uses, other.uses), defs: either(self.defs, other.defs) }
+    }
+}
+
+/// Defines a constant for each opcode, and the tables `DESCS`, `ASSEMBLY` and `ENCODINGS`.
+/// Encodings are parsed while this crate compiles.
+macro_rules! instructions {
+    ($encoding:ty; $($name:ident $asm:literal ($($def:ident),*) = ($($input:ident),*) $bits:literal $($effect:ident)|*;)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Row { $($name),* }
+        $(pub const $name: Opcode = Opcode(op::FIRST_TARGET + Row::$name as u16);)*
+
+        pub(super) static DESCS: &[InstDesc] = &[$({
+            const EFFECTS: Effects = Effects::of(Traits::empty())$(.and($effect))*;
+            InstDesc {
+                name: stringify!($name),
+                defs: <[Slot]>::len(&[$($def),*]) as u8,
+                slots: &[$($def,)* $($input,)*],
+                traits: EFFECTS.traits,
+                implicit_uses: EFFECTS.uses,
+                implicit_defs: EFFECTS.defs,
+            }
+        }),*];
+        pub(super) static ASSEMBLY: &[&str] = &[$($asm),*];
+        pub(super) static ENCODINGS: &[$encoding] = &[$(<$encoding>::parse($bits, &[$($def,)* $($input,)*])),*];
+    };
+}
+pub(crate) use instructions;
+
+/// Defines a constant for each register, and their table `REGS`.
+/// Each group gives a class, and the units and DWARF number of the register numbered `n` in it.
+macro_rules! registers {
+    ($($list:ident: $class:expr, |$n:ident| ($units:expr, $dwarf:expr), [$($name:ident $text:literal)*];)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum RegIndex { $($($name,)*)* }
+        $(
+            $(pub const $name: PhysReg = PhysReg(RegIndex::$name as u16);)*
+            pub const $list: &[PhysReg] = &[$($name),*];
+        )*
+        pub(super) static REGS: &[RegDesc] = &[$($({
+            let $n = RegIndex::$name as u16 - $list[0].0;
+            RegDesc { name: $text, units: $units, class: $class, number: $n as u8, dwarf: $dwarf }
+        },)*)*];
+    };
+}
+pub(crate) use registers;

@@ -1,0 +1,226 @@
+//! Instructions to bytes, by their rows in the table.
+
+use super::encoding::{Encoding, Field};
+use super::regs::*;
+use super::{flag, insts};
+use crate::Code;
+use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, op, sign_extend};
+use object::elf;
+
+/// The index of an instruction's row in the target's tables.
+pub(super) fn row(func: &Function, inst: Inst) -> Result<usize> {
+    let opcode: Opcode = if func.opcode(inst) == op::UNREACHABLE { insts::TRAP } else { func.opcode(inst) };
+    let row = opcode.0.checked_sub(op::FIRST_TARGET).map(usize::from);
+    row.filter(|&row| !insts::ASSEMBLY[row].is_empty())
+        .ok_or_else(|| Error::new(format!("{} has no encoding", func.desc(inst).name)))
+}
+
+/// The operands of an instruction, sorted into the parts of its encoding.
+#[derive(Default)]
+struct Parts<'a> {
+    /// The low four bits of a REX prefix, with bit 6 set if one is needed even when they are zero.
+    rex: u8,
+    added_to_opcode: u8,
+    reg: u8,
+    rm: Option<u8>,
+    memory: Option<Address<'a>>,
+    /// The value and its size in bytes.
+    immediate: (i64, u8),
+    target: Option<(Operand, u8)>,
+}
+
+struct Address<'a> {
+    base: Option<PhysReg>,
+    /// The register's number, and the scale's logarithm.
+    index: Option<(u8, u8)>,
+    displacement: &'a Operand,
+    segment_prefix: Option<u8>,
+}
+
+const REX: u8 = 0x40;
+const REX_W: u8 = 8;
+const REX_R: u8 = 4;
+const REX_X: u8 = 2;
+const REX_B: u8 = 1;
+/// In ModRM.rm this asks for a SIB byte, and as a SIB's index it means none.
+const SIB: u8 = 4;
+/// With no displacement, this means rip in ModRM.rm, and no base in a SIB byte.
+const NO_BASE: u8 = 5;
+
+impl<'a> Parts<'a> {
+    fn new(encoding: &Encoding, mut operands: &'a [Operand]) -> Result<Parts<'a>> {
+        let mut parts = Parts { reg: encoding.digit, ..Parts::default() };
+        if encoding.rex_w {
+            parts.rex = REX | REX_W;
+        }
+        for &field in &encoding.fields[..encoding.field_count] {
+            match (field, operands[0]) {
+                (Field::Omitted, _) => {}
+                (Field::Reg, Operand::Phys(reg)) => parts.reg = parts.number(reg, REX_R),
+                (Field::Rm, Operand::Phys(reg)) => parts.rm = Some(parts.number(reg, REX_B)),
+                (Field::Both, Operand::Phys(reg)) => {
+                    parts.reg = parts.number(reg, REX_R | REX_B);
+                    parts.rm = Some(parts.reg);
+                }
+                (Field::InOpcode, Operand::Phys(reg)) => parts.added_to_opcode = parts.number(reg, REX_B),
+                (Field::Condition, Operand::Imm(code)) => parts.added_to_opcode = code as u8,
+                (Field::Immediate(size), Operand::Imm(value)) => {
+                    parts.immediate = (sign_extend(value, 8 * u32::from(size)), size);
+                }
+                (Field::Target(size), target) => parts.target = Some((target, size)),
+                (Field::Memory, _) => {
+                    parts.memory = Some(parts.address(operands)?);
+                    operands = &operands[4..];
+                }
+                _ => return Err(Error::new("an operand is not a physical register")),
+            }
+            operands = &operands[1..];
+        }
+        Ok(parts)
+    }
+
+    /// The low three bits of a register's number. The fourth goes to `extension` in the REX prefix.
+    fn number(&mut self, reg: PhysReg, extension: u8) -> u8 {
+        let desc = &REGS[usize::from(reg.0)];
+        if desc.number >= 8 {
+            self.rex |= REX | extension;
+        } else if desc.class == Some(GR8) && desc.number >= 4 {
+            // Without the prefix these numbers mean ah, ch, dh and bh.
+            self.rex |= REX;
+        }
+        desc.number & 7
+    }
+
+    fn address(&mut self, operands: &'a [Operand]) -> Result<Address<'a>> {
+        let invalid = || Error::new("this address cannot be encoded");
+        let base = match operands[0] {
+            Operand::Phys(reg) if reg == RIP || QWORDS.contains(&reg) => Some(reg),
+            Operand::NoReg => None,
+            _ => return Err(invalid()),
+        };
+        let index = match (operands[2], operands[1]) {
+            (Operand::NoReg, _) => None,
+            (Operand::Phys(reg), Operand::Imm(scale @ (1 | 2 | 4 | 8)))
+                if QWORDS.contains(&reg) && reg != RSP && base != Some(RIP) =>
+            {
+                Some((self.number(reg, REX_X), scale.trailing_zeros() as u8))
+            }
+            _ => return Err(invalid()),
+        };
+        let segment_prefix = match operands[4] {
+            Operand::NoReg => None,
+            Operand::Phys(FS) => Some(0x64),
+            Operand::Phys(GS) => Some(0x65),
+            _ => return Err(invalid()),
+        };
+        if let Some(reg) = base.filter(|&reg| reg != RIP) {
+            self.number(reg, REX_B);
+        }
+        Ok(Address { base, index, displacement: &operands[3], segment_prefix })
+    }
+}
+
+pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
+    let operands = func.operands(inst);
+    if func.opcode(inst) == insts::TLS_CALL64 {
+        // The linker rewrites this sequence, and knows it by its exact bytes.
+        code.bytes.extend([0x66, 0x48, 0x8d, 0x3d]);
+        reference(code, elf::R_X86_64_TLSGD, operands[0], -4, 4);
+        code.bytes.extend([0x66, 0x66, 0x48, 0xe8]);
+        reference(code, elf::R_X86_64_PLT32, operands[1], -4, 4);
+        return Ok(());
+    }
+
+    let encoding = &insts::ENCODINGS[row(func, inst)?];
+    let mut parts = Parts::new(encoding, operands)?;
+    let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
+    let (value, size) = &mut parts.immediate;
+    if encoding.short_immediate && i8::try_from(*value).is_ok() {
+        (opcode, *size) = (opcode | 2, 1);
+    } else if encoding.by_one && *value == 1 {
+        (opcode, *size) = (opcode | 0x10, 0);
+    } else if let Some(short) = encoding.accumulator.filter(|_| parts.rm == Some(0) && parts.rex & REX_B == 0)
+    {
+        (opcode, parts.rm) = (short, None);
+    }
+
+    code.bytes.extend(parts.memory.as_ref().and_then(|address| address.segment_prefix));
+    code.bytes.extend(encoding.lock.then_some(0xf0));
+    code.bytes.extend(encoding.prefix);
+    code.bytes.extend((parts.rex != 0).then_some(parts.rex));
+    push_bytes(code, &encoding.opcode[..encoding.opcode_len - 1]);
+    code.bytes.push(opcode);
+    if let Some(rm) = parts.rm {
+        code.bytes.push(0b11 << 6 | parts.reg << 3 | rm);
+    }
+    let (value, size) = parts.immediate;
+    if let Some(address) = &parts.memory {
+        encode_address(code, address, parts.reg, size, func.opcode(inst) == insts::MOV64rm)?;
+    }
+    push_bytes(code, &value.to_le_bytes()[..size.into()]);
+    match parts.target {
+        Some((target, 1)) => reference(code, elf::R_X86_64_PC8, target, -1, 1),
+        Some((target, _)) => reference(code, elf::R_X86_64_PLT32, target, -4, 4),
+        None => {}
+    }
+    Ok(())
+}
+
+/// For so few bytes, a loop is quicker than a call of `memcpy`.
+#[inline]
+fn push_bytes(code: &mut Code, bytes: &[u8]) {
+    bytes.iter().for_each(|&byte| code.bytes.push(byte));
+}
+
+fn reference(code: &mut Code, kind: crate::RelocKind, target: Operand, addend: i64, size: usize) {
+    code.fixup(kind, target, addend);
+    code.bytes.resize(code.bytes.len() + size, 0);
+}
+
+/// Writes ModRM, SIB and displacement. `trailing` bytes of the instruction follow them.
+fn encode_address(
+    code: &mut Code,
+    address: &Address<'_>,
+    reg: u8,
+    trailing: u8,
+    is_move: bool,
+) -> Result<()> {
+    let number = if let Operand::Imm(value) = *address.displacement { Some(value as i32) } else { None };
+    let (index, scale) = address.index.unwrap_or((SIB, 0));
+    let mut size = 4;
+    match address.base {
+        Some(RIP) => code.bytes.push(reg << 3 | NO_BASE),
+        None => code.bytes.extend([reg << 3 | SIB, scale << 6 | index << 3 | NO_BASE]),
+        Some(base) => {
+            let base = REGS[usize::from(base.0)].number & 7;
+            let mode;
+            (mode, size) = match number {
+                Some(0) if base != NO_BASE => (0, 0),
+                Some(-128..=127) => (1, 1),
+                _ => (2, 4),
+            };
+            if address.index.is_some() || base == SIB {
+                code.bytes.extend([mode << 6 | reg << 3 | SIB, scale << 6 | index << 3 | base]);
+            } else {
+                code.bytes.push(mode << 6 | reg << 3 | base);
+            }
+        }
+    }
+    if let Some(number) = number {
+        push_bytes(code, &number.to_le_bytes()[..size]);
+        return Ok(());
+    }
+
+    let flag = if let Operand::Symbol(symbol) = address.displacement { symbol.flag } else { flag::NONE };
+    let to_end = -4 - i64::from(trailing);
+    let (kind, addend) = match (address.base, flag) {
+        (Some(RIP), flag::NONE) => (elf::R_X86_64_PC32, to_end),
+        (Some(RIP), flag::GOTPCREL) if is_move => (elf::R_X86_64_REX_GOTPCRELX, to_end),
+        (Some(RIP), flag::GOTPCREL) => (elf::R_X86_64_GOTPCREL, to_end),
+        (Some(RIP), flag::GOTTPOFF) => (elf::R_X86_64_GOTTPOFF, to_end),
+        (_, flag::NONE) => (elf::R_X86_64_32S, 0),
+        _ => return Err(Error::new("this reference to a symbol cannot be encoded")),
+    };
+    reference(code, kind, *address.displacement, addend, 4);
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Copies, spills, branches and relocations.
+
+use super::insts::*;
+use super::regs::*;
+use super::{address, asm, encode, frame};
+use crate::{AsmNames, Code, FrameLayout, Machine, Reach, RelocKind};
+use mirlin_mir::*;
+use object::elf;
+
+pub(super) struct X86;
+
+/// The load and the store for each register class.
+const MEMORY_MOVES: [(Opcode, Opcode); 7] = [
+    (MOV32rm, MOV32mr),
+    (MOV64rm, MOV64mr),
+    (MOV8rm, MOV8mr),
+    (MOV16rm, MOV16mr),
+    (MOVSSrm_alt, MOVSSmr),
+    (MOVSDrm_alt, MOVSDmr),
+    (MOVUPSrm, MOVUPSmr),
+];
+
+/// The instructions that load and store a whole register of `class`.
+pub fn memory_moves(class: RegClass) -> (Opcode, Opcode) {
+    MEMORY_MOVES[usize::from(class.0)]
+}
+
+impl Machine for X86 {
+    fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()> {
+        let opcode = match func.isa.reg(to).class.zip(func.isa.reg(from).class) {
+            Some((GR64, GR64)) => MOV64rr,
+            Some((GR32, GR32)) => MOV32rr,
+            Some((GR16, GR16)) => MOV16rr,
+            Some((GR8, GR8)) => MOV8rr,
+            Some((VR128, VR128)) => MOVAPSrr,
+            Some((VR128, GR32)) => MOVDI2SSrr,
+            Some((VR128, GR64)) => MOV64toSDrr,
+            Some((GR32, VR128)) => MOVSS2DIrr,
+            Some((GR64, VR128)) => MOVSDto64rr,
+            _ => return Err(Error::new("no instruction copies between these registers")),
+        };
+        func.set_opcode(inst, opcode);
+        Ok(())
+    }
+
+    fn spill(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
+        let [a, b, c, d, e] = address(slot, 0);
+        func.insert(at, memory_moves(class).1, &[a, b, c, d, e, reg]);
+    }
+
+    fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
+        let [a, b, c, d, e] = address(slot, 0);
+        func.insert(at, memory_moves(class).0, &[reg, a, b, c, d, e]);
+    }
+
+    fn save_area(&self, frame: &FrameLayout) -> u64 {
+        frame::save_area(frame)
+    }
+
+    fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        frame::prologue(func, at, frame);
+    }
+
+    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        frame::epilogue(func, at, frame);
+    }
+
+    fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64) {
+        frame::adjust_stack(func, at, amount);
+    }
+
+    fn resolve_stack(
+        &self,
+        func: &mut Function,
+        inst: Inst,
+        index: usize,
+        offset: i64,
+        frame: &FrameLayout,
+    ) -> Result<()> {
+        frame::resolve_stack(func, inst, index, offset, frame)
+    }
+
+    fn jump(&self) -> Opcode {
+        JMP_1
+    }
+
+    fn invert_branch(&self, func: &mut Function, inst: Inst, target: Block) {
+        let opposite = func.imm(inst, 1) ^ 1;
+        func.operands_mut(inst)[..2].copy_from_slice(operands![target, opposite]);
+    }
+
+    fn branch_reaches(&self, opcode: Opcode, distance: i64) -> bool {
+        match opcode {
+            JMP_1 | JCC_1 => i8::try_from(distance - 2).is_ok(),
+            _ => true,
+        }
+    }
+
+    fn lengthen_branch(&self, func: &mut Function, inst: Inst) -> Result<()> {
+        func.set_opcode(inst, if func.opcode(inst) == JMP_1 { JMP_4 } else { JCC_4 });
+        Ok(())
+    }
+
+    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
+        encode::encode(func, inst, code)
+    }
+
+    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+        asm::write(func, inst, names, out)
+    }
+
+    fn reach(&self, kind: RelocKind) -> Reach {
+        match kind {
+            elf::R_X86_64_PLT32 => Reach::Call,
+            elf::R_X86_64_GOTPCREL | elf::R_X86_64_REX_GOTPCRELX => Reach::Got,
+            elf::R_X86_64_TLSGD | elf::R_X86_64_GOTTPOFF => Reach::ThreadLocal,
+            _ => Reach::Symbol,
+        }
+    }
+
+    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()> {
+        let distance = value.wrapping_sub(place) as i64;
+        let (field, size) = match kind {
+            elf::R_X86_64_64 => (value as i64, 8),
+            elf::R_X86_64_PC64 => (distance, 8),
+            elf::R_X86_64_32 | elf::R_X86_64_32S => (value as i64, 4),
+            elf::R_X86_64_PC8 => (distance, 1),
+            _ => (distance, 4),
+        };
+        if field != sign_extend(field, 8 * size as u32) {
+            return Err(Error::new(format!("an address is out of the range of its {size}-byte field")));
+        }
+        bytes[..size].copy_from_slice(&field.to_le_bytes()[..size]);
+        Ok(())
+    }
+
+    fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]> {
+        // jmpq *slot(%rip)
+        let mut stub = [0xcc; 16];
+        stub[..2].copy_from_slice(&[0xff, 0x25]);
+        self.relocate(elf::R_X86_64_PC32, &mut stub[2..], place + 6, slot)?;
+        Ok(stub)
+    }
+}

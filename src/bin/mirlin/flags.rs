@@ -1,0 +1,205 @@
+//! The command line. Like `llc`, it takes one dash or two, and `=` or a space.
+
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, CommandFactory, Parser, ValueEnum};
+use mirlin::{OptLevel, Options, RelocationModel};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FileType {
+    Asm,
+    Obj,
+    Null,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Language {
+    Ir,
+    Mir,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Model {
+    Pic,
+    Static,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FramePointer {
+    All,
+    NonLeaf,
+    Reserved,
+    None,
+}
+
+// The flags that compiling and running share.
+#[derive(Args)]
+pub struct Common {
+    /// Optimisation level: 0 compiles quickest; 1, 2 and 3 optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
+    level: u8,
+    /// The language of the input [default: by its extension, else by how it begins]
+    #[arg(short = 'x', value_name = "LANGUAGE")]
+    pub language: Option<Language>,
+    /// Target triple [default: the file's, else the host's]
+    #[arg(long, value_name = "TRIPLE")]
+    pub mtriple: Option<String>,
+    /// Processor; the code runs on every processor of the target, so this changes nothing
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Features to add (+name) or remove (-name); those of the target's baseline cannot be removed
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, action = ArgAction::Append)]
+    pub mattr: Vec<String>,
+    /// Keep a frame pointer in every function, unless this is none
+    #[arg(long, value_name = "WHEN")]
+    frame_pointer: Option<FramePointer>,
+    /// Skip the passes before PASS, or before its Nth instance
+    #[arg(long, value_name = "PASS[,N]")]
+    start_before: Option<String>,
+    /// Skip the passes up to and including PASS
+    #[arg(long, value_name = "PASS[,N]")]
+    start_after: Option<String>,
+    /// Verify after each pass, and check the register allocation
+    #[arg(long)]
+    verify_machineinstrs: bool,
+    /// Print each function to standard error after each pass
+    #[arg(long)]
+    print_after_all: bool,
+}
+
+/// Compiles LLVM IR or MIR text, with the flags of llc. A flag may have one dash or two.
+#[derive(Parser)]
+#[command(name = "mirlin", version, args_override_self = true)]
+#[command(
+    override_usage = "mirlin [OPTIONS] [FILE]\n       mirlin run [-O<LEVEL>] [--interpret] <FILE> [ARGS]..."
+)]
+pub struct Compile {
+    /// A .ll or .mir file, or - for standard input
+    #[arg(default_value = "-")]
+    pub file: PathBuf,
+    /// Output file, or - for standard output [default: FILE with the extension .s or .o]
+    #[arg(short = 'o', value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "TYPE", default_value = "asm")]
+    pub filetype: FileType,
+    #[command(flatten)]
+    pub common: Common,
+    /// What the object may be linked into
+    #[arg(long, value_name = "MODEL", default_value = "pic")]
+    relocation_model: Model,
+    /// Put each function in a section of its own
+    #[arg(long)]
+    function_sections: bool,
+    /// Put each data object in a section of its own
+    #[arg(long)]
+    data_sections: bool,
+    /// Stop before PASS, and write MIR text
+    #[arg(long, value_name = "PASS[,N]")]
+    stop_before: Option<String>,
+    /// Stop after PASS, and write MIR text
+    #[arg(long, value_name = "PASS[,N]")]
+    stop_after: Option<String>,
+    /// Run only PASS, and write MIR text
+    #[arg(long, value_name = "PASS", conflicts_with_all = ["start_before", "start_after", "stop_before", "stop_after"])]
+    run_pass: Option<String>,
+    /// Print the time of each pass to standard error
+    #[arg(long)]
+    time_passes: bool,
+    /// Expand every direct branch on MIPS; other targets ignore it
+    #[arg(long)]
+    force_mips_long_branch: bool,
+    /// Accepted for llc's sake; there is only one selector
+    #[arg(long)]
+    global_isel: bool,
+    /// Accepted for llc's sake; there is no fallback
+    #[arg(long, value_name = "N")]
+    global_isel_abort: Option<u8>,
+}
+
+/// Runs a program's main function in this process, and exits with its status.
+#[derive(Parser)]
+#[command(name = "mirlin run", version, args_override_self = true)]
+pub struct Run {
+    #[command(flatten)]
+    pub common: Common,
+    /// Interpret the generic MIR instead of compiling it
+    #[arg(long)]
+    pub interpret: bool,
+    /// A .ll or .mir file, or - for standard input, and then the program's arguments
+    #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
+    pub program: Vec<OsString>,
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
+        options.frame_pointer = self.frame_pointer.is_some_and(|when| when != FramePointer::None);
+        (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());
+        (options.verify, options.print_after_all) = (self.verify_machineinstrs, self.print_after_all);
+        options
+    }
+}
+
+impl Compile {
+    pub fn options(&self) -> Options {
+        let mut options = self.common.options();
+        options.relocation_model =
+            if self.relocation_model == Model::Pic { RelocationModel::Pic } else { RelocationModel::Static };
+        (options.function_sections, options.data_sections) = (self.function_sections, self.data_sections);
+        options.start_before = options.start_before.or(self.run_pass.clone());
+        (options.stop_before, options.stop_after) =
+            (self.stop_before.clone(), self.stop_after.clone().or(self.run_pass.clone()));
+        options.time_passes = self.time_passes;
+        options
+    }
+}
+
+/// Parses `args`, which begin with the command's name. If `ends_at_file`, the words after the file are not flags.
+pub fn parse<T: Parser + CommandFactory>(args: &[OsString], ends_at_file: bool) -> Result<T, clap::Error> {
+    // llc lets a switch have a value, as in -function-sections=false.
+    let command = T::command().mut_args(|arg| match arg.get_action() {
+        ArgAction::SetTrue => {
+            let optional = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+            optional
+                .value_parser(BoolishValueParser::new())
+                .default_value("false")
+                .default_missing_value("true")
+                .hide_default_value(true)
+                .hide_possible_values(true)
+        }
+        _ => arg,
+    });
+    let takes_value = |name: &str| {
+        let is_named = |arg: &&clap::Arg| {
+            arg.get_long() == Some(name) || arg.get_short().is_some_and(|short| name.chars().eq([short]))
+        };
+        command.get_arguments().find(is_named).is_some_and(|arg| !arg.is_require_equals_set())
+    };
+
+    let mut rest = args.iter();
+    let mut words: Vec<OsString> = rest.next().cloned().into_iter().collect();
+    while let Some(word) = rest.next() {
+        let Some(flag) = word
+            .to_str()
+            .filter(|word| word.starts_with('-'))
+            .map(|word| word.trim_start_matches('-'))
+            .filter(|flag| !flag.is_empty())
+        else {
+            words.push(word.clone());
+            if ends_at_file || word == "--" {
+                break;
+            }
+            continue;
+        };
+        let is_short = flag.starts_with('O') || flag.split('=').next().is_some_and(|name| name.len() == 1);
+        words.push(format!("{}{flag}", if is_short { "-" } else { "--" }).into());
+        if takes_value(flag) {
+            words.extend(rest.next().cloned());
+        }
+    }
+    words.extend(rest.cloned());
+    T::from_arg_matches(&command.clone().try_get_matches_from(words)?)
+}

@@ -1,0 +1,84 @@
+//! The `mirlin` command.
+
+mod files;
+mod flags;
+
+use files::Input;
+use flags::{Common, Compile, FileType, Language, Run};
+use mirlin::{Compiler, Error, Format, Interpreter, Jit, Module, Result, Target, Text};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+fn main() {
+    let args: Vec<_> = std::env::args_os().collect();
+    let outcome = match args.get(1).is_some_and(|first| first == "run") {
+        true => flags::parse(&args[1..], true).map(run),
+        false => flags::parse(&args, false).map(compile),
+    };
+    // Through the C library, so that a program that was run has its output flushed.
+    std::process::exit(match outcome {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) => {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            1
+        }
+        // Help and the version come this way too.
+        Err(usage) => (usage.print().is_err() || usage.use_stderr()).into(),
+    });
+}
+
+fn text<'a>(input: &'a Input, flags: &Common) -> Result<Text<'a>> {
+    let needed =
+        |feature: &&String| matches!(feature.as_str(), "-sse" | "-sse2" | "-cmov" | "-64bit" | "+soft-float");
+    if let Some(feature) = flags.mattr.iter().find(needed) {
+        return Err(Error::new(format!(
+            "-mattr={feature} is not supported: the code needs the target's baseline features"
+        )));
+    }
+    let text = match flags.language.unwrap_or_else(|| input.language()) {
+        Language::Ir => Text::llvm_ir(&input.name, &input.text),
+        Language::Mir => Text::mir(&input.name, &input.text),
+    };
+    flags.mtriple.as_deref().map_or(Ok(text), |triple| Ok(text.for_target(Target::from_triple(triple)?)))
+}
+
+fn compile(flags: Compile) -> Result<i32> {
+    let options = flags.options();
+    let stops = options.stop_before.is_some() || options.stop_after.is_some();
+    let mut compiler = Compiler::new(options)?;
+    let input = Input::read(&flags.file)?;
+    let (format, extension) =
+        if flags.filetype == FileType::Asm { (Format::Assembly, "s") } else { (Format::Object, "o") };
+    let output = compiler.compile_text(&text(&input, &flags.common)?, format)?;
+
+    if stops || flags.filetype != FileType::Null {
+        let default = || {
+            if flags.file == Path::new("-") {
+                PathBuf::from("-")
+            } else {
+                files::beside(&flags.file, extension)
+            }
+        };
+        files::write(&flags.output.clone().unwrap_or_else(default), &output)?;
+    }
+    let total: Duration = compiler.timings().map(|(_, time)| time).sum();
+    for (name, time) in compiler.timings().chain((!total.is_zero()).then_some(("total", total))) {
+        let share = 100.0 * time.as_secs_f64() / total.as_secs_f64();
+        let _ = writeln!(std::io::stderr(), "{:10.4} s {share:5.1}%  {name}", time.as_secs_f64());
+    }
+    Ok(0)
+}
+
+#[allow(unsafe_code)]
+fn run(flags: Run) -> Result<i32> {
+    let input = Input::read(Path::new(&flags.program[0]))?;
+    let module = Module::parse(&text(&input, &flags.common)?)?;
+    // SAFETY: to run the program in this process is what the user asked for.
+    unsafe {
+        match flags.interpret {
+            true => Interpreter::run_main(&module, &flags.program),
+            false => Jit::new(flags.common.options())?.run_main(&module, &flags.program),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! A compiler back end: generic machine IR (MIR) in; an ELF object, assembly or callable code out.
+//!
+//! Make a [`Module`] for a [`Target`], and fill it with a [`FunctionBuilder`], or read it from MIR or LLVM IR
+//! text. Then hand it to a [`Compiler`], a [`Jit`] or an [`Interpreter`]. Every failure is an [`Error`].
+//!
+//! ```
+//! use mirlin::{FunctionBuilder, Interpreter, Linkage, Module, Param, Signature, Target};
+//!
+//! let mut module = Module::new(Target::from_triple("x86_64-linux-gnu")?);
+//! let signature = Signature::new([Param::I32, Param::I32], [Param::I32]);
+//! let add = module.declare_function("add", signature, Linkage::External)?;
+//! let mut b = FunctionBuilder::new(&add);
+//! let (x, y) = (b.param(0), b.param(1));
+//! let sum = b.add(x, y);
+//! b.ret(&[sum]);
+//! module.define_function(b)?;
+//!
+//! assert_eq!(Interpreter::new(&module)?.call("add", &[2, 40])?, [Some(42)]);
+//! # Ok::<(), mirlin::Error>(())
+//! ```
+
+// | File | Job |
+// |---|---|
+// | `module`, `builder/` | Making a module |
+// | `options`, `pipeline` | What to run, and the table of passes |
+// | `compiler`, `jit`, `interpreter` | The three things to do with a module |
+// | `bin/mirlin/` | The command |
+
+#![warn(missing_docs)]
+
+mod builder;
+mod compiler;
+mod interpreter;
+mod jit;
+mod module;
+mod options;
+mod pipeline;
+
+pub use builder::{Access, Block, FunctionBuilder, Value};
+pub use compiler::{Compiler, Format};
+pub use interpreter::Interpreter;
+pub use jit::Jit;
+pub use mirlin_mir::{Error, FloatPredicate, IntPredicate, Linkage, Param, Result, Signature, Type};
+pub use module::{Data, FunctionId, Module, SymbolId, Target, Text};
+pub use options::{OptLevel, Options, RelocationModel};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,0 +1,276 @@
+//! Targets, modules, and their text.
+
+use crate::{FunctionBuilder, Linkage, Signature, Type};
+use mirlin_mir::{self as mir, Error, Result, Source, Symbol, SymbolKind};
+use std::fmt;
+
+/// A machine to compile for.
+#[derive(Clone, Copy)]
+pub struct Target(pub(crate) &'static mirlin_target::Target);
+
+impl Target {
+    /// The target that a triple such as `x86_64-linux-gnu` names. The architecture alone will do.
+    pub fn from_triple(triple: &str) -> Result<Target> {
+        mirlin_target::Target::from_triple(triple).map(Target)
+    }
+
+    /// The machine that this process runs on.
+    pub fn host() -> Result<Target> {
+        mirlin_target::Target::host().map(Target)
+    }
+
+    /// The target's triple.
+    pub fn triple(self) -> &'static str {
+        self.0.isa.triple
+    }
+
+    /// The type of a pointer.
+    pub fn pointer(self) -> Type {
+        self.0.isa.pointer()
+    }
+
+    /// The integer type that is as wide as a pointer.
+    pub fn word(self) -> Type {
+        self.0.isa.word()
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.triple())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Llvm,
+    Mir,
+}
+
+/// A module as text, with the name that errors give for its file.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub(crate) source: Source<'a>,
+    pub(crate) language: Language,
+    target: Option<Target>,
+}
+
+impl<'a> Text<'a> {
+    /// The size of the largest text, in bytes.
+    pub const MAX_SIZE: usize = 1 << 31;
+
+    /// LLVM IR, as in a `.ll` file.
+    pub fn llvm_ir(name: &'a str, text: &'a str) -> Text<'a> {
+        Text { source: Source::new(name, text), language: Language::Llvm, target: None }
+    }
+
+    /// MIR, as in a `.mir` file.
+    pub fn mir(name: &'a str, text: &'a str) -> Text<'a> {
+        Text { language: Language::Mir, ..Text::llvm_ir(name, text) }
+    }
+
+    /// Chooses the target. Without this it is the one that the text names, or else the host.
+    pub fn for_target(self, target: Target) -> Text<'a> {
+        Text { target: Some(target), ..self }
+    }
+
+    pub(crate) fn resolve_target(&self) -> Result<Target> {
+        let source = self.source;
+        if source.text.len() > Text::MAX_SIZE {
+            return Err(
+                source.error(0, format!("the text is larger than the limit of {} bytes", Text::MAX_SIZE))
+            );
+        }
+        let named = match (self.target, self.language) {
+            (Some(target), _) => return Ok(target),
+            (None, Language::Llvm) => mirlin_llvm::parse_triple(source).map(String::from),
+            (None, Language::Mir) => mir::text::parse_triple(source)?,
+        };
+        match named.filter(|triple| !triple.is_empty()) {
+            Some(triple) => Target::from_triple(&triple)
+                .map_err(|error| source.locate(source.text.find(&triple).unwrap_or(0), error)),
+            None => Target::host(),
+        }
+    }
+}
+
+/// A name in a [`Module`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct SymbolId(pub(crate) Symbol);
+
+/// A declared function: what is needed to call it or to build its body.
+#[derive(Clone, Debug)]
+pub struct FunctionId {
+    pub(crate) symbol: Symbol,
+    pub(crate) signature: Signature,
+    pub(crate) target: Target,
+}
+
+impl FunctionId {
+    /// The function's name, for taking its address.
+    pub fn symbol(&self) -> SymbolId {
+        SymbolId(self.symbol)
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Piece {
+    Bytes(Vec<u8>),
+    Zeros(u64),
+    Address(SymbolId, i64),
+}
+
+/// The contents of a data object, given in order.
+#[derive(Clone, Debug)]
+pub struct Data {
+    writable: bool,
+    align: u64,
+    pieces: Vec<Piece>,
+}
+
+impl Data {
+    /// Empty data that the program only reads, aligned to `align` bytes.
+    pub fn constant(align: u64) -> Data {
+        Data { writable: false, align, pieces: Vec::new() }
+    }
+
+    /// Empty data that the program may write, aligned to `align` bytes.
+    pub fn variable(align: u64) -> Data {
+        Data { writable: true, ..Data::constant(align) }
+    }
+
+    fn with(mut self, piece: Piece) -> Data {
+        self.pieces.push(piece);
+        self
+    }
+
+    /// Appends bytes.
+    pub fn bytes(self, bytes: impl Into<Vec<u8>>) -> Data {
+        self.with(Piece::Bytes(bytes.into()))
+    }
+
+    /// Appends zero bytes.
+    pub fn zeros(self, count: u64) -> Data {
+        self.with(Piece::Zeros(count))
+    }
+
+    /// Appends a pointer to `offset` bytes past `symbol`.
+    pub fn address(self, symbol: SymbolId, offset: i64) -> Data {
+        self.with(Piece::Address(symbol, offset))
+    }
+}
+
+/// Functions and data that are compiled together. All that it holds has passed the verifier.
+/// It displays as MIR text.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) target: Target,
+    pub(crate) inner: mir::Module,
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new(target: Target) -> Module {
+        Module { target, inner: mir::Module::new(target.0.isa) }
+    }
+
+    /// Reads a module from text.
+    pub fn parse(text: &Text<'_>) -> Result<Module> {
+        let target = text.resolve_target()?;
+        let inner = match text.language {
+            Language::Llvm => mirlin_llvm::Reader::new(text.source, target.0.isa)?.into_module()?,
+            Language::Mir => mir::text::parse_module(text.source, target.0.isa)?,
+        };
+        Ok(Module { target, inner })
+    }
+
+    /// The target that the module is for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<Symbol> {
+        let symbol = self.inner.symbols.declare(name, kind)?;
+        self.inner.symbols[symbol].linkage = linkage;
+        Ok(symbol)
+    }
+
+    /// Declares a function. If it is never defined, the linker or the JIT's host must provide it.
+    pub fn declare_function(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        linkage: Linkage,
+    ) -> Result<FunctionId> {
+        Ok(FunctionId {
+            symbol: self.declare(name, SymbolKind::Function, linkage)?,
+            signature,
+            target: self.target,
+        })
+    }
+
+    /// Declares a data object. If it is never defined, the linker or the JIT's host must provide it.
+    pub fn declare_data(&mut self, name: &str, linkage: Linkage) -> Result<SymbolId> {
+        self.declare(name, SymbolKind::Data, linkage).map(SymbolId)
+    }
+
+    fn check_declared(&self, symbol: Symbol, kinds: &[SymbolKind]) -> Result<()> {
+        if self.inner.symbols.contains(symbol) && kinds.contains(&self.inner.symbols[symbol].kind) {
+            return Ok(());
+        }
+        Err(Error::new("the symbol was declared in another module, or as another kind of thing"))
+    }
+
+    /// Verifies a function's body and adds it. After an error the module is as it was.
+    pub fn define_function(&mut self, builder: FunctionBuilder) -> Result<()> {
+        self.check_declared(builder.symbol(), &[SymbolKind::Function])?;
+        let func = builder.finish(&self.inner)?;
+        self.inner.symbols.define(func.symbol)?;
+        self.inner.functions.push(func);
+        Ok(())
+    }
+
+    /// Gives a data object its contents. After an error the module is as it was.
+    pub fn define_data(&mut self, SymbolId(symbol): SymbolId, contents: Data) -> Result<()> {
+        self.check_declared(symbol, &[SymbolKind::Data])?;
+        if !contents.align.is_power_of_two() || contents.align > mir::Frame::MAX_SIZE {
+            return Err(Error::new(format!(
+                "the alignment {} is not a power of two up to 2^30",
+                contents.align
+            )));
+        }
+        let mut data = mir::Data::new(symbol, contents.writable);
+        for piece in contents.pieces {
+            match piece {
+                Piece::Bytes(bytes) => data.push_bytes(&bytes)?,
+                Piece::Zeros(count) => data.push_zeros(count)?,
+                Piece::Address(SymbolId(target), offset) => {
+                    self.check_declared(target, &[SymbolKind::Data, SymbolKind::Function])?;
+                    data.push_address(self.target.pointer().bytes() as u8, target, offset, None)?;
+                }
+            }
+        }
+        self.inner.symbols.define(symbol)?;
+        self.inner.symbols[symbol].align = Some(contents.align);
+        self.inner.data.push(data);
+        Ok(())
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = String::new();
+        mir::text::print_header(&self.inner, &mut out);
+        self.inner
+            .functions
+            .iter()
+            .for_each(|func| mir::text::print_function(func, &self.inner.symbols, &mut out));
+        f.write_str(&out)
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

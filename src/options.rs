@@ -1,0 +1,57 @@
+//! The choices that belong to one compiler.
+
+/// How hard to work on the code.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// Compile as quickly as possible.
+    O0,
+    /// Fold loads, divide by constants without dividing, make tail calls, allocate registers with care, and lay
+    /// out blocks.
+    #[default]
+    O2,
+}
+
+/// What an object may be linked into.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub enum RelocationModel {
+    /// A shared library or any executable.
+    #[default]
+    Pic,
+    /// An executable only, so that nothing the module defines can be interposed.
+    Static,
+}
+
+/// The options of a [`Compiler`](crate::Compiler) or [`Jit`](crate::Jit). Start from the default, and set fields.
+///
+/// A start or stop point is the name of a pass, or `NAME,N` for its Nth instance.
+/// [`Compiler::passes`](crate::Compiler::passes) lists the names.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The tier.
+    pub opt_level: OptLevel,
+    /// What an object may be linked into. The JIT ignores it.
+    pub relocation_model: RelocationModel,
+    /// Put each function in a section of its own.
+    pub function_sections: bool,
+    /// Put each data object in a section of its own.
+    pub data_sections: bool,
+    /// Keep a frame pointer in every function.
+    pub frame_pointer: bool,
+    /// Skip the passes before this one.
+    pub start_before: Option<String>,
+    /// Skip the passes up to and including this one.
+    pub start_after: Option<String>,
+    /// Stop before this pass. The output is then MIR text.
+    pub stop_before: Option<String>,
+    /// Stop after this pass. The output is then MIR text.
+    pub stop_after: Option<String>,
+    /// Run the verifier after each pass, and regalloc2's checker. Input is verified in any case.
+    pub verify: bool,
+    /// Print each function to standard error after each pass.
+    pub print_after_all: bool,
+    /// Measure each pass, for [`Compiler::timings`](crate::Compiler::timings).
+    pub time_passes: bool,
+}

@@ -1,0 +1,175 @@
+//! The table of passes, and what is done around every one of them.
+
+use crate::{OptLevel, Options};
+use mirlin_legalize::Rules;
+use mirlin_mir::{Error, Function, Properties, Result, SymbolTable, text, verify};
+use mirlin_regalloc::Allocator;
+use mirlin_target::Context;
+use std::io::Write;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+/// What passes keep from one function to the next.
+pub(crate) struct Workspace {
+    pub rules: Rules,
+    pub allocator: Allocator,
+}
+
+pub(crate) struct Pass {
+    pub name: &'static str,
+    /// The lowest level that runs it.
+    level: OptLevel,
+    needs: Properties,
+    gives: Properties,
+    /// A function with any of these is past the pass, and skips it.
+    done: Properties,
+    run: fn(&mut Function, &Context<'_>, &mut Workspace) -> Result<()>,
+}
+
+const NONE: Properties = Properties::empty();
+const LEGALIZED: Properties = Properties::LEGALIZED;
+const BANKED: Properties = Properties::BANKED;
+const SELECTED: Properties = Properties::SELECTED;
+const NO_VREGS: Properties = Properties::NO_VREGS;
+const FRAME: Properties = Properties::FRAME_LOWERED;
+
+#[rustfmt::skip]
+pub(crate) static PASSES: &[Pass] = {
+    use OptLevel::{O0, O2};
+    use {mirlin_emit as emit, mirlin_isel as isel, mirlin_legalize as legalize, mirlin_regalloc as regalloc};
+    &[
+        // Its work is done by the time that there is a function. It has a row so that it has a name and a time.
+        Pass { name: "irtranslator",       level: O0, needs: NONE,      gives: NONE,      done: NONE,     run: |_, _, _| Ok(()) },
+        Pass { name: "legalizer",          level: O0, needs: NONE,      gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, &w.rules) },
+        Pass { name: "regbankselect",      level: O0, needs: LEGALIZED, gives: BANKED,    done: SELECTED, run: |f, _, _| isel::select_banks(f) },
+        Pass { name: "instruction-select", level: O0, needs: BANKED,    gives: SELECTED,  done: SELECTED, run: |f, cx, _| isel::select_instructions(f, cx) },
+        Pass { name: "finalize-isel",      level: O0, needs: SELECTED,  gives: NONE,      done: NO_VREGS, run: |f, cx, _| isel::finalize(f, cx) },
+        Pass { name: "regalloc",           level: O0, needs: SELECTED,  gives: NO_VREGS,  done: NO_VREGS, run: |f, cx, w| w.allocator.allocate(f, cx) },
+        Pass { name: "prologepilog",       level: O0, needs: NO_VREGS,  gives: FRAME,     done: FRAME,    run: |f, cx, _| regalloc::lower_frame(f, cx) },
+        Pass { name: "branch-folder",      level: O0, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::fold_branches(f, cx) },
+        Pass { name: "block-placement",    level: O2, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::place_blocks(f, cx) },
+        Pass { name: "branch-relaxation",  level: O0, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::relax_branches(f, cx) },
+    ]
+};
+
+/// The time that each pass has taken, and after them the time for output.
+pub(crate) struct Timings(Option<Vec<Duration>>);
+
+impl Timings {
+    pub const READING: usize = 0;
+    pub const OUTPUT: usize = PASSES.len();
+
+    pub fn new(enabled: bool) -> Timings {
+        Timings(enabled.then(|| vec![Duration::ZERO; PASSES.len() + 1]))
+    }
+
+    #[inline]
+    pub fn measure<T>(&mut self, index: usize, work: impl FnOnce() -> T) -> T {
+        let Some(totals) = &mut self.0 else { return work() };
+        let start = Instant::now();
+        let result = work();
+        totals[index] += start.elapsed();
+        result
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, Duration)> + '_ {
+        PASSES.iter().map(|pass| pass.name).chain(["output"]).zip(self.0.iter().flatten().copied())
+    }
+}
+
+/// The rows that some options select.
+pub(crate) struct Pipeline {
+    rows: Range<usize>,
+    pub stops_early: bool,
+    level: OptLevel,
+    print: bool,
+}
+
+/// The row of `PASS` or `PASS,N`.
+fn find(point: &str) -> Result<usize> {
+    let (name, instance) = point.split_once(',').unwrap_or((point, "1"));
+    let rows: Vec<_> = (0..PASSES.len()).filter(|&row| PASSES[row].name == name).collect();
+    if rows.is_empty() {
+        let known: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+        return Err(Error::new(format!("unknown pass '{name}'; the passes are: {}", known.join(", "))));
+    }
+    // As in LLVM's pass manager, 0 is another way to write 1.
+    let row = instance.parse().ok().and_then(|instance: usize| rows.get(instance.saturating_sub(1)));
+    row.copied().ok_or_else(|| {
+        Error::new(format!("pass '{name}' has no instance '{instance}'; it runs {} time(s)", rows.len()))
+    })
+}
+
+/// The boundary between rows that a pair of options names.
+fn boundary(what: &str, before: &Option<String>, after: &Option<String>) -> Result<Option<usize>> {
+    match (before, after) {
+        (Some(_), Some(_)) => Err(Error::new(format!("{what}-before and {what}-after cannot both be given"))),
+        (Some(point), None) => find(point).map(Some),
+        (None, Some(point)) => find(point).map(|row| Some(row + 1)),
+        (None, None) => Ok(None),
+    }
+}
+
+impl Pipeline {
+    pub fn new(options: &Options) -> Result<Pipeline> {
+        let start = boundary("start", &options.start_before, &options.start_after)?;
+        let stop = boundary("stop", &options.stop_before, &options.stop_after)?;
+        let rows = start.unwrap_or(0)..stop.unwrap_or(PASSES.len());
+        if rows.start > rows.end {
+            return Err(Error::new("the stop point comes before the start point"));
+        }
+        Ok(Pipeline {
+            rows,
+            stops_early: stop.is_some(),
+            level: options.opt_level,
+            print: options.print_after_all,
+        })
+    }
+
+    pub fn run(
+        &self,
+        func: &mut Function,
+        cx: &Context<'_>,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) -> Result<()> {
+        // Banks and classes that a user chose may not suit the instructions, which shows only after selection.
+        let checks = cx.verify || !func.properties.is_empty();
+        for row in self.rows.clone() {
+            let pass = &PASSES[row];
+            if func.properties.intersects(pass.done)
+                || pass.level == OptLevel::O2 && self.level == OptLevel::O0
+            {
+                continue;
+            }
+            let result = require(func, pass.needs)
+                .and_then(|()| timings.measure(row, || (pass.run)(func, cx, workspace)));
+            func.properties |= pass.gives;
+            let result = result.and_then(|()| if checks { verify(func, cx.symbols) } else { Ok(()) });
+            result.map_err(|error| func.explain(error, cx.symbols).in_pass(pass.name))?;
+            if self.print {
+                print(func, cx.symbols, pass.name);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn require(func: &Function, needs: Properties) -> Result<()> {
+    match text::PROPERTY_KEYS
+        .iter()
+        .find(|&&(_, property)| needs.contains(property) && !func.properties.contains(property))
+    {
+        Some((key, _)) => {
+            Err(Error::new(format!("the function lacks the property '{key}'; start at an earlier pass")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn print(func: &Function, symbols: &SymbolTable, pass: &str) {
+    let mut out = format!("# *** IR Dump After {pass} ***\n");
+    text::print_function(func, symbols, &mut out);
+    // A dump that nobody reads is no reason to stop compiling.
+    let _ = std::io::stderr().write_all(out.as_bytes());
+}
