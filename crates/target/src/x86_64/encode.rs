@@ -123,12 +123,14 @@ impl<'a> Parts<'a> {
 pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
     let operands = func.operands(inst);
     if func.opcode(inst) == insts::TLS_CALL64 {
+        if !matches!(operands[0], Operand::Symbol(to) if to.flag == flag::NONE && to.offset == 0) {
+            return Err(Error::new("expected a plain thread-local symbol"));
+        }
         // The linker rewrites this sequence, and knows it by its exact bytes.
         code.bytes.extend([0x66, 0x48, 0x8d, 0x3d]);
         reference(code, elf::R_X86_64_TLSGD, operands[0], -4, 4);
         code.bytes.extend([0x66, 0x66, 0x48, 0xe8]);
-        reference(code, elf::R_X86_64_PLT32, operands[1], -4, 4);
-        return Ok(());
+        return branch_target(code, operands[1], 4);
     }
 
     let encoding = &insts::ENCODINGS[row(func, inst)?];
@@ -158,11 +160,19 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
         encode_address(code, address, parts.reg, size, func.opcode(inst) == insts::MOV64rm)?;
     }
     push_bytes(code, &value.to_le_bytes()[..size.into()]);
-    match parts.target {
-        Some((target, 1)) => reference(code, elf::R_X86_64_PC8, target, -1, 1),
-        Some((target, _)) => reference(code, elf::R_X86_64_PLT32, target, -4, 4),
-        None => {}
-    }
+    parts.target.map_or(Ok(()), |(target, size)| branch_target(code, target, size))
+}
+
+fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
+    let kind = match target {
+        Operand::Symbol(to) if !matches!(to.flag, flag::NONE | flag::PLT) => {
+            return Err(Error::new("a call cannot refer to a symbol in this way"));
+        }
+        Operand::Symbol(to) if to.offset != 0 && to.flag == flag::NONE => elf::R_X86_64_PC32,
+        _ if size == 1 => elf::R_X86_64_PC8,
+        _ => elf::R_X86_64_PLT32,
+    };
+    reference(code, kind, target, -i64::from(size), size.into());
     Ok(())
 }
 

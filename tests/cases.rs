@@ -1,0 +1,171 @@
+//! Each file under `tests/cases` is a test. Its folder says what is done with it; `docs/testing.md` has the rules.
+
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use std::path::{Path, PathBuf};
+use support::*;
+
+#[derive(Clone)]
+struct Case {
+    path: PathBuf,
+    text: String,
+}
+
+impl Case {
+    fn is(&self, extension: &str) -> bool {
+        self.path.extension().is_some_and(|own| own == extension)
+    }
+
+    /// What follows `key` on each comment line that begins with it.
+    fn directives<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        let comments = self.text.lines().filter_map(|line| {
+            ["//", ";", "#"].iter().find_map(|start| line.trim_start().strip_prefix(start))
+        });
+        comments.filter_map(move |comment| comment.trim_start().strip_prefix(key)).map(str::trim)
+    }
+
+    /// Whether the file excludes a way of running it. It must give a reason.
+    fn excludes(&self, way: &str) -> bool {
+        self.directives(&format!("not {way}:")).any(|reason| !reason.is_empty())
+    }
+
+    /// The file as input for a back end.
+    fn input(&self, machine: &Machine, level: &str, folder: &Path, defines: &[&str]) -> PathBuf {
+        if !self.is("c") {
+            return self.path.clone();
+        }
+        let ir = folder.join("case.ll");
+        run(machine.clang(level).args(defines).arg(&self.path).arg("-o").arg(&ir));
+        ir
+    }
+
+    /// The machine that the file's name mentions.
+    fn machine(&self) -> &'static Machine {
+        let name = self.path.to_string_lossy();
+        MACHINES
+            .iter()
+            .find(|machine| name.contains(&format!("_{}.", machine.triple.split('-').next().unwrap())))
+            .unwrap()
+    }
+}
+
+/// A program that exits with 0, and prints the same however it is run.
+fn program(case: &Case, machine: &Machine, level: &str) {
+    let folder = scratch();
+    let (input, [object, text]) = (
+        case.input(machine, level, folder.path(), &[]),
+        ["case.o", "case.s"].map(|name| folder.path().join(name)),
+    );
+    run(&mut machine.mirlin(level, &input, &object));
+    let expected = run(&mut machine.link(&[&object], &["-pie"]));
+
+    run(machine.mirlin(level, &input, &object).args([
+        "-relocation-model=static",
+        "-function-sections",
+        "-data-sections",
+        "-frame-pointer=all",
+    ]));
+    assert_eq!(run(&mut machine.link(&[&object], &["-static", "-Wl,--gc-sections"])), expected, "static");
+    run(machine.mirlin(level, &input, &text).arg("-filetype=asm"));
+    machine.assemble(&text, &object);
+    assert_eq!(run(&mut machine.link(&[&object], &["-pie"])), expected, "through assembly");
+    if !case.is("mir") {
+        run(&mut machine.llc(level, &input, &object));
+        assert_eq!(run(&mut machine.link(&[&object], &["-pie"])), expected, "llc");
+    }
+    for (way, flag) in [("in the JIT", "-verify-machineinstrs"), ("interpreted", "--interpret")] {
+        if machine.is_host() && !case.excludes(way) {
+            assert_eq!(run(tool(MIRLIN).args(["run", level, flag]).arg(&input)), expected, "{way}");
+        }
+    }
+
+    // A wrong calling convention agrees with itself, so let gcc compile one half.
+    let halves = [("-DONLY_CALLER", "-DONLY_CALLEE"), ("-DONLY_CALLEE", "-DONLY_CALLER")];
+    for (ours, theirs) in halves.into_iter().filter(|_| case.text.contains("ONLY_CALLER")) {
+        run(&mut machine.mirlin(level, &case.input(machine, level, folder.path(), &[ours]), &object));
+        assert_eq!(
+            run(&mut machine.link(&[&object, &case.path], &[theirs, level, "-w"])),
+            expected,
+            "{ours}"
+        );
+    }
+}
+
+/// Hand-built MIR, entered where its first line says, and checked by `driver.c`.
+fn driven(case: &Case, level: &str) {
+    let (machine, folder) = (case.machine(), scratch());
+    let object = folder.path().join("case.o");
+    let start = case.text.split_whitespace().find(|word| word.starts_with("-start-")).unwrap();
+    for flags in [&[start][..], &[]] {
+        run(machine.mirlin(level, &case.path, &object).arg("-relocation-model=static").args(flags));
+        assert_eq!(
+            run(&mut machine.link(&[&object, &case.path.with_file_name("driver.c")], &["-static"])),
+            "ok\n"
+        );
+    }
+}
+
+/// Input that is refused with the message in its `error:` line, and that leaves an older output as it was.
+fn refused(case: &Case) {
+    let folder = scratch();
+    let object = folder.path().join("old.o");
+    std::fs::write(&object, "old").unwrap();
+    let output = attempt(tool(MIRLIN).arg(&case.path).arg("-o").arg(&object).args(case.directives("flags:")));
+    let (stderr, expected) =
+        (String::from_utf8(output.stderr).unwrap(), case.directives("error:").next().unwrap());
+    assert_eq!(output.status.code(), Some(1), "{stderr}");
+    assert!(stderr.starts_with("error: ") && stderr.lines().next().unwrap().ends_with(expected), "{stderr}");
+    assert_eq!(std::fs::read(&object).unwrap(), b"old");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+/// Optimised assembly has the text of each `has:` line, in order, and that of no `never:` line.
+fn code(case: &Case) {
+    let assembly =
+        run(case.machine().mirlin("-O2", &case.path, Path::new("-")).arg("-filetype=asm")).replace('\t', " ");
+    assert!(case.directives("has:").count() > 0);
+    case.directives("has:").fold(&assembly[..], |rest, wanted| {
+        rest.split_once(wanted).unwrap_or_else(|| panic!("no '{wanted}' in\n{rest}")).1
+    });
+    for unwanted in case.directives("never:") {
+        assert!(!assembly.contains(unwanted), "'{unwanted}' in\n{assembly}");
+    }
+}
+
+fn main() {
+    let mut trials = Vec::new();
+    for folder in ["run", "faults", "driven", "errors", "code"] {
+        for entry in std::fs::read_dir(in_repository("tests/cases").join(folder)).unwrap() {
+            let path = entry.unwrap().path();
+            let case = Case { text: std::fs::read_to_string(&path).unwrap(), path };
+            let mut add = |variant: String, test: Box<dyn FnOnce(&Case) + Send>| {
+                let (name, case) =
+                    (format!("{folder}/{}{variant}", case.path.file_name().unwrap().display()), case.clone());
+                trials.push(Trial::test(name, move || {
+                    test(&case);
+                    Ok(())
+                }));
+            };
+            match folder {
+                "errors" => add(String::new(), Box::new(refused)),
+                "code" => add(String::new(), Box::new(code)),
+                "driven" if case.is("c") => {}
+                "driven" => LEVELS
+                    .into_iter()
+                    .for_each(|level| add(format!(" {level}"), Box::new(move |case| driven(case, level)))),
+                _ => {
+                    for (machine, level) in
+                        MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level)))
+                    {
+                        add(
+                            format!(" {} {level}", machine.triple),
+                            Box::new(move |case| program(case, machine, level)),
+                        );
+                    }
+                }
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

@@ -1,0 +1,78 @@
+//! Text as users really bring it: saved in other ways, cut short, or with lines out of place.
+
+mod support;
+
+use mirlin::{Compiler, Format, OptLevel, Result, Text};
+use support::*;
+
+/// Each sample, and whether it is MIR.
+fn samples() -> Vec<(String, bool)> {
+    let read = |path: &str| std::fs::read_to_string(in_repository(path)).unwrap();
+    let from_c = run(X86_64.clang("-O2").arg(in_repository("tests/cases/run/tail-calls.c")).arg("-o-"));
+    let ir = [from_c, read("tests/cases/run/two-indirect-branches.ll")].map(|text| (text, false));
+    let mir = ["run/portable.mir", "driven/generic_x86_64.mir", "driven/selected_x86_64.mir"];
+    ir.into_iter().chain(mir.map(|path| (read(&format!("tests/cases/{path}")), true))).collect()
+}
+
+fn compile(text: &str, is_mir: bool, level: OptLevel) -> Result<Vec<u8>> {
+    let text = if is_mir { Text::mir("in.mir", text) } else { Text::llvm_ir("in.ll", text) };
+    Compiler::new(checked(level))?.compile_text(&text.for_target(X86_64.target()), Format::Object)
+}
+
+#[test]
+fn saving_a_file_another_way_changes_nothing() {
+    for (text, is_mir) in samples() {
+        let expected = compile(&text, is_mir, OptLevel::O2).unwrap();
+        let variants = [
+            text.replace('\n', "\r\n"),
+            format!("\u{feff}{text}"),
+            text.replace('\n', " \t\n"),
+            text.trim_end().into(),
+        ];
+        for variant in variants {
+            assert!(compile(&variant, is_mir, OptLevel::O2).unwrap() == expected);
+        }
+    }
+}
+
+#[test]
+fn damaged_text_is_an_error_with_a_place_or_still_compiles() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for (text, is_mir) in samples() {
+        let mut refused = 0;
+        for round in 0..1500 {
+            let separator = if round % 3 == 0 { '\n' } else { ' ' };
+            let mut pieces: Vec<_> = text.split_inclusive(separator).collect();
+            let [a, b] = [(); 2].map(|()| random.usize(..pieces.len()));
+            match random.u8(..4) {
+                0 => pieces.truncate(a),
+                1 => drop(pieces.remove(a)),
+                2 => pieces.swap(a, b),
+                _ => pieces[a] = pieces[b],
+            }
+            if let Err(error) = compile(&pieces.concat(), is_mir, [OptLevel::O0, OptLevel::O2][round % 2]) {
+                let is_placed = error.line_and_column().is_some()
+                    || error.function().is_some()
+                    || error.message().contains('\'');
+                assert!(is_placed, "{error}");
+                refused += 1;
+            }
+        }
+        assert!(refused > 300);
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let deep = |open: &str, close: &str| format!("{}i8{}", open.repeat(100_000), close.repeat(100_000));
+    let constant =
+        format!("@g = global ptr {}null{}", "getelementptr (i8, ptr ".repeat(100_000), ")".repeat(100_000));
+    for (text, is_mir) in [
+        (format!("@g = external global {}", deep("[1 x ", "]")), false),
+        (constant, false),
+        (deep("- ", ""), true),
+    ] {
+        let error = compile(&text, is_mir, OptLevel::O0).unwrap_err();
+        assert!(error.message().contains("nested deeper than the limit"), "{error}");
+    }
+}

@@ -1,0 +1,67 @@
+//! Lua and SQLite must print what their builds by llc print.
+
+mod support;
+
+use support::programs::{LUA, Program, SQLITE};
+use support::*;
+
+fn behaves_as_with_llc(program: &Program, level: &str) {
+    for machine in MACHINES {
+        let (ir, folder) = (program.ir(machine, level), scratch());
+        let [theirs, ours, text, assembled] =
+            ["llc.o", "mirlin.o", "mirlin.s", "assembled.o"].map(|name| folder.path().join(name));
+        let output_of =
+            |object: &std::path::Path| run(machine.link(&[object], &["-pie"]).arg(program.workload()));
+        run(&mut machine.llc(level, &ir, &theirs));
+        let expected = output_of(&theirs);
+        assert!(expected.ends_with("finished\n") && expected.lines().count() > 100, "{expected}");
+
+        run(&mut machine.mirlin(level, &ir, &ours));
+        assert_eq!(output_of(&ours), expected, "{}", machine.triple);
+
+        run(machine.mirlin(level, &ir, &text).arg("-filetype=asm"));
+        machine.assemble(&text, &assembled);
+        assert_eq!(output_of(&assembled), expected, "{}, through assembly", machine.triple);
+
+        if machine.is_host() {
+            let in_process = run(tool(MIRLIN)
+                .args(["run", level, "-verify-machineinstrs"])
+                .arg(&ir)
+                .arg(program.workload()));
+            assert_eq!(in_process, expected, "mirlin run");
+        }
+    }
+}
+
+#[test]
+fn lua_o0() {
+    behaves_as_with_llc(&LUA, "-O0");
+}
+
+#[test]
+fn lua_o2() {
+    behaves_as_with_llc(&LUA, "-O2");
+}
+
+#[test]
+fn sqlite_o0() {
+    behaves_as_with_llc(&SQLITE, "-O0");
+}
+
+#[test]
+fn sqlite_o2() {
+    behaves_as_with_llc(&SQLITE, "-O2");
+}
+
+#[test]
+fn lua_runs_in_the_interpreter() {
+    let folder = scratch();
+    let script = folder.path().join("short.lua");
+    std::fs::write(
+        &script,
+        "local t = {3, 1.5, 2} table.sort(t) print(('%5.2f'):format(t[1]), 7 // 2, pcall(error, 'no', 0))",
+    )
+    .unwrap();
+    let output = run(tool(MIRLIN).args(["run", "--interpret"]).arg(LUA.ir(&X86_64, "-O2")).arg(script));
+    assert_eq!(output, " 1.50\t3\tfalse\tno\n");
+}

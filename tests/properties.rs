@@ -1,0 +1,306 @@
+//! Seeded properties: native code in both tiers agrees with the interpreter, wherever that defines a result.
+//!
+//! Each function reads its inputs from, and writes its result to, 128-bit integers. So the bits above an input's
+//! width are garbage, as they may be in a register.
+
+mod support;
+
+use mirlin::*;
+use support::checked;
+
+const SEED: u64 = 0x6d69_726c;
+
+const BINARY: &str = "G_ADD G_SUB G_MUL G_SDIV G_UDIV G_SREM G_UREM G_AND G_OR G_XOR G_SHL G_LSHR G_ASHR G_ROTL G_ROTR \
+    G_UMULH G_SMULH G_SMIN G_SMAX G_UMIN G_UMAX G_UADDSAT G_SADDSAT G_USUBSAT G_SSUBSAT G_USHLSAT G_SSHLSAT";
+const UNARY: &str = "G_ABS G_BITREVERSE G_CTLZ G_CTLZ_ZERO_UNDEF G_CTTZ G_CTTZ_ZERO_UNDEF G_CTPOP G_FREEZE";
+const OVERFLOWING: &str = "G_UADDO G_SADDO G_USUBO G_SSUBO G_UMULO G_SMULO";
+const INT_PREDICATES: &str = "eq ne ugt uge ult ule sgt sge slt sle";
+const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
+const FLOAT_BINARY: &str =
+    "G_FADD G_FSUB G_FMUL G_FDIV G_FREM G_FMINNUM G_FMAXNUM G_FMINIMUM G_FMAXIMUM G_FCOPYSIGN";
+const FLOAT_UNARY: &str = "G_FNEG G_FABS G_FSQRT G_FFLOOR G_FCEIL G_FRINT G_INTRINSIC_TRUNC G_INTRINSIC_ROUND G_INTRINSIC_ROUNDEVEN";
+
+/// Functions of three inputs of one type, as MIR text, with the inputs to try on each.
+struct Suite {
+    ty: String,
+    bits: u32,
+    text: String,
+    functions: Vec<(String, Vec<[u128; 3]>)>,
+    random: fastrand::Rng,
+    values: Vec<u128>,
+}
+
+/// The number of bits in a type such as `s7` or `<4 x s16>`.
+fn bits_of(ty: &str) -> u32 {
+    ty.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse::<u32>().ok()).product()
+}
+
+fn boundaries(bits: u32) -> Vec<u128> {
+    let (top, width) = (1u128 << (bits.min(128) - 1), u128::from(bits));
+    let near = |value: u128| [value.wrapping_sub(1), value, value.wrapping_add(1)];
+    [0, 2, u128::MAX - 1, top, width, 1 << 32, 1 << 63, 1 << 64, top >> (bits.min(128) / 2)]
+        .into_iter()
+        .flat_map(near)
+        .collect()
+}
+
+fn float_boundaries(bits: u32) -> Vec<u128> {
+    let powers = [0, 7, 8, 23, 24, 31, 32, 52, 53, 63, 64, 100, 127, 128].map(|exponent| 2f64.powi(exponent));
+    let others = [0.0, 0.5, 1.5, 2.5, 0.1, 1e-40, 1e-310, 1e300, 12345.678, f64::INFINITY, f64::NAN];
+    let encode =
+        |value: f64| if bits == 32 { u128::from((value as f32).to_bits()) } else { value.to_bits().into() };
+    let near = |value: u128| [value.saturating_sub(1), value, value + 1];
+    powers.into_iter().chain(others).flat_map(|value| [value, -value]).map(encode).flat_map(near).collect()
+}
+
+impl Suite {
+    fn new(ty: &str, values: Vec<u128>) -> Suite {
+        let (bits, random) = (bits_of(ty), fastrand::Rng::with_seed(SEED + u64::from(bits_of(ty))));
+        Suite { ty: ty.to_owned(), bits, text: String::new(), functions: Vec::new(), random, values }
+    }
+
+    /// A boundary value, or sometimes any, with garbage above the width.
+    fn pick(&mut self) -> u128 {
+        let value = match self.random.u8(..5) {
+            0 => self.random.u128(..) >> self.random.u32(..128),
+            _ => self.values[self.random.usize(..self.values.len())],
+        };
+        let above = u128::MAX.checked_shl(self.bits).unwrap_or(0);
+        value & !above | self.random.u128(..) & above
+    }
+
+    /// Adds a function. `body` computes `%r`, of type `result`, from `%a`, `%b` and `%c`; `T` is their type.
+    fn add(&mut self, result: &str, body: &str) {
+        let resize = |to: &str, from: &str, extend: &str, [narrow, wide]: [u32; 2]| match narrow.cmp(&wide) {
+            std::cmp::Ordering::Less => format!("{to}:_(s{wide}) = {extend} {from}\n"),
+            std::cmp::Ordering::Equal => format!("{to}:_(s{wide}) = COPY {from}\n"),
+            std::cmp::Ordering::Greater => format!("{to}:_(s{wide}) = G_TRUNC {from}\n"),
+        };
+        let (name, result) = (format!("f{}", self.functions.len()), result.replace('T', &self.ty));
+        let mut lines = "%pa:_(s128), %pb:_(s128), %pc:_(s128) = G_PARAMS\n".to_owned();
+        for input in ["a", "b", "c"] {
+            lines += &resize(&format!("%i{input}"), &format!("%p{input}"), "G_SEXT", [128, self.bits]);
+            lines += &format!("%{input}:_({}) = G_BITCAST %i{input}\n", self.ty);
+        }
+        lines += &body
+            .replace("(T)", &format!("({})", self.ty))
+            .replace("%r =", &format!("%r:_({result}) ="))
+            .replace("; ", "\n");
+        lines += &format!("\n%bits:_(s{}) = G_BITCAST %r\n", bits_of(&result));
+        // A result wider than 128 bits is folded, so that its top matters too.
+        let folded = bits_of(&result) > 128;
+        if folded {
+            let width = bits_of(&result);
+            lines += &format!(
+                "%by:_(s32) = G_CONSTANT i32 {}\n%top:_(s{width}) = G_LSHR %bits, %by\n%sum:_(s{width}) = G_ADD %bits, %top\n",
+                width - 127
+            );
+        }
+        lines += &resize("%out", if folded { "%sum" } else { "%bits" }, "G_ZEXT", [bits_of(&result), 128]);
+        let lines: String =
+            lines.lines().chain(["G_RETURN %out"]).map(|line| format!("    {line}\n")).collect();
+        self.text += &format!(
+            "---\nname: {name}\nsignature: '(i128, i128, i128) -> (i128)'\nstack: [{{ id: 0, size: 256 }}]\nbody: |\n  bb.0:\n{lines}...\n"
+        );
+        let inputs = (0..60).map(|_| [self.pick(), self.pick(), self.pick()]).collect();
+        self.functions.push((body.to_owned(), inputs));
+    }
+
+    /// Adds a function whose float result may be a NaN, with all NaNs made alike.
+    fn add_float(&mut self, result: &str, body: &str) {
+        let body = body.replace("%r =", &format!("%x:_({result}) ="));
+        self.add(result, &format!("{body}; %nan:_(s1) = G_FCMP floatpred(uno), %x, %x; %one:_({result}) = G_SEXT %nan; %r = G_OR %x, %one"));
+    }
+
+    fn add_integer_operations(&mut self, truth: &str) {
+        BINARY.split_whitespace().for_each(|op| self.add("T", &format!("%r = {op} %a, %b")));
+        UNARY.split_whitespace().for_each(|op| self.add("T", &format!("%r = {op} %a")));
+        ["G_FSHL", "G_FSHR"].iter().for_each(|op| self.add("T", &format!("%r = {op} %a, %b, %c")));
+        for op in OVERFLOWING.split_whitespace() {
+            self.add("T", &format!("%r:_(T), %o:_({truth}) = {op} %a, %b"));
+            self.add(truth, &format!("%v:_(T), %r = {op} %a, %b"));
+        }
+        for predicate in INT_PREDICATES.split_whitespace() {
+            self.add(truth, &format!("%r = G_ICMP intpred({predicate}), %a, %b"));
+            self.add(
+                "T",
+                &format!("%t:_({truth}) = G_ICMP intpred({predicate}), %a, %b; %r = G_SELECT %t, %b, %c"),
+            );
+        }
+        let place = "%p:_(p0) = G_FRAME_INDEX %stack.0";
+        self.add("T", &format!("{place}; G_STORE %a, %p :: (store (T)); %r = G_LOAD %p :: (load (T))"));
+    }
+
+    fn add_scalar_operations(&mut self) {
+        let bits = self.bits;
+        self.add_integer_operations("s1");
+        ["G_SCMP", "G_UCMP"].iter().for_each(|op| self.add("s8", &format!("%r = {op} %a, %b")));
+        if bits.is_multiple_of(8) {
+            self.add("T", "%r = G_BSWAP %a");
+        }
+        if bits > 1 {
+            let kept = self.random.u32(1..bits);
+            self.add("T", &format!("%r = G_SEXT_INREG %a, {kept}"));
+            self.add(&format!("s{kept}"), "%r = G_TRUNC %a");
+        }
+        for op in ["G_ZEXT", "G_SEXT"] {
+            let wider = bits + self.random.u32(1..70);
+            self.add(&format!("s{wider}"), &format!("%r = {op} %a"));
+        }
+        for (op, float) in ["G_SITOFP", "G_UITOFP"].into_iter().flat_map(|op| [(op, "s32"), (op, "s64")]) {
+            self.add(float, &format!("%r = {op} %a"));
+        }
+
+        // Constant operands have patterns of their own, and so do chains that know their upper bits.
+        let (operations, predicates): (Vec<_>, Vec<_>) =
+            (BINARY.split_whitespace().collect(), INT_PREDICATES.split_whitespace().collect());
+        let constant = |suite: &mut Suite| {
+            let value = if suite.random.bool() { suite.pick() } else { suite.random.u128(1..130) };
+            format!("%k:_(T) = G_CONSTANT i{bits} {}", value & u128::MAX >> 128u32.saturating_sub(bits))
+        };
+        for op in operations.iter().chain(&["G_SDIV", "G_UDIV", "G_SREM", "G_UREM"].repeat(3)) {
+            let (first, second) = (constant(self), constant(self));
+            self.add("T", &format!("{first}; %r = {op} %a, %k"));
+            let (next, predicate) = (
+                operations[self.random.usize(..operations.len())],
+                predicates[self.random.usize(..predicates.len())],
+            );
+            let chain = format!(
+                "%x:_(T) = {op} %k, %a; %y:_(T) = {next} %x, %b; %t:_(s1) = G_ICMP intpred({predicate}), %y, %k"
+            );
+            self.add("T", &format!("{second}; {chain}; %r = G_SELECT %t, %x, %y"));
+        }
+        // A load folds into what uses it.
+        let load = "%p:_(p0) = G_FRAME_INDEX %stack.0; G_STORE %a, %p :: (store (T)); %m:_(T) = G_LOAD %p :: (load (T))";
+        for predicate in predicates {
+            let (k, op) = (constant(self), operations[self.random.usize(..10)]);
+            self.add("s1", &format!("{k}; {load}; %r = G_ICMP intpred({predicate}), %m, %k"));
+            self.add("s1", &format!("{k}; {load}; %x:_(T) = G_AND %m, %k; %z:_(T) = G_CONSTANT i{bits} 0; %r = G_ICMP intpred({predicate}), %x, %z"));
+            self.add("T", &format!("{load}; %x:_(T) = {op} %m, %b; G_STORE %x, %p :: (store (T)); %r = G_LOAD %p :: (load (T))"));
+        }
+    }
+
+    fn check(self) {
+        let module = Module::parse(&Text::mir(&self.ty, &self.text)).unwrap();
+        let mut interpreter = Interpreter::new(&module).unwrap();
+        let tiers = [OptLevel::O0, OptLevel::O2].map(|level| {
+            let mut jit = Jit::new(checked(level)).unwrap();
+            jit.load(&module).unwrap();
+            (level, jit)
+        });
+        let (mut compared, mut tried) = (0, 0);
+        for (index, (body, inputs)) in self.functions.iter().enumerate() {
+            let name = format!("f{index}");
+            for &[a, b, c] in inputs {
+                tried += 1;
+                let expected = match interpreter.call(&name, &[a, b, c]) {
+                    Ok(results) => results[0],
+                    Err(error) if error.message().starts_with("undefined behaviour") => None,
+                    Err(error) => panic!("{error}"),
+                };
+                for (level, jit) in tiers.iter().filter(|_| expected.is_some()) {
+                    compared += 1;
+                    let actual = call(jit.address(&name).unwrap(), a, b, c);
+                    assert_eq!(
+                        Some(actual),
+                        expected,
+                        "{level:?}, T = {}: {body}\na = {a:#x}, b = {b:#x}, c = {c:#x}",
+                        self.ty
+                    );
+                }
+            }
+        }
+        assert!(compared > tried, "most inputs must have a defined result");
+    }
+}
+
+#[allow(unsafe_code)]
+fn call(address: *const u8, a: u128, b: u128, c: u128) -> u128 {
+    // SAFETY: every function of a suite has this signature.
+    unsafe { std::mem::transmute::<*const u8, extern "C" fn(u128, u128, u128) -> u128>(address)(a, b, c) }
+}
+
+fn integers(widths: impl IntoIterator<Item = u32>) {
+    for bits in widths {
+        let mut suite = Suite::new(&format!("s{bits}"), boundaries(bits));
+        suite.add_scalar_operations();
+        suite.check();
+    }
+}
+
+#[test]
+fn integers_of_1_to_64_bits() {
+    integers(1..=64);
+}
+
+#[test]
+fn integers_of_65_to_128_bits() {
+    integers(65..=128);
+}
+
+#[test]
+fn wider_integers() {
+    integers([129, 192, 200, 256, 321]);
+}
+
+#[test]
+fn floats() {
+    for (bits, other, convert) in [(32, "s64", "G_FPEXT"), (64, "s32", "G_FPTRUNC")] {
+        let ty = format!("s{bits}");
+        let mut suite = Suite::new(&ty, float_boundaries(bits));
+        FLOAT_BINARY.split_whitespace().for_each(|op| suite.add_float(&ty, &format!("%r = {op} %a, %b")));
+        FLOAT_UNARY.split_whitespace().for_each(|op| suite.add_float(&ty, &format!("%r = {op} %a")));
+        suite.add_float(&ty, "%r = G_FMA %a, %b, %c");
+        suite.add_float(other, &format!("%r = {convert} %a"));
+        for predicate in FLOAT_PREDICATES.split_whitespace() {
+            suite.add("s1", &format!("%r = G_FCMP floatpred({predicate}), %a, %b"));
+            suite.add("s1", &format!("%r = G_FCMP floatpred({predicate}), %a, %a"));
+            suite.add(
+                "T",
+                &format!("%t:_(s1) = G_FCMP floatpred({predicate}), %a, %b; %r = G_SELECT %t, %b, %c"),
+            );
+        }
+        (0..10).for_each(|class| suite.add("s1", &format!("%r = G_IS_FPCLASS %a, {}", 1 << class)));
+        for op in ["G_FPTOSI", "G_FPTOUI", "G_FPTOSI_SAT", "G_FPTOUI_SAT"] {
+            [1, 8, 31, 32, 33, 64, 65, 128, 200]
+                .iter()
+                .for_each(|width| suite.add(&format!("s{width}"), &format!("%r = {op} %a")));
+        }
+        suite.check();
+    }
+}
+
+#[test]
+fn vectors() {
+    for (lanes, bits) in [(16, 8), (8, 16), (4, 32), (2, 64), (3, 7), (5, 1), (1, 40), (4, 8), (3, 72)] {
+        let mut suite = Suite::new(
+            &format!("<{lanes} x s{bits}>"),
+            boundaries(bits)
+                .into_iter()
+                .map(|value| value.wrapping_mul(0x0101_0001_0000_0001_0000_0003_0001_0101))
+                .collect(),
+        );
+        let (lane, last) = (format!("s{bits}"), 2 * lanes - 1);
+        suite.add_integer_operations(&format!("<{lanes} x s1>"));
+        for op in ["ADD", "MUL", "AND", "OR", "XOR", "SMIN", "SMAX", "UMIN", "UMAX"] {
+            suite.add(&lane, &format!("%r = G_VECREDUCE_{op} %a"));
+        }
+        suite.add(&lane, "%i:_(s2) = G_TRUNC %pb; %r = G_EXTRACT_VECTOR_ELT %a, %i");
+        suite.add(
+            "T",
+            &format!(
+                "%i:_(s2) = G_TRUNC %pb; %x:_({lane}) = G_TRUNC %pc; %r = G_INSERT_VECTOR_ELT %a, %x, %i"
+            ),
+        );
+        suite.add(
+            &format!("<3 x {lane}>"),
+            &format!("%r = G_SHUFFLE_VECTOR %a, %b, shufflemask({last}, 0, {lanes})"),
+        );
+        suite.add(&format!("<{lanes} x s{}>", bits + 3), "%r = G_SEXT %a");
+        suite.add(
+            &format!("<{bits} x s{lanes}>"),
+            &format!("%x:_(<{bits} x s{lanes}>) = G_BITCAST %a; %r = G_ADD %x, %x"),
+        );
+        suite.check();
+    }
+}

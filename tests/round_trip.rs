@@ -1,0 +1,64 @@
+//! After any pass, a function printed and parsed is the same function: it prints the same again, and the rest of
+//! the pipeline gives it the code of an unbroken run.
+
+mod support;
+
+use mirlin::{Compiler, Format, Module, OptLevel, Text};
+use support::programs::LUA;
+use support::*;
+
+fn survives_every_pass(machine: &Machine, text: Text<'_>, level: OptLevel) {
+    let compile = |module: &Module, start: Option<&str>, stop: Option<&str>| {
+        let mut options = checked(level);
+        (options.start_after, options.stop_after) = (start.map(String::from), stop.map(String::from));
+        Compiler::new(options).unwrap().compile(module, Format::Object).unwrap()
+    };
+    let original = Module::parse(&text.for_target(machine.target())).unwrap();
+    let unbroken = section(&compile(&original, None, None), ".text");
+    for pass in Compiler::passes() {
+        let printed = String::from_utf8(compile(&original, None, Some(pass))).unwrap();
+        let parsed = Module::parse(&Text::mir(pass, &printed)).unwrap();
+        let reprinted = parsed.to_string();
+        assert_eq!(printed.lines().zip(reprinted.lines()).find(|(a, b)| a != b), None, "after {pass}");
+        assert_eq!(printed.len(), reprinted.len(), "after {pass}");
+        assert!(
+            section(&compile(&parsed, Some(pass), None), ".text") == unbroken,
+            "the code differs after {pass}"
+        );
+    }
+}
+
+fn lua(flag: &str, level: OptLevel) {
+    for machine in MACHINES {
+        let ir = std::fs::read_to_string(LUA.ir(machine, flag)).unwrap();
+        survives_every_pass(machine, Text::llvm_ir("lua.ll", &ir), level);
+    }
+}
+
+#[test]
+fn lua_o0() {
+    lua("-O0", OptLevel::O0);
+}
+
+#[test]
+fn lua_o2() {
+    lua("-O2", OptLevel::O2);
+}
+
+#[test]
+fn small_programs() {
+    for folder in ["tests/cases/run", "tests/cases/faults"] {
+        for path in std::fs::read_dir(in_repository(folder)).unwrap().map(|entry| entry.unwrap().path()) {
+            for machine in MACHINES {
+                let is_c = path.extension().unwrap() == "c";
+                let text = if is_c {
+                    run(machine.clang("-O2").arg(&path).arg("-o-"))
+                } else {
+                    std::fs::read_to_string(&path).unwrap()
+                };
+                let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
+                survives_every_pass(machine, language(path.to_str().unwrap(), &text), OptLevel::O2);
+            }
+        }
+    }
+}

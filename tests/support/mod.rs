@@ -1,0 +1,125 @@
+//! What the tests and the benchmark share: running tools, and making IR from real programs.
+
+#![allow(dead_code)]
+
+pub mod programs;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub const MIRLIN: &str = env!("CARGO_BIN_EXE_mirlin");
+pub const LEVELS: [&str; 2] = ["-O0", "-O2"];
+
+/// A target, and the tools that link and run its code here.
+pub struct Machine {
+    pub triple: &'static str,
+    pub gcc: &'static str,
+    /// The words that come before a program's name to run it.
+    pub runner: &'static [&'static str],
+}
+
+pub const X86_64: Machine = Machine { triple: "x86_64-linux-gnu", gcc: "gcc", runner: &[] };
+pub const MACHINES: &[Machine] = &[X86_64];
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn scratch() -> tempfile::TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+/// A command with a cap on its time and memory.
+pub fn tool(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new("timeout");
+    command.args(["600", "prlimit", "--data=8000000000", "--core=0"]).arg(program);
+    command
+}
+
+pub fn attempt(command: &mut Command) -> Output {
+    command.output().unwrap_or_else(|error| panic!("{command:?} cannot start: {error}"))
+}
+
+/// Runs a command that must succeed, and returns what it prints. A missing tool fails here.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = attempt(command);
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{command:?}: {}\n{stdout:.2000}\n{stderr:.4000}", output.status);
+    stdout.into_owned()
+}
+
+/// Options that check every pass.
+pub fn checked(level: mirlin::OptLevel) -> mirlin::Options {
+    let mut options = mirlin::Options::default();
+    (options.opt_level, options.verify) = (level, true);
+    options
+}
+
+/// The bytes of one section of an object.
+pub fn section(object: &[u8], name: &str) -> Vec<u8> {
+    use object::{Object, ObjectSection};
+    object::File::parse(object).unwrap().section_by_name(name).unwrap().data().unwrap().to_vec()
+}
+
+impl Machine {
+    pub fn target(&self) -> mirlin::Target {
+        mirlin::Target::from_triple(self.triple).unwrap()
+    }
+
+    pub fn is_host(&self) -> bool {
+        self.runner.is_empty()
+    }
+
+    /// Turns C into LLVM IR. Add the files and `-o`.
+    pub fn clang(&self, level: &str) -> Command {
+        let mut command = tool("clang-22");
+        command.arg(format!("--target={}", self.triple));
+        command.args([level, "-w", "-fPIC", "-ffp-contract=off", "-S", "-emit-llvm"]);
+        command
+    }
+
+    fn compiler(&self, program: &str, level: &str, input: &Path, output: &Path) -> Command {
+        let mut command = tool(program);
+        command.arg(format!("-mtriple={}", self.triple)).args([
+            level,
+            "-relocation-model=pic",
+            "-filetype=obj",
+        ]);
+        command.arg(input).arg("-o").arg(output);
+        command
+    }
+
+    /// Compiles to an object, with the verifier and the allocation checker on.
+    pub fn mirlin(&self, level: &str, input: &Path, output: &Path) -> Command {
+        let mut command = self.compiler(MIRLIN, level, input, output);
+        command.arg("-verify-machineinstrs");
+        command
+    }
+
+    pub fn llc(&self, level: &str, input: &Path, output: &Path) -> Command {
+        self.compiler("llc-22", level, input, output)
+    }
+
+    pub fn assemble(&self, input: &Path, output: &Path) {
+        run(tool("llvm-mc-22")
+            .arg(format!("-triple={}", self.triple))
+            .arg("-filetype=obj")
+            .arg(input)
+            .arg("-o")
+            .arg(output));
+    }
+
+    /// Links `inputs` with no warning, and returns the command that runs the program.
+    pub fn link(&self, inputs: &[&Path], flags: &[&str]) -> Command {
+        let program = inputs[0].with_extension("exe");
+        run(tool(self.gcc)
+            .args(inputs)
+            .args(flags)
+            .args(["-Wl,--fatal-warnings", "-lm", "-lpthread", "-o"])
+            .arg(&program));
+        let mut command = tool("env");
+        command.args(self.runner).arg(program);
+        command
+    }
+}
