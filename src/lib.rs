@@ -37,6 +37,9 @@ mod options;
 mod pipeline;
 
 pub use builder::{Access, Block, FunctionBuilder, Value};
+pub use builder::{
+    Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
+};
 pub use compiler::{Compiler, Format};
 pub use interpreter::Interpreter;
 pub use jit::Jit;

@@ -83,12 +83,16 @@ impl<'a> Text<'a> {
         }
         let named = match (self.target, self.language) {
             (Some(target), _) => return Ok(target),
-            (None, Language::Llvm) => mirlin_llvm::parse_triple(source).map(String::from),
+            (None, Language::Llvm) => mir::text::literal::triple(source.text).map(String::from),
             (None, Language::Mir) => mir::text::parse_triple(source)?,
         };
         match named.filter(|triple| !triple.is_empty()) {
-            Some(triple) => Target::from_triple(&triple)
-                .map_err(|error| source.locate(source.text.find(&triple).unwrap_or(0), error)),
+            Some(triple) => Target::from_triple(&triple).map_err(|error| {
+                source.locate(
+                    source.text.find(&format!("\"{triple}")).or(source.text.find(&triple)).unwrap_or(0),
+                    error,
+                )
+            }),
             None => Target::host(),
         }
     }
@@ -179,7 +183,12 @@ impl Module {
         let target = text.resolve_target()?;
         let inner = match text.language {
             Language::Llvm => mirlin_llvm::Reader::new(text.source, target.0.isa)?.into_module()?,
-            Language::Mir => mir::text::parse_module(text.source, target.0.isa)?,
+            Language::Mir => {
+                let read_embedded = |source: Source<'_>, start: usize| {
+                    mirlin_llvm::read_embedded(source, start, target.0.isa)
+                };
+                mir::text::parse_module(text.source, target.0.isa, &read_embedded)?
+            }
         };
         Ok(Module { target, inner })
     }
@@ -228,6 +237,24 @@ impl Module {
         self.inner.symbols.define(func.symbol)?;
         self.inner.functions.push(func);
         Ok(())
+    }
+
+    /// Takes away a function's body, as after an error that names it. The function stays declared: give it
+    /// another body through the result, or leave it to the linker.
+    pub fn remove_function(&mut self, name: &str) -> Result<FunctionId> {
+        let mir::Module { functions, symbols, .. } = &mut self.inner;
+        let index =
+            symbols.find(name).and_then(|symbol| functions.iter().position(|func| func.symbol == symbol));
+        let func =
+            functions.remove(index.ok_or_else(|| Error::new(format!("function '{name}' is not defined")))?);
+        for symbol in func.blocks.values().filter_map(|block| block.label).chain([func.symbol]) {
+            symbols[symbol].defined = false;
+        }
+        Ok(FunctionId {
+            symbol: func.symbol,
+            signature: func.signature.unwrap_or_default(),
+            target: self.target,
+        })
     }
 
     /// Gives a data object its contents. After an error the module is as it was.

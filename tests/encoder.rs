@@ -15,7 +15,15 @@ const SAMPLES: usize = 48;
 const NOT_FOR_LLC: &[(&str, &str)] = &[
     ("MOV32r0 FsFLD0SS FsFLD0SD V_SET0 RET", "an earlier pass of llc expands it"),
     ("JMP_4 JCC_4", "only llc's assembler chooses it"),
-    ("TLS_CALL64", "it is ours"),
+    ("MOVSX32rr16 MOVSX64rr32", "llc turns it into another instruction for the accumulator"),
+    ("TAILJMPr64", "llc refuses the registers that an epilogue restores"),
+    (
+        "ADDWrr ADDXrr SUBWrr SUBXrr ADDSWrr ADDSXrr SUBSWrr SUBSXrr ANDWrr ANDXrr ANDSWrr ANDSXrr",
+        "an earlier pass of llc expands it",
+    ),
+    ("ORRWrr ORRXrr ORNWrr ORNXrr EORWrr EORXrr RET_ReallyLR", "an earlier pass of llc expands it"),
+    ("TLS_CALL64 LOAD_TLS_OFFSET CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX BccFar", "it is ours"),
+    ("CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),
 ];
 
 struct Sampler {
@@ -140,6 +148,15 @@ fn contents(object: &[u8], name: &str) -> (Vec<u8>, Relocs) {
 
 /// The samples, without the trap at the end, in MIR that llc reads.
 fn plain_mir(func: &Function, symbols: &SymbolTable) -> String {
+    // llc finds the short form of an immediate only when it is written signed.
+    let func = &mut func.clone();
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        for (slot, operand) in func.isa.slots(func.opcode(inst)).zip(func.operands_mut(inst)) {
+            if let (Slot::Imm(..0, max @ (0xffff | 0xffff_ffff)), Operand::Imm(value)) = (slot, operand) {
+                *value = sign_extend(*value, max.count_ones());
+            }
+        }
+    }
     let mut text = format!("---\nname: {}\nbody: |\n", symbols[func.symbol].name);
     for &block in &func.layout {
         text += &format!("  bb.{}:\n", block.index());
@@ -216,6 +233,7 @@ fn every_row_matches_llvm() {
                 .collect::<String>(),
         )
         .unwrap();
+        std::fs::copy(&mir, format!("/tmp/w/rows-{}.mir", machine.triple)).unwrap(); // DEBUG
         run(machine.llc("-O0", &mir, &object).arg("-start-after=stack-frame-layout"));
         let compiled = std::fs::read(&object).unwrap();
 

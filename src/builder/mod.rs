@@ -1,14 +1,17 @@
-//! Building a function. This file has blocks, control flow and calls; `values` has the rest.
+//! Building a function. This file has blocks, control flow and calls; `values` has the other
+//! portable instructions, and `machine` those that are given operand by operand.
 
+mod machine;
 mod values;
 
+pub use machine::{
+    Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
+};
 pub use values::Access;
 
 use crate::{FunctionId, Signature, Type};
 use mirlin_mir::op::*;
-use mirlin_mir::{
-    self as mir, Error, Function, Inst, InstFlags, Opcode, Operand, Position, Reg, Result, SourceLoc, Symbol,
-};
+use mirlin_mir::{self as mir, Error, Function, Inst, InstFlags, Position, Reg, Result, SourceLoc, Symbol};
 use std::collections::BTreeMap;
 
 /// A value in one function.
@@ -32,9 +35,12 @@ pub struct Block {
 pub struct FunctionBuilder {
     func: Function,
     at: Position,
-    params: Inst,
+    /// The `G_PARAMS`, unless the builder is raw.
+    params: Option<Inst>,
+    /// The properties that were set, and the values that they were given.
+    declared: [mir::Properties; 2],
     /// The operands of each PHI so far.
-    phis: BTreeMap<Reg, Vec<Operand>>,
+    phis: BTreeMap<Reg, Vec<mir::Operand>>,
     /// By block: whether it is in the layout.
     placed: Vec<bool>,
     mistake: Option<Error>,
@@ -43,14 +49,29 @@ pub struct FunctionBuilder {
 impl FunctionBuilder {
     /// Starts the body of `function`.
     pub fn new(function: &FunctionId) -> FunctionBuilder {
+        let mut builder = FunctionBuilder::raw(function);
+        builder.params =
+            Some(builder.results(G_PARAMS, function.signature.params.iter().map(|param| param.ty), &[]).0);
+        builder
+    }
+
+    /// Starts a body in LLVM's style, which takes its parameters from physical registers itself, and in which a
+    /// block may fall through to the next. Fill it with [`FunctionBuilder::instruction`].
+    pub fn raw(function: &FunctionId) -> FunctionBuilder {
         let mut func = Function::new(function.target.0.isa, function.symbol);
         let at = Position::end_of(func.new_block());
         func.layout.push(at.block);
         func.signature = Some(function.signature.clone());
-        let regs: Vec<_> =
-            function.signature.params.iter().map(|param| func.new_reg(param.ty).into()).collect();
-        let params = func.insert_with_defs(at, G_PARAMS, regs.len(), &regs);
-        FunctionBuilder { func, at, params, phis: BTreeMap::new(), placed: vec![true], mistake: None }
+        let declared = [mir::Properties::empty(); 2];
+        FunctionBuilder {
+            func,
+            at,
+            params: None,
+            declared,
+            phis: BTreeMap::new(),
+            placed: vec![true],
+            mistake: None,
+        }
     }
 
     pub(crate) fn symbol(&self) -> Symbol {
@@ -64,9 +85,13 @@ impl FunctionBuilder {
         for (result, operands) in std::mem::take(&mut self.phis) {
             self.func.def(result).into_iter().for_each(|phi| self.func.replace(phi, G_PHI, &operands));
         }
-        if let Some(open) = self.func.layout.iter().find(|&&block| self.func.falls_through(block)) {
+        if let Some(open) =
+            self.func.layout.iter().find(|&&block| self.params.is_some() && self.func.falls_through(block))
+        {
             self.fail(format!("{open} does not end in a jump, a branch or a return"));
         }
+        let [set, values] = self.declared;
+        self.func.properties = (mir::text::infer_properties(&self.func) - set) | values;
         match self.mistake {
             Some(mistake) => Err(self.func.explain(mistake, &module.symbols)),
             None => mir::verify(&self.func, &module.symbols).map(|()| self.func),
@@ -88,11 +113,11 @@ impl FunctionBuilder {
         if is_ours { value.reg } else { self.fail("a value of another function is used").reg }
     }
 
-    fn input(&mut self, value: Value) -> Operand {
+    fn input(&mut self, value: Value) -> mir::Operand {
         self.reg(value).into()
     }
 
-    fn inputs(&mut self, values: &[Value]) -> Vec<Operand> {
+    fn inputs(&mut self, values: &[Value]) -> Vec<mir::Operand> {
         values.iter().map(|&value| self.input(value)).collect()
     }
 
@@ -104,15 +129,15 @@ impl FunctionBuilder {
         self.at.block
     }
 
-    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Value {
+    fn value(&mut self, opcode: mir::Opcode, ty: Type, inputs: &[mir::Operand]) -> Value {
         Value { reg: self.func.insert_value(self.at, opcode, ty, inputs).1, owner: self.func.symbol }
     }
 
     fn results(
         &mut self,
-        opcode: Opcode,
+        opcode: mir::Opcode,
         types: impl Iterator<Item = Type>,
-        inputs: &[Operand],
+        inputs: &[mir::Operand],
     ) -> (Inst, Vec<Value>) {
         let results: Vec<_> = types.map(|ty| self.fresh(ty)).collect();
         let operands = [self.inputs(&results), inputs.to_vec()].concat();
@@ -127,7 +152,7 @@ impl FunctionBuilder {
 
     /// A parameter, counted from 0.
     pub fn param(&mut self, index: usize) -> Value {
-        match self.func.defs(self.params).get(index).and_then(|param| param.reg()) {
+        match self.params.and_then(|params| self.func.defs(params).get(index)?.reg()) {
             Some(reg) => Value { reg, owner: self.func.symbol },
             None => self.fail(format!("the function has no parameter {index}")),
         }
@@ -210,7 +235,12 @@ impl FunctionBuilder {
         self.func.insert(self.at, UNREACHABLE, &[]);
     }
 
-    fn call_operand(&mut self, callee: Operand, signature: Signature, args: &[Value]) -> (Inst, Vec<Value>) {
+    fn call_operand(
+        &mut self,
+        callee: mir::Operand,
+        signature: Signature,
+        args: &[Value],
+    ) -> (Inst, Vec<Value>) {
         let types: Vec<_> = signature.results.iter().map(|result| result.ty).collect();
         let inputs = [vec![callee, self.func.signatures.push(signature).into()], self.inputs(args)].concat();
         self.results(G_CALL, types.into_iter(), &inputs)

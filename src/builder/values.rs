@@ -158,7 +158,9 @@ impl FunctionBuilder {
     /// The address of `size` new bytes in the function's frame. It can be used in any block.
     pub fn stack_object(&mut self, size: u64, align: u64) -> Value {
         let (slot, here) = (self.func.frame.allocate(size, align), self.at);
-        self.at = self.func.after(self.params);
+        self.at = self
+            .params
+            .map_or_else(|| self.func.start_of(self.func.layout[0]), |params| self.func.after(params));
         let address = self.value(G_FRAME_INDEX, self.func.isa.pointer(), operands![slot]);
         self.at = here;
         address
@@ -170,7 +172,7 @@ impl FunctionBuilder {
         self.value(G_DYN_STACKALLOC, self.func.isa.pointer(), operands![size, i64::from(align)])
     }
 
-    fn access(&mut self, make: fn(Type, u64) -> MemAccess, ty: Type, access: Access) -> Operand {
+    pub(super) fn access(&mut self, make: fn(Type, u64) -> MemAccess, ty: Type, access: Access) -> Operand {
         if !access.align.is_power_of_two() {
             self.fail(format!("the alignment {} is not a power of two", access.align));
         }

@@ -19,7 +19,12 @@ pub struct Machine {
 }
 
 pub const X86_64: Machine = Machine { triple: "x86_64-linux-gnu", gcc: "gcc", runner: &[] };
-pub const MACHINES: &[Machine] = &[X86_64];
+pub const AARCH64: Machine = Machine {
+    triple: "aarch64-linux-gnu",
+    gcc: "aarch64-linux-gnu-gcc",
+    runner: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
+};
+pub const MACHINES: &[Machine] = &[X86_64, AARCH64];
 
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -80,7 +80,14 @@ fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Ba
             other => func.bank(other.reg()?),
         },
         G_PHI | PHI | G_IMPLICIT_DEF | IMPLICIT_DEF => None,
-        G_LOAD | G_STORE if index == 0 && !ty.is_pointer() && func.mem(inst).ty.bits() == ty.bits() => None,
+        G_LOAD | G_STORE
+            if index == 0
+                && !ty.is_pointer()
+                && func.mem(inst).ty.bits() == ty.bits()
+                && func.mem(inst).ordering.is_none() =>
+        {
+            None
+        }
         _ if func.is(inst, Traits::GENERIC) => match func.desc(inst).slots.get(index) {
             Some(Slot::Value(Domain::Float, _)) => Some(Bank::Fpr),
             _ => Some(Bank::Gpr),

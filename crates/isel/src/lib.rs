@@ -4,9 +4,12 @@
 //! |---|---|
 //! | `banks` | Chooses a register file for each value |
 //! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
-//! | `x86_64/` | That target's patterns |
+//! | `common` | The patterns that targets share |
+//! | `x86_64/`, `aarch64/` | Each target's patterns |
 
+mod aarch64;
 mod banks;
+mod common;
 mod selector;
 mod x86_64;
 

@@ -1,10 +1,10 @@
 //! The walk. Blocks go in post-order and instructions from the bottom, so uses are selected before definitions.
 //! A pattern folds a definition by reading it instead of asking for its register; one that nobody asks for dies.
 
-use crate::x86_64;
+use crate::{aarch64, common, x86_64};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Arch, Context};
+use mirlin_target::{Arch, Context, Placement};
 use rustc_hash::FxHashMap;
 
 /// A target's patterns.
@@ -12,8 +12,8 @@ pub(crate) trait Patterns {
     /// The register that holds the results of comparisons, if the target has one.
     const FLAGS: Option<PhysReg>;
 
-    /// Whether a register can hold a generic value of type `ty`.
-    fn has_type(ty: Type) -> bool;
+    /// The 32-bit half of an integer register.
+    const LOW_HALF: SubReg;
 
     /// Emits the instructions for the generic instruction `inst`. Returns `None` if it has no pattern.
     fn select(selector: &mut Selector<'_>, inst: Inst) -> Option<()>;
@@ -43,15 +43,15 @@ pub(crate) struct Selector<'a> {
     materialize: fn(&mut Selector<'_>, Inst, Reg),
     /// The input has target instructions that test flags, so flags may be live anywhere.
     pub flags_may_be_live: bool,
+    pub low_half: SubReg,
     pool: FxHashMap<Vec<u8>, Constant>,
-    /// Why the last pattern gave up, if it knows better than "no pattern".
-    pub reason: Option<&'static str>,
 }
 
 /// Needs a legalized function with banks. Gives a selected one.
 pub fn select_instructions(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     match cx.target.arch {
         Arch::X86_64 => run::<x86_64::X86>(func, cx),
+        Arch::AArch64 => run::<aarch64::AArch64>(func, cx),
     }
 }
 
@@ -68,8 +68,8 @@ fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         at,
         materialize: P::materialize,
         flags_may_be_live: false,
+        low_half: P::LOW_HALF,
         pool: FxHashMap::default(),
-        reason: None,
     };
     for &block in cfg.order() {
         selector.copy_constants_for_phis(block);
@@ -143,7 +143,9 @@ impl Selector<'_> {
         for &block in &func.layout {
             for inst in func.insts(block) {
                 for data in func.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| &func.regs[reg]) {
-                    if !P::has_type(data.ty) && (data.class.is_none() || func.is(inst, Traits::GENERIC)) {
+                    if !common::fills_register(data.ty)
+                        && (data.class.is_none() || func.is(inst, Traits::GENERIC))
+                    {
                         return Err(Error::at(
                             inst,
                             format!("the type {} is not legal on this target", data.ty),
@@ -207,11 +209,10 @@ impl Selector<'_> {
                     .filter(|&reg| self.repeatable(reg) == Some(inst))
                 {
                     P::materialize(self, inst, result);
-                } else if P::select(self, inst).is_none() {
-                    return Err(Error::at(
-                        inst,
-                        self.reason.unwrap_or("this instruction cannot be selected"),
-                    ));
+                } else if self.func.opcode(inst) == G_GLOBAL_VALUE && self.cx.placement == Placement::Jit {
+                    return Err(Error::at(inst, "thread-local data is not supported in the JIT yet"));
+                } else if common::works_on_lanes(self, inst) || P::select(self, inst).is_none() {
+                    return Err(Error::at(inst, "this instruction cannot be selected"));
                 }
                 self.func.erase(inst);
             }

@@ -26,10 +26,9 @@ pub(crate) trait Convention: Sync {
 
     fn emit_return(&self, legalizer: &mut Legalizer<'_>, registers: &[Operand]);
 
-    /// Saves the argument registers that the named parameters leave. Returns where.
-    fn save_variadic(&self, legalizer: &mut Legalizer<'_>) -> StackSlot;
-
-    fn start_variadic(&self, legalizer: &mut Legalizer<'_>, list: Reg, saved: StackSlot);
+    /// The fields of a new `va_list`, given the addresses of the saved registers and of the first extra argument
+    /// on the stack. All the integer argument registers have a place at `saved`, and then all the float ones.
+    fn va_list(&self, legalizer: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg>;
 }
 
 /// What the function learnt of its own arguments on entry.
@@ -77,11 +76,7 @@ impl Legalizer<'_> {
                 return self.replace_all(inst, &params[..self.func.num_defs(inst)]);
             }
             G_RETURN => self.return_values(&registers(self.func.operands(inst))),
-            G_VASTART => {
-                let saved =
-                    self.incoming.saved_registers.expect("the verifier checks that the function is variadic");
-                self.rules.convention.start_variadic(self, self.func.reg(inst, 0), saved);
-            }
+            G_VASTART => self.start_variadic(self.func.reg(inst, 0)),
             _ => {
                 let (callee, signature) = self.func.call(inst);
                 let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
@@ -124,7 +119,7 @@ impl Legalizer<'_> {
         params.zip(by_value(assignment)).map(value).collect()
     }
 
-    fn join_pieces(&mut self, pieces: &[Reg], ty: Type) -> Reg {
+    pub fn join_pieces(&mut self, pieces: &[Reg], ty: Type) -> Reg {
         let bits = self.func.ty(pieces[0]).bits() * pieces.len() as u32;
         if pieces.len() == 1 && bits == ty.bits() {
             return self.reinterpret(pieces[0], ty);
@@ -135,10 +130,9 @@ impl Legalizer<'_> {
         self.reinterpret(exact, ty)
     }
 
-    fn cut_into_pieces(&mut self, value: Reg, param: &Param, pieces: &[Piece]) -> Regs {
-        let ty = pieces[0].ty;
-        let bits = ty.bits() * pieces.len() as u32;
-        if pieces.len() == 1 && bits == param.ty.bits() {
+    pub fn cut_into_pieces(&mut self, value: Reg, param: &Param, ty: Type, count: usize) -> Regs {
+        let bits = ty.bits() * count as u32;
+        if count == 1 && bits == param.ty.bits() {
             return Regs::from_elem(self.reinterpret(value, ty), 1);
         }
         let extend = match param.extension {
@@ -165,7 +159,9 @@ impl Legalizer<'_> {
         let mut copies = SmallVec::<[(PhysReg, Reg); 8]>::new();
         let word = u64::from(self.word.bytes());
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
-            for (piece, part) in pieces.iter().zip(self.cut_into_pieces(value, param, pieces)) {
+            for (piece, part) in
+                pieces.iter().zip(self.cut_into_pieces(value, param, pieces[0].ty, pieces.len()))
+            {
                 let address = match piece.location {
                     Location::Reg(reg) => {
                         copies.push((self.physical(reg, piece.ty), part));
@@ -212,10 +208,40 @@ impl Legalizer<'_> {
             saved_registers: None,
         };
         if signature.fixed_params.is_some() {
-            self.incoming.saved_registers = Some(self.rules.convention.save_variadic(self));
+            self.incoming.saved_registers = Some(self.save_variadic());
         }
         values.drain(..hidden.iter().len());
         values
+    }
+
+    /// Saves the argument registers that the named parameters leave.
+    fn save_variadic(&mut self) -> StackSlot {
+        let abi = &self.cx.target.abi;
+        let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
+        let size = banks.clone().map(|((ty, regs), _)| u64::from(ty.bytes()) * regs.len() as u64).sum();
+        let slot = self.func.frame.allocate(size, 16);
+        let (area, mut offset) = (self.stack_address(slot), 0);
+        for ((ty, regs), named) in banks {
+            for (index, &reg) in regs.iter().enumerate() {
+                if index >= named {
+                    let value = self.raw(COPY, ty, operands![reg]);
+                    self.store_part(value, area, offset, MemAccess::store(ty, 16));
+                }
+                offset += u64::from(ty.bytes());
+            }
+        }
+        slot
+    }
+
+    fn start_variadic(&mut self, list: Reg) {
+        let saved = self.incoming.saved_registers.expect("the verifier checks that the function is variadic");
+        let (saved, on_stack) =
+            (self.stack_address(saved), self.incoming_address(1, self.incoming.assignment.stack_size));
+        let mut offset = 0;
+        for field in self.rules.convention.va_list(self, saved, on_stack) {
+            self.store_part(field, list, offset, MemAccess::store(Type::NONE, self.word.bytes().into()));
+            offset += u64::from(self.func.ty(field).bytes());
+        }
     }
 
     fn return_values(&mut self, values: &[Reg]) {

@@ -39,6 +39,11 @@ impl Legalizer<'_> {
                 let high = self.shift(G_LSHR, product, ty.bits());
                 self.resize(G_TRUNC, high, ty)
             }
+            (G_UREM | G_SREM, &[a, b]) if self.rules.is_legal(G_UDIV, [self.func.ty(a), Type::NONE]) => {
+                let quotient = self.binary(if opcode == G_UREM { G_UDIV } else { G_SDIV }, a, b);
+                let multiple = self.binary(G_MUL, quotient, b);
+                self.binary(G_SUB, a, multiple)
+            }
             (G_UDIV | G_UREM, &[a, b]) => self.long_division(a, b)[usize::from(opcode == G_UREM)],
             (G_SDIV | G_SREM, &[a, b]) => {
                 let (magnitude, divisor) = (self.unary(G_ABS, a), self.unary(G_ABS, b));

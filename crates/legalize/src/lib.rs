@@ -11,8 +11,9 @@
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
 //! | `integers`, `floats`, `memory`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `division` | Quicker forms for constant operands, when optimising |
-//! | `x86_64` | That target's rules and call sequences |
+//! | `x86_64`, `aarch64` | Each target's rules and call sequences |
 
+mod aarch64;
 mod calls;
 mod division;
 mod floats;

@@ -187,21 +187,22 @@ impl Legalizer<'_> {
             (self.func.opcode(inst), self.func.regs_of(inst), self.func.mem(inst));
         let (ty, stored) = (self.func.ty(result), Type::scalar(access.ty.bits()));
         let container = self.container(stored);
-        let old = if ty != container && self.rules.is_legal(opcode, [container, self.func.isa.pointer()]) {
+        let has = |opcode: Opcode| self.rules.is_legal(opcode, [container, self.func.isa.pointer()]);
+        let old = if has(opcode) {
             let mut inputs = self.func.inputs(inst).to_vec();
             for reg in inputs[1..].iter_mut().filter_map(Operand::reg_mut) {
                 *reg = self.resize(G_ANYEXT, *reg, container);
             }
             self.value(opcode, container, &inputs)
-        } else if opcode == G_ATOMICRMW_SUB {
+        } else if opcode == G_ATOMICRMW_SUB && has(G_ATOMICRMW_ADD) {
             let negated = self.subtract_from(0, operand);
             self.value(G_ATOMICRMW_ADD, ty, operands![pointer, negated, access])
-        } else if let Some(step) = step_of(opcode) {
+        } else if has(G_ATOMIC_CMPXCHG) {
             let peek = MemAccess { stores: false, ordering: Some(Ordering::Relaxed), ..access };
-            let (first, operand) =
-                (self.load_part(stored, pointer, 0, peek), self.resize(G_TRUNC, operand, stored));
+            let (first, operand) = (self.load_part(stored, pointer, 0, peek), self.as_scalar(operand));
+            let operand = self.resize(G_TRUNC, operand, stored);
             let [old] = self.repeat([first], |this, [expected]| {
-                let new = this.binary(step, expected, operand);
+                let new = step_of(opcode).map_or(operand, |step| this.binary(step, expected, operand));
                 let new = if opcode == G_ATOMICRMW_NAND { this.not(new) } else { new };
                 let found = this.value(G_ATOMIC_CMPXCHG, stored, operands![pointer, expected, new, access]);
                 ([found], this.icmp(IntPredicate::Ne, found, expected))
@@ -210,7 +211,8 @@ impl Legalizer<'_> {
         } else {
             return false;
         };
-        let old = self.resize(G_ANYEXT, old, ty);
+        let old = self.resize(G_ANYEXT, old, Type::scalar(ty.bits()));
+        let old = self.reinterpret(old, ty);
         self.replace(inst, old)
     }
 }

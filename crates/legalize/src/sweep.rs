@@ -2,7 +2,7 @@
 
 use crate::calls::Incoming;
 use crate::forms::{Form, Regs};
-use crate::rules::{Action, Rules};
+use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
@@ -176,34 +176,44 @@ impl Legalizer<'_> {
     }
 
     fn copy(&mut self, inst: Inst) {
-        let (isa, operands) = (self.func.isa, self.func.operands(inst));
-        let is_generic = |reg: Reg| self.func.regs[reg].class.is_none();
-        match (operands[0], operands[1]) {
-            (Operand::Reg(to), Operand::Reg(from))
+        match *self.func.operands(inst) {
+            [Operand::Reg(to), Operand::Reg(from), ..]
                 if self.func.bank(to).or(self.func.bank(from)).is_none() =>
             {
                 self.func.erase(inst);
                 self.replace(inst, from);
             }
-            (Operand::Reg(reg), Operand::Phys(phys)) | (Operand::Phys(phys), Operand::Reg(reg))
-                if is_generic(reg) && self.is_odd(self.func.ty(reg)) =>
+            [Operand::Reg(reg), Operand::Phys(phys), ..]
+                if let Some((carrier, phys)) = self.carrier(reg, phys) =>
             {
-                let (receives, container) = (operands[0] == reg.into(), self.container(self.func.ty(reg)));
-                let Some(phys) = isa.resize(phys, container.bits()) else {
-                    self.fail("the physical register cannot hold this type");
-                    return;
-                };
                 self.func.erase(inst);
-                if receives {
-                    let wide = self.raw(COPY, container, operands![phys]);
-                    self.set_widened(reg, wide, Extension::Any);
-                } else {
-                    let wide = self.extended(reg, Extension::Any);
-                    self.inst(COPY, operands![phys, wide]);
-                }
+                let received = self.raw(COPY, carrier, operands![phys]);
+                let value = self.join_pieces(&[received], self.func.ty(reg));
+                self.replace(inst, value);
+            }
+            [Operand::Phys(phys), Operand::Reg(reg), ..]
+                if let Some((carrier, phys)) = self.carrier(reg, phys) =>
+            {
+                self.func.erase(inst);
+                let piece = self.cut_into_pieces(reg, &Param::int(self.func.ty(reg)), carrier, 1)[0];
+                self.inst(COPY, operands![phys, piece]);
             }
             _ => self.join_inputs(inst),
         }
+    }
+
+    /// If no register has the type of `reg`: the type in which it is copied to or from `phys`, and that register.
+    #[inline]
+    fn carrier(&self, reg: Reg, phys: PhysReg) -> Option<(Type, PhysReg)> {
+        let ty = self.func.ty(reg);
+        if matches!(rules::kind(ty), rules::S32 | rules::S64 | rules::POINTER | rules::V128)
+            || self.func.regs[reg].class.is_some()
+        {
+            return None;
+        }
+        let carrier =
+            if ty.bits() > 64 { self.cx.target.abi.vector } else { self.container(Type::scalar(ty.bits())) };
+        Some((carrier, self.func.isa.resize(phys, carrier.bits())?))
     }
 
     fn phi(&mut self, inst: Inst) {

@@ -1,8 +1,8 @@
 //! Attributes of parameters and functions.
 
 use crate::lexer::Lexer;
-use crate::types::{Ty, Types};
-use mirlin_mir::{Convention, Extension, Param, Result, Role};
+use crate::types::{Shape, Ty, Types};
+use mirlin_mir::{Convention, Extension, Param, Result, Role, Signature};
 use rustc_hash::FxHashMap;
 
 /// What the attributes of a parameter or result say about how it is passed.
@@ -11,6 +11,7 @@ pub(crate) struct Passing {
     extension: Option<Extension>,
     by_value: Option<Ty>,
     struct_return: bool,
+    stack_align: Option<u64>,
     pub align: Option<u64>,
 }
 
@@ -51,6 +52,11 @@ impl Passing {
                     lexer.expect(b')')?;
                 }
             }
+            "alignstack" => {
+                lexer.expect(b'(')?;
+                self.stack_align = Some(lexer.alignment()?);
+                lexer.expect(b')')?;
+            }
             "byval" => {
                 lexer.expect(b'(')?;
                 self.by_value = Some(types.parse(lexer)?);
@@ -60,8 +66,8 @@ impl Passing {
                 self.struct_return = true;
                 lexer.skip_group()?;
             }
-            word @ ("inreg" | "nest" | "byref" | "inalloca" | "preallocated" | "alignstack" | "swiftself"
-            | "swiftasync" | "swifterror") => {
+            word @ ("inreg" | "nest" | "byref" | "inalloca" | "preallocated" | "swiftself" | "swiftasync"
+            | "swifterror") => {
                 return Err(lexer.error_at(start, format!("the attribute '{word}' is not supported yet")));
             }
             _ => {
@@ -70,6 +76,21 @@ impl Passing {
             }
         }
         Ok(true)
+    }
+
+    /// As [`Passing::push_params`], for an argument. The members of an array form a block.
+    #[inline]
+    pub fn push_argument(self, ty: Ty, types: &Types<'_>, signature: &mut Signature) -> Result<()> {
+        let start = signature.params.len();
+        self.push_params(ty, types, &mut signature.params)?;
+        if let (Some(Shape::Array { .. }), [first, rest @ ..]) =
+            (types.shape(ty), &mut signature.params[start..])
+            && rest.iter().all(|member| member == first)
+        {
+            let align = self.stack_align.unwrap_or(types.align(ty)).min(16) as u32;
+            first.role = Role::Block { members: rest.len() as u32 + 1, align };
+        }
+        Ok(())
     }
 
     /// Adds the parameters that a value of `ty` becomes: one for each scalar in it.

@@ -41,9 +41,10 @@ struct TopLevel<'a> {
 
 pub(crate) fn read<'a>(
     source: Source<'a>,
+    start: usize,
     isa: &'static Isa,
 ) -> Result<(Globals<'a>, Types<'a>, Vec<Definition<'a>>)> {
-    let index = index::scan(source)?;
+    let index = index::scan(source, start)?;
     let globals = Globals {
         module: Module::new(isa),
         groups: index.groups,
@@ -168,7 +169,7 @@ impl<'a> TopLevel<'a> {
             }
             let ty = self.types.parse(&mut lexer)?;
             let passing = Passing::parse(&mut lexer, &mut self.types)?;
-            supported = supported.and(passing.push_params(ty, &self.types, &mut signature.params));
+            supported = supported.and(passing.push_argument(ty, &self.types, &mut signature));
             params.push((ty, if lexer.peek() == b'%' { Some(lexer.name(b'%')?) } else { None }));
             more = lexer.more_before(b')')?;
         }
@@ -220,8 +221,8 @@ impl<'a> TopLevel<'a> {
             let Ok(block) = lexer.name(b'%') else { continue };
             let labels = self.globals.labels.entry(function).or_default();
             if !labels.contains_key(block) {
-                let label = symbols
-                    .declare(&format!("{}.label.{block}", symbols[function].name), SymbolKind::Label)?;
+                let label =
+                    symbols.declare(&text::label_name(&symbols[function].name, block), SymbolKind::Label)?;
                 (symbols[label].linkage, symbols[label].defined) = (Linkage::Private, true);
                 labels.insert(block, label);
             }

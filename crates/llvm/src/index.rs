@@ -17,9 +17,9 @@ pub(crate) struct Index<'a> {
     pub unmerged_comdats: Vec<&'a str>,
 }
 
-pub(crate) fn scan(source: Source<'_>) -> Result<Index<'_>> {
+pub(crate) fn scan(source: Source<'_>, start: usize) -> Result<Index<'_>> {
     let mut index = Index::default();
-    let mut lexer = Lexer::new(source, 0);
+    let mut lexer = Lexer::new(source, start);
     while !lexer.rest().is_empty() {
         let start = lexer.pos;
         match (lexer.peek(), lexer.peek_word()) {

@@ -192,12 +192,7 @@ impl<'a> Lexer<'a> {
             // A leading \01 asks for the name to be used as it is, which on ELF it always is.
             return self.text().map(|name| name.trim_start_matches('\x01').to_owned().into());
         }
-        let name = self.name(b'@')?;
-        Ok(if name.starts_with(|c: char| c.is_ascii_digit()) {
-            format!("__unnamed_{name}").into()
-        } else {
-            name.into()
-        })
+        self.name(b'@').map(literal::unnamed)
     }
 
     /// Passes a bracket, what is in it, and the one that closes it.

@@ -22,12 +22,23 @@ mod index;
 mod lexer;
 mod types;
 
+use mirlin_mir::text::Embedded;
 use mirlin_mir::{Function, Isa, Module, Result, Source};
 
-/// The triple that the text names, if any.
-pub fn parse_triple(source: Source<'_>) -> Option<&str> {
-    let mut lines = source.text.lines().map(str::trim_start).take_while(|line| !line.starts_with("define "));
-    lines.find_map(|line| line.strip_prefix("target triple")?.split('"').nth(1))
+/// Reads the module at the top of a `.mir` file, from `start`. The MIR replaces its function bodies.
+pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Result<Embedded> {
+    let (globals, _, definitions) = globals::read(source, start, isa)?;
+    let mut embedded = Embedded { module: globals.module, functions: Default::default() };
+    for definition in definitions {
+        let mut func = Function::new(isa, definition.symbol);
+        // Only `G_VASTART` needs the signature, so one that we cannot represent is not yet a fault.
+        func.signature = globals.functions[&func.symbol].signature.clone().ok();
+        func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
+        let labels = globals.labels.get(&func.symbol).into_iter().flat_map(|labels| labels.values());
+        labels.chain([&func.symbol]).for_each(|&symbol| embedded.module.symbols[symbol].defined = false);
+        embedded.functions.insert(func.symbol, func);
+    }
+    Ok(embedded)
 }
 
 /// Reads one file.
@@ -41,7 +52,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(source: Source<'a>, isa: &'static Isa) -> Result<Reader<'a>> {
-        let (globals, types, definitions) = globals::read(source, isa)?;
+        let (globals, types, definitions) = globals::read(source, 0, isa)?;
         Ok(Reader {
             source,
             globals,

@@ -1,6 +1,6 @@
 //! A function's stack frame.
 
-use crate::StackSlot;
+use crate::{Cfi, Function, Position, StackSlot, op};
 use cranelift_entity::PrimaryMap;
 
 /// A piece of the stack frame.
@@ -35,5 +35,12 @@ impl Frame {
 
     pub fn fixed(&mut self, size: u64, offset: i64) -> StackSlot {
         self.objects.push(StackObject { size, align: 1, offset, fixed: true })
+    }
+}
+
+impl Function {
+    /// Tells the unwinder of a change to the frame, which the code before `at` has made.
+    pub fn describe_frame(&mut self, at: Position, change: Cfi) {
+        self.insert(at, op::CFI_INSTRUCTION, &[change.into()]);
     }
 }

@@ -1,6 +1,6 @@
 //! The shape of the tables with which a target describes itself to the parser, printer and verifier.
 
-use crate::{Type, op};
+use crate::{Operand, Type, op};
 
 /// An index into the target-independent table, or past it into a target's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -103,6 +103,17 @@ pub struct InstDesc {
     /// These two lists hold for every instance, so instructions do not store them.
     pub implicit_uses: &'static [PhysReg],
     pub implicit_defs: &'static [PhysReg],
+}
+
+impl InstDesc {
+    /// Whether `operand` is one of the implicit registers of every instance.
+    pub fn implies(&self, operand: Operand) -> bool {
+        match operand {
+            Operand::ImplicitUse(reg) => self.implicit_uses.contains(&reg),
+            Operand::ImplicitDef(reg) => self.implicit_defs.contains(&reg),
+            _ => false,
+        }
+    }
 }
 
 /// A physical register.

@@ -22,6 +22,12 @@ pub enum Role {
     },
     /// Points to the memory for the result.
     StructReturn,
+    /// The first of `members` parameters of one type that are an array or a homogeneous aggregate. Some conventions
+    /// pass them all in registers, or else all on the stack with this alignment.
+    Block {
+        members: u32,
+        align: u32,
+    },
 }
 
 /// One parameter or result: a [`Type`], and how it is passed.

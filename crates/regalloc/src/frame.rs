@@ -100,7 +100,11 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
                 needs.call_frame = needs.call_frame.max(size);
             }
         }
-        _ => return Err(Error::new("this pseudo-instruction cannot remain after register allocation")),
+        _ => {
+            if !machine.expand(func, inst) {
+                return Err(Error::new("this pseudo-instruction cannot remain after register allocation"));
+            }
+        }
     }
     func.erase(inst);
     Ok(())

@@ -41,7 +41,7 @@ impl Allocator {
             cfg.prefer(|block| std::cmp::Reverse(depths[block]));
         }
         let env = view::machine_env(func, cx);
-        self.view.build(func, &cfg, &env)?;
+        self.view.build(func, cx, &cfg, &env)?;
 
         let algorithm = if cx.optimize { Algorithm::Ion } else { Algorithm::Fastalloc };
         let options = RegallocOptions { verbose_log: false, validate_ssa: cx.verify, algorithm };

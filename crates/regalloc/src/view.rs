@@ -96,7 +96,13 @@ fn slice<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
 
 impl View {
     /// Also erases the instructions that the view renames away, and the PHIs.
-    pub fn build(&mut self, func: &mut Function, cfg: &Cfg, env: &MachineEnv) -> Result<()> {
+    pub fn build(
+        &mut self,
+        func: &mut Function,
+        cx: &Context<'_>,
+        cfg: &Cfg,
+        env: &MachineEnv,
+    ) -> Result<()> {
         self.blocks.clear();
         self.insts.clear();
         self.operands.clear();
@@ -121,6 +127,7 @@ impl View {
             view: self,
             func,
             allocatable,
+            tail_call: preg(cx.target.isa, cx.target.abi.tail_call),
             held: [VReg::invalid(); PReg::NUM_INDEX],
             holding: PRegSet::empty(),
             untouched: allocatable,
@@ -129,6 +136,20 @@ impl View {
             indices[block.index()] = builder.view.blocks.len();
             builder.block(block, cfg)?;
         }
+        // Where a call preserves only part of a register, that does not help a wider value.
+        let is_partial = |reg: &&PhysReg| {
+            func.isa.reg(**reg).class.is_some_and(|class| func.isa.class(class).bits < self.float_bits)
+        };
+        let partial: PRegSet = cx
+            .target
+            .abi
+            .callee_saved
+            .iter()
+            .filter(is_partial)
+            .filter_map(|&reg| preg(func.isa, reg))
+            .filter(|reg| reg.class() == ra::RegClass::Float)
+            .collect();
+        self.clobbers[1..].iter_mut().for_each(|clobbered| clobbered.union_from(partial));
         self.connect(cfg, &indices);
         let mut starts = vec![0; func.blocks.len()];
         for &block in cfg.order() {
@@ -192,6 +213,7 @@ struct Builder<'a> {
     view: &'a mut View,
     func: &'a mut Function,
     allocatable: PRegSet,
+    tail_call: Option<PReg>,
     /// The value in each physical register that is `holding` one.
     held: [VReg; PReg::NUM_INDEX],
     holding: PRegSet,
@@ -358,7 +380,11 @@ impl Builder<'_> {
         for index in 0..self.func.operands(inst).len() {
             let Some(reg) = self.func.operands(inst)[index].reg() else { continue };
             let operand = if index >= self.func.num_defs(inst) {
-                ra::Operand::reg_use(self.view.names[reg.index()])
+                // An epilogue will come between the last move and a tail call.
+                match self.tail_call.filter(|_| self.func.is(inst, Traits::RETURN)) {
+                    Some(fixed) => ra::Operand::reg_fixed_use(self.view.names[reg.index()], fixed),
+                    None => ra::Operand::reg_use(self.view.names[reg.index()]),
+                }
             } else if self.func.is(inst, Traits::TIED) {
                 ra::Operand::reg_reuse_def(self.define(reg), 1)
             } else {

@@ -10,13 +10,22 @@ pub struct Abi {
     pub vector: Type,
     pub arguments: [&'static [PhysReg]; 2],
     pub results: [&'static [PhysReg]; 2],
+    /// Where the address for a result in memory is passed, if not as an ordinary argument.
+    pub struct_argument: Option<PhysReg>,
     /// Where a function returns the address of a result in memory, if it must.
     pub struct_return: Option<PhysReg>,
+    /// A double word starts at an even register, a [`Role::Block`] stays together, and once a value has gone on
+    /// the stack no later one gets a register of its bank.
+    pub in_order: bool,
+    /// A vector of up to 64 bits is passed as a double is.
+    pub short_vectors: bool,
     /// What the allocator may use; it prefers those that are not callee-saved.
     pub allocatable: [&'static [PhysReg]; 2],
     pub callee_saved: &'static [PhysReg],
     pub stack_pointer: PhysReg,
     pub frame_pointer: PhysReg,
+    /// Holds the address of an indirect tail call. No epilogue touches it, and it carries no argument.
+    pub tail_call: PhysReg,
     pub stack_align: u64,
     /// The pseudo-instructions around a call. The first operand of each is the size of the stack arguments.
     pub call_frame_setup: Opcode,
@@ -53,6 +62,7 @@ impl Abi {
     fn split(&self, param: Param) -> (Type, usize, Bank) {
         let count = |piece: Type| param.ty.bits().div_ceil(piece.bits()) as usize;
         match param.ty {
+            ty if ty.is_vector() && self.short_vectors && ty.bits() <= 64 => (Type::S64, 1, Bank::Fpr),
             ty if ty.is_vector() => (self.vector, count(self.vector), Bank::Fpr),
             ty if param.float => (ty, 1, Bank::Fpr),
             ty if ty.is_pointer() => (ty, 1, Bank::Gpr),
@@ -64,33 +74,50 @@ impl Abi {
     fn assign<'a>(&self, params: impl Iterator<Item = &'a Param>, regs: [&[PhysReg]; 2]) -> Assignment {
         let mut out = Assignment::default();
         let slot = u64::from(self.word.bytes());
+        // The pieces that are left of a group that went on the stack. They lie there with no gaps.
+        let mut stacked = 0;
         for (value, &param) in (0..).zip(params) {
             let (ty, count, bank) = self.split(param);
-            let mut on_stack = |size: u64, align: u64| {
-                let offset = out.stack_size.next_multiple_of(align.max(slot));
-                out.stack_size = offset + size.next_multiple_of(slot);
-                Location::Stack(offset)
+            let (size, is_pair) = (u64::from(ty.bytes()), bank == Bank::Gpr && count == 2);
+            // What goes all in registers or all on the stack: the number of pieces, and their alignment there.
+            let group = match (param.role, self.struct_argument) {
+                (Role::ByVal { size, align }, _) => {
+                    let offset = out.stack_size.next_multiple_of(slot.max(align.into()));
+                    out.stack_size = offset + u64::from(size);
+                    out.pieces.push(Piece { value, ty, location: Location::Stack(offset) });
+                    continue;
+                }
+                (Role::StructReturn, Some(reg)) => {
+                    out.pieces.push(Piece { value, ty, location: Location::Reg(reg) });
+                    continue;
+                }
+                (Role::Block { members, align }, _) if self.in_order => {
+                    (count * members as usize, size.max(align.into()))
+                }
+                _ if is_pair => (2, 2 * size),
+                _ => (1, size),
             };
-            if let Role::ByVal { size, align } = param.role {
-                out.pieces.push(Piece { value, ty, location: on_stack(size.into(), align.into()) });
-                continue;
-            }
             let (regs, used) = (regs[bank as usize], &mut out.used[bank as usize]);
-            // A double word is never split between a register and the stack, and is aligned there.
-            let pair = bank == Bank::Gpr && count == 2;
-            let in_memory = pair && *used + count > regs.len();
+            if self.in_order && is_pair {
+                *used = used.next_multiple_of(2);
+            }
             for index in 0..count {
-                let size = u64::from(ty.bytes());
-                let location = match regs.get(*used).filter(|_| !in_memory) {
-                    Some(&reg) => {
-                        *used += 1;
-                        Location::Reg(reg)
-                    }
-                    None => on_stack(size, if pair && index == 0 { 2 * size } else { size }),
+                if stacked == 0 && *used + if index == 0 { group.0 } else { 1 } > regs.len() {
+                    stacked = if index == 0 { group.0 } else { 1 };
+                    out.stack_size = out.stack_size.next_multiple_of(slot.max(group.1));
+                    *used = if self.in_order { regs.len() } else { *used };
+                }
+                let location = if stacked > 0 {
+                    (stacked, out.stack_size) = (stacked - 1, out.stack_size + size);
+                    Location::Stack(out.stack_size - size)
+                } else {
+                    *used += 1;
+                    Location::Reg(regs[*used - 1])
                 };
                 out.pieces.push(Piece { value, ty, location });
             }
         }
+        out.stack_size = out.stack_size.next_multiple_of(slot);
         out
     }
 

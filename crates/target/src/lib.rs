@@ -5,9 +5,10 @@
 //! | `abi` | The shape of a calling convention, and the one assigner that places values by it |
 //! | `machine` | What the passes after selection ask of a target |
 //! | `context` | What one compilation tells every pass |
-//! | `rows` | The notation of the register and instruction tables |
-//! | `x86_64/` | The first target |
+//! | `rows` | The notation of the register and instruction tables, and what encoders share |
+//! | `x86_64/`, `aarch64/` | The targets |
 
+pub mod aarch64;
 mod abi;
 mod context;
 mod machine;
@@ -24,6 +25,7 @@ use mirlin_mir::{Error, Isa, Result};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Arch {
     X86_64,
+    AArch64,
 }
 
 /// Everything known about one architecture.
@@ -38,7 +40,7 @@ pub struct Target {
 }
 
 /// Every target.
-pub static TARGETS: &[&Target] = &[&x86_64::TARGET];
+pub static TARGETS: &[&Target] = &[&x86_64::TARGET, &aarch64::TARGET];
 
 impl Target {
     /// The target for a triple such as `x86_64-linux-gnu`, or for its first component alone.

@@ -57,7 +57,6 @@ pub enum Reach {
     Call,
     /// A slot that holds the symbol's address.
     Got,
-    ThreadLocal,
 }
 
 /// A finished frame. Offsets count from the first stack argument, which is the canonical frame address.
@@ -77,6 +76,12 @@ pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
 pub trait Machine: Sync {
     /// Turns a `COPY` between physical registers into a real instruction.
     fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()>;
+
+    /// Emits, before a pseudo-instruction of the target's own, the instructions that it stands for.
+    /// Returns false if it is not one.
+    fn expand(&self, _func: &mut Function, _inst: Inst) -> bool {
+        false
+    }
 
     /// Stores a register of `class`. Like the reload and the copy, this must leave the flags alone.
     fn spill(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);

@@ -1,6 +1,6 @@
 //! The notation in which targets write their register and instruction tables.
 
-use mirlin_mir::{PhysReg, Traits};
+use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, Traits, op, sign_extend};
 
 /// What an instruction does beside reading and writing its operands.
 #[derive(Clone, Copy)]
@@ -55,9 +55,9 @@ macro_rules! instructions {
 pub(crate) use instructions;
 
 /// Defines a constant for each register, and their table `REGS`.
-/// Each group gives a class, and the units and DWARF number of the register numbered `n` in it.
+/// Each group gives a class, and the number, units and DWARF number of its nth register.
 macro_rules! registers {
-    ($($list:ident: $class:expr, |$n:ident| ($units:expr, $dwarf:expr), [$($name:ident $text:literal)*];)*) => {
+    ($($list:ident: $class:expr, |$n:ident| ($number:expr, $units:expr, $dwarf:expr), [$($name:ident $text:literal)*];)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum RegIndex { $($($name,)*)* }
         $(
@@ -66,8 +66,42 @@ macro_rules! registers {
         )*
         pub(super) static REGS: &[RegDesc] = &[$($({
             let $n = RegIndex::$name as u16 - $list[0].0;
-            RegDesc { name: $text, units: $units, class: $class, number: $n as u8, dwarf: $dwarf }
+            RegDesc { name: $text, units: $units, class: $class, number: $number as u8, dwarf: $dwarf }
         },)*)*];
     };
 }
 pub(crate) use registers;
+
+/// The index of an instruction in its target's tables, and its operands. `trap` stands in for `UNREACHABLE`.
+#[inline]
+pub(crate) fn row<'a>(
+    func: &'a Function,
+    inst: Inst,
+    assembly: &[&str],
+    trap: (Opcode, &'a [Operand]),
+) -> Result<(usize, &'a [Operand])> {
+    let (opcode, operands) =
+        if func.opcode(inst) == op::UNREACHABLE { trap } else { (func.opcode(inst), func.operands(inst)) };
+    let row =
+        opcode.0.checked_sub(op::FIRST_TARGET).map(usize::from).filter(|&row| !assembly[row].is_empty());
+    Ok((row.ok_or_else(|| Error::new(format!("{} has no encoding", func.desc(inst).name)))?, operands))
+}
+
+/// Appends a row's assembly, with each `{n}` replaced by `slot(n)`.
+pub(crate) fn fill_template(template: &str, slot: impl Fn(usize) -> String, out: &mut String) {
+    for (index, part) in template.split(['{', '}']).enumerate() {
+        match index % 2 {
+            0 => out.push_str(part),
+            _ => out.push_str(&slot(usize::from(part.as_bytes()[0] - b'0'))),
+        }
+    }
+}
+
+/// Stores a signed little-endian number of `size` bytes.
+pub(crate) fn write_field(bytes: &mut [u8], value: i64, size: usize) -> Result<()> {
+    if value != sign_extend(value, 8 * size as u32) {
+        return Err(Error::new(format!("an address is out of the range of its {size}-byte field")));
+    }
+    bytes[..size].copy_from_slice(&value.to_le_bytes()[..size]);
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! Comparisons, and the instructions that use their flags.
 
-use super::{addresses, constant, emit_memory, immediate, memory, width};
+use super::{addresses, constant, emit_memory, immediate, memory};
+use crate::common::{Loaded, loaded, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -69,11 +70,11 @@ fn compare_integers(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Re
     };
 
     // Narrow bytes compare as their extension does, if the constant is an extension of the same kind.
-    let compares_alike = |load: &memory::Loaded| match load.extension {
+    let compares_alike = |load: &Loaded| match load.extension {
         Extension::Zero => !predicate.is_signed() && value as u64 == zero_extend(value, 8 << load.size),
         Extension::Sign | Extension::Any => value == sign_extend(value, 8 << load.size),
     };
-    if let Some(load) = memory::loaded(s, a).filter(compares_alike) {
+    if let Some(load) = loaded(s, a).filter(compares_alike) {
         let address = addresses::of_load(s, load.inst);
         return emit_memory(
             s,
@@ -103,7 +104,7 @@ fn test(s: &mut Selector<'_>, a: Reg, b: Reg) -> Option<()> {
         let (a, b) = (s.input(a), s.input(b));
         return s.emit([TEST32rr, TEST64rr][w], &[a, b]);
     };
-    if let Some(load) = memory::loaded(s, a).filter(|load| load.extension != Extension::Sign) {
+    if let Some(load) = loaded(s, a).filter(|load| load.extension != Extension::Sign) {
         let (address, mask) = (addresses::of_load(s, load.inst), sign_extend(mask, 8 << load.size));
         let size = if (0..=0xff).contains(&mask) { 0 } else { load.size };
         return emit_memory(

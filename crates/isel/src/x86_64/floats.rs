@@ -1,7 +1,8 @@
 //! SSE2: scalar floats, and moving whole vectors in and out of their registers.
 
-use super::integers::{binary, ordered, unary};
-use super::{emit_memory, width};
+use super::emit_memory;
+use super::integers::{binary, ordered};
+use crate::common::{unary, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;

@@ -1,7 +1,8 @@
 //! Integer arithmetic.
 
 use super::memory::{self, Sizes};
-use super::{INT_CLASSES, Pair, addresses, constant, emit_memory, immediate, widen_into, width};
+use super::{INT_CLASSES, addresses, constant, emit_memory, immediate};
+use crate::common::{self, Extended, Pair, input_as, unary, widen_into, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -40,11 +41,6 @@ pub(super) fn ordered(s: &Selector<'_>, inst: Inst) -> [Reg; 3] {
     let [to, a, b] = s.func.regs_of(inst);
     let rank = |reg: Reg| (immediate(s, reg).is_some(), memory::is_operand(s, reg), !s.has_one_use(reg));
     if s.func.is(inst, Traits::COMMUTES) && rank(a) > rank(b) { [to, b, a] } else { [to, a, b] }
-}
-
-pub(super) fn unary(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option<()> {
-    let a = s.input(a);
-    s.emit(opcode, operands![to, a])
 }
 
 fn with_immediate(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg, value: i64) -> Option<()> {
@@ -103,12 +99,8 @@ fn add_as_address(s: &mut Selector<'_>, to: Reg, a: Reg, b: Reg) -> Option<()> {
 
 fn lea(s: &mut Selector<'_>, to: Reg, base: Reg, index: Option<(Reg, i64)>, displacement: i64) -> Option<()> {
     // The upper halves of 32-bit inputs do not reach a 32-bit result.
-    let mut whole = |reg: Reg| match (width(s, to), s.input(reg)) {
-        (0, low) => s.temporary(GR64, SUBREG_TO_REG, operands![0, low, SUB_32BIT]).into(),
-        (_, whole) => whole,
-    };
-    let (base, (index, scale)) =
-        (whole(base), index.map_or((Operand::NoReg, 1), |(index, scale)| (whole(index), scale)));
+    let base = input_as(s, base, 1);
+    let (index, scale) = index.map_or((Operand::NoReg, 1), |(index, scale)| (input_as(s, index, 1), scale));
     s.emit([LEA64_32r, LEA64r][width(s, to)], operands![to, base, scale, index, displacement, Operand::NoReg])
 }
 
@@ -117,10 +109,10 @@ pub(super) fn update_in_memory(s: &mut Selector<'_>, store: Inst) -> Option<()> 
     let ([value, pointer], access) = (s.func.regs_of(store), s.func.mem(store));
     let operation =
         s.func.def(value).filter(|_| s.cx.optimize && s.has_one_use(value) && access.is_plain())?;
-    let (forms, size) = (forms(s.func.opcode(operation))?, memory::size(access)?);
+    let (forms, size) = (forms(s.func.opcode(operation))?, common::size(access)?);
     let [_, a, b] = s.func.regs_of(operation);
     let is_old_value = |reg: Reg| {
-        memory::loaded(s, reg).is_some_and(|load| load.size == size && s.func.reg(load.inst, 1) == pointer)
+        common::loaded(s, reg).is_some_and(|load| load.size == size && s.func.reg(load.inst, 1) == pointer)
     };
     let other = if is_old_value(a) {
         b
@@ -161,7 +153,7 @@ pub(super) fn in_accumulator(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 }
 
 pub(super) fn shift(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let [to, a, mut amount] = s.func.regs_of(inst);
+    let ([to, a], amount) = (s.func.regs_of(inst), common::shift_amount(s, inst));
     let (w, mask) = (width(s, to), i64::from(s.func.ty(to).bits() - 1));
     let (by_immediate, by_cl) = match s.func.opcode(inst) {
         G_SHL => ([SHL32ri, SHL64ri], [SHL32rCL, SHL64rCL]),
@@ -172,12 +164,6 @@ pub(super) fn shift(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     };
     if let Some(amount) = s.func.constant_value(amount) {
         return with_immediate(s, by_immediate[w], to, a, amount & mask);
-    }
-    // The processor masks the amount itself.
-    if let Some([_, inner, kept]) = s.foldable(amount, G_AND).map(|and| s.func.regs_of(and))
-        && immediate(s, kept).is_some_and(|kept| kept & mask == mask)
-    {
-        amount = inner;
     }
     let amount = s.input_part(amount, SUB_8BIT);
     s.emit(COPY, operands![CL, amount]);
@@ -198,57 +184,22 @@ pub(super) fn bit_operation(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     }
 }
 
-/// Whether `reg` will come from an instruction that writes 32 bits, which clears the rest of the register.
-fn has_clear_upper_half(s: &Selector<'_>, reg: Reg) -> bool {
-    s.func.def(reg).is_some_and(|def| {
-        let opcode = s.func.opcode(def);
-        forms(opcode).is_some()
-            || matches!(
-                opcode,
-                G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_MUL | G_SHL | G_LSHR | G_ASHR | G_SELECT | G_ICMP
-            )
-    })
-}
-
-pub(super) fn convert(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (opcode, [to, from]) = (s.func.opcode(inst), s.func.regs_of(inst));
-    let load = memory::loaded(s, from);
-    match opcode {
-        G_TRUNC => {
-            let low = s.input_part(from, SUB_32BIT);
-            s.emit(COPY, operands![to, low])
-        }
-        G_ZEXT | G_ANYEXT => {
-            let low = s.input(from);
-            let is_clear = opcode == G_ANYEXT || has_clear_upper_half(s, from);
-            let low = if is_clear { low } else { s.temporary(GR32, MOV32rr, &[low]).into() };
-            widen_into(s, to, low)
-        }
-        G_SEXT => match (load, s.foldable(from, G_SEXT_INREG)) {
-            (Some(load), _) => memory::extending_load(s, to, load.inst, load.extension != Extension::Zero),
-            (None, Some(inner)) if matches!(s.func.imm(inner, 2), 8 | 16) => sign_extend_low(s, to, inner),
-            (None, _) => unary(s, MOVSX64rr32, to, from),
-        },
-        _ => match load.filter(|load| 8 << load.size == s.func.imm(inst, 2)) {
-            Some(load) => memory::extending_load(s, to, load.inst, true),
-            None => sign_extend_low(s, to, inst),
-        },
-    }
-}
-
-/// Computes the `G_SEXT_INREG` `inst` into `to`.
-fn sign_extend_low(s: &mut Selector<'_>, to: Reg, inst: Inst) -> Option<()> {
-    let (from, w) = (s.func.reg(inst, 1), width(s, to));
-    let (opcode, part) = match s.func.imm(inst, 2) {
-        8 => ([MOVSX32rr8, MOVSX64rr8][w], SUB_8BIT),
-        16 => ([MOVSX32rr16, MOVSX64rr16][w], SUB_16BIT),
-        32 => (MOVSX64rr32, SUB_32BIT),
-        bits => {
-            let (from, spare) = (s.input(from), [32, 64][w] - bits);
+pub(super) fn sign_extend(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let to = s.func.reg(inst, 0);
+    let (from, bits) = match common::sign_extended(s, inst) {
+        Extended::Load(load, signed) => return memory::extending_load(s, to, load, signed),
+        Extended::Bits(from, bits) => (from, bits),
+    };
+    let w = width(s, to);
+    let (opcode, part) = match bits {
+        8 => ([MOVSX32rr8, MOVSX64rr8][w], s.input_part(from, SUB_8BIT)),
+        16 => ([MOVSX32rr16, MOVSX64rr16][w], s.input_part(from, SUB_16BIT)),
+        32 => (MOVSX64rr32, input_as(s, from, 0)),
+        _ => {
+            let (from, spare) = (input_as(s, from, w), [32, 64][w] - bits);
             let raised = s.temporary(INT_CLASSES[w], [SHL32ri, SHL64ri][w], operands![from, spare]);
             return s.emit([SAR32ri, SAR64ri][w], operands![to, raised, spare]);
         }
     };
-    let part = s.input_part(from, part);
     s.emit(opcode, operands![to, part])
 }

@@ -1,6 +1,7 @@
 //! Loads, stores and atomics.
 
-use super::{addresses, emit_memory, immediate, integers, widen_into, width};
+use super::{addresses, emit_memory, immediate, integers};
+use crate::common::{loaded, size, widen_into, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -10,33 +11,6 @@ use mirlin_target::x86_64::regs::*;
 
 /// The forms of an instruction for 1, 2, 4 and 8 bytes of memory.
 pub(super) type Sizes = [Opcode; 4];
-
-/// The index into [`Sizes`] for an access.
-pub(super) fn size(access: MemAccess) -> Option<usize> {
-    [8, 16, 32, 64].iter().position(|&bits| bits == access.ty.bits())
-}
-
-/// A load that can become the memory operand of the instruction being selected.
-#[derive(Clone, Copy)]
-pub(super) struct Loaded {
-    pub inst: Inst,
-    pub size: usize,
-    /// How the value is made from the bytes; `Any` if they fill it.
-    pub extension: Extension,
-}
-
-pub(super) fn loaded(s: &Selector<'_>, reg: Reg) -> Option<Loaded> {
-    let in_register = s.foldable(reg, G_SEXT_INREG);
-    let inst = s.foldable_load(in_register.map_or(reg, |extend| s.func.reg(extend, 1)))?;
-    let (access, bits) = (s.func.mem(inst), s.func.ty(reg).bits());
-    let extension = match (in_register, s.func.opcode(inst)) {
-        (Some(extend), _) => (s.func.imm(extend, 2) == access.ty.bits().into()).then_some(Extension::Sign)?,
-        (None, G_SEXTLOAD) => Extension::Sign,
-        (None, G_ZEXTLOAD) => Extension::Zero,
-        _ => (access.ty.bits() == bits).then_some(Extension::Any)?,
-    };
-    Some(Loaded { inst, size: size(access)?, extension })
-}
 
 /// The address of the load that gives all of `reg`, if it can be folded.
 pub(super) fn operand(s: &mut Selector<'_>, reg: Reg) -> Option<[Operand; 5]> {

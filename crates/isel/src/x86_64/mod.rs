@@ -6,6 +6,7 @@ mod floats;
 mod integers;
 mod memory;
 
+use crate::common::{self, widen_into, width};
 use crate::selector::{Patterns, Selector};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -16,28 +17,14 @@ use mirlin_target::x86_64::{address, flag};
 
 pub(crate) struct X86;
 
-/// The 32-bit and the 64-bit form of an instruction.
-type Pair = [Opcode; 2];
-
 const INT_CLASSES: [RegClass; 2] = [GR32, GR64];
 
 impl Patterns for X86 {
     const FLAGS: Option<PhysReg> = Some(EFLAGS);
-
-    #[inline]
-    fn has_type(ty: Type) -> bool {
-        if ty.is_vector() { ty.bits() == 128 } else { matches!(ty.bits(), 32 | 64) }
-    }
+    const LOW_HALF: SubReg = SUB_32BIT;
 
     fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-        let opcode = s.func.opcode(inst);
-        let first = s.func.operands(inst).first().and_then(|first| first.reg());
-        if first.is_some_and(|reg| s.func.ty(reg).is_vector())
-            && !matches!(opcode, G_LOAD | G_STORE | G_BITCAST | G_BUILD_VECTOR)
-        {
-            return None;
-        }
-        match opcode {
+        match s.func.opcode(inst) {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => memory::load(s, inst),
             G_STORE => memory::store(s, inst),
             G_ATOMIC_CMPXCHG | G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_FENCE => memory::atomic(s, inst),
@@ -47,8 +34,10 @@ impl Patterns for X86 {
             G_SDIV | G_UDIV | G_SREM | G_UREM | G_SMULH | G_UMULH => integers::in_accumulator(s, inst),
             G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => integers::shift(s, inst),
             G_BSWAP | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => integers::bit_operation(s, inst),
-            G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG => integers::convert(s, inst),
-            G_PTRTOINT | G_INTTOPTR | G_BITCAST => reinterpret(s, inst),
+            G_SEXT | G_SEXT_INREG => integers::sign_extend(s, inst),
+            G_TRUNC | G_ZEXT | G_ANYEXT | G_PTRTOINT | G_INTTOPTR | G_BITCAST => {
+                common::retype(s, inst, |s, low| s.temporary(GR32, MOV32rr, &[low]))
+            }
             G_ICMP | G_FCMP => compare::to_register(s, inst),
             G_SELECT => compare::select(s, inst),
             G_BRCOND => compare::branch(s, inst),
@@ -70,12 +59,6 @@ impl Patterns for X86 {
             _ => emit_memory(s, LEA64r, operands![to], address(RIP, operand), &[]),
         };
     }
-}
-
-/// 0 for a 32-bit value and 1 for a 64-bit one: the index into a [`Pair`].
-#[inline]
-fn width(s: &Selector<'_>, reg: Reg) -> usize {
-    usize::from(s.func.ty(reg).bits() == 64)
 }
 
 /// The value of `reg`, if it is a constant that an instruction can hold.
@@ -101,11 +84,6 @@ fn emit_memory(
     }
 }
 
-/// Makes the 32-bit `low` the low half of `to`. Writing a 32-bit register has cleared the other half.
-fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
-    s.emit(SUBREG_TO_REG, operands![to, 0, low, SUB_32BIT])
-}
-
 fn constant(s: &mut Selector<'_>, to: Reg, value: i64) -> Option<()> {
     match (width(s, to), value) {
         (0, 0) if !s.flags_may_be_live => s.emit(MOV32r0, operands![to]),
@@ -118,13 +96,6 @@ fn constant(s: &mut Selector<'_>, to: Reg, value: i64) -> Option<()> {
         (_, -0x8000_0000..0) => s.emit(MOV64ri32, operands![to, value]),
         _ => s.emit(MOV64ri, operands![to, value]),
     }
-}
-
-fn reinterpret(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let [to, from] = s.func.regs_of(inst);
-    (s.func.ty(to).bits() == s.func.ty(from).bits()).then_some(())?;
-    let from = s.input(from);
-    s.emit(COPY, operands![to, from])
 }
 
 /// Adds the offset of a symbol reference to the symbol's own address, which `make` puts in a register.
@@ -166,29 +137,18 @@ fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
                 &[],
             )
         }
-        Placement::Pic => {
+        Placement::Pic | Placement::Jit => {
             let helper =
                 SymbolRef { symbol: s.cx.helper("__tls_get_addr").ok()?, offset: 0, flag: flag::PLT };
             s.emit(TLS_CALL64, operands![symbol, helper, Operand::RegMask(0), Operand::ImplicitDef(RAX)]);
             s.emit(COPY, operands![to, RAX])
         }
-        Placement::Jit => {
-            s.reason = Some("thread-local data is not supported in the JIT yet");
-            None
-        }
     })
 }
 
 fn indirect_branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let mut operands = s.func.operands(inst).to_vec();
-    operands[0] = s.input(s.func.reg(inst, 0));
-    if s.func.opcode(inst) == G_BRJT {
-        // Each entry is the distance from the table to its block.
-        let index = s.func.reg(inst, 2);
-        (width(s, index) == 1).then_some(())?;
-        let index = s.input(index);
-        let distance = s.temporary(GR64, MOVSX64rm32, operands![operands[0], 4, index, 0, Operand::NoReg]);
-        operands = vec![s.temporary(GR64, ADD64rr, operands![distance, operands[0]]).into(), operands[1]];
-    }
-    s.emit(JMP64r, &operands)
+    common::indirect_branch(s, inst, JMP64r, |s, table, index| {
+        let distance = s.temporary(GR64, MOVSX64rm32, operands![table, 4, index, 0, Operand::NoReg]);
+        s.temporary(GR64, ADD64rr, operands![distance, table])
+    })
 }

@@ -40,7 +40,7 @@ impl Body<'_, '_> {
         operands.extend([callee, self.func.signatures.next_key().into()]);
         self.arguments(|body, value, passing| {
             operands.extend(body.regs(value).map(Operand::Reg));
-            passing.push_params(value.ty, body.types, &mut signature.params)
+            passing.push_argument(value.ty, body.types, &mut signature)
         })?;
         if signature.fixed_params.is_some_and(|fixed| fixed as usize > signature.params.len()) {
             return Err(Error::new("the call has fewer arguments than its type has parameters"));

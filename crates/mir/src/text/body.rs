@@ -32,6 +32,15 @@ const HINTS: &[&str] = &[
 /// Notes on a register operand that passes work out for themselves.
 const REGISTER_HINTS: &[&str] = &["dead", "killed", "undef", "renamable", "early-clobber"];
 
+/// Opcodes of LLVM's that do what one of ours does. Any further operand is a hint.
+const SYNONYMS: &[(&str, Opcode)] = &[
+    ("G_BLOCK_ADDR", op::G_GLOBAL_VALUE),
+    ("G_ASSERT_ZEXT", op::COPY),
+    ("G_ASSERT_SEXT", op::COPY),
+    ("G_ASSERT_ALIGN", op::COPY),
+    ("G_CONSTANT_FOLD_BARRIER", op::COPY),
+];
+
 /// The target's opcodes, by name.
 pub(super) type Opcodes = FxHashMap<&'static str, Opcode>;
 
@@ -183,8 +192,12 @@ impl<'a> BodyParser<'a> {
         if self.scanner.eat("(") {
             let data = &mut self.func.blocks[block];
             self.scanner.list(")", |scanner| {
-                if scanner.eat_word("address-taken") {
-                    let label = scanner.symbol(self.symbols)?;
+                let label = match scanner.try_word(|word| word.strip_suffix("address-taken")) {
+                    Some("") => Some(scanner.symbol(self.symbols)?),
+                    Some(_) => Some(label_of(scanner, self.symbols, self.func.symbol)?),
+                    None => None,
+                };
+                if let Some(label) = label {
                     self.symbols.define(label)?;
                     self.symbols[label].kind = SymbolKind::Label;
                     data.label = Some(label);
@@ -192,8 +205,8 @@ impl<'a> BodyParser<'a> {
                     data.landing_pad = true;
                 } else if scanner.eat_word("align") {
                     scanner.number::<u32>()?;
-                } else if scanner.eat("%ir-block.") {
-                    scanner.try_word(Some);
+                } else if scanner.rest().starts_with("%ir-block.") {
+                    scanner.ir_block()?;
                 } else {
                     return Err(scanner.expected("an attribute of a block"));
                 }
@@ -241,7 +254,16 @@ impl<'a> BodyParser<'a> {
         }) {
             flags |= flag;
         }
-        let opcode = self.scanner.word_with("a known opcode", |word| self.opcodes.get(word).copied())?;
+        if self.scanner.try_word(|word| word.starts_with("LIFETIME_").then_some(())).is_some() {
+            self.scanner.take_while(|byte| byte != b'\n');
+            self.offsets.pop();
+            return Ok(());
+        }
+        let synonym = self.scanner.try_word(|word| SYNONYMS.iter().find(|entry| entry.0 == word));
+        let opcode = match synonym {
+            Some(&(_, opcode)) => opcode,
+            None => self.scanner.word_with("a known opcode", |word| self.opcodes.get(word).copied())?,
+        };
         let desc = self.func.isa.desc(opcode);
 
         let mut at = Position::end_of(self.func.layout[self.func.layout.len() - 1]);
@@ -250,16 +272,16 @@ impl<'a> BodyParser<'a> {
             if self.scanner.eat_word("source-loc") {
                 at.loc = SourceLoc(self.scanner.number()?);
             } else {
-                match self.operand(operands.first().copied())? {
-                    Operand::ImplicitUse(reg) if desc.implicit_uses.contains(&reg) => {}
-                    Operand::ImplicitDef(reg) if desc.implicit_defs.contains(&reg) => {}
-                    operand => operands.push(operand),
-                }
+                let operand = self.operand(operands.first().copied())?;
+                operands.extend((!desc.implies(operand)).then_some(operand));
             }
             more = self.scanner.eat(",");
         }
         if self.scanner.eat("::") {
             operands.extend(self.to_line_end(BodyParser::access)?.into_iter().map(Operand::Mem));
+        }
+        if synonym.is_some() {
+            operands.truncate(desc.slots.len());
         }
         let inst = self.func.insert_with_defs(at, opcode, defs, &operands);
         self.func.set_flags(inst, flags);
@@ -356,6 +378,13 @@ impl<'a> BodyParser<'a> {
             }
             "intpred" => self.in_parentheses("an integer predicate", IntPredicate::from_name)?.into(),
             "floatpred" => self.in_parentheses("a float predicate", FloatPredicate::from_name)?.into(),
+            "blockaddress" => {
+                self.scanner.expect("(")?;
+                let function = self.scanner.symbol(self.symbols)?;
+                self.scanner.expect(",")?;
+                let label = label_of(&mut self.scanner, self.symbols, function)?;
+                self.scanner.expect(")").map(|()| label.into())?
+            }
             "shufflemask" => {
                 self.scanner.expect("(")?;
                 let lane = |scanner: &mut Scanner<'_>| {
@@ -403,11 +432,21 @@ impl<'a> BodyParser<'a> {
     }
 
     fn symbol(&mut self) -> Result<Operand> {
-        let flags = self.func.isa.symbol_flags;
         let mut flag = 0;
-        if self.scanner.eat_word("target-flags") {
-            flag = self.in_parentheses("a known flag", |word| flags.iter().position(|&flag| flag == word))?
-                as u8;
+        if self.scanner.eat("target-flags(") {
+            let mut given = self.scanner.list(")", |scanner| scanner.word_with("a flag", Some))?;
+            given.sort_unstable();
+            let is_given = |known: &&str| {
+                let mut known: Vec<_> = known.split(", ").collect();
+                known.sort_unstable();
+                known == given
+            };
+            let known = self.func.isa.symbol_flags.iter().position(is_given);
+            flag = known.ok_or_else(|| Error::new("these target flags are not supported"))? as u8;
+            // For a constant or a jump table, the instruction says all that the flags would.
+            if self.scanner.rest().starts_with('%') {
+                return self.object_or_register();
+            }
         }
         let symbol = self.scanner.symbol(self.symbols)?;
         let offset =
@@ -477,4 +516,11 @@ impl<'a> BodyParser<'a> {
         scanner.expect(")")?;
         Ok(MemAccess { align_log2: align.trailing_zeros() as u8, ..access })
     }
+}
+
+/// Reads `%ir-block.name`, and gives the symbol for the address of that block of `function`.
+fn label_of(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, function: Symbol) -> Result<Symbol> {
+    let label = symbols.intern(&super::label_name(&symbols[function].name, scanner.ir_block()?));
+    (symbols[label].kind, symbols[label].linkage) = (SymbolKind::Label, Linkage::Private);
+    Ok(label)
 }

@@ -5,6 +5,7 @@ use super::scanner::Scanner;
 use super::yaml::{Node, Text};
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
 use crate::*;
+use rustc_hash::FxHashMap;
 
 const FUNCTION_KEYS: &str = "name signature alignment exposesReturnsTwice legalized regBankSelected selected \
     noVRegs frameLowered isSSA registers frameInfo stack fixedStack constants jumpTable body";
@@ -22,15 +23,33 @@ const DERIVED_FRAME_KEYS: &str = "isFrameAddressTaken isReturnAddressTaken hasSt
 const DERIVED_STACK_KEYS: &str = "name stack-id isImmutable isAliased callee-saved-register callee-saved-restored \
     local-offset debug-info-variable debug-info-expression debug-info-location";
 
+/// What the IR module at the top of one of LLVM's own files gives.
+pub struct Embedded {
+    /// Its symbols and data. No function or label is defined yet.
+    pub module: Module,
+    /// Each function that has a body there, with its signature and frame, and no blocks.
+    pub functions: FxHashMap<Symbol, Function>,
+}
+
+/// Reads the IR that runs from an offset to the end of a source.
+pub type ReadEmbedded<'a> = &'a dyn Fn(Source<'_>, usize) -> Result<Embedded>;
+
 /// The triple that the text names, if any.
 pub fn parse_triple(source: Source<'_>) -> Result<Option<String>> {
     let text = Text::new(source);
-    let first = text.documents().next().transpose()?;
-    first.map_or(Ok(None), |first| first.optional("triple", |node| node.string().map(String::from)))
+    match text.documents().next().transpose()? {
+        Some(first) if first.is_map() => first.optional("triple", |node| node.string().map(String::from)),
+        Some(first) => Ok(first.string().ok().and_then(literal::triple).map(String::from)),
+        None => Ok(None),
+    }
 }
 
 /// Reads and verifies a module.
-pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
+pub fn parse_module(
+    source: Source<'_>,
+    isa: &'static Isa,
+    read_embedded: ReadEmbedded<'_>,
+) -> Result<Module> {
     if let Some(rest) = source.text.strip_prefix(BANNER) {
         let format = rest.lines().next().unwrap_or(rest).trim();
         if !format.parse().is_ok_and(|format: u32| format <= FORMAT) {
@@ -40,7 +59,7 @@ pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
     }
     let text = Text::new(source);
     let opcodes = isa.opcodes().map(|opcode| (isa.desc(opcode).name, opcode)).collect();
-    let mut reader = Reader { source, module: Module::new(isa), opcodes };
+    let mut reader = Reader { source, module: Module::new(isa), opcodes, prepared: FxHashMap::default() };
     for (index, document) in text.documents().enumerate() {
         match document? {
             document if document.is_empty() => {}
@@ -48,8 +67,13 @@ pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
                 reader.function(&document)?
             }
             document if document.is_map() && index == 0 => reader.header(&document)?,
-            document if index == 0 => {
-                return Err(document.error("an embedded LLVM IR module is not supported yet"));
+            document
+                if index == 0
+                    && let Some(range) = document.lines() =>
+            {
+                let embedded =
+                    read_embedded(Source { text: &source.text[..range.end], ..source }, range.start)?;
+                (reader.module, reader.prepared) = (embedded.module, embedded.functions);
             }
             document => return Err(document.error("expected a function, with a name and a body")),
         }
@@ -61,6 +85,8 @@ struct Reader<'a> {
     source: Source<'a>,
     module: Module,
     opcodes: Opcodes,
+    /// The functions of the embedded IR that still await their bodies.
+    prepared: FxHashMap<Symbol, Function>,
 }
 
 /// Reads the whole of a node's value with a scanner.
@@ -148,9 +174,13 @@ impl Reader<'_> {
     fn function(&mut self, document: &Node<'_>) -> Result<()> {
         document.check_keys(&[FUNCTION_KEYS, DERIVED_FUNCTION_KEYS])?;
         let isa = self.module.isa;
-        let mut func = Function::new(isa, self.define(document, SymbolKind::Function)?);
-        func.signature =
+        let symbol = self.define(document, SymbolKind::Function)?;
+        let prepared = self.prepared.remove(&symbol);
+        let (from_llvm, mut func) =
+            (prepared.is_some(), prepared.unwrap_or_else(|| Function::new(isa, symbol)));
+        let signature =
             document.optional("signature", |node| scan(node, isa, |scanner| scanner.signature()))?;
+        func.signature = signature.or(func.signature);
         if let Some(align) = document.optional("alignment", alignment)? {
             self.module.symbols[func.symbol].align = Some(align);
         }
@@ -177,7 +207,8 @@ impl Reader<'_> {
             declare(&mut objects, "%jump-table.", entry, func.jump_tables.push(Vec::new()).into())?;
         }
 
-        let range = document.block("body")?;
+        let range = document.require("body")?.lines();
+        let range = range.ok_or_else(|| document.error("expected 'body: |' followed by indented lines"))?;
         let text = &self.source.text[range.clone()];
         let mut body = BodyParser::new(text, &mut func, &mut self.module.symbols, &self.opcodes, &objects);
         for entry in document.list("registers")? {
@@ -194,7 +225,12 @@ impl Reader<'_> {
             }
         }
         body.parse().map_err(|error| self.source.locate(range.start + body.scanner.pos, error))?;
-        let offsets = body.offsets;
+        let mut offsets = body.offsets;
+        // LLVM leaves out the empty list of successors for a last block that ends in a call which never returns.
+        if let Some(&last) = func.layout.last().filter(|&&last| from_llvm && func.falls_through(last)) {
+            func.insert(Position::end_of(last), op::UNREACHABLE, &[]);
+            offsets.push(range.len());
+        }
 
         func.properties = infer_properties(&func);
         for (key, property) in PROPERTY_KEYS {
@@ -226,7 +262,7 @@ fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> 
     frame.exposes_returns_twice = document.flag("exposesReturnsTwice")?;
     if let Some(info) = document.get("frameInfo") {
         info.check_keys(&[FRAME_KEYS, DERIVED_FRAME_KEYS])?;
-        frame.keeps_frame_pointer = info.flag("keepsFramePointer")?;
+        frame.keeps_frame_pointer |= info.flag("keepsFramePointer")?;
         frame.dynamic = info.flag("hasOpaqueSPAdjustment")?;
     }
     let mut entries = Vec::new();
@@ -281,7 +317,7 @@ fn contents(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, data: &mut Dat
 }
 
 /// The properties of a function that does not declare them.
-fn infer_properties(func: &Function) -> Properties {
+pub fn infer_properties(func: &Function) -> Properties {
     let mut properties = Properties::all() - Properties::FRAME_LOWERED;
     for inst in func.all_insts() {
         match func.opcode(inst) {

@@ -2,6 +2,7 @@
 
 use crate::Type;
 use num_bigint::BigInt;
+use std::borrow::Cow;
 use std::fmt::Write;
 
 /// A decimal integer as `bits` bits in words, lowest first. It may be written signed or unsigned.
@@ -79,5 +80,21 @@ pub(super) fn quoted(bytes: &[u8]) -> String {
 /// A symbol's name as it follows `@`.
 pub(super) fn name(name: &str) -> String {
     let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'));
-    if plain { name.to_owned() } else { quoted(name.as_bytes()) }
+    if plain && unnamed(name) == name { name.to_owned() } else { quoted(name.as_bytes()) }
+}
+
+/// The triple that LLVM IR names, if any.
+pub fn triple(ir: &str) -> Option<&str> {
+    let mut lines = ir.lines().map(str::trim_start).take_while(|line| !line.starts_with("define "));
+    lines.find_map(|line| line.strip_prefix("target triple")?.split('"').nth(1))
+}
+
+/// The symbol that `@name`, without quotes, stands for. A number is a global that has no name.
+#[inline]
+pub fn unnamed(name: &str) -> Cow<'_, str> {
+    if name.starts_with(|c: char| c.is_ascii_digit()) {
+        format!("__unnamed_{name}").into()
+    } else {
+        name.into()
+    }
 }

@@ -8,7 +8,7 @@ mod print_document;
 mod scanner;
 mod yaml;
 
-pub use document::{parse_module, parse_triple};
+pub use document::{Embedded, ReadEmbedded, infer_properties, parse_module, parse_triple};
 pub use print_body::inst_to_string;
 pub use print_document::{print_function, print_header};
 
@@ -26,3 +26,8 @@ pub const PROPERTY_KEYS: [(&str, Properties); 5] = [
     ("noVRegs", Properties::NO_VREGS),
     ("frameLowered", Properties::FRAME_LOWERED),
 ];
+
+/// The name of the symbol for the address of a block that LLVM's IR calls `block`.
+pub fn label_name(function: &str, block: &str) -> String {
+    format!("{function}.label.{block}")
+}

@@ -237,6 +237,7 @@ fn param_text(param: &Param) -> String {
     match param.role {
         Role::Value => text,
         Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),
+        Role::Block { members, align } => format!("{text} block({members}, {align})"),
         Role::StructReturn => text + " sret",
     }
 }

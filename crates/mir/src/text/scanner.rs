@@ -10,6 +10,10 @@ pub(super) struct Scanner<'a> {
     pub isa: &'static Isa,
 }
 
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte)
+}
+
 impl<'a> Scanner<'a> {
     /// What is left, after blanks and comments. The end of a line is not a blank.
     pub fn rest(&mut self) -> &'a str {
@@ -111,10 +115,20 @@ impl<'a> Scanner<'a> {
         }
         let name = match self.text[self.pos..].starts_with('"') {
             true => self.string()?,
-            false => self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte)).into(),
+            false => literal::unnamed(self.take_while(is_name_byte)).as_bytes().into(),
         };
         let name = String::from_utf8(name).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
         Ok(symbols.intern(&name.ok_or_else(|| Error::new("expected a name in UTF-8, with no NUL"))?))
+    }
+
+    /// The name in `%ir-block.name`, as LLVM's IR writes it but without quotes.
+    pub fn ir_block(&mut self) -> Result<&'a str> {
+        self.expect("%ir-block.")?;
+        if !self.eat("\"") {
+            return Ok(self.take_while(is_name_byte));
+        }
+        let name = self.take_while(|byte| byte != b'"' && byte != b'\n');
+        self.expect("\"").map(|()| name)
     }
 
     /// The items up to `close`, separated by commas.
@@ -190,11 +204,15 @@ impl<'a> Scanner<'a> {
         }
         if self.eat_word("sret") {
             param = param.struct_return();
-        } else if self.eat("byval(") {
-            let size = self.number()?;
-            self.expect(",")?;
-            param = param.by_value(size, self.number()?);
-            self.expect(")")?;
+        } else if let Some(by_value) =
+            self.try_word(|word| matches!(word, "byval" | "block").then_some(word == "byval"))
+        {
+            self.expect("(")?;
+            let [size, align] = self.list(")", Scanner::number)?[..] else {
+                return Err(Error::new("expected a size and an alignment"));
+            };
+            param.role =
+                if by_value { Role::ByVal { size, align } } else { Role::Block { members: size, align } };
         }
         Ok(param)
     }

@@ -192,14 +192,11 @@ impl<'a> Node<'a> {
         self.get(key).map_or(Ok(&[]), Node::items)
     }
 
-    /// Where the lines of the block `key: |` are in the input.
-    pub fn block(&self, key: &str) -> Result<std::ops::Range<usize>> {
-        match self.entry(key) {
-            Some((name, Node { kind: Kind::Scalar(value, ScalarStyle::Literal), .. })) => {
-                let first = name.start.line() + 1;
-                Ok(self.text.line_start(first)..self.text.line_start(first + value.lines().count()))
-            }
-            _ => Err(self.error(format!("expected '{key}: |' followed by indented lines"))),
-        }
+    /// Where the lines of a block scalar are in the input.
+    pub fn lines(&self) -> Option<std::ops::Range<usize>> {
+        let Kind::Scalar(value, ScalarStyle::Literal) = &self.kind else { return None };
+        // The node starts at its `|`.
+        let (first, count) = (self.start.line() + 1, value.lines().count());
+        Some(self.text.line_start(first)..self.text.line_start(first + count))
     }
 }

@@ -221,10 +221,28 @@ fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
 pub(super) fn check_signature(signature: &Signature) -> Result<()> {
     let count = signature.params.len().max(signature.results.len());
     require!(count <= Function::MAX_DEFS, "a signature has at most {} values", Function::MAX_DEFS);
-    for param in signature.params.iter().chain(&signature.results) {
+    for (index, param) in signature.params.iter().chain(&signature.results).enumerate() {
         require!(param.ty != Type::NONE, "a parameter has no type of 1 to {} bits", Type::MAX_BITS);
         require!(!param.float || holds(Domain::Float, param.ty), "expected {}", describe(Domain::Float));
-        require!(param.role == Role::Value || param.ty.is_pointer(), "byval and sret need a pointer");
+        match param.role {
+            Role::Value => {}
+            Role::Block { members, align } => {
+                let alike = signature
+                    .params
+                    .iter()
+                    .skip(index)
+                    .take_while(|next| (next.ty, next.float) == (param.ty, param.float));
+                require!(
+                    members > 0 && alike.take(members as usize).count() == members as usize,
+                    "a block needs its number of like parameters"
+                );
+                require!(
+                    align.is_power_of_two() && align <= 16,
+                    "the alignment of a block is a power of two up to 16"
+                );
+            }
+            _ => require!(param.ty.is_pointer(), "byval and sret need a pointer"),
+        }
         if let Role::ByVal { size, align } = param.role {
             require!(align.is_power_of_two(), "the alignment of a byval parameter must be a power of two");
             require!(u64::from(size.max(align)) <= Frame::MAX_SIZE, "a byval parameter is too large");
@@ -232,7 +250,7 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
     }
     require!(
         signature.results.iter().all(|result| result.role == Role::Value),
-        "a result cannot be byval or sret"
+        "a result cannot be byval, sret or a block"
     );
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::{check_count, check_immediate, split_trailing};
 use crate::*;
 
-pub(super) fn check(func: &Function, inst: Inst) -> Result<()> {
+pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
     let opcode = func.opcode(inst);
     let (operands, _) = split_trailing(func.operands(inst));
     let expected = func.isa.slots(opcode).count();
@@ -13,6 +13,9 @@ pub(super) fn check(func: &Function, inst: Inst) -> Result<()> {
     }
     for (index, (slot, &operand)) in func.isa.slots(opcode).zip(operands).enumerate() {
         match (slot, operand) {
+            (_, Operand::Symbol(to)) if !symbols.contains(to.symbol) => {
+                require!(false, "operand {index} is a symbol of another module")
+            }
             (Slot::OptionalReg(_) | Slot::Base(_), Operand::NoReg) | (Slot::Base(_), Operand::Stack(_)) => {}
             (Slot::OptionalReg(_) | Slot::Base(_), Operand::Phys(reg))
                 if func.isa.reg(reg).class.is_none() => {}
@@ -27,6 +30,12 @@ pub(super) fn check(func: &Function, inst: Inst) -> Result<()> {
     {
         require!(operands[0] == operands[1], "the result must be in the register of the first input");
     }
+    // Without this, the allocator would take every register for preserved.
+    let has_mask = func.operands(inst).iter().any(|operand| matches!(operand, Operand::RegMask(_)));
+    let needs_mask = func.is(inst, Traits::CALL)
+        && !func.is(inst, Traits::RETURN)
+        && !func.properties.contains(Properties::NO_VREGS);
+    require!(has_mask || !needs_mask, "a call needs a mask of the registers that it preserves");
     if func.is(inst, Traits::INDIRECT) {
         let is_target = |operand: &Operand| matches!(operand, Operand::Block(_) | Operand::JumpTable(_));
         require!(operands[expected..].iter().all(is_target), "expected blocks or a jump table");
@@ -88,7 +97,11 @@ fn is_in(func: &Function, operand: Operand, class: RegClass) -> bool {
             let class = func.isa.class(class);
             func.ty(reg).bits() == class.bits && func.bank(reg).is_none_or(|bank| bank == class.bank)
         }
-        _ => class_of(func, operand) == Some(class),
+        // Classes of one bank and size differ only in registers that are never allocated.
+        _ => class_of(func, operand).is_some_and(|own| {
+            let (own, class) = (func.isa.class(own), func.isa.class(class));
+            (own.bank, own.bits) == (class.bank, class.bits)
+        }),
     }
 }
 

@@ -113,7 +113,7 @@ fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst, previous: Opti
     if func.is(inst, Traits::GENERIC) {
         generic::check(func, symbols, inst)
     } else {
-        machine::check(func, inst)
+        machine::check(func, symbols, inst)
     }
 }
 

@@ -37,10 +37,7 @@ pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut 
         }
         return Ok(());
     }
-    // Between braces is a slot's number.
-    for (index, part) in template.split(['{', '}']).enumerate() {
-        out.push_str(if index % 2 == 0 { part } else { &slots[usize::from(part.as_bytes()[0] - b'0')] });
-    }
+    crate::rows::fill_template(template, |index| slots[index].clone(), out);
     Ok(())
 }
 

@@ -3,16 +3,13 @@
 use super::encoding::{Encoding, Field};
 use super::regs::*;
 use super::{flag, insts};
-use crate::Code;
-use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, op, sign_extend};
+use crate::{Code, RelocKind};
+use mirlin_mir::{Error, Function, Inst, Operand, PhysReg, Result, sign_extend};
 use object::elf;
 
 /// The index of an instruction's row in the target's tables.
 pub(super) fn row(func: &Function, inst: Inst) -> Result<usize> {
-    let opcode: Opcode = if func.opcode(inst) == op::UNREACHABLE { insts::TRAP } else { func.opcode(inst) };
-    let row = opcode.0.checked_sub(op::FIRST_TARGET).map(usize::from);
-    row.filter(|&row| !insts::ASSEMBLY[row].is_empty())
-        .ok_or_else(|| Error::new(format!("{} has no encoding", func.desc(inst).name)))
+    crate::rows::row(func, inst, insts::ASSEMBLY, (insts::TRAP, &[])).map(|(row, _)| row)
 }
 
 /// The operands of an instruction, sorted into the parts of its encoding.
@@ -99,7 +96,7 @@ impl<'a> Parts<'a> {
             _ => return Err(invalid()),
         };
         let index = match (operands[2], operands[1]) {
-            (Operand::NoReg, _) => None,
+            (Operand::NoReg, Operand::Imm(1)) => None,
             (Operand::Phys(reg), Operand::Imm(scale @ (1 | 2 | 4 | 8)))
                 if QWORDS.contains(&reg) && reg != RSP && base != Some(RIP) =>
             {
@@ -147,8 +144,8 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     }
 
     code.bytes.extend(parts.memory.as_ref().and_then(|address| address.segment_prefix));
-    code.bytes.extend(encoding.lock.then_some(0xf0));
     code.bytes.extend(encoding.prefix);
+    code.bytes.extend(encoding.lock.then_some(0xf0));
     code.bytes.extend((parts.rex != 0).then_some(parts.rex));
     push_bytes(code, &encoding.opcode[..encoding.opcode_len - 1]);
     code.bytes.push(opcode);
@@ -157,7 +154,16 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     }
     let (value, size) = parts.immediate;
     if let Some(address) = &parts.memory {
-        encode_address(code, address, parts.reg, size, func.opcode(inst) == insts::MOV64rm)?;
+        // The linker can turn a move or arithmetic from the offset table into one that needs no table.
+        let relaxes = encoding.opcode_len == 1
+            && encoding.prefix.is_none()
+            && (opcode == 0x8b || opcode & 0xc7 == 0x03);
+        let got = match (relaxes, parts.rex) {
+            (false, _) => elf::R_X86_64_GOTPCREL,
+            (true, 0) => elf::R_X86_64_GOTPCRELX,
+            (true, _) => elf::R_X86_64_REX_GOTPCRELX,
+        };
+        encode_address(code, address, parts.reg, size, got)?;
     }
     push_bytes(code, &value.to_le_bytes()[..size.into()]);
     parts.target.map_or(Ok(()), |(target, size)| branch_target(code, target, size))
@@ -182,7 +188,7 @@ fn push_bytes(code: &mut Code, bytes: &[u8]) {
     bytes.iter().for_each(|&byte| code.bytes.push(byte));
 }
 
-fn reference(code: &mut Code, kind: crate::RelocKind, target: Operand, addend: i64, size: usize) {
+fn reference(code: &mut Code, kind: RelocKind, target: Operand, addend: i64, size: usize) {
     code.fixup(kind, target, addend);
     code.bytes.resize(code.bytes.len() + size, 0);
 }
@@ -193,7 +199,7 @@ fn encode_address(
     address: &Address<'_>,
     reg: u8,
     trailing: u8,
-    is_move: bool,
+    got: RelocKind,
 ) -> Result<()> {
     let number = if let Operand::Imm(value) = *address.displacement { Some(value as i32) } else { None };
     let (index, scale) = address.index.unwrap_or((SIB, 0));
@@ -221,13 +227,13 @@ fn encode_address(
         return Ok(());
     }
 
-    let flag = if let Operand::Symbol(symbol) = address.displacement { symbol.flag } else { flag::NONE };
+    let (flag, offset) =
+        if let Operand::Symbol(to) = address.displacement { (to.flag, to.offset) } else { (flag::NONE, 0) };
     let to_end = -4 - i64::from(trailing);
     let (kind, addend) = match (address.base, flag) {
         (Some(RIP), flag::NONE) => (elf::R_X86_64_PC32, to_end),
-        (Some(RIP), flag::GOTPCREL) if is_move => (elf::R_X86_64_REX_GOTPCRELX, to_end),
-        (Some(RIP), flag::GOTPCREL) => (elf::R_X86_64_GOTPCREL, to_end),
-        (Some(RIP), flag::GOTTPOFF) => (elf::R_X86_64_GOTTPOFF, to_end),
+        (Some(RIP), flag::GOTPCREL) if offset == 0 => (got, to_end),
+        (Some(RIP), flag::GOTTPOFF) if offset == 0 => (elf::R_X86_64_GOTTPOFF, to_end),
         (_, flag::NONE) => (elf::R_X86_64_32S, 0),
         _ => return Err(Error::new("this reference to a symbol cannot be encoded")),
     };

@@ -7,7 +7,7 @@ use super::address;
 use super::insts::*;
 use super::regs::{RBP, RSP};
 use crate::FrameLayout;
-use mirlin_mir::{Cfi, Error, Function, Inst, Operand, Position, Result, op, operands};
+use mirlin_mir::{Cfi, Error, Function, Inst, Operand, Position, Result, operands};
 
 /// The distance from the frame pointer up to the canonical frame address.
 const FRAME_POINTER_DEPTH: i32 = 16;
@@ -22,32 +22,28 @@ pub(super) fn adjust_stack(func: &mut Function, at: Position, amount: i64) {
     }
 }
 
-fn describe(func: &mut Function, at: Position, cfi: Cfi) {
-    func.insert(at, op::CFI_INSTRUCTION, operands![cfi]);
-}
-
 pub(super) fn prologue(func: &mut Function, at: Position, frame: &FrameLayout) {
     let mut depth = 8;
     if frame.frame_pointer {
         depth = FRAME_POINTER_DEPTH;
         func.insert(at, PUSH64r, operands![RBP]);
-        describe(func, at, Cfi::DefCfa(RSP, depth));
-        describe(func, at, Cfi::Offset(RBP, -depth));
+        func.describe_frame(at, Cfi::DefCfa(RSP, depth));
+        func.describe_frame(at, Cfi::Offset(RBP, -depth));
         func.insert(at, MOV64rr, operands![RBP, RSP]);
-        describe(func, at, Cfi::DefCfa(RBP, depth));
+        func.describe_frame(at, Cfi::DefCfa(RBP, depth));
     }
     for &reg in &frame.saved {
         depth += 8;
         func.insert(at, PUSH64r, operands![reg]);
         if !frame.frame_pointer {
-            describe(func, at, Cfi::DefCfa(RSP, depth));
+            func.describe_frame(at, Cfi::DefCfa(RSP, depth));
         }
-        describe(func, at, Cfi::Offset(reg, -depth));
+        func.describe_frame(at, Cfi::Offset(reg, -depth));
     }
     let rest = frame.size as i64 - i64::from(depth);
     adjust_stack(func, at, -rest);
     if rest != 0 && !frame.frame_pointer {
-        describe(func, at, Cfi::DefCfa(RSP, frame.size as i32));
+        func.describe_frame(at, Cfi::DefCfa(RSP, frame.size as i32));
     }
 }
 
@@ -61,18 +57,18 @@ pub(super) fn epilogue(func: &mut Function, at: Position, frame: &FrameLayout) {
         adjust_stack(func, at, rest);
     }
     if rest != 0 && !frame.frame_pointer {
-        describe(func, at, Cfi::DefCfa(RSP, depth));
+        func.describe_frame(at, Cfi::DefCfa(RSP, depth));
     }
     for &reg in frame.saved.iter().rev() {
         depth -= 8;
         func.insert(at, POP64r, operands![reg]);
         if !frame.frame_pointer {
-            describe(func, at, Cfi::DefCfa(RSP, depth));
+            func.describe_frame(at, Cfi::DefCfa(RSP, depth));
         }
     }
     if frame.frame_pointer {
         func.insert(at, POP64r, operands![RBP]);
-        describe(func, at, Cfi::DefCfa(RSP, 8));
+        func.describe_frame(at, Cfi::DefCfa(RSP, 8));
     }
 }
 

@@ -112,8 +112,7 @@ impl Machine for X86 {
     fn reach(&self, kind: RelocKind) -> Reach {
         match kind {
             elf::R_X86_64_PLT32 => Reach::Call,
-            elf::R_X86_64_GOTPCREL | elf::R_X86_64_REX_GOTPCRELX => Reach::Got,
-            elf::R_X86_64_TLSGD | elf::R_X86_64_GOTTPOFF => Reach::ThreadLocal,
+            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => Reach::Got,
             _ => Reach::Symbol,
         }
     }
@@ -127,11 +126,7 @@ impl Machine for X86 {
             elf::R_X86_64_PC8 => (distance, 1),
             _ => (distance, 4),
         };
-        if field != sign_extend(field, 8 * size as u32) {
-            return Err(Error::new(format!("an address is out of the range of its {size}-byte field")));
-        }
-        bytes[..size].copy_from_slice(&field.to_le_bytes()[..size]);
-        Ok(())
+        crate::rows::write_field(bytes, field, size)
     }
 
     fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]> {

@@ -55,7 +55,7 @@ const CALLEE_SAVED: &[mirlin_mir::PhysReg] = &[RBX, R12, R13, R14, R15, RBP];
 
 /// The bytes of integer registers, and of all registers, that a variadic function saves.
 pub const VA_INT_BYTES: u8 = 6 * 8;
-pub const VA_SAVE_BYTES: u8 = VA_INT_BYTES + 8 * 16;
+const VA_SAVE_BYTES: u8 = VA_INT_BYTES + 8 * 16;
 
 pub static ISA: Isa = Isa {
     triple: "x86_64-linux-gnu",
@@ -118,11 +118,15 @@ pub static TARGET: Target = Target {
         arguments: [&[RDI, RSI, RDX, RCX, R8, R9], XMMS.split_at(8).0],
         // C uses two integer registers; LLVM's code returns a third value in rcx.
         results: [&[RAX, RDX, RCX], &[XMM0, XMM1]],
+        struct_argument: None,
         struct_return: Some(RAX),
+        in_order: false,
+        short_vectors: false,
         allocatable: [&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R12, R13, R14, R15, RBP], XMMS],
         callee_saved: CALLEE_SAVED,
         stack_pointer: RSP,
         frame_pointer: RBP,
+        tail_call: R11,
         stack_align: 16,
         call_frame_setup: insts::ADJCALLSTACKDOWN64,
         call_frame_destroy: insts::ADJCALLSTACKUP64,

@@ -1,0 +1,160 @@
+//! What the 64-bit targets have in common: each integer register has a 32-bit half, and writing that clears the
+//! rest. So truncations and most zero extensions cost nothing.
+
+use crate::selector::Selector;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The 32-bit and the 64-bit form of an instruction.
+pub(crate) type Pair = [Opcode; 2];
+
+/// 0 for a 32-bit value and 1 for a 64-bit one: the index into a [`Pair`].
+#[inline]
+pub(crate) fn width(s: &Selector<'_>, reg: Reg) -> usize {
+    usize::from(s.func.ty(reg).bits() == 64)
+}
+
+/// Whether one register holds a value of type `ty`.
+#[inline]
+pub(crate) fn fills_register(ty: Type) -> bool {
+    if ty.is_vector() { ty.bits() == 128 } else { matches!(ty.bits(), 32 | 64) }
+}
+
+/// Whether `inst` computes on the lanes of a vector, which no pattern does yet.
+pub(crate) fn works_on_lanes(s: &Selector<'_>, inst: Inst) -> bool {
+    let first = s.func.operands(inst).first().and_then(|first| first.reg());
+    first.is_some_and(|reg| s.func.ty(reg).is_vector())
+        && !matches!(s.func.opcode(inst), G_LOAD | G_STORE | G_BITCAST | G_BUILD_VECTOR)
+}
+
+pub(crate) fn unary(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option<()> {
+    let a = s.input(a);
+    s.emit(opcode, operands![to, a])
+}
+
+/// Makes the 32-bit `low` the low half of `to`. The other half is what the instruction that made `low` left.
+pub(crate) fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
+    s.emit(SUBREG_TO_REG, operands![to, 0, low, s.low_half])
+}
+
+/// The instructions that give a register another type, and at most need `clear` to zero its upper half.
+pub(crate) fn retype(
+    s: &mut Selector<'_>,
+    inst: Inst,
+    clear: fn(&mut Selector<'_>, Operand) -> Reg,
+) -> Option<()> {
+    let (opcode, [to, from]) = (s.func.opcode(inst), s.func.regs_of(inst));
+    match opcode {
+        G_TRUNC => {
+            let low = s.input_part(from, s.low_half);
+            s.emit(COPY, operands![to, low])
+        }
+        G_ZEXT | G_ANYEXT => {
+            let low = s.input(from);
+            let low =
+                if opcode == G_ANYEXT || has_clear_upper_half(s, from) { low } else { clear(s, low).into() };
+            widen_into(s, to, low)
+        }
+        _ if s.func.ty(to).bits() == s.func.ty(from).bits() => unary(s, COPY, to, from),
+        _ => None,
+    }
+}
+
+/// Whether `reg` will come from an instruction that writes 32 bits, and not from a copy.
+fn has_clear_upper_half(s: &Selector<'_>, reg: Reg) -> bool {
+    const WRITERS: &[Opcode] = &[
+        G_LOAD, G_ZEXTLOAD, G_SEXTLOAD, G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_SHL, G_LSHR, G_ASHR,
+        G_SELECT, G_ICMP,
+    ];
+    s.func.def(reg).is_some_and(|def| WRITERS.contains(&s.func.opcode(def)))
+}
+
+/// A load that can become part of the instruction being selected.
+#[derive(Clone, Copy)]
+pub(crate) struct Loaded {
+    pub inst: Inst,
+    /// As [`size`] gives it.
+    pub size: usize,
+    /// How the value is made from the bytes; `Any` if they fill it.
+    pub extension: Extension,
+}
+
+/// 0, 1, 2 or 3 for an access of 1, 2, 4 or 8 bytes.
+pub(crate) fn size(access: MemAccess) -> Option<usize> {
+    [8, 16, 32, 64].iter().position(|&bits| bits == access.ty.bits())
+}
+
+pub(crate) fn loaded(s: &Selector<'_>, reg: Reg) -> Option<Loaded> {
+    let in_register = s.foldable(reg, G_SEXT_INREG);
+    let inst = s.foldable_load(in_register.map_or(reg, |extend| s.func.reg(extend, 1)))?;
+    let (access, bits) = (s.func.mem(inst), s.func.ty(reg).bits());
+    let extension = match (in_register, s.func.opcode(inst)) {
+        (Some(extend), _) => (s.func.imm(extend, 2) == access.ty.bits().into()).then_some(Extension::Sign)?,
+        (None, G_SEXTLOAD) => Extension::Sign,
+        (None, G_ZEXTLOAD) => Extension::Zero,
+        _ => (access.ty.bits() == bits).then_some(Extension::Any)?,
+    };
+    Some(Loaded { inst, size: size(access)?, extension })
+}
+
+/// Where the bits of a `G_SEXT` or `G_SEXT_INREG` come from.
+pub(crate) enum Extended {
+    /// A load, to be done again with a sign if this says so, or else with zeros.
+    Load(Inst, bool),
+    /// This many low bits of a register.
+    Bits(Reg, i64),
+}
+
+pub(crate) fn sign_extended(s: &Selector<'_>, inst: Inst) -> Extended {
+    let (from, whole) = (s.func.reg(inst, 1), s.func.opcode(inst) == G_SEXT);
+    let low_bits = |inst: Inst| Extended::Bits(s.func.reg(inst, 1), s.func.imm(inst, 2));
+    match loaded(s, from) {
+        Some(load) if whole => Extended::Load(load.inst, load.extension != Extension::Zero),
+        Some(load) if 8 << load.size == s.func.imm(inst, 2) => Extended::Load(load.inst, true),
+        _ if whole => s.foldable(from, G_SEXT_INREG).map_or(Extended::Bits(from, 32), low_bits),
+        _ => low_bits(inst),
+    }
+}
+
+/// `reg` as an input of the [`width`] `wide`.
+/// If it grows, its upper half may be anything.
+pub(crate) fn input_as(s: &mut Selector<'_>, reg: Reg, wide: usize) -> Operand {
+    match (width(s, reg), wide) {
+        (1, 0) => s.input_part(reg, s.low_half),
+        (0, 1) => {
+            let (low, whole) = (s.input(reg), s.func.new_reg(Type::S64));
+            s.func.regs[whole].bank = Some(Bank::Gpr);
+            widen_into(s, whole, low);
+            whole.into()
+        }
+        _ => s.input(reg),
+    }
+}
+
+/// The amount of a shift, without a mask that the processor applies anyway.
+pub(crate) fn shift_amount(s: &Selector<'_>, inst: Inst) -> Reg {
+    let [to, _, amount] = s.func.regs_of(inst);
+    let mask = i64::from(s.func.ty(to).bits() - 1);
+    let masked = s.foldable(amount, G_AND).map(|and| s.func.regs_of(and));
+    masked
+        .filter(|&[_, _, kept]| s.func.constant_value(kept).is_some_and(|kept| kept & mask == mask))
+        .map_or(amount, |[_, inner, _]| inner)
+}
+
+/// `G_BRINDIRECT` or `G_BRJT`, as `jump`. An entry of a table is the 32-bit distance from the table to its block;
+/// `look_up` turns the table's address and an index into the block's.
+pub(crate) fn indirect_branch(
+    s: &mut Selector<'_>,
+    inst: Inst,
+    jump: Opcode,
+    look_up: fn(&mut Selector<'_>, Operand, Operand) -> Reg,
+) -> Option<()> {
+    let mut operands = s.func.operands(inst).to_vec();
+    operands[0] = s.input(s.func.reg(inst, 0));
+    if s.func.opcode(inst) == G_BRJT {
+        let index = operands.pop()?.reg().filter(|&index| width(s, index) == 1)?;
+        let index = s.input(index);
+        operands[0] = look_up(s, operands[0], index).into();
+    }
+    s.emit(jump, &operands)
+}

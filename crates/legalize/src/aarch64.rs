@@ -1,0 +1,55 @@
+//! What AArch64 can do, and the instructions of its calling convention.
+
+use crate::calls::{Call, Convention, Operands};
+use crate::rules::{POINTER, Rule, S32, S64, S128, SCALAR, rule};
+use crate::sweep::Legalizer;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::aarch64::insts::{BL, BLR, RET_ReallyLR, TCRETURNdi, TCRETURNri};
+
+pub(crate) fn rules() -> Vec<Rule> {
+    vec![
+        rule(&[G_SDIV, G_UDIV]).legal(SCALAR).libcall(S128),
+        rule(&[G_SREM, G_UREM]).libcall(S128),
+        rule(&[G_BITREVERSE]).legal(SCALAR),
+        rule(&[G_CTLZ, G_CTTZ]).legal_pair(S32, S32).legal_pair(S64, S64),
+        rule(&[G_FMA, G_FFLOOR, G_FCEIL, G_FRINT, G_FNEARBYINT]).legal(SCALAR),
+        rule(&[G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN]).legal(SCALAR),
+        rule(&[G_FPTOUI, G_UITOFP]).legal_pair(SCALAR, SCALAR),
+        rule(&[G_ATOMIC_CMPXCHG]).legal(SCALAR | POINTER),
+    ]
+}
+
+pub(crate) struct Aapcs;
+
+impl Convention for Aapcs {
+    fn emit_call(&self, l: &mut Legalizer<'_>, call: Call) {
+        let opcodes = if call.callee.reg().is_some() { [BLR, TCRETURNri] } else { [BL, TCRETURNdi] };
+        let mut operands = Operands::from_slice(&[call.callee]);
+        operands.extend(
+            call.tail
+                .then_some(Operand::Imm(0))
+                .into_iter()
+                .chain([Operand::RegMask(0)])
+                .chain(call.registers),
+        );
+        l.func.insert(l.at, opcodes[usize::from(call.tail)], &operands);
+    }
+
+    fn emit_return(&self, l: &mut Legalizer<'_>, registers: &[Operand]) {
+        l.func.insert(l.at, RET_ReallyLR, registers);
+    }
+
+    // For each bank there is the end of its saved registers, and the negative offset of the next from there.
+    fn va_list(&self, l: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg> {
+        let [ints, floats] = l.incoming.assignment.used.map(|count| count as i64);
+        let ends = [l.offset(saved, 8 * 8), l.offset(saved, 8 * 8 + 8 * 16)];
+        vec![
+            on_stack,
+            ends[0],
+            ends[1],
+            l.constant(Type::S32, 8 * (ints - 8)),
+            l.constant(Type::S32, 16 * (floats - 8)),
+        ]
+    }
+}

@@ -1,0 +1,129 @@
+//! The notation for encodings in the instruction table.
+//!
+//! An instruction word is eight hex digits, then a letter for each slot that says where its operand goes (see
+//! [`Field`]; `-` is nowhere). A row of several words separates them with `;`. After the last, `*N` gives the scale
+//! of an offset, and `v` has vector registers written as `v0`, not `q0`.
+
+use mirlin_mir::Slot;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Field {
+    Omitted,
+    /// `d`, `n`, `a`, `m`: a register, at this bit.
+    Reg(u32),
+    /// `b`: a register, as both the result and the base.
+    Both,
+    /// `r`, `s`, `k`, `t`, `B`, `u`, `p`: a number, at this bit and of this width.
+    Number(u32, u32),
+    /// `c`, `C`: a condition at this bit. `N`: its opposite.
+    Condition(u32),
+    Opposite,
+    /// `i`: 12 bits of a scaled offset, or the offset of a symbol in its page. `P`: the symbol's page.
+    Offset,
+    Page,
+    /// `H`, `K`: a left shift of the immediate, in steps of this size, at this bit.
+    Steps(i64, u32),
+    /// `S`: a kind of shift times 64, plus its amount. `E`: a kind of extension times 8, plus a shift.
+    Shift,
+    Extend,
+    /// `l`: the pattern of a logical instruction.
+    Mask,
+    /// `x`, `y`: whether an index is signed, and whether it is scaled.
+    IndexSigned,
+    IndexScaled,
+    /// `L`: a lane of 64 bits.
+    Lane,
+    /// `j`, `J`, `T`: a branch target, in this many bits.
+    Target(u32),
+}
+
+const MAX_WORDS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(super) struct Encoding {
+    pub words: [(u32, [Field; 5]); MAX_WORDS],
+    pub count: usize,
+    pub scale: i64,
+    pub vector_names: bool,
+}
+
+impl Encoding {
+    pub const fn parse(text: &str, slots: &[Slot]) -> Encoding {
+        let mut out = Encoding {
+            words: [(0, [Field::Omitted; 5]); MAX_WORDS],
+            count: 0,
+            scale: 1,
+            vector_names: false,
+        };
+        let mut rest = text.as_bytes();
+        while !rest.is_empty() {
+            let (digits, letters) = rest.split_at(8);
+            out.words[out.count].0 = number(digits, 16);
+            rest = letters;
+            let mut slot = 0;
+            while slot < slots.len() {
+                out.words[out.count].1[slot] = field(letters[slot + 1]);
+                slot += 1;
+                rest = letters.split_at(slot + 1).1;
+            }
+            out.count += 1;
+            match rest {
+                [b';', b' ', next @ ..] => {
+                    rest = next;
+                    continue;
+                }
+                [b' ', b'*', scale @ ..] => out.scale = number(scale, 10) as i64,
+                [b' ', b'v'] => out.vector_names = true,
+                _ => assert!(rest.is_empty(), "each slot needs one field"),
+            }
+            break;
+        }
+        out
+    }
+
+    pub fn words(&self) -> &[(u32, [Field; 5])] {
+        &self.words[..self.count]
+    }
+}
+
+const fn number(digits: &[u8], radix: u32) -> u32 {
+    match digits {
+        [] => 0,
+        [rest @ .., last] => number(rest, radix) * radix + (*last as char).to_digit(radix).expect("a digit"),
+    }
+}
+
+const fn field(letter: u8) -> Field {
+    match letter {
+        b'-' => Field::Omitted,
+        b'd' => Field::Reg(0),
+        b'n' => Field::Reg(5),
+        b'a' => Field::Reg(10),
+        b'm' => Field::Reg(16),
+        b'b' => Field::Both,
+        b'r' => Field::Number(16, 6),
+        b's' => Field::Number(10, 6),
+        b'k' => Field::Number(5, 16),
+        b't' => Field::Number(19, 5),
+        b'B' => Field::Number(8, 4),
+        b'u' => Field::Number(12, 9),
+        b'p' => Field::Number(15, 7),
+        b'c' => Field::Condition(12),
+        b'C' => Field::Condition(0),
+        b'N' => Field::Opposite,
+        b'i' => Field::Offset,
+        b'P' => Field::Page,
+        b'H' => Field::Steps(12, 22),
+        b'K' => Field::Steps(16, 21),
+        b'S' => Field::Shift,
+        b'E' => Field::Extend,
+        b'l' => Field::Mask,
+        b'x' => Field::IndexSigned,
+        b'y' => Field::IndexScaled,
+        b'L' => Field::Lane,
+        b'j' => Field::Target(26),
+        b'J' => Field::Target(19),
+        b'T' => Field::Target(14),
+        _ => panic!("unknown field"),
+    }
+}

@@ -1,0 +1,375 @@
+//! The instruction table. Names and operand order are LLVM's, except for the rows of several words.
+//!
+//! A row is: name, assembly, `(results) = (inputs)`, encoding, effects. In the assembly, `{n}` is the nth slot.
+//! `encoding.rs` explains the encodings.
+
+#![allow(non_upper_case_globals)]
+
+use super::encoding::Encoding;
+use super::regs::{self, FPCR, LR, NZCV, SP, X16, X17};
+use crate::rows::{Effects, instructions};
+use mirlin_mir::{InstDesc, Opcode, Slot, Traits, op};
+
+// Register 31 is zero in `W` and `X`, and the stack pointer in the others.
+const W: Slot = Slot::Reg(regs::GPR32);
+const X: Slot = Slot::Reg(regs::GPR64);
+const WSP: Slot = Slot::Reg(regs::GPR32SP);
+const XSP: Slot = Slot::Reg(regs::GPR64SP);
+const X_NOT_ZERO: Slot = Slot::Reg(regs::GPR64COMMON);
+const BASE: Slot = Slot::Base(regs::GPR64SP);
+const S: Slot = Slot::Reg(regs::FPR32);
+const D: Slot = Slot::Reg(regs::FPR64);
+const Q: Slot = Slot::Reg(regs::FPR128);
+const LABEL: Slot = Slot::Block;
+const SYMBOL: Slot = Slot::Symbol;
+const OFFSET: Slot = Slot::Displacement;
+const CC: Slot = Slot::Imm(0, 13);
+const ZERO: Slot = Slot::Imm(0, 0);
+const FLAG: Slot = Slot::Imm(0, 1);
+const SIZE: Slot = Slot::Imm(0, 1 << 30);
+const S7: Slot = Slot::Imm(-64, 63);
+const S9: Slot = Slot::Imm(-256, 255);
+const U12: Slot = Slot::Imm(0, 0xfff);
+const U16: Slot = Slot::Imm(0, 0xffff);
+const I32: Slot = Slot::Imm(i32::MIN as i64, u32::MAX as i64);
+const I64: Slot = Slot::Imm(i64::MIN, i64::MAX);
+const BIT32: Slot = Slot::Imm(0, 31);
+const BIT64: Slot = Slot::Imm(0, 63);
+const UPPER_BIT: Slot = Slot::Imm(32, 63);
+const HIGH: Slot = Slot::Imm(0, 12);
+const HALFWORD: Slot = Slot::Imm(0, 48);
+const SHIFT: Slot = Slot::Imm(0, 3 * 64 - 1);
+const SHIFT_OR_ROTATE: Slot = Slot::Imm(0, 4 * 64 - 1);
+const EXTEND: Slot = Slot::Imm(0, 63);
+const UXTX: Slot = Slot::Imm(super::UXTX, super::UXTX);
+const MASK: Slot = Slot::Imm(0, 0x1fff);
+const BARRIER: Slot = Slot::Imm(0, 15);
+const THREAD_POINTER: Slot = Slot::Imm(super::TPIDR_EL0, super::TPIDR_EL0);
+
+const TIED: Effects = Effects::of(Traits::TIED);
+const LOAD: Effects = Effects::of(Traits::LOADS);
+const STORE: Effects = Effects::of(Traits::STORES);
+const EFFECT: Effects = Effects::of(Traits::EFFECT);
+const PSEUDO: Effects = Effects::of(Traits::PSEUDO);
+const FLAGS: Effects = Effects::regs(&[], &[NZCV]);
+const TESTS: Effects = Effects::regs(&[NZCV], &[]);
+const ROUNDS: Effects = Effects::regs(&[FPCR], &[]);
+const COMPARES: Effects = Effects::regs(&[FPCR], &[NZCV]);
+/// The value found is left in x16.
+const EXCHANGE: Effects = Effects::regs(&[], &[X16, X17, NZCV]).and(LOAD).and(STORE);
+const BRANCH: Effects = Effects::of(Traits::TERMINATOR);
+const JUMP: Effects = BRANCH.and(Effects::of(Traits::BARRIER));
+const INDIRECT: Effects = Effects::of(Traits::INDIRECT.union(Traits::VARIADIC));
+const RETURN: Effects = JUMP.and(Effects::of(Traits::RETURN));
+const CALL: Effects = Effects::regs(&[SP], &[LR]).and(Effects::of(Traits::CALL));
+const TAIL_CALL: Effects = Effects::regs(&[SP], &[]).and(Effects::of(Traits::CALL)).and(RETURN);
+const CALL_FRAME: Effects = Effects::regs(&[SP], &[SP]).and(PSEUDO);
+
+instructions! {
+    Encoding;
+
+    // Addition and subtraction.
+    ADDWri           "add {0}, {1}, {2}{3}"             (WSP) = (WSP, U12, HIGH)           "11000000 dniH";
+    ADDWrr           "add {0}, {1}, {2}"                (W) = (W, W)                       "0B000000 dnm";
+    ADDWrs           "add {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT)                "0B000000 dnmS";
+    ADDXri           "add {0}, {1}, {2}{3}"             (XSP) = (BASE, OFFSET, HIGH)       "91000000 dniH";
+    ADDXrr           "add {0}, {1}, {2}"                (X) = (X, X)                       "8B000000 dnm";
+    ADDXrs           "add {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT)                "8B000000 dnmS";
+    SUBWri           "sub {0}, {1}, {2}{3}"             (WSP) = (WSP, U12, HIGH)           "51000000 dniH";
+    SUBWrr           "sub {0}, {1}, {2}"                (W) = (W, W)                       "4B000000 dnm";
+    SUBWrs           "sub {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT)                "4B000000 dnmS";
+    SUBXri           "sub {0}, {1}, {2}{3}"             (XSP) = (XSP, U12, HIGH)           "D1000000 dniH";
+    SUBXrr           "sub {0}, {1}, {2}"                (X) = (X, X)                       "CB000000 dnm";
+    SUBXrs           "sub {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT)                "CB000000 dnmS";
+    ADDSWri          "adds {0}, {1}, {2}{3}"            (W) = (WSP, U12, HIGH)             "31000000 dniH"      FLAGS;
+    ADDSWrr          "adds {0}, {1}, {2}"               (W) = (W, W)                       "2B000000 dnm"       FLAGS;
+    ADDSWrs          "adds {0}, {1}, {2}{3}"            (W) = (W, W, SHIFT)                "2B000000 dnmS"      FLAGS;
+    ADDSXri          "adds {0}, {1}, {2}{3}"            (X) = (XSP, U12, HIGH)             "B1000000 dniH"      FLAGS;
+    ADDSXrr          "adds {0}, {1}, {2}"               (X) = (X, X)                       "AB000000 dnm"       FLAGS;
+    ADDSXrs          "adds {0}, {1}, {2}{3}"            (X) = (X, X, SHIFT)                "AB000000 dnmS"      FLAGS;
+    SUBSWri          "subs {0}, {1}, {2}{3}"            (W) = (WSP, U12, HIGH)             "71000000 dniH"      FLAGS;
+    SUBSWrr          "subs {0}, {1}, {2}"               (W) = (W, W)                       "6B000000 dnm"       FLAGS;
+    SUBSWrs          "subs {0}, {1}, {2}{3}"            (W) = (W, W, SHIFT)                "6B000000 dnmS"      FLAGS;
+    SUBSXri          "subs {0}, {1}, {2}{3}"            (X) = (XSP, U12, HIGH)             "F1000000 dniH"      FLAGS;
+    SUBSXrr          "subs {0}, {1}, {2}"               (X) = (X, X)                       "EB000000 dnm"       FLAGS;
+    SUBSXrs          "subs {0}, {1}, {2}{3}"            (X) = (X, X, SHIFT)                "EB000000 dnmS"      FLAGS;
+    ADDXrx           "add {0}, {1}, {2}{3}"             (XSP) = (XSP, W, EXTEND)           "8B200000 dnmE";
+    ADDXrx64         "add {0}, {1}, {2}, uxtx"          (XSP) = (XSP, X, UXTX)             "8B206000 dnm-";
+    SUBXrx           "sub {0}, {1}, {2}{3}"             (XSP) = (XSP, W, EXTEND)           "CB200000 dnmE";
+    SUBXrx64         "sub {0}, {1}, {2}, uxtx"          (XSP) = (XSP, X, UXTX)             "CB206000 dnm-";
+
+    // Logic.
+    ANDWri           "and {0}, {1}, {2}"                (WSP) = (W, MASK)                  "12000000 dnl";
+    ANDWrr           "and {0}, {1}, {2}"                (W) = (W, W)                       "0A000000 dnm";
+    ANDWrs           "and {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT_OR_ROTATE)      "0A000000 dnmS";
+    ANDXri           "and {0}, {1}, {2}"                (XSP) = (X, MASK)                  "92000000 dnl";
+    ANDXrr           "and {0}, {1}, {2}"                (X) = (X, X)                       "8A000000 dnm";
+    ANDXrs           "and {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT_OR_ROTATE)      "8A000000 dnmS";
+    ORRWri           "orr {0}, {1}, {2}"                (WSP) = (W, MASK)                  "32000000 dnl";
+    ORRWrr           "orr {0}, {1}, {2}"                (W) = (W, W)                       "2A000000 dnm";
+    ORRWrs           "orr {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT_OR_ROTATE)      "2A000000 dnmS";
+    ORRXri           "orr {0}, {1}, {2}"                (XSP) = (X, MASK)                  "B2000000 dnl";
+    ORRXrr           "orr {0}, {1}, {2}"                (X) = (X, X)                       "AA000000 dnm";
+    ORRXrs           "orr {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT_OR_ROTATE)      "AA000000 dnmS";
+    EORWri           "eor {0}, {1}, {2}"                (WSP) = (W, MASK)                  "52000000 dnl";
+    EORWrr           "eor {0}, {1}, {2}"                (W) = (W, W)                       "4A000000 dnm";
+    EORWrs           "eor {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT_OR_ROTATE)      "4A000000 dnmS";
+    EORXri           "eor {0}, {1}, {2}"                (XSP) = (X, MASK)                  "D2000000 dnl";
+    EORXrr           "eor {0}, {1}, {2}"                (X) = (X, X)                       "CA000000 dnm";
+    EORXrs           "eor {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT_OR_ROTATE)      "CA000000 dnmS";
+    ANDSWri          "ands {0}, {1}, {2}"               (W) = (W, MASK)                    "72000000 dnl"       FLAGS;
+    ANDSWrr          "ands {0}, {1}, {2}"               (W) = (W, W)                       "6A000000 dnm"       FLAGS;
+    ANDSWrs          "ands {0}, {1}, {2}{3}"            (W) = (W, W, SHIFT_OR_ROTATE)      "6A000000 dnmS"      FLAGS;
+    ANDSXri          "ands {0}, {1}, {2}"               (X) = (X, MASK)                    "F2000000 dnl"       FLAGS;
+    ANDSXrr          "ands {0}, {1}, {2}"               (X) = (X, X)                       "EA000000 dnm"       FLAGS;
+    ANDSXrs          "ands {0}, {1}, {2}{3}"            (X) = (X, X, SHIFT_OR_ROTATE)      "EA000000 dnmS"      FLAGS;
+    ORNWrr           "orn {0}, {1}, {2}"                (W) = (W, W)                       "2A200000 dnm";
+    ORNXrr           "orn {0}, {1}, {2}"                (X) = (X, X)                       "AA200000 dnm";
+
+    // Constants and addresses.
+    MOVi32imm        ""                                 (W) = (I32)                        ""                   PSEUDO;
+    MOVZWi           "movz {0}, {1}{2}"                 (W) = (U16, HALFWORD)              "52800000 dkK";
+    MOVNWi           "movn {0}, {1}{2}"                 (W) = (U16, HALFWORD)              "12800000 dkK";
+    MOVKWi           "movk {0}, {2}{3}"                 (W) = (W, U16, HALFWORD)           "72800000 d-kK"      TIED;
+    MOVi64imm        ""                                 (X) = (I64)                        ""                   PSEUDO;
+    MOVZXi           "movz {0}, {1}{2}"                 (X) = (U16, HALFWORD)              "D2800000 dkK";
+    MOVNXi           "movn {0}, {1}{2}"                 (X) = (U16, HALFWORD)              "92800000 dkK";
+    MOVKXi           "movk {0}, {2}{3}"                 (X) = (X, U16, HALFWORD)           "F2800000 d-kK"      TIED;
+    ADRP             "adrp {0}, {1}"                    (X) = (OFFSET)                     "90000000 dP";
+    // The linker rewrites this pair, and needs both halves to use one register.
+    LOAD_TLS_OFFSET  "adrp {0}, {1}; ldr {0}, [{0}, {2}]" (X_NOT_ZERO) = (SYMBOL, SYMBOL) "90000000 dP-; F9400000 b-i *8" LOAD;
+    MRS              "mrs {0}, tpidr_el0"               (X) = (THREAD_POINTER)             "D53BD040 d-"        FLAGS;
+
+    // Multiplication and division.
+    MADDWrrr         "madd {0}, {1}, {2}, {3}"          (W) = (W, W, W)                    "1B000000 dnma";
+    MSUBWrrr         "msub {0}, {1}, {2}, {3}"          (W) = (W, W, W)                    "1B008000 dnma";
+    UDIVWr           "udiv {0}, {1}, {2}"               (W) = (W, W)                       "1AC00800 dnm";
+    SDIVWr           "sdiv {0}, {1}, {2}"               (W) = (W, W)                       "1AC00C00 dnm";
+    MADDXrrr         "madd {0}, {1}, {2}, {3}"          (X) = (X, X, X)                    "9B000000 dnma";
+    MSUBXrrr         "msub {0}, {1}, {2}, {3}"          (X) = (X, X, X)                    "9B008000 dnma";
+    UDIVXr           "udiv {0}, {1}, {2}"               (X) = (X, X)                       "9AC00800 dnm";
+    SDIVXr           "sdiv {0}, {1}, {2}"               (X) = (X, X)                       "9AC00C00 dnm";
+    SMULHrr          "smulh {0}, {1}, {2}"              (X) = (X, X)                       "9B407C00 dnm";
+    UMULHrr          "umulh {0}, {1}, {2}"              (X) = (X, X)                       "9BC07C00 dnm";
+
+    // Shifts and other bit operations.
+    LSLVWr           "lsl {0}, {1}, {2}"                (W) = (W, W)                       "1AC02000 dnm";
+    LSRVWr           "lsr {0}, {1}, {2}"                (W) = (W, W)                       "1AC02400 dnm";
+    ASRVWr           "asr {0}, {1}, {2}"                (W) = (W, W)                       "1AC02800 dnm";
+    RORVWr           "ror {0}, {1}, {2}"                (W) = (W, W)                       "1AC02C00 dnm";
+    SBFMWri          "sbfm {0}, {1}, {2}, {3}"          (W) = (W, BIT32, BIT32)            "13000000 dnrs";
+    UBFMWri          "ubfm {0}, {1}, {2}, {3}"          (W) = (W, BIT32, BIT32)            "53000000 dnrs";
+    EXTRWrri         "extr {0}, {1}, {2}, {3}"          (W) = (W, W, BIT32)                "13800000 dnms";
+    RBITWr           "rbit {0}, {1}"                    (W) = (W)                          "5AC00000 dn";
+    REVWr            "rev {0}, {1}"                     (W) = (W)                          "5AC00800 dn";
+    CLZWr            "clz {0}, {1}"                     (W) = (W)                          "5AC01000 dn";
+    CSELWr           "csel {0}, {1}, {2}, {3}"          (W) = (W, W, CC)                   "1A800000 dnmc"      TESTS;
+    CSINCWr          "csinc {0}, {1}, {2}, {3}"         (W) = (W, W, CC)                   "1A800400 dnmc"      TESTS;
+    LSLVXr           "lsl {0}, {1}, {2}"                (X) = (X, X)                       "9AC02000 dnm";
+    LSRVXr           "lsr {0}, {1}, {2}"                (X) = (X, X)                       "9AC02400 dnm";
+    ASRVXr           "asr {0}, {1}, {2}"                (X) = (X, X)                       "9AC02800 dnm";
+    RORVXr           "ror {0}, {1}, {2}"                (X) = (X, X)                       "9AC02C00 dnm";
+    SBFMXri          "sbfm {0}, {1}, {2}, {3}"          (X) = (X, BIT64, BIT64)            "93400000 dnrs";
+    UBFMXri          "ubfm {0}, {1}, {2}, {3}"          (X) = (X, BIT64, BIT64)            "D3400000 dnrs";
+    EXTRXrri         "extr {0}, {1}, {2}, {3}"          (X) = (X, X, BIT64)                "93C00000 dnms";
+    RBITXr           "rbit {0}, {1}"                    (X) = (X)                          "DAC00000 dn";
+    REVXr            "rev {0}, {1}"                     (X) = (X)                          "DAC00C00 dn";
+    CLZXr            "clz {0}, {1}"                     (X) = (X)                          "DAC01000 dn";
+    CSELXr           "csel {0}, {1}, {2}, {3}"          (X) = (X, X, CC)                   "9A800000 dnmc"      TESTS;
+    CSINCXr          "csinc {0}, {1}, {2}, {3}"         (X) = (X, X, CC)                   "9A800400 dnmc"      TESTS;
+
+    // Loads and stores.
+    LDRBBui          "ldrb {0}, [{1}, {2}]"             (W) = (BASE, OFFSET)               "39400000 dni *1"    LOAD;
+    LDURBBi          "ldurb {0}, [{1}, {2}]"            (W) = (BASE, S9)                   "38400000 dnu"       LOAD;
+    LDRBBroX         "ldrb {0}, [{1}, {2}{3}{4}]"       (W) = (XSP, X, FLAG, FLAG)         "38606800 dnmxy *1"  LOAD;
+    LDRBBroW         "ldrb {0}, [{1}, {2}{3}{4}]"       (W) = (XSP, W, FLAG, FLAG)         "38604800 dnmxy *1"  LOAD;
+    LDRHHui          "ldrh {0}, [{1}, {2}]"             (W) = (BASE, OFFSET)               "79400000 dni *2"    LOAD;
+    LDURHHi          "ldurh {0}, [{1}, {2}]"            (W) = (BASE, S9)                   "78400000 dnu"       LOAD;
+    LDRHHroX         "ldrh {0}, [{1}, {2}{3}{4}]"       (W) = (XSP, X, FLAG, FLAG)         "78606800 dnmxy *2"  LOAD;
+    LDRHHroW         "ldrh {0}, [{1}, {2}{3}{4}]"       (W) = (XSP, W, FLAG, FLAG)         "78604800 dnmxy *2"  LOAD;
+    LDRWui           "ldr {0}, [{1}, {2}]"              (W) = (BASE, OFFSET)               "B9400000 dni *4"    LOAD;
+    LDURWi           "ldur {0}, [{1}, {2}]"             (W) = (BASE, S9)                   "B8400000 dnu"       LOAD;
+    LDRWroX          "ldr {0}, [{1}, {2}{3}{4}]"        (W) = (XSP, X, FLAG, FLAG)         "B8606800 dnmxy *4"  LOAD;
+    LDRWroW          "ldr {0}, [{1}, {2}{3}{4}]"        (W) = (XSP, W, FLAG, FLAG)         "B8604800 dnmxy *4"  LOAD;
+    LDRXui           "ldr {0}, [{1}, {2}]"              (X) = (BASE, OFFSET)               "F9400000 dni *8"    LOAD;
+    LDURXi           "ldur {0}, [{1}, {2}]"             (X) = (BASE, S9)                   "F8400000 dnu"       LOAD;
+    LDRXroX          "ldr {0}, [{1}, {2}{3}{4}]"        (X) = (XSP, X, FLAG, FLAG)         "F8606800 dnmxy *8"  LOAD;
+    LDRXroW          "ldr {0}, [{1}, {2}{3}{4}]"        (X) = (XSP, W, FLAG, FLAG)         "F8604800 dnmxy *8"  LOAD;
+    LDRSui           "ldr {0}, [{1}, {2}]"              (S) = (BASE, OFFSET)               "BD400000 dni *4"    LOAD;
+    LDURSi           "ldur {0}, [{1}, {2}]"             (S) = (BASE, S9)                   "BC400000 dnu"       LOAD;
+    LDRSroX          "ldr {0}, [{1}, {2}{3}{4}]"        (S) = (XSP, X, FLAG, FLAG)         "BC606800 dnmxy *4"  LOAD;
+    LDRSroW          "ldr {0}, [{1}, {2}{3}{4}]"        (S) = (XSP, W, FLAG, FLAG)         "BC604800 dnmxy *4"  LOAD;
+    LDRDui           "ldr {0}, [{1}, {2}]"              (D) = (BASE, OFFSET)               "FD400000 dni *8"    LOAD;
+    LDURDi           "ldur {0}, [{1}, {2}]"             (D) = (BASE, S9)                   "FC400000 dnu"       LOAD;
+    LDRDroX          "ldr {0}, [{1}, {2}{3}{4}]"        (D) = (XSP, X, FLAG, FLAG)         "FC606800 dnmxy *8"  LOAD;
+    LDRDroW          "ldr {0}, [{1}, {2}{3}{4}]"        (D) = (XSP, W, FLAG, FLAG)         "FC604800 dnmxy *8"  LOAD;
+    LDRQui           "ldr {0}, [{1}, {2}]"              (Q) = (BASE, OFFSET)               "3DC00000 dni *16"   LOAD;
+    LDURQi           "ldur {0}, [{1}, {2}]"             (Q) = (BASE, S9)                   "3CC00000 dnu"       LOAD;
+    LDRQroX          "ldr {0}, [{1}, {2}{3}{4}]"        (Q) = (XSP, X, FLAG, FLAG)         "3CE06800 dnmxy *16" LOAD;
+    LDRQroW          "ldr {0}, [{1}, {2}{3}{4}]"        (Q) = (XSP, W, FLAG, FLAG)         "3CE04800 dnmxy *16" LOAD;
+    LDRSBWui         "ldrsb {0}, [{1}, {2}]"            (W) = (BASE, OFFSET)               "39C00000 dni *1"    LOAD;
+    LDURSBWi         "ldursb {0}, [{1}, {2}]"           (W) = (BASE, S9)                   "38C00000 dnu"       LOAD;
+    LDRSBWroX        "ldrsb {0}, [{1}, {2}{3}{4}]"      (W) = (XSP, X, FLAG, FLAG)         "38E06800 dnmxy *1"  LOAD;
+    LDRSBWroW        "ldrsb {0}, [{1}, {2}{3}{4}]"      (W) = (XSP, W, FLAG, FLAG)         "38E04800 dnmxy *1"  LOAD;
+    LDRSBXui         "ldrsb {0}, [{1}, {2}]"            (X) = (BASE, OFFSET)               "39800000 dni *1"    LOAD;
+    LDURSBXi         "ldursb {0}, [{1}, {2}]"           (X) = (BASE, S9)                   "38800000 dnu"       LOAD;
+    LDRSBXroX        "ldrsb {0}, [{1}, {2}{3}{4}]"      (X) = (XSP, X, FLAG, FLAG)         "38A06800 dnmxy *1"  LOAD;
+    LDRSBXroW        "ldrsb {0}, [{1}, {2}{3}{4}]"      (X) = (XSP, W, FLAG, FLAG)         "38A04800 dnmxy *1"  LOAD;
+    LDRSHWui         "ldrsh {0}, [{1}, {2}]"            (W) = (BASE, OFFSET)               "79C00000 dni *2"    LOAD;
+    LDURSHWi         "ldursh {0}, [{1}, {2}]"           (W) = (BASE, S9)                   "78C00000 dnu"       LOAD;
+    LDRSHWroX        "ldrsh {0}, [{1}, {2}{3}{4}]"      (W) = (XSP, X, FLAG, FLAG)         "78E06800 dnmxy *2"  LOAD;
+    LDRSHWroW        "ldrsh {0}, [{1}, {2}{3}{4}]"      (W) = (XSP, W, FLAG, FLAG)         "78E04800 dnmxy *2"  LOAD;
+    LDRSHXui         "ldrsh {0}, [{1}, {2}]"            (X) = (BASE, OFFSET)               "79800000 dni *2"    LOAD;
+    LDURSHXi         "ldursh {0}, [{1}, {2}]"           (X) = (BASE, S9)                   "78800000 dnu"       LOAD;
+    LDRSHXroX        "ldrsh {0}, [{1}, {2}{3}{4}]"      (X) = (XSP, X, FLAG, FLAG)         "78A06800 dnmxy *2"  LOAD;
+    LDRSHXroW        "ldrsh {0}, [{1}, {2}{3}{4}]"      (X) = (XSP, W, FLAG, FLAG)         "78A04800 dnmxy *2"  LOAD;
+    LDRSWui          "ldrsw {0}, [{1}, {2}]"            (X) = (BASE, OFFSET)               "B9800000 dni *4"    LOAD;
+    LDURSWi          "ldursw {0}, [{1}, {2}]"           (X) = (BASE, S9)                   "B8800000 dnu"       LOAD;
+    LDRSWroX         "ldrsw {0}, [{1}, {2}{3}{4}]"      (X) = (XSP, X, FLAG, FLAG)         "B8A06800 dnmxy *4"  LOAD;
+    LDRSWroW         "ldrsw {0}, [{1}, {2}{3}{4}]"      (X) = (XSP, W, FLAG, FLAG)         "B8A04800 dnmxy *4"  LOAD;
+    STRBBui          "strb {0}, [{1}, {2}]"             () = (W, BASE, OFFSET)             "39000000 dni *1"    STORE;
+    STURBBi          "sturb {0}, [{1}, {2}]"            () = (W, BASE, S9)                 "38000000 dnu"       STORE;
+    STRBBroX         "strb {0}, [{1}, {2}{3}{4}]"       () = (W, XSP, X, FLAG, FLAG)       "38206800 dnmxy *1"  STORE;
+    STRBBroW         "strb {0}, [{1}, {2}{3}{4}]"       () = (W, XSP, W, FLAG, FLAG)       "38204800 dnmxy *1"  STORE;
+    STRHHui          "strh {0}, [{1}, {2}]"             () = (W, BASE, OFFSET)             "79000000 dni *2"    STORE;
+    STURHHi          "sturh {0}, [{1}, {2}]"            () = (W, BASE, S9)                 "78000000 dnu"       STORE;
+    STRHHroX         "strh {0}, [{1}, {2}{3}{4}]"       () = (W, XSP, X, FLAG, FLAG)       "78206800 dnmxy *2"  STORE;
+    STRHHroW         "strh {0}, [{1}, {2}{3}{4}]"       () = (W, XSP, W, FLAG, FLAG)       "78204800 dnmxy *2"  STORE;
+    STRWui           "str {0}, [{1}, {2}]"              () = (W, BASE, OFFSET)             "B9000000 dni *4"    STORE;
+    STURWi           "stur {0}, [{1}, {2}]"             () = (W, BASE, S9)                 "B8000000 dnu"       STORE;
+    STRWroX          "str {0}, [{1}, {2}{3}{4}]"        () = (W, XSP, X, FLAG, FLAG)       "B8206800 dnmxy *4"  STORE;
+    STRWroW          "str {0}, [{1}, {2}{3}{4}]"        () = (W, XSP, W, FLAG, FLAG)       "B8204800 dnmxy *4"  STORE;
+    STRXui           "str {0}, [{1}, {2}]"              () = (X, BASE, OFFSET)             "F9000000 dni *8"    STORE;
+    STURXi           "stur {0}, [{1}, {2}]"             () = (X, BASE, S9)                 "F8000000 dnu"       STORE;
+    STRXroX          "str {0}, [{1}, {2}{3}{4}]"        () = (X, XSP, X, FLAG, FLAG)       "F8206800 dnmxy *8"  STORE;
+    STRXroW          "str {0}, [{1}, {2}{3}{4}]"        () = (X, XSP, W, FLAG, FLAG)       "F8204800 dnmxy *8"  STORE;
+    STRSui           "str {0}, [{1}, {2}]"              () = (S, BASE, OFFSET)             "BD000000 dni *4"    STORE;
+    STURSi           "stur {0}, [{1}, {2}]"             () = (S, BASE, S9)                 "BC000000 dnu"       STORE;
+    STRSroX          "str {0}, [{1}, {2}{3}{4}]"        () = (S, XSP, X, FLAG, FLAG)       "BC206800 dnmxy *4"  STORE;
+    STRSroW          "str {0}, [{1}, {2}{3}{4}]"        () = (S, XSP, W, FLAG, FLAG)       "BC204800 dnmxy *4"  STORE;
+    STRDui           "str {0}, [{1}, {2}]"              () = (D, BASE, OFFSET)             "FD000000 dni *8"    STORE;
+    STURDi           "stur {0}, [{1}, {2}]"             () = (D, BASE, S9)                 "FC000000 dnu"       STORE;
+    STRDroX          "str {0}, [{1}, {2}{3}{4}]"        () = (D, XSP, X, FLAG, FLAG)       "FC206800 dnmxy *8"  STORE;
+    STRDroW          "str {0}, [{1}, {2}{3}{4}]"        () = (D, XSP, W, FLAG, FLAG)       "FC204800 dnmxy *8"  STORE;
+    STRQui           "str {0}, [{1}, {2}]"              () = (Q, BASE, OFFSET)             "3D800000 dni *16"   STORE;
+    STURQi           "stur {0}, [{1}, {2}]"             () = (Q, BASE, S9)                 "3C800000 dnu"       STORE;
+    STRQroX          "str {0}, [{1}, {2}{3}{4}]"        () = (Q, XSP, X, FLAG, FLAG)       "3CA06800 dnmxy *16" STORE;
+    STRQroW          "str {0}, [{1}, {2}{3}{4}]"        () = (Q, XSP, W, FLAG, FLAG)       "3CA04800 dnmxy *16" STORE;
+    LDPXi            "ldp {0}, {1}, [{2}, {3}]"         (X, X) = (XSP, S7)                 "A9400000 danp *8"   LOAD;
+    STPXi            "stp {0}, {1}, [{2}, {3}]"         () = (X, X, XSP, S7)               "A9000000 danp *8"   STORE;
+    LDPDi            "ldp {0}, {1}, [{2}, {3}]"         (D, D) = (XSP, S7)                 "6D400000 danp *8"   LOAD;
+    STPDi            "stp {0}, {1}, [{2}, {3}]"         () = (D, D, XSP, S7)               "6D000000 danp *8"   STORE;
+
+    // Atomics.
+    LDARB            "ldarb {0}, [{1}]"                 (W) = (XSP)                        "08DFFC00 dn"        LOAD;
+    LDARH            "ldarh {0}, [{1}]"                 (W) = (XSP)                        "48DFFC00 dn"        LOAD;
+    LDARW            "ldar {0}, [{1}]"                  (W) = (XSP)                        "88DFFC00 dn"        LOAD;
+    LDARX            "ldar {0}, [{1}]"                  (X) = (XSP)                        "C8DFFC00 dn"        LOAD;
+    STLRB            "stlrb {0}, [{1}]"                 () = (W, XSP)                      "089FFC00 dn"        STORE;
+    STLRH            "stlrh {0}, [{1}]"                 () = (W, XSP)                      "489FFC00 dn"        STORE;
+    STLRW            "stlr {0}, [{1}]"                  () = (W, XSP)                      "889FFC00 dn"        STORE;
+    STLRX            "stlr {0}, [{1}]"                  () = (X, XSP)                      "C89FFC00 dn"        STORE;
+    DMB              "dmb {0}"                          () = (BARRIER)                     "D50330BF B"         EFFECT;
+    CAS_LOOPB        "ldaxrb w16, [{0}]; cmp w16, {1}, uxtb; b.ne .+12; stlxrb w17, {2}, [{0}]; cbnz w17, .-16"
+                     () = (XSP, W, W)                     "085FFC10 n--; 6B20021F -m-; 54000061 ---; 0811FC00 n-d; 35FFFF91 ---" EXCHANGE;
+    CAS_LOOPH        "ldaxrh w16, [{0}]; cmp w16, {1}, uxth; b.ne .+12; stlxrh w17, {2}, [{0}]; cbnz w17, .-16"
+                     () = (XSP, W, W)                     "485FFC10 n--; 6B20221F -m-; 54000061 ---; 4811FC00 n-d; 35FFFF91 ---" EXCHANGE;
+    CAS_LOOPW        "ldaxr w16, [{0}]; cmp w16, {1}; b.ne .+12; stlxr w17, {2}, [{0}]; cbnz w17, .-16"
+                     () = (XSP, W, W)                     "885FFC10 n--; 6B00021F -m-; 54000061 ---; 8811FC00 n-d; 35FFFF91 ---" EXCHANGE;
+    CAS_LOOPX        "ldaxr x16, [{0}]; cmp x16, {1}; b.ne .+12; stlxr w17, {2}, [{0}]; cbnz w17, .-16"
+                     () = (XSP, X, X)                     "C85FFC10 n--; EB00021F -m-; 54000061 ---; C811FC00 n-d; 35FFFF91 ---" EXCHANGE;
+
+    // Control flow. A `Far` branch skips a jump on the opposite condition.
+    B                "b {0}"                            () = (LABEL)                       "14000000 j"         JUMP;
+    Bcc              "b.{0} {1}"                        () = (CC, LABEL)                   "54000000 CJ"        BRANCH | TESTS;
+    BccFar           "b.{0} .+8; b {1}"                 () = (CC, LABEL)                   "54000040 N-; 14000000 -j" BRANCH | TESTS;
+    CBZW             "cbz {0}, {1}"                     () = (W, LABEL)                    "34000000 dJ"        BRANCH;
+    CBZWFar          "cbnz {0}, .+8; b {1}"             () = (W, LABEL)                    "35000040 d-; 14000000 -j" BRANCH;
+    TBZW             "tbz {0}, {1}, {2}"                () = (W, BIT32, LABEL)             "36000000 dtT"       BRANCH;
+    TBZWFar          "tbnz {0}, {1}, .+8; b {2}"        () = (W, BIT32, LABEL)             "37000040 dt-; 14000000 --j" BRANCH;
+    CBNZW            "cbnz {0}, {1}"                    () = (W, LABEL)                    "35000000 dJ"        BRANCH;
+    CBNZWFar         "cbz {0}, .+8; b {1}"              () = (W, LABEL)                    "34000040 d-; 14000000 -j" BRANCH;
+    TBNZW            "tbnz {0}, {1}, {2}"               () = (W, BIT32, LABEL)             "37000000 dtT"       BRANCH;
+    TBNZWFar         "tbz {0}, {1}, .+8; b {2}"         () = (W, BIT32, LABEL)             "36000040 dt-; 14000000 --j" BRANCH;
+    CBZX             "cbz {0}, {1}"                     () = (X, LABEL)                    "B4000000 dJ"        BRANCH;
+    CBZXFar          "cbnz {0}, .+8; b {1}"             () = (X, LABEL)                    "B5000040 d-; 14000000 -j" BRANCH;
+    TBZX             "tbz {0}, {1}, {2}"                () = (X, UPPER_BIT, LABEL)         "B6000000 dtT"       BRANCH;
+    TBZXFar          "tbnz {0}, {1}, .+8; b {2}"        () = (X, UPPER_BIT, LABEL)         "B7000040 dt-; 14000000 --j" BRANCH;
+    CBNZX            "cbnz {0}, {1}"                    () = (X, LABEL)                    "B5000000 dJ"        BRANCH;
+    CBNZXFar         "cbz {0}, .+8; b {1}"              () = (X, LABEL)                    "B4000040 d-; 14000000 -j" BRANCH;
+    TBNZX            "tbnz {0}, {1}, {2}"               () = (X, UPPER_BIT, LABEL)         "B7000000 dtT"       BRANCH;
+    TBNZXFar         "tbz {0}, {1}, .+8; b {2}"         () = (X, UPPER_BIT, LABEL)         "B6000040 dt-; 14000000 --j" BRANCH;
+    BR               "br {0}"                           () = (X)                           "D61F0000 n"         JUMP | INDIRECT;
+    BL               "bl {0}"                           () = (SYMBOL)                      "94000000 j"         CALL;
+    BLR              "blr {0}"                          () = (X)                           "D63F0000 n"         CALL;
+    TCRETURNdi       "b {0}"                            () = (SYMBOL, ZERO)                "14000000 j-"        TAIL_CALL;
+    TCRETURNri       "br {0}"                           () = (X, ZERO)                     "D61F0000 n-"        TAIL_CALL;
+    RET              "ret {0}"                          () = (X)                           "D65F0000 n"         RETURN;
+    RET_ReallyLR     "ret"                              () = ()                            "D65F03C0"           RETURN;
+    BRK              "brk {0}"                          () = (U16)                         "D4200000 k"         EFFECT;
+    ADJCALLSTACKDOWN ""                                 () = (SIZE, SIZE)                  ""                   CALL_FRAME;
+    ADJCALLSTACKUP   ""                                 () = (SIZE, SIZE)                  ""                   CALL_FRAME;
+
+    // Floats.
+    FMULSrr          "fmul {0}, {1}, {2}"               (S) = (S, S)                       "1E200800 dnm"       ROUNDS;
+    FDIVSrr          "fdiv {0}, {1}, {2}"               (S) = (S, S)                       "1E201800 dnm"       ROUNDS;
+    FADDSrr          "fadd {0}, {1}, {2}"               (S) = (S, S)                       "1E202800 dnm"       ROUNDS;
+    FSUBSrr          "fsub {0}, {1}, {2}"               (S) = (S, S)                       "1E203800 dnm"       ROUNDS;
+    FMADDSrrr        "fmadd {0}, {1}, {2}, {3}"         (S) = (S, S, S)                    "1F000000 dnma"      ROUNDS;
+    FMOVSr           "fmov {0}, {1}"                    (S) = (S)                          "1E204000 dn";
+    FABSSr           "fabs {0}, {1}"                    (S) = (S)                          "1E20C000 dn";
+    FNEGSr           "fneg {0}, {1}"                    (S) = (S)                          "1E214000 dn";
+    FSQRTSr          "fsqrt {0}, {1}"                   (S) = (S)                          "1E21C000 dn"        ROUNDS;
+    FRINTNSr         "frintn {0}, {1}"                  (S) = (S)                          "1E244000 dn"        ROUNDS;
+    FRINTPSr         "frintp {0}, {1}"                  (S) = (S)                          "1E24C000 dn"        ROUNDS;
+    FRINTMSr         "frintm {0}, {1}"                  (S) = (S)                          "1E254000 dn"        ROUNDS;
+    FRINTZSr         "frintz {0}, {1}"                  (S) = (S)                          "1E25C000 dn"        ROUNDS;
+    FRINTASr         "frinta {0}, {1}"                  (S) = (S)                          "1E264000 dn"        ROUNDS;
+    FRINTXSr         "frintx {0}, {1}"                  (S) = (S)                          "1E274000 dn"        ROUNDS;
+    FRINTISr         "frinti {0}, {1}"                  (S) = (S)                          "1E27C000 dn"        ROUNDS;
+    FCMPSrr          "fcmp {0}, {1}"                    () = (S, S)                        "1E202000 nm"        COMPARES;
+    FCVTZSUWSr       "fcvtzs {0}, {1}"                  (W) = (S)                          "1E380000 dn"        ROUNDS;
+    SCVTFUWSri       "scvtf {0}, {1}"                   (S) = (W)                          "1E220000 dn"        ROUNDS;
+    FCVTZUUWSr       "fcvtzu {0}, {1}"                  (W) = (S)                          "1E390000 dn"        ROUNDS;
+    UCVTFUWSri       "ucvtf {0}, {1}"                   (S) = (W)                          "1E230000 dn"        ROUNDS;
+    FCVTZSUXSr       "fcvtzs {0}, {1}"                  (X) = (S)                          "9E380000 dn"        ROUNDS;
+    SCVTFUXSri       "scvtf {0}, {1}"                   (S) = (X)                          "9E220000 dn"        ROUNDS;
+    FCVTZUUXSr       "fcvtzu {0}, {1}"                  (X) = (S)                          "9E390000 dn"        ROUNDS;
+    UCVTFUXSri       "ucvtf {0}, {1}"                   (S) = (X)                          "9E230000 dn"        ROUNDS;
+    FMULDrr          "fmul {0}, {1}, {2}"               (D) = (D, D)                       "1E600800 dnm"       ROUNDS;
+    FDIVDrr          "fdiv {0}, {1}, {2}"               (D) = (D, D)                       "1E601800 dnm"       ROUNDS;
+    FADDDrr          "fadd {0}, {1}, {2}"               (D) = (D, D)                       "1E602800 dnm"       ROUNDS;
+    FSUBDrr          "fsub {0}, {1}, {2}"               (D) = (D, D)                       "1E603800 dnm"       ROUNDS;
+    FMADDDrrr        "fmadd {0}, {1}, {2}, {3}"         (D) = (D, D, D)                    "1F400000 dnma"      ROUNDS;
+    FMOVDr           "fmov {0}, {1}"                    (D) = (D)                          "1E604000 dn";
+    FABSDr           "fabs {0}, {1}"                    (D) = (D)                          "1E60C000 dn";
+    FNEGDr           "fneg {0}, {1}"                    (D) = (D)                          "1E614000 dn";
+    FSQRTDr          "fsqrt {0}, {1}"                   (D) = (D)                          "1E61C000 dn"        ROUNDS;
+    FRINTNDr         "frintn {0}, {1}"                  (D) = (D)                          "1E644000 dn"        ROUNDS;
+    FRINTPDr         "frintp {0}, {1}"                  (D) = (D)                          "1E64C000 dn"        ROUNDS;
+    FRINTMDr         "frintm {0}, {1}"                  (D) = (D)                          "1E654000 dn"        ROUNDS;
+    FRINTZDr         "frintz {0}, {1}"                  (D) = (D)                          "1E65C000 dn"        ROUNDS;
+    FRINTADr         "frinta {0}, {1}"                  (D) = (D)                          "1E664000 dn"        ROUNDS;
+    FRINTXDr         "frintx {0}, {1}"                  (D) = (D)                          "1E674000 dn"        ROUNDS;
+    FRINTIDr         "frinti {0}, {1}"                  (D) = (D)                          "1E67C000 dn"        ROUNDS;
+    FCMPDrr          "fcmp {0}, {1}"                    () = (D, D)                        "1E602000 nm"        COMPARES;
+    FCVTZSUWDr       "fcvtzs {0}, {1}"                  (W) = (D)                          "1E780000 dn"        ROUNDS;
+    SCVTFUWDri       "scvtf {0}, {1}"                   (D) = (W)                          "1E620000 dn"        ROUNDS;
+    FCVTZUUWDr       "fcvtzu {0}, {1}"                  (W) = (D)                          "1E790000 dn"        ROUNDS;
+    UCVTFUWDri       "ucvtf {0}, {1}"                   (D) = (W)                          "1E630000 dn"        ROUNDS;
+    FCVTZSUXDr       "fcvtzs {0}, {1}"                  (X) = (D)                          "9E780000 dn"        ROUNDS;
+    SCVTFUXDri       "scvtf {0}, {1}"                   (D) = (X)                          "9E620000 dn"        ROUNDS;
+    FCVTZUUXDr       "fcvtzu {0}, {1}"                  (X) = (D)                          "9E790000 dn"        ROUNDS;
+    UCVTFUXDri       "ucvtf {0}, {1}"                   (D) = (X)                          "9E630000 dn"        ROUNDS;
+    FCVTDSr          "fcvt {0}, {1}"                    (D) = (S)                          "1E22C000 dn"        ROUNDS;
+    FCVTSDr          "fcvt {0}, {1}"                    (S) = (D)                          "1E624000 dn"        ROUNDS;
+    FMOVWSr          "fmov {0}, {1}"                    (S) = (W)                          "1E270000 dn";
+    FMOVSWr          "fmov {0}, {1}"                    (W) = (S)                          "1E260000 dn";
+    FMOVXDr          "fmov {0}, {1}"                    (D) = (X)                          "9E670000 dn";
+    FMOVDXr          "fmov {0}, {1}"                    (X) = (D)                          "9E660000 dn";
+
+    // Whole vector registers.
+    ORRv16i8         "orr {0}.16b, {1}.16b, {2}.16b"    (Q) = (Q, Q)                       "4EA01C00 dnm v";
+    INSvi64gpr       "ins {0}.d[{2}], {3}"              (Q) = (Q, FLAG, X)                 "4E081C00 d-Ln v"    TIED;
+    UMOVvi64         "umov {0}, {1}.d[{2}]"             (X) = (Q, FLAG)                    "4E083C00 dnL v";
+}
