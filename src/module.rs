@@ -233,7 +233,8 @@ impl Module {
     /// Verifies a function's body and adds it. After an error the module is as it was.
     pub fn define_function(&mut self, builder: FunctionBuilder) -> Result<()> {
         self.check_declared(builder.symbol(), &[SymbolKind::Function])?;
-        let func = builder.finish(&self.inner)?;
+        let mut func = builder.finish(&self.inner)?;
+        func.note_returns_twice(&self.inner.symbols);
         self.inner.symbols.define(func.symbol)?;
         self.inner.functions.push(func);
         Ok(())

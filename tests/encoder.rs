@@ -13,15 +13,18 @@ const SAMPLES: usize = 48;
 
 /// The rows that llc cannot emit from MIR as it stands, and why. llvm-mc still checks them.
 const NOT_FOR_LLC: &[(&str, &str)] = &[
-    ("MOV32r0 FsFLD0SS FsFLD0SD V_SET0 RET", "an earlier pass of llc expands it"),
+    ("MOV32r0 FsFLD0SS FsFLD0SD V_SET0 RET TCRETURNdi64 TCRETURNri64", "an earlier pass of llc expands it"),
     ("JMP_4 JCC_4", "only llc's assembler chooses it"),
     ("MOVSX32rr16 MOVSX64rr32", "llc turns it into another instruction for the accumulator"),
-    ("TAILJMPr64", "llc refuses the registers that an epilogue restores"),
+    ("TAILJMPr64 TCRETURNri", "llc refuses the registers that an epilogue restores"),
     (
         "ADDWrr ADDXrr SUBWrr SUBXrr ADDSWrr ADDSXrr SUBSWrr SUBSXrr ANDWrr ANDXrr ANDSWrr ANDSXrr",
         "an earlier pass of llc expands it",
     ),
-    ("ORRWrr ORRXrr ORNWrr ORNXrr EORWrr EORXrr RET_ReallyLR", "an earlier pass of llc expands it"),
+    (
+        "ORRWrr ORRXrr ORNWrr ORNXrr EORWrr EORXrr BICWrr BICXrr MOVaddr RET_ReallyLR",
+        "an earlier pass of llc expands it",
+    ),
     ("TLS_CALL64 LOAD_TLS_OFFSET CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX BccFar", "it is ours"),
     ("CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),
 ];
@@ -104,7 +107,7 @@ impl Sampler {
         let (entry, last) = (func.new_block(), func.new_block());
         func.layout.push(entry);
         // An assembler takes the short form of a branch wherever it reaches.
-        let is_long = machine.branch_reaches(opcode, 1 << 30);
+        let is_long = isa.desc(opcode).name.ends_with("_4");
         let wanted = if isa.slots(opcode).any(|slot| slot == Slot::Block) { 16 } else { SAMPLES };
         for _ in 0..100_000 {
             let mut operands: Vec<_> = isa.slots(opcode).map(|slot| self.operand(slot, last)).collect();
@@ -121,7 +124,7 @@ impl Sampler {
             }
         }
         assert!(func.layout.len() > wanted, "the encoder refuses {}", isa.desc(opcode).name);
-        for _ in 0..if is_long && wanted < SAMPLES { 100 } else { 0 } {
+        for _ in 0..if is_long { 100 } else { 0 } {
             let filler = func.new_block();
             func.insert(Position::end_of(filler), op::UNREACHABLE, &[]);
             func.layout.push(filler);
@@ -169,6 +172,7 @@ fn plain_mir(func: &Function, symbols: &SymbolTable) -> String {
 
 /// Describes the first instruction of `func` that the other tool encodes in another way.
 fn difference(
+    tool: &str,
     func: &Function,
     module: &Module,
     ours: &(Vec<u8>, Relocs),
@@ -185,9 +189,11 @@ fn difference(
                 relocs.iter().filter(|reloc| range.contains(&(reloc.0 as usize))).collect::<Vec<_>>(),
             )
         });
-        (ours != theirs).then(|| {
-            format!("{}: {ours:02x?}, not {theirs:02x?}", text::inst_to_string(func, &module.symbols, inst))
-        })
+        let text = text::inst_to_string(func, &module.symbols, inst);
+        // llc takes the thread-local model from the IR, and there is none; so only the bytes are compared.
+        let agree =
+            if tool == "llc" && text.contains("aarch64-tls") { ours.0 == theirs.0 } else { ours == theirs };
+        (!agree).then(|| format!("{tool}: {text}: {ours:02x?}, not {theirs:02x?}"))
     })
 }
 
@@ -233,14 +239,11 @@ fn every_row_matches_llvm() {
                 .collect::<String>(),
         )
         .unwrap();
-        std::fs::copy(&mir, format!("/tmp/w/rows-{}.mir", machine.triple)).unwrap(); // DEBUG
         run(machine.llc("-O0", &mir, &object).arg("-start-after=stack-frame-layout"));
         let compiled = std::fs::read(&object).unwrap();
 
         let compare = |tool: &str, theirs: &[u8], func: &Function| {
-            let found =
-                difference(func, &module, &contents(&ours, &name(func)), &contents(theirs, &name(func)));
-            found.map(|found| format!("{tool}: {found}"))
+            difference(tool, func, &module, &contents(&ours, &name(func)), &contents(theirs, &name(func)))
         };
         let mut wrong: Vec<_> =
             functions.iter().filter_map(|func| compare("llvm-mc", &assembled, func)).collect();

@@ -295,3 +295,22 @@ fn lua_compiles_from_the_mir_of_llc() {
         assert_eq!(output(), expected);
     }
 }
+
+#[test]
+fn small_programs_compile_from_the_mir_of_llc() {
+    let folder = scratch();
+    let [ir, mir, object] = ["case.ll", "case.mir", "case.o"].map(|name| folder.path().join(name));
+    for source in
+        std::fs::read_dir(in_repository("tests/cases/faults")).unwrap().map(|entry| entry.unwrap().path())
+    {
+        let is_c = source.extension().unwrap() == "c";
+        if is_c {
+            run(AARCH64.clang("-O2").arg(&source).arg("-o").arg(&ir));
+        }
+        run(AARCH64
+            .llc("-O0", if is_c { &ir } else { &source }, &mir)
+            .args(["-global-isel", "-stop-after=irtranslator"]));
+        run(AARCH64.mirlin("-O2", &mir, &object).arg("-start-after=irtranslator"));
+        run(&mut AARCH64.link(&[&object], &["-pie"]));
+    }
+}

@@ -6,9 +6,11 @@
 mod support;
 
 use mirlin::*;
-use support::checked;
+use support::*;
 
 const SEED: u64 = 0x6d69_726c;
+/// The number of inputs that each function is tried on.
+const INPUTS: usize = 60;
 
 const BINARY: &str = "G_ADD G_SUB G_MUL G_SDIV G_UDIV G_SREM G_UREM G_AND G_OR G_XOR G_SHL G_LSHR G_ASHR G_ROTL G_ROTR \
     G_UMULH G_SMULH G_SMIN G_SMAX G_UMIN G_UMAX G_UADDSAT G_SADDSAT G_USUBSAT G_SSUBSAT G_USHLSAT G_SSHLSAT";
@@ -102,7 +104,7 @@ impl Suite {
         self.text += &format!(
             "---\nname: {name}\nsignature: '(i128, i128, i128) -> (i128)'\nstack: [{{ id: 0, size: 256 }}]\nbody: |\n  bb.0:\n{lines}...\n"
         );
-        let inputs = (0..60).map(|_| [self.pick(), self.pick(), self.pick()]).collect();
+        let inputs = (0..INPUTS).map(|_| [self.pick(), self.pick(), self.pick()]).collect();
         self.functions.push((body.to_owned(), inputs));
     }
 
@@ -180,51 +182,84 @@ impl Suite {
         }
     }
 
-    fn check(self) {
-        let module = Module::parse(&Text::mir(&self.ty, &self.text)).unwrap();
+    /// The cases that have a defined result: the function's number, the three inputs, and the result.
+    fn expectations(&self) -> Vec<[u128; 5]> {
+        let module = self.module(&X86_64);
         let mut interpreter = Interpreter::new(&module).unwrap();
-        let tiers = [OptLevel::O0, OptLevel::O2].map(|level| {
-            let mut jit = Jit::new(checked(level)).unwrap();
-            jit.load(&module).unwrap();
-            (level, jit)
-        });
-        let (mut compared, mut tried) = (0, 0);
-        for (index, (body, inputs)) in self.functions.iter().enumerate() {
-            let name = format!("f{index}");
+        let mut cases = Vec::new();
+        for (index, (_, inputs)) in self.functions.iter().enumerate() {
             for &[a, b, c] in inputs {
-                tried += 1;
-                let expected = match interpreter.call(&name, &[a, b, c]) {
-                    Ok(results) => results[0],
-                    Err(error) if error.message().starts_with("undefined behaviour") => None,
-                    Err(error) => panic!("{error}"),
+                match interpreter.call(&format!("f{index}"), &[a, b, c]) {
+                    Ok(results) => cases.extend(results[0].map(|result| [index as u128, a, b, c, result])),
+                    Err(error) => assert!(error.message().starts_with("undefined behaviour"), "{error}"),
+                }
+            }
+        }
+        assert!(2 * cases.len() > self.functions.len() * INPUTS, "most inputs must have a defined result");
+        cases
+    }
+
+    fn module(&self, machine: &Machine) -> Module {
+        let entries: Vec<_> = (0..self.functions.len()).map(|index| format!("ptr @f{index}")).collect();
+        let text =
+            format!("data: [{{ name: functions, contents: '{}' }}]\n{}", entries.join(", "), self.text);
+        Module::parse(&Text::mir(&self.ty, &text).for_target(machine.target())).unwrap()
+    }
+
+    /// Runs in the JIT, and if `everywhere` also as an object for each other machine.
+    fn check(self, everywhere: bool) {
+        let cases = self.expectations();
+        for machine in MACHINES.iter().filter(|machine| everywhere || machine.is_host()) {
+            let module = self.module(machine);
+            for level in [OptLevel::O0, OptLevel::O2] {
+                let results = if machine.is_host() {
+                    in_jit(&module, level, &cases)
+                } else {
+                    in_object(machine, &module, level, &cases)
                 };
-                for (level, jit) in tiers.iter().filter(|_| expected.is_some()) {
-                    compared += 1;
-                    let actual = call(jit.address(&name).unwrap(), a, b, c);
+                assert_eq!(results.len(), cases.len());
+                for (&[index, a, b, c, expected], actual) in cases.iter().zip(results) {
+                    let (triple, ty, body) = (machine.triple, &self.ty, &self.functions[index as usize].0);
                     assert_eq!(
-                        Some(actual),
-                        expected,
-                        "{level:?}, T = {}: {body}\na = {a:#x}, b = {b:#x}, c = {c:#x}",
-                        self.ty
+                        actual, expected,
+                        "{triple} {level:?}, T = {ty}: {body}\na = {a:#x}, b = {b:#x}, c = {c:#x}"
                     );
                 }
             }
         }
-        assert!(compared > tried, "most inputs must have a defined result");
     }
 }
 
 #[allow(unsafe_code)]
-fn call(address: *const u8, a: u128, b: u128, c: u128) -> u128 {
-    // SAFETY: every function of a suite has this signature.
-    unsafe { std::mem::transmute::<*const u8, extern "C" fn(u128, u128, u128) -> u128>(address)(a, b, c) }
+fn in_jit(module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
+    let mut jit = Jit::new(checked(level)).unwrap();
+    jit.load(module).unwrap();
+    let functions: *const extern "C" fn(u128, u128, u128) -> u128 = jit.address("functions").unwrap().cast();
+    // SAFETY: the table has an entry for every case, and all its functions have this signature.
+    cases.iter().map(|&[index, a, b, c, _]| unsafe { *functions.add(index as usize) }(a, b, c)).collect()
+}
+
+fn in_object(machine: &Machine, module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
+    let folder = scratch();
+    let [object, input] = ["suite.o", "cases"].map(|name| folder.path().join(name));
+    std::fs::write(&object, Compiler::new(checked(level)).unwrap().compile(module, Format::Object).unwrap())
+        .unwrap();
+    std::fs::write(
+        &input,
+        cases.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>(),
+    )
+    .unwrap();
+    let mut program = machine.link(&[&object, &in_repository("tests/programs/suite.c")], &[]);
+    let output = attempt(program.stdin(std::fs::File::open(input).unwrap()));
+    output.stdout.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes)).collect()
 }
 
 fn integers(widths: impl IntoIterator<Item = u32>) {
     for bits in widths {
         let mut suite = Suite::new(&format!("s{bits}"), boundaries(bits));
         suite.add_scalar_operations();
-        suite.check();
+        // Other widths differ from these only in the legalizer, which all targets share.
+        suite.check([1, 5, 8, 16, 24, 32, 40, 64, 65, 128, 192].contains(&bits));
     }
 }
 
@@ -266,7 +301,7 @@ fn floats() {
                 .iter()
                 .for_each(|width| suite.add(&format!("s{width}"), &format!("%r = {op} %a")));
         }
-        suite.check();
+        suite.check(true);
     }
 }
 
@@ -301,6 +336,6 @@ fn vectors() {
             &format!("<{bits} x s{lanes}>"),
             &format!("%x:_(<{bits} x s{lanes}>) = G_BITCAST %a; %r = G_ADD %x, %x"),
         );
-        suite.check();
+        suite.check(true);
     }
 }

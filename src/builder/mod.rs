@@ -280,7 +280,8 @@ impl FunctionBuilder {
         self.ret(&results);
     }
 
-    /// Declares that this function calls one that can return twice, like `setjmp`.
+    /// Declares that this function calls one that can return twice. The C library's, such as `setjmp`, are known
+    /// by name.
     pub fn calls_returns_twice(&mut self) {
         self.func.frame.exposes_returns_twice = true;
     }

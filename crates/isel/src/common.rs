@@ -8,6 +8,9 @@ use mirlin_mir::*;
 /// The 32-bit and the 64-bit form of an instruction.
 pub(crate) type Pair = [Opcode; 2];
 
+/// The most additions that one address absorbs.
+pub(crate) const MAX_ADDRESS_STEPS: usize = 4;
+
 /// 0 for a 32-bit value and 1 for a 64-bit one: the index into a [`Pair`].
 #[inline]
 pub(crate) fn width(s: &Selector<'_>, reg: Reg) -> usize {

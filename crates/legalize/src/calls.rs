@@ -136,6 +136,8 @@ impl Legalizer<'_> {
             return Regs::from_elem(self.reinterpret(value, ty), 1);
         }
         let extend = match param.extension {
+            // C expects the whole byte of a `bool` to be 0 or 1, even where LLVM IR does not say so.
+            Extension::Any if param.ty == Type::S1 => G_ZEXT,
             Extension::Any => G_ANYEXT,
             Extension::Zero => G_ZEXT,
             Extension::Sign => G_SEXT,
@@ -270,7 +272,8 @@ impl Legalizer<'_> {
     /// Decides whether a call becomes a jump. If so, removes the return that follows it.
     fn takes_over_return(&mut self, inst: Inst, callee: &Signature) -> bool {
         let required = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
-        if !required && !(self.cx.optimize && self.func.flags(inst).contains(InstFlags::TAIL)) {
+        let wanted = self.cx.optimize && self.func.flags(inst).contains(InstFlags::TAIL);
+        if !required && !wanted {
             return false;
         }
         let (abi, func) = (&self.cx.target.abi, &*self.func);

@@ -10,12 +10,20 @@ pub(crate) fn realign_objects(func: &mut Function, stack_align: u64) {
     if func.frame.objects.values().all(|object| object.align <= stack_align) {
         return;
     }
+    // An object that a target instruction names cannot be moved, so it is left for `prologepilog` to refuse.
+    let mut movable: Vec<_> = func.frame.objects.values().map(|object| object.align > stack_align).collect();
+    for inst in func.all_insts().filter(|&inst| func.opcode(inst) != G_FRAME_INDEX) {
+        for operand in func.operands(inst) {
+            if let Operand::Stack(slot) = operand {
+                movable[slot.index()] = false;
+            }
+        }
+    }
     for inst in func.all_insts().collect::<Vec<_>>() {
         if let (G_FRAME_INDEX, &[result, Operand::Stack(slot)]) = (func.opcode(inst), func.operands(inst))
-            && let align = func.frame.objects[slot].align
-            && align > stack_align
+            && movable[slot.index()]
         {
-            let word = func.isa.word();
+            let (word, align) = (func.isa.word(), func.frame.objects[slot].align);
             let mut cursor = func.cursor(func.before(inst));
             let start = cursor.stack_address(slot);
             let (padded, mask) =
@@ -23,7 +31,7 @@ pub(crate) fn realign_objects(func: &mut Function, stack_align: u64) {
             func.replace(inst, G_PTRMASK, &[result, padded.into(), mask.into()]);
         }
     }
-    for object in func.frame.objects.values_mut().filter(|object| object.align > stack_align) {
+    for (_, object) in func.frame.objects.iter_mut().filter(|(slot, _)| movable[slot.index()]) {
         (object.size, object.align) = (object.size + object.align - stack_align, stack_align);
     }
 }

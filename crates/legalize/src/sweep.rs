@@ -72,6 +72,10 @@ impl Emit for Legalizer<'_> {
         self.func
     }
 
+    fn position(&self) -> Position {
+        self.at
+    }
+
     fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
         let inst = self.func.insert(self.at, opcode, operands);
         self.legalize(inst);

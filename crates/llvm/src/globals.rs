@@ -12,15 +12,10 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Globals<'a> {
     pub module: Module,
     pub groups: Groups<'a>,
-    pub functions: FxHashMap<Symbol, Prototype>,
+    /// An error if it has a type that is not supported. That is harmless until the function is called or defined.
+    pub signatures: FxHashMap<Symbol, Result<Signature>>,
     /// For each function, the blocks whose address is taken.
     pub labels: FxHashMap<Symbol, FxHashMap<&'a str, Symbol>>,
-}
-
-pub(crate) struct Prototype {
-    /// An error if it has a type that is not supported. That is harmless until the function is called or defined.
-    pub signature: Result<Signature>,
-    pub returns_twice: bool,
 }
 
 /// A function whose body is still to be read.
@@ -48,7 +43,7 @@ pub(crate) fn read<'a>(
     let globals = Globals {
         module: Module::new(isa),
         groups: index.groups,
-        functions: FxHashMap::default(),
+        signatures: FxHashMap::default(),
         labels: FxHashMap::default(),
     };
     let mut top =
@@ -188,9 +183,8 @@ impl<'a> TopLevel<'a> {
                 _ => effects.parse_one(&mut lexer, &self.globals.groups)?,
             }
         }
-        let prototype =
-            Prototype { signature: supported.map(|()| signature), returns_twice: effects.returns_twice };
-        self.globals.functions.insert(symbol, prototype);
+        self.globals.module.symbols[symbol].returns_twice = effects.returns_twice;
+        self.globals.signatures.insert(symbol, supported.map(|()| signature));
         Ok(is_defined.then_some(Definition { symbol, start, body: lexer.pos, result, params, effects }))
     }
 

@@ -32,7 +32,7 @@ pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Res
     for definition in definitions {
         let mut func = Function::new(isa, definition.symbol);
         // Only `G_VASTART` needs the signature, so one that we cannot represent is not yet a fault.
-        func.signature = globals.functions[&func.symbol].signature.clone().ok();
+        func.signature = globals.signatures[&func.symbol].clone().ok();
         func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
         let labels = globals.labels.get(&func.symbol).into_iter().flat_map(|labels| labels.values());
         labels.chain([&func.symbol]).for_each(|&symbol| embedded.module.symbols[symbol].defined = false);

@@ -55,13 +55,14 @@ pub fn remove_unreachable(func: &mut Function) -> Cfg {
 
     let cfg = Cfg::new(func);
     let mut used = SecondaryMap::<JumpTable, bool>::new();
-    for operand in func.all_insts().flat_map(|inst| func.operands(inst)) {
+    let terminators = func.layout.iter().flat_map(|&block| func.terminators(block));
+    for operand in terminators.flat_map(|inst| func.operands(inst)) {
         if let Operand::JumpTable(table) = *operand {
             used[table] = true;
         }
     }
     for (table, targets) in func.jump_tables.iter_mut() {
-        targets.retain(|&target| used[table] && cfg.is_reachable(target));
+        targets.retain(|_| used[table]);
     }
     repair_phis(func, &cfg, |block| block);
     cfg

@@ -8,11 +8,21 @@ use smallvec::SmallVec;
 pub trait Emit {
     fn func(&mut self) -> &mut Function;
 
+    fn position(&self) -> Position;
+
     /// Emits an instruction that has the number of results in its row.
-    fn inst(&mut self, opcode: Opcode, operands: &[Operand]);
+    #[inline]
+    fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
+        let at = self.position();
+        self.func().insert(at, opcode, operands);
+    }
 
     /// Emits an instruction with one result, and returns the register that holds it.
-    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg;
+    #[inline]
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        let at = self.position();
+        self.func().insert_value(at, opcode, ty, inputs).1
+    }
 
     #[inline]
     fn ty(&mut self, reg: Reg) -> Type {
@@ -154,6 +164,11 @@ pub trait Emit {
         self.inst(G_STORE, operands![value, address, access]);
     }
 
+    fn copy_va_list(&mut self, to: Reg, from: Reg) {
+        let isa = self.func().isa;
+        self.copy_bytes(to, from, isa.va_list.exhausted.len() as u64, isa.word().bytes().into());
+    }
+
     /// Copies `size` bytes between places that do not overlap and are aligned to `align`.
     fn copy_bytes(&mut self, to: Reg, from: Reg, size: u64, align: u64) {
         let word = self.func().isa.word();
@@ -205,12 +220,7 @@ impl Emit for Cursor<'_> {
     }
 
     #[inline]
-    fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
-        self.func.insert(self.at, opcode, operands);
-    }
-
-    #[inline]
-    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
-        self.func.insert_value(self.at, opcode, ty, inputs).1
+    fn position(&self) -> Position {
+        self.at
     }
 }

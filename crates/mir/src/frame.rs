@@ -1,6 +1,6 @@
 //! A function's stack frame.
 
-use crate::{Cfi, Function, Position, StackSlot, op};
+use crate::{Cfi, Function, Operand, Position, StackSlot, SymbolTable, op};
 use cranelift_entity::PrimaryMap;
 
 /// A piece of the stack frame.
@@ -39,6 +39,24 @@ impl Frame {
 }
 
 impl Function {
+    /// Sets [`Frame::exposes_returns_twice`] if the function names a callee that returns twice. As C compilers do,
+    /// it knows the standard ones by name: code that forgot to say so would be wrong only now and then.
+    pub fn note_returns_twice(&mut self, symbols: &SymbolTable) {
+        let returns_twice = |operand: &Operand| match operand {
+            Operand::Symbol(to) => {
+                let data = &symbols[to.symbol];
+                data.returns_twice
+                    || matches!(
+                        data.name.trim_start_matches('_'),
+                        "setjmp" | "sigsetjmp" | "vfork" | "getcontext"
+                    )
+            }
+            _ => false,
+        };
+        let found = self.all_insts().flat_map(|inst| self.operands(inst)).any(returns_twice);
+        self.frame.exposes_returns_twice |= found;
+    }
+
     /// Tells the unwinder of a change to the frame, which the code before `at` has made.
     pub fn describe_frame(&mut self, at: Position, change: Cfi) {
         self.insert(at, op::CFI_INSTRUCTION, &[change.into()]);

@@ -53,6 +53,8 @@ pub struct SymbolData {
     pub visibility: Visibility,
     /// Ends up in the same executable or library, and cannot be interposed.
     pub dso_local: bool,
+    /// A function like `setjmp`.
+    pub returns_twice: bool,
     /// This module has a definition.
     pub defined: bool,
     /// A power of two, in bytes, if the front end chose one.

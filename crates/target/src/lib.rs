@@ -17,7 +17,7 @@ pub mod x86_64;
 
 pub use abi::{Abi, Assignment, Location, Piece};
 pub use context::{Context, Placement};
-pub use machine::{AsmNames, Code, Elf, Fixup, FrameLayout, Machine, Reach, RelocKind};
+pub use machine::{AsmNames, Code, Elf, Fixup, FrameLayout, Frames, Machine, Reach, RelocKind};
 
 use mirlin_mir::{Error, Isa, Result};
 

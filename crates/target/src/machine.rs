@@ -72,22 +72,8 @@ pub struct FrameLayout {
 /// Spells blocks, symbols, constants and jump tables for the assembler.
 pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
 
-/// The target's part of the passes that follow selection.
-pub trait Machine: Sync {
-    /// Turns a `COPY` between physical registers into a real instruction.
-    fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()>;
-
-    /// Emits, before a pseudo-instruction of the target's own, the instructions that it stands for.
-    /// Returns false if it is not one.
-    fn expand(&self, _func: &mut Function, _inst: Inst) -> bool {
-        false
-    }
-
-    /// Stores a register of `class`. Like the reload and the copy, this must leave the flags alone.
-    fn spill(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);
-
-    fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);
-
+/// The target's part of frame lowering.
+pub trait Frames {
     /// The bytes at the top of the frame that hold the return address and the saved registers.
     fn save_area(&self, frame: &FrameLayout) -> u64;
 
@@ -107,6 +93,23 @@ pub trait Machine: Sync {
         offset: i64,
         frame: &FrameLayout,
     ) -> Result<()>;
+}
+
+/// The target's part of the passes that follow selection.
+pub trait Machine: Frames + Sync {
+    /// Turns a `COPY` between physical registers into a real instruction.
+    fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()>;
+
+    /// Emits, before a pseudo-instruction of the target's own, the instructions that it stands for.
+    /// Returns false if it is not one.
+    fn expand(&self, _func: &mut Function, _inst: Inst) -> bool {
+        false
+    }
+
+    /// Stores a register of `class`. Like the reload and the copy, this must leave the flags alone.
+    fn spill(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);
+
+    fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);
 
     /// The unconditional branch. Its only operand is the target.
     fn jump(&self) -> Opcode;

@@ -1,7 +1,7 @@
 //! Addressing modes, loads, stores and atomics.
 
 use super::{input_or_zero, integers};
-use crate::common::{input_as, size, widen_into, width};
+use crate::common::{MAX_ADDRESS_STEPS, input_as, size, widen_into, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -12,10 +12,13 @@ use mirlin_target::aarch64::regs::*;
 /// Emits the access of `value` at `pointer`, in the best of `forms`.
 fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Option<()> {
     let (mut base, mut form, mut offset) = (pointer, (forms.scaled, 0), 0i64);
-    while let Some([_, inner, distance]) = s.func.def_with(base, G_PTR_ADD).map(|add| s.func.regs_of(add))
-        && let Some(sum) = s.func.constant_value(distance).and_then(|distance| offset.checked_add(distance))
-        && let Some(reaching) = forms.with_offset(sum).filter(|_| sum != offset)
-    {
+    for _ in 0..MAX_ADDRESS_STEPS {
+        let Some([_, inner, distance]) = s.func.def_with(base, G_PTR_ADD).map(|add| s.func.regs_of(add))
+        else {
+            break;
+        };
+        let sum = s.func.constant_value(distance).and_then(|distance| offset.checked_add(distance));
+        let Some((sum, reaching)) = sum.and_then(|sum| Some((sum, forms.with_offset(sum)?))) else { break };
         (base, form, offset) = (inner, reaching, sum);
     }
 

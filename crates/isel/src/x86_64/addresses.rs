@@ -1,6 +1,7 @@
 //! Addressing modes: `base + index * scale + displacement`.
 
 use super::emit_memory;
+use crate::common::MAX_ADDRESS_STEPS;
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -11,8 +12,6 @@ use mirlin_target::x86_64::regs::RIP;
 const MAX_DISPLACEMENT: u64 = 1 << 29;
 /// The small code model keeps symbols this far from the end of the range of a displacement.
 const MAX_SYMBOL_OFFSET: u64 = 1 << 24;
-/// The most additions that one address absorbs.
-const MAX_STEPS: usize = 4;
 
 /// Whether `symbol(%rip)` reaches `to`.
 pub(super) fn is_direct(s: &Selector<'_>, to: SymbolRef) -> bool {
@@ -33,7 +32,7 @@ pub(super) fn scaled(s: &Selector<'_>, reg: Reg) -> (Reg, i64) {
 
 pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
     let (mut base, mut index, mut displacement) = (pointer, None, 0i64);
-    for _ in 0..MAX_STEPS {
+    for _ in 0..MAX_ADDRESS_STEPS {
         let Some(add) = s.func.def_with(base, G_PTR_ADD) else { break };
         let [_, inner, offset] = s.func.regs_of(add);
         let sum = s.func.constant_value(offset).and_then(|offset| displacement.checked_add(offset));

@@ -24,11 +24,12 @@ impl Body<'_, '_> {
         }
         passing.push_params(result_ty, self.types, &mut signature.results)?;
 
-        let mut prototype = None;
+        let mut declared = None;
         let callee: Operand = match self.lexer.peek() {
             b'@' => {
                 let symbol = self.constants().symbol()?;
-                prototype = self.globals.functions.get(&symbol);
+                declared = self.globals.signatures.get(&symbol);
+                self.func.frame.exposes_returns_twice |= self.globals.module.symbols[symbol].returns_twice;
                 symbol.into()
             }
             _ if self.lexer.peek_word() == "asm" => return Err(self.lexer.unsupported("inline assembly")),
@@ -45,10 +46,9 @@ impl Body<'_, '_> {
         if signature.fixed_params.is_some_and(|fixed| fixed as usize > signature.params.len()) {
             return Err(Error::new("the call has fewer arguments than its type has parameters"));
         }
-        let effects = self.call_attributes()?;
-        self.func.frame.exposes_returns_twice |=
-            effects.returns_twice || prototype.is_some_and(|callee| callee.returns_twice);
-        if let Some(declared) = prototype.and_then(|callee| callee.signature.as_ref().ok()) {
+        let returns_twice = self.call_attributes()?.returns_twice;
+        self.func.frame.exposes_returns_twice |= returns_twice;
+        if let Some(Ok(declared)) = declared {
             inherit_attributes(&mut signature, declared);
         }
 

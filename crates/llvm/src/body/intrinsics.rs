@@ -148,10 +148,7 @@ impl Body<'_, '_> {
                     _ => self.inst(G_MEMMOVE, operands![to, from, size, 0, store, load]),
                 }
             }
-            ("va_copy", &[to, from]) => {
-                let isa = self.func.isa;
-                self.copy_bytes(to, from, isa.va_list.exhausted.len() as u64, isa.word().bytes().into());
-            }
+            ("va_copy", &[to, from]) => self.copy_va_list(to, from),
             ("ubsantrap", _) => self.inst(G_TRAP, &[]),
             _ => return false,
         }

@@ -33,13 +33,8 @@ impl Emit for Body<'_, '_> {
     }
 
     #[inline]
-    fn inst(&mut self, opcode: Opcode, operands: &[Operand]) {
-        self.func.insert(self.at, opcode, operands);
-    }
-
-    #[inline]
-    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
-        self.func.insert_value(self.at, opcode, ty, inputs).1
+    fn position(&self) -> Position {
+        self.at
     }
 }
 
@@ -95,7 +90,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn params(&mut self) -> Result<()> {
-        let signature = self.globals.functions[&self.func.symbol].signature.clone()?;
+        let signature = self.globals.signatures[&self.func.symbol].clone()?;
         if signature.params.len() > Function::MAX_DEFS {
             return Err(Error::new(format!("a function has at most {} parameters", Function::MAX_DEFS)));
         }

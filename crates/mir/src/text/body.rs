@@ -1,5 +1,6 @@
 //! Parsing the blocks and instructions of a function.
 
+use super::foreign::Foreign;
 use super::literal;
 use super::scanner::Scanner;
 use crate::*;
@@ -32,15 +33,6 @@ const HINTS: &[&str] = &[
 /// Notes on a register operand that passes work out for themselves.
 const REGISTER_HINTS: &[&str] = &["dead", "killed", "undef", "renamable", "early-clobber"];
 
-/// Opcodes of LLVM's that do what one of ours does. Any further operand is a hint.
-const SYNONYMS: &[(&str, Opcode)] = &[
-    ("G_BLOCK_ADDR", op::G_GLOBAL_VALUE),
-    ("G_ASSERT_ZEXT", op::COPY),
-    ("G_ASSERT_SEXT", op::COPY),
-    ("G_ASSERT_ALIGN", op::COPY),
-    ("G_CONSTANT_FOLD_BARRIER", op::COPY),
-];
-
 /// The target's opcodes, by name.
 pub(super) type Opcodes = FxHashMap<&'static str, Opcode>;
 
@@ -59,6 +51,8 @@ pub(super) struct BodyParser<'a> {
     pub offsets: Vec<usize>,
     /// The `successors:` line of the current block.
     successors: Option<Vec<Block>>,
+    /// The jump tables, by their sets of targets, once that is needed.
+    tables: Option<FxHashMap<Vec<Block>, Vec<JumpTable>>>,
 }
 
 impl<'a> BodyParser<'a> {
@@ -103,6 +97,7 @@ impl<'a> BodyParser<'a> {
             blocks,
             offsets: Vec::new(),
             successors: None,
+            tables: None,
         }
     }
 
@@ -144,9 +139,9 @@ impl<'a> BodyParser<'a> {
                 return Err(self.scanner.expected("a block header such as 'bb.0:'"));
             } else if self.scanner.eat("liveins:") {
                 // Live registers are worked out from the instructions.
-                self.to_line_end(|parser| parser.phys_reg().map(drop))?;
+                self.list_on_line(|parser| parser.phys_reg().map(drop))?;
             } else if self.scanner.eat("successors:") {
-                let listed = self.to_line_end(BodyParser::successor)?;
+                let listed = self.list_on_line(BodyParser::successor)?;
                 self.successors.get_or_insert_default().extend(listed);
             } else {
                 self.inst()?;
@@ -159,7 +154,7 @@ impl<'a> BodyParser<'a> {
         Ok(())
     }
 
-    fn to_line_end<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list_on_line<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.scanner.at_line_end() && (items.is_empty() || self.scanner.eat(",")) {
             items.push(item(self)?);
@@ -224,8 +219,25 @@ impl<'a> BodyParser<'a> {
         let lacks_targets =
             |&inst: &Inst| self.func.is(inst, Traits::INDIRECT) && self.func.operands(inst).len() == 1;
         if let Some(branch) = self.func.last(block).filter(lacks_targets) {
-            let targets = successors.into_iter().map(Operand::Block);
-            let operands: Vec<_> = [self.func.operands(branch)[0]].into_iter().chain(targets).collect();
+            let sorted = |mut blocks: Vec<Block>| {
+                blocks.sort_unstable();
+                blocks.dedup();
+                blocks
+            };
+            let successors = sorted(successors);
+            let tables = self.tables.get_or_insert_with(|| {
+                let mut tables = FxHashMap::<_, Vec<_>>::default();
+                for (table, targets) in self.func.jump_tables.iter() {
+                    tables.entry(sorted(targets.clone())).or_default().push(table);
+                }
+                tables
+            });
+            let mut operands = vec![self.func.operands(branch)[0]];
+            match tables.get(&successors).map(Vec::as_slice) {
+                // Where two tables have the same targets, only the instruction can say which is meant.
+                Some(&[table]) => operands.push(table.into()),
+                _ => operands.extend(successors.into_iter().map(Operand::Block)),
+            }
             self.func.replace(branch, self.func.opcode(branch), &operands);
         } else if successors.is_empty() && self.func.falls_through(block) {
             self.func.insert(Position::end_of(block), op::UNREACHABLE, &[]);
@@ -234,8 +246,7 @@ impl<'a> BodyParser<'a> {
     }
 
     fn inst(&mut self) -> Result<()> {
-        self.offsets.push(self.scanner.pos);
-        let mut operands = Vec::new();
+        let (start, mut operands) = (self.scanner.pos, Vec::new());
         if self.scanner.rest().starts_with(['%', '$']) || REGISTER_HINTS.contains(&self.scanner.peek_word()) {
             while operands.is_empty() || self.scanner.eat(",") {
                 operands.push(self.register()?);
@@ -254,14 +265,9 @@ impl<'a> BodyParser<'a> {
         }) {
             flags |= flag;
         }
-        if self.scanner.try_word(|word| word.starts_with("LIFETIME_").then_some(())).is_some() {
-            self.scanner.take_while(|byte| byte != b'\n');
-            self.offsets.pop();
-            return Ok(());
-        }
-        let synonym = self.scanner.try_word(|word| SYNONYMS.iter().find(|entry| entry.0 == word));
-        let opcode = match synonym {
-            Some(&(_, opcode)) => opcode,
+        let foreign = Foreign::parse(&mut self.scanner)?;
+        let opcode = match foreign {
+            Some(_) => op::COPY,
             None => self.scanner.word_with("a known opcode", |word| self.opcodes.get(word).copied())?,
         };
         let desc = self.func.isa.desc(opcode);
@@ -278,13 +284,16 @@ impl<'a> BodyParser<'a> {
             more = self.scanner.eat(",");
         }
         if self.scanner.eat("::") {
-            operands.extend(self.to_line_end(BodyParser::access)?.into_iter().map(Operand::Mem));
+            operands.extend(self.list_on_line(BodyParser::access)?.into_iter().map(Operand::Mem));
         }
-        if synonym.is_some() {
-            operands.truncate(desc.slots.len());
+        match foreign {
+            Some(foreign) => foreign.insert(self.func, at, defs, &operands)?,
+            None => {
+                let inst = self.func.insert_with_defs(at, opcode, defs, &operands);
+                self.func.set_flags(inst, flags);
+            }
         }
-        let inst = self.func.insert_with_defs(at, opcode, defs, &operands);
-        self.func.set_flags(inst, flags);
+        self.offsets.resize(self.func.inst_capacity(), start);
         Ok(())
     }
 

@@ -248,6 +248,7 @@ impl Reader<'_> {
             Some(inst) => self.source.locate(range.start + offsets[inst.index()], error),
             None => document.locate(0, error),
         })?;
+        func.note_returns_twice(&self.module.symbols);
         self.module.functions.push(func);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod body;
 mod document;
+mod foreign;
 pub mod literal;
 mod print_body;
 mod print_document;

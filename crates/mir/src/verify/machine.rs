@@ -30,6 +30,13 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
     {
         require!(operands[0] == operands[1], "the result must be in the register of the first input");
     }
+    if func.is(inst, Traits::RETURN) {
+        let in_register = |operand: &Operand| matches!(operand, Operand::Phys(_));
+        require!(
+            operands[expected..].iter().all(in_register),
+            "a returned value must be in a physical register"
+        );
+    }
     // Without this, the allocator would take every register for preserved.
     let has_mask = func.operands(inst).iter().any(|operand| matches!(operand, Operand::RegMask(_)));
     let needs_mask = func.is(inst, Traits::CALL)

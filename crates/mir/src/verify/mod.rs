@@ -53,7 +53,7 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
             }
         }
     }
-    check_jump_tables(func, &cfg)?;
+    check_jump_tables(func)?;
     if func.properties.contains(Properties::NO_VREGS) { Ok(()) } else { ssa::check(func, &cfg) }
 }
 
@@ -72,7 +72,7 @@ fn check_frame(frame: &Frame) -> Result<()> {
 }
 
 /// Edges are split by rewriting a table's entries, so a table serves one branch.
-fn check_jump_tables(func: &Function, cfg: &Cfg) -> Result<()> {
+fn check_jump_tables(func: &Function) -> Result<()> {
     if func.jump_tables.is_empty() {
         return Ok(());
     }
@@ -87,7 +87,7 @@ fn check_jump_tables(func: &Function, cfg: &Cfg) -> Result<()> {
         }
     }
     for (table, targets) in &func.jump_tables {
-        require!(targets.iter().all(|&target| cfg.is_in_layout(target)), "{table} names a missing block");
+        require!(used[table.index()] || targets.is_empty(), "no branch names {table}");
     }
     Ok(())
 }

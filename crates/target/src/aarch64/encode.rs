@@ -22,6 +22,10 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     if insts::DESCS[row].defs == 2 && operands[0] == operands[1] {
         return Err(Error::new("a pair cannot be loaded into one register"));
     }
+    let is_scratch = |operand: &Operand| matches!(operand, Operand::Phys(reg) if func.isa.reg(*reg).units & func.isa.units(insts::DESCS[row].implicit_defs) != 0);
+    if encoding.count > 1 && operands.iter().any(is_scratch) {
+        return Err(Error::new("an operand is in a register that the sequence overwrites"));
+    }
     for &(base, fields) in encoding.words() {
         let mut word = base;
         for (index, (field, &operand)) in fields.into_iter().zip(operands).enumerate() {

@@ -4,9 +4,10 @@
 //! objects and the arguments of calls.
 
 use super::insts::*;
+use super::machine::AArch64;
 use super::regs::{FP, LR, SP, X17};
 use super::{immediates, memory};
-use crate::FrameLayout;
+use crate::{FrameLayout, Frames};
 use mirlin_mir::*;
 
 /// The distance from the frame pointer up to the canonical frame address.
@@ -29,15 +30,11 @@ fn groups(frame: &FrameLayout) -> Vec<(Vec<PhysReg>, i64)> {
     record.chunks(2).chain(pairs).map(place).collect()
 }
 
-pub(super) fn save_area(frame: &FrameLayout) -> u64 {
-    groups(frame).last().map_or(0, |group| (group.1 as u64).next_multiple_of(16))
-}
-
 /// The size of the frame, and how much of it is taken before the registers are saved.
 fn steps(frame: &FrameLayout) -> (i64, i64) {
     // The stack pointer must be aligned whenever it is used as a base.
     let size = frame.size.next_multiple_of(16);
-    (size as i64, if size <= MAX_ONE_STEP { size } else { save_area(frame) } as i64)
+    (size as i64, if size <= MAX_ONE_STEP { size } else { AArch64.save_area(frame) } as i64)
 }
 
 fn transfer(func: &mut Function, at: Position, store: bool, group: &[PhysReg], offset: i64) {
@@ -56,58 +53,75 @@ fn move_stack(func: &mut Function, at: Position, from: i64, to: i64, describe: b
     }
 }
 
-pub(super) fn prologue(func: &mut Function, at: Position, frame: &FrameLayout) {
-    let (size, first) = steps(frame);
-    move_stack(func, at, 0, first, true);
-    for (group, depth) in groups(frame) {
-        transfer(func, at, true, &group, first - depth);
-        for (offset, reg) in (-depth as i32..).step_by(8).zip(group) {
-            func.describe_frame(at, Cfi::Offset(reg, offset));
+impl Frames for AArch64 {
+    fn save_area(&self, frame: &FrameLayout) -> u64 {
+        groups(frame).last().map_or(0, |group| (group.1 as u64).next_multiple_of(16))
+    }
+
+    fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        let (size, first) = steps(frame);
+        move_stack(func, at, 0, first, true);
+        for (group, depth) in groups(frame) {
+            transfer(func, at, true, &group, first - depth);
+            for (offset, reg) in (-depth as i32..).step_by(8).zip(group) {
+                func.describe_frame(at, Cfi::Offset(reg, offset));
+            }
         }
+        if frame.frame_pointer {
+            immediates::add(func, at, FP, SP, first - FRAME_POINTER_DEPTH);
+            func.describe_frame(at, Cfi::DefCfa(FP, FRAME_POINTER_DEPTH as i32));
+        }
+        move_stack(func, at, first, size, !frame.frame_pointer);
     }
-    if frame.frame_pointer {
-        immediates::add(func, at, FP, SP, first - FRAME_POINTER_DEPTH);
-        func.describe_frame(at, Cfi::DefCfa(FP, FRAME_POINTER_DEPTH as i32));
-    }
-    move_stack(func, at, first, size, !frame.frame_pointer);
-}
 
-pub(super) fn epilogue(func: &mut Function, at: Position, frame: &FrameLayout) {
-    let (size, first) = steps(frame);
-    if func.frame.dynamic {
-        immediates::add(func, at, SP, FP, FRAME_POINTER_DEPTH - first);
-    } else {
-        move_stack(func, at, size, first, !frame.frame_pointer);
+    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        let (size, first) = steps(frame);
+        if func.frame.dynamic {
+            immediates::add(func, at, SP, FP, FRAME_POINTER_DEPTH - first);
+        } else {
+            move_stack(func, at, size, first, !frame.frame_pointer);
+        }
+        if frame.frame_pointer {
+            func.describe_frame(at, Cfi::DefCfa(SP, first as i32));
+        }
+        for (group, depth) in groups(frame).into_iter().rev() {
+            transfer(func, at, false, &group, first - depth);
+        }
+        move_stack(func, at, first, 0, true);
     }
-    if frame.frame_pointer {
-        func.describe_frame(at, Cfi::DefCfa(SP, first as i32));
-    }
-    for (group, depth) in groups(frame).into_iter().rev() {
-        transfer(func, at, false, &group, first - depth);
-    }
-    move_stack(func, at, first, 0, true);
-}
 
-pub(super) fn resolve_stack(func: &mut Function, inst: Inst, offset: i64, frame: &FrameLayout) -> Result<()> {
-    let (opcode, at) = (func.opcode(inst), func.before(inst));
-    let [Operand::Phys(reg), _, Operand::Imm(extra), ..] = *func.operands(inst) else {
-        return Err(Error::new("a stack object takes a numeric offset"));
-    };
-    let from_sp = (!func.frame.dynamic).then_some((SP, offset + steps(frame).0));
-    let from_fp = frame.frame_pointer.then_some((FP, offset + FRAME_POINTER_DEPTH));
-    let (base, distance) = from_sp.or(from_fp).expect("a dynamic frame has a frame pointer");
-    let Some(forms) = memory::forms_of(opcode) else {
-        immediates::add(func, at, reg, base, distance + (extra << func.imm(inst, 3)));
-        func.erase(inst);
-        return Ok(());
-    };
-    let extra = if opcode == forms.scaled { extra * forms.size } else { extra };
-    let reach = |(base, distance): (PhysReg, i64)| Some((base, forms.with_offset(distance + extra)?));
-    let (base, (opcode, immediate)) =
-        [from_sp, from_fp].into_iter().flatten().find_map(reach).unwrap_or_else(|| {
-            immediates::add(func, at, X17, base, distance + extra);
-            (X17, (forms.scaled, 0))
-        });
-    func.replace(inst, opcode, operands![reg, base, immediate]);
-    Ok(())
+    fn resolve_stack(
+        &self,
+        func: &mut Function,
+        inst: Inst,
+        _: usize,
+        offset: i64,
+        frame: &FrameLayout,
+    ) -> Result<()> {
+        let (opcode, at) = (func.opcode(inst), func.before(inst));
+        let [Operand::Phys(reg), _, Operand::Imm(extra), ..] = *func.operands(inst) else {
+            return Err(Error::new("a stack object takes a numeric offset"));
+        };
+        let from_sp = (!func.frame.dynamic).then_some((SP, offset + steps(frame).0));
+        let from_fp = frame.frame_pointer.then_some((FP, offset + FRAME_POINTER_DEPTH));
+        let (base, distance) = from_sp.or(from_fp).expect("a dynamic frame has a frame pointer");
+        let Some(forms) = memory::forms_of(opcode) else {
+            immediates::add(func, at, reg, base, distance + (extra << func.imm(inst, 3)));
+            func.erase(inst);
+            return Ok(());
+        };
+        let extra = if opcode == forms.scaled { extra * forms.size } else { extra };
+        let reach = |(base, distance): (PhysReg, i64)| Some((base, forms.with_offset(distance + extra)?));
+        let (base, (opcode, immediate)) =
+            [from_sp, from_fp].into_iter().flatten().find_map(reach).unwrap_or_else(|| {
+                immediates::add(func, at, X17, base, distance + extra);
+                (X17, (forms.scaled, 0))
+            });
+        func.replace(inst, opcode, operands![reg, base, immediate]);
+        Ok(())
+    }
+
+    fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64) {
+        immediates::add(func, at, SP, SP, amount);
+    }
 }

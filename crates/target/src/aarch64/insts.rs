@@ -1,4 +1,4 @@
-//! The instruction table. Names and operand order are LLVM's, except for the rows of several words.
+//! The instruction table. Names and operand order are LLVM's, except for `LOAD_TLS_OFFSET` and the `Far` and `CAS_LOOP` rows.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects. In the assembly, `{n}` is the nth slot.
 //! `encoding.rs` explains the encodings.
@@ -123,6 +123,12 @@ instructions! {
     ANDSXri          "ands {0}, {1}, {2}"               (X) = (X, MASK)                    "F2000000 dnl"       FLAGS;
     ANDSXrr          "ands {0}, {1}, {2}"               (X) = (X, X)                       "EA000000 dnm"       FLAGS;
     ANDSXrs          "ands {0}, {1}, {2}{3}"            (X) = (X, X, SHIFT_OR_ROTATE)      "EA000000 dnmS"      FLAGS;
+    BICWrr           "bic {0}, {1}, {2}"                (W) = (W, W)                       "0A200000 dnm";
+    BICWrs           "bic {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT_OR_ROTATE)      "0A200000 dnmS";
+    BICXrr           "bic {0}, {1}, {2}"                (X) = (X, X)                       "8A200000 dnm";
+    BICXrs           "bic {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT_OR_ROTATE)      "8A200000 dnmS";
+    ORNWrs           "orn {0}, {1}, {2}{3}"             (W) = (W, W, SHIFT_OR_ROTATE)      "2A200000 dnmS";
+    ORNXrs           "orn {0}, {1}, {2}{3}"             (X) = (X, X, SHIFT_OR_ROTATE)      "AA200000 dnmS";
     ORNWrr           "orn {0}, {1}, {2}"                (W) = (W, W)                       "2A200000 dnm";
     ORNXrr           "orn {0}, {1}, {2}"                (X) = (X, X)                       "AA200000 dnm";
 
@@ -135,6 +141,7 @@ instructions! {
     MOVZXi           "movz {0}, {1}{2}"                 (X) = (U16, HALFWORD)              "D2800000 dkK";
     MOVNXi           "movn {0}, {1}{2}"                 (X) = (U16, HALFWORD)              "92800000 dkK";
     MOVKXi           "movk {0}, {2}{3}"                 (X) = (X, U16, HALFWORD)           "F2800000 d-kK"      TIED;
+    MOVaddr          "adrp {0}, {1}; add {0}, {0}, {2}" (X_NOT_ZERO) = (SYMBOL, SYMBOL)    "90000000 dP-; 91000000 b-i";
     ADRP             "adrp {0}, {1}"                    (X) = (OFFSET)                     "90000000 dP";
     // The linker rewrites this pair, and needs both halves to use one register.
     LOAD_TLS_OFFSET  "adrp {0}, {1}; ldr {0}, [{0}, {2}]" (X_NOT_ZERO) = (SYMBOL, SYMBOL) "90000000 dP-; F9400000 b-i *8" LOAD;
@@ -149,6 +156,8 @@ instructions! {
     MSUBXrrr         "msub {0}, {1}, {2}, {3}"          (X) = (X, X, X)                    "9B008000 dnma";
     UDIVXr           "udiv {0}, {1}, {2}"               (X) = (X, X)                       "9AC00800 dnm";
     SDIVXr           "sdiv {0}, {1}, {2}"               (X) = (X, X)                       "9AC00C00 dnm";
+    SMADDLrrr        "smaddl {0}, {1}, {2}, {3}"        (X) = (W, W, X)                    "9B200000 dnma";
+    UMADDLrrr        "umaddl {0}, {1}, {2}, {3}"        (X) = (W, W, X)                    "9BA00000 dnma";
     SMULHrr          "smulh {0}, {1}, {2}"              (X) = (X, X)                       "9B407C00 dnm";
     UMULHrr          "umulh {0}, {1}, {2}"              (X) = (X, X)                       "9BC07C00 dnm";
 
@@ -164,6 +173,8 @@ instructions! {
     REVWr            "rev {0}, {1}"                     (W) = (W)                          "5AC00800 dn";
     CLZWr            "clz {0}, {1}"                     (W) = (W)                          "5AC01000 dn";
     CSELWr           "csel {0}, {1}, {2}, {3}"          (W) = (W, W, CC)                   "1A800000 dnmc"      TESTS;
+    CSINVWr          "csinv {0}, {1}, {2}, {3}"         (W) = (W, W, CC)                   "5A800000 dnmc"      TESTS;
+    CSNEGWr          "csneg {0}, {1}, {2}, {3}"         (W) = (W, W, CC)                   "5A800400 dnmc"      TESTS;
     CSINCWr          "csinc {0}, {1}, {2}, {3}"         (W) = (W, W, CC)                   "1A800400 dnmc"      TESTS;
     LSLVXr           "lsl {0}, {1}, {2}"                (X) = (X, X)                       "9AC02000 dnm";
     LSRVXr           "lsr {0}, {1}, {2}"                (X) = (X, X)                       "9AC02400 dnm";
@@ -176,6 +187,8 @@ instructions! {
     REVXr            "rev {0}, {1}"                     (X) = (X)                          "DAC00C00 dn";
     CLZXr            "clz {0}, {1}"                     (X) = (X)                          "DAC01000 dn";
     CSELXr           "csel {0}, {1}, {2}, {3}"          (X) = (X, X, CC)                   "9A800000 dnmc"      TESTS;
+    CSINVXr          "csinv {0}, {1}, {2}, {3}"         (X) = (X, X, CC)                   "DA800000 dnmc"      TESTS;
+    CSNEGXr          "csneg {0}, {1}, {2}, {3}"         (X) = (X, X, CC)                   "DA800400 dnmc"      TESTS;
     CSINCXr          "csinc {0}, {1}, {2}, {3}"         (X) = (X, X, CC)                   "9A800400 dnmc"      TESTS;
 
     // Loads and stores.
@@ -361,6 +374,8 @@ instructions! {
     SCVTFUXDri       "scvtf {0}, {1}"                   (D) = (X)                          "9E620000 dn"        ROUNDS;
     FCVTZUUXDr       "fcvtzu {0}, {1}"                  (X) = (D)                          "9E790000 dn"        ROUNDS;
     UCVTFUXDri       "ucvtf {0}, {1}"                   (D) = (X)                          "9E630000 dn"        ROUNDS;
+    FCSELSrrr        "fcsel {0}, {1}, {2}, {3}"         (S) = (S, S, CC)                   "1E200C00 dnmc"      TESTS;
+    FCSELDrrr        "fcsel {0}, {1}, {2}, {3}"         (D) = (D, D, CC)                   "1E600C00 dnmc"      TESTS;
     FCVTDSr          "fcvt {0}, {1}"                    (D) = (S)                          "1E22C000 dn"        ROUNDS;
     FCVTSDr          "fcvt {0}, {1}"                    (S) = (D)                          "1E624000 dn"        ROUNDS;
     FMOVWSr          "fmov {0}, {1}"                    (S) = (W)                          "1E270000 dn";

@@ -2,8 +2,8 @@
 
 use super::insts::*;
 use super::regs::*;
-use super::{asm, encode, frame, immediates, memory};
-use crate::{AsmNames, Code, FrameLayout, Machine, Reach, RelocKind};
+use super::{asm, encode, immediates, memory};
+use crate::{AsmNames, Code, Machine, Reach, RelocKind};
 use mirlin_mir::*;
 use object::elf::*;
 
@@ -71,33 +71,6 @@ impl Machine for AArch64 {
 
     fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
         transfer(func, at, false, reg, class, slot);
-    }
-
-    fn save_area(&self, frame: &FrameLayout) -> u64 {
-        frame::save_area(frame)
-    }
-
-    fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
-        frame::prologue(func, at, frame);
-    }
-
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
-        frame::epilogue(func, at, frame);
-    }
-
-    fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64) {
-        immediates::add(func, at, SP, SP, amount);
-    }
-
-    fn resolve_stack(
-        &self,
-        func: &mut Function,
-        inst: Inst,
-        _: usize,
-        offset: i64,
-        frame: &FrameLayout,
-    ) -> Result<()> {
-        frame::resolve_stack(func, inst, offset, frame)
     }
 
     fn jump(&self) -> Opcode {

@@ -38,6 +38,7 @@ const STORE: Effects = Effects::of(Traits::STORES);
 const EFFECT: Effects = Effects::of(Traits::EFFECT);
 const FLAGS: Effects = Effects::regs(&[], &[EFLAGS]);
 const TESTS: Effects = Effects::regs(&[EFLAGS], &[]);
+const CARRIES: Effects = FLAGS.and(TESTS);
 const UPDATE: Effects = FLAGS.and(LOAD).and(STORE);
 const BY_CL: Effects = Effects::regs(&[CL], &[EFLAGS]);
 const STACK: Effects = Effects::regs(&[RSP], &[RSP]);
@@ -55,7 +56,8 @@ const EXCHANGE32: Effects = Effects::regs(&[EAX], &[EAX, EFLAGS]).and(LOAD).and(
 const EXCHANGE64: Effects = Effects::regs(&[RAX], &[RAX, EFLAGS]).and(LOAD).and(STORE);
 const BRANCH: Effects = TESTS.and(Effects::of(Traits::TERMINATOR));
 const JUMP: Effects = Effects::of(Traits::TERMINATOR.union(Traits::BARRIER));
-const INDIRECT: Effects = Effects::of(Traits::INDIRECT.union(Traits::VARIADIC));
+const VARIADIC: Effects = Effects::of(Traits::VARIADIC);
+const INDIRECT: Effects = VARIADIC.and(Effects::of(Traits::INDIRECT));
 const RETURN: Effects = JUMP.and(Effects::of(Traits::RETURN));
 const CALL: Effects = Effects::regs(&[RSP, SSP], &[]).and(Effects::of(Traits::CALL));
 const CALL_FRAME: Effects = Effects::regs(&[RSP, SSP], &[RSP, EFLAGS, SSP]).and(Effects::of(Traits::PSEUDO));
@@ -81,6 +83,7 @@ instructions! {
     MOV32mi          "movl"                   () = (MEM, I32)              "C7 /0 mi"                 STORE;
     MOV64mi32        "movq"                   () = (MEM, S32)              "W C7 /0 mi"               STORE;
     MOV8ri           "movb"                   (R8) = (I8)                  "B0 oi";
+    MOV16ri          "movw"                   (R16) = (I16)                "66 B8 oi";
     MOV32ri          "movl"                   (R32) = (I32)                "B8 oi";
     MOV64ri32        "movq"                   (R64) = (S32)                "W C7 /0 mi";
     MOV64ri          "movabsq"                (R64) = (I64)                "W B8 oi";
@@ -108,6 +111,8 @@ instructions! {
     POP64r           "popq"                   (R64) = ()                   "58 o"                     LOAD | STACK;
 
     // Addition.
+    ADD8rr           "addb"                   (R8) = (R8, R8)              "00 m-r"                   TIED | FLAGS;
+    ADD8ri           "addb"                   (R8) = (R8, I8)              "80 /0 m-i +a04"           TIED | FLAGS;
     ADD32rr          "addl"                   (R32) = (R32, R32)           "01 m-r"                   TIED | FLAGS;
     ADD64rr          "addq"                   (R64) = (R64, R64)           "W 01 m-r"                 TIED | FLAGS;
     ADD32ri          "addl"                   (R32) = (R32, I32)           "81 /0 m-i +i8 +a05"       TIED | FLAGS;
@@ -122,8 +127,12 @@ instructions! {
     ADD16mi          "addw"                   () = (MEM, I16)              "66 81 /0 mi +i8"          UPDATE;
     ADD32mi          "addl"                   () = (MEM, I32)              "81 /0 mi +i8"             UPDATE;
     ADD64mi32        "addq"                   () = (MEM, S32)              "W 81 /0 mi +i8"           UPDATE;
+    ADC32rr          "adcl"                   (R32) = (R32, R32)           "11 m-r"                   TIED | CARRIES;
+    ADC64rr          "adcq"                   (R64) = (R64, R64)           "W 11 m-r"                 TIED | CARRIES;
 
     // Subtraction.
+    SUB8rr           "subb"                   (R8) = (R8, R8)              "28 m-r"                   TIED | FLAGS;
+    SUB8ri           "subb"                   (R8) = (R8, I8)              "80 /5 m-i +a2C"           TIED | FLAGS;
     SUB32rr          "subl"                   (R32) = (R32, R32)           "29 m-r"                   TIED | FLAGS;
     SUB64rr          "subq"                   (R64) = (R64, R64)           "W 29 m-r"                 TIED | FLAGS;
     SUB32ri          "subl"                   (R32) = (R32, I32)           "81 /5 m-i +i8 +a2D"       TIED | FLAGS;
@@ -138,8 +147,12 @@ instructions! {
     SUB16mi          "subw"                   () = (MEM, I16)              "66 81 /5 mi +i8"          UPDATE;
     SUB32mi          "subl"                   () = (MEM, I32)              "81 /5 mi +i8"             UPDATE;
     SUB64mi32        "subq"                   () = (MEM, S32)              "W 81 /5 mi +i8"           UPDATE;
+    SBB32rr          "sbbl"                   (R32) = (R32, R32)           "19 m-r"                   TIED | CARRIES;
+    SBB64rr          "sbbq"                   (R64) = (R64, R64)           "W 19 m-r"                 TIED | CARRIES;
 
     // And.
+    AND8rr           "andb"                   (R8) = (R8, R8)              "20 m-r"                   TIED | FLAGS;
+    AND8ri           "andb"                   (R8) = (R8, I8)              "80 /4 m-i +a24"           TIED | FLAGS;
     AND32rr          "andl"                   (R32) = (R32, R32)           "21 m-r"                   TIED | FLAGS;
     AND64rr          "andq"                   (R64) = (R64, R64)           "W 21 m-r"                 TIED | FLAGS;
     AND32ri          "andl"                   (R32) = (R32, I32)           "81 /4 m-i +i8 +a25"       TIED | FLAGS;
@@ -156,6 +169,8 @@ instructions! {
     AND64mi32        "andq"                   () = (MEM, S32)              "W 81 /4 mi +i8"           UPDATE;
 
     // Or.
+    OR8rr            "orb"                    (R8) = (R8, R8)              "08 m-r"                   TIED | FLAGS;
+    OR8ri            "orb"                    (R8) = (R8, I8)              "80 /1 m-i +a0C"           TIED | FLAGS;
     OR32rr           "orl"                    (R32) = (R32, R32)           "09 m-r"                   TIED | FLAGS;
     OR64rr           "orq"                    (R64) = (R64, R64)           "W 09 m-r"                 TIED | FLAGS;
     OR32ri           "orl"                    (R32) = (R32, I32)           "81 /1 m-i +i8 +a0D"       TIED | FLAGS;
@@ -172,6 +187,8 @@ instructions! {
     OR64mi32         "orq"                    () = (MEM, S32)              "W 81 /1 mi +i8"           UPDATE;
 
     // Exclusive or.
+    XOR8rr           "xorb"                   (R8) = (R8, R8)              "30 m-r"                   TIED | FLAGS;
+    XOR8ri           "xorb"                   (R8) = (R8, I8)              "80 /6 m-i +a34"           TIED | FLAGS;
     XOR32rr          "xorl"                   (R32) = (R32, R32)           "31 m-r"                   TIED | FLAGS;
     XOR64rr          "xorq"                   (R64) = (R64, R64)           "W 31 m-r"                 TIED | FLAGS;
     XOR32ri          "xorl"                   (R32) = (R32, I32)           "81 /6 m-i +i8 +a35"       TIED | FLAGS;
@@ -192,6 +209,8 @@ instructions! {
     CMP16rr          "cmpw"                   () = (R16, R16)              "66 39 mr"                 FLAGS;
     CMP32rr          "cmpl"                   () = (R32, R32)              "39 mr"                    FLAGS;
     CMP64rr          "cmpq"                   () = (R64, R64)              "W 39 mr"                  FLAGS;
+    CMP8ri           "cmpb"                   () = (R8, I8)                "80 /7 mi +a3C"            FLAGS;
+    CMP16ri          "cmpw"                   () = (R16, I16)              "66 81 /7 mi +i8 +a3D"     FLAGS;
     CMP32ri          "cmpl"                   () = (R32, I32)              "81 /7 mi +i8 +a3D"        FLAGS;
     CMP64ri32        "cmpq"                   () = (R64, S32)              "W 81 /7 mi +i8 +a3D"      FLAGS;
     CMP32rm          "cmpl"                   () = (R32, MEM)              "3B rm"                    FLAGS | LOAD;
@@ -203,6 +222,7 @@ instructions! {
     CMP32mi          "cmpl"                   () = (MEM, I32)              "81 /7 mi +i8"             FLAGS | LOAD;
     CMP64mi32        "cmpq"                   () = (MEM, S32)              "W 81 /7 mi +i8"           FLAGS | LOAD;
     TEST8rr          "testb"                  () = (R8, R8)                "84 mr"                    FLAGS;
+    TEST16rr         "testw"                  () = (R16, R16)              "66 85 mr"                 FLAGS;
     TEST32rr         "testl"                  () = (R32, R32)              "85 mr"                    FLAGS;
     TEST64rr         "testq"                  () = (R64, R64)              "W 85 mr"                  FLAGS;
     TEST8ri          "testb"                  () = (R8, I8)                "F6 /0 mi +aA8"            FLAGS;
@@ -252,6 +272,10 @@ instructions! {
     ROR64ri          "rorq"                   (R64) = (R64, U8)            "W C1 /1 m-i +1"           TIED | FLAGS;
     ROR32rCL         "rorl %cl, {0}"          (R32) = (R32)                "D3 /1 m-"                 TIED | BY_CL;
     ROR64rCL         "rorq %cl, {0}"          (R64) = (R64)                "W D3 /1 m-"               TIED | BY_CL;
+    INC32r           "incl"                   (R32) = (R32)                "FF /0 m-"                 TIED | FLAGS;
+    INC64r           "incq"                   (R64) = (R64)                "W FF /0 m-"               TIED | FLAGS;
+    DEC32r           "decl"                   (R32) = (R32)                "FF /1 m-"                 TIED | FLAGS;
+    DEC64r           "decq"                   (R64) = (R64)                "W FF /1 m-"               TIED | FLAGS;
     NEG32r           "negl"                   (R32) = (R32)                "F7 /3 m-"                 TIED | FLAGS;
     NEG64r           "negq"                   (R64) = (R64)                "W F7 /3 m-"               TIED | FLAGS;
     NOT32r           "notl"                   (R32) = (R32)                "F7 /2 m-"                 TIED;
@@ -288,7 +312,9 @@ instructions! {
     CALL64r          "callq *{0}"             () = (R64)                   "FF /2 m"                  CALL;
     TAILJMPd64       "jmp"                    () = (SYMBOL)                "E9 l"                     CALL | RETURN;
     TAILJMPr64       "jmpq *{0}"              () = (R64)                   "FF /4 m"                  CALL | RETURN;
-    RET              "retq"                   () = (ZERO)                  "C3 -"                     RETURN;
+    TCRETURNdi64     "jmp"                    () = (SYMBOL, ZERO)          "E9 l-"                    CALL | RETURN;
+    TCRETURNri64     "jmpq *{0}"              () = (R64, ZERO)             "FF /4 m-"                 CALL | RETURN;
+    RET              "retq"                   () = (ZERO)                  "C3 -"                     RETURN | VARIADIC;
     RET64            "retq"                   () = ()                      "C3"                       RETURN;
     TRAP             "ud2"                    () = ()                      "0F 0B"                    EFFECT;
     ADJCALLSTACKDOWN64 ""                       () = (SIZE, SIZE, SIZE)      ""                         CALL_FRAME;
@@ -324,6 +350,10 @@ instructions! {
     UCOMISDrr        "ucomisd"                () = (F64, F64)              "66 0F 2E rm"              COMPARES;
     CVTSS2SDrr       "cvtss2sd"               (F64) = (F32)                "F3 0F 5A rm"              ROUNDS;
     CVTSD2SSrr       "cvtsd2ss"               (F32) = (F64)                "F2 0F 5A rm"              ROUNDS;
+    CVTSI2SSrr       "cvtsi2ssl"              (F32) = (R32)                "F3 0F 2A rm"              ROUNDS;
+    CVTSI642SSrr     "cvtsi2ssq"              (F32) = (R64)                "F3 W 0F 2A rm"            ROUNDS;
+    CVTSI2SDrr       "cvtsi2sdl"              (F64) = (R32)                "F2 0F 2A rm";
+    CVTSI642SDrr     "cvtsi2sdq"              (F64) = (R64)                "F2 W 0F 2A rm"            ROUNDS;
     CVTSI2SSrr_Int   "cvtsi2ssl"              (V128) = (V128, R32)         "F3 0F 2A r-m"             TIED | ROUNDS;
     CVTSI642SSrr_Int "cvtsi2ssq"              (V128) = (V128, R64)         "F3 W 0F 2A r-m"           TIED | ROUNDS;
     CVTSI2SDrr_Int   "cvtsi2sdl"              (V128) = (V128, R32)         "F2 0F 2A r-m"             TIED;

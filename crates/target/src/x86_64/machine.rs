@@ -2,8 +2,8 @@
 
 use super::insts::*;
 use super::regs::*;
-use super::{address, asm, encode, frame};
-use crate::{AsmNames, Code, FrameLayout, Machine, Reach, RelocKind};
+use super::{address, asm, encode};
+use crate::{AsmNames, Code, Machine, Reach, RelocKind};
 use mirlin_mir::*;
 use object::elf;
 
@@ -22,7 +22,9 @@ const MEMORY_MOVES: [(Opcode, Opcode); 7] = [
 
 /// The instructions that load and store a whole register of `class`.
 pub fn memory_moves(class: RegClass) -> (Opcode, Opcode) {
-    MEMORY_MOVES[usize::from(class.0)]
+    let class = super::ISA.class(class);
+    let first_alike = super::ISA.class_for(class.bank, class.bits).expect("the class itself is one");
+    MEMORY_MOVES[usize::from(first_alike.0)]
 }
 
 impl Machine for X86 {
@@ -51,33 +53,6 @@ impl Machine for X86 {
     fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
         let [a, b, c, d, e] = address(slot, 0);
         func.insert(at, memory_moves(class).0, &[reg, a, b, c, d, e]);
-    }
-
-    fn save_area(&self, frame: &FrameLayout) -> u64 {
-        frame::save_area(frame)
-    }
-
-    fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
-        frame::prologue(func, at, frame);
-    }
-
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
-        frame::epilogue(func, at, frame);
-    }
-
-    fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64) {
-        frame::adjust_stack(func, at, amount);
-    }
-
-    fn resolve_stack(
-        &self,
-        func: &mut Function,
-        inst: Inst,
-        index: usize,
-        offset: i64,
-        frame: &FrameLayout,
-    ) -> Result<()> {
-        frame::resolve_stack(func, inst, index, offset, frame)
     }
 
     fn jump(&self) -> Opcode {

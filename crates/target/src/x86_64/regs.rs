@@ -18,6 +18,12 @@ pub(super) static CLASSES: &[ClassDesc] = &[
     ClassDesc { name: "fr32", bank: Bank::Fpr, bits: 32, regs: XMMS },
     ClassDesc { name: "fr64", bank: Bank::Fpr, bits: 64, regs: XMMS },
     ClassDesc { name: "vr128", bank: Bank::Fpr, bits: 128, regs: XMMS },
+    // These leave out only a register that is never allocated.
+    ClassDesc { name: "gr32_nosp", bank: Bank::Gpr, bits: 32, regs: DWORDS },
+    ClassDesc { name: "gr64_nosp", bank: Bank::Gpr, bits: 64, regs: QWORDS },
+    ClassDesc { name: "gr64_with_sub_8bit", bank: Bank::Gpr, bits: 64, regs: QWORDS },
+    // The allocator keeps the address of a tail call out of the epilogue's way, whatever its class.
+    ClassDesc { name: "gr64_tc", bank: Bank::Gpr, bits: 64, regs: QWORDS },
 ];
 
 pub const SUB_8BIT: SubReg = SubReg(0);
