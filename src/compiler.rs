@@ -90,7 +90,7 @@ impl Compiler {
             let module = self.timings.measure(Timings::READING, || Module::parse(text))?;
             return self.compile(&module, format);
         }
-        let target = text.resolve_target()?.0;
+        let target = text.prepare()?.0;
         let reader = self.timings.measure(Timings::READING, || Reader::new(text.source, target.isa))?;
         self.emit(target, Input::Reader(Box::new(reader)), format)
     }

@@ -74,11 +74,21 @@ impl<'a> Text<'a> {
         Text { target: Some(target), ..self }
     }
 
-    pub(crate) fn resolve_target(&self) -> Result<Target> {
+    /// Checks what holds for text in any language, and chooses the target.
+    pub(crate) fn prepare(&self) -> Result<Target> {
         let source = self.source;
         if source.text.len() > Text::MAX_SIZE {
             return Err(
                 source.error(0, format!("the text is larger than the limit of {} bytes", Text::MAX_SIZE))
+            );
+        }
+        // Otherwise a comment would silently take in the lines after it.
+        let is_bare = |&(offset, _): &(usize, &str)| {
+            source.text.as_bytes().get(offset + 1).is_some_and(|&next| next != b'\n')
+        };
+        if let Some((offset, _)) = source.text.match_indices('\r').find(is_bare) {
+            return Err(
+                source.error(offset, "a line ends in a bare carriage return; save the file with LF or CRLF")
             );
         }
         let named = match (self.target, self.language) {
@@ -180,7 +190,7 @@ impl Module {
 
     /// Reads a module from text.
     pub fn parse(text: &Text<'_>) -> Result<Module> {
-        let target = text.resolve_target()?;
+        let target = text.prepare()?;
         let inner = match text.language {
             Language::Llvm => mirlin_llvm::Reader::new(text.source, target.0.isa)?.into_module()?,
             Language::Mir => {

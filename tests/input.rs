@@ -32,6 +32,8 @@ fn saving_a_file_another_way_changes_nothing() {
         for variant in variants {
             assert!(compile(&variant, is_mir, OptLevel::O2).unwrap() == expected);
         }
+        let error = compile(&text.replace('\n', "\r"), is_mir, OptLevel::O2).unwrap_err();
+        assert!(error.message().contains("bare carriage return"), "{error}");
     }
 }
 

@@ -289,7 +289,10 @@ impl Legalizer<'_> {
             && (required || self.incoming.result_address.is_none() && !func.frame.exposes_returns_twice);
         let Some(next) = self.next.filter(returns_them).filter(|_| possible) else {
             if required {
-                self.fail("this musttail call is not supported yet: it must pass no byval argument, need no more stack than the caller's arguments, and be followed by the return of its results in registers");
+                self.fail(
+                    "this musttail call is not supported yet: it must pass no byval argument, need no more stack \
+                     than the caller's arguments, and be followed by the return of its results in registers",
+                );
             }
             return false;
         };

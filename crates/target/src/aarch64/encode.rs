@@ -22,7 +22,11 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     if insts::DESCS[row].defs == 2 && operands[0] == operands[1] {
         return Err(Error::new("a pair cannot be loaded into one register"));
     }
-    let is_scratch = |operand: &Operand| matches!(operand, Operand::Phys(reg) if func.isa.reg(*reg).units & func.isa.units(insts::DESCS[row].implicit_defs) != 0);
+    let scratch = || func.isa.units(insts::DESCS[row].implicit_defs);
+    let is_scratch = |operand: &Operand| match *operand {
+        Operand::Phys(reg) => func.isa.reg(reg).units & scratch() != 0,
+        _ => false,
+    };
     if encoding.count > 1 && operands.iter().any(is_scratch) {
         return Err(Error::new("an operand is in a register that the sequence overwrites"));
     }
