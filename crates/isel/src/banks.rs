@@ -40,11 +40,7 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     for (inst, index, bank) in demands {
         let (reg, bank) = (func.reg(inst, index), bank.or_else(|| func.bank(func.reg(inst, 0))));
         if func.bank(reg) != bank {
-            let at = match func.operands(inst).get(index + 1) {
-                Some(&Operand::Block(from)) if func.is_phi(inst) => func.before_terminators(from),
-                _ if func.is(inst, Traits::TERMINATOR) => func.before_terminators(func.block_of(inst)),
-                _ => func.before(inst),
-            };
+            let at = func.before_use(inst, index);
             let moved = func.insert_value(at, COPY, func.ty(reg), operands![reg]).1;
             func.regs[moved].bank = bank;
             func.operands_mut(inst)[index] = moved.into();

@@ -61,8 +61,8 @@ pub fn remove_unreachable(func: &mut Function) -> Cfg {
             used[table] = true;
         }
     }
-    for (table, targets) in func.jump_tables.iter_mut() {
-        targets.retain(|_| used[table]);
+    for (_, targets) in func.jump_tables.iter_mut().filter(|&(table, _)| !used[table]) {
+        targets.clear();
     }
     repair_phis(func, &cfg, |block| block);
     cfg

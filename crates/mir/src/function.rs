@@ -429,6 +429,16 @@ impl Function {
         first.map_or(Position::end_of(block), |inst| self.before(inst))
     }
 
+    /// The last place at which a value can be made for operand `index` of `inst`. A PHI reads its input at the end
+    /// of the predecessor, and nothing can come between terminators.
+    pub fn before_use(&self, inst: Inst, index: usize) -> Position {
+        match self.operands(inst).get(index + 1) {
+            Some(&Operand::Block(from)) if self.is_phi(inst) => self.before_terminators(from),
+            _ if self.is(inst, Traits::TERMINATOR) => self.before_terminators(self.block_of(inst)),
+            _ => self.before(inst),
+        }
+    }
+
     pub fn before_terminators(&self, block: Block) -> Position {
         self.first_terminator(block).map_or(Position::end_of(block), |inst| self.before(inst))
     }

@@ -21,11 +21,7 @@ pub(crate) fn give_own_slots(func: &mut Function, cx: &Context<'_>) {
         for index in func.num_defs(inst)..func.operands(inst).len() {
             let Some(reg) = func.operands(inst)[index].reg() else { continue };
             let (Some(def), Some(class)) = (func.def(reg), func.regs[reg].class) else { continue };
-            let at = match func.operands(inst).get(index + 1) {
-                Some(&Operand::Block(from)) if func.is_phi(inst) => func.before_terminators(from),
-                _ if func.is(inst, Traits::TERMINATOR) => func.before_terminators(func.block_of(inst)),
-                _ => func.before(inst),
-            };
+            let at = func.before_use(inst, index);
             if at.before.is_some_and(|user| stretches[user] == stretches[def]) {
                 continue;
             }

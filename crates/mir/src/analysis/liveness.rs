@@ -5,7 +5,7 @@ use crate::{Block, Function, Inst, Operand, Units};
 use cranelift_entity::SecondaryMap;
 
 /// The units that an instruction reads, and those that it writes or clobbers.
-pub fn unit_effects(func: &Function, inst: Inst) -> (Units, Units) {
+fn unit_effects(func: &Function, inst: Inst) -> (Units, Units) {
     let (isa, desc) = (func.isa, func.desc(inst));
     let (mut reads, mut writes) = (isa.units(desc.implicit_uses), isa.units(desc.implicit_defs));
     for (index, operand) in func.operands(inst).iter().enumerate() {

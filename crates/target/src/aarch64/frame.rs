@@ -30,10 +30,14 @@ fn groups(frame: &FrameLayout) -> Vec<(Vec<PhysReg>, i64)> {
     record.chunks(2).chain(pairs).map(place).collect()
 }
 
+/// The stack pointer must be aligned whenever it is used as a base.
+fn aligned_size(frame: &FrameLayout) -> u64 {
+    frame.size.next_multiple_of(16)
+}
+
 /// The size of the frame, and how much of it is taken before the registers are saved.
 fn steps(frame: &FrameLayout) -> (i64, i64) {
-    // The stack pointer must be aligned whenever it is used as a base.
-    let size = frame.size.next_multiple_of(16);
+    let size = aligned_size(frame);
     (size as i64, if size <= MAX_ONE_STEP { size } else { AArch64.save_area(frame) } as i64)
 }
 
@@ -102,7 +106,7 @@ impl Frames for AArch64 {
         let [Operand::Phys(reg), _, Operand::Imm(extra), ..] = *func.operands(inst) else {
             return Err(Error::new("a stack object takes a numeric offset"));
         };
-        let from_sp = (!func.frame.dynamic).then_some((SP, offset + steps(frame).0));
+        let from_sp = (!func.frame.dynamic).then_some((SP, offset + aligned_size(frame) as i64));
         let from_fp = frame.frame_pointer.then_some((FP, offset + FRAME_POINTER_DEPTH));
         let (base, distance) = from_sp.or(from_fp).expect("a dynamic frame has a frame pointer");
         let Some(forms) = memory::forms_of(opcode) else {
