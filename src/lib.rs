@@ -36,16 +36,13 @@ mod module;
 mod options;
 mod pipeline;
 
-pub use builder::{Access, Block, FunctionBuilder, Value};
-pub use builder::{
-    Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
-};
-pub use compiler::{Compiler, Format};
+pub use builder::*;
+pub use compiler::*;
 pub use interpreter::Interpreter;
-pub use jit::Jit;
+pub use jit::*;
 pub use mirlin_mir::{Error, FloatPredicate, IntPredicate, Linkage, Param, Result, Signature, Type};
-pub use module::{Data, FunctionId, Module, SymbolId, Target, Text};
-pub use options::{OptLevel, Options, RelocationModel};
+pub use module::*;
+pub use options::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
