@@ -137,6 +137,7 @@ impl Compiler {
         SectionOptions {
             function_sections: self.options.function_sections,
             data_sections: self.options.data_sections,
+            is_static: self.options.relocation_model == RelocationModel::Static,
         }
     }
 
@@ -169,6 +170,8 @@ impl Compiler {
         let (_, workspace) = self.workspace.get_or_insert_with(fresh);
         let (optimize, verify) = (self.options.opt_level != OptLevel::O0, self.options.verify);
 
+        let force_long_branches = self.options.force_mips_long_branch;
+
         let mut func = Function::new(target.isa, Symbol::new(0));
         while self.timings.measure(Timings::READING, || input.next_function(&mut func))? {
             let symbols = &input.module().symbols;
@@ -177,7 +180,7 @@ impl Compiler {
                 self.options.frame_pointer && !func.properties.contains(Properties::NO_VREGS);
             self.pipeline.run(
                 &mut func,
-                &Context { target, symbols, placement, optimize, verify },
+                &Context { target, symbols, placement, optimize, force_long_branches, verify },
                 workspace,
                 &mut self.timings,
             )?;

@@ -40,6 +40,8 @@ pub struct Options {
     pub data_sections: bool,
     /// Keep a frame pointer in every function.
     pub frame_pointer: bool,
+    /// On MIPS, expand every direct branch as if it were out of range. Other targets ignore it.
+    pub force_mips_long_branch: bool,
     /// Skip the passes before this one.
     pub start_before: Option<String>,
     /// Skip the passes up to and including this one.

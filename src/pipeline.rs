@@ -48,6 +48,7 @@ pub(crate) static PASSES: &[Pass] = {
         Pass { name: "prologepilog",       level: O0, needs: NO_VREGS,  gives: FRAME,     done: FRAME,    run: |f, cx, _| regalloc::lower_frame(f, cx) },
         Pass { name: "branch-folder",      level: O0, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::fold_branches(f, cx) },
         Pass { name: "block-placement",    level: O2, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::place_blocks(f, cx) },
+        Pass { name: "delay-slot-filler",  level: O2, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::fill_delay_slots(f, cx) },
         Pass { name: "branch-relaxation",  level: O0, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::relax_branches(f, cx) },
     ]
 };

@@ -1,7 +1,7 @@
 //! Assembly text.
 
 use crate::sections::{SectionKey, SectionOptions, data_align, is_common};
-use crate::unwind::{self, Step};
+use crate::unwind::{self, Directive, Step};
 use mirlin_mir::*;
 use mirlin_target::{Code, Target};
 use std::fmt::Write;
@@ -66,7 +66,8 @@ fn name(symbol: &SymbolData) -> Result<String> {
 
 impl Assembly {
     pub fn new(target: &'static Target, options: SectionOptions) -> Assembly {
-        Assembly { target, options, text: String::new(), section: None, functions: 0 }
+        let text = target.elf.flavor.preamble[usize::from(options.is_static)].to_owned();
+        Assembly { target, options, text, section: None, functions: 0 }
     }
 
     fn enter(&mut self, key: SectionKey, align: u64) -> Result<()> {
@@ -132,8 +133,17 @@ impl Assembly {
                     let labels = [Some(block.into()), func.blocks[block].label.map(Operand::from)];
                     labels.into_iter().flatten().for_each(|operand| line!(self, "{}:", label(operand)));
                 }
-                Step::Cfi(Cfi::DefCfa(reg, offset)) => line!(self, "\t.cfi_def_cfa {}, {offset}", dwarf(reg)),
-                Step::Cfi(Cfi::Offset(reg, offset)) => line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg)),
+                Step::Directive(directive) => match directive {
+                    Directive::Cfi(Cfi::DefCfa(reg, offset)) => {
+                        line!(self, "\t.cfi_def_cfa {}, {offset}", dwarf(reg))
+                    }
+                    Directive::Cfi(Cfi::Offset(reg, offset)) => {
+                        line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg))
+                    }
+                    Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
+                    Directive::Restore => line!(self, "\t.cfi_restore_state"),
+                },
+                Step::EmptySlot => line!(self, "\tnop"),
                 Step::Inst(inst) => {
                     // Text must not be written for what an object could not hold.
                     code.clear();

@@ -5,10 +5,22 @@ use mirlin_mir::*;
 use mirlin_target::{Context, Machine};
 
 /// Sends branches past blocks that only jump, drops the blocks that nothing reaches any more, and leaves no
-/// branch that falling through could replace.
+/// branch that falling through could replace. When optimising, also shares identical code between blocks.
 pub fn fold_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let machine = cx.target.machine;
     edit::make_jumps_explicit(func, machine.jump());
+    skip_jumps(func, machine);
+    if cx.optimize && func.layout.len() > 1 {
+        let cfg = edit::remove_unreachable(func);
+        crate::hoisting::hoist(func, cx, &cfg);
+        crate::tails::merge_tails(func, cx);
+        skip_jumps(func, machine);
+    }
+    fall_through(func, machine);
+    Ok(())
+}
+
+fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
     let mut onward = SecondaryMap::<Block, Option<Block>>::new();
     let mut any = false;
     for &block in &func.layout[1..] {
@@ -30,8 +42,6 @@ pub fn fold_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         }
         edit::remove_unreachable(func);
     }
-    fall_through(func, machine);
-    Ok(())
 }
 
 /// Where a chain of jumps from `block` ends. The chain is shortened on the way.
@@ -45,22 +55,20 @@ fn destination(onward: &mut SecondaryMap<Block, Option<Block>>, mut block: Block
 
 /// Fits the terminators to the layout. Every block must end in an explicit jump or a barrier.
 pub(crate) fn fall_through(func: &mut Function, machine: &dyn Machine) {
-    let target_of =
-        |func: &Function, inst: Inst| func.operands(inst).iter().find_map(|operand| operand.block());
     for index in 0..func.layout.len() {
         let Some(jump) = func.last(func.layout[index]).filter(|&inst| func.opcode(inst) == machine.jump())
         else {
             continue;
         };
-        let (next, otherwise) = (func.layout.get(index + 1).copied(), target_of(func, jump));
+        let (next, otherwise) = (func.layout.get(index + 1).copied(), func.branch_target(jump));
         let mut branch = func.prev(jump).filter(|&inst| func.is(inst, Traits::TERMINATOR));
-        if let Some(pointless) = branch.take_if(|branch| target_of(func, *branch) == otherwise) {
+        if let Some(pointless) = branch.take_if(|branch| func.branch_target(*branch) == otherwise) {
             func.erase(pointless);
         }
         if otherwise == next {
             func.erase(jump);
         } else if let (Some(branch), Some(otherwise)) =
-            (branch.filter(|&branch| target_of(func, branch) == next), otherwise)
+            (branch.filter(|&branch| func.branch_target(branch) == next), otherwise)
         {
             machine.invert_branch(func, branch, otherwise);
             func.erase(jump);

@@ -1,6 +1,8 @@
 //! Relocatable ELF objects.
 
-use crate::image::{Image, RelocTarget};
+use crate::image::{Image, Reloc, RelocTarget};
+use crate::relocations::{pair_halves, with_addends};
+use crate::sections::SectionKind;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
 use object::write::StringId;
@@ -185,15 +187,21 @@ pub fn write_elf(image: &Image, symbols: &SymbolTable) -> Result<Vec<u8>> {
         return Err(Error::new("a section's name cannot hold a NUL character"));
     }
     let mut out = Vec::new();
-    write(image, symbols, &mut out)
-        .map_err(|error| Error::new(format!("the object cannot be written: {error}")))?;
+    write(image, symbols, &mut out)?;
     Ok(out)
 }
 
-fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> object::write::Result<()> {
-    let (isa, groups) = (image.target.isa, groups(image));
+fn unwritable(error: object::write::Error) -> Error {
+    Error::new(format!("the object cannot be written: {error}"))
+}
+
+fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> Result<()> {
+    let (isa, flavor, groups) = (image.target.isa, &image.target.elf.flavor, groups(image));
+    let is_rela = !flavor.implicit_addends;
+    let (reloc_prefix, reloc_type, reloc_words) =
+        if is_rela { (".rela", elf::SHT_RELA, 3) } else { (".rel", elf::SHT_REL, 2) };
     let reloc_names: Vec<_> =
-        image.sections.iter().map(|section| format!(".rela{}", section.key.name)).collect();
+        image.sections.iter().map(|section| format!("{reloc_prefix}{}", section.key.name)).collect();
     let endian = if isa.big_endian { Endianness::Big } else { Endianness::Little };
     let mut writer = Writer::new(endian, isa.pointer_bits == 64, out);
 
@@ -228,7 +236,7 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> object::wri
     for section in &image.sections {
         offsets.push((
             writer.reserve(section.bytes.len() as u64, section.align.min(64)),
-            writer.reserve_relocations(section.relocs.len(), true),
+            writer.reserve_relocations(section.relocs.len(), is_rela),
         ));
     }
     let symtab = writer.reserve_symtab_section_index();
@@ -238,36 +246,39 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> object::wri
     }
     writer.reserve_symtab_shndx();
     writer.reserve_strtab_section_index();
-    writer.reserve_strtab()?;
+    writer.reserve_strtab().map_err(unwritable)?;
     writer.reserve_shstrtab_section_index();
-    writer.reserve_shstrtab()?;
+    writer.reserve_shstrtab().map_err(unwritable)?;
     writer.reserve_section_headers();
 
-    writer.write_file_header(&FileHeader {
-        e_type: elf::ET_REL,
-        e_machine: image.target.elf.machine,
-        ..FileHeader::default()
-    })?;
+    writer
+        .write_file_header(&FileHeader {
+            e_type: elf::ET_REL,
+            e_machine: image.target.elf.machine,
+            e_flags: elf::FileFlags(flavor.flags[usize::from(image.options.is_static)]),
+            ..FileHeader::default()
+        })
+        .map_err(unwritable)?;
     for group in &groups {
         writer.write_comdat_header();
         members(group).into_iter().for_each(|member| writer.write_comdat_entry(member));
     }
     for (section, &(start, relocs_start)) in image.sections.iter().zip(&offsets) {
-        writer.pad_until(start);
-        writer.write(&section.bytes);
-        writer.pad_until(relocs_start);
-        for reloc in &section.relocs {
+        let resolve = |reloc: &Reloc| {
             let (r_sym, offset) = table.resolve(image, reloc.target);
-            writer.write_relocation(
-                true,
-                &Rel {
-                    r_offset: reloc.offset,
-                    r_sym,
-                    r_type: reloc.kind,
-                    r_addend: reloc.addend.wrapping_add(offset),
-                },
-            );
-        }
+            Rel {
+                r_offset: reloc.offset,
+                r_sym,
+                r_type: reloc.kind,
+                r_addend: reloc.addend.wrapping_add(offset),
+            }
+        };
+        let relocs =
+            pair_halves(image.target, section.relocs.iter().map(resolve).collect(), table.first_global)?;
+        writer.pad_until(start);
+        writer.write(&with_addends(image.target, section, &relocs)?);
+        writer.pad_until(relocs_start);
+        relocs.iter().for_each(|reloc| writer.write_relocation(is_rela, reloc));
     }
     writer.write_null_symbol();
     for entry in &table.entries {
@@ -293,24 +304,26 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> object::wri
             sh_name: writer.section_name_offset(Some(numbers.name)),
             sh_type,
             sh_flags: flags(letters, grouped),
+            sh_addr: section.address,
             sh_offset: start,
             sh_size: section.size,
             sh_addralign: section.align,
+            sh_entsize: if matches!(section.key.kind, SectionKind::Attributes(_)) { section.size } else { 0 },
             ..SectionHeader::default()
         });
         if let Some((_, name)) = numbers.relocs {
             let word = u64::from(isa.word().bytes());
             writer.write_section_header(&SectionHeader {
                 sh_name: writer.section_name_offset(Some(name)),
-                sh_type: elf::SHT_RELA,
+                sh_type: reloc_type,
                 sh_flags: flags("", grouped) | elf::SHF_INFO_LINK,
                 sh_addr: 0,
                 sh_offset: relocs_start,
-                sh_size: 3 * word * section.relocs.len() as u64,
+                sh_size: reloc_words * word * section.relocs.len() as u64,
                 sh_link: symtab.0,
                 sh_info: numbers.index.0,
                 sh_addralign: word,
-                sh_entsize: 3 * word,
+                sh_entsize: reloc_words * word,
             });
         }
     }

@@ -4,7 +4,7 @@ use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_co
 use crate::unwind::{self, Frames, Step};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
-use mirlin_target::{Code, RelocKind, Target};
+use mirlin_target::{Code, Reach, RelocKind, Target};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,8 @@ pub struct Reloc {
 
 pub struct Section {
     pub key: SectionKey,
+    /// Where the section was loaded, for an object that describes it to a debugger. Otherwise zero.
+    pub address: u64,
     pub align: u64,
     pub size: u64,
     /// Empty if the kind has no bytes.
@@ -46,7 +48,7 @@ pub struct Image {
     pub places: SecondaryMap<Symbol, Option<Place>>,
     /// The size and alignment of each symbol that the linker places.
     pub(crate) commons: SecondaryMap<Symbol, Option<(u64, u64)>>,
-    options: SectionOptions,
+    pub(crate) options: SectionOptions,
     by_key: FxHashMap<SectionKey, usize>,
     frames: Frames,
     code: Code,
@@ -71,6 +73,7 @@ impl Image {
         let index = *self.by_key.entry(key).or_insert_with_key(|key| {
             self.sections.push(Section {
                 key: key.clone(),
+                address: 0,
                 align: 1,
                 size: 0,
                 bytes: Vec::new(),
@@ -109,13 +112,16 @@ impl Image {
         unwind::walk(func, self.target, |step| {
             match step {
                 Step::Block(block) => offsets[block.index()] = code.bytes.len() as u64,
-                Step::Cfi(cfi) => directives.push((code.bytes.len() as u32, cfi)),
+                Step::Directive(directive) => directives.push((code.bytes.len() as u32, directive)),
+                Step::EmptySlot => code.bytes.extend(machine.empty_slot()),
                 Step::Inst(inst) => machine.encode(func, inst, &mut code)?,
             }
             Ok(())
         })?;
         for fixup in &code.fixups {
-            if let Operand::Block(block) = fixup.target {
+            if let Operand::Block(block) = fixup.target
+                && machine.reach(fixup.kind) != Reach::Absolute
+            {
                 let value = offsets[block.index()].wrapping_add_signed(fixup.addend);
                 machine.relocate(
                     fixup.kind,
@@ -165,6 +171,9 @@ impl Image {
                 Operand::Symbol(to) => (RelocTarget::Symbol(to.symbol), to.offset.into()),
                 Operand::Constant(constant) => in_section(constants[constant.index()]),
                 Operand::JumpTable(table) => in_section(tables[table.index()]),
+                Operand::Block(block) if machine.reach(fixup.kind) == Reach::Absolute => {
+                    in_section(Place { offset: text.offset + offsets[block.index()], ..text })
+                }
                 _ => continue,
             };
             self.add_reloc(text, fixup.offset.into(), fixup.kind, target, fixup.addend + offset);
@@ -224,6 +233,9 @@ impl Image {
             .into_iter()
             .for_each(|reloc| self.add_reloc(frames, reloc.offset, reloc.kind, reloc.target, reloc.addend));
         self.append(SectionKey::stack_note(), 1, &[], 0);
+        if let Some((name, kind, bytes)) = self.target.elf.flavor.attributes {
+            self.append(SectionKey::plain(name, SectionKind::Attributes(kind)), 8, bytes, bytes.len() as u64);
+        }
 
         for reloc in self.sections.iter().flat_map(|section| &section.relocs) {
             if let RelocTarget::Symbol(symbol) = reloc.target
@@ -242,6 +254,9 @@ impl Image {
 
     fn add_address(&mut self, within: Place, address: &DataAddress) -> Result<()> {
         let (elf, width) = (&self.target.elf, usize::from(address.size == 8));
+        if width >= elf.absolute.len() {
+            return Err(Error::new("an address cannot be stored in a field that is wider than a pointer"));
+        }
         let (target, field) = (RelocTarget::Symbol(address.symbol), within.offset + address.offset);
         match (address.minus.map(|minus| self.places[minus]), self.places[address.symbol]) {
             (None, _) => self.add_reloc(within, address.offset, elf.absolute[width], target, address.addend),

@@ -2,23 +2,29 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `branches`, `placement`, `relaxation` | The last passes: fold branches, order blocks, make branches reach |
+//! | `branches`, `hoisting`, `tails` | The branch folder |
+//! | `placement`, `delay_slots`, `relaxation` | The last passes: order blocks, fill slots, make branches reach |
 //! | `sections` | Which section each definition goes in |
 //! | `unwind` | The state of the frame along the code, and `.eh_frame` |
 //! | `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
-//! | `elf`, `assembly` | The two output formats |
+//! | `elf`, `relocations`, `assembly` | The two output formats |
 
 mod assembly;
 mod branches;
+mod delay_slots;
 mod elf;
+mod hoisting;
 mod image;
 mod placement;
 mod relaxation;
+mod relocations;
 mod sections;
+mod tails;
 mod unwind;
 
 pub use assembly::Assembly;
 pub use branches::fold_branches;
+pub use delay_slots::fill_delay_slots;
 pub use elf::write_elf;
 pub use image::{Image, Place, Reloc, RelocTarget, Section};
 pub use placement::place_blocks;

@@ -13,7 +13,10 @@ pub enum SectionKind {
     ThreadZero,
     InitArray,
     FiniArray,
+    /// Not loaded with the program.
     Note,
+    /// What the code needs of the processor, in a format of the target's own.
+    Attributes(elf::SectionType),
 }
 
 impl SectionKind {
@@ -29,6 +32,7 @@ impl SectionKind {
             SectionKind::InitArray => (elf::SHT_INIT_ARRAY, "init_array", "aw"),
             SectionKind::FiniArray => (elf::SHT_FINI_ARRAY, "fini_array", "aw"),
             SectionKind::Note => (elf::SHT_PROGBITS, "progbits", ""),
+            SectionKind::Attributes(kind) => (kind, "", "a"),
         }
     }
 
@@ -70,6 +74,8 @@ impl SectionKey {
 pub struct SectionOptions {
     pub function_sections: bool,
     pub data_sections: bool,
+    /// The code is not position-independent.
+    pub is_static: bool,
 }
 
 fn derived(base: &str, kind: SectionKind, symbol: &SymbolData, separate: bool) -> SectionKey {

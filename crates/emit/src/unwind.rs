@@ -1,5 +1,6 @@
 //! The state of the frame along a function's code, and `.eh_frame`.
 
+use crate::delay_slots::in_code_order;
 use crate::image::{Reloc, RelocTarget};
 use cranelift_entity::SecondaryMap;
 use gimli::write::{
@@ -16,7 +17,61 @@ use mirlin_target::Target;
 pub(crate) enum Step {
     Block(Block),
     Inst(Inst),
+    EmptySlot,
+    Directive(Directive),
+}
+
+/// A row of the unwind table.
+#[derive(Clone, Copy)]
+pub(crate) enum Directive {
     Cfi(Cfi),
+    /// Goes back to the state at [`Cfi::Remember`].
+    Restore,
+}
+
+/// The canonical frame address, as a register and an offset.
+type FrameAddress = (PhysReg, i32);
+
+fn directive(func: &Function, inst: Inst) -> Option<Cfi> {
+    match func.operands(inst) {
+        &[Operand::Cfi(cfi)] => Some(cfi),
+        _ => None,
+    }
+}
+
+fn on_function_entry(target: &Target) -> FrameAddress {
+    (target.abi.stack_pointer, target.elf.entry_frame_size)
+}
+
+fn after_block(func: &Function, block: Block, on_entry: FrameAddress) -> FrameAddress {
+    let lasting =
+        func.insts(block).filter_map(|inst| directive(func, inst)).take_while(|&cfi| cfi != Cfi::Remember);
+    lasting
+        .fold(on_entry, |so_far, cfi| if let Cfi::DefCfa(reg, offset) = cfi { (reg, offset) } else { so_far })
+}
+
+/// For each reachable block but the first: the frame address that its predecessors leave.
+fn frames_on_entry(func: &Function, target: &Target) -> SecondaryMap<Block, Option<FrameAddress>> {
+    let mut on_entry = SecondaryMap::new();
+    if func.layout.len() > 1 {
+        let cfg = Cfg::new(func);
+        for &block in cfg.order() {
+            let on_exit =
+                after_block(func, block, Option::unwrap_or(on_entry[block], on_function_entry(target)));
+            cfg.succs(block).iter().for_each(|&next| on_entry[next] = Some(on_exit));
+        }
+    }
+    on_entry
+}
+
+pub(crate) fn frames_on_exit(func: &Function, target: &Target) -> SecondaryMap<Block, FrameAddress> {
+    let (on_entry, mut current) = (frames_on_entry(func, target), on_function_entry(target));
+    let mut on_exit = SecondaryMap::with_default(current);
+    for &block in &func.layout {
+        current = after_block(func, block, on_entry[block].unwrap_or(current));
+        on_exit[block] = current;
+    }
+    on_exit
 }
 
 /// Walks the layout. Where a block begins with another frame than the code above it ended with, as after an
@@ -26,31 +81,25 @@ pub(crate) fn walk(
     target: &Target,
     mut visit: impl FnMut(Step) -> Result<()>,
 ) -> Result<()> {
-    let directive = |inst: Inst| match func.operands(inst) {
-        &[Operand::Cfi(cfi)] => Some(cfi),
-        _ => None,
-    };
-    let mut current = Cfi::DefCfa(target.abi.stack_pointer, target.elf.entry_frame_size);
-    let mut on_entry = SecondaryMap::<Block, Option<Cfi>>::new();
-    if func.layout.len() > 1 {
-        let cfg = Cfg::new(func);
-        for &block in cfg.order() {
-            let last_change =
-                func.insts_backward(block).filter_map(directive).find(|cfi| matches!(cfi, Cfi::DefCfa(..)));
-            let on_exit = last_change.or(on_entry[block]).or(Some(current));
-            cfg.succs(block).iter().for_each(|&next| on_entry[next] = on_exit);
-        }
-    }
+    let (on_entry, mut current) = (frames_on_entry(func, target), on_function_entry(target));
     for &block in &func.layout {
         visit(Step::Block(block))?;
         if let Some(state) = on_entry[block].filter(|&state| state != current) {
-            visit(Step::Cfi(state))?;
+            visit(Step::Directive(Directive::Cfi(Cfi::DefCfa(state.0, state.1))))?;
             current = state;
         }
-        for inst in func.insts(block) {
-            current = directive(inst).filter(|cfi| matches!(cfi, Cfi::DefCfa(..))).unwrap_or(current);
-            visit(directive(inst).map_or(Step::Inst(inst), Step::Cfi)).map_err(|error| error.or_at(inst))?;
-        }
+        let mut remembered = 0;
+        in_code_order(func, target.machine, block, |inst| {
+            let Some(inst) = inst else { return visit(Step::EmptySlot) };
+            let Some(cfi) = directive(func, inst) else { return visit(Step::Inst(inst)) };
+            match cfi {
+                Cfi::DefCfa(reg, offset) if remembered == 0 => current = (reg, offset),
+                Cfi::Remember => remembered += 1,
+                _ => {}
+            }
+            visit(Step::Directive(Directive::Cfi(cfi)))
+        })?;
+        (0..remembered).try_for_each(|_| visit(Step::Directive(Directive::Restore)))?;
     }
     Ok(())
 }
@@ -88,18 +137,27 @@ impl Frames {
     }
 
     /// Describes the `size` bytes at `start` in `section`. Each directive has its offset in them.
-    pub fn add(&mut self, section: usize, start: u64, size: u32, directives: &[(u32, Cfi)]) {
+    pub fn add(&mut self, section: usize, start: u64, size: u32, directives: &[(u32, Directive)]) {
         let register = |reg: PhysReg| Register(self.target.isa.reg(reg).dwarf);
         let mut entry =
             FrameDescriptionEntry::new(Address::Symbol { symbol: section, addend: start as i64 }, size);
-        let mut base = self.target.abi.stack_pointer;
-        for &(offset, cfi) in directives {
-            let instruction = match cfi {
-                Cfi::DefCfa(reg, distance) if std::mem::replace(&mut base, reg) == reg => {
+        let mut base = Some(self.target.abi.stack_pointer);
+        for &(offset, directive) in directives {
+            let instruction = match directive {
+                Directive::Cfi(Cfi::DefCfa(reg, distance)) if base.replace(reg) == Some(reg) => {
                     CallFrameInstruction::CfaOffset(distance)
                 }
-                Cfi::DefCfa(reg, distance) => CallFrameInstruction::Cfa(register(reg), distance),
-                Cfi::Offset(reg, distance) => CallFrameInstruction::Offset(register(reg), distance),
+                Directive::Cfi(Cfi::DefCfa(reg, distance)) => {
+                    CallFrameInstruction::Cfa(register(reg), distance)
+                }
+                Directive::Cfi(Cfi::Offset(reg, distance)) => {
+                    CallFrameInstruction::Offset(register(reg), distance)
+                }
+                Directive::Cfi(Cfi::Remember) => CallFrameInstruction::RememberState,
+                Directive::Restore => {
+                    base = None;
+                    CallFrameInstruction::RestoreState
+                }
             };
             entry.add_instruction(offset, instruction);
         }

@@ -11,6 +11,7 @@ pub(crate) struct Passing {
     extension: Option<Extension>,
     by_value: Option<Ty>,
     struct_return: bool,
+    in_register: bool,
     stack_align: Option<u64>,
     pub align: Option<u64>,
 }
@@ -66,7 +67,8 @@ impl Passing {
                 self.struct_return = true;
                 lexer.skip_group()?;
             }
-            word @ ("inreg" | "nest" | "byref" | "inalloca" | "preallocated" | "swiftself" | "swiftasync"
+            "inreg" => self.in_register = true,
+            word @ ("nest" | "byref" | "inalloca" | "preallocated" | "swiftself" | "swiftasync"
             | "swifterror") => {
                 return Err(lexer.error_at(start, format!("the attribute '{word}' is not supported yet")));
             }
@@ -107,6 +109,12 @@ impl Passing {
                 param.by_value(clamp(types.size(pointee)), clamp(self.align.unwrap_or(types.align(pointee))));
         } else if self.struct_return {
             param.role = Role::StructReturn;
+        } else if self.in_register
+            && param.ty.is_scalar()
+            && !param.float
+            && !param.ty.bits().is_multiple_of(32)
+        {
+            param.role = Role::Fragment;
         }
         params.extend([param]);
         Ok(())

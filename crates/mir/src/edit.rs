@@ -97,6 +97,16 @@ pub fn repair_phis(func: &mut Function, cfg: &Cfg, origin: impl Fn(Block) -> Blo
     }
 }
 
+/// Moves `inst` and all that follows it to a new block, which is not yet in the layout.
+pub fn split_before(func: &mut Function, inst: Inst) -> Block {
+    let (rest, mut next) = (func.new_block(), Some(inst));
+    while let Some(inst) = next {
+        next = func.next(inst);
+        func.move_to(inst, Position::end_of(rest));
+    }
+    rest
+}
+
 /// Puts each new block into the layout after the block that it is paired with, keeping their order.
 pub fn place_after(func: &mut Function, mut added: Vec<(Block, Block)>) {
     if added.is_empty() {

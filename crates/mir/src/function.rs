@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const TAIL = 1;
         /// The call must become a jump.
         const MUST_TAIL = 1 << 1;
+        /// May be encoded in the delay slot of the next instruction, where it has the same effect.
+        const DELAY_SLOT = 1 << 2;
     }
 }
 
@@ -423,6 +425,19 @@ impl Function {
         Position { before: self.next(inst), ..self.before(inst) }
     }
 
+    /// Whether two instructions differ at most in their source locations.
+    #[inline]
+    pub fn are_identical(&self, a: Inst, b: Inst) -> bool {
+        self.opcode(a) == self.opcode(b) && self.operands(a) == self.operands(b)
+    }
+
+    /// The block that a direct branch goes to.
+    #[inline]
+    pub fn branch_target(&self, inst: Inst) -> Option<Block> {
+        let is_direct = self.is(inst, Traits::TERMINATOR) && !self.is(inst, Traits::INDIRECT);
+        if is_direct { self.operands(inst).iter().find_map(|operand| operand.block()) } else { None }
+    }
+
     /// The first place in `block` after its PHIs.
     pub fn start_of(&self, block: Block) -> Position {
         let first = self.insts(block).find(|&inst| !self.is_phi(inst));
@@ -477,6 +492,17 @@ impl Function {
         self.record_defs(inst, &operands[..defs]);
         self.link(inst, at);
         inst
+    }
+
+    /// Inserts a copy of an instruction that defines no virtual register, with the same source location.
+    pub fn duplicate(&mut self, inst: Inst, at: Position) -> Inst {
+        let operands = self.operands(inst).to_vec();
+        self.insert_with_defs(
+            Position { loc: self.loc(inst), ..at },
+            self.opcode(inst),
+            self.num_defs(inst),
+            &operands,
+        )
     }
 
     /// Turns `inst` into another instruction, keeping its place and source location.

@@ -57,6 +57,10 @@ bitflags::bitflags! {
         const INDIRECT = 1 << 12;
         /// Has no encoding; a pass replaces or removes it.
         const PSEUDO = 1 << 13;
+        /// The last input must be in the register of the result.
+        const TIED_LAST = 1 << 14;
+        /// In the code, one more instruction runs before this one transfers control.
+        const DELAYED = 1 << 15;
     }
 }
 
@@ -76,6 +80,8 @@ pub enum Slot {
     /// A generic value. Operands with the same type index have the same type.
     Value(Domain, u8),
     Reg(RegClass),
+    /// This register and no other.
+    Fixed(PhysReg),
     /// A register, or `$noreg`.
     OptionalReg(RegClass),
     /// A register, `$noreg`, a stack object or the program counter.
@@ -106,6 +112,13 @@ pub struct InstDesc {
 }
 
 impl InstDesc {
+    /// The index of the input that must be in the register of the result.
+    #[inline]
+    pub fn tied_input(&self) -> Option<usize> {
+        let last = self.traits.contains(Traits::TIED_LAST).then(|| self.slots.len() - 1);
+        last.or(self.traits.contains(Traits::TIED).then_some(1))
+    }
+
     /// Whether `operand` is one of the implicit registers of every instance.
     pub fn implies(&self, operand: Operand) -> bool {
         match operand {
@@ -169,6 +182,10 @@ pub struct Isa {
     pub big_endian: bool,
     /// The alignment of the widest integers, in bytes.
     pub max_int_align: u64,
+    /// An ordinary load or store faults unless its address is a multiple of its size.
+    pub strict_alignment: bool,
+    /// What every direct branch overwrites. A pass may put a jump on any edge, so no block can expect a value there.
+    pub branch_clobbers: &'static [PhysReg],
     /// The rows of the opcodes from [`op::FIRST_TARGET`] on.
     pub insts: &'static [InstDesc],
     pub address: &'static [Slot],

@@ -70,9 +70,10 @@ impl SymbolData {
     }
 }
 
-/// The functions, beside those in [`op::MATH_FUNCTIONS`], that passes may call.
-const HELPERS: &[&str] =
-    &["memcpy", "memmove", "memset", "__tls_get_addr", "__divti3", "__udivti3", "__modti3", "__umodti3"];
+/// The symbols, beside those in [`op::MATH_FUNCTIONS`], that passes may name.
+const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local_gp \
+    __divti3 __udivti3 __modti3 __umodti3 __divdi3 __udivdi3 __moddi3 __umoddi3 \
+    __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf";
 
 /// The names in a module. Runtime helpers are there from the start, so passes never need to add one.
 #[derive(Clone, Debug)]
@@ -84,7 +85,7 @@ pub struct SymbolTable {
 impl Default for SymbolTable {
     fn default() -> SymbolTable {
         let mut table = SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default() };
-        for name in HELPERS {
+        for name in HELPERS.split(' ') {
             table.intern(name);
         }
         for (_, name) in op::MATH_FUNCTIONS {

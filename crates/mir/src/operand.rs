@@ -3,7 +3,7 @@
 use crate::{Block, Constant, JumpTable, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Type};
 
 /// One operand. An instruction lists its results, its inputs, its implicit registers, then its memory accesses.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Operand {
     Reg(Reg),
     /// The low part of a virtual register.
@@ -114,14 +114,14 @@ macro_rules! operands {
 }
 
 /// A run of words in a function's pool.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Words {
     pub(crate) start: u32,
     pub(crate) len: u32,
 }
 
 /// A symbol's address plus an offset.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct SymbolRef {
     pub symbol: Symbol,
     pub offset: i32,
@@ -130,12 +130,14 @@ pub struct SymbolRef {
 }
 
 /// A step in the description of a frame for unwinding.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Cfi {
     /// The canonical frame address is now this register plus this offset.
     DefCfa(PhysReg, i32),
     /// The caller's value of this register is at this offset from the canonical frame address.
     Offset(PhysReg, i32),
+    /// The steps from here to the end of the block are undone as control leaves it.
+    Remember,
 }
 
 /// Defines an enumeration whose variants have names in text.
@@ -223,7 +225,7 @@ impl Ordering {
 }
 
 /// What an instruction does to memory.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct MemAccess {
     /// The type in memory, which may be narrower than the register.
     pub ty: Type,
@@ -254,6 +256,11 @@ impl MemAccess {
     /// The part of this access that has type `ty` and starts `offset` bytes in.
     pub fn part(self, offset: u64, ty: Type) -> MemAccess {
         MemAccess { ty, align_log2: self.align_log2.min(offset.trailing_zeros() as u8), ..self }
+    }
+
+    #[inline]
+    pub fn is_aligned(self) -> bool {
+        self.align() >= self.ty.bytes().into()
     }
 
     /// Whether the access may be removed, repeated or merged.

@@ -22,6 +22,8 @@ pub enum Role {
     },
     /// Points to the memory for the result.
     StructReturn,
+    /// The last bytes of a struct (LLVM's `inreg`). They lie where a load of the whole register would put them.
+    Fragment,
     /// The first of `members` parameters of one type that are an array or a homogeneous aggregate. Some conventions
     /// pass them all in registers, or else all on the stack with this alignment.
     Block {

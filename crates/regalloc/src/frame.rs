@@ -18,6 +18,7 @@ struct Needs {
 /// Needs a function with no virtual registers. Gives one in which every instruction has an encoding.
 pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let (abi, machine) = (&cx.target.abi, cx.target.machine);
+    machine.prepare(func, cx)?;
     let mut needs = Needs::default();
     for index in 0..func.layout.len() {
         let mut next = func.first(func.layout[index]);
@@ -37,6 +38,7 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let mut frame = FrameLayout {
         saved: abi.callee_saved.iter().copied().filter(must_save).collect(),
         frame_pointer,
+        written: needs.written,
         size: 0,
     };
     frame.size = place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)?

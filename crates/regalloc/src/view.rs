@@ -385,8 +385,10 @@ impl Builder<'_> {
                     Some(fixed) => ra::Operand::reg_fixed_use(self.view.names[reg.index()], fixed),
                     None => ra::Operand::reg_use(self.view.names[reg.index()]),
                 }
-            } else if self.func.is(inst, Traits::TIED) {
-                ra::Operand::reg_reuse_def(self.define(reg), 1)
+            } else if self.func.is(inst, Traits::TIED | Traits::TIED_LAST) {
+                let before = &self.func.operands(inst)[..self.func.desc(inst).tied_input().unwrap_or(1)];
+                let position = before.iter().filter(|operand| operand.reg().is_some()).count();
+                ra::Operand::reg_reuse_def(self.define(reg), position)
             } else {
                 ra::Operand::reg_def(self.define(reg))
             };

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 /// A target's C convention and use of registers. Arrays of two are indexed by [`Bank`].
 pub struct Abi {
     pub word: Type,
-    /// The type of a whole vector register.
+    /// The type of a whole float register. If that is not a vector, vectors travel as integers do.
     pub vector: Type,
     pub arguments: [&'static [PhysReg]; 2],
     pub results: [&'static [PhysReg]; 2],
@@ -27,6 +27,9 @@ pub struct Abi {
     /// Holds the address of an indirect tail call. No epilogue touches it, and it carries no argument.
     pub tail_call: PhysReg,
     pub stack_align: u64,
+    /// If not zero, arguments are laid out as the fields of a struct on the stack. The first this many bytes travel
+    /// in registers instead, and the caller leaves room for them all the same.
+    pub home_area: u64,
     /// The pseudo-instructions around a call. The first operand of each is the size of the stack arguments.
     pub call_frame_setup: Opcode,
     pub call_frame_destroy: Opcode,
@@ -39,7 +42,8 @@ pub enum Location {
     Stack(u64),
 }
 
-/// One register's worth of a value, or all the bytes of a `byval` one.
+/// One register's worth of a value. The first piece of a `byval` one is its place on the stack, and any others are
+/// the registers that carry its leading words.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
     /// The index of the value. The pieces of a value are together, in the order of its bytes in memory.
@@ -62,6 +66,7 @@ impl Abi {
     fn split(&self, param: Param) -> (Type, usize, Bank) {
         let count = |piece: Type| param.ty.bits().div_ceil(piece.bits()) as usize;
         match param.ty {
+            ty if ty.is_vector() && !self.vector.is_vector() => (self.word, count(self.word), Bank::Gpr),
             ty if ty.is_vector() && self.short_vectors && ty.bits() <= 64 => (Type::S64, 1, Bank::Fpr),
             ty if ty.is_vector() => (self.vector, count(self.vector), Bank::Fpr),
             ty if param.float => (ty, 1, Bank::Fpr),
@@ -121,9 +126,52 @@ impl Abi {
         out
     }
 
+    /// Gives each value its offset in the struct of arguments, and from that its registers.
+    fn assign_by_offset<'a>(&self, params: impl Iterator<Item = &'a Param>, variadic: bool) -> Assignment {
+        let mut out = Assignment::default();
+        let ([ints, floats], word) = (self.arguments, u64::from(self.word.bytes()));
+        for (value, &param) in (0..).zip(params) {
+            let (mut ty, mut count, bank) = self.split(param);
+            let (size, align) = match param.role {
+                Role::ByVal { size, align } => (u64::from(size), u64::from(align)),
+                _ => (u64::from(ty.bytes()) * count as u64, u64::from(param.ty.bytes().next_power_of_two())),
+            };
+            let start = out.stack_size.next_multiple_of(align.clamp(word, self.stack_align));
+            out.stack_size = start + size.next_multiple_of(word);
+            // Only the floats that come before every other argument get float registers.
+            let leads = bank == Bank::Fpr && !variadic && out.used[1] == value as usize;
+            if let Some(&reg) = floats.get(out.used[1]).filter(|_| leads) {
+                out.used[1] += 1;
+                out.pieces.push(Piece { value, ty, location: Location::Reg(reg) });
+                continue;
+            }
+            if let Role::ByVal { .. } = param.role {
+                out.pieces.push(Piece { value, ty, location: Location::Stack(start) });
+                (ty, count) =
+                    (self.word, (out.stack_size.min(self.home_area).saturating_sub(start) / word) as usize);
+            } else if bank == Bank::Fpr && start < self.home_area {
+                (ty, count) = (self.word, (size / word) as usize);
+            }
+            for offset in (start..).step_by(word as usize).take(count) {
+                let reg = ints.get((offset / word) as usize);
+                out.pieces.push(Piece {
+                    value,
+                    ty,
+                    location: reg.map_or(Location::Stack(offset), |&reg| Location::Reg(reg)),
+                });
+            }
+        }
+        out.used[0] = ints.len().min((out.stack_size / word) as usize);
+        out
+    }
+
     /// Places parameters. `hidden` is the pointer for results that do not fit registers; it is value 0.
     pub fn assign_params(&self, signature: &Signature, hidden: Option<&Param>) -> Assignment {
-        self.assign(hidden.into_iter().chain(&signature.params), self.arguments)
+        let params = hidden.into_iter().chain(&signature.params);
+        match self.home_area {
+            0 => self.assign(params, self.arguments),
+            _ => self.assign_by_offset(params, signature.fixed_params.is_some()),
+        }
     }
 
     /// Places results, if they all fit registers.

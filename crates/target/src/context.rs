@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub symbols: &'a SymbolTable,
     pub placement: Placement,
     pub optimize: bool,
+    /// Expand every branch that has no longer encoding, as if it did not reach.
+    pub force_long_branches: bool,
     /// Run the checks that are too slow for every compilation.
     pub verify: bool,
 }

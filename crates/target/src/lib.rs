@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `abi` | The shape of a calling convention, and the one assigner that places values by it |
 //! | `machine` | What the passes after selection ask of a target |
+//! | `elf` | What object files and assembly need to know of a target |
 //! | `context` | What one compilation tells every pass |
 //! | `rows` | The notation of the register and instruction tables, and what encoders share |
 //! | `x86_64/`, `aarch64/` | The targets |
@@ -11,13 +12,15 @@
 pub mod aarch64;
 mod abi;
 mod context;
+mod elf;
 mod machine;
 mod rows;
 pub mod x86_64;
 
 pub use abi::{Abi, Assignment, Location, Piece};
 pub use context::{Context, Placement};
-pub use machine::{AsmNames, Code, Elf, Fixup, FrameLayout, Frames, Machine, Reach, RelocKind};
+pub use elf::{Elf, Flavor, RelocKind};
+pub use machine::{AsmNames, Code, Fixup, FrameLayout, Frames, Machine, Reach, SlotUse};
 
 use mirlin_mir::{Error, Isa, Result};
 

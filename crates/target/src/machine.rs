@@ -1,10 +1,7 @@
 //! What the passes after selection ask of a target.
 
-use mirlin_mir::{Block, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot};
-use object::elf;
-
-/// An ELF relocation type. References within a function use the same kinds.
-pub type RelocKind = elf::RelocationType;
+use crate::{Context, RelocKind};
+use mirlin_mir::*;
 
 /// A field of the code that refers to a block, symbol, constant or jump table.
 #[derive(Clone, Copy, Debug)]
@@ -34,21 +31,6 @@ impl Code {
     }
 }
 
-/// The facts that object files need.
-pub struct Elf {
-    pub machine: elf::Machine,
-    /// The relocations for data of 4 and of 8 bytes.
-    pub absolute: [RelocKind; 2],
-    pub relative: [RelocKind; 2],
-    pub function_align: u64,
-    /// The byte between functions.
-    pub padding: u8,
-    /// The register that holds the return address, and the distance from the stack pointer to the canonical
-    /// frame address on entry. If that is not zero, the return address is on top of the stack.
-    pub return_address: PhysReg,
-    pub entry_frame_size: i32,
-}
-
 /// What a relocation's field must hold the address of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Reach {
@@ -57,6 +39,18 @@ pub enum Reach {
     Call,
     /// A slot that holds the symbol's address.
     Got,
+    /// The address itself, which is not known even for a block of the same function.
+    Absolute,
+}
+
+/// Whether an instruction can run in a delay slot.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum SlotUse {
+    Never,
+    /// Only where it would have run anyway.
+    InOrder,
+    /// On any path: it cannot trap, and changes nothing but its result.
+    Speculative,
 }
 
 /// A finished frame. Offsets count from the first stack argument, which is the canonical frame address.
@@ -65,6 +59,8 @@ pub struct FrameLayout {
     /// The callee-saved registers to save, apart from the frame pointer when it is used as one.
     pub saved: Vec<PhysReg>,
     pub frame_pointer: bool,
+    /// The registers that the body writes.
+    pub written: Units,
     /// The distance down to the stack pointer after the prologue.
     pub size: u64,
 }
@@ -74,6 +70,11 @@ pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
 
 /// The target's part of frame lowering.
 pub trait Frames {
+    /// Adds what the ABI asks of the body itself, while stack objects can still be made.
+    fn prepare(&self, _func: &mut Function, _cx: &Context<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// The bytes at the top of the frame that hold the return address and the saved registers.
     fn save_area(&self, frame: &FrameLayout) -> u64;
 
@@ -120,8 +121,30 @@ pub trait Machine: Frames + Sync {
     /// Whether a direct branch reaches a target `distance` bytes after its own start.
     fn branch_reaches(&self, opcode: Opcode, distance: i64) -> bool;
 
-    /// Replaces a branch that does not reach by a form that reaches further.
-    fn lengthen_branch(&self, func: &mut Function, inst: Inst) -> Result<()>;
+    /// The opcode that takes the same operands as a branch and reaches further, if there is one.
+    fn long_form(&self, opcode: Opcode) -> Option<Opcode>;
+
+    /// For a branch with no long form: ends a block with a sequence that reaches `target` at any distance.
+    /// The canonical frame address at `at` is a register plus an offset.
+    fn long_jump(
+        &self,
+        _func: &mut Function,
+        _cx: &Context<'_>,
+        _at: Position,
+        _target: Block,
+        _frame: (PhysReg, i32),
+    ) -> Result<()> {
+        Err(Error::new("the branch cannot reach"))
+    }
+
+    fn slot_use(&self, _func: &Function, _inst: Inst) -> SlotUse {
+        SlotUse::Never
+    }
+
+    /// The bytes of a delay slot that has nothing in it.
+    fn empty_slot(&self) -> &'static [u8] {
+        &[]
+    }
 
     fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()>;
 

@@ -152,7 +152,8 @@ impl Compile {
         options.start_before = options.start_before.or(self.run_pass.clone());
         (options.stop_before, options.stop_after) =
             (self.stop_before.clone(), self.stop_after.clone().or(self.run_pass.clone()));
-        options.time_passes = self.time_passes;
+        (options.time_passes, options.force_mips_long_branch) =
+            (self.time_passes, self.force_mips_long_branch);
         options
     }
 }

@@ -7,5 +7,5 @@ mod loops;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
-pub use liveness::live_in_units;
+pub use liveness::{UnitEffects, live_in_units};
 pub use loops::loop_depths;

@@ -261,6 +261,7 @@ impl<'a> BodyParser<'a> {
         while let Some(flag) = self.scanner.try_word(|word| match word {
             "tail" => Some(InstFlags::TAIL),
             "musttail" => Some(InstFlags::MUST_TAIL),
+            "delay-slot" => Some(InstFlags::DELAY_SLOT),
             _ => HINTS.contains(&word).then_some(InstFlags::empty()),
         }) {
             flags |= flag;
@@ -402,6 +403,7 @@ impl<'a> BodyParser<'a> {
                 let lanes = self.scanner.list(")", lane)?;
                 Operand::Shuffle(self.func.add_words(lanes))
             }
+            "remember_state" => Cfi::Remember.into(),
             "def_cfa" | "offset" => {
                 let reg = self.phys_reg()?;
                 self.scanner.expect(",")?;

@@ -14,7 +14,7 @@ pub fn inst_to_string(func: &Function, symbols: &SymbolTable, inst: Inst) -> Str
 
 pub(super) fn print_body(func: &Function, symbols: &SymbolTable, out: &mut String) -> fmt::Result {
     let cfg = Cfg::new(func);
-    let live_in = live_in_units(func, &cfg);
+    let live_in = live_in_units(func, &cfg, 0);
     for &block in &func.layout {
         let data = func.blocks[block];
         let attributes = [
@@ -81,7 +81,11 @@ impl Printer<'_> {
             }
         }
         self.out.push_str(if func.num_defs(inst) == 0 { "" } else { " = " });
-        for (flag, text) in [(InstFlags::TAIL, "tail "), (InstFlags::MUST_TAIL, "musttail ")] {
+        for (flag, text) in [
+            (InstFlags::TAIL, "tail "),
+            (InstFlags::MUST_TAIL, "musttail "),
+            (InstFlags::DELAY_SLOT, "delay-slot "),
+        ] {
             self.out.push_str(if func.flags(inst).contains(flag) { text } else { "" });
         }
         self.out.push_str(desc.name);
@@ -143,6 +147,7 @@ impl Printer<'_> {
             Operand::RegMask(mask) => write!(out, "{}", isa.reg_masks[usize::from(mask)].name),
             Operand::Cfi(Cfi::DefCfa(reg, offset)) => write!(out, "def_cfa ${}, {offset}", isa.reg(reg).name),
             Operand::Cfi(Cfi::Offset(reg, offset)) => write!(out, "offset ${}, {offset}", isa.reg(reg).name),
+            Operand::Cfi(Cfi::Remember) => write!(out, "remember_state"),
             Operand::ImplicitUse(reg) => write!(out, "implicit ${}", isa.reg(reg).name),
             Operand::ImplicitDef(reg) => write!(out, "implicit-def ${}", isa.reg(reg).name),
             Operand::Mem(access) => {
@@ -239,5 +244,6 @@ fn param_text(param: &Param) -> String {
         Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),
         Role::Block { members, align } => format!("{text} block({members}, {align})"),
         Role::StructReturn => text + " sret",
+        Role::Fragment => text + " inreg",
     }
 }

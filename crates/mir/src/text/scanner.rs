@@ -204,6 +204,8 @@ impl<'a> Scanner<'a> {
         }
         if self.eat_word("sret") {
             param = param.struct_return();
+        } else if self.eat_word("inreg") {
+            param.role = Role::Fragment;
         } else if let Some(by_value) =
             self.try_word(|word| matches!(word, "byval" | "block").then_some(word == "byval"))
         {

@@ -226,6 +226,7 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
         require!(!param.float || holds(Domain::Float, param.ty), "expected {}", describe(Domain::Float));
         match param.role {
             Role::Value => {}
+            Role::Fragment => require!(param.ty.is_scalar() && !param.float, "inreg needs an integer"),
             Role::Block { members, align } => {
                 let alike = signature
                     .params
@@ -250,7 +251,7 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
     }
     require!(
         signature.results.iter().all(|result| result.role == Role::Value),
-        "a result cannot be byval, sret or a block"
+        "a result cannot be byval, sret, inreg or a block"
     );
     Ok(())
 }

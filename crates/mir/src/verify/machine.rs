@@ -23,12 +23,16 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
                 let name = func.isa.class(class).name;
                 require!(is_in(func, operand, class), "operand {index} must be a register of class {name}");
             }
+            (Slot::Fixed(reg), _) => {
+                require!(operand == reg.into(), "operand {index} must be ${}", func.isa.reg(reg).name)
+            }
             _ => check_immediate(slot, operand, index)?,
         }
     }
-    if func.is(inst, Traits::TIED) && operands[..2].iter().any(|operand| matches!(operand, Operand::Phys(_)))
+    if let Some(tied) = func.desc(inst).tied_input()
+        && [operands[0], operands[tied]].iter().any(|operand| matches!(operand, Operand::Phys(_)))
     {
-        require!(operands[0] == operands[1], "the result must be in the register of the first input");
+        require!(operands[0] == operands[tied], "the result must be in the register of operand {tied}");
     }
     if func.is(inst, Traits::RETURN) {
         let in_register = |operand: &Operand| matches!(operand, Operand::Phys(_));
@@ -154,6 +158,22 @@ pub(super) fn check_phi(
             "a PHI takes pairs of a virtual register and a block"
         );
         require!(matches_result(pair[0])?, "an input of the PHI differs from its result in type or class");
+    }
+    Ok(())
+}
+
+/// No value is live across a direct branch in a register that the branch overwrites.
+pub(super) fn check_branch_clobbers(func: &Function, block: Block) -> Result<()> {
+    let mut lost = func.isa.units(func.isa.branch_clobbers);
+    for inst in func.insts(block).filter(|&inst| !func.is(inst, Traits::GENERIC)) {
+        let effects = analysis::UnitEffects::of(func, inst);
+        let mut clobbers = func.isa.branch_clobbers.iter().map(|&reg| func.isa.reg(reg));
+        if let Some(reg) = clobbers.find(|reg| reg.units & effects.reads & lost != 0) {
+            let message =
+                format!("${} is read, but no value stays in it across a branch or into a block", reg.name);
+            return Err(Error::at(inst, message));
+        }
+        lost = if func.is(inst, Traits::TERMINATOR) { lost | effects.writes } else { lost & !effects.writes };
     }
     Ok(())
 }

@@ -37,6 +37,9 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
             check_inst(func, symbols, inst, previous).map_err(|error| error.or_at(inst))?;
             previous = Some(inst);
         }
+        if !func.isa.branch_clobbers.is_empty() {
+            machine::check_branch_clobbers(func, block)?;
+        }
     }
     if func.falls_through(last) {
         return Err(at_end(func, last, format!("control runs off the end of {last}, the last block")));

@@ -99,13 +99,9 @@ impl Machine for AArch64 {
             .all(|(short, _, bits)| !short.contains(&opcode) || distance == sign_extend(distance, *bits))
     }
 
-    fn lengthen_branch(&self, func: &mut Function, inst: Inst) -> Result<()> {
+    fn long_form(&self, opcode: Opcode) -> Option<Opcode> {
         let mut forms = BRANCHES.iter().flat_map(|&(short, far, _)| short.into_iter().zip(far));
-        let (_, far) = forms
-            .find(|&(short, _)| short == func.opcode(inst))
-            .ok_or_else(|| Error::new("the branch cannot reach"))?;
-        func.set_opcode(inst, far);
-        Ok(())
+        forms.find(|&(short, _)| short == opcode).map(|(_, far)| far)
     }
 
     fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {

@@ -12,7 +12,7 @@ mod machine;
 pub mod memory;
 pub mod regs;
 
-use crate::{Abi, Arch, Elf, Target};
+use crate::{Abi, Arch, Elf, Flavor, Target};
 use mirlin_mir::{Isa, Operand, PhysReg, RegMaskDesc, Type, VaList};
 use object::elf;
 use regs::*;
@@ -71,6 +71,8 @@ pub static ISA: Isa = Isa {
     pointer_bits: 64,
     big_endian: false,
     max_int_align: 16,
+    strict_alignment: false,
+    branch_clobbers: &[],
     insts: insts::DESCS,
     address: &[],
     regs: REGS,
@@ -115,17 +117,19 @@ pub static TARGET: Target = Target {
         frame_pointer: FP,
         tail_call: X15,
         stack_align: 16,
+        home_area: 0,
         call_frame_setup: insts::ADJCALLSTACKDOWN,
         call_frame_destroy: insts::ADJCALLSTACKUP,
     },
     elf: Elf {
         machine: elf::EM_AARCH64,
-        absolute: [elf::R_AARCH64_ABS32, elf::R_AARCH64_ABS64],
-        relative: [elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
+        absolute: &[elf::R_AARCH64_ABS32, elf::R_AARCH64_ABS64],
+        relative: &[elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
         function_align: 4,
         padding: 0,
         return_address: LR,
         entry_frame_size: 0,
+        flavor: Flavor::PLAIN,
     },
     machine: &machine::AArch64,
 };

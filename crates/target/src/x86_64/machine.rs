@@ -71,9 +71,8 @@ impl Machine for X86 {
         }
     }
 
-    fn lengthen_branch(&self, func: &mut Function, inst: Inst) -> Result<()> {
-        func.set_opcode(inst, if func.opcode(inst) == JMP_1 { JMP_4 } else { JCC_4 });
-        Ok(())
+    fn long_form(&self, opcode: Opcode) -> Option<Opcode> {
+        Some(if opcode == JMP_1 { JMP_4 } else { JCC_4 })
     }
 
     fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {

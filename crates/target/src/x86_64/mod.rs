@@ -10,7 +10,7 @@ pub mod regs;
 
 pub use machine::memory_moves;
 
-use crate::{Abi, Arch, Elf, Target};
+use crate::{Abi, Arch, Elf, Flavor, Target};
 use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, Type, VaList};
 use object::elf;
 use regs::*;
@@ -62,6 +62,8 @@ pub static ISA: Isa = Isa {
     pointer_bits: 64,
     big_endian: false,
     max_int_align: 16,
+    strict_alignment: false,
+    branch_clobbers: &[],
     insts: insts::DESCS,
     // Base, scale, index, displacement, segment.
     address: &[
@@ -128,17 +130,19 @@ pub static TARGET: Target = Target {
         frame_pointer: RBP,
         tail_call: R11,
         stack_align: 16,
+        home_area: 0,
         call_frame_setup: insts::ADJCALLSTACKDOWN64,
         call_frame_destroy: insts::ADJCALLSTACKUP64,
     },
     elf: Elf {
         machine: elf::EM_X86_64,
-        absolute: [elf::R_X86_64_32, elf::R_X86_64_64],
-        relative: [elf::R_X86_64_PC32, elf::R_X86_64_PC64],
+        absolute: &[elf::R_X86_64_32, elf::R_X86_64_64],
+        relative: &[elf::R_X86_64_PC32, elf::R_X86_64_PC64],
         function_align: 16,
         padding: 0xcc,
         return_address: RIP,
         entry_frame_size: 8,
+        flavor: Flavor::PLAIN,
     },
     machine: &machine::X86,
 };
