@@ -67,10 +67,11 @@ fn program(case: &Case, machine: &Machine, level: &str) {
         "-frame-pointer=all",
     ]));
     assert_eq!(run(&mut machine.link(&[&object], &["-static", "-Wl,--gc-sections"])), expected, "static");
-    run(machine.mirlin(level, &input, &text).arg("-filetype=asm"));
+    // Other targets ignore the second flag.
+    run(machine.mirlin(level, &input, &text).args(["-filetype=asm", "-force-mips-long-branch"]));
     machine.assemble(&text, &object);
     assert_eq!(run(&mut machine.link(&[&object], &["-pie"])), expected, "through assembly");
-    if !case.is("mir") {
+    if !(case.is("mir") || machine.is_mips() && case.excludes("by llc on MIPS")) {
         run(&mut machine.llc(level, &input, &object));
         assert_eq!(run(&mut machine.link(&[&object], &["-pie"])), expected, "llc");
     }

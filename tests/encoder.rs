@@ -10,6 +10,7 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use support::*;
 
 const SAMPLES: usize = 48;
+const OFFSETS: [i32; 4] = [0, 0, 16, -32];
 
 /// The rows that llc cannot emit from MIR as it stands, and why. llvm-mc still checks them.
 const NOT_FOR_LLC: &[(&str, &str)] = &[
@@ -22,10 +23,13 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
         "an earlier pass of llc expands it",
     ),
     (
-        "ORRWrr ORRXrr ORNWrr ORNXrr EORWrr EORXrr BICWrr BICXrr MOVaddr RET_ReallyLR",
+        "ORRWrr ORRXrr ORNWrr ORNXrr EORWrr EORXrr BICWrr BICXrr MOVaddr RET_ReallyLR RetRA",
         "an earlier pass of llc expands it",
     ),
-    ("TLS_CALL64 LOAD_TLS_OFFSET CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX BccFar", "it is ours"),
+    (
+        "TLS_CALL64 LOAD_TLS_OFFSET CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX BccFar CAS_LOOP SETUP_GP LONG_BRANCH",
+        "it is ours",
+    ),
     ("CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),
 ];
 
@@ -80,7 +84,7 @@ impl Sampler {
 
     fn symbol(&mut self) -> Operand {
         let flag = self.random.usize(..self.target.isa.symbol_flags.len()) as u8;
-        SymbolRef { symbol: self.symbol, offset: self.choose(&[0, 0, 16, -32]), flag }.into()
+        SymbolRef { symbol: self.symbol, offset: self.choose(&OFFSETS), flag }.into()
     }
 
     fn operand(&mut self, slot: Slot, block: Block) -> Operand {
@@ -89,6 +93,7 @@ impl Sampler {
             (Slot::OptionalReg(_) | Slot::Base(_), 1) => self.special(),
             (Slot::Reg(class) | Slot::OptionalReg(class) | Slot::Base(class), _) => self.register(class),
             (Slot::Imm(min, max), _) => self.immediate(min, max),
+            (Slot::Fixed(reg), _) => reg.into(),
             (Slot::Displacement, 0) | (Slot::Symbol, _) => self.symbol(),
             (Slot::Displacement, _) => self.immediate(i32::MIN.into(), i32::MAX.into()),
             (Slot::Block, _) => block.into(),
@@ -96,23 +101,41 @@ impl Sampler {
         }
     }
 
+    /// An object cannot hold the high half of a MIPS address without the low half.
+    fn low_halves(&mut self, symbols: &mut SymbolTable) -> Function {
+        use mirlin_target::mips::{flag, insts, regs};
+        let mut func = self.function_named("partners", symbols);
+        let at = Position::end_of(func.layout[0]);
+        for offset in OFFSETS {
+            func.insert(
+                at,
+                insts::ADDiu,
+                operands![regs::V0, regs::V0, SymbolRef { symbol: self.symbol, offset, flag: flag::LOW }],
+            );
+        }
+        func
+    }
+
+    fn function_named(&self, name: &str, symbols: &mut SymbolTable) -> Function {
+        let mut func = Function::new(self.target.isa, symbols.declare(name, SymbolKind::Function).unwrap());
+        symbols.define(func.symbol).unwrap();
+        let entry = func.new_block();
+        func.layout.push(entry);
+        func
+    }
+
     /// A function with one block for each instance of `opcode` that the encoder accepts.
     fn function(&mut self, opcode: Opcode, symbols: &mut SymbolTable) -> Function {
         let (isa, machine) = (self.target.isa, self.target.machine);
-        let mut func = Function::new(
-            isa,
-            symbols.declare(&format!("test_{}", isa.desc(opcode).name), SymbolKind::Function).unwrap(),
-        );
-        symbols.define(func.symbol).unwrap();
-        let (entry, last) = (func.new_block(), func.new_block());
-        func.layout.push(entry);
+        let mut func = self.function_named(&format!("test_{}", isa.desc(opcode).name), symbols);
+        let last = func.new_block();
         // An assembler takes the short form of a branch wherever it reaches.
         let is_long = isa.desc(opcode).name.ends_with("_4");
         let wanted = if isa.slots(opcode).any(|slot| slot == Slot::Block) { 16 } else { SAMPLES };
         for _ in 0..100_000 {
             let mut operands: Vec<_> = isa.slots(opcode).map(|slot| self.operand(slot, last)).collect();
-            if isa.desc(opcode).traits.contains(Traits::TIED) {
-                operands[1] = operands[0];
+            if let Some(tied) = isa.desc(opcode).tied_input() {
+                operands[tied] = operands[0];
             }
             let block = func.new_block();
             let inst = func.insert(Position::end_of(block), opcode, &operands);
@@ -164,7 +187,8 @@ fn plain_mir(func: &Function, symbols: &SymbolTable) -> String {
     for &block in &func.layout {
         text += &format!("  bb.{}:\n", block.index());
         for inst in func.insts(block).filter(|&inst| func.opcode(inst) != op::UNREACHABLE) {
-            text += &format!("    {}\n", text::inst_to_string(func, symbols, inst));
+            let slot = if func.is(inst, Traits::DELAYED) { " {\n      NOP\n    }" } else { "" };
+            text += &format!("    {}{slot}\n", text::inst_to_string(func, symbols, inst));
         }
     }
     text + "...\n"
@@ -182,6 +206,7 @@ fn difference(
     func.all_insts().filter(|&inst| func.opcode(inst) != op::UNREACHABLE).find_map(|inst| {
         let start = code.bytes.len();
         Target::from_triple(func.isa.triple).unwrap().machine.encode(func, inst, &mut code).unwrap();
+        code.bytes.extend(if func.is(inst, Traits::DELAYED) { &[0; 4][..] } else { &[] });
         let range = start..code.bytes.len();
         let [ours, theirs] = [ours, theirs].map(|(bytes, relocs)| {
             (
@@ -208,6 +233,7 @@ fn every_row_matches_llvm() {
         let encodable = opcodes.filter(|&opcode| !target.isa.desc(opcode).traits.contains(Traits::PSEUDO));
         let functions: Vec<_> =
             encodable.map(|opcode| sampler.function(opcode, &mut module.symbols)).collect();
+        let partners = machine.is_mips().then(|| sampler.low_halves(&mut module.symbols));
         let name = |func: &Function| module.symbols[func.symbol].name.clone();
         let is_for_llc = |func: &&Function| {
             !NOT_FOR_LLC
@@ -218,7 +244,7 @@ fn every_row_matches_llvm() {
 
         let (mut image, mut assembly) =
             (Image::new(target, SectionOptions::default()), Assembly::new(target, SectionOptions::default()));
-        for func in &functions {
+        for func in functions.iter().chain(&partners) {
             image.add_function(func, &module.symbols).unwrap();
             assembly.add_function(func, &module.symbols).unwrap();
         }

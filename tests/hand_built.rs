@@ -6,6 +6,9 @@ use mirlin::*;
 use support::programs::LUA;
 use support::*;
 
+/// The machines that [`Route`] knows.
+const ROUTED: &[Machine] = &[X86_64, AARCH64];
+
 /// Builds the functions of the files in `tests/cases/driven`, for one target and one route.
 struct Route {
     target: Target,
@@ -168,7 +171,7 @@ extern "C" fn ext(a: i32, b: i32) -> i32 {
 #[test]
 #[allow(unsafe_code)]
 fn the_api_gives_the_code_of_the_files() {
-    for (machine, selected) in MACHINES.iter().flat_map(|machine| [(machine, false), (machine, true)]) {
+    for (machine, selected) in ROUTED.iter().flat_map(|machine| [(machine, false), (machine, true)]) {
         let name = format!(
             "{}_{}.mir",
             if selected { "selected" } else { "generic" },
@@ -234,7 +237,7 @@ fn mistakes_in_selected_mir_name_the_instruction() {
 
 #[test]
 fn after_an_instruction_that_cannot_be_selected_the_rest_compiles() {
-    for machine in MACHINES {
+    for machine in ROUTED {
         let mut options = checked(OptLevel::O2);
         options.start_after = Some("legalizer".into());
         let (mut compiler, mut module) = (Compiler::new(options).unwrap(), Module::new(machine.target()));

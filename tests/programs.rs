@@ -19,6 +19,11 @@ fn behaves_as_with_llc(program: &Program, level: &str) {
         run(&mut machine.mirlin(level, &ir, &ours));
         assert_eq!(output_of(&ours), expected, "{}", machine.triple);
 
+        if machine.is_mips() {
+            run(machine.mirlin(level, &ir, &ours).arg("-force-mips-long-branch"));
+            assert_eq!(output_of(&ours), expected, "{}, with long branches", machine.triple);
+        }
+
         run(machine.mirlin(level, &ir, &text).arg("-filetype=asm"));
         machine.assemble(&text, &assembled);
         assert_eq!(output_of(&assembled), expected, "{}, through assembly", machine.triple);

@@ -22,6 +22,28 @@ const FLOAT_BINARY: &str =
     "G_FADD G_FSUB G_FMUL G_FDIV G_FREM G_FMINNUM G_FMAXNUM G_FMINIMUM G_FMAXIMUM G_FCOPYSIGN";
 const FLOAT_UNARY: &str = "G_FNEG G_FABS G_FSQRT G_FFLOOR G_FCEIL G_FRINT G_INTRINSIC_TRUNC G_INTRINSIC_ROUND G_INTRINSIC_ROUNDEVEN";
 
+/// For `programs/suite.c`, since C has no 128-bit integers on a 32-bit target.
+const CALL: &str = "---
+name: call
+signature: '(ptr) -> ()'
+body: |
+  bb.0:
+    %p:_(p0) = G_PARAMS
+    %all:_(<4 x s128>) = G_LOAD %p :: (load (<4 x s128>), align 16)
+    %index:_(s128), %a:_(s128), %b:_(s128), %c:_(s128) = G_UNMERGE_VALUES %all
+    %number:_(sWORD) = G_TRUNC %index
+    %bits:_(sWORD) = G_CONSTANT iWORD WORD
+    %eight:_(sWORD) = G_CONSTANT iWORD 8
+    %size:_(sWORD) = G_UDIV %bits, %eight
+    %offset:_(sWORD) = G_MUL %number, %size
+    %table:_(p0) = G_GLOBAL_VALUE @functions
+    %entry:_(p0) = G_PTR_ADD %table, %offset
+    %f:_(p0) = G_LOAD %entry :: (load (p0))
+    %r:_(s128) = G_CALL %f, (i128, i128, i128) -> (i128), %a, %b, %c
+    G_STORE %r, %p :: (store (s128))
+    G_RETURN
+";
+
 /// Functions of three inputs of one type, as MIR text, with the inputs to try on each.
 struct Suite {
     ty: String,
@@ -183,8 +205,8 @@ impl Suite {
     }
 
     /// The cases that have a defined result: the function's number, the three inputs, and the result.
-    fn expectations(&self) -> Vec<[u128; 5]> {
-        let module = self.module(&X86_64);
+    fn expectations(&self, machine: &Machine) -> Vec<[u128; 5]> {
+        let module = self.module(machine);
         let mut interpreter = Interpreter::new(&module).unwrap();
         let mut cases = Vec::new();
         for (index, (_, inputs)) in self.functions.iter().enumerate() {
@@ -201,15 +223,20 @@ impl Suite {
 
     fn module(&self, machine: &Machine) -> Module {
         let entries: Vec<_> = (0..self.functions.len()).map(|index| format!("ptr @f{index}")).collect();
+        let call = CALL.replace("WORD", &machine.target().word().bits().to_string());
         let text =
-            format!("data: [{{ name: functions, contents: '{}' }}]\n{}", entries.join(", "), self.text);
+            format!("data: [{{ name: functions, contents: '{}' }}]\n{}{call}", entries.join(", "), self.text);
         Module::parse(&Text::mir(&self.ty, &text).for_target(machine.target())).unwrap()
     }
 
     /// Runs in the JIT, and if `everywhere` also as an object for each other machine.
     fn check(self, everywhere: bool) {
-        let cases = self.expectations();
+        let mut cases = self.expectations(&X86_64);
         for machine in MACHINES.iter().filter(|machine| everywhere || machine.is_host()) {
+            // The order of a vector's lanes among its bits follows the byte order.
+            if machine.is_big_endian() && self.ty.starts_with('<') {
+                cases = self.expectations(machine);
+            }
             let module = self.module(machine);
             for level in [OptLevel::O0, OptLevel::O2] {
                 let results = if machine.is_host() {
@@ -241,17 +268,18 @@ fn in_jit(module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
 
 fn in_object(machine: &Machine, module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
     let folder = scratch();
+    let in_order = |number: u128| if machine.is_big_endian() { number.swap_bytes() } else { number };
     let [object, input] = ["suite.o", "cases"].map(|name| folder.path().join(name));
     std::fs::write(&object, Compiler::new(checked(level)).unwrap().compile(module, Format::Object).unwrap())
         .unwrap();
     std::fs::write(
         &input,
-        cases.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>(),
+        cases.as_flattened().iter().flat_map(|&number| in_order(number).to_le_bytes()).collect::<Vec<_>>(),
     )
     .unwrap();
     let mut program = machine.link(&[&object, &in_repository("tests/programs/suite.c")], &[]);
     let output = attempt(program.stdin(std::fs::File::open(input).unwrap()));
-    output.stdout.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes)).collect()
+    output.stdout.as_chunks().0.iter().map(|&bytes| in_order(u128::from_le_bytes(bytes))).collect()
 }
 
 fn integers(widths: impl IntoIterator<Item = u32>) {

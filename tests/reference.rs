@@ -20,6 +20,7 @@ fn slot_text(isa: &Isa, slot: Slot) -> String {
         Slot::Value(Domain::IntOrPointer, index) => format!("int-or-pointer{index}"),
         Slot::Value(domain, index) => format!("{domain:?}{index}").to_lowercase(),
         Slot::Reg(class) | Slot::OptionalReg(class) => isa.class(class).name.into(),
+        Slot::Fixed(reg) => format!("${}", isa.reg(reg).name),
         Slot::Base(class) => format!("{}-or-stack", isa.class(class).name),
         Slot::Imm(i64::MIN, i64::MAX) => "integer".into(),
         Slot::Imm(min, max) => format!("{min}..{max}"),
@@ -63,9 +64,11 @@ fn the_opcode_reference_is_current() {
         "{INTRODUCTION}\n## Every target\n\n{}",
         table(TARGETS[0].isa, (0..op::FIRST_TARGET).map(Opcode))
     );
-    for isa in TARGETS.iter().map(|target| target.isa) {
+    for alike in TARGETS.chunk_by(|a, b| a.arch == b.arch) {
+        let (isa, triples): (_, Vec<_>) =
+            (alike[0].isa, alike.iter().map(|target| target.isa.triple).collect());
         let classes: Vec<_> = isa.classes.iter().map(|class| format!("`{}`", class.name)).collect();
-        page += &format!("\n## {}\n\nRegister classes: {}.\n\n", isa.triple, classes.join(", "));
+        page += &format!("\n## {}\n\nRegister classes: {}.\n\n", triples.join(" and "), classes.join(", "));
         if !isa.address.is_empty() {
             page += "An `address` is five operands: base, scale, index, displacement and segment.\n\n";
         }

@@ -1,13 +1,13 @@
-/* Calls the functions of a property suite. Each case on standard input is an index, three inputs and one more number. */
+/* Calls the functions of a property suite. Each case on standard input is five 128-bit numbers in this machine's byte
+   order: an index, three inputs and one more. `call` puts the result in place of the index. */
 #include <stdio.h>
 
-typedef unsigned __int128 Number;
-extern Number (*const functions[])(Number, Number, Number);
+extern void call(char *numbers);
 
 int main(void) {
-  Number test[5];
+  _Alignas(16) char test[5 * 16];
   while (fread(test, sizeof test, 1, stdin) == 1) {
-    Number result = functions[test[0]](test[1], test[2], test[3]);
-    fwrite(&result, sizeof result, 1, stdout);
+    call(test);
+    fwrite(test, 16, 1, stdout);
   }
 }

@@ -24,7 +24,17 @@ pub const AARCH64: Machine = Machine {
     gcc: "aarch64-linux-gnu-gcc",
     runner: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
 };
-pub const MACHINES: &[Machine] = &[X86_64, AARCH64];
+pub const MIPSEL: Machine = Machine {
+    triple: "mipsel-linux-gnu",
+    gcc: "mipsel-linux-gnu-gcc",
+    runner: &["qemu-mipsel", "-L", "/usr/mipsel-linux-gnu"],
+};
+pub const MIPS: Machine = Machine {
+    triple: "mips-linux-gnu",
+    gcc: "mips-linux-gnu-gcc",
+    runner: &["qemu-mips", "-L", "/usr/mips-linux-gnu"],
+};
+pub const MACHINES: &[Machine] = &[X86_64, AARCH64, MIPSEL, MIPS];
 
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -67,7 +77,37 @@ pub fn section(object: &[u8], name: &str) -> Vec<u8> {
     object::File::parse(object).unwrap().section_by_name(name).unwrap().data().unwrap().to_vec()
 }
 
+/// A function `f` as MIR text, from lines that end in `; `.
+pub fn mir_function(body: &str) -> String {
+    format!("name: f\nbody: |\n  {}\n", body.replace("; ", "\n  "))
+}
+
+/// Checks that `f(1, 0)` is 7 and `f(0, 0)` is 3, and returns the code.
+pub fn returns_7_and_3(machine: &Machine, text: &str, adjust: impl Fn(&mut mirlin::Options)) -> Vec<u8> {
+    let folder = scratch();
+    let [object, main] = ["f.o", "main.c"].map(|name| folder.path().join(name));
+    std::fs::write(&main, "int f(int, int); int main(void) { return !(f(1, 0) == 7 && f(0, 0) == 3); }")
+        .unwrap();
+    let module =
+        mirlin::Module::parse(&mirlin::Text::mir("f.mir", text).for_target(machine.target())).unwrap();
+    let mut options = checked(mirlin::OptLevel::O0);
+    adjust(&mut options);
+    let flag = if options.relocation_model == mirlin::RelocationModel::Pic { "-pie" } else { "-no-pie" };
+    let bytes = mirlin::Compiler::new(options).unwrap().compile(&module, mirlin::Format::Object).unwrap();
+    std::fs::write(&object, &bytes).unwrap();
+    run(&mut machine.link(&[&object, &main], &[flag]));
+    section(&bytes, ".text")
+}
+
 impl Machine {
+    pub fn is_mips(&self) -> bool {
+        self.triple.starts_with("mips")
+    }
+
+    pub fn is_big_endian(&self) -> bool {
+        self.triple == MIPS.triple
+    }
+
     pub fn target(&self) -> mirlin::Target {
         mirlin::Target::from_triple(self.triple).unwrap()
     }

@@ -1,6 +1,7 @@
 //! Register banks. An opcode decides the bank of most of its operands. Loads, PHIs and the like work in either, so
 //! the values that PHIs connect take the bank that most of their uses and definitions want.
 
+use mirlin_mir::analysis::Webs;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
@@ -15,7 +16,7 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     }
 
     let insts: Vec<Inst> = func.all_insts().collect();
-    let mut webs = Webs { parents: (0..func.regs.len() as u32).collect(), votes: vec![0; func.regs.len()] };
+    let mut webs = Webs::new(func);
     let mut demands = Vec::with_capacity(2 * insts.len());
     for &inst in &insts {
         for index in 0..func.operands(inst).len() {
@@ -53,7 +54,7 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
 #[inline]
 fn may_use_floats(func: &Function, inst: Inst) -> bool {
     let is_float = |operand: &Operand| match *operand {
-        Operand::Reg(reg) => func.ty(reg).is_vector() || func.bank(reg) == Some(Bank::Fpr),
+        Operand::Reg(reg) => func.ty(reg).bits() > func.isa.pointer_bits || func.bank(reg) == Some(Bank::Fpr),
         Operand::Phys(reg) => func.isa.bank_of(reg) == Some(Bank::Fpr),
         _ => false,
     };
@@ -70,7 +71,7 @@ fn may_use_floats(func: &Function, inst: Inst) -> bool {
 fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Bank> {
     let (opcode, ty) = (func.opcode(inst), func.ty(reg));
     match opcode {
-        _ if ty.is_vector() => Some(Bank::Fpr),
+        _ if ty.bits() > func.isa.pointer_bits => Some(Bank::Fpr),
         COPY => match func.operands(inst)[1 - index] {
             Operand::Phys(other) => func.isa.bank_of(other),
             other => func.bank(other.reg()?),
@@ -80,7 +81,8 @@ fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Ba
             if index == 0
                 && !ty.is_pointer()
                 && func.mem(inst).ty.bits() == ty.bits()
-                && func.mem(inst).ordering.is_none() =>
+                && func.mem(inst).ordering.is_none()
+                && (func.mem(inst).is_aligned() || !func.isa.strict_alignment) =>
         {
             None
         }
@@ -94,40 +96,5 @@ fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Ba
             }
             _ => None,
         },
-    }
-}
-
-/// Disjoint sets of registers. The root of each has its votes for floats, less those for integers.
-struct Webs {
-    parents: Vec<u32>,
-    votes: Vec<i32>,
-}
-
-impl Webs {
-    fn root(&mut self, reg: Reg) -> usize {
-        let mut at = reg.index();
-        while self.parents[at] as usize != at {
-            self.parents[at] = self.parents[self.parents[at] as usize];
-            at = self.parents[at] as usize;
-        }
-        at
-    }
-
-    fn join(&mut self, a: Reg, b: Reg) {
-        let (a, b) = (self.root(a), self.root(b));
-        if a != b {
-            self.parents[b] = a as u32;
-            self.votes[a] += self.votes[b];
-        }
-    }
-
-    fn vote(&mut self, reg: Reg, bank: Bank) {
-        let root = self.root(reg);
-        self.votes[root] += if bank == Bank::Fpr { 1 } else { -1 };
-    }
-
-    fn winner(&mut self, reg: Reg) -> Bank {
-        let root = self.root(reg);
-        if self.votes[root] > 0 { Bank::Fpr } else { Bank::Gpr }
     }
 }

@@ -1,5 +1,5 @@
-//! What the 64-bit targets have in common: each integer register has a 32-bit half, and writing that clears the
-//! rest. So truncations and most zero extensions cost nothing.
+//! The patterns that targets share. On the 64-bit ones, each integer register has a 32-bit half, and writing that
+//! clears the rest. So truncations and most zero extensions cost nothing.
 
 use crate::selector::Selector;
 use mirlin_mir::op::*;
@@ -17,10 +17,20 @@ pub(crate) fn width(s: &Selector<'_>, reg: Reg) -> usize {
     usize::from(s.func.ty(reg).bits() == 64)
 }
 
-/// Whether one register holds a value of type `ty`.
+/// Whether one register of its bank holds a value.
 #[inline]
-pub(crate) fn fills_register(ty: Type) -> bool {
-    if ty.is_vector() { ty.bits() == 128 } else { matches!(ty.bits(), 32 | 64) }
+pub(crate) fn fills_register(isa: &Isa, value: &RegData) -> bool {
+    match (value.ty.is_vector(), value.ty.bits()) {
+        (false, 32) => true,
+        (false, 64) => isa.pointer_bits == 64 || value.bank == Some(Bank::Fpr),
+        (is_vector, bits) => is_vector && bits == 128 && isa.class_for(Bank::Fpr, bits).is_some(),
+    }
+}
+
+/// The parts of a `G_ICMP`, with a constant on the right.
+pub(crate) fn integer_parts(s: &Selector<'_>, inst: Inst) -> (IntPredicate, Reg, Reg) {
+    let (predicate, a, b) = s.func.icmp(inst);
+    if s.func.constant_value(a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) }
 }
 
 /// Whether `inst` computes on the lanes of a vector, which no pattern does yet.
@@ -37,7 +47,7 @@ pub(crate) fn unary(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Op
 
 /// Makes the 32-bit `low` the low half of `to`. The other half is what the instruction that made `low` left.
 pub(crate) fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
-    s.emit(SUBREG_TO_REG, operands![to, 0, low, s.low_half])
+    s.emit(SUBREG_TO_REG, operands![to, 0, low, s.low_half()])
 }
 
 /// The instructions that give a register another type, and at most need `clear` to zero its upper half.
@@ -49,7 +59,7 @@ pub(crate) fn retype(
     let (opcode, [to, from]) = (s.func.opcode(inst), s.func.regs_of(inst));
     match opcode {
         G_TRUNC => {
-            let low = s.input_part(from, s.low_half);
+            let low = s.input_part(from, s.low_half());
             s.emit(COPY, operands![to, low])
         }
         G_ZEXT | G_ANYEXT => {
@@ -123,7 +133,7 @@ pub(crate) fn sign_extended(s: &Selector<'_>, inst: Inst) -> Extended {
 /// If it grows, its upper half may be anything.
 pub(crate) fn input_as(s: &mut Selector<'_>, reg: Reg, wide: usize) -> Operand {
     match (width(s, reg), wide) {
-        (1, 0) => s.input_part(reg, s.low_half),
+        (1, 0) => s.input_part(reg, s.low_half()),
         (0, 1) => {
             let (low, whole) = (s.input(reg), s.func.new_reg(Type::S64));
             s.func.regs[whole].bank = Some(Bank::Gpr);
@@ -155,7 +165,7 @@ pub(crate) fn indirect_branch(
     let mut operands = s.func.operands(inst).to_vec();
     operands[0] = s.input(s.func.reg(inst, 0));
     if s.func.opcode(inst) == G_BRJT {
-        let index = operands.pop()?.reg().filter(|&index| width(s, index) == 1)?;
+        let index = operands.pop()?.reg().filter(|&index| s.func.ty(index) == s.func.isa.word())?;
         let index = s.input(index);
         operands[0] = look_up(s, operands[0], index).into();
     }

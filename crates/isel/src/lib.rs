@@ -5,11 +5,12 @@
 //! | `banks` | Chooses a register file for each value |
 //! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
 //! | `common` | The patterns that targets share |
-//! | `x86_64/`, `aarch64/` | Each target's patterns |
+//! | `x86_64/`, `aarch64/`, `mips/` | Each target's patterns |
 
 mod aarch64;
 mod banks;
 mod common;
+mod mips;
 mod selector;
 mod x86_64;
 

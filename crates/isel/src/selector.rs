@@ -1,7 +1,7 @@
 //! The walk. Blocks go in post-order and instructions from the bottom, so uses are selected before definitions.
 //! A pattern folds a definition by reading it instead of asking for its register; one that nobody asks for dies.
 
-use crate::{aarch64, common, x86_64};
+use crate::{aarch64, common, mips, x86_64};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::{Arch, Context, Placement};
@@ -12,8 +12,8 @@ pub(crate) trait Patterns {
     /// The register that holds the results of comparisons, if the target has one.
     const FLAGS: Option<PhysReg>;
 
-    /// The 32-bit half of an integer register.
-    const LOW_HALF: SubReg;
+    /// The 32-bit half of an integer register, if that has 64.
+    const LOW_HALF: Option<SubReg>;
 
     /// Emits the instructions for the generic instruction `inst`. Returns `None` if it has no pattern.
     fn select(selector: &mut Selector<'_>, inst: Inst) -> Option<()>;
@@ -43,7 +43,7 @@ pub(crate) struct Selector<'a> {
     materialize: fn(&mut Selector<'_>, Inst, Reg),
     /// The input has target instructions that test flags, so flags may be live anywhere.
     pub flags_may_be_live: bool,
-    pub low_half: SubReg,
+    low_half: Option<SubReg>,
     pool: FxHashMap<Vec<u8>, Constant>,
 }
 
@@ -52,6 +52,7 @@ pub fn select_instructions(func: &mut Function, cx: &Context<'_>) -> Result<()> 
     match cx.target.arch {
         Arch::X86_64 => run::<x86_64::X86>(func, cx),
         Arch::AArch64 => run::<aarch64::AArch64>(func, cx),
+        Arch::Mips => run::<mips::Mips>(func, cx),
     }
 }
 
@@ -143,7 +144,7 @@ impl Selector<'_> {
         for &block in &func.layout {
             for inst in func.insts(block) {
                 for data in func.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| &func.regs[reg]) {
-                    if !common::fills_register(data.ty)
+                    if !common::fills_register(func.isa, data)
                         && (data.class.is_none() || func.is(inst, Traits::GENERIC))
                     {
                         return Err(Error::at(
@@ -180,7 +181,7 @@ impl Selector<'_> {
     }
 
     fn select<P: Patterns>(&mut self, inst: Inst) -> Result<()> {
-        let is_needed = |def: &Operand| def.reg().is_some_and(|reg| self.usage[reg.index()].needed);
+        let is_needed = |def: &Operand| def.reg().is_some_and(|reg| self.is_needed(reg));
         if !self.func.defs(inst).iter().any(is_needed) && !self.must_run(inst) {
             self.func.erase(inst);
             return Ok(());
@@ -235,6 +236,15 @@ impl Selector<'_> {
         (self.materialize)(self, def, copy);
         self.at.before = resume;
         copy.into()
+    }
+
+    pub fn low_half(&self) -> SubReg {
+        self.low_half.expect("only the patterns of 64-bit targets take registers apart")
+    }
+
+    /// Whether an instruction that is already selected reads `reg`.
+    pub fn is_needed(&self, reg: Reg) -> bool {
+        self.usage[reg.index()].needed
     }
 
     /// The low part of `reg`, as an input.

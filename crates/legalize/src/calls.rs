@@ -105,27 +105,49 @@ impl Legalizer<'_> {
         };
         let mut copied = assignment.pieces.iter().map(read).collect::<SmallVec<[_; 8]>>().into_iter();
         let value = |(param, pieces): (&Param, &[Piece])| {
+            let word = u64::from(self.word.bytes());
             let read = |(piece, copy): (&Piece, Option<Reg>)| match (piece.location, param.role) {
                 (Location::Stack(offset), Role::ByVal { size, .. }) => self.incoming_address(size, offset),
                 (Location::Stack(offset), _) => {
+                    // A piece is of a type that a register holds.
                     let address = self.incoming_address(piece.ty.bytes(), offset);
-                    self.load_part(piece.ty, address, 0, MemAccess::load(piece.ty, self.word.bytes().into()))
+                    self.raw(
+                        G_LOAD,
+                        piece.ty,
+                        operands![address, self.stack_access(MemAccess::load, piece.ty, offset)],
+                    )
                 }
                 (Location::Reg(_), _) => copy.expect("every piece in a register was copied"),
             };
             let parts: Regs = pieces.iter().zip(&mut copied).map(read).collect();
-            self.join_pieces(&parts, param.ty)
+            if let Role::ByVal { .. } = param.role {
+                for (index, &part) in (0..).zip(&parts[1..]) {
+                    self.store_part(part, parts[0], index * word, MemAccess::store(self.word, word));
+                }
+                return parts[0];
+            }
+            self.join_pieces(&parts, param)
         };
         params.zip(by_value(assignment)).map(value).collect()
     }
 
-    pub fn join_pieces(&mut self, pieces: &[Reg], ty: Type) -> Reg {
-        let bits = self.func.ty(pieces[0]).bits() * pieces.len() as u32;
+    fn stack_access(&self, make: fn(Type, u64) -> MemAccess, ty: Type, offset: u64) -> MemAccess {
+        make(ty, self.cx.target.abi.stack_align).part(offset, ty)
+    }
+
+    /// How far from the low end of pieces of `bits` bits in all a value lies.
+    fn padding_below(&self, param: &Param, bits: u32) -> u32 {
+        if param.role == Role::Fragment && self.func.isa.big_endian { bits - param.ty.bits() } else { 0 }
+    }
+
+    pub fn join_pieces(&mut self, pieces: &[Reg], param: &Param) -> Reg {
+        let (ty, bits) = (param.ty, self.func.ty(pieces[0]).bits() * pieces.len() as u32);
         if pieces.len() == 1 && bits == ty.bits() {
             return self.reinterpret(pieces[0], ty);
         }
         let scalars: Regs = pieces.iter().map(|&piece| self.as_scalar(piece)).collect();
         let padded = self.regroup_lanes(&scalars, Type::scalar(bits))[0];
+        let padded = self.shift(G_LSHR, padded, self.padding_below(param, bits));
         let exact = self.resize(G_TRUNC, padded, Type::scalar(ty.bits()));
         self.reinterpret(exact, ty)
     }
@@ -144,6 +166,7 @@ impl Legalizer<'_> {
         };
         let exact = self.as_scalar(value);
         let padded = self.resize(extend, exact, Type::scalar(bits));
+        let padded = self.shift(G_SHL, padded, self.padding_below(param, bits));
         self.regroup_lanes(&[padded], Type::scalar(ty.bits()))
             .into_iter()
             .map(|piece| self.reinterpret(piece, ty))
@@ -159,33 +182,54 @@ impl Legalizer<'_> {
         tail: bool,
     ) -> Operands {
         let mut copies = SmallVec::<[(PhysReg, Reg); 8]>::new();
-        let word = u64::from(self.word.bytes());
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
-            for (piece, part) in
-                pieces.iter().zip(self.cut_into_pieces(value, param, pieces[0].ty, pieces.len()))
-            {
-                let address = match piece.location {
-                    Location::Reg(reg) => {
-                        copies.push((self.physical(reg, piece.ty), part));
-                        continue;
-                    }
-                    Location::Stack(offset) if tail => self.incoming_address(piece.ty.bytes(), offset),
+            let (pieces, parts) = match (param.role, pieces[0].location) {
+                (Role::ByVal { size, align }, Location::Stack(offset)) => {
+                    (&pieces[1..], self.send_bytes(value, size, align, offset, pieces.len() - 1))
+                }
+                _ => (pieces, self.cut_into_pieces(value, param, pieces[0].ty, pieces.len())),
+            };
+            for (piece, part) in pieces.iter().zip(parts) {
+                match piece.location {
+                    Location::Reg(reg) => copies.push((self.physical(reg, piece.ty), part)),
                     Location::Stack(offset) => {
-                        let base = self.stack_pointer();
-                        self.offset(base, offset as i64)
+                        let address = match tail {
+                            true => self.incoming_address(piece.ty.bytes(), offset),
+                            false => self.outgoing_address(offset),
+                        };
+                        self.store_part(
+                            part,
+                            address,
+                            0,
+                            self.stack_access(MemAccess::store, piece.ty, offset),
+                        );
                     }
-                };
-                match param.role {
-                    Role::ByVal { size, align } => {
-                        self.copy_bytes(address, part, size.into(), word.min(align.into()))
-                    }
-                    _ => self.store_part(part, address, 0, MemAccess::store(piece.ty, word)),
                 }
             }
         }
         // Last, because copying a `byval` argument may itself be a call.
         copies.iter().for_each(|&(reg, part)| self.inst(COPY, operands![reg, part]));
         copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
+    }
+
+    fn outgoing_address(&mut self, offset: u64) -> Reg {
+        let base = self.stack_pointer();
+        self.offset(base, offset as i64)
+    }
+
+    /// Loads the first `words` of a `byval` argument, for registers, and copies the rest to its place at `offset`.
+    fn send_bytes(&mut self, from: Reg, size: u32, align: u32, offset: u64, words: usize) -> Regs {
+        let word = self.word.bytes();
+        let (align, in_registers) = (u64::from(word.min(align)), size.min(word * words as u32));
+        let (to, rest) =
+            (self.outgoing_address(offset + u64::from(in_registers)), self.offset(from, in_registers.into()));
+        self.copy_bytes(to, rest, (size - in_registers).into(), align);
+        let load = |start: u32| {
+            let ty = Type::scalar(8 * word.min(size - start));
+            let bytes = self.load_part(ty, from, start.into(), MemAccess::load(ty, align));
+            self.cut_into_pieces(bytes, &Param::int(ty).with_role(Role::Fragment), self.word, 1)[0]
+        };
+        (0..in_registers).step_by(word as usize).map(load).collect()
     }
 
     /// The hidden first parameter, for results that do not fit registers.
@@ -220,14 +264,20 @@ impl Legalizer<'_> {
     fn save_variadic(&mut self) -> StackSlot {
         let abi = &self.cx.target.abi;
         let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
+        // Where the caller leaves room for the registers, extra arguments never come in float ones.
+        let banks = banks.take(if abi.home_area == 0 { 2 } else { 1 });
         let size = banks.clone().map(|((ty, regs), _)| u64::from(ty.bytes()) * regs.len() as u64).sum();
-        let slot = self.func.frame.allocate(size, 16);
+        let slot = if abi.home_area == 0 {
+            self.func.frame.allocate(size, 16)
+        } else {
+            self.func.frame.fixed(size, 0)
+        };
         let (area, mut offset) = (self.stack_address(slot), 0);
         for ((ty, regs), named) in banks {
             for (index, &reg) in regs.iter().enumerate() {
                 if index >= named {
                     let value = self.raw(COPY, ty, operands![reg]);
-                    self.store_part(value, area, offset, MemAccess::store(ty, 16));
+                    self.store_part(value, area, offset, MemAccess::store(ty, abi.stack_align));
                 }
                 offset += u64::from(ty.bytes());
             }
@@ -284,7 +334,7 @@ impl Legalizer<'_> {
         };
         let spare_stack = if required { self.incoming.assignment.stack_size } else { 0 };
         let possible = abi.assign_results(callee).is_some()
-            && abi.assign_params(callee, None).stack_size <= spare_stack
+            && abi.assign_params(callee, None).stack_size <= spare_stack.max(abi.home_area)
             && callee.params.iter().all(|param| !matches!(param.role, Role::ByVal { .. }))
             && (required || self.incoming.result_address.is_none() && !func.frame.exposes_returns_twice);
         let Some(next) = self.next.filter(returns_them).filter(|_| possible) else {
@@ -313,7 +363,7 @@ impl Legalizer<'_> {
         let align_of =
             |param: &Param| if let Role::ByVal { align, .. } = param.role { align.into() } else { 1 };
         let align = signature.params.iter().map(align_of).fold(abi.stack_align, u64::max);
-        let stack_size = params.stack_size.next_multiple_of(align);
+        let stack_size = params.stack_size.max(abi.home_area).next_multiple_of(align);
         if stack_size > Frame::MAX_SIZE {
             self.fail(format!("the arguments are larger than the limit of {} bytes", Frame::MAX_SIZE));
         }
@@ -362,10 +412,15 @@ impl Legalizer<'_> {
         }
     }
 
-    /// Calls a runtime function whose arguments and result are all floats, or all integers and pointers.
-    pub fn call_helper(&mut self, name: &str, args: &[Reg], float: bool, result: Option<Type>) -> Regs {
-        let param = if float { Param::float } else { Param::int };
-        let signature = Signature::new(args.iter().map(|&arg| param(self.func.ty(arg))), result.map(param));
+    /// Calls a runtime function. `param` describes each argument.
+    pub fn call_helper(
+        &mut self,
+        name: &str,
+        args: &[Reg],
+        param: fn(Type) -> Param,
+        result: Option<Param>,
+    ) -> Regs {
+        let signature = Signature::new(args.iter().map(|&arg| param(self.func.ty(arg))), result);
         match self.cx.helper(name) {
             Ok(helper) => self.call(helper.into(), &signature, args, false),
             Err(error) => {
@@ -378,17 +433,27 @@ impl Legalizer<'_> {
     pub fn libcall(&mut self, inst: Inst) -> bool {
         let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
         let math = MATH_FUNCTIONS.iter().find(|entry| entry.0 == opcode);
-        // libgcc names a 64-bit integer "di" and a 128-bit one "ti".
+        // libgcc names a 64-bit integer "di" and a 128-bit one "ti"; a float "sf" and a double "df".
         let mode = if ty == Type::S128 { "ti" } else { "di" };
+        let float_mode =
+            |index: usize| if self.func.ty(self.func.reg(inst, index)) == Type::S32 { "sf" } else { "df" };
         let name = match (math, opcode) {
             (Some((_, name)), _) => format!("{name}{}", if ty == Type::S32 { "f" } else { "" }),
             (_, G_SDIV) => format!("__div{mode}3"),
             (_, G_UDIV) => format!("__udiv{mode}3"),
             (_, G_SREM) => format!("__mod{mode}3"),
             (_, G_UREM) => format!("__umod{mode}3"),
+            (_, G_FPTOSI) => format!("__fix{}di", float_mode(1)),
+            (_, G_FPTOUI) => format!("__fixuns{}di", float_mode(1)),
+            (_, G_SITOFP) => format!("__floatdi{}", float_mode(0)),
+            (_, G_UITOFP) => format!("__floatundi{}", float_mode(0)),
             _ => return false,
         };
-        let results = self.call_helper(&name, &registers(self.func.inputs(inst)), math.is_some(), Some(ty));
+        let [result, param] = [0, 1].map(|index| match self.func.desc(inst).slots[index] {
+            Slot::Value(Domain::Float, _) => Param::float,
+            _ => Param::int as fn(Type) -> Param,
+        });
+        let results = self.call_helper(&name, &registers(self.func.inputs(inst)), param, Some(result(ty)));
         self.replace_all(inst, &results)
     }
 }

@@ -38,6 +38,8 @@ impl Legalizer<'_> {
         let [Operand::Reg(result), Operand::Reg(a), ..] = *self.func.operands(inst) else { return false };
         let (to, from) = (self.func.ty(result), self.func.ty(a));
         let value = match opcode {
+            G_FNEG => self.binary_imm(G_XOR, a, Format::of(to).sign()),
+            G_FABS => self.binary_imm(G_AND, a, !Format::of(to).sign()),
             G_FCOPYSIGN => self.with_sign_of(a, self.func.reg(inst, 2)),
             G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM => {
                 self.extremum(opcode, a, self.func.reg(inst, 2))
@@ -57,6 +59,14 @@ impl Legalizer<'_> {
                 self.select(small, direct, restored)
             }
             G_UITOFP if from.bits() > 64 => self.words_to_float(a, to),
+            G_UITOFP if from.bits() <= Format::of(to).fraction_bits => {
+                // Nothing is rounded, so what a signed conversion takes off can be added back.
+                let (signed, large) =
+                    (self.value(G_SITOFP, to, operands![a]), self.icmp_imm(IntPredicate::Slt, a, 0));
+                let range = self.float_constant(to, Format::of(to).power_of_two(from.bits()));
+                let restored = self.binary(G_FADD, signed, range);
+                self.select(large, restored, signed)
+            }
             G_UITOFP => {
                 // Halve a large number for a signed conversion. Its lowest bit still counts for the rounding.
                 let (half, odd) = (self.shift(G_LSHR, a, 1), self.binary_imm(G_AND, a, 1));

@@ -171,7 +171,7 @@ impl Legalizer<'_> {
     }
 
     /// A value in one register, for an instruction that is legal on its type.
-    fn join(&mut self, reg: Reg) -> Reg {
+    pub fn join(&mut self, reg: Reg) -> Reg {
         let (ty, register) = (self.func.ty(reg), self.cx.target.abi.vector);
         if matches!(self.forms[reg], Form::Whole) {
             return reg;

@@ -61,6 +61,12 @@ impl Legalizer<'_> {
                 let (is_zero, width) = (self.icmp_imm(Eq, a, 0), self.constant(ty, ty.bits().into()));
                 self.select(is_zero, width, nonzero)
             }
+            (G_CTTZ_ZERO_UNDEF, &[a]) => {
+                let negated = self.subtract_from(0, a);
+                let lowest = self.binary(G_AND, a, negated);
+                let above = self.unary(G_CTLZ_ZERO_UNDEF, lowest);
+                self.subtract_from((self.func.ty(a).bits() - 1).into(), above)
+            }
             (G_CTPOP, &[a]) => self.count_ones(a),
             (G_BITREVERSE, &[a]) => {
                 let bytes = self.unary(G_BSWAP, a);

@@ -11,15 +11,18 @@
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
 //! | `integers`, `floats`, `memory`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `division` | Quicker forms for constant operands, when optimising |
-//! | `x86_64`, `aarch64` | Each target's rules and call sequences |
+//! | `doubles` | Which 64-bit values stay whole on a 32-bit target |
+//! | `x86_64`, `aarch64`, `mips` | Each target's rules and call sequences |
 
 mod aarch64;
 mod calls;
 mod division;
+mod doubles;
 mod floats;
 mod forms;
 mod integers;
 mod memory;
+mod mips;
 mod narrow;
 mod rules;
 mod stack;

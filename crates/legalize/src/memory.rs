@@ -11,10 +11,13 @@ const MAX_INLINE_ACCESSES: usize = 8;
 /// Whether the access of `inst` has a size that one instruction moves.
 #[inline]
 pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
-    let bits = func.mem(inst).ty.bits();
-    bits >= 8
+    let (access, isa) = (func.mem(inst), func.isa);
+    let (bits, register) = (access.ty.bits(), func.ty(func.reg(inst, 0)).bits());
+    // A selector can piece together a word at any address, but nothing wider.
+    (!isa.strict_alignment || bits <= isa.pointer_bits || access.is_aligned() && access.ordering.is_none())
+        && bits >= 8
         && bits.is_power_of_two()
-        && (func.opcode(inst) != G_LOAD || bits == func.ty(func.reg(inst, 0)).bits())
+        && (bits == register || func.opcode(inst) != G_LOAD && register <= isa.pointer_bits)
 }
 
 impl Legalizer<'_> {
@@ -159,7 +162,7 @@ impl Legalizer<'_> {
                 _ => (if opcode == G_MEMCPY { "memcpy" } else { "memmove" }, source),
             };
             let size = self.resize(G_ZEXT, size, self.word);
-            self.call_helper(name, &[to, source, size], false, None);
+            self.call_helper(name, &[to, source, size], Param::int, None);
             return true;
         };
         let pattern = (opcode == G_MEMSET).then(|| {

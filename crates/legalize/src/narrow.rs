@@ -2,7 +2,7 @@
 
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
-use mirlin_mir::IntPredicate::{Eq, Ne, Ult};
+use mirlin_mir::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Ult};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
@@ -167,8 +167,13 @@ impl Legalizer<'_> {
             let any = differences[1..].iter().fold(differences[0], |any, &next| self.fold(G_OR, any, next));
             return self.icmp_imm(predicate, any, 0);
         }
+        let tests_sign =
+            matches!((predicate, self.func.constant_value(b)), (Slt | Sge, Some(0)) | (Sgt | Sle, Some(-1)));
         // The highest pair of words that differ decides. Only the very highest has a sign.
         let (a, b) = (self.parts(a), self.parts(b));
+        if tests_sign {
+            return self.icmp(predicate, a[a.len() - 1], b[b.len() - 1]);
+        }
         let mut truth = self.icmp(predicate.unsigned(), a[0], b[0]);
         for index in 1..a.len() {
             let here = self.icmp(

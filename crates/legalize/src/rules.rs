@@ -5,7 +5,7 @@
 //! So a target lists only what it can do, and is total as soon as it has the small core that lowerings end in.
 
 use crate::calls::Convention;
-use crate::{aarch64, x86_64};
+use crate::{aarch64, mips, x86_64};
 use mirlin_mir::op::{self, *};
 use mirlin_mir::{Opcode, Slot, Type};
 use mirlin_target::{Arch, Target};
@@ -41,6 +41,8 @@ pub(crate) enum Action {
     Legal,
     /// Legal unless an input has already been taken apart.
     LegalIfWhole,
+    /// Legal if the result is mostly used as a float.
+    LegalIfFloat,
     /// Call the runtime.
     Libcall,
 }
@@ -75,37 +77,45 @@ impl Rule {
     }
 }
 
-/// What all the 64-bit targets can do. A target's own rules come first.
-fn any_64_bit_target() -> Vec<Rule> {
-    let math: Vec<_> = MATH_FUNCTIONS.iter().map(|entry| entry.0).collect();
+/// What every target can do. A target's own rules come first.
+fn any_target(word: Types) -> Vec<Rule> {
+    let (int, math): (_, Vec<_>) = (S32 | word, MATH_FUNCTIONS.iter().map(|entry| entry.0).collect());
     vec![
-        rule(&[G_IMPLICIT_DEF, G_PHI, G_CONSTANT]).legal(SCALAR | POINTER),
+        rule(&[G_IMPLICIT_DEF, G_PHI, G_CONSTANT, G_LOAD, G_STORE]).legal(int | POINTER),
         rule(&[G_FRAME_INDEX, G_GLOBAL_VALUE, G_JUMP_TABLE, G_PTR_ADD]).legal(POINTER),
-        rule(&[G_PTRTOINT]).legal(S64),
-        rule(&[G_INTTOPTR]).legal_pair(POINTER, S64),
+        rule(&[G_PTRTOINT]).legal(word),
+        rule(&[G_INTTOPTR]).legal_pair(POINTER, word),
         // Integers.
-        rule(&[G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_BSWAP, G_SEXT_INREG]).legal(SCALAR),
-        rule(&[G_UMULH, G_SMULH]).legal(S64),
-        rule(&[G_SHL, G_LSHR, G_ASHR, G_ROTL, G_ROTR]).legal_pair(SCALAR, SCALAR),
-        rule(&[G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF]).legal_pair(S32, S32).legal_pair(S64, S64),
-        rule(&[G_TRUNC]).legal_pair(S32, S64),
-        rule(&[G_ZEXT, G_SEXT, G_ANYEXT]).legal_pair(S64, S32),
-        rule(&[G_ICMP]).legal_pair(S32, SCALAR | POINTER),
-        rule(&[G_SELECT]).legal_pair(SCALAR | POINTER, S32),
+        rule(&[G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_BSWAP, G_SEXT_INREG, G_ZEXTLOAD, G_SEXTLOAD])
+            .legal(int),
+        rule(&[G_UMULH, G_SMULH]).legal(word),
+        rule(&[G_SHL, G_LSHR, G_ASHR, G_ROTL, G_ROTR]).legal_pair(int, int),
+        rule(&[G_ICMP]).legal_pair(S32, int | POINTER),
+        rule(&[G_SELECT]).legal_pair(int | POINTER, S32),
         // Floats.
-        rule(&[G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FNEG, G_FABS, G_FSQRT]).legal(SCALAR),
-        rule(&[G_FPEXT, G_FPTRUNC, G_FPTOSI, G_SITOFP]).legal_pair(SCALAR, SCALAR),
+        rule(&[G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT, G_FPEXT, G_FPTRUNC]).legal(SCALAR),
+        rule(&[G_FPTOSI]).legal_pair(int, SCALAR),
+        rule(&[G_SITOFP]).legal_pair(SCALAR, int),
         rule(&[G_FCMP]).legal_pair(S32, SCALAR),
         rule(&math).libcall(SCALAR),
-        // Memory. Vectors are only moved whole; any operation takes them apart.
-        rule(&[G_LOAD]).legal(SCALAR | POINTER | V128),
-        rule(&[G_STORE]).legal(SCALAR | POINTER).when(V128, ANY, Action::LegalIfWhole),
-        rule(&[G_BITCAST]).when(V128, V128, Action::LegalIfWhole),
-        rule(&[G_ZEXTLOAD, G_SEXTLOAD]).legal(SCALAR),
         // Control flow.
         rule(&[G_BR, G_BRINDIRECT, G_TRAP, G_FENCE]).legal(ANY),
         rule(&[G_BRCOND]).legal(S32),
-        rule(&[G_BRJT]).legal_pair(POINTER, S64),
+        rule(&[G_BRJT]).legal_pair(POINTER, word),
+    ]
+}
+
+/// What the 64-bit targets can do beside that.
+fn any_64_bit_target() -> Vec<Rule> {
+    vec![
+        rule(&[G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF]).legal_pair(S32, S32).legal_pair(S64, S64),
+        rule(&[G_TRUNC]).legal_pair(S32, S64),
+        rule(&[G_ZEXT, G_SEXT, G_ANYEXT]).legal_pair(S64, S32),
+        rule(&[G_FNEG, G_FABS]).legal(SCALAR),
+        // Vectors are only moved whole; any operation takes them apart.
+        rule(&[G_LOAD]).legal(V128),
+        rule(&[G_STORE]).when(V128, ANY, Action::LegalIfWhole),
+        rule(&[G_BITCAST]).when(V128, V128, Action::LegalIfWhole),
     ]
 }
 
@@ -138,6 +148,7 @@ impl Rules {
         let (rules, convention): (_, &dyn Convention) = match target.arch {
             Arch::X86_64 => (x86_64::rules(), &x86_64::SystemV),
             Arch::AArch64 => (aarch64::rules(), &aarch64::Aapcs),
+            Arch::Mips => (mips::rules(), &mips::O32),
         };
         let entry = |opcode: u16| {
             let slots = target.isa.desc(Opcode(opcode)).slots;
@@ -150,7 +161,12 @@ impl Rules {
             }
         };
         let mut entries: Vec<_> = (0..op::FIRST_TARGET).map(entry).collect();
-        for rule in rules.into_iter().chain(any_64_bit_target()) {
+        let word = kind(target.abi.word);
+        for rule in rules.into_iter().chain(any_target(word)).chain(if word == S64 {
+            any_64_bit_target()
+        } else {
+            Vec::new()
+        }) {
             for opcode in rule.opcodes {
                 entries[usize::from(opcode.0)].steps.extend(&rule.steps);
             }

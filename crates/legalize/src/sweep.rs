@@ -1,6 +1,7 @@
 //! The walk over a function, the choice of action, and the new blocks that some lowerings need.
 
 use crate::calls::Incoming;
+use crate::doubles::find_doubles;
 use crate::forms::{Form, Regs};
 use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
@@ -21,6 +22,8 @@ pub(crate) struct Legalizer<'a> {
     pub next: Option<Inst>,
     pub forms: SecondaryMap<Reg, Form>,
     pub part_pool: Vec<Reg>,
+    /// Empty where a double is no wider than a word.
+    pub doubles: SecondaryMap<Reg, bool>,
     pub incoming: Incoming,
     /// The blocks that an indirect branch already goes to.
     pub indirect_targets: SecondaryMap<Block, bool>,
@@ -44,6 +47,7 @@ pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<
     let entry = func.layout[0];
     let mut legalizer = Legalizer {
         word: func.isa.word(),
+        doubles: if func.isa.pointer_bits < 64 { find_doubles(func) } else { SecondaryMap::new() },
         forms: SecondaryMap::with_capacity(2 * func.regs.len()),
         func,
         cx,
@@ -145,7 +149,7 @@ impl Legalizer<'_> {
             .map(|at| at.map_or(Type::NONE, |at| self.func.ty(self.func.reg(inst, at.into()))));
         let action = entry.action(types);
         let accesses_memory = self.func.is(inst, Traits::LOADS | Traits::STORES);
-        if (action == Some(Action::Legal) || action == Some(Action::LegalIfWhole) && whole)
+        if self.permits(action, inst, whole)
             && (!accesses_memory || crate::memory::is_single_access(self.func, inst))
         {
             if opcode == G_BRINDIRECT {
@@ -179,6 +183,17 @@ impl Legalizer<'_> {
         }
     }
 
+    /// Whether `action` leaves `inst` as it is. `whole` says that none of its inputs has been taken apart.
+    #[inline]
+    fn permits(&self, action: Option<Action>, inst: Inst, whole: bool) -> bool {
+        match action {
+            Some(Action::Legal) => true,
+            Some(Action::LegalIfWhole) => whole,
+            Some(Action::LegalIfFloat) => self.doubles[self.func.reg(inst, 0)],
+            Some(Action::Libcall) | None => false,
+        }
+    }
+
     fn copy(&mut self, inst: Inst) {
         match *self.func.operands(inst) {
             [Operand::Reg(to), Operand::Reg(from), ..]
@@ -192,7 +207,7 @@ impl Legalizer<'_> {
             {
                 self.func.erase(inst);
                 let received = self.raw(COPY, carrier, operands![phys]);
-                let value = self.join_pieces(&[received], self.func.ty(reg));
+                let value = self.join_pieces(&[received], &Param::int(self.func.ty(reg)));
                 self.replace(inst, value);
             }
             [Operand::Phys(phys), Operand::Reg(reg), ..]
@@ -223,7 +238,9 @@ impl Legalizer<'_> {
     fn phi(&mut self, inst: Inst) {
         let result = self.func.reg(inst, 0);
         let ty = self.func.ty(result);
-        if self.func.opcode(inst) == PHI || self.rules.is_legal(G_PHI, [ty, Type::NONE]) {
+        if self.func.opcode(inst) == PHI
+            || self.permits(self.rules.entry(G_PHI).action([ty, Type::NONE]), inst, true)
+        {
             return self.phis.push((inst, Vec::new()));
         }
         self.func.erase(inst);
@@ -237,7 +254,9 @@ impl Legalizer<'_> {
     fn finish(mut self) -> Result<()> {
         for (phi, parts) in std::mem::take(&mut self.phis) {
             if parts.is_empty() {
-                self.resolve_inputs(phi);
+                if !self.resolve_inputs(phi) {
+                    self.join_phi_inputs(phi);
+                }
                 continue;
             }
             let mut operands: Vec<_> = parts.iter().map(|&part| self.func.operands(part).to_vec()).collect();
@@ -264,6 +283,13 @@ impl Legalizer<'_> {
             }
         }
         self.failure.map_or(Ok(()), Err)
+    }
+
+    fn join_phi_inputs(&mut self, phi: Inst) {
+        for (index, (value, from)) in self.func.phi_inputs(phi).enumerate().collect::<Vec<_>>() {
+            self.at = self.func.before_terminators(self.exits[from].unwrap_or(from));
+            self.func.inputs_mut(phi)[2 * index] = self.join(value).into();
+        }
     }
 
     /// A block that will follow those made so far for the current block of the input.

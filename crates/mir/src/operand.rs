@@ -263,6 +263,11 @@ impl MemAccess {
         self.align() >= self.ty.bytes().into()
     }
 
+    /// Whether the access must be ordered with others, beyond being indivisible.
+    pub fn is_ordered(self) -> bool {
+        !matches!(self.ordering, None | Some(Ordering::Unordered | Ordering::Relaxed))
+    }
+
     /// Whether the access may be removed, repeated or merged.
     #[inline]
     pub fn is_plain(self) -> bool {

@@ -81,6 +81,11 @@ impl Param {
         Param { role: Role::ByVal { size, align }, ..self }
     }
 
+    #[doc(hidden)]
+    pub const fn with_role(self, role: Role) -> Param {
+        Param { role, ..self }
+    }
+
     /// Marks this pointer as the place for a result that is returned in memory (LLVM's `sret`).
     pub const fn struct_return(self) -> Param {
         Param { role: Role::StructReturn, ..self }

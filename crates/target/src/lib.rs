@@ -7,13 +7,14 @@
 //! | `elf` | What object files and assembly need to know of a target |
 //! | `context` | What one compilation tells every pass |
 //! | `rows` | The notation of the register and instruction tables, and what encoders share |
-//! | `x86_64/`, `aarch64/` | The targets |
+//! | `x86_64/`, `aarch64/`, `mips/` | The targets |
 
 pub mod aarch64;
 mod abi;
 mod context;
 mod elf;
 mod machine;
+pub mod mips;
 mod rows;
 pub mod x86_64;
 
@@ -29,6 +30,7 @@ use mirlin_mir::{Error, Isa, Result};
 pub enum Arch {
     X86_64,
     AArch64,
+    Mips,
 }
 
 /// Everything known about one architecture.
@@ -43,7 +45,7 @@ pub struct Target {
 }
 
 /// Every target.
-pub static TARGETS: &[&Target] = &[&x86_64::TARGET, &aarch64::TARGET];
+pub static TARGETS: &[&Target] = &[&x86_64::TARGET, &aarch64::TARGET, &mips::LITTLE, &mips::BIG];
 
 impl Target {
     /// The target for a triple such as `x86_64-linux-gnu`, or for its first component alone.

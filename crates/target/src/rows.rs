@@ -72,6 +72,51 @@ macro_rules! registers {
 }
 pub(crate) use registers;
 
+/// The instruction words of a row. Each has its fixed bits, and the field that each slot's operand goes in.
+#[derive(Clone, Copy)]
+pub(crate) struct Words<Field, const MAX: usize> {
+    pub words: [(u32, [Field; 5]); MAX],
+    pub count: usize,
+}
+
+impl<Field, const MAX: usize> Words<Field, MAX> {
+    pub fn as_slice(&self) -> &[(u32, [Field; 5])] {
+        &self.words[..self.count]
+    }
+}
+
+pub(crate) const fn number(digits: &[u8], radix: u32) -> u32 {
+    match digits {
+        [] => 0,
+        [rest @ .., last] => number(rest, radix) * radix + (*last as char).to_digit(radix).expect("a digit"),
+    }
+}
+
+/// Reads [`Words`] such as `11000000 dn; 0B000000 -m`, and gives the text that is left too. The constant function
+/// `$field` turns a letter into a field. It is a macro because such a function cannot be passed.
+macro_rules! parse_words {
+    ($text:expr, $slots:expr, $field:ident) => {{
+        let mut out = $crate::rows::Words { words: [(0, [$field(b'-'); 5]); _], count: 0 };
+        let mut rest = $text.as_bytes();
+        while !rest.is_empty() {
+            let (digits, letters) = rest.split_at(8);
+            out.words[out.count].0 = $crate::rows::number(digits, 16);
+            rest = letters;
+            let mut slot = 0;
+            while slot < $slots.len() {
+                out.words[out.count].1[slot] = $field(letters[slot + 1]);
+                slot += 1;
+                rest = letters.split_at(slot + 1).1;
+            }
+            out.count += 1;
+            let [b';', b' ', next @ ..] = rest else { break };
+            rest = next;
+        }
+        (out, rest)
+    }};
+}
+pub(crate) use parse_words;
+
 /// The index of an instruction in its target's tables, and its operands. `trap` stands in for `UNREACHABLE`.
 #[inline]
 pub(crate) fn row<'a>(

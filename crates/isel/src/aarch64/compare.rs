@@ -1,7 +1,7 @@
 //! Comparisons, and the instructions that use their results.
 
 use super::{ZERO, input_or_zero, integers};
-use crate::common::{input_as, width};
+use crate::common::{input_as, integer_parts, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -28,12 +28,6 @@ const FLOAT_CONDITIONS: [&[Condition]; 16] = [
     &[Ne],
     &[Vs, Vc],
 ];
-
-/// The parts of a `G_ICMP`, with a constant on the right.
-fn integer_parts(s: &Selector<'_>, inst: Inst) -> (IntPredicate, Reg, Reg) {
-    let (predicate, a, b) = s.func.icmp(inst);
-    if s.func.constant_value(a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) }
-}
 
 fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
     let (predicate, a, b) = integer_parts(s, inst);

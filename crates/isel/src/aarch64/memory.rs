@@ -48,20 +48,15 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
     s.emit(form.0, operands![value, base, form.1])
 }
 
-/// Whether an access must be ordered with others, beyond being indivisible.
-fn is_ordered(access: MemAccess) -> bool {
-    !matches!(access.ordering, None | Some(Ordering::Unordered | Ordering::Relaxed))
-}
-
 /// Reads the bytes of `inst` into `to`, which may be wider.
 pub(super) fn load(s: &mut Selector<'_>, to: Reg, inst: Inst, signed: bool) -> Option<()> {
     let (pointer, memory, w) = (s.func.reg(inst, 1), s.func.mem(inst), width(s, to));
     let bits = memory.ty.bits();
-    if signed && !is_ordered(memory) {
+    if signed && !memory.is_ordered() {
         return emit(s, signed_load(bits, w == 1)?, to.into(), pointer);
     }
     let low = if signed || w == 1 && bits < 64 { s.func.new_reg_in(GPR32) } else { to };
-    if is_ordered(memory) {
+    if memory.is_ordered() {
         let pointer = s.input(pointer);
         s.emit([LDARB, LDARH, LDARW, LDARX][size(memory)?], operands![low, pointer]);
     } else {
@@ -82,7 +77,7 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     } else {
         input_or_zero(s, value)
     };
-    if !is_ordered(memory) {
+    if !memory.is_ordered() {
         return emit(s, forms, value, pointer);
     }
     let pointer = s.input(pointer);

@@ -44,7 +44,7 @@ const DIRECT: &[(Opcode, Pair)] = &[
 
 impl Patterns for AArch64 {
     const FLAGS: Option<PhysReg> = Some(NZCV);
-    const LOW_HALF: SubReg = SUB_32;
+    const LOW_HALF: Option<SubReg> = Some(SUB_32);
 
     fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         match s.func.opcode(inst) {

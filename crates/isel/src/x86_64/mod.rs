@@ -21,7 +21,7 @@ const INT_CLASSES: [RegClass; 2] = [GR32, GR64];
 
 impl Patterns for X86 {
     const FLAGS: Option<PhysReg> = Some(EFLAGS);
-    const LOW_HALF: SubReg = SUB_32BIT;
+    const LOW_HALF: Option<SubReg> = Some(SUB_32BIT);
 
     fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         match s.func.opcode(inst) {

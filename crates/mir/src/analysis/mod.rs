@@ -4,8 +4,10 @@ mod cfg;
 mod dominators;
 mod liveness;
 mod loops;
+mod webs;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use liveness::{UnitEffects, live_in_units};
 pub use loops::loop_depths;
+pub use webs::Webs;

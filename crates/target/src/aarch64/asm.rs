@@ -38,7 +38,7 @@ pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut 
 }
 
 fn immediate(encoding: &Encoding, field: Field, value: i64, next: Option<&Operand>) -> String {
-    let (word, index) = (encoding.words[0].0, value as usize);
+    let (word, index) = (encoding.words()[0].0, value as usize);
     match field {
         Field::Condition(_) => CONDITIONS[index].to_owned(),
         Field::Opposite => CONDITIONS[index ^ 1].to_owned(),

@@ -27,7 +27,7 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
         Operand::Phys(reg) => func.isa.reg(reg).units & scratch() != 0,
         _ => false,
     };
-    if encoding.count > 1 && operands.iter().any(is_scratch) {
+    if encoding.words().len() > 1 && operands.iter().any(is_scratch) {
         return Err(Error::new("an operand is in a register that the sequence overwrites"));
     }
     for &(base, fields) in encoding.words() {

@@ -4,6 +4,7 @@
 //! [`Field`]; `-` is nowhere). A row of several words separates them with `;`. After the last, `*N` gives the scale
 //! of an offset, and `v` has vector registers written as `v0`, not `q0`.
 
+use crate::rows::{Words, number, parse_words};
 use mirlin_mir::Slot;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,59 +38,27 @@ pub(super) enum Field {
     Target(u32),
 }
 
-const MAX_WORDS: usize = 5;
-
 #[derive(Clone, Copy)]
 pub(super) struct Encoding {
-    pub words: [(u32, [Field; 5]); MAX_WORDS],
-    pub count: usize,
+    words: Words<Field, 5>,
     pub scale: i64,
     pub vector_names: bool,
 }
 
 impl Encoding {
     pub const fn parse(text: &str, slots: &[Slot]) -> Encoding {
-        let mut out = Encoding {
-            words: [(0, [Field::Omitted; 5]); MAX_WORDS],
-            count: 0,
-            scale: 1,
-            vector_names: false,
-        };
-        let mut rest = text.as_bytes();
-        while !rest.is_empty() {
-            let (digits, letters) = rest.split_at(8);
-            out.words[out.count].0 = number(digits, 16);
-            rest = letters;
-            let mut slot = 0;
-            while slot < slots.len() {
-                out.words[out.count].1[slot] = field(letters[slot + 1]);
-                slot += 1;
-                rest = letters.split_at(slot + 1).1;
-            }
-            out.count += 1;
-            match rest {
-                [b';', b' ', next @ ..] => {
-                    rest = next;
-                    continue;
-                }
-                [b' ', b'*', scale @ ..] => out.scale = number(scale, 10) as i64,
-                [b' ', b'v'] => out.vector_names = true,
-                _ => assert!(rest.is_empty(), "each slot needs one field"),
-            }
-            break;
+        let (words, rest) = parse_words!(text, slots, field);
+        let mut out = Encoding { words, scale: 1, vector_names: false };
+        match rest {
+            [b' ', b'*', scale @ ..] => out.scale = number(scale, 10) as i64,
+            [b' ', b'v'] => out.vector_names = true,
+            _ => assert!(rest.is_empty(), "each slot needs one field"),
         }
         out
     }
 
     pub fn words(&self) -> &[(u32, [Field; 5])] {
-        &self.words[..self.count]
-    }
-}
-
-const fn number(digits: &[u8], radix: u32) -> u32 {
-    match digits {
-        [] => 0,
-        [rest @ .., last] => number(rest, radix) * radix + (*last as char).to_digit(radix).expect("a digit"),
+        self.words.as_slice()
     }
 }
 
