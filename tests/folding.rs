@@ -64,7 +64,7 @@ fn identical_tails_are_merged() {
             "TEST32rr $edi, $edi; JCC_1 %bb.2, 4",
             "$eax = MOV32ri N",
             "$eax = ADD32rr $eax, $esi",
-            "RET64 $eax",
+            "RET64 implicit $eax",
         ),
         (
             &AARCH64,
@@ -137,7 +137,7 @@ fn a_delay_slot_takes_only_what_is_safe_there() {
         let filled = after_text("delay-slot-filler", &MIPS, &format!("{body}; {ending}"));
         let entry = filled.split_once("bb.1:").unwrap().0;
         assert_eq!(
-            entry.lines().find_map(|line| line.trim().strip_prefix("delay-slot ")),
+            entry.lines().find(|line| line.contains("delay-slot")).map(|line| line.trim().replace("delay-slot ", "")).as_deref(),
             expected,
             "{filled}"
         );

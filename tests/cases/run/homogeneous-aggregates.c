@@ -3,6 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#ifdef __SIZEOF_INT128__
+typedef __int128 Wide;
+#else
+typedef long long Wide;
+#endif
+#define HALF (4 * sizeof(Wide))
+
 typedef struct { float a, b, c; } Floats;
 typedef struct { double a, b; } Doubles;
 typedef struct { long a, b; } Longs;
@@ -11,7 +18,7 @@ typedef short Short __attribute__((vector_size(8)));
 typedef int Long __attribute__((vector_size(16)));
 
 Floats floats(Floats a, Floats b, Floats c, float d, Doubles e, Short f, Long g, Short h);
-Large integers(int a, __int128 b, long c, long d, long e, Longs f, int g, __int128 h);
+Large integers(int a, Wide b, long c, long d, long e, Longs f, int g, Wide h);
 double variadic(int count, ...);
 
 #ifndef ONLY_CALLER
@@ -19,8 +26,8 @@ Floats floats(Floats a, Floats b, Floats c, float d, Doubles e, Short f, Long g,
   return (Floats){a.a + 2 * b.b + 3 * c.c, c.a + 5 * d + 7 * e.b, f[3] + 11 * g[2] + 13 * h[1]};
 }
 
-Large integers(int a, __int128 b, long c, long d, long e, Longs f, int g, __int128 h) {
-  return (Large){a + (long)(b >> 64) + 2 * (long)b, c + 3 * d + 5 * e + 7 * f.a + 11 * f.b, g + (long)(h >> 64)};
+Large integers(int a, Wide b, long c, long d, long e, Longs f, int g, Wide h) {
+  return (Large){a + (long)(b >> HALF) + 2 * (long)b, c + 3 * d + 5 * e + 7 * f.a + 11 * f.b, g + (long)(h >> HALF)};
 }
 
 double variadic(int count, ...) {
@@ -42,7 +49,7 @@ int main(void) {
   Floats x = {1, 2, 3}, y = {4, 5, 6};
   Longs l = {7, 8};
   Floats f = floats(x, y, (Floats){7, 8, 9}, 10, (Doubles){11, 12}, (Short){1, 2, 3, 4}, (Long){5, 6, 7, 8}, (Short){9, 10});
-  Large i = integers(1, ((__int128)2 << 64) + 3, 4, 5, 6, l, 9, (__int128)10 << 64);
+  Large i = integers(1, ((Wide)2 << HALF) + 3, 4, 5, 6, l, 9, (Wide)10 << HALF);
   printf("%g %g %g %ld %ld %ld %g\n", f.a, f.b, f.c, i.a, i.b, i.c, variadic(5, x, l, y, l, x, l, y, l, x, l));
 }
 #endif

@@ -1,4 +1,5 @@
 // Guaranteed tail calls run in constant stack at every level, with arguments on the stack too.
+// not by llc on MIPS: it makes no tail calls there, and aborts.
 // not interpreted: it keeps a frame for every call.
 #include <stdio.h>
 

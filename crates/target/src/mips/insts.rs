@@ -37,8 +37,7 @@ const LOAD: Effects = Effects::of(Traits::LOADS);
 const STORE: Effects = Effects::of(Traits::STORES);
 const EFFECT: Effects = Effects::of(Traits::EFFECT);
 const PSEUDO: Effects = Effects::of(Traits::PSEUDO);
-const SPOILS: Effects = Effects::regs(&[], &[HI0, LO0]);
-const ACCUMULATES: Effects = Effects::regs(&[], &[AC0]);
+const ACCUMULATES: Effects = Effects::regs(&[], &[HI0, LO0]);
 const COLLECTS: Effects = Effects::regs(&[AC0], &[]);
 const COMPARES: Effects = Effects::regs(&[], &[FCC0]);
 /// Replaces the bits of the word at a0 that are under the mask a3 by a2, if they are a1. Leaves those found in v0.
@@ -98,7 +97,7 @@ instructions! {
     INS              "ins {0}, {1}, {2}, {3}"     (R) = (R, BIT, WIDTH, R)     "7C000004 tshe-"   KEEPS;
 
     // Multiplication and division.
-    MUL              "mul {0}, {1}, {2}"          (R) = (R, R)                 "70000002 dst"     SPOILS;
+    MUL              "mul {0}, {1}, {2}"          (R) = (R, R)                 "70000002 dst"     ACCUMULATES;
     MULT             "mult {0}, {1}"              () = (R, R)                  "00000018 st"      ACCUMULATES;
     MULTu            "multu {0}, {1}"             () = (R, R)                  "00000019 st"      ACCUMULATES;
     SDIV             "div $zero, {0}, {1}"        () = (R, R)                  "0000001A st"      ACCUMULATES;
