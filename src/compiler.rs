@@ -165,8 +165,12 @@ impl Compiler {
         mut output: impl FnMut(&Function, &mir::SymbolTable) -> Result<()>,
     ) -> Result<()> {
         self.workspace.take_if(|(arch, _)| *arch != target.arch);
-        let fresh =
-            || (target.arch, Workspace { rules: Rules::new(target), allocator: Allocator::default() });
+        let fresh = || {
+            (
+                target.arch,
+                Workspace { rules: Rules::new(target), allocator: Allocator::default(), phis: Vec::new() },
+            )
+        };
         let (_, workspace) = self.workspace.get_or_insert_with(fresh);
         let (optimize, verify) = (self.options.opt_level != OptLevel::O0, self.options.verify);
 

@@ -40,7 +40,7 @@ pub use builder::*;
 pub use compiler::*;
 pub use interpreter::Interpreter;
 pub use jit::*;
-pub use mirlin_mir::{Error, FloatPredicate, IntPredicate, Linkage, Param, Result, Signature, Type};
+pub use mirlin_mir::{Error, FloatPredicate, IntPredicate, Linkage, Param, Result, Shape, Signature, Type};
 pub use module::*;
 pub use options::*;
 

@@ -3,6 +3,7 @@
 use crate::{FunctionBuilder, Linkage, Signature, Type};
 use mirlin_mir::{self as mir, Error, Result, Source, Symbol, SymbolKind};
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// A machine to compile for.
 #[derive(Clone, Copy)]
@@ -32,6 +33,23 @@ impl Target {
     /// The integer type that is as wide as a pointer.
     pub fn word(self) -> Type {
         self.0.isa.word()
+    }
+
+    /// A parameter or result that is a struct, union or array by value, passed as this target's C compiler would.
+    ///
+    /// Its [`Value`](crate::Value) is a pointer to the bytes. A callee has its own copy of a parameter. A call's result
+    /// is in the caller's frame, and lasts until that same call runs again or the caller returns.
+    ///
+    /// ```
+    /// # use mirlin::*;
+    /// // div_t div(int, int);
+    /// let div_t = Shape::structure([Shape::int(Type::S32), Shape::int(Type::S32)]);
+    /// let div = Signature::new([Param::I32, Param::I32], [Target::host()?.aggregate(&div_t)]);
+    /// assert_eq!(div_t.offsets(), [0, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn aggregate(self, shape: &crate::Shape) -> crate::Param {
+        shape.param(self.pointer())
     }
 }
 
@@ -108,14 +126,29 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Tells one module or builder from every other, so that an id cannot be taken to the wrong one.
+/// No output depends on it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Stamp(u32);
+
+impl Stamp {
+    pub fn new() -> Stamp {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Stamp(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// A name in a [`Module`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct SymbolId(pub(crate) Symbol);
+pub struct SymbolId {
+    pub(crate) symbol: Symbol,
+    pub(crate) module: Stamp,
+}
 
 /// A declared function: what is needed to call it or to build its body.
 #[derive(Clone, Debug)]
 pub struct FunctionId {
-    pub(crate) symbol: Symbol,
+    pub(crate) symbol: SymbolId,
     pub(crate) signature: Signature,
     pub(crate) target: Target,
 }
@@ -123,7 +156,12 @@ pub struct FunctionId {
 impl FunctionId {
     /// The function's name, for taking its address.
     pub fn symbol(&self) -> SymbolId {
-        SymbolId(self.symbol)
+        self.symbol
+    }
+
+    /// The signature that it was declared with.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
     }
 }
 
@@ -180,12 +218,13 @@ impl Data {
 pub struct Module {
     pub(crate) target: Target,
     pub(crate) inner: mir::Module,
+    pub(crate) stamp: Stamp,
 }
 
 impl Module {
     /// An empty module.
     pub fn new(target: Target) -> Module {
-        Module { target, inner: mir::Module::new(target.0.isa) }
+        Module { target, inner: mir::Module::new(target.0.isa), stamp: Stamp::new() }
     }
 
     /// Reads a module from text.
@@ -200,7 +239,7 @@ impl Module {
                 mir::text::parse_module(text.source, target.0.isa, &read_embedded)?
             }
         };
-        Ok(Module { target, inner })
+        Ok(Module { target, inner, stamp: Stamp::new() })
     }
 
     /// The target that the module is for.
@@ -208,10 +247,10 @@ impl Module {
         self.target
     }
 
-    fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<Symbol> {
+    fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<SymbolId> {
         let symbol = self.inner.symbols.declare(name, kind)?;
         self.inner.symbols[symbol].linkage = linkage;
-        Ok(symbol)
+        Ok(SymbolId { symbol, module: self.stamp })
     }
 
     /// Declares a function. If it is never defined, the linker or the JIT's host must provide it.
@@ -230,12 +269,14 @@ impl Module {
 
     /// Declares a data object. If it is never defined, the linker or the JIT's host must provide it.
     pub fn declare_data(&mut self, name: &str, linkage: Linkage) -> Result<SymbolId> {
-        self.declare(name, SymbolKind::Data, linkage).map(SymbolId)
+        self.declare(name, SymbolKind::Data, linkage)
     }
 
-    fn check_declared(&self, symbol: Symbol, kinds: &[SymbolKind]) -> Result<()> {
-        if self.inner.symbols.contains(symbol) && kinds.contains(&self.inner.symbols[symbol].kind) {
-            return Ok(());
+    pub(crate) fn check_declared(&self, id: SymbolId, kinds: &[SymbolKind]) -> Result<Symbol> {
+        let symbols = &self.inner.symbols;
+        if id.module == self.stamp && symbols.contains(id.symbol) && kinds.contains(&symbols[id.symbol].kind)
+        {
+            return Ok(id.symbol);
         }
         Err(Error::new("the symbol was declared in another module, or as another kind of thing"))
     }
@@ -262,15 +303,15 @@ impl Module {
             symbols[symbol].defined = false;
         }
         Ok(FunctionId {
-            symbol: func.symbol,
+            symbol: SymbolId { symbol: func.symbol, module: self.stamp },
             signature: func.signature.unwrap_or_default(),
             target: self.target,
         })
     }
 
     /// Gives a data object its contents. After an error the module is as it was.
-    pub fn define_data(&mut self, SymbolId(symbol): SymbolId, contents: Data) -> Result<()> {
-        self.check_declared(symbol, &[SymbolKind::Data])?;
+    pub fn define_data(&mut self, symbol: SymbolId, contents: Data) -> Result<()> {
+        let symbol = self.check_declared(symbol, &[SymbolKind::Data])?;
         if !contents.align.is_power_of_two() || contents.align > mir::Frame::MAX_SIZE {
             return Err(Error::new(format!(
                 "the alignment {} is not a power of two up to 2^30",
@@ -282,8 +323,8 @@ impl Module {
             match piece {
                 Piece::Bytes(bytes) => data.push_bytes(&bytes)?,
                 Piece::Zeros(count) => data.push_zeros(count)?,
-                Piece::Address(SymbolId(target), offset) => {
-                    self.check_declared(target, &[SymbolKind::Data, SymbolKind::Function])?;
+                Piece::Address(target, offset) => {
+                    let target = self.check_declared(target, &[SymbolKind::Data, SymbolKind::Function])?;
                     data.push_address(self.target.pointer().bytes() as u8, target, offset, None)?;
                 }
             }

@@ -2,7 +2,7 @@
 
 use crate::{OptLevel, Options};
 use mirlin_legalize::Rules;
-use mirlin_mir::{Error, Function, Properties, Result, SymbolTable, text, verify};
+use mirlin_mir::{Error, Function, Inst, Properties, Reg, Result, SymbolTable, text, verify};
 use mirlin_regalloc::Allocator;
 use mirlin_target::Context;
 use std::io::Write;
@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 pub(crate) struct Workspace {
     pub rules: Rules,
     pub allocator: Allocator,
+    /// The PHIs that were just made, each with its variable.
+    pub phis: Vec<(Reg, Inst)>,
 }
 
 pub(crate) struct Pass {
@@ -27,6 +29,7 @@ pub(crate) struct Pass {
 }
 
 const NONE: Properties = Properties::empty();
+const SSA: Properties = Properties::SSA;
 const LEGALIZED: Properties = Properties::LEGALIZED;
 const BANKED: Properties = Properties::BANKED;
 const SELECTED: Properties = Properties::SELECTED;
@@ -40,7 +43,8 @@ pub(crate) static PASSES: &[Pass] = {
     &[
         // Its work is done by the time that there is a function. It has a row so that it has a name and a time.
         Pass { name: "irtranslator",       level: O0, needs: NONE,      gives: NONE,      done: NONE,     run: |_, _, _| Ok(()) },
-        Pass { name: "legalizer",          level: O0, needs: NONE,      gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, &w.rules) },
+        Pass { name: "phi-synthesis",      level: O0, needs: NONE,      gives: SSA,       done: SSA,      run: |f, _, w| legalize::synthesize_phis(f).map(|phis| w.phis = phis) },
+        Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, &w.rules) },
         Pass { name: "regbankselect",      level: O0, needs: LEGALIZED, gives: BANKED,    done: SELECTED, run: |f, _, _| isel::select_banks(f) },
         Pass { name: "instruction-select", level: O0, needs: BANKED,    gives: SELECTED,  done: SELECTED, run: |f, cx, _| isel::select_instructions(f, cx) },
         Pass { name: "finalize-isel",      level: O0, needs: SELECTED,  gives: NONE,      done: NO_VREGS, run: |f, cx, _| isel::finalize(f, cx) },
@@ -52,6 +56,9 @@ pub(crate) static PASSES: &[Pass] = {
         Pass { name: "branch-relaxation",  level: O0, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::relax_branches(f, cx) },
     ]
 };
+
+/// The row that makes SSA form. Every later one needs that, so no start point skips it.
+const SYNTHESIS: usize = 1;
 
 /// The time that each pass has taken, and after them the time for output.
 pub(crate) struct Timings(Option<Vec<Duration>>);
@@ -83,6 +90,7 @@ pub(crate) struct Pipeline {
     rows: Range<usize>,
     pub stops_early: bool,
     level: OptLevel,
+    trace_phi: bool,
     print: bool,
 }
 
@@ -123,6 +131,7 @@ impl Pipeline {
             rows,
             stops_early: stop.is_some(),
             level: options.opt_level,
+            trace_phi: options.trace_phi,
             print: options.print_after_all,
         })
     }
@@ -135,8 +144,8 @@ impl Pipeline {
         timings: &mut Timings,
     ) -> Result<()> {
         // Banks and classes that a user chose may not suit the instructions, which shows only after selection.
-        let checks = cx.verify || !func.properties.is_empty();
-        for row in self.rows.clone() {
+        let checks = cx.verify || func.properties.is_lowered();
+        for row in (self.rows.start > SYNTHESIS).then_some(SYNTHESIS).into_iter().chain(self.rows.clone()) {
             let pass = &PASSES[row];
             if func.properties.intersects(pass.done)
                 || pass.level == OptLevel::O2 && self.level == OptLevel::O0
@@ -148,6 +157,9 @@ impl Pipeline {
             func.properties |= pass.gives;
             let result = result.and_then(|()| if checks { verify(func, cx.symbols) } else { Ok(()) });
             result.map_err(|error| func.explain(error, cx.symbols).in_pass(pass.name))?;
+            if self.trace_phi && row == SYNTHESIS {
+                trace(func, cx.symbols, &workspace.phis);
+            }
             if self.print {
                 print(func, cx.symbols, pass.name);
             }
@@ -172,5 +184,20 @@ fn print(func: &Function, symbols: &SymbolTable, pass: &str) {
     let mut out = format!("# *** IR Dump After {pass} ***\n");
     text::print_function(func, symbols, &mut out);
     // A dump that nobody reads is no reason to stop compiling.
+    let _ = std::io::stderr().write_all(out.as_bytes());
+}
+
+fn trace(func: &Function, symbols: &SymbolTable, phis: &[(Reg, Inst)]) {
+    let mut out = String::new();
+    for &(variable, phi) in phis {
+        let (function, result) = (&symbols[func.symbol].name, func.reg(phi, 0));
+        out += &format!(
+            "{function}: in {}, PHI {result} merges {}\n",
+            func.block_of(phi),
+            func.name_of(variable)
+        );
+        func.phi_inputs(phi)
+            .for_each(|(value, from)| out += &format!("  from {from}: {}\n", func.name_of(value)));
+    }
     let _ = std::io::stderr().write_all(out.as_bytes());
 }

@@ -108,7 +108,10 @@ fn a_mistake_in_building_is_an_error_and_leaves_the_module_usable() {
         b.ret(&[result]);
         module.define_function(b).map_err(|error| error.to_string())
     };
-    assert_eq!(refusal(&|_| foreign).unwrap_err(), "in function 'f': a value of another function is used");
+    assert_eq!(
+        refusal(&|_| foreign).unwrap_err(),
+        "in function 'f': %0 of another builder is used in %bb.0\nnote: it was made by a builder of 'g'"
+    );
     assert_eq!(refusal(&|b| b.param(1)).unwrap_err(), "in function 'f': the function has no parameter 1");
     assert_eq!(
         refusal(&|b| b.int(Type::S8, 1)).unwrap_err(),

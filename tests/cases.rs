@@ -59,6 +59,10 @@ fn program(case: &Case, machine: &Machine, level: &str) {
     );
     run(&mut machine.mirlin(level, &input, &object));
     let expected = run(&mut machine.link(&[&object], &["-pie"]));
+    assert!(
+        case.directives("prints:").next().is_none() || expected.lines().eq(case.directives("prints:")),
+        "{expected}"
+    );
 
     run(machine.mirlin(level, &input, &object).args([
         "-relocation-model=static",

@@ -137,7 +137,11 @@ fn a_delay_slot_takes_only_what_is_safe_there() {
         let filled = after_text("delay-slot-filler", &MIPS, &format!("{body}; {ending}"));
         let entry = filled.split_once("bb.1:").unwrap().0;
         assert_eq!(
-            entry.lines().find(|line| line.contains("delay-slot")).map(|line| line.trim().replace("delay-slot ", "")).as_deref(),
+            entry
+                .lines()
+                .find(|line| line.contains("delay-slot"))
+                .map(|line| line.trim().replace("delay-slot ", ""))
+                .as_deref(),
             expected,
             "{filled}"
         );

@@ -1,6 +1,6 @@
 //! Instructions given operand by operand, with LLVM's names: a target's own, or generic ones beside them.
 
-use super::{Access, Block, FunctionBuilder, Value};
+use super::{Access, Block, FunctionBuilder, Owner, Value};
 use crate::{FloatPredicate, IntPredicate, SymbolId, Target, Type};
 use mirlin_mir::{self as mir, Error, Isa, MemAccess, Properties, Result};
 
@@ -43,7 +43,7 @@ lookups! {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct StackObject {
     slot: mir::StackSlot,
-    owner: mir::Symbol,
+    owner: Owner,
 }
 
 /// An operand for [`FunctionBuilder::instruction`]. The commonest kinds convert into it with `into`.
@@ -121,6 +121,9 @@ pub enum Property {
     NoVRegs,
     /// It has its prologue and epilogues.
     FrameLowered,
+    /// No virtual register has two definitions. This one is not inferred: it holds unless it is declared not to,
+    /// as [`FunctionBuilder::variable`] does. A register may then have several, if all are `COPY`.
+    Ssa,
 }
 
 impl FunctionBuilder {
@@ -140,12 +143,12 @@ impl FunctionBuilder {
     /// A virtual register of a class, for an instruction to define.
     pub fn new_value_in(&mut self, class: RegisterClass) -> Value {
         let class = mir::RegClass(self.index(class.0) as u8);
-        Value { reg: self.func.new_reg_in(class), owner: self.func.symbol }
+        Value { reg: self.func.new_reg_in(class), owner: self.owner }
     }
 
     /// `size` new bytes in the frame, for instructions to name.
     pub fn new_stack_object(&mut self, size: u64, align: u64) -> StackObject {
-        StackObject { slot: self.func.frame.allocate(size, align), owner: self.func.symbol }
+        StackObject { slot: self.func.frame.allocate(size, align), owner: self.owner }
     }
 
     /// Declares whether the function has a property. The verifier checks that it does.
@@ -181,13 +184,9 @@ impl FunctionBuilder {
             Operand::NoRegister => mir::Operand::NoReg,
             Operand::Immediate(value) => value.into(),
             Operand::Block(block) => self.target(block).into(),
-            Operand::Symbol(symbol) => symbol.0.into(),
-            Operand::Stack(StackObject { slot, owner })
-                if owner == self.func.symbol && self.func.frame.objects.is_valid(slot) =>
-            {
-                slot.into()
-            }
-            Operand::Stack(_) => self.fail("a stack object of another function is used").reg.into(),
+            Operand::Symbol(symbol) => self.named(symbol),
+            Operand::Stack(StackObject { slot, owner }) if self.owns(owner, slot) => slot.into(),
+            Operand::Stack(_) => mir::Operand::NoReg,
             Operand::IntPredicate(predicate) => predicate.into(),
             Operand::FloatPredicate(predicate) => predicate.into(),
             Operand::SubRegister(index) => sub(self, index).into(),

@@ -1,6 +1,7 @@
-//! Building a function. This file has blocks, control flow and calls; `values` has the other
+//! Building a function. This file has ids, blocks, variables and control flow; `calls` and `values` have the other
 //! portable instructions, and `machine` those that are given operand by operand.
 
+mod calls;
 mod machine;
 mod values;
 
@@ -9,31 +10,49 @@ pub use machine::{
 };
 pub use values::Access;
 
-use crate::{FunctionId, Signature, Type};
+use crate::module::Stamp;
+use crate::{FunctionId, SymbolId, Type};
 use mirlin_mir::op::*;
-use mirlin_mir::{self as mir, Error, Function, Inst, InstFlags, Position, Reg, Result, SourceLoc, Symbol};
+use mirlin_mir::{self as mir, Error, Function, Inst, Position, Reg, Result, SourceLoc};
 use std::collections::BTreeMap;
+
+/// The builder that an id came from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+struct Owner {
+    function: SymbolId,
+    builder: Stamp,
+}
+
+/// A mistake, and if it is the use of another builder's id, that builder.
+struct Mistake(Error, Option<Owner>);
 
 /// A value in one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Value {
     reg: Reg,
-    owner: Symbol,
+    owner: Owner,
 }
+
+/// A register of one function that may be written many times. mirlin places the PHIs that this calls for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Variable(Value);
 
 /// A basic block of one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Block {
     block: mir::Block,
-    owner: Symbol,
+    owner: Owner,
 }
 
-/// Builds the body of a function in SSA form, appending to one block at a time. It starts in the entry block.
+/// Builds the body of a function, appending to one block at a time. It starts in the entry block.
+///
+/// A [`Value`] can be used wherever its definition has surely run. To merge values, set a [`Variable`] on each path.
 ///
 /// No method fails: a mistake, such as a wrong type or a block with no end, is reported by
 /// [`Module::define_function`](crate::Module::define_function).
 pub struct FunctionBuilder {
     func: Function,
+    owner: Owner,
     at: Position,
     /// The `G_PARAMS`, unless the builder is raw.
     params: Option<Inst>,
@@ -43,7 +62,7 @@ pub struct FunctionBuilder {
     phis: BTreeMap<Reg, Vec<mir::Operand>>,
     /// By block: whether it is in the layout.
     placed: Vec<bool>,
-    mistake: Option<Error>,
+    mistake: Option<Mistake>,
 }
 
 impl FunctionBuilder {
@@ -58,13 +77,14 @@ impl FunctionBuilder {
     /// Starts a body in LLVM's style, which takes its parameters from physical registers itself, and in which a
     /// block may fall through to the next. Fill it with [`FunctionBuilder::instruction`].
     pub fn raw(function: &FunctionId) -> FunctionBuilder {
-        let mut func = Function::new(function.target.0.isa, function.symbol);
+        let mut func = Function::new(function.target.0.isa, function.symbol.symbol);
         let at = Position::end_of(func.new_block());
         func.layout.push(at.block);
         func.signature = Some(function.signature.clone());
         let declared = [mir::Properties::empty(); 2];
         FunctionBuilder {
             func,
+            owner: Owner { function: function.symbol, builder: Stamp::new() },
             at,
             params: None,
             declared,
@@ -74,14 +94,11 @@ impl FunctionBuilder {
         }
     }
 
-    pub(crate) fn symbol(&self) -> Symbol {
-        self.func.symbol
+    pub(crate) fn symbol(&self) -> SymbolId {
+        self.owner.function
     }
 
     pub(crate) fn finish(mut self, module: &mir::Module) -> Result<Function> {
-        if !std::ptr::eq(module.isa, self.func.isa) {
-            self.fail("the function was declared in a module for another target");
-        }
         for (result, operands) in std::mem::take(&mut self.phis) {
             self.func.def(result).into_iter().for_each(|phi| self.func.replace(phi, G_PHI, &operands));
         }
@@ -93,24 +110,51 @@ impl FunctionBuilder {
         let [set, values] = self.declared;
         self.func.properties = (mir::text::infer_properties(&self.func) - set) | values;
         match self.mistake {
-            Some(mistake) => Err(self.func.explain(mistake, &module.symbols)),
+            Some(Mistake(mut error, maker)) => {
+                if let Some(Owner { function, .. }) = maker {
+                    let is_known = function.module == self.owner.function.module
+                        && module.symbols.contains(function.symbol);
+                    error = error.with_note(Error::new(match is_known {
+                        true => {
+                            format!("it was made by a builder of '{}'", module.symbols[function.symbol].name)
+                        }
+                        false => "it was made by a builder for another module".to_owned(),
+                    }));
+                }
+                Err(self.func.explain(error, &module.symbols))
+            }
             None => mir::verify(&self.func, &module.symbols).map(|()| self.func),
         }
     }
 
     /// Records a mistake, and gives a value to carry on with.
     fn fail(&mut self, message: impl Into<String>) -> Value {
-        self.mistake.get_or_insert(Error::new(message));
+        self.mistake.get_or_insert(Mistake(Error::new(message), None));
         self.fresh(Type::NONE)
     }
 
     fn fresh(&mut self, ty: Type) -> Value {
-        Value { reg: self.func.new_reg(ty), owner: self.func.symbol }
+        Value { reg: self.func.new_reg(ty), owner: self.owner }
+    }
+
+    /// Whether `id`, which `maker` made, belongs here. If not, that is a mistake.
+    fn owns(&mut self, maker: Owner, id: impl std::fmt::Display) -> bool {
+        if maker != self.owner {
+            let message = format!("{id} of another builder is used in {}", self.at.block);
+            self.mistake.get_or_insert(Mistake(Error::new(message), Some(maker)));
+        }
+        maker == self.owner
     }
 
     fn reg(&mut self, value: Value) -> Reg {
-        let is_ours = value.owner == self.func.symbol && self.func.regs.is_valid(value.reg);
-        if is_ours { value.reg } else { self.fail("a value of another function is used").reg }
+        if self.owns(value.owner, value.reg) { value.reg } else { self.func.new_reg(Type::NONE) }
+    }
+
+    fn named(&mut self, id: SymbolId) -> mir::Operand {
+        if id.module != self.owner.function.module {
+            self.fail(format!("a symbol of another module is used in {}", self.at.block));
+        }
+        id.symbol.into()
     }
 
     fn input(&mut self, value: Value) -> mir::Operand {
@@ -122,15 +166,11 @@ impl FunctionBuilder {
     }
 
     fn target(&mut self, block: Block) -> mir::Block {
-        if block.owner == self.func.symbol && self.func.blocks.is_valid(block.block) {
-            return block.block;
-        }
-        self.fail("a block of another function is used");
-        self.at.block
+        if self.owns(block.owner, block.block) { block.block } else { self.at.block }
     }
 
     fn value(&mut self, opcode: mir::Opcode, ty: Type, inputs: &[mir::Operand]) -> Value {
-        Value { reg: self.func.insert_value(self.at, opcode, ty, inputs).1, owner: self.func.symbol }
+        Value { reg: self.func.insert_value(self.at, opcode, ty, inputs).1, owner: self.owner }
     }
 
     fn results(
@@ -153,7 +193,7 @@ impl FunctionBuilder {
     /// A parameter, counted from 0.
     pub fn param(&mut self, index: usize) -> Value {
         match self.params.and_then(|params| self.func.defs(params).get(index)?.reg()) {
-            Some(reg) => Value { reg, owner: self.func.symbol },
+            Some(reg) => Value { reg, owner: self.owner },
             None => self.fail(format!("the function has no parameter {index}")),
         }
     }
@@ -167,12 +207,17 @@ impl FunctionBuilder {
     /// Makes a block. Blocks are laid out in the order in which they are first switched to.
     pub fn new_block(&mut self) -> Block {
         self.placed.push(false);
-        Block { block: self.func.new_block(), owner: self.func.symbol }
+        Block { block: self.func.new_block(), owner: self.owner }
     }
 
     /// The block that is being appended to.
     pub fn current_block(&self) -> Block {
-        Block { block: self.at.block, owner: self.func.symbol }
+        Block { block: self.at.block, owner: self.owner }
+    }
+
+    /// Whether the current block has its end: a jump, a branch or a return.
+    pub fn is_ended(&self) -> bool {
+        !self.func.falls_through(self.at.block)
     }
 
     /// Appends to `block` from now on.
@@ -183,13 +228,56 @@ impl FunctionBuilder {
         }
     }
 
-    /// A value that depends on the edge by which the current block is entered.
+    /// A variable. It holds nothing until it is set, and to read it before then, on any path, is a mistake. `name` is
+    /// for messages.
+    ///
+    /// ```
+    /// # use mirlin::*;
+    /// # let mut module = Module::new(Target::host()?);
+    /// # let id = module.declare_function("f", Signature::new([Param::BOOL], [Param::I32]), Linkage::External)?;
+    /// let mut b = FunctionBuilder::new(&id);
+    /// let (result, yes, no, merge) = (b.variable("result", Type::S32), b.new_block(), b.new_block(), b.new_block());
+    /// let condition = b.param(0);
+    /// b.branch(condition, yes, no);
+    /// for (arm, number) in [(yes, 7), (no, 3)] {
+    ///     b.switch_to(arm);
+    ///     let number = b.int(Type::S32, number);
+    ///     b.set(result, number);
+    ///     b.jump(merge);
+    /// }
+    /// b.switch_to(merge);
+    /// let merged = b.get(result);
+    /// b.ret(&[merged]);
+    /// module.define_function(b)?;
+    /// assert_eq!(Interpreter::new(&module)?.call("f", &[1])?, [Some(7)]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn variable(&mut self, name: &str, ty: Type) -> Variable {
+        self.set_property(Property::Ssa, false);
+        let value = self.fresh(ty);
+        self.func.names.insert(value.reg, name.to_owned());
+        Variable(value)
+    }
+
+    /// Copies `value` into a variable.
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        let operands = [self.input(variable.0), self.input(value)];
+        self.func.insert(self.at, COPY, &operands);
+    }
+
+    /// What a variable holds now. Setting it later does not change this value.
+    pub fn get(&mut self, variable: Variable) -> Value {
+        let (ty, input) = (self.type_of(variable.0), self.input(variable.0));
+        self.value(COPY, ty, &[input])
+    }
+
+    /// A value that depends on the edge by which the current block is entered, for a front end that has SSA form.
     /// Give it one input for each predecessor with [`FunctionBuilder::add_incoming`].
     pub fn phi(&mut self, ty: Type) -> Value {
         let at = Position { loc: self.at.loc, ..self.func.start_of(self.at.block) };
         let reg = self.func.insert_value(at, G_PHI, ty, &[]).1;
         self.phis.insert(reg, vec![reg.into()]);
-        Value { reg, owner: self.func.symbol }
+        Value { reg, owner: self.owner }
     }
 
     /// Makes `phi` be `value` when its block is entered from `predecessor`.
@@ -233,56 +321,5 @@ impl FunctionBuilder {
     /// Ends a block whose end is never reached.
     pub fn unreachable(&mut self) {
         self.func.insert(self.at, UNREACHABLE, &[]);
-    }
-
-    fn call_operand(
-        &mut self,
-        callee: mir::Operand,
-        signature: Signature,
-        args: &[Value],
-    ) -> (Inst, Vec<Value>) {
-        let types: Vec<_> = signature.results.iter().map(|result| result.ty).collect();
-        let inputs = [vec![callee, self.func.signatures.push(signature).into()], self.inputs(args)].concat();
-        self.results(G_CALL, types.into_iter(), &inputs)
-    }
-
-    /// Calls a function, and gives its results.
-    pub fn call(&mut self, callee: &FunctionId, args: &[Value]) -> Vec<Value> {
-        self.call_operand(callee.symbol.into(), callee.signature.clone(), args).1
-    }
-
-    /// Calls a variadic function. `extra` describes the arguments that follow the fixed ones.
-    pub fn call_variadic(
-        &mut self,
-        callee: &FunctionId,
-        extra: &[crate::Param],
-        args: &[Value],
-    ) -> Vec<Value> {
-        self.call_operand(
-            callee.symbol.into(),
-            callee.signature.clone().variadic(extra.iter().copied()),
-            args,
-        )
-        .1
-    }
-
-    /// Calls the function at an address.
-    pub fn call_indirect(&mut self, address: Value, signature: &Signature, args: &[Value]) -> Vec<Value> {
-        let address = self.input(address);
-        self.call_operand(address, signature.clone(), args).1
-    }
-
-    /// Ends the block by returning what `callee` returns, with a jump in place of the call at every level.
-    /// The callee's arguments must need no more stack than this function's own.
-    pub fn tail_call(&mut self, callee: &FunctionId, args: &[Value]) {
-        let (call, results) = self.call_operand(callee.symbol.into(), callee.signature.clone(), args);
-        self.func.set_flags(call, InstFlags::MUST_TAIL);
-        self.ret(&results);
-    }
-
-    /// Declares that this function calls one that can return twice. The C library's, such as `setjmp`, are known
-    /// by name.
-    pub fn calls_returns_twice(&mut self) {
-        self.func.frame.exposes_returns_twice = true;
     }
 }

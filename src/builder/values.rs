@@ -152,7 +152,14 @@ impl FunctionBuilder {
 
     /// The address of a function or data object.
     pub fn address_of(&mut self, symbol: SymbolId) -> Value {
-        self.value(G_GLOBAL_VALUE, self.func.isa.pointer(), operands![symbol.0])
+        let symbol = self.named(symbol);
+        self.value(G_GLOBAL_VALUE, self.func.isa.pointer(), &[symbol])
+    }
+
+    /// The address `bytes` bytes from `pointer`.
+    pub fn offset(&mut self, pointer: Value, bytes: i64) -> Value {
+        let bytes = self.int(self.func.isa.word(), bytes.into());
+        self.ptr_add(pointer, bytes)
     }
 
     /// The address of `size` new bytes in the function's frame. It can be used in any block.

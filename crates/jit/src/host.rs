@@ -6,6 +6,7 @@ use mirlin_mir::interp::Host;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// Small objects are cut from mappings of this size.
 const CHUNK_SIZE: u64 = 1 << 20;
@@ -16,7 +17,7 @@ pub struct ProcessHost<'a> {
     compile: &'a dyn Fn(&Module) -> Result<Loaded>,
     /// For each signature, code that makes such a call with values from memory.
     thunks: FxHashMap<Signature, Loaded>,
-    free: std::ops::Range<u64>,
+    free: Range<u64>,
 }
 
 impl<'a> ProcessHost<'a> {
@@ -36,11 +37,16 @@ fn pointer(address: u64) -> Result<*mut u8> {
     Ok(std::ptr::with_exposed_provenance_mut(address as usize))
 }
 
-/// The offset of each value, when they lie one after another.
-fn offsets(values: &[Param]) -> impl Iterator<Item = (Type, u64)> + '_ {
-    values
-        .iter()
-        .scan(0, |end, value| Some((value.ty, std::mem::replace(end, *end + u64::from(value.ty.bytes())))))
+/// Where each value is, when they lie one after another with these sizes.
+fn places(values: &[Param], size: fn(Param) -> u32) -> impl Iterator<Item = (Param, Range<usize>)> + '_ {
+    values.iter().scan(0, move |end, &value| {
+        *end += size(value) as usize;
+        Some((value, *end - size(value) as usize..*end))
+    })
+}
+
+fn result_size(result: Param) -> u32 {
+    result.copied().map_or(result.ty.bytes(), |(size, _)| size)
 }
 
 /// A module with `thunk(callee, args, results)`.
@@ -57,12 +63,17 @@ fn thunk(isa: &'static Isa, signature: &Signature) -> Result<Module> {
     let returned: Vec<_> = signature.results.iter().map(|result| func.new_reg(result.ty)).collect();
     let mut operands: Vec<Operand> = returned.iter().map(|&reg| reg.into()).collect();
     operands.extend(operands![callee, func.signatures.push(signature.clone())]);
-    for (ty, offset) in offsets(&signature.params) {
-        operands.push(func.cursor(at).load_part(ty, args, offset, MemAccess::load(ty, 1)).into());
+    for (Param { ty, .. }, place) in places(&signature.params, |param| param.ty.bytes()) {
+        operands.push(func.cursor(at).load_part(ty, args, place.start as u64, MemAccess::load(ty, 1)).into());
     }
     func.insert_with_defs(at, G_CALL, returned.len(), &operands);
-    for (value, (ty, offset)) in returned.into_iter().zip(offsets(&signature.results)) {
-        func.cursor(at).store_part(value, results, offset, MemAccess::store(ty, 1));
+    for (value, (result, place)) in returned.into_iter().zip(places(&signature.results, result_size)) {
+        let mut cursor = func.cursor(at);
+        let address = cursor.offset(results, place.start as i64);
+        match result.copied() {
+            Some((size, _)) => cursor.copy_bytes(address, value, size.into(), 1),
+            None => cursor.store_part(value, address, 0, MemAccess::store(result.ty, 1)),
+        }
     }
     func.insert(at, G_RETURN, &[]);
     module.functions.push(func);
@@ -102,13 +113,11 @@ impl Host for ProcessHost<'_> {
             self.thunks.insert(signature.clone(), (self.compile)(&thunk(self.isa, signature)?)?);
         }
         let code = self.thunks[signature].address(THUNK).expect("the thunk's module defines it");
-        let mut results = vec![0; signature.results.iter().map(|result| result.ty.bytes() as usize).sum()];
+        let mut results = vec![0; signature.results.iter().map(|&result| result_size(result) as usize).sum()];
         // SAFETY: the thunk has this signature, and the buffers have the sizes that it was built for.
         let code =
             unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8, *const u8, *mut u8)>(code) };
         code(pointer(address)?, args.concat().as_ptr(), results.as_mut_ptr());
-        Ok(offsets(&signature.results)
-            .map(|(ty, offset)| results[offset as usize..][..ty.bytes() as usize].to_vec())
-            .collect())
+        Ok(places(&signature.results, result_size).map(|(_, place)| results[place].to_vec()).collect())
     }
 }

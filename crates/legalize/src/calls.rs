@@ -37,7 +37,9 @@ pub(crate) struct Incoming {
     pub assignment: Assignment,
     /// Where the result goes, if that is memory.
     result_address: Option<Reg>,
-    saved_registers: Option<StackSlot>,
+    /// Where each aggregate goes that is returned in memory.
+    pub result_places: Regs,
+    pub saved_registers: Option<StackSlot>,
 }
 
 /// The offset of each result in the memory for those that do not fit registers, and the size of it.
@@ -72,16 +74,33 @@ impl Legalizer<'_> {
     pub fn lower_call(&mut self, inst: Inst) -> bool {
         match self.func.opcode(inst) {
             G_PARAMS => {
-                let params = self.receive_params();
+                let own = self.own_signature();
+                let params = if own.has_aggregates() {
+                    self.receive_aggregates(&own)
+                } else {
+                    self.receive_params(&own)
+                };
                 return self.replace_all(inst, &params[..self.func.num_defs(inst)]);
             }
-            G_RETURN => self.return_values(&registers(self.func.operands(inst))),
+            G_RETURN => match (self.own_signature(), registers(self.func.operands(inst))) {
+                (own, values) if own.has_aggregates() => self.return_aggregates(&own, &values),
+                (own, values) => self.return_values(&own, &values),
+            },
             G_VASTART => self.start_variadic(self.func.reg(inst, 0)),
+            G_VAARG => {
+                let signature = self.func.signature_of(inst).expect("the verifier checks the operands");
+                let value =
+                    self.next_argument(self.func.reg(inst, 1), self.func.signatures[signature].results[0]);
+                return self.replace(inst, value);
+            }
             _ => {
                 let (callee, signature) = self.func.call(inst);
                 let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
                 let tail = self.takes_over_return(inst, &signature);
-                let results = self.call(callee, &signature, &args, tail);
+                let results = match signature.has_aggregates() {
+                    true => self.call_with_aggregates(callee, &signature, &args),
+                    false => self.call(callee, &signature, &args, tail),
+                };
                 return self.replace_all(inst, &results);
             }
         }
@@ -92,7 +111,7 @@ impl Legalizer<'_> {
         self.func.isa.resize(reg, ty.bits()).unwrap_or(reg)
     }
 
-    fn incoming_address(&mut self, size: u32, offset: u64) -> Reg {
+    pub fn incoming_address(&mut self, size: u32, offset: u64) -> Reg {
         let slot = self.func.frame.fixed(size.into(), offset as i64);
         self.stack_address(slot)
     }
@@ -241,17 +260,17 @@ impl Legalizer<'_> {
         self.func.signature.clone().expect("the verifier checks that the function has a signature")
     }
 
-    fn receive_params(&mut self) -> Regs {
-        let (abi, signature) = (&self.cx.target.abi, self.own_signature());
-        let hidden = self.hidden_param(&abi.assign_results(&signature));
-        let assignment = abi.assign_params(&signature, hidden.as_ref());
+    pub fn receive_params(&mut self, signature: &Signature) -> Regs {
+        let abi = &self.cx.target.abi;
+        let hidden = self.hidden_param(&abi.assign_results(signature));
+        let assignment = abi.assign_params(signature, hidden.as_ref());
         let mut values = self.receive(hidden.iter().chain(&signature.params), &assignment);
         let for_result =
             hidden.iter().chain(&signature.params).position(|param| param.role == Role::StructReturn);
         self.incoming = Incoming {
             assignment,
             result_address: for_result.map(|index| values[index]),
-            saved_registers: None,
+            ..Incoming::default()
         };
         if signature.fixed_params.is_some() {
             self.incoming.saved_registers = Some(self.save_variadic());
@@ -260,46 +279,10 @@ impl Legalizer<'_> {
         values
     }
 
-    /// Saves the argument registers that the named parameters leave.
-    fn save_variadic(&mut self) -> StackSlot {
+    pub fn return_values(&mut self, signature: &Signature, values: &[Reg]) {
         let abi = &self.cx.target.abi;
-        let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
-        // Where the caller leaves room for the registers, extra arguments never come in float ones.
-        let banks = banks.take(if abi.home_area == 0 { 2 } else { 1 });
-        let size = banks.clone().map(|((ty, regs), _)| u64::from(ty.bytes()) * regs.len() as u64).sum();
-        let slot = if abi.home_area == 0 {
-            self.func.frame.allocate(size, 16)
-        } else {
-            self.func.frame.fixed(size, 0)
-        };
-        let (area, mut offset) = (self.stack_address(slot), 0);
-        for ((ty, regs), named) in banks {
-            for (index, &reg) in regs.iter().enumerate() {
-                if index >= named {
-                    let value = self.raw(COPY, ty, operands![reg]);
-                    self.store_part(value, area, offset, MemAccess::store(ty, abi.stack_align));
-                }
-                offset += u64::from(ty.bytes());
-            }
-        }
-        slot
-    }
-
-    fn start_variadic(&mut self, list: Reg) {
-        let saved = self.incoming.saved_registers.expect("the verifier checks that the function is variadic");
-        let (saved, on_stack) =
-            (self.stack_address(saved), self.incoming_address(1, self.incoming.assignment.stack_size));
-        let mut offset = 0;
-        for field in self.rules.convention.va_list(self, saved, on_stack) {
-            self.store_part(field, list, offset, MemAccess::store(Type::NONE, self.word.bytes().into()));
-            offset += u64::from(self.func.ty(field).bytes());
-        }
-    }
-
-    fn return_values(&mut self, values: &[Reg]) {
-        let (abi, signature) = (&self.cx.target.abi, self.own_signature());
         let mut registers = Operands::new();
-        match (abi.assign_results(&signature), self.incoming.result_address) {
+        match (abi.assign_results(signature), self.incoming.result_address) {
             (Some(results), _) => {
                 registers = self.send(values.iter().copied().zip(&signature.results), &results, false)
             }
@@ -333,14 +316,15 @@ impl Legalizer<'_> {
             func.opcode(next) == G_RETURN && (values.is_empty() || values == func.defs(inst) && same)
         };
         let spare_stack = if required { self.incoming.assignment.stack_size } else { 0 };
-        let possible = abi.assign_results(callee).is_some()
+        let possible = !callee.has_aggregates()
+            && abi.assign_results(callee).is_some()
             && abi.assign_params(callee, None).stack_size <= spare_stack.max(abi.home_area)
             && callee.params.iter().all(|param| !matches!(param.role, Role::ByVal { .. }))
             && (required || self.incoming.result_address.is_none() && !func.frame.exposes_returns_twice);
         let Some(next) = self.next.filter(returns_them).filter(|_| possible) else {
             if required {
                 self.fail(
-                    "this musttail call is not supported yet: it must pass no byval argument, need no more stack \
+                    "this musttail call is not supported yet: it must have no aggregate or byval value, need no more stack \
                      than the caller's arguments, and be followed by the return of its results in registers",
                 );
             }
@@ -351,7 +335,7 @@ impl Legalizer<'_> {
         true
     }
 
-    fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], tail: bool) -> Regs {
+    pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], tail: bool) -> Regs {
         let abi = &self.cx.target.abi;
         let results = abi.assign_results(signature);
         let hidden = self.hidden_param(&results);
@@ -362,7 +346,13 @@ impl Legalizer<'_> {
         let params = abi.assign_params(signature, hidden.as_ref());
         let align_of =
             |param: &Param| if let Role::ByVal { align, .. } = param.role { align.into() } else { 1 };
-        let align = signature.params.iter().map(align_of).fold(abi.stack_align, u64::max);
+        // Where arguments are laid out as words, none is more aligned than the stack.
+        let align = signature
+            .params
+            .iter()
+            .filter(|_| abi.home_area == 0)
+            .map(align_of)
+            .fold(abi.stack_align, u64::max);
         let stack_size = params.stack_size.max(abi.home_area).next_multiple_of(align);
         if stack_size > Frame::MAX_SIZE {
             self.fail(format!("the arguments are larger than the limit of {} bytes", Frame::MAX_SIZE));

@@ -6,15 +6,18 @@
 //!
 //! | File | Job |
 //! |---|---|
+//! | `phis` | The pass before the sweep, for a function that has edge copies |
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
 //! | `integers`, `floats`, `memory`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
+//! | `aggregates`, `variadic` | Structs by value, and extra arguments, on top of `calls` |
 //! | `division` | Quicker forms for constant operands, when optimising |
 //! | `doubles` | Which 64-bit values stay whole on a 32-bit target |
 //! | `x86_64`, `aarch64`, `mips` | Each target's rules and call sequences |
 
 mod aarch64;
+mod aggregates;
 mod calls;
 mod division;
 mod doubles;
@@ -24,13 +27,16 @@ mod integers;
 mod memory;
 mod mips;
 mod narrow;
+mod phis;
 mod rules;
 mod stack;
 mod sweep;
 mod switches;
+mod variadic;
 mod vectors;
 mod widen;
 mod x86_64;
 
+pub use phis::synthesize_phis;
 pub use rules::Rules;
 pub use sweep::legalize;

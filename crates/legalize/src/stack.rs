@@ -23,12 +23,11 @@ pub(crate) fn realign_objects(func: &mut Function, stack_align: u64) {
         if let (G_FRAME_INDEX, &[result, Operand::Stack(slot)]) = (func.opcode(inst), func.operands(inst))
             && movable[slot.index()]
         {
-            let (word, align) = (func.isa.word(), func.frame.objects[slot].align);
+            let align = func.frame.objects[slot].align;
             let mut cursor = func.cursor(func.before(inst));
             let start = cursor.stack_address(slot);
-            let (padded, mask) =
-                (cursor.offset(start, (align - stack_align) as i64), cursor.constant(word, -(align as i64)));
-            func.replace(inst, G_PTRMASK, &[result, padded.into(), mask.into()]);
+            let rounded = cursor.round_up(start, align, stack_align);
+            func.replace(inst, COPY, &[result, rounded.into()]);
         }
     }
     for (_, object) in func.frame.objects.iter_mut().filter(|(slot, _)| movable[slot.index()]) {
@@ -50,6 +49,14 @@ impl Legalizer<'_> {
             }
         };
         self.replace(inst, address)
+    }
+
+    /// New memory in the frame.
+    pub fn temporary(&mut self, size: u64, align: u64) -> Reg {
+        let known = align.min(self.cx.target.abi.stack_align);
+        let slot = self.func.frame.allocate(size + align - known, known);
+        let address = self.stack_address(slot);
+        self.round_up(address, align, known)
     }
 
     pub fn stack_pointer(&mut self) -> Reg {

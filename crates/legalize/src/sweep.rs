@@ -164,7 +164,7 @@ impl Legalizer<'_> {
         self.func.erase(inst);
         let done = match opcode {
             _ if action == Some(Action::Libcall) => self.libcall(inst),
-            G_PARAMS | G_CALL | G_RETURN | G_VASTART => self.lower_call(inst),
+            G_PARAMS | G_CALL | G_RETURN | G_VASTART | G_VAARG => self.lower_call(inst),
             G_SWITCH => self.lower_switch(inst),
             G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE => self.lower_stack(inst),
             G_FREEZE => self.replace(inst, self.func.reg(inst, 1)),

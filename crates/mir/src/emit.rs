@@ -146,6 +146,17 @@ pub trait Emit {
         self.binary(G_PTR_ADD, pointer, offset)
     }
 
+    /// The first multiple of `align` from `pointer`, which is a multiple of `known`.
+    fn round_up(&mut self, pointer: Reg, align: u64, known: u64) -> Reg {
+        if align <= known {
+            return pointer;
+        }
+        let word = self.func().isa.word();
+        let (padded, mask) =
+            (self.offset(pointer, (align - known) as i64), self.constant(word, -(align as i64)));
+        self.binary(G_PTRMASK, padded, mask)
+    }
+
     fn stack_address(&mut self, slot: StackSlot) -> Reg {
         let pointer = self.func().isa.pointer();
         self.value(G_FRAME_INDEX, pointer, operands![slot])
@@ -171,10 +182,15 @@ pub trait Emit {
 
     /// Copies `size` bytes between places that do not overlap and are aligned to `align`.
     fn copy_bytes(&mut self, to: Reg, from: Reg, size: u64, align: u64) {
+        self.move_bytes(G_MEMCPY, to, from, size, align);
+    }
+
+    /// `G_MEMCPY` or `G_MEMMOVE`.
+    fn move_bytes(&mut self, opcode: Opcode, to: Reg, from: Reg, size: u64, align: u64) {
         let word = self.func().isa.word();
         let size = self.constant(word, size as i64);
         let (store, load) = (MemAccess::store(Type::S8, align), MemAccess::load(Type::S8, align));
-        self.inst(G_MEMCPY, operands![to, from, size, 0, store, load]);
+        self.inst(opcode, operands![to, from, size, 0, store, load]);
     }
 }
 

@@ -18,6 +18,8 @@ struct Details {
     function: Option<String>,
     inst: Option<Inst>,
     inst_text: Option<String>,
+    /// A second place that has a part in the fault.
+    note: Option<Error>,
 }
 
 #[derive(Clone)]
@@ -81,6 +83,12 @@ impl Error {
     }
 
     #[doc(hidden)]
+    pub fn with_note(mut self, note: Error) -> Error {
+        self.0.note = Some(note);
+        self
+    }
+
+    #[doc(hidden)]
     pub fn in_pass(mut self, pass: &'static str) -> Error {
         self.0.pass = Some(pass);
         self
@@ -93,7 +101,11 @@ impl Function {
     pub fn explain(&self, mut error: Error, symbols: &SymbolTable) -> Error {
         if error.0.function.is_none() {
             error.0.function = Some(symbols[self.symbol].name.clone());
-            error.0.inst_text = error.0.inst.map(|inst| crate::text::inst_to_string(self, symbols, inst));
+            let text = |inst: Inst| crate::text::inst_to_string(self, symbols, inst);
+            error.0.inst_text = error.0.inst.map(text);
+            if let Some(note) = &mut error.0.note {
+                note.0.inst_text = note.0.inst.map(text);
+            }
         }
         error
     }
@@ -113,10 +125,11 @@ impl fmt::Display for Error {
         }
         f.write_str(&details.message)?;
         match (&details.place, &details.inst_text) {
-            (Some(place), _) => write!(f, "\n  {}\n  {}^", place.excerpt, " ".repeat(place.caret)),
-            (None, Some(text)) => write!(f, "\n  {text}"),
-            (None, None) => Ok(()),
+            (Some(place), _) => write!(f, "\n  {}\n  {}^", place.excerpt, " ".repeat(place.caret))?,
+            (None, Some(text)) => write!(f, "\n  {text}")?,
+            (None, None) => {}
         }
+        details.note.as_ref().map_or(Ok(()), |note| write!(f, "\nnote: {note}"))
     }
 }
 
@@ -145,6 +158,13 @@ impl<'a> Source<'a> {
     #[cold]
     pub fn error(&self, offset: usize, message: impl Into<String>) -> Error {
         self.locate(offset, Error::new(message))
+    }
+
+    /// Gives an error, and its note, the places of their instructions.
+    #[cold]
+    pub fn locate_insts(&self, mut error: Error, offset_of: &dyn Fn(Inst) -> usize) -> Error {
+        error.0.note = error.0.note.take().map(|note| self.locate_insts(note, offset_of));
+        error.0.inst.into_iter().fold(error, |error, inst| self.locate(offset_of(inst), error))
     }
 
     /// Gives an error the place at a byte offset, unless it has one.

@@ -6,6 +6,7 @@
 use crate::*;
 use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
 
 bitflags::bitflags! {
     /// How far through the pipeline a function is.
@@ -20,6 +21,8 @@ bitflags::bitflags! {
         const NO_VREGS = 1 << 3;
         /// Has its prologue and epilogues; no operand names a stack object.
         const FRAME_LOWERED = 1 << 4;
+        /// No virtual register has two definitions. Otherwise one may have many, if all are copies.
+        const SSA = 1 << 5;
     }
 
     /// Marks on one instruction.
@@ -31,6 +34,14 @@ bitflags::bitflags! {
         const MUST_TAIL = 1 << 1;
         /// May be encoded in the delay slot of the next instruction, where it has the same effect.
         const DELAY_SLOT = 1 << 2;
+    }
+}
+
+impl Properties {
+    /// Whether the function is further on than a front end's portable MIR.
+    #[inline]
+    pub fn is_lowered(self) -> bool {
+        !(self - Properties::SSA).is_empty()
     }
 }
 
@@ -101,6 +112,8 @@ pub struct Function {
     /// Each entry is aligned to its size, which is a power of two.
     pub constants: PrimaryMap<Constant, Vec<u8>>,
     pub signatures: PrimaryMap<SigRef, Signature>,
+    /// What the input called some registers. Only messages use these.
+    pub names: FxHashMap<Reg, String>,
     insts: PrimaryMap<Inst, InstData>,
     operands: Vec<Operand>,
     words: Vec<u64>,
@@ -115,7 +128,7 @@ impl Function {
             isa,
             symbol,
             signature: None,
-            properties: Properties::empty(),
+            properties: Properties::SSA,
             frame: Frame::default(),
             layout: Vec::new(),
             blocks: PrimaryMap::new(),
@@ -123,6 +136,7 @@ impl Function {
             jump_tables: PrimaryMap::new(),
             constants: PrimaryMap::new(),
             signatures: PrimaryMap::new(),
+            names: FxHashMap::default(),
             insts: PrimaryMap::new(),
             operands: Vec::new(),
             words: Vec::new(),
@@ -152,6 +166,11 @@ impl Function {
     #[inline]
     pub fn ty(&self, reg: Reg) -> Type {
         self.regs[reg].ty
+    }
+
+    /// A register as a message names it.
+    pub fn name_of(&self, reg: Reg) -> String {
+        self.names.get(&reg).map_or_else(|| reg.to_string(), |name| format!("%{name}"))
     }
 
     /// The bank that a register was given, or that its class is in.
@@ -331,6 +350,15 @@ impl Function {
         match *self.inputs(inst) {
             [callee, Operand::Signature(signature), ..] => (callee, &self.signatures[signature]),
             _ => unreachable!("the verifier checks the operands of G_CALL"),
+        }
+    }
+
+    /// The signature that a `G_CALL` or `G_VAARG` has for its results.
+    pub fn signature_of(&self, inst: Inst) -> Option<SigRef> {
+        if let Some(&Operand::Signature(signature)) = self.inputs(inst).get(1) {
+            Some(signature)
+        } else {
+            None
         }
     }
 

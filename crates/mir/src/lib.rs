@@ -4,7 +4,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `types`, `ids`, `operand`, `signature` | The small values that instructions are made of |
+//! | `types`, `ids`, `operand`, `signature`, `shape` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
 //! | `function`, `frame`, `module` | The containers |
@@ -24,6 +24,7 @@ mod isa;
 mod module;
 pub mod op;
 mod operand;
+mod shape;
 mod signature;
 pub mod text;
 mod types;
@@ -38,6 +39,7 @@ pub use ids::*;
 pub use isa::*;
 pub use module::*;
 pub use operand::*;
+pub use shape::{Aggregate, Contents, Shape};
 pub use signature::*;
 pub use types::Type;
 pub use verify::verify;

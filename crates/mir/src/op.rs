@@ -139,6 +139,7 @@ opcodes! {
     // Calls and switches.
     G_PARAMS () = () EFFECT | VARIADIC;
     G_CALL () = () CALL | VARIADIC;
+    G_VAARG (A0) = (P1, OTHER) EFFECT;
     G_RETURN () = () TERMINATOR | BARRIER | RETURN | VARIADIC;
     G_SWITCH () = (I0, BLOCK) TERMINATOR | BARRIER | VARIADIC;
 }

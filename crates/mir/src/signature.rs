@@ -1,6 +1,6 @@
 //! Signatures: what a calling convention needs to know of parameters and results.
 
-use crate::Type;
+use crate::{Aggregate, Type};
 use smallvec::SmallVec;
 
 /// How a narrow integer fills the register that carries it.
@@ -20,6 +20,8 @@ pub enum Role {
         size: u32,
         align: u32,
     },
+    /// A struct, union or array by value, as the target's C compiler passes it. The value is a pointer to its bytes.
+    Aggregate(Aggregate),
     /// Points to the memory for the result.
     StructReturn,
     /// The last bytes of a struct (LLVM's `inreg`). They lie where a load of the whole register would put them.
@@ -47,9 +49,19 @@ pub struct Param {
 }
 
 impl Param {
-    /// C's `int`.
+    /// C's `_Bool`, as the result of a comparison is.
+    pub const BOOL: Param = Param::int(Type::S1).zero_extended();
+    /// C's `signed char`.
+    pub const I8: Param = Param::int(Type::S8).sign_extended();
+    /// C's `unsigned char`.
+    pub const U8: Param = Param::int(Type::S8).zero_extended();
+    /// C's `short`.
+    pub const I16: Param = Param::int(Type::S16).sign_extended();
+    /// C's `unsigned short`.
+    pub const U16: Param = Param::int(Type::S16).zero_extended();
+    /// C's `int`, signed or not.
     pub const I32: Param = Param::int(Type::S32);
-    /// C's `long long`.
+    /// C's `long long`, signed or not.
     pub const I64: Param = Param::int(Type::S64);
     /// C's `float`.
     pub const F32: Param = Param::float(Type::S32);
@@ -79,6 +91,28 @@ impl Param {
     /// Passes a copy of the `size` bytes that this pointer points to, on the stack (LLVM's `byval`).
     pub const fn by_value(self, size: u32, align: u32) -> Param {
         Param { role: Role::ByVal { size, align }, ..self }
+    }
+
+    /// The type of the value that stands for it.
+    pub const fn value_type(self) -> Type {
+        self.ty
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn aggregate(self) -> Option<Aggregate> {
+        if let Role::Aggregate(aggregate) = self.role { Some(aggregate) } else { None }
+    }
+
+    /// The size and alignment of what the callee gets a copy of, if that is not the value itself.
+    #[doc(hidden)]
+    pub fn copied(self) -> Option<(u32, u32)> {
+        match self.role {
+            Role::ByVal { size, align } | Role::Aggregate(Aggregate { size, align, .. }) => {
+                Some((size, align))
+            }
+            _ => None,
+        }
     }
 
     #[doc(hidden)]
@@ -128,6 +162,12 @@ impl Signature {
     ) -> Signature {
         let (params, results) = (params.into_iter().collect(), results.into_iter().collect());
         Signature { params, results, ..Signature::default() }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn has_aggregates(&self) -> bool {
+        self.params.iter().chain(&self.results).any(|param| param.aggregate().is_some())
     }
 
     /// Adds `...` after the parameters. For a call, `extra` describes the arguments passed there.

@@ -1,5 +1,6 @@
 //! Calling conventions as data, and the assigner that places parameters and results by them.
 
+use crate::Aggregates;
 use mirlin_mir::{Bank, Opcode, Param, PhysReg, Role, Signature, Type};
 use smallvec::SmallVec;
 
@@ -19,6 +20,9 @@ pub struct Abi {
     pub in_order: bool,
     /// A vector of up to 64 bits is passed as a double is.
     pub short_vectors: bool,
+    pub aggregates: Aggregates,
+    /// Empty if a `va_list` is only a pointer to the next argument.
+    pub saved_banks: &'static [SavedBank],
     /// What the allocator may use; it prefers those that are not callee-saved.
     pub allocatable: [&'static [PhysReg]; 2],
     pub callee_saved: &'static [PhysReg],
@@ -33,6 +37,15 @@ pub struct Abi {
     /// The pseudo-instructions around a call. The first operand of each is the size of the stack arguments.
     pub call_frame_setup: Opcode,
     pub call_frame_destroy: Opcode,
+}
+
+/// Where a `va_list` keeps its place among the saved argument registers of one bank.
+pub struct SavedBank {
+    /// The fields that hold an address, and the next register's 32-bit offset from it.
+    pub base: u64,
+    pub offset: u64,
+    /// The offset after the last register.
+    pub end: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -76,8 +89,12 @@ impl Abi {
         }
     }
 
-    fn assign<'a>(&self, params: impl Iterator<Item = &'a Param>, regs: [&[PhysReg]; 2]) -> Assignment {
-        let mut out = Assignment::default();
+    fn assign<'a>(
+        &self,
+        params: impl Iterator<Item = &'a Param>,
+        regs: [&[PhysReg]; 2],
+        mut out: Assignment,
+    ) -> Assignment {
         let slot = u64::from(self.word.bytes());
         // The pieces that are left of a group that went on the stack. They lie there with no gaps.
         let mut stacked = 0;
@@ -127,8 +144,12 @@ impl Abi {
     }
 
     /// Gives each value its offset in the struct of arguments, and from that its registers.
-    fn assign_by_offset<'a>(&self, params: impl Iterator<Item = &'a Param>, variadic: bool) -> Assignment {
-        let mut out = Assignment::default();
+    fn assign_by_offset<'a>(
+        &self,
+        params: impl Iterator<Item = &'a Param>,
+        variadic: bool,
+        mut out: Assignment,
+    ) -> Assignment {
         let ([ints, floats], word) = (self.arguments, u64::from(self.word.bytes()));
         for (value, &param) in (0..).zip(params) {
             let (mut ty, mut count, bank) = self.split(param);
@@ -168,14 +189,37 @@ impl Abi {
     /// Places parameters. `hidden` is the pointer for results that do not fit registers; it is value 0.
     pub fn assign_params(&self, signature: &Signature, hidden: Option<&Param>) -> Assignment {
         let params = hidden.into_iter().chain(&signature.params);
+        self.assign_after(params, signature.fixed_params.is_some(), Assignment::default())
+    }
+
+    fn assign_after<'a>(
+        &self,
+        params: impl Iterator<Item = &'a Param>,
+        variadic: bool,
+        start: Assignment,
+    ) -> Assignment {
         match self.home_area {
-            0 => self.assign(params, self.arguments),
-            _ => self.assign_by_offset(params, signature.fixed_params.is_some()),
+            0 => self.assign(params, self.arguments, start),
+            _ => self.assign_by_offset(params, variadic, start),
         }
+    }
+
+    /// The size and alignment of one argument, made of `params`, when no register is left for it.
+    pub fn stack_footprint(&self, params: &[Param]) -> (u64, u64) {
+        // From one word past a round offset, the padding shows the alignment.
+        let stack_size = self.home_area + u64::from(self.word.bytes());
+        let start = Assignment { used: self.arguments.map(<[_]>::len), stack_size, ..Assignment::default() };
+        let placed = self.assign_after(params.iter(), true, start);
+        let offset = match placed.pieces.first() {
+            Some(&Piece { location: Location::Stack(offset), .. }) => offset,
+            _ => stack_size,
+        };
+        (placed.stack_size - offset, offset - self.home_area)
     }
 
     /// Places results, if they all fit registers.
     pub fn assign_results(&self, signature: &Signature) -> Option<Assignment> {
-        Some(self.assign(signature.results.iter(), self.results)).filter(|results| results.stack_size == 0)
+        Some(self.assign(signature.results.iter(), self.results, Assignment::default()))
+            .filter(|results| results.stack_size == 0)
     }
 }

@@ -3,6 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `abi` | The shape of a calling convention, and the one assigner that places values by it |
+//! | `classify` | C's structs, unions and arrays as plain parameters |
 //! | `machine` | What the passes after selection ask of a target |
 //! | `elf` | What object files and assembly need to know of a target |
 //! | `context` | What one compilation tells every pass |
@@ -11,6 +12,7 @@
 
 pub mod aarch64;
 mod abi;
+mod classify;
 mod context;
 mod elf;
 mod machine;
@@ -18,7 +20,8 @@ pub mod mips;
 mod rows;
 pub mod x86_64;
 
-pub use abi::{Abi, Assignment, Location, Piece};
+pub use abi::{Abi, Assignment, Location, Piece, SavedBank};
+pub use classify::{Aggregates, Classified, Passing};
 pub use context::{Context, Placement};
 pub use elf::{Elf, Flavor, RelocKind};
 pub use machine::{AsmNames, Code, Fixup, FrameLayout, Frames, Machine, Reach, SlotUse};

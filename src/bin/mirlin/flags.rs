@@ -60,6 +60,9 @@ pub struct Common {
     /// Skip the passes up to and including PASS
     #[arg(long, value_name = "PASS[,N]")]
     start_after: Option<String>,
+    /// Print each PHI that is made from edge copies to standard error
+    #[arg(long)]
+    trace_phi: bool,
     /// Verify after each pass, and check the register allocation
     #[arg(long)]
     verify_machineinstrs: bool,
@@ -137,6 +140,7 @@ impl Common {
         let mut options = Options::default();
         options.opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
         options.frame_pointer = self.frame_pointer.is_some_and(|when| when != FramePointer::None);
+        options.trace_phi = self.trace_phi;
         (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());
         (options.verify, options.print_after_all) = (self.verify_machineinstrs, self.print_after_all);
         options

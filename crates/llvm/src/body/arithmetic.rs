@@ -64,14 +64,15 @@ impl Body<'_, '_> {
             "insertelement" => (Self::vector_element, G_INSERT_VECTOR_ELT),
             "fcmp" => return self.compare(true),
             "select" => return self.choose(),
+            "va_arg" => return self.next_argument(),
             "shufflevector" => return self.shuffle(),
             "extractvalue" => return self.aggregate_member(false),
             "insertvalue" => return self.aggregate_member(true),
             _ => {
                 self.lexer.pos = start;
                 return Err(match keyword {
-                    "invoke" | "landingpad" | "resume" | "callbr" | "va_arg" | "addrspacecast"
-                    | "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
+                    "invoke" | "landingpad" | "resume" | "callbr" | "addrspacecast" | "catchswitch"
+                    | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
                         self.lexer.unsupported(&format!("the instruction '{keyword}'"))
                     }
                     _ if self.lexer.rest().starts_with(b"#dbg_") => {

@@ -62,6 +62,14 @@ impl Body<'_, '_> {
         Ok((result_ty != Ty::Void).then_some(result))
     }
 
+    pub(super) fn next_argument(&mut self) -> Result<Value> {
+        let list = self.reg_of(Ty::Int(self.func.isa.pointer()))?;
+        self.lexer.expect(b',')?;
+        let ty = self.parse_type()?;
+        let signature = self.func.signatures.push(Signature::new([], [ty.param()?]));
+        Ok(Value::new(ty, self.value(G_VAARG, ty.reg()?, operands![list, signature])))
+    }
+
     /// Reads the parameter list of a function type, if there is one. Returns the number of values before `...`.
     fn fixed_params(&mut self) -> Result<Option<u32>> {
         let (mut count, mut more) = (0, self.lexer.eat(b'(') && !self.lexer.eat(b')'));

@@ -8,6 +8,8 @@ pub struct Dominators<'a> {
     cfg: &'a Cfg,
     /// By rank: the block's number in a pre-order walk of the dominator tree, and the size of its subtree.
     spans: Vec<(u32, u32)>,
+    /// By rank: that of the immediate dominator.
+    parents: Vec<u32>,
 }
 
 /// A block, at its number in a depth-first pre-order. The links are such numbers too.
@@ -57,15 +59,36 @@ impl<'a> Dominators<'a> {
         for number in (1..count).rev() {
             spans[rank(vertices[number].idom)].1 += spans[rank(number)].1;
         }
-        let mut free = vec![1; count];
+        let (mut free, mut parents) = (vec![1; count], vec![0; count]);
         for number in 1..count {
             let parent = vertices[number].idom;
+            parents[rank(number)] = rank(parent) as u32;
             let span = &mut spans[rank(number)];
             span.0 = free[parent];
             free[parent] += span.1;
             free[number] = span.0 + 1;
         }
-        Dominators { cfg, spans }
+        Dominators { cfg, spans, parents }
+    }
+
+    /// The numbers, in a pre-order walk of the dominator tree, of a reachable block and of all that it dominates.
+    #[inline]
+    pub fn span(&self, block: Block) -> std::ops::Range<u32> {
+        let (start, size) = self.spans[self.cfg.rank(block)];
+        start..start + size
+    }
+
+    /// The immediate dominator of a reachable block. That of the entry is the entry.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Block {
+        self.cfg.order()[self.parents[self.cfg.rank(block)] as usize]
+    }
+
+    /// The reachable blocks, by their numbers in [`Dominators::span`].
+    pub fn preorder(&self) -> Vec<Block> {
+        let mut blocks = self.cfg.order().to_vec();
+        self.cfg.order().iter().for_each(|&block| blocks[self.span(block).start as usize] = block);
+        blocks
     }
 
     /// Whether every path to the reachable block `b` goes through `a`.

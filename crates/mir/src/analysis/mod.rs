@@ -2,12 +2,15 @@
 
 mod cfg;
 mod dominators;
+mod frontiers;
 mod liveness;
 mod loops;
+mod variables;
 mod webs;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use liveness::{UnitEffects, live_in_units};
 pub use loops::loop_depths;
+pub use variables::{Origin, Variables, unwritten_read};
 pub use webs::Webs;

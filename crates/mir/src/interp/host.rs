@@ -14,7 +14,8 @@ pub trait Host {
     /// The address of a symbol that the module does not define.
     fn resolve(&mut self, name: &str) -> Option<u64>;
 
-    /// Calls code outside the module. Each argument and result is given as it would lie in memory.
+    /// Calls code outside the module. Each argument and result is given as it would lie in memory; an aggregate
+    /// is given as its address, but returned as its bytes.
     fn call(&mut self, address: u64, signature: &Signature, args: &[Vec<u8>]) -> Result<Vec<Vec<u8>>>;
 }
 

@@ -61,27 +61,37 @@ impl Interpreter<'_> {
         Ok(address)
     }
 
+    /// The size and alignment of a variadic argument in memory.
+    fn footprint(&self, param: Param) -> (u64, u64) {
+        let (isa, bytes) = (self.module.isa, param.ty.bytes());
+        let (size, align) =
+            param.copied().unwrap_or((bytes, bytes.next_power_of_two().min(isa.max_int_align as u32)));
+        (size.into(), align.max(isa.word().bytes()).into())
+    }
+
     /// Lays out variadic arguments as they would be on a machine's stack, and returns their address.
     pub(super) fn push_arguments(&mut self, params: &[Param], args: &[Value]) -> Result<u64> {
-        let slot = u64::from(self.module.isa.word().bytes());
-        let mut total = 0u64;
-        let mut offsets = Vec::new();
-        for param in params {
-            let (size, align) = match param.role {
-                Role::ByVal { size, align } => (size, align),
-                _ => (param.ty.bytes(), param.ty.bytes().next_power_of_two().min(16)),
-            };
-            offsets.push(total.next_multiple_of(slot.max(align.into())));
-            total = offsets[offsets.len() - 1] + u64::from(size);
+        let (mut total, mut widest, mut offsets) = (0u64, 16, Vec::new());
+        for (size, align) in params.iter().map(|&param| self.footprint(param)) {
+            offsets.push(total.next_multiple_of(align));
+            (total, widest) = (total.next_multiple_of(align) + size, align.max(widest));
         }
-        let start = self.push_stack(total, 64)?;
+        let start = self.push_stack(total, widest)?;
         for ((param, arg), offset) in params.iter().zip(args).zip(offsets) {
-            match param.role {
-                Role::ByVal { size, .. } => self.copy(start + offset, arg.to_u64()?, size.into())?,
-                _ => self.store(start + offset, param.ty, arg)?,
+            match param.copied() {
+                Some((size, _)) => self.copy(start + offset, arg.to_u64()?, size.into())?,
+                None => self.store(start + offset, param.ty, arg)?,
             }
         }
         Ok(start)
+    }
+
+    fn next_argument(&mut self, list: u64, param: Param) -> Result<Value> {
+        let (isa, (size, align)) = (self.module.isa, self.footprint(param));
+        let (cursor, pointer) = (list.wrapping_add(isa.va_list.cursor.into()), isa.pointer());
+        let start = self.load(cursor, pointer)?.to_u64()?.wrapping_add(align - 1) & !(align - 1);
+        self.store(cursor, pointer, &Value::from_bits(start.wrapping_add(size).into(), pointer, isa))?;
+        if param.aggregate().is_some() { Ok(u128::from(start).into()) } else { self.load(start, param.ty) }
     }
 
     fn poisoned_in(&self, address: u64, size: u64) -> Vec<u64> {
@@ -161,6 +171,9 @@ impl Interpreter<'_> {
                 let (list, extra) = (inputs[0].to_u64()?, pointer(self.frame().extra_args));
                 self.host.write(list, isa.va_list.exhausted)?;
                 self.store(list + u64::from(isa.va_list.cursor), isa.pointer(), &extra[0])?;
+            }
+            (G_VAARG, &[_, _, Operand::Signature(signature)]) => {
+                results.push(self.next_argument(inputs[0].to_u64()?, func.signatures[signature].results[0])?)
             }
             (G_MEMCPY | G_MEMMOVE | G_MEMSET, _) if inputs[2].to_u64()? == 0 => {}
             (G_MEMCPY | G_MEMMOVE, _) => {

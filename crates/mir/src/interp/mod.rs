@@ -50,6 +50,8 @@ struct Activation<'a> {
     inst: Inst,
     regs: Vec<Value>,
     objects: Vec<u64>,
+    /// The memory for each aggregate that a call gives, by its signature and the number of the result.
+    returned: FxHashMap<(SigRef, usize), u64>,
     params: Vec<Value>,
     /// The variadic arguments, in memory.
     extra_args: u64,
@@ -160,17 +162,23 @@ impl<'a> Interpreter<'a> {
 
     /// Gives the running instruction its results, and moves past it.
     fn finish_inst(&mut self, results: Vec<Value>) -> Result<()> {
-        let frame = self.frame();
-        let (func, inst) = (frame.func, frame.inst);
+        let Activation { func, inst, .. } = *self.frame();
         if results.len() < func.num_defs(inst) {
             return Err(Error::new("the callee returned fewer results than the call expects"));
         }
-        for (index, value) in results.into_iter().take(func.num_defs(inst)).enumerate() {
+        for (index, mut value) in results.into_iter().take(func.num_defs(inst)).enumerate() {
+            if let Some(signature) = func.signature_of(inst)
+                && let Some((size, _)) = func.signatures[signature].results[index].copied()
+            {
+                let own = self.frame().returned[&(signature, index)];
+                self.copy(own, value.to_u64()?, size.into())?;
+                value = u128::from(own).into();
+            }
             let reg = func.reg(inst, index);
-            frame.regs[reg.index()] = value.checked(func.ty(reg))?;
+            self.frame().regs[reg.index()] = value.checked(func.ty(reg))?;
         }
         match func.next(inst) {
-            Some(next) => frame.inst = next,
+            Some(next) => self.frame().inst = next,
             None => self.go_to(Some(func.block_of(inst)), layout_successor(func, func.block_of(inst))),
         }
         Ok(())
@@ -255,9 +263,21 @@ impl<'a> Interpreter<'a> {
         }
         // The callee may write anywhere, unseen.
         self.poisoned.clear();
-        let results = self.host.call(address, signature, &bytes)?;
-        let typed = results.iter().zip(&signature.results);
-        Ok(Some(typed.map(|(bytes, result)| Value::from_bytes(bytes, result.ty, module.isa)).collect()))
+        let (results, stack_pointer) = (self.host.call(address, signature, &bytes)?, self.stack_pointer);
+        let mut values = Vec::new();
+        for (bytes, result) in results.into_iter().zip(&signature.results) {
+            values.push(match result.copied() {
+                // It lies below the stack until the call's results are taken.
+                Some((size, align)) => {
+                    let address = self.push_stack(size.into(), align.into())?;
+                    self.host.write(address, &bytes)?;
+                    u128::from(address).into()
+                }
+                None => Value::from_bytes(&bytes, result.ty, module.isa),
+            });
+        }
+        self.stack_pointer = stack_pointer;
+        Ok(Some(values))
     }
 
     /// C's `setjmp` and `longjmp` must act on the interpreter's frames, not the host's.
@@ -305,7 +325,7 @@ impl<'a> Interpreter<'a> {
         let extra = args.split_off(declared.len());
         let extra_args = self.push_arguments(&signature.params[declared.len()..], &extra)?;
         for (arg, param) in args.iter_mut().zip(declared) {
-            if let Role::ByVal { size, align } = param.role {
+            if let Some((size, align)) = param.copied() {
                 let copy = self.push_stack(size.into(), align.into())?;
                 self.copy(copy, arg.to_u64()?, size.into())?;
                 *arg = Value::from(u128::from(copy));
@@ -313,12 +333,21 @@ impl<'a> Interpreter<'a> {
         }
         let objects = func.frame.objects.values().map(|object| self.push_stack(object.size, object.align));
         let objects = objects.collect::<Result<_>>()?;
+        let mut returned = FxHashMap::default();
+        for (id, signature) in &func.signatures {
+            for (index, result) in signature.results.iter().enumerate() {
+                if let Some((size, align)) = result.copied() {
+                    returned.insert((id, index), self.push_stack(size.into(), align.into())?);
+                }
+            }
+        }
         let regs = vec![Value::default(); func.regs.len()];
         self.frames.push(Activation {
             func,
             inst: Inst::new(0),
             regs,
             objects,
+            returned,
             params: args,
             extra_args,
             caller_stack_pointer,

@@ -102,7 +102,11 @@ impl<'a> BodyParser<'a> {
     }
 
     pub fn reg_named(&mut self, name: &'a str) -> Reg {
-        *self.regs.entry(name).or_insert_with(|| self.func.new_reg(Type::NONE))
+        *self.regs.entry(name).or_insert_with(|| {
+            let reg = self.func.new_reg(Type::NONE);
+            self.func.names.insert(reg, name.to_owned());
+            reg
+        })
     }
 
     pub fn block_numbered(&self, number: u32) -> Result<Block> {

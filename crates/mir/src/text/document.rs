@@ -238,15 +238,12 @@ impl Reader<'_> {
                 func.properties.set(property, holds);
             }
         }
-        if let Some(node) = document.get("isSSA")
-            && !node.boolean()?
-            && !func.properties.contains(Properties::NO_VREGS)
-        {
-            return Err(node.error("virtual registers outside SSA form are not supported yet"));
+        // LLVM says that allocated code is not in SSA form, but only virtual registers matter here.
+        if func.properties.contains(Properties::NO_VREGS) {
+            func.properties |= Properties::SSA;
         }
-        verify(&func, &self.module.symbols).map_err(|error| match error.inst() {
-            Some(inst) => self.source.locate(range.start + offsets[inst.index()], error),
-            None => document.locate(0, error),
+        verify(&func, &self.module.symbols).map_err(|error| {
+            document.locate(0, self.source.locate_insts(error, &|inst| range.start + offsets[inst.index()]))
         })?;
         func.note_returns_twice(&self.module.symbols);
         self.module.functions.push(func);
@@ -322,7 +319,7 @@ pub fn infer_properties(func: &Function) -> Properties {
     let mut properties = Properties::all() - Properties::FRAME_LOWERED;
     for inst in func.all_insts() {
         match func.opcode(inst) {
-            op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH => return Properties::empty(),
+            op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH => return Properties::SSA,
             op::CFI_INSTRUCTION => properties |= Properties::FRAME_LOWERED,
             _ if func.is(inst, Traits::GENERIC) => properties -= Properties::SELECTED | Properties::NO_VREGS,
             _ => {}

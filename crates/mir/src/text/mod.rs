@@ -7,6 +7,7 @@ pub mod literal;
 mod print_body;
 mod print_document;
 mod scanner;
+mod signatures;
 mod yaml;
 
 pub use document::{Embedded, ReadEmbedded, infer_properties, parse_module, parse_triple};
@@ -20,12 +21,13 @@ const BANNER: &str = "# mirlin MIR, format ";
 const FORMAT: u32 = 1;
 
 /// The key under which a function declares each property.
-pub const PROPERTY_KEYS: [(&str, Properties); 5] = [
+pub const PROPERTY_KEYS: [(&str, Properties); 6] = [
     ("legalized", Properties::LEGALIZED),
     ("regBankSelected", Properties::BANKED),
     ("selected", Properties::SELECTED),
     ("noVRegs", Properties::NO_VREGS),
     ("frameLowered", Properties::FRAME_LOWERED),
+    ("isSSA", Properties::SSA),
 ];
 
 /// The name of the symbol for the address of a block that LLVM's IR calls `block`.

@@ -1,6 +1,7 @@
 //! Printing blocks and instructions.
 
 use super::literal;
+use super::signatures::SignatureText;
 use crate::analysis::{Cfg, live_in_units};
 use crate::*;
 use std::fmt::{self, Write};
@@ -204,46 +205,5 @@ impl Printer<'_> {
         };
         let bytes: Vec<u8> = func.words(words).iter().flat_map(|word| word.to_le_bytes()).collect();
         write!(self.out, "{}", num_bigint::BigInt::from_signed_bytes_le(&bytes))
-    }
-}
-
-pub(super) struct SignatureText<'a>(pub &'a Signature);
-
-impl fmt::Display for SignatureText<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let signature = self.0;
-        if signature.convention != Convention::C {
-            write!(f, "{} ", signature.convention.name())?;
-        }
-        let mut params: Vec<_> = signature.params.iter().map(param_text).collect();
-        if let Some(fixed) = signature.fixed_params {
-            params.insert(fixed as usize, "...".to_owned());
-        }
-        let results: Vec<_> = signature.results.iter().map(param_text).collect();
-        write!(f, "({}) -> ({})", params.join(", "), results.join(", "))
-    }
-}
-
-fn param_text(param: &Param) -> String {
-    let mut text = match param.ty.element() {
-        element if element.is_pointer() => "ptr".to_owned(),
-        Type::S32 if param.float => "float".to_owned(),
-        Type::S64 if param.float => "double".to_owned(),
-        element => format!("i{}", element.bits()),
-    };
-    if param.ty.is_vector() {
-        text = format!("<{} x {text}>", param.ty.lanes());
-    }
-    text += match param.extension {
-        Extension::Any => "",
-        Extension::Zero => " zeroext",
-        Extension::Sign => " signext",
-    };
-    match param.role {
-        Role::Value => text,
-        Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),
-        Role::Block { members, align } => format!("{text} block({members}, {align})"),
-        Role::StructReturn => text + " sret",
-        Role::Fragment => text + " inreg",
     }
 }

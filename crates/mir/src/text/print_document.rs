@@ -1,6 +1,7 @@
 //! Printing the YAML documents.
 
-use super::print_body::{SignatureText, offset_text, print_body};
+use super::print_body::{offset_text, print_body};
+use super::signatures::SignatureText;
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
 use crate::*;
 use std::fmt::{self, Write};

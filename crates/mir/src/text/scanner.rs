@@ -1,4 +1,4 @@
-//! Tokens, types and signatures in the parts of the text that are not YAML.
+//! Tokens and types in the parts of the text that are not YAML.
 
 use super::literal;
 use crate::*;
@@ -173,48 +173,6 @@ impl<'a> Scanner<'a> {
         if param.ty == Type::NONE {
             self.pos = start;
             return Err(Error::new(format!("a type must have 1 to {} bits", Type::MAX_BITS)));
-        }
-        Ok(param)
-    }
-
-    /// `fastcc (i32, ptr byval(16, 8), ..., double) -> (i8 zeroext)`.
-    pub fn signature(&mut self) -> Result<Signature> {
-        let convention = self.try_word(Convention::from_name).unwrap_or_default();
-        let mut signature = Signature { convention, ..Signature::default() };
-        self.expect("(")?;
-        self.list(")", |scanner| {
-            match signature.fixed_params {
-                None if scanner.eat("...") => signature.fixed_params = Some(signature.params.len() as u32),
-                _ => signature.params.push(scanner.param()?),
-            }
-            Ok(())
-        })?;
-        self.expect("->")?;
-        self.expect("(")?;
-        signature.results = self.list(")", Scanner::param)?.into();
-        Ok(signature)
-    }
-
-    fn param(&mut self) -> Result<Param> {
-        let mut param = self.ir_type()?;
-        if self.eat_word("zeroext") {
-            param = param.zero_extended();
-        } else if self.eat_word("signext") {
-            param = param.sign_extended();
-        }
-        if self.eat_word("sret") {
-            param = param.struct_return();
-        } else if self.eat_word("inreg") {
-            param.role = Role::Fragment;
-        } else if let Some(by_value) =
-            self.try_word(|word| matches!(word, "byval" | "block").then_some(word == "byval"))
-        {
-            self.expect("(")?;
-            let [size, align] = self.list(")", Scanner::number)?[..] else {
-                return Err(Error::new("expected a size and an alignment"));
-            };
-            param.role =
-                if by_value { Role::ByVal { size, align } } else { Role::Block { members: size, align } };
         }
         Ok(param)
     }

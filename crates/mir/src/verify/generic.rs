@@ -88,6 +88,14 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             let variadic = func.signature.as_ref().is_some_and(|signature| signature.fixed_params.is_some());
             require!(variadic, "the function's signature is not variadic");
         }
+        G_VAARG => {
+            let signature = func.signature_of(inst).map(|signature| &func.signatures[signature]);
+            let signature = signature.filter(|signature| signature.params.is_empty());
+            let signature =
+                signature.ok_or_else(|| Error::new("expected a signature such as '() -> (i32)'"))?;
+            check_signature(signature)?;
+            check_values(func, &operands[..1], &signature.results, "result")?;
+        }
         G_PHI => super::machine::check_phi(operands, |value| Ok(type_of(func, value)? == t0))?,
         G_GLOBAL_VALUE => {
             let plain =
@@ -140,7 +148,9 @@ fn check_lanes(desc: &InstDesc, opcode: Opcode, [t0, t1, t2]: [Type; 3]) -> Resu
             t1 == Type::NONE || t1 == t0.with_element(t1.element())
         }
         G_PHI | G_BITCAST | G_SHUFFLE_VECTOR => true,
-        G_LOAD | G_STORE | G_BUILD_VECTOR | G_INSERT_VECTOR_ELT => !t1.is_vector() && !t2.is_vector(),
+        G_LOAD | G_STORE | G_VAARG | G_BUILD_VECTOR | G_INSERT_VECTOR_ELT => {
+            !t1.is_vector() && !t2.is_vector()
+        }
         G_EXTRACT_VECTOR_ELT => !t2.is_vector(),
         _ => step_of(opcode).is_some() && !desc.traits.contains(Traits::STORES),
     };
@@ -242,16 +252,24 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
                     "the alignment of a block is a power of two up to 16"
                 );
             }
-            _ => require!(param.ty.is_pointer(), "byval and sret need a pointer"),
+            _ => require!(param.ty.is_pointer(), "byval, sret and an aggregate need a pointer"),
         }
-        if let Role::ByVal { size, align } = param.role {
-            require!(align.is_power_of_two(), "the alignment of a byval parameter must be a power of two");
-            require!(u64::from(size.max(align)) <= Frame::MAX_SIZE, "a byval parameter is too large");
+        if let Some((size, align)) = param.copied() {
+            require!(
+                u64::from(size.max(align)) <= Frame::MAX_SIZE && align.is_power_of_two(),
+                "what is passed by value must have at most {} bytes, and an alignment that is a power of two",
+                Frame::MAX_SIZE
+            );
         }
+        require!(param.aggregate().is_none_or(Aggregate::is_consistent), "no aggregate has this description");
+    }
+    for result in signature.results.iter().filter(|result| result.role != Role::Value) {
+        require!(result.aggregate().is_some(), "a result cannot be byval, sret, inreg or a block");
     }
     require!(
-        signature.results.iter().all(|result| result.role == Role::Value),
-        "a result cannot be byval, sret, inreg or a block"
+        signature.results.iter().all(|result| result.role == Role::Value)
+            || signature.params.iter().all(|param| param.role != Role::StructReturn),
+        "a signature that returns an aggregate cannot have an sret parameter"
     );
     Ok(())
 }

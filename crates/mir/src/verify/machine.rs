@@ -126,6 +126,9 @@ fn bits_of(func: &Function, operand: Operand) -> Result<u32> {
 }
 
 fn check_copy(func: &Function, to: Operand, from: Operand) -> Result<()> {
+    if let Some(reg) = to.reg().filter(|_| to == from) {
+        return Err(Error::new(format!("{} is copied to itself", func.name_of(reg))));
+    }
     let sizes = [bits_of(func, to)?, bits_of(func, from)?];
     if let (Operand::Reg(to), Operand::Reg(from)) = (to, from) {
         let (to, from) = (func.ty(to), func.ty(from));

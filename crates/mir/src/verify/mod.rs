@@ -110,7 +110,7 @@ fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst, previous: Opti
         );
         require!(!func.is_phi(inst) || func.is_phi(previous), "a PHI must come first in its block");
     }
-    if !func.properties.is_empty() {
+    if func.properties.is_lowered() {
         check_properties(func, inst)?;
     }
     if func.is(inst, Traits::GENERIC) {

@@ -1,31 +1,30 @@
-//! Static single assignment: one definition for each virtual register, which dominates its uses.
+//! Definitions: each virtual register has one, which dominates its uses. Outside SSA form one may have several
+//! copies instead, and every path to a use must pass one of them.
 
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
 use crate::*;
 
 pub(super) fn check(func: &Function, cfg: &Cfg) -> Result<()> {
-    let mut homes: Vec<Option<Block>> = vec![None; func.regs.len()];
-    for inst in func.all_insts() {
-        for reg in func.defs(inst).iter().filter_map(|operand| operand.reg()) {
-            if homes[reg.index()].replace(func.block_of(inst)).is_some() {
-                return Err(Error::at(inst, format!("{reg} is defined more than once")));
-            }
-        }
-    }
-
+    let is_ssa = func.properties.contains(Properties::SSA);
     let dominators = Dominators::new(cfg);
+    let (homes, is_variable) = definitions(func, is_ssa)?;
     let mut passed = vec![false; func.regs.len()];
     let check_use = |reg: Reg, block: Block, defined_above: bool| {
-        let Some(home) = homes[reg.index()] else {
-            return Err(Error::new(format!("{reg} is used but never defined")));
+        let home = homes[reg.index()].map(|inst| func.block_of(inst));
+        let is_available = |home: Block| match home == block {
+            _ if !cfg.is_reachable(block) || is_variable[reg.index()] => true,
+            true => defined_above,
+            false => dominators.dominates(home, block),
         };
-        if !cfg.is_reachable(block) {
-            return Ok(());
+        let name = || func.name_of(reg);
+        match home {
+            Some(home) if is_available(home) => Ok(()),
+            _ if !is_ssa && cfg.is_reachable(block) => Err(unwritten_read(func, cfg, reg, block)),
+            Some(_) => Err(Error::new(format!("the definition of {} does not dominate this use", name()))),
+            None => Err(Error::new(format!("{} is used but never defined", name()))),
         }
-        let available = if home == block { defined_above } else { dominators.dominates(home, block) };
-        require!(available, "the definition of {reg} does not dominate this use");
-        Ok(())
     };
+
     // The last PHI that had an input from each block.
     let mut listed = vec![None; func.blocks.len()];
     for inst in func.all_insts() {
@@ -58,5 +57,36 @@ pub(super) fn check(func: &Function, cfg: &Cfg) -> Result<()> {
             passed[reg.index()] = true;
         }
     }
-    Ok(())
+    if is_ssa {
+        return Ok(());
+    }
+    require!(func.blocks.values().all(|block| !block.landing_pad), "a landing pad needs SSA form");
+    Variables::new(func, cfg, &dominators).map(drop)
+}
+
+/// By register: its first definition, and whether it has more.
+fn definitions(func: &Function, is_ssa: bool) -> Result<(Vec<Option<Inst>>, Vec<bool>)> {
+    let (mut homes, mut is_variable) = (vec![None; func.regs.len()], vec![false; func.regs.len()]);
+    for inst in func.all_insts() {
+        for reg in func.defs(inst).iter().filter_map(|operand| operand.reg()) {
+            let Some(first) = homes[reg.index()] else {
+                homes[reg.index()] = Some(inst);
+                continue;
+            };
+            let rule = match [first, inst].map(|def| func.opcode(def) == op::COPY) {
+                [true, true] if !is_ssa => {
+                    is_variable[reg.index()] = true;
+                    continue;
+                }
+                [true, true] => "that needs 'isSSA: false'",
+                _ => "only copies may do that",
+            };
+            let (name, block) = (func.name_of(reg), func.block_of(inst));
+            let note = Error::at(first, format!("the first definition is in {}", func.block_of(first)));
+            return Err(
+                Error::at(inst, format!("{name} is defined again in {block}, and {rule}")).with_note(note)
+            );
+        }
+    }
+    Ok((homes, is_variable))
 }

@@ -12,7 +12,7 @@ mod machine;
 pub mod memory;
 pub mod regs;
 
-use crate::{Abi, Arch, Elf, Flavor, Target};
+use crate::{Abi, Aggregates, Arch, Elf, Flavor, SavedBank, Target};
 use mirlin_mir::{Isa, Operand, PhysReg, RegMaskDesc, Type, VaList};
 use object::elf;
 use regs::*;
@@ -111,6 +111,8 @@ pub static TARGET: Target = Target {
         struct_return: None,
         in_order: true,
         short_vectors: true,
+        aggregates: Aggregates::ByMembers,
+        saved_banks: &[SavedBank { base: 8, offset: 24, end: 0 }, SavedBank { base: 16, offset: 28, end: 0 }],
         allocatable: [ALLOCATABLE, DS],
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,

@@ -12,7 +12,7 @@ pub mod insts;
 mod machine;
 pub mod regs;
 
-use crate::{Abi, Arch, Elf, Flavor, Target};
+use crate::{Abi, Aggregates, Arch, Elf, Flavor, Target};
 use machine::Mips;
 use mirlin_mir::{Isa, PhysReg, RegMaskDesc, Type, VaList};
 use object::elf;
@@ -108,6 +108,8 @@ const fn target(names: &'static [&'static str], isa: &'static Isa, machine: &'st
             struct_return: Some(V0),
             in_order: false,
             short_vectors: false,
+            aggregates: Aggregates::AsWords,
+            saved_banks: &[],
             allocatable: [ALLOCATABLE, DOUBLES],
             callee_saved: CALLEE_SAVED,
             stack_pointer: SP,

@@ -10,7 +10,7 @@ pub mod regs;
 
 pub use machine::memory_moves;
 
-use crate::{Abi, Arch, Elf, Flavor, Target};
+use crate::{Abi, Aggregates, Arch, Elf, Flavor, SavedBank, Target};
 use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, Type, VaList};
 use object::elf;
 use regs::*;
@@ -124,6 +124,11 @@ pub static TARGET: Target = Target {
         struct_return: Some(RAX),
         in_order: false,
         short_vectors: false,
+        aggregates: Aggregates::ByHalves,
+        saved_banks: &[
+            SavedBank { base: 16, offset: 0, end: VA_INT_BYTES as i64 },
+            SavedBank { base: 16, offset: 4, end: VA_SAVE_BYTES as i64 },
+        ],
         allocatable: [&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R12, R13, R14, R15, RBP], XMMS],
         callee_saved: CALLEE_SAVED,
         stack_pointer: RSP,

@@ -1,0 +1,204 @@
+//! The layout of C's structs, unions and arrays, and what calling conventions need to know of it.
+
+use crate::operand::named;
+use crate::{Param, Role, Type};
+
+named! {
+    /// What some bytes of an aggregate hold. Where members overlap, the later of these wins.
+    #[derive(PartialOrd, Ord)]
+    Contents {
+        Padding "padding",
+        /// The second half of a 128-bit vector.
+        Upper "upper",
+        /// Floats, or a vector of 64 bits, or the first half of one of 128.
+        Float "float",
+        Integer "int",
+        /// The aggregate has more than 16 bytes, or a member that is not aligned.
+        Memory "memory",
+    }
+}
+
+/// All that a calling convention asks about an aggregate.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Aggregate {
+    pub size: u32,
+    pub align: u32,
+    /// For the first eight bytes, and the next.
+    pub halves: [Contents; 2],
+    /// If it is one to four floats, or vectors, of one size and with no padding: their type. Otherwise none.
+    pub member: Type,
+}
+
+/// A type as C lays it out in memory. `Target::aggregate` makes a parameter or result of one.
+///
+/// A size past 1 GiB, or an alignment that is not a power of two, is an error in the function that uses it.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Shape {
+    size: u64,
+    align: u64,
+    offsets: Vec<u64>,
+    bytes: [Contents; 16],
+    /// Bit `n` is set if every scalar is aligned when the whole is `n` bytes past a multiple of 16.
+    aligned_at: u16,
+    /// As [`Aggregate::member`], for any number of them. `None` if there is no scalar at all.
+    member: Option<Type>,
+}
+
+impl Shape {
+    const EMPTY: Shape = Shape {
+        size: 0,
+        align: 1,
+        offsets: Vec::new(),
+        bytes: [Contents::Padding; 16],
+        aligned_at: !0,
+        member: None,
+    };
+
+    /// An integer or a pointer, or a vector of them. Its size is rounded up to a power of two, and it is aligned to
+    /// that or to 16 bytes, whichever is less.
+    pub fn int(ty: Type) -> Shape {
+        Shape::scalar(ty, false)
+    }
+
+    /// A float, or a vector of floats.
+    pub fn float(ty: Type) -> Shape {
+        Shape::scalar(ty, true)
+    }
+
+    fn scalar(ty: Type, float: bool) -> Shape {
+        let size = u64::from(ty.bytes().next_power_of_two());
+        let member = match (ty.is_vector(), size) {
+            (true, 8 | 16) => Type::vector(2, Type::scalar(4 * size as u32)),
+            (false, 4 | 8) if float => ty,
+            _ => Type::NONE,
+        };
+        let contents = |byte: usize| match byte as u64 {
+            byte if byte >= size => Contents::Padding,
+            _ if member == Type::NONE => Contents::Integer,
+            ..8 => Contents::Float,
+            _ => Contents::Upper,
+        };
+        let align = size.min(16);
+        Shape {
+            size: if ty == Type::NONE { u64::MAX } else { size },
+            align,
+            offsets: Vec::new(),
+            bytes: std::array::from_fn(contents),
+            aligned_at: (0..16).step_by(align as usize).map(|offset| 1 << offset).sum(),
+            member: Some(member),
+        }
+    }
+
+    /// A struct: each field follows the last, at a multiple of its alignment.
+    pub fn structure(fields: impl IntoIterator<Item = Shape>) -> Shape {
+        Shape::of(fields, false)
+    }
+
+    /// A struct with no padding, aligned to one byte.
+    pub fn packed(fields: impl IntoIterator<Item = Shape>) -> Shape {
+        Shape::structure(fields.into_iter().map(|field| Shape { align: 1, ..field }))
+    }
+
+    /// A union: every member is at the start.
+    pub fn union(members: impl IntoIterator<Item = Shape>) -> Shape {
+        Shape::of(members, true)
+    }
+
+    /// An array. By value, it travels as a struct that holds it does.
+    pub fn array(element: Shape, count: u64) -> Shape {
+        let element = Shape::structure([element]);
+        let first = Shape::structure(std::iter::repeat_n(element.clone(), count.min(16) as usize));
+        if count == 0 {
+            return Shape { align: element.align, ..Shape::EMPTY };
+        }
+        // As in GCC, only the first element can make an array unaligned.
+        Shape { size: element.size.saturating_mul(count), offsets: Vec::new(), bytes: first.bytes, ..element }
+    }
+
+    /// This type as a field with `_Alignas(align)`.
+    pub fn aligned(self, align: u64) -> Shape {
+        match align.is_power_of_two() {
+            true => Shape { align: self.align.max(align), ..self },
+            false => Shape { size: u64::MAX, ..self },
+        }
+    }
+
+    fn of(members: impl IntoIterator<Item = Shape>, overlap: bool) -> Shape {
+        let round = |size: u64, align: u64| size.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+        let (mut whole, mut has_gap) = (Shape::EMPTY, false);
+        for member in members {
+            let offset = if overlap { 0 } else { round(whole.size, member.align) };
+            has_gap |= offset > whole.size;
+            whole.offsets.push(offset);
+            whole.size = whole.size.max(offset.saturating_add(member.size));
+            whole.align = whole.align.max(member.align);
+            for (byte, contents) in whole.bytes[offset.min(16) as usize..].iter_mut().zip(member.bytes) {
+                *byte = contents.max(*byte);
+            }
+            whole.aligned_at &= member.aligned_at.rotate_right((offset % 16) as u32);
+            whole.member = match (whole.member, member.member) {
+                (Some(first), Some(next)) if first != next => Some(Type::NONE),
+                (first, next) => first.or(next),
+            };
+        }
+        let size = round(whole.size, whole.align);
+        Shape {
+            size,
+            member: if has_gap || size > whole.size { Some(Type::NONE) } else { whole.member },
+            ..whole
+        }
+    }
+
+    /// C's `sizeof`.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// C's `_Alignof`.
+    pub fn align(&self) -> u64 {
+        self.align
+    }
+
+    /// The offset of each field of a struct or union.
+    pub fn offsets(&self) -> &[u64] {
+        &self.offsets
+    }
+
+    /// The parameter that passes this by value, where a pointer is a `pointer`.
+    #[doc(hidden)]
+    pub fn param(&self, pointer: Type) -> Param {
+        let whole = Shape::structure([self.clone()]);
+        let half = |bytes: &[Contents]| bytes.iter().copied().fold(Contents::Padding, Contents::max);
+        let halves = match [half(&whole.bytes[..8]), half(&whole.bytes[8..])] {
+            _ if whole.size > 16 || whole.aligned_at & 1 == 0 => [Contents::Memory; 2],
+            [Contents::Integer, Contents::Upper] => [Contents::Integer, Contents::Float],
+            halves => halves,
+        };
+        let is_few = |member: &Type| (1..=4 * u64::from(member.bytes())).contains(&whole.size);
+        let [size, align] = [whole.size, whole.align].map(|bytes| u32::try_from(bytes).unwrap_or(u32::MAX));
+        let member = whole.member.filter(is_few).unwrap_or(Type::NONE);
+        Param::int(pointer).with_role(Role::Aggregate(Aggregate { size, align, halves, member }))
+    }
+}
+
+impl Aggregate {
+    /// Whether the parts of this description can belong to one aggregate.
+    pub(crate) fn is_consistent(self) -> bool {
+        use Contents::*;
+        let holds = |half: Contents, start: u32| match half {
+            Padding => true,
+            Integer => self.size > start,
+            Float => self.size >= start + 4,
+            Upper => self.halves[0] == Float && start == 8 && self.size == 16,
+            Memory => false,
+        };
+        let is_member = |bytes: u32| {
+            matches!((self.member.is_vector(), bytes), (false, 4 | 8) | (true, 8 | 16))
+                && !self.member.element().is_pointer()
+                && (1..=4).any(|count| self.size == count * bytes)
+        };
+        (self.halves == [Memory; 2]
+            || self.size <= 16 && holds(self.halves[0], 0) && holds(self.halves[1], 8))
+            && (self.member == Type::NONE || is_member(self.member.bytes()))
+    }
+}

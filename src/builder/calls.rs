@@ -1,0 +1,88 @@
+//! Calls, and the extra arguments of a variadic function.
+
+use super::{Access, FunctionBuilder, Value};
+use crate::{FunctionId, Param, Signature};
+use mirlin_mir::op::*;
+use mirlin_mir::{self as mir, Emit, Inst, InstFlags};
+
+impl FunctionBuilder {
+    fn call_operand(
+        &mut self,
+        callee: mir::Operand,
+        signature: Signature,
+        args: &[Value],
+    ) -> (Inst, Vec<Value>) {
+        let types: Vec<_> = signature.results.iter().map(|result| result.ty).collect();
+        let inputs = [vec![callee, self.func.signatures.push(signature).into()], self.inputs(args)].concat();
+        self.results(G_CALL, types.into_iter(), &inputs)
+    }
+
+    /// Calls a function, and gives its results.
+    pub fn call(&mut self, callee: &FunctionId, args: &[Value]) -> Vec<Value> {
+        let symbol = self.named(callee.symbol);
+        self.call_operand(symbol, callee.signature.clone(), args).1
+    }
+
+    /// Calls a variadic function. `extra` describes the arguments that follow the fixed ones.
+    pub fn call_variadic(&mut self, callee: &FunctionId, extra: &[Param], args: &[Value]) -> Vec<Value> {
+        let symbol = self.named(callee.symbol);
+        self.call_operand(symbol, callee.signature.clone().variadic(extra.iter().copied()), args).1
+    }
+
+    /// Calls the function at an address.
+    pub fn call_indirect(&mut self, address: Value, signature: &Signature, args: &[Value]) -> Vec<Value> {
+        let address = self.input(address);
+        self.call_operand(address, signature.clone(), args).1
+    }
+
+    /// Ends the block by returning what `callee` returns, with a jump in place of the call at every level.
+    /// The callee's arguments must need no more stack than this function's own.
+    pub fn tail_call(&mut self, callee: &FunctionId, args: &[Value]) {
+        let symbol = self.named(callee.symbol);
+        let (call, results) = self.call_operand(symbol, callee.signature.clone(), args);
+        self.func.set_flags(call, InstFlags::MUST_TAIL);
+        self.ret(&results);
+    }
+
+    /// Declares that this function calls one that can return twice. The C library's, such as `setjmp`, are known
+    /// by name.
+    pub fn calls_returns_twice(&mut self) {
+        self.func.frame.exposes_returns_twice = true;
+    }
+
+    fn new_va_list(&mut self) -> Value {
+        let isa = self.func.isa;
+        self.stack_object(isa.va_list.exhausted.len() as u64, isa.word().bytes().into())
+    }
+
+    /// In a variadic function: a pointer to a new `va_list`, at the first of the extra arguments. It needs no `va_end`.
+    pub fn va_start(&mut self) -> Value {
+        let list = self.new_va_list();
+        self.func.insert(self.at, G_VASTART, &[list.reg.into()]);
+        list
+    }
+
+    /// A pointer to a new `va_list` that is as far on as `list`.
+    pub fn va_copy(&mut self, list: Value) -> Value {
+        let (copy, list) = (self.new_va_list(), self.reg(list));
+        self.func.cursor(self.at).copy_va_list(copy.reg, list);
+        copy
+    }
+
+    /// Takes the next argument from a list. `param` must be as the caller passed it: C passes a `float` as a
+    /// `double`, and a narrow integer as an `int`.
+    pub fn va_arg(&mut self, list: Value, param: Param) -> Value {
+        let inputs = [self.input(list), self.func.signatures.push(Signature::new([], [param])).into()];
+        self.value(G_VAARG, param.ty, &inputs)
+    }
+
+    /// The pointer to pass for a parameter that C declares as `va_list`, as that of `vprintf`. The callee uses the
+    /// list up.
+    pub fn va_list_argument(&mut self, list: Value) -> Value {
+        let pointer = self.func.isa.pointer();
+        match self.func.isa.va_list.exhausted.len() == pointer.bytes() as usize {
+            true => self.load(pointer, list, Access::aligned(pointer.bytes().into())),
+            false => list,
+        }
+    }
+}
