@@ -1,7 +1,7 @@
 //! Running generic MIR without compiling it.
 
 use crate::{Compiler, Module, Options};
-use mirlin_jit::{Arguments, Loaded, ProcessHost, find_in_process};
+use mirlin_jit::{Arguments, ProcessHost};
 use mirlin_mir::interp::{self, Sandbox, Value};
 use mirlin_mir::{self as mir, Error, Result};
 use std::ffi::OsString;
@@ -68,13 +68,7 @@ impl<'a> Interpreter<'a> {
                 target.isa.triple
             )));
         }
-        let compile = |thunk: &mir::Module| {
-            Loaded::new(
-                &Compiler::new(Options::default())?.compile_for_jit(target, thunk)?,
-                thunk,
-                &find_in_process,
-            )
-        };
+        let compile = |thunk: &mir::Module| Compiler::new(Options::default())?.compile_for_jit(target, thunk);
         // SAFETY: the caller vouches for the program.
         let host = Box::new(unsafe { ProcessHost::new(target.isa, &compile) });
         let mut interpreter = Interpreter { module, inner: interp::Interpreter::new(module, host)? };

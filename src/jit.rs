@@ -1,69 +1,144 @@
 //! Compiling into the running process.
 
 use crate::{Compiler, Module, Options};
-use mirlin_jit::{Loaded, find_in_process};
-use mirlin_mir::{Error, Result};
-use std::collections::HashMap;
+use mirlin_jit::Linker;
+use mirlin_mir::{self as mir, Result};
+use mirlin_target::Target;
 use std::ffi::OsString;
+use std::sync::Arc;
 
-/// Compiles modules into this process. Their code and data last until it is dropped.
+/// A module that a [`Jit`] has loaded. Dropping this frees nothing: see [`Jit::free`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct ModuleId(mirlin_jit::ModuleId);
+
+/// Compiles modules into this process. Their code and data last until they are freed, or it is dropped.
 ///
 /// A symbol that a module does not define is looked for among those given to [`Jit::define_symbol`], then in the
-/// modules loaded before it, then in the process, the C maths library and libgcc.
+/// loaded modules, then by the [resolver](Jit::set_resolver), then in the process, the C maths library and libgcc.
+/// Each setting applies to the modules that are loaded after it is made.
+///
+/// ```
+/// use mirlin::{Jit, Module, Options, Text};
+///
+/// let module = |ir| Module::parse(&Text::llvm_ir("input", ir));
+/// let mut jit = Jit::new(Options::default())?;
+/// jit.set_redefinable(true);
+/// let old = jit.load(&module("define i32 @answer() { ret i32 41 }")?)?;
+/// let answer: extern "C" fn() -> i32 = unsafe { std::mem::transmute(jit.address("answer")?) };
+/// assert_eq!(answer(), 41);
+///
+/// jit.load(&module("define i32 @answer() { ret i32 42 }")?)?;
+/// jit.free(old)?;
+/// assert_eq!(answer(), 42);
+/// # Ok::<(), mirlin::Error>(())
+/// ```
 pub struct Jit {
+    options: Options,
     compiler: Compiler,
-    host_symbols: HashMap<String, u64>,
-    modules: Vec<Loaded>,
+    linker: Linker,
 }
 
 impl Jit {
     /// Fails where [`Compiler::new`] does.
     pub fn new(options: Options) -> Result<Jit> {
-        Ok(Jit { compiler: Compiler::new(options)?, host_symbols: HashMap::new(), modules: Vec::new() })
+        Ok(Jit { compiler: Compiler::new(options.clone())?, options, linker: Linker::default() })
     }
 
-    /// Gives a name to a function or data of the host, for the modules loaded from now on.
+    /// Gives a name to a function or data of the host.
     pub fn define_symbol(&mut self, name: &str, address: *const u8) {
-        self.host_symbols.insert(name.to_owned(), address.expose_provenance() as u64);
+        self.linker.host_symbols.insert(name.to_owned(), address.expose_provenance() as u64);
     }
 
-    fn link(&mut self, module: &Module) -> Result<Loaded> {
-        let image = self.compiler.compile_for_jit(module.target.0, &module.inner)?;
-        let loaded = |name: &str| self.address(name).ok().map(|address| address.addr() as u64);
-        let resolve = |name: &str| {
-            self.host_symbols.get(name).copied().or_else(|| loaded(name)).or_else(|| find_in_process(name))
+    /// Sets a function that finds the host's symbols by name. It is called only while a module is being loaded.
+    pub fn set_resolver(&mut self, resolver: impl Fn(&str) -> Option<*const u8> + Send + Sync + 'static) {
+        let find = move |name: &str| resolver(name).map(|address| address.expose_provenance() as u64);
+        self.linker.resolver = Some(Box::new(find));
+    }
+
+    /// Whether each function is compiled on its first call, by the thread that makes it. Symbols are still resolved
+    /// by [`Jit::load`], but an error in compiling comes later: make calls within [`Jit::catch`].
+    pub fn set_lazy(&mut self, lazy: bool) {
+        let options = self.options.clone();
+        let compile = move |module: &mir::Module| {
+            Compiler::new(options.clone())?.compile_for_jit(Target::host()?, module)
         };
-        Loaded::new(&image, &module.inner, &resolve)
+        self.linker.lazy = if lazy { Some(Arc::new(compile)) } else { None };
     }
 
-    /// Compiles and loads a module. Nothing runs; a symbol that cannot be found is an error now.
-    pub fn load(&mut self, module: &Module) -> Result<()> {
-        let loaded = self.link(module)?;
-        if loaded.has_initializers() {
-            return Err(Error::new(
-                "constructors and destructors are supported only by Jit::run_main so far",
-            ));
-        }
-        self.modules.push(loaded);
-        Ok(())
+    /// Whether a module's exported functions can be replaced, and replace those that could be. To redefine a
+    /// function, load a module that defines it with the same signature. Its address stays the same, and every call
+    /// that starts after that, on any thread, reaches the new code. The old module stays until it is freed.
+    pub fn set_redefinable(&mut self, redefinable: bool) {
+        self.linker.redefinable = redefinable;
     }
 
-    /// The address of a function or data that a loaded module defines with a linkage that is not local.
-    /// To call a function, transmute this to the `extern "C" fn` type that matches its signature.
+    /// Whether code is registered with gdb, which then shows its frames by name and can break on its functions.
+    pub fn set_debugger(&mut self, register: bool) {
+        self.linker.tools.gdb = register;
+    }
+
+    /// Whether functions are listed in `/tmp/perf-PID.map`, where `perf` finds their names.
+    pub fn set_perf_map(&mut self, write: bool) {
+        self.linker.tools.perf = write;
+    }
+
+    /// Lets modules have constructors, which [`Jit::load`] runs, and destructors, which run when the module is
+    /// freed or the process exits. Without this, such a module is refused.
+    ///
+    /// # Safety
+    /// They run with all the rights of this process.
+    #[allow(unsafe_code)]
+    pub unsafe fn allow_constructors(&mut self) {
+        // SAFETY: the caller vouches for the modules.
+        unsafe { self.linker.allow_initializers() }
+    }
+
+    /// Compiles and loads a module. A symbol that cannot be found is an error now, before anything runs. After an
+    /// error, every name stands for what it did before.
+    pub fn load(&mut self, module: &Module) -> Result<ModuleId> {
+        let mut compile = |inner: &mir::Module| self.compiler.compile_for_jit(module.target.0, inner);
+        self.linker.load(&module.inner, &mut compile).map(ModuleId)
+    }
+
+    /// The address of a function or data that a loaded module defines with a linkage that is not local; for
+    /// thread-local data, that of this thread's copy. To call a function, transmute this to the `extern "C" fn` type
+    /// that matches its signature, or `extern "C-unwind" fn` if anything may unwind out of it.
     pub fn address(&self, name: &str) -> Result<*const u8> {
-        let found = self.modules.iter().find_map(|module| module.address(name));
-        found.ok_or_else(|| Error::new(format!("no loaded module exports '{name}'")))
+        self.linker.address(name)
+    }
+
+    /// Runs a module's destructors, forgets its names and gives back its memory. This is refused while another
+    /// module uses one of those names. No thread may be in its code, or use its addresses afterwards.
+    ///
+    /// If a destructor calls a [lazy](Jit::set_lazy) function that cannot be compiled, the module is freed all the
+    /// same, and that is the error.
+    pub fn free(&mut self, module: ModuleId) -> Result<()> {
+        self.linker.free(&[module.0])
+    }
+
+    /// Frees all of these modules or none. They may use each other, as they can after a redefinition.
+    pub fn free_together(&mut self, modules: &[ModuleId]) -> Result<()> {
+        self.linker.free(&modules.iter().map(|module| module.0).collect::<Vec<_>>())
+    }
+
+    /// Runs `work`, and returns the error of any [lazy](Jit::set_lazy) function that cannot be compiled when it is
+    /// called. The error unwinds through the callers, so call through `extern "C-unwind" fn` types. On a thread with
+    /// no `catch` to receive it, the error is a panic.
+    pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T> {
+        mirlin_jit::catch(work)
     }
 
     /// Loads a C program, runs its constructors and its `main`, and returns the status. `args` begins with the
-    /// program's name. Destructors run when the process exits, so nothing is ever unloaded.
+    /// program's name. Destructors run when the process exits, so nothing is ever unloaded. The program is
+    /// registered with gdb.
     ///
     /// # Safety
     /// The program runs with all the rights of this process.
     #[allow(unsafe_code)]
-    pub unsafe fn run_main(self, module: &Module, args: &[OsString]) -> Result<i32> {
-        let program = Box::leak(Box::new(self)).link(module)?;
+    pub unsafe fn run_main(mut self, module: &Module, args: &[OsString]) -> Result<i32> {
+        self.set_debugger(true);
+        let mut compile = |inner: &mir::Module| self.compiler.compile_for_jit(module.target.0, inner);
         // SAFETY: the caller vouches for the program.
-        unsafe { program.run_main(args) }
+        unsafe { self.linker.run_main(&module.inner, &mut compile, args) }
     }
 }

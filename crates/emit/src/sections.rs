@@ -36,6 +36,11 @@ impl SectionKind {
         }
     }
 
+    /// Whether it takes memory in the running program.
+    pub fn is_allocated(self) -> bool {
+        self.elf().2.contains('a')
+    }
+
     pub fn has_bytes(self) -> bool {
         !matches!(self, SectionKind::Zero | SectionKind::ThreadZero)
     }

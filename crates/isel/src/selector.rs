@@ -4,7 +4,7 @@
 use crate::{aarch64, common, mips, x86_64};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Arch, Context, Placement};
+use mirlin_target::{Arch, Context};
 use rustc_hash::FxHashMap;
 
 /// A target's patterns.
@@ -210,8 +210,6 @@ impl Selector<'_> {
                     .filter(|&reg| self.repeatable(reg) == Some(inst))
                 {
                     P::materialize(self, inst, result);
-                } else if self.func.opcode(inst) == G_GLOBAL_VALUE && self.cx.placement == Placement::Jit {
-                    return Err(Error::at(inst, "thread-local data is not supported in the JIT yet"));
                 } else if common::works_on_lanes(self, inst) || P::select(self, inst).is_none() {
                     return Err(Error::at(inst, "this instruction cannot be selected"));
                 }

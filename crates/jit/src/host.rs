@@ -1,7 +1,9 @@
 //! This process as the interpreter's world: its memory, and its C functions.
 
+use crate::Linker;
 use crate::memory::{Pages, page_size};
-use crate::{Loaded, find_in_process};
+use crate::process::find_in_process;
+use mirlin_emit::Image;
 use mirlin_mir::interp::Host;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -10,23 +12,23 @@ use std::ops::Range;
 
 /// Small objects are cut from mappings of this size.
 const CHUNK_SIZE: u64 = 1 << 20;
-const THUNK: &str = "thunk";
 
 pub struct ProcessHost<'a> {
     isa: &'static Isa,
-    compile: &'a dyn Fn(&Module) -> Result<Loaded>,
+    compile: &'a dyn Fn(&Module) -> Result<Image>,
+    linker: Linker,
     /// For each signature, code that makes such a call with values from memory.
-    thunks: FxHashMap<Signature, Loaded>,
+    thunks: FxHashMap<Signature, *const u8>,
     free: Range<u64>,
 }
 
 impl<'a> ProcessHost<'a> {
-    /// `compile` turns a module into callable code.
+    /// `compile` turns a module into code for this process.
     ///
     /// # Safety
     /// A program that is interpreted with this host can read, write and call anything in this process.
-    pub unsafe fn new(isa: &'static Isa, compile: &'a dyn Fn(&Module) -> Result<Loaded>) -> ProcessHost<'a> {
-        ProcessHost { isa, compile, thunks: FxHashMap::default(), free: 0..0 }
+    pub unsafe fn new(isa: &'static Isa, compile: &'a dyn Fn(&Module) -> Result<Image>) -> ProcessHost<'a> {
+        ProcessHost { isa, compile, linker: Linker::default(), thunks: FxHashMap::default(), free: 0..0 }
     }
 }
 
@@ -49,10 +51,10 @@ fn result_size(result: Param) -> u32 {
     result.copied().map_or(result.ty.bytes(), |(size, _)| size)
 }
 
-/// A module with `thunk(callee, args, results)`.
-fn thunk(isa: &'static Isa, signature: &Signature) -> Result<Module> {
+/// A module with `name(callee, args, results)`.
+fn thunk(isa: &'static Isa, name: &str, signature: &Signature) -> Result<Module> {
     let mut module = Module::new(isa);
-    let mut func = Function::new(isa, module.symbols.declare(THUNK, SymbolKind::Function)?);
+    let mut func = Function::new(isa, module.symbols.declare(name, SymbolKind::Function)?);
     module.symbols.define(func.symbol)?;
     func.signature = Some(Signature::new([Param::int(isa.pointer()); 3], []));
     let at = Position::end_of(func.new_block());
@@ -110,9 +112,11 @@ impl Host for ProcessHost<'_> {
 
     fn call(&mut self, address: u64, signature: &Signature, args: &[Vec<u8>]) -> Result<Vec<Vec<u8>>> {
         if !self.thunks.contains_key(signature) {
-            self.thunks.insert(signature.clone(), (self.compile)(&thunk(self.isa, signature)?)?);
+            let name = format!("thunk.{}", self.thunks.len());
+            self.linker.load(&thunk(self.isa, &name, signature)?, &mut self.compile)?;
+            self.thunks.insert(signature.clone(), self.linker.address(&name)?);
         }
-        let code = self.thunks[signature].address(THUNK).expect("the thunk's module defines it");
+        let code = self.thunks[signature];
         let mut results = vec![0; signature.results.iter().map(|&result| result_size(result) as usize).sum()];
         // SAFETY: the thunk has this signature, and the buffers have the sizes that it was built for.
         let code =

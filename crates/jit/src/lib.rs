@@ -1,19 +1,46 @@
-//! A compiled image in; code that this process can call out.
+//! Modules, and a way to compile them, in; code that this process can call out.
 //!
 //! | File | Job |
 //! |---|---|
+//! | `linker` | The loaded modules: their names, who uses them, and freeing |
+//! | `binder` | Binding the symbols of a new module, which changes nothing until all has gone well |
+//! | `rewrite` | What is changed in a module before it is compiled |
+//! | `load` | Layout and relocation of one image |
 //! | `memory` | Pages, and their protection |
-//! | `load` | Layout and relocation of an image |
-//! | `process` | The symbols of this process, and starting a C program in it |
+//! | `stubs`, `arch/` | Stable addresses that jump elsewhere, and the code of each host for them |
+//! | `lazy` | Compiling a function on its first call |
+//! | `thread_local` | Each thread's copy of thread-local data |
+//! | `unwind`, `gdb`, `perf` | Telling the unwinder, the debugger and the profiler of new code |
+//! | `process` | The symbols of this process, and constructors, destructors and `main` in it |
 //! | `host` | This process as the interpreter's world |
 
 #![allow(unsafe_code)]
 
+#[cfg_attr(all(target_os = "linux", target_arch = "x86_64"), path = "arch/x86_64.rs")]
+#[cfg_attr(all(target_os = "linux", target_arch = "aarch64"), path = "arch/aarch64.rs")]
+mod arch;
+mod binder;
+mod gdb;
 mod host;
+mod lazy;
+mod linker;
 mod load;
 mod memory;
+mod perf;
 mod process;
+mod rewrite;
+mod stubs;
+mod thread_local;
+mod unwind;
 
 pub use host::ProcessHost;
-pub use load::Loaded;
-pub use process::{Arguments, find_in_process};
+pub use lazy::catch;
+pub use linker::{Linker, ModuleId};
+pub use process::Arguments;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No lock here is held while its data is half changed, so a panic elsewhere does not spoil it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

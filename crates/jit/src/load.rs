@@ -1,173 +1,239 @@
-//! Layout and relocation. A module takes one mapping, so everything in it is within reach of a displacement.
-//! What it does not define is reached through its own table of addresses, at any distance.
+//! Layout and relocation. An image takes one mapping, and reaches what it defines by a displacement. The rest is
+//! reached through its own table of addresses, at any distance.
 
 use crate::memory::{Pages, page_size};
-use mirlin_emit::{Image, RelocTarget, SectionKind};
+use crate::{gdb, perf, unwind};
+use mirlin_emit::{Image, RelocTarget, Section, SectionKind, write_elf};
 use mirlin_mir::*;
-use mirlin_target::{Reach, Target};
+use mirlin_target::Reach;
 use rustc_hash::FxHashMap;
 
-const STUB_SIZE: u64 = 16;
+const JUMP_SIZE: u64 = 16;
 const SLOT_SIZE: u64 = size_of::<usize>() as u64;
+const INITIALIZERS: [SectionKind; 2] = [SectionKind::InitArray, SectionKind::FiniArray];
 
-/// A module in memory. No page of it is both writable and executable.
-pub struct Loaded {
-    _pages: Pages,
-    addresses: FxHashMap<String, u64>,
-    /// In the order in which they run.
-    pub(crate) constructors: Vec<u64>,
-    /// In the reverse of that order.
-    pub(crate) destructors: Vec<u64>,
+/// Where references to symbols lead. A binding comes before the image's own definition.
+pub(crate) type Bindings = FxHashMap<Symbol, u64>;
+
+/// Who is told of new code, beside the unwinder.
+#[derive(Clone, Copy, Default)]
+pub struct Tools {
+    pub gdb: bool,
+    pub perf: bool,
 }
 
-/// Offsets in the mapping: code and stubs, then read-only data and the address table, then writable data.
+/// An image that has its addresses, and is not yet in memory.
+pub(crate) struct Placed {
+    pages: Pages,
+    pub plan: Plan,
+}
+
+/// Where each part of an image goes.
+pub(crate) struct Plan {
+    image: Image,
+    layout: Layout,
+    /// The address at which the layout starts.
+    base: u64,
+    /// The index of each symbol that has a slot in the table, and a jump through it.
+    indirect: FxHashMap<Symbol, u64>,
+}
+
+/// An image in memory. No page of it is both writable and executable.
+pub(crate) struct Loaded {
+    // The registrations end before the pages go.
+    _unwinder: Option<unwind::Registration>,
+    _debugger: Option<gdb::Registration>,
+    _pages: Pages,
+    /// In the order in which they run.
+    pub constructors: Vec<u64>,
+    /// In the reverse of that order.
+    pub destructors: Vec<u64>,
+}
+
+/// Offsets in the mapping: code and jumps, then read-only data and the address table, then writable data.
 struct Layout {
     sections: Vec<u64>,
-    stubs: u64,
+    jumps: u64,
     slots: u64,
     /// The bounds of the three parts.
     bounds: [u64; 4],
-    align: u64,
 }
 
-impl Layout {
-    fn new(image: &Image, indirect: u64) -> Layout {
-        let part_of = |kind: SectionKind| match kind {
-            SectionKind::Text => 0,
-            SectionKind::ReadOnly => 1,
-            _ => 2,
-        };
-        let align = image.sections.iter().map(|section| section.align).fold(page_size(), u64::max);
-        let (mut sections, mut tails, mut bounds) = (vec![0; image.sections.len()], [0; 3], [0; 4]);
-        for (part, tail_size) in [STUB_SIZE * indirect, SLOT_SIZE * indirect, 0].into_iter().enumerate() {
-            let mut end = bounds[part];
-            for (section, offset) in image
-                .sections
-                .iter()
-                .zip(&mut sections)
-                .filter(|(section, _)| part_of(section.key.kind) == part)
-            {
-                *offset = u64::next_multiple_of(end, section.align);
-                end = *offset + section.size;
-            }
-            tails[part] = end.next_multiple_of(STUB_SIZE);
-            bounds[part + 1] = (tails[part] + tail_size).next_multiple_of(page_size());
-        }
-        Layout { sections, stubs: tails[0], slots: tails[1], bounds, align }
+/// Which of the three parts a section is in. One that is not allocated, such as DWARF, is for the debugger alone,
+/// which relocates it itself.
+fn part_of(section: &Section) -> Option<usize> {
+    match section.key.kind {
+        SectionKind::Text => Some(0),
+        SectionKind::ReadOnly => Some(1),
+        kind if !kind.is_allocated() => None,
+        _ => Some(2),
     }
 }
 
-impl Loaded {
-    /// Loads a finished image. `resolve` gives the address of each symbol that it uses but does not define.
-    pub fn new(image: &Image, module: &Module, resolve: &dyn Fn(&str) -> Option<u64>) -> Result<Loaded> {
-        if Target::host()?.arch != image.target.arch {
-            return Err(Error::new(format!(
-                "code for {} cannot run in this process",
-                image.target.isa.triple
-            )));
-        }
-        let (machine, symbols) = (image.target.machine, &module.symbols);
-        let mut indirect = FxHashMap::<Symbol, u64>::default();
-        for reloc in image.sections.iter().flat_map(|section| &section.relocs) {
-            let RelocTarget::Symbol(symbol) = reloc.target else { continue };
-            if symbols[symbol].kind == SymbolKind::ThreadLocal {
-                return Err(Error::new(format!(
-                    "thread-local '{}' is not supported in the JIT yet",
-                    symbols[symbol].name
-                )));
+fn is_unwind_table(section: &Section) -> bool {
+    section.key.name == ".eh_frame" && section.size > 0
+}
+
+pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
+    names.sort_unstable();
+    Error::new(format!("unresolved symbol(s): '{}'", names.join("', '")))
+}
+
+impl Layout {
+    /// Read-only data starts at a multiple of `after_code`.
+    fn new(image: &Image, indirect: u64, after_code: u64) -> Layout {
+        let (mut sections, mut tails, mut bounds) = (vec![0; image.sections.len()], [0; 3], [0; 4]);
+        let parts =
+            [(JUMP_SIZE * indirect, after_code), (SLOT_SIZE * indirect, page_size()), (0, page_size())];
+        for (part, (tail_size, boundary)) in parts.into_iter().enumerate() {
+            let mut end = bounds[part];
+            let all = image.sections.iter().zip(&mut sections);
+            for (section, offset) in all.filter(|(section, _)| part_of(section) == Some(part)) {
+                *offset = u64::next_multiple_of(end, section.align);
+                end = *offset
+                    + section.size
+                    + if is_unwind_table(section) { unwind::TERMINATOR_SIZE } else { 0 };
             }
-            if image.places[symbol].is_none() || machine.reach(reloc.kind) == Reach::Got {
+            tails[part] = end.next_multiple_of(JUMP_SIZE);
+            bounds[part + 1] = (tails[part] + tail_size).next_multiple_of(boundary);
+        }
+        Layout { sections, jumps: tails[0], slots: tails[1], bounds }
+    }
+
+    /// Code and read-only data share a page if they fit one. That halves the cost of a small module.
+    fn choose(image: &Image, indirect: u64) -> Layout {
+        let mut shared = Layout::new(image, indirect, 1);
+        if shared.bounds[1] == 0 || shared.bounds[2] > page_size() {
+            return Layout::new(image, indirect, page_size());
+        }
+        shared.bounds[1] = shared.bounds[2];
+        shared
+    }
+}
+
+impl Placed {
+    pub fn new(mut image: Image, symbols: &SymbolTable) -> Result<Placed> {
+        let mut indirect = FxHashMap::default();
+        let loaded = image.sections.iter().filter(|section| part_of(section).is_some());
+        for reloc in loaded.flat_map(|section| &section.relocs) {
+            if let RelocTarget::Symbol(symbol) = reloc.target
+                && (!symbols[symbol].defined || image.target.machine.reach(reloc.kind) == Reach::Got)
+            {
                 let next = indirect.len() as u64;
                 indirect.entry(symbol).or_insert(next);
             }
         }
+        let layout = Layout::choose(&image, indirect.len() as u64);
+        let align = image.sections.iter().map(|section| section.align).fold(page_size(), u64::max);
+        let pages = Pages::new(layout.bounds[3] + align - page_size())?;
+        let base = pages.address().next_multiple_of(align);
+        for (section, offset) in image.sections.iter_mut().zip(&layout.sections) {
+            section.address = part_of(section).map_or(0, |_| base + offset);
+        }
+        Ok(Placed { pages, plan: Plan { image, layout, base, indirect } })
+    }
 
-        let layout = Layout::new(image, indirect.len() as u64);
-        let mut pages = Pages::new(layout.bounds[3] + layout.align - page_size())?;
-        let base = pages.address().next_multiple_of(layout.align);
-        let skipped = base - pages.address();
+    /// Writes the image, protects it, and makes it known.
+    pub fn link(self, symbols: &SymbolTable, bindings: &Bindings, tools: Tools) -> Result<Loaded> {
+        let Placed { mut pages, plan } = self;
+        let skipped = plan.base - pages.address();
         let memory = &mut pages.bytes()[skipped as usize..];
-        let defined = |symbol: Symbol| {
-            image.places[symbol].map(|place| base + layout.sections[place.section] + place.offset)
-        };
-
-        let (mut resolved, mut missing) = (vec![0; indirect.len()], Vec::new());
-        for (&symbol, &index) in &indirect {
-            let data = &symbols[symbol];
-            match defined(symbol).or_else(|| resolve(&data.name)) {
-                Some(address) => resolved[index as usize] = address,
-                None if data.linkage == Linkage::Weak => {}
-                None => missing.push(format!("'{}'", data.name)),
-            }
-            let (stub, slot) = (layout.stubs + index * STUB_SIZE, layout.slots + index * SLOT_SIZE);
-            memory[slot as usize..][..SLOT_SIZE as usize]
-                .copy_from_slice(&(resolved[index as usize] as usize).to_ne_bytes());
-            memory[stub as usize..][..STUB_SIZE as usize]
-                .copy_from_slice(&machine.jump_stub(base + stub, base + slot)?);
-        }
-        if !missing.is_empty() {
-            missing.sort();
-            return Err(Error::new(format!("unresolved symbol(s): {}", missing.join(", "))));
-        }
-
-        let address_of =
-            |symbol: Symbol| defined(symbol).unwrap_or_else(|| resolved[indirect[&symbol] as usize]);
-        for (section, &start) in image.sections.iter().zip(&layout.sections) {
-            memory[start as usize..][..section.bytes.len()].copy_from_slice(&section.bytes);
-            for reloc in &section.relocs {
-                let target = match (reloc.target, machine.reach(reloc.kind)) {
-                    (RelocTarget::Section(index), _) => base + layout.sections[index],
-                    (RelocTarget::Symbol(symbol), Reach::Got) => {
-                        base + layout.slots + indirect[&symbol] * SLOT_SIZE
-                    }
-                    (RelocTarget::Symbol(symbol), Reach::Call) if defined(symbol).is_none() => {
-                        base + layout.stubs + indirect[&symbol] * STUB_SIZE
-                    }
-                    (RelocTarget::Symbol(symbol), _) => address_of(symbol),
-                };
-                let field = start + reloc.offset;
-                machine.relocate(
-                    reloc.kind,
-                    &mut memory[field as usize..],
-                    base + field,
-                    target.wrapping_add_signed(reloc.addend),
-                )?;
-            }
-        }
-
-        // The table of each kind is the linker's: sections in order of the priority in their names.
-        let table = |kind: SectionKind| {
-            let mut parts: Vec<_> = image
-                .sections
-                .iter()
-                .zip(&layout.sections)
-                .filter(|(section, _)| section.key.kind == kind)
-                .collect();
-            parts.sort_by_key(|(section, _)| {
-                section.key.name.rsplit('.').next().and_then(|last| last.parse().ok()).unwrap_or(u32::MAX)
-            });
-            let entries = parts.into_iter().flat_map(|(section, &start)| {
-                memory[start as usize..][..section.size as usize].as_chunks().0
-            });
-            entries.map(|&entry| usize::from_ne_bytes(entry) as u64).collect()
-        };
-        let (constructors, destructors) = (table(SectionKind::InitArray), table(SectionKind::FiniArray));
-        let exported = symbols.iter().filter(|(_, data)| !data.is_module_local());
-        let addresses =
-            exported.filter_map(|(symbol, data)| defined(symbol).map(|at| (data.name.clone(), at))).collect();
-        let [code, constants, data, _] = layout.bounds.map(|bound| bound + skipped);
+        plan.relocate(memory, symbols, bindings)?;
+        let [constructors, destructors] = INITIALIZERS.map(|kind| plan.table(memory, kind));
+        let [code, constants, data, _] = plan.layout.bounds.map(|bound| bound + skipped);
         pages.protect(code..constants, true)?;
         pages.protect(constants..data, false)?;
-        Ok(Loaded { _pages: pages, addresses, constructors, destructors })
+
+        if tools.perf {
+            let functions = symbols.iter().filter(|(_, data)| data.kind == SymbolKind::Function);
+            perf::append(functions.filter_map(|(symbol, data)| {
+                plan.address(symbol).map(|start| (start..start + plan.size(symbol), data.name.as_str()))
+            }))?;
+        }
+        let object = tools.gdb.then(|| write_elf(&plan.image, symbols)).transpose()?;
+        let unwind_table = plan.image.sections.iter().find(|section| is_unwind_table(section));
+        Ok(Loaded {
+            // SAFETY: the layout left a terminator, and the pages outlive the registration.
+            _unwinder: unwind_table.map(|table| unsafe { unwind::Registration::new(table.address) }),
+            _debugger: object.map(gdb::Registration::new),
+            _pages: pages,
+            constructors,
+            destructors,
+        })
+    }
+}
+
+impl Plan {
+    /// The symbols that the image reaches through its table. Those that it does not define need a binding.
+    pub fn indirect(&self) -> impl Iterator<Item = Symbol> + '_ {
+        self.indirect.keys().copied()
     }
 
-    /// Whether the module has code that must run when a program starts or ends.
+    /// Where the image's own definition of a symbol is.
+    pub fn address(&self, symbol: Symbol) -> Option<u64> {
+        self.image.places[symbol].map(|place| self.image.sections[place.section].address + place.offset)
+    }
+
+    pub fn size(&self, symbol: Symbol) -> u64 {
+        self.image.places[symbol].map_or(0, |place| place.size)
+    }
+
     pub fn has_initializers(&self) -> bool {
-        !self.constructors.is_empty() || !self.destructors.is_empty()
+        self.image.sections.iter().any(|section| INITIALIZERS.contains(&section.key.kind) && section.size > 0)
     }
 
-    /// The address of something that the module defines, and does not keep to itself.
-    pub fn address(&self, name: &str) -> Option<*const u8> {
-        self.addresses.get(name).map(|&address| std::ptr::with_exposed_provenance(address as usize))
+    fn relocate(&self, memory: &mut [u8], symbols: &SymbolTable, bindings: &Bindings) -> Result<()> {
+        let &Plan { ref image, ref layout, base, ref indirect } = self;
+        let machine = image.target.machine;
+        let address_of = |symbol: Symbol| {
+            let address = bindings.get(&symbol).copied().or_else(|| self.address(symbol));
+            address.ok_or_else(|| unresolved(vec![&symbols[symbol].name]))
+        };
+        let jump = |symbol: Symbol| layout.jumps + indirect[&symbol] * JUMP_SIZE;
+        let slot = |symbol: Symbol| layout.slots + indirect[&symbol] * SLOT_SIZE;
+        let mut write =
+            |offset: u64, bytes: &[u8]| memory[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        for symbol in self.indirect() {
+            write(slot(symbol), &(address_of(symbol)? as usize).to_ne_bytes());
+            write(jump(symbol), &machine.jump_stub(base + jump(symbol), base + slot(symbol))?);
+        }
+
+        for section in image.sections.iter().filter(|section| part_of(section).is_some()) {
+            let bytes = &mut memory[(section.address - base) as usize..];
+            bytes[..section.bytes.len()].copy_from_slice(&section.bytes);
+            for reloc in &section.relocs {
+                let target = match (reloc.target, machine.reach(reloc.kind)) {
+                    (RelocTarget::Section(index), _) => image.sections[index].address,
+                    (RelocTarget::Symbol(symbol), Reach::Got) => base + slot(symbol),
+                    (RelocTarget::Symbol(symbol), Reach::Call) if !symbols[symbol].defined => {
+                        base + jump(symbol)
+                    }
+                    (RelocTarget::Symbol(symbol), _) => address_of(symbol)?,
+                };
+                let (field, place) = (&mut bytes[reloc.offset as usize..], section.address + reloc.offset);
+                let outcome =
+                    machine.relocate(reloc.kind, field, place, target.wrapping_add_signed(reloc.addend));
+                outcome.map_err(|error| match reloc.target {
+                    RelocTarget::Symbol(to) => {
+                        Error::new(format!("in a reference to '{}': {}", symbols[to].name, error.message()))
+                    }
+                    RelocTarget::Section(_) => error,
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The constructors or the destructors, as a linker orders them: by the priority in their sections' names.
+    fn table(&self, memory: &[u8], kind: SectionKind) -> Vec<u64> {
+        let all = self.image.sections.iter().zip(&self.layout.sections);
+        let mut parts: Vec<_> = all.filter(|(section, _)| section.key.kind == kind).collect();
+        parts.sort_by_key(|(section, _)| {
+            section.key.name.rsplit('.').next().and_then(|last| last.parse().ok()).unwrap_or(u32::MAX)
+        });
+        let entries = parts
+            .into_iter()
+            .flat_map(|(section, &start)| memory[start as usize..][..section.size as usize].as_chunks().0);
+        entries.map(|&entry| usize::from_ne_bytes(entry) as u64).collect()
     }
 }

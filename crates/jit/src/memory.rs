@@ -49,10 +49,18 @@ impl Pages {
     /// Takes away the right to write the pages at these offsets.
     pub fn protect(&mut self, range: Range<u64>, executable: bool) -> Result<()> {
         let pages = &mut self.bytes()[range.start as usize..range.end as usize];
+        if pages.is_empty() {
+            return Ok(());
+        }
         let access = if executable { libc::PROT_READ | libc::PROT_EXEC } else { libc::PROT_READ };
         // SAFETY: the pages are within the mapping.
-        let failed = unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), access) } != 0;
-        if failed { Err(os_error("protected")) } else { Ok(()) }
+        if unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), access) } != 0 {
+            return Err(os_error("protected"));
+        }
+        if executable {
+            crate::arch::publish(pages);
+        }
+        Ok(())
     }
 }
 

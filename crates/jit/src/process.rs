@@ -1,12 +1,11 @@
-//! The symbols of this process, and starting a C program in it.
+//! The symbols of this process, and constructors, destructors and `main` in it.
 
-use crate::Loaded;
 use mirlin_mir::{Error, Result};
-use std::ffi::{CString, OsString, c_char, c_int};
+use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 
 /// The address of a symbol in this process, in the C maths library or in libgcc.
-pub fn find_in_process(name: &str) -> Option<u64> {
+pub(crate) fn find_in_process(name: &str) -> Option<u64> {
     // glibc links this into each program; its shared library does not export it.
     if name == "atexit" {
         return Some(libc::atexit as *const () as u64);
@@ -35,6 +34,13 @@ unsafe extern "C" {
 }
 
 impl Arguments {
+    /// For the constructors of a module that is not a program.
+    pub(crate) fn none() -> Arguments {
+        static END: usize = 0;
+        // SAFETY: `environ` is only read.
+        Arguments { count: 0, values: (&raw const END).cast_mut().cast(), environment: unsafe { environ } }
+    }
+
     /// Also gives SIGPIPE back its default action, which a C program expects and Rust's start-up took away.
     pub fn for_main(args: &[OsString]) -> Result<Arguments> {
         let c_string = |arg: &OsString| CString::new(arg.as_bytes()).map(CString::into_raw);
@@ -53,29 +59,51 @@ impl Arguments {
     }
 }
 
-impl Loaded {
-    /// Runs the constructors and `main`, and returns its status. The destructors run when the process exits, so
-    /// the module stays loaded for good.
-    ///
+unsafe extern "C-unwind" {
+    fn __cxa_atexit(handler: *const c_void, argument: *const c_void, owner: *const u8) -> c_int;
+    fn __cxa_finalize(owner: *const u8);
+}
+
+/// Calls a constructor or `main`. C lets a function ignore its arguments.
+///
+/// # Safety
+/// The function runs with all the rights of this process.
+pub(crate) unsafe fn call(function: u64, args: &Arguments) -> c_int {
+    type Main = extern "C-unwind" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
+    // SAFETY: as above.
+    let function = unsafe { std::mem::transmute::<usize, Main>(function as usize) };
+    function(args.count, args.values, args.environment)
+}
+
+/// A module's `__dso_handle`: the C library files its exit handlers under this address, as it does a shared
+/// library's. They run when the module is freed or the process exits, whichever comes first.
+#[derive(Default)]
+pub(crate) struct ExitHandlers(Box<u8>);
+
+impl ExitHandlers {
+    pub fn address(&self) -> u64 {
+        std::ptr::from_ref::<u8>(&self.0).expose_provenance() as u64
+    }
+
     /// # Safety
-    /// The program runs with all the rights of this process.
-    pub unsafe fn run_main(self, args: &[OsString]) -> Result<c_int> {
-        type Main = extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
-        let main = self.address("main").ok_or_else(|| Error::new("the module does not define 'main'"))?;
-        let (loaded, args) = (Box::leak(Box::new(self)), Arguments::for_main(args)?);
-        // SAFETY: each address is that of a loaded function. C lets a function ignore its arguments.
-        unsafe {
-            for &destructor in &loaded.destructors {
-                libc::atexit(std::mem::transmute::<usize, extern "C" fn()>(destructor as usize));
-            }
-            for &constructor in &loaded.constructors {
-                std::mem::transmute::<usize, Main>(constructor as usize)(
-                    args.count,
-                    args.values,
-                    args.environment,
-                );
-            }
-            Ok(std::mem::transmute::<*const u8, Main>(main)(args.count, args.values, args.environment))
+    /// The function will run with all the rights of this process.
+    pub unsafe fn add(&self, function: u64) -> Result<()> {
+        let handler = std::ptr::with_exposed_provenance(function as usize);
+        // SAFETY: as above.
+        match unsafe { __cxa_atexit(handler, std::ptr::null(), &*self.0) } {
+            0 => Ok(()),
+            _ => Err(Error::new("a destructor cannot be registered")),
         }
+    }
+
+    /// Runs those that have not run, the latest first. One that reaches a function that cannot be compiled does not
+    /// stop the others, since the C library strikes each off its list before the call.
+    pub fn run(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        // SAFETY: each was added by a caller of `add`, or by code that a caller chose to run.
+        while let Err(error) = crate::catch(|| unsafe { __cxa_finalize(&*self.0) }) {
+            outcome = outcome.and(Err(error));
+        }
+        outcome
     }
 }

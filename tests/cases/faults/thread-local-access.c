@@ -1,4 +1,3 @@
-// not in the JIT: it has no thread-local data yet.
 // not interpreted: the C library would have to call back into the interpreter.
 // Each thread gets its own initialised, aligned copy, and a thread-local access (a hidden
 // call when built with -fPIC) preserves the return address and live registers.

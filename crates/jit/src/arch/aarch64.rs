@@ -1,0 +1,55 @@
+//! AArch64 as a host. `mod.rs` says what each item does.
+
+use crate::stubs::STUB_SIZE;
+
+pub const IS_HOST: bool = true;
+
+pub fn stub(distance: u32) -> [u8; STUB_SIZE] {
+    // adr x17, slot; ldar x16, [x17]; br x16; udf #0
+    let words = [0x1000_0011 | distance << 3, 0xc8df_fe30, 0xd61f_0200, 0];
+    std::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4])
+}
+
+#[unsafe(naked)]
+pub extern "C" fn trampoline() {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "stp x29, x30, [sp, #-224]!",
+        ".cfi_def_cfa_offset 224",
+        ".cfi_offset x29, -224",
+        ".cfi_offset x30, -216",
+        "mov x29, sp",
+        // The address for a result in memory is in x8.
+        "mrs x9, fpsr",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9; str x\n, [sp, #16 + 8 * \n]; .endr",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; str q\n, [sp, #96 + 16 * \n]; .endr",
+        "mov x0, x17",
+        "bl {first_call}",
+        "mov x16, x0",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; ldr q\n, [sp, #96 + 16 * \n]; .endr",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9; ldr x\n, [sp, #16 + 8 * \n]; .endr",
+        "msr fpsr, x9",
+        "ldp x29, x30, [sp], #224",
+        ".cfi_def_cfa_offset 0",
+        ".cfi_restore x29",
+        ".cfi_restore x30",
+        "br x16",
+        ".cfi_endproc",
+        first_call = sym crate::lazy::first_call,
+    )
+}
+
+unsafe extern "C" {
+    fn __clear_cache(start: *const u8, end: *const u8);
+}
+
+pub fn publish(code: &[u8]) {
+    let code = code.as_ptr_range();
+    // SAFETY: the range is mapped, and the barrier touches no memory.
+    unsafe {
+        __clear_cache(code.start, code.end);
+        // Other cores must also drop what they have already fetched. Registering again costs nothing more.
+        libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
+        libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
+    }
+}

@@ -1,0 +1,18 @@
+//! What a host provides. This file stands in on the machines that are not hosts, where every load is refused.
+
+use crate::stubs::STUB_SIZE;
+
+pub const IS_HOST: bool = false;
+
+/// Code that jumps to the address in the slot `distance` bytes after its start. It leaves the slot's own address
+/// in a register that calls do not use.
+pub fn stub(_distance: u32) -> [u8; STUB_SIZE] {
+    [0; STUB_SIZE]
+}
+
+/// Entered from a stub. Calls [`crate::lazy::first_call`] with the slot, and jumps to its result with every
+/// argument register, and the status of floating point, as they were.
+pub extern "C" fn trampoline() {}
+
+/// Makes code that was just written visible to the instruction fetch of every thread.
+pub fn publish(_code: &[u8]) {}

@@ -1,0 +1,43 @@
+//! x86-64 as a host. `mod.rs` says what each item does.
+
+use crate::stubs::STUB_SIZE;
+
+pub const IS_HOST: bool = true;
+
+pub fn stub(distance: u32) -> [u8; STUB_SIZE] {
+    // lea slot(%rip), %r11; jmp *(%r11)
+    let [a, b, c, d] = (distance - 7).to_le_bytes();
+    [0x4c, 0x8d, 0x1d, a, b, c, d, 0x41, 0xff, 0x23, 0xcc, 0xcc, 0xcc, 0xcc, 0xcc, 0xcc]
+}
+
+#[unsafe(naked)]
+pub extern "C" fn trampoline() {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        // A variadic call has the number of its float arguments in rax.
+        r".irp reg, rax, rdi, rsi, rdx, rcx, r8, r9, r10; push \reg; .endr",
+        "sub rsp, 144",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movups [rsp + 16 * \n], xmm\n; .endr",
+        "stmxcsr [rsp + 128]",
+        "mov rdi, r11",
+        "call {first_call}",
+        "mov r11, rax",
+        "ldmxcsr [rsp + 128]",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movups xmm\n, [rsp + 16 * \n]; .endr",
+        "add rsp, 144",
+        r".irp reg, r10, r9, r8, rcx, rdx, rsi, rdi, rax, rbp; pop \reg; .endr",
+        ".cfi_def_cfa rsp, 8",
+        ".cfi_restore rbp",
+        "jmp r11",
+        ".cfi_endproc",
+        first_call = sym crate::lazy::first_call,
+    )
+}
+
+/// The processor keeps its caches coherent.
+pub fn publish(_code: &[u8]) {}

@@ -1,0 +1,288 @@
+//! Binding the symbols of a new module. Nothing that is loaded changes here, so an error leaves no trace.
+
+use crate::lazy::{LazyFunction, Surroundings};
+use crate::linker::{Definition, Linker, Resident};
+use crate::load::{Bindings, Placed, Plan, unresolved};
+use crate::process::{ExitHandlers, find_in_process};
+use crate::stubs::Stub;
+use crate::thread_local::{Object, Variable};
+use crate::{arch, rewrite};
+use mirlin_emit::Image;
+use mirlin_mir::*;
+use mirlin_target::Target;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// A module in memory, which nothing leads to yet.
+pub(crate) struct Bound {
+    pub resident: Resident,
+    pub exports: Vec<(String, Definition)>,
+    /// The stub of each redefinable function, and its new code.
+    pub redirections: Vec<(Arc<Stub>, u64)>,
+}
+
+struct Binder<'a> {
+    linker: &'a Linker,
+    source: &'a Module,
+    /// The source as it is compiled.
+    module: Cow<'a, Module>,
+    bindings: Bindings,
+    /// The symbols that the module gives a name to, with the definitions that are not simply their addresses.
+    exports: Vec<(Symbol, Option<Definition>)>,
+    uses: Vec<String>,
+    exit_handlers: Option<ExitHandlers>,
+}
+
+pub(crate) fn bind(
+    linker: &Linker,
+    source: &Module,
+    compile: &mut dyn FnMut(&Module) -> Result<Image>,
+) -> Result<Bound> {
+    if !arch::IS_HOST || !std::ptr::eq(Target::host()?.isa, source.isa) {
+        return Err(Error::new(format!("code for {} cannot run in this process", source.isa.triple)));
+    }
+    let (module, bindings) = (Cow::Borrowed(source), Bindings::default());
+    let mut binder = Binder {
+        linker,
+        source,
+        module,
+        bindings,
+        exports: Vec::new(),
+        uses: Vec::new(),
+        exit_handlers: None,
+    };
+    let is_given = |name: &str| linker.exports.contains_key(name) || linker.ask_host(name).is_some();
+    rewrite::define_exit_functions(&mut binder.module, is_given);
+    binder.claim_names()?;
+    rewrite::call_for_thread_locals(&mut binder.module)?;
+    rewrite::reach_large_data(&mut binder.module);
+    let deferred = binder.defer_functions()?;
+    let placed = Placed::new(compile(&binder.module)?, &binder.module.symbols)?;
+    binder.finish(placed, deferred)
+}
+
+impl Linker {
+    fn ask_host(&self, name: &str) -> Option<u64> {
+        self.host_symbols.get(name).copied().or_else(|| self.resolver.as_ref()?(name))
+    }
+}
+
+impl Binder<'_> {
+    /// A symbol as the front end declared it.
+    fn declared(&self, symbol: Symbol) -> &SymbolData {
+        if self.source.symbols.contains(symbol) {
+            &self.source.symbols[symbol]
+        } else {
+            &self.module.symbols[symbol]
+        }
+    }
+
+    /// Sends the module's own references to something that it defines to `address` instead.
+    fn interpose(&mut self, symbol: Symbol, address: u64) {
+        self.module.to_mut().symbols[symbol].defined = false;
+        self.bindings.insert(symbol, address);
+    }
+
+    /// The address of another module's definition, which this one then keeps loaded.
+    fn use_export(&mut self, data: &SymbolData, definition: &Definition) -> Result<u64> {
+        if (data.kind == SymbolKind::ThreadLocal) != matches!(definition, Definition::ThreadLocal(_)) {
+            return Err(Error::new(format!(
+                "'{}' is thread-local in one module, and not in another",
+                data.name
+            )));
+        }
+        self.uses.push(data.name.clone());
+        Ok(definition.address())
+    }
+
+    /// Decides, for each definition that is not local, whether it gets its name.
+    fn claim_names(&mut self) -> Result<()> {
+        let (linker, source) = (self.linker, self.source);
+        let functions = source.functions.iter().filter(|_| linker.redefinable);
+        let signatures: FxHashMap<_, _> = functions.map(|func| (func.symbol, &func.signature)).collect();
+        let commons =
+            source.data.iter().filter(|data| source.symbols[data.symbol].linkage == Linkage::Common);
+        let common_sizes: FxHashMap<_, _> = commons.map(|data| (data.symbol, data.size)).collect();
+
+        let is_public =
+            |data: &SymbolData| data.defined && !data.is_module_local() && data.kind != SymbolKind::Label;
+        for (symbol, data) in source.symbols.iter().filter(|(_, data)| is_public(data)) {
+            let redefinable = linker.redefinable && data.kind == SymbolKind::Function;
+            let signature = signatures.get(&symbol).and_then(|&signature| signature.clone());
+            let refuse =
+                |reason: &str| Err(Error::new(format!("'{}' is loaded already, {reason}", data.name)));
+            let stub = match linker.exports.get(&data.name).map(|export| &export.definition) {
+                None if redefinable => Arc::new(linker.stubs.take()?),
+                None => {
+                    self.exports.push((symbol, None));
+                    continue;
+                }
+                Some(Definition::Fixed { size, .. })
+                    if common_sizes.get(&symbol).is_some_and(|own| own > size) =>
+                {
+                    return refuse("with a smaller size");
+                }
+                Some(old) if matches!(data.linkage, Linkage::Weak | Linkage::Common) => {
+                    let address = self.use_export(data, old)?;
+                    self.interpose(symbol, address);
+                    continue;
+                }
+                Some(Definition::Redefinable { stub, signature: old })
+                    if redefinable && *old == signature =>
+                {
+                    stub.clone()
+                }
+                Some(Definition::Redefinable { .. }) if redefinable => {
+                    return refuse("with another signature; free its module first");
+                }
+                Some(Definition::Redefinable { .. }) => {
+                    return refuse("and only a redefinable function can replace it");
+                }
+                Some(_) if linker.redefinable => return refuse("and is not a redefinable function"),
+                // The first module keeps the name, and this one keeps its definition to itself.
+                Some(_) => continue,
+            };
+            self.interpose(symbol, stub.address);
+            self.exports.push((symbol, Some(Definition::Redefinable { stub, signature })));
+        }
+        Ok(())
+    }
+
+    /// Takes out the functions that wait for their first call, and gives each a stub.
+    fn defer_functions(&mut self) -> Result<Vec<(Function, Stub)>> {
+        if self.linker.lazy.is_none() {
+            return Ok(Vec::new());
+        }
+        let defer = |func: Function| {
+            let stub = self.linker.stubs.take()?;
+            self.bindings.entry(func.symbol).or_insert(stub.address);
+            Ok((func, stub))
+        };
+        rewrite::take_separable(self.module.to_mut()).into_iter().map(defer).collect()
+    }
+
+    fn bind_thread_locals(&mut self, plan: &Plan) -> Result<FxHashMap<Symbol, Arc<Variable>>> {
+        let (symbols, mut variables) = (&self.source.symbols, FxHashMap::default());
+        for data in
+            self.source.data.iter().filter(|data| symbols[data.symbol].kind == SymbolKind::ThreadLocal)
+        {
+            let template = plan.address(data.symbol).filter(|_| !data.is_zero());
+            let object = Object::new(template, data.size, symbols[data.symbol].align.unwrap_or(16))?;
+            variables.insert(data.symbol, Arc::new(Variable { object, offset: 0 }));
+        }
+        for Alias { symbol, target, offset } in self.source.resolved_aliases()? {
+            let object = variables.get(&target).map(|variable| variable.object.clone());
+            if object.is_some() != (symbols[symbol].kind == SymbolKind::ThreadLocal) {
+                let name = &symbols[symbol].name;
+                return Err(Error::new(format!("only one of alias '{name}' and its target is thread-local")));
+            }
+            variables.extend(object.map(|object| (symbol, Arc::new(Variable { object, offset }))));
+        }
+        for (&symbol, variable) in &variables {
+            self.bindings.entry(symbol).or_insert(Definition::ThreadLocal(variable.clone()).address());
+        }
+        Ok(variables)
+    }
+
+    /// Looks for a symbol outside the module.
+    fn find(&mut self, symbol: Symbol) -> Result<Option<u64>> {
+        let (linker, data) = (self.linker, self.declared(symbol).clone());
+        let (name, is_plain) = (data.name.as_str(), data.kind != SymbolKind::ThreadLocal);
+        let export =
+            linker.exports.get(name).filter(|_| !(is_plain && linker.host_symbols.contains_key(name)));
+        Ok(match (name, export) {
+            _ if data.is_module_local() || data.kind == SymbolKind::Label => None,
+            (rewrite::THREAD_LOCAL_ADDRESS, _) => Some(Variable::address as *const () as u64),
+            (rewrite::DSO_HANDLE, _) => Some(self.exit_handlers.get_or_insert_default().address()),
+            (_, Some(export)) => Some(self.use_export(&data, &export.definition)?),
+            // An address from the host would be that of one thread's copy.
+            _ if !is_plain => None,
+            _ => linker
+                .ask_host(name)
+                .or_else(|| find_in_process(name))
+                .or((data.linkage == Linkage::Weak).then_some(0)),
+        })
+    }
+
+    /// Gives each of `symbols` a binding if it can, and returns the others.
+    fn resolve(&mut self, symbols: impl Iterator<Item = Symbol>, plan: &Plan) -> Result<Vec<Symbol>> {
+        let mut missing = Vec::new();
+        for symbol in symbols {
+            if !self.bindings.contains_key(&symbol) {
+                match plan.address(symbol).map_or_else(|| self.find(symbol), |own| Ok(Some(own)))? {
+                    Some(address) => _ = self.bindings.insert(symbol, address),
+                    None => missing.push(symbol),
+                }
+            }
+        }
+        Ok(missing)
+    }
+
+    fn finish(mut self, placed: Placed, deferred: Vec<(Function, Stub)>) -> Result<Bound> {
+        let (linker, plan) = (self.linker, &placed.plan);
+        let variables = self.bind_thread_locals(plan)?;
+        let used_later = deferred.iter().flat_map(|(func, _)| rewrite::symbols_used(func));
+        let mut used: FxHashSet<_> = plan.indirect().chain(used_later).collect();
+        let missing = self.resolve(used.iter().copied(), plan)?;
+        if !missing.is_empty() {
+            return Err(unresolved(
+                missing.iter().map(|&symbol| self.declared(symbol).name.as_str()).collect(),
+            ));
+        }
+        if !deferred.is_empty() {
+            // Which runtime helpers a function calls is not known yet. Those that a host lacks are other targets'.
+            let helpers: Vec<_> = SymbolTable::default().iter().map(|(helper, _)| helper).collect();
+            self.resolve(helpers.iter().copied(), plan)?;
+            used.extend(helpers);
+        }
+
+        let waiting: FxHashMap<_, _> =
+            deferred.iter().map(|(func, stub)| (func.symbol, stub.address)).collect();
+        let (mut exports, mut redirections) = (Vec::new(), Vec::new());
+        for (symbol, definition) in self.exports {
+            let name = &self.source.symbols[symbol].name;
+            let address = waiting
+                .get(&symbol)
+                .copied()
+                .or(plan.address(symbol))
+                .ok_or_else(|| unresolved(vec![name]))?;
+            if let Some(Definition::Redefinable { stub, .. }) = &definition {
+                redirections.push((stub.clone(), address));
+                // Once it is redefined, this module depends on the one that has the name.
+                self.uses.extend(used.contains(&symbol).then(|| name.clone()));
+            }
+            let definition =
+                definition.or_else(|| variables.get(&symbol).cloned().map(Definition::ThreadLocal));
+            exports.push((
+                name.clone(),
+                definition.unwrap_or(Definition::Fixed { address, size: plan.size(symbol) }),
+            ));
+        }
+
+        if plan.has_initializers() && !linker.runs_initializers {
+            return Err(Error::new(
+                "the module has constructors or destructors; call Jit::allow_constructors first",
+            ));
+        }
+        let loaded = placed.link(&self.module.symbols, &self.bindings, linker.tools)?;
+        let mut functions = Vec::new();
+        if let Some(compile) = linker.lazy.clone() {
+            let symbols = self.module.into_owned().symbols;
+            let shared =
+                Arc::new(Surroundings { symbols, bindings: self.bindings, compile, tools: linker.tools });
+            functions.extend(
+                deferred.into_iter().map(|(func, stub)| LazyFunction::new(func, stub, shared.clone())),
+            );
+        }
+        let resident = Resident {
+            _functions: functions,
+            _variables: variables.into_values().collect(),
+            loaded,
+            exit_handlers: self.exit_handlers,
+            exports: exports.iter().map(|(name, _)| name.clone()).collect(),
+            uses: self.uses,
+        };
+        Ok(Bound { resident, exports, redirections })
+    }
+}

@@ -1,0 +1,238 @@
+//! The loaded modules: the names that they export, who uses each, and freeing.
+
+use crate::binder::{self, Bound};
+use crate::lazy::{Compile, LazyFunction};
+use crate::load::{Loaded, Tools};
+use crate::process::{self, Arguments, ExitHandlers};
+use crate::stubs::{Stub, Stubs};
+use crate::thread_local::Variable;
+use mirlin_emit::Image;
+use mirlin_mir::{Error, Module, Result, Signature};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::ffi::{OsString, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Never the same for two modules of a process, and greater for the later one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct ModuleId(u64);
+
+type Resolver = Box<dyn Fn(&str) -> Option<u64> + Send + Sync>;
+
+/// What a name stands for.
+pub(crate) enum Definition {
+    Fixed {
+        address: u64,
+        size: u64,
+    },
+    ThreadLocal(Arc<Variable>),
+    /// An alias, or a function in machine instructions, may have no signature.
+    Redefinable {
+        stub: Arc<Stub>,
+        signature: Option<Signature>,
+    },
+}
+
+pub(crate) struct Export {
+    pub definition: Definition,
+    owner: ModuleId,
+    /// The number of modules that have the name among their `uses`.
+    users: usize,
+}
+
+/// All that is freed with a module.
+pub(crate) struct Resident {
+    pub _functions: Vec<Arc<LazyFunction>>,
+    pub _variables: Vec<Arc<Variable>>,
+    pub loaded: Loaded,
+    pub exit_handlers: Option<ExitHandlers>,
+    /// The names that it exported, of which some may have been redefined since.
+    pub exports: Vec<String>,
+    /// The exports that it is bound to, each once.
+    pub uses: Vec<String>,
+}
+
+/// The public fields apply to the modules that are loaded from now on.
+#[derive(Default)]
+pub struct Linker {
+    pub host_symbols: FxHashMap<String, u64>,
+    pub resolver: Option<Resolver>,
+    /// If there is one, it compiles each function on its first call.
+    pub lazy: Option<Compile>,
+    pub redefinable: bool,
+    pub tools: Tools,
+    pub(crate) runs_initializers: bool,
+    pub(crate) exports: FxHashMap<String, Export>,
+    pub(crate) stubs: Stubs,
+    modules: BTreeMap<ModuleId, Resident>,
+    /// Modules whose constructors did not finish. They have no names, but a thread may still be in their code.
+    abandoned: Vec<Bound>,
+}
+
+impl Definition {
+    /// What a reference in compiled code leads to.
+    pub fn address(&self) -> u64 {
+        match self {
+            Definition::Fixed { address, .. } => *address,
+            Definition::ThreadLocal(variable) => Arc::as_ptr(variable).expose_provenance() as u64,
+            Definition::Redefinable { stub, .. } => stub.address,
+        }
+    }
+}
+
+impl Resident {
+    /// Runs the exit handlers and the destructors that have not run.
+    fn destruct(&self) -> Result<()> {
+        self.exit_handlers.as_ref().map_or(Ok(()), ExitHandlers::run)
+    }
+}
+
+impl Bound {
+    /// Redirects the stubs and runs the constructors. If they do not finish, the module ends as it would had one
+    /// called `exit`, and the stubs lead to their old code again.
+    fn construct(&mut self, args: &Arguments) -> Result<()> {
+        let redirect = |(stub, code): &(Arc<Stub>, u64)| (stub.clone(), stub.redirect(*code));
+        let old: Vec<_> = self.redirections.iter().map(redirect).collect();
+        let Resident { loaded, exit_handlers, .. } = &mut self.resident;
+        // SAFETY: a module that has either kind is bound only after `allow_initializers`.
+        let run = || unsafe {
+            loaded
+                .destructors
+                .iter()
+                .try_for_each(|&code| exit_handlers.get_or_insert_default().add(code))?;
+            loaded.constructors.iter().for_each(|&code| _ = process::call(code, args));
+            Ok(())
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| crate::catch(run).flatten()));
+        if !matches!(outcome, Ok(Ok(()))) {
+            // The first error is the one to report.
+            _ = self.resident.destruct();
+            old.iter().for_each(|entry| _ = redirect(entry));
+        }
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+}
+
+impl Linker {
+    /// # Safety
+    /// The constructors and destructors of the modules that are loaded run with all the rights of this process.
+    pub unsafe fn allow_initializers(&mut self) {
+        self.runs_initializers = true;
+    }
+
+    /// Compiles a module, links it and runs its constructors. After an error every name is as it was.
+    pub fn load(
+        &mut self,
+        module: &Module,
+        compile: &mut dyn FnMut(&Module) -> Result<Image>,
+    ) -> Result<ModuleId> {
+        let bound = binder::bind(self, module, compile)?;
+        self.start(bound, &Arguments::none())
+    }
+
+    fn start(&mut self, bound: Bound, args: &Arguments) -> Result<ModuleId> {
+        // Here it outlives a panic that unwinds out of a constructor.
+        self.abandoned.push_mut(bound).construct(args)?;
+        let Bound { resident, exports, .. } = self.abandoned.pop().expect("it was just pushed");
+
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let owner = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
+        for (name, definition) in exports {
+            let users = self.exports.get(&name).map_or(0, |old| old.users);
+            self.exports.insert(name, Export { definition, owner, users });
+        }
+        for name in &resident.uses {
+            self.exports.get_mut(name).expect("a module uses only what is exported").users += 1;
+        }
+        self.modules.insert(owner, resident);
+        Ok(owner)
+    }
+
+    /// Thread-local data has the address of this thread's copy.
+    pub fn address(&self, name: &str) -> Result<*const u8> {
+        match self.exports.get(name).map(|export| &export.definition) {
+            Some(Definition::ThreadLocal(variable)) => Ok(variable.address()),
+            Some(other) => Ok(std::ptr::with_exposed_provenance(other.address() as usize)),
+            None => Err(Error::new(format!("no loaded module exports '{name}'"))),
+        }
+    }
+
+    fn check_unused(&self, group: &[ModuleId]) -> Result<()> {
+        let residents = group.iter().map(|id| self.modules.get(id).map(|resident| (*id, resident)));
+        let residents: Vec<_> = residents
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::new("the module was freed already, or belongs to another JIT"))?;
+        let mut within = FxHashMap::<&str, usize>::default();
+        residents
+            .iter()
+            .flat_map(|(_, resident)| &resident.uses)
+            .for_each(|name| *within.entry(name).or_default() += 1);
+        for (id, resident) in residents {
+            let is_needed = |name: &&String| {
+                let allowed = within.get(name.as_str()).copied().unwrap_or(0);
+                self.exports.get(*name).is_some_and(|export| export.owner == id && export.users > allowed)
+            };
+            if let Some(name) = resident.exports.iter().find(is_needed) {
+                return Err(Error::new(format!(
+                    "the module cannot be freed while another uses its '{name}'"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the destructors of some modules, the latest first, and frees them. No other module may use them.
+    pub fn free(&mut self, group: &[ModuleId]) -> Result<()> {
+        let mut group = group.to_vec();
+        group.sort_unstable_by(|a, b| b.cmp(a));
+        group.dedup();
+        self.check_unused(&group)?;
+        let outcomes: Vec<_> = group.iter().map(|id| self.modules[id].destruct()).collect();
+        for (id, resident) in group.into_iter().filter_map(|id| self.modules.remove_entry(&id)) {
+            for name in &resident.uses {
+                self.exports.get_mut(name).into_iter().for_each(|export| export.users -= 1);
+            }
+            for name in &resident.exports {
+                if self.exports.get(name).is_some_and(|export| export.owner == id) {
+                    self.exports.remove(name);
+                }
+            }
+        }
+        outcomes.into_iter().collect()
+    }
+
+    /// Loads a program, runs its constructors and its `main`, and returns the status. Destructors run when the
+    /// process exits, so every module stays loaded for good.
+    ///
+    /// # Safety
+    /// The program runs with all the rights of this process.
+    pub unsafe fn run_main(
+        self,
+        module: &Module,
+        compile: &mut dyn FnMut(&Module) -> Result<Image>,
+        args: &[OsString],
+    ) -> Result<c_int> {
+        let linker = Box::leak(Box::new(self));
+        linker.runs_initializers = true;
+        // The name is this program's, whoever had it.
+        std::mem::forget(linker.exports.remove("main"));
+        let bound = binder::bind(linker, module, compile)?;
+        let main = bound.exports.iter().find(|export| export.0 == "main").map(|export| export.1.address());
+        let main = main.ok_or_else(|| Error::new("the module does not define 'main'"))?;
+        let args = Arguments::for_main(args)?;
+        linker.start(bound, &args)?;
+        // SAFETY: as above.
+        crate::catch(|| unsafe { process::call(main, &args) })
+    }
+}
+
+impl Drop for Linker {
+    fn drop(&mut self) {
+        // An error has nowhere to go from here. `free` reports it.
+        self.modules.values().rev().for_each(|resident| _ = resident.destruct());
+        // libgcc keeps its tables in a list, with the latest at the front.
+        while self.modules.pop_last().is_some() {}
+    }
+}

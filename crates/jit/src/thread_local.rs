@@ -1,0 +1,130 @@
+//! Thread-local data. A thread gets its copy of an object when it first asks, and the copy is freed with the
+//! thread or with the module, whichever goes first.
+
+use crate::lock;
+use mirlin_mir::{Error, Result};
+use rustc_hash::FxHashMap;
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::{Arc, LazyLock, Mutex, Weak};
+
+/// One thread-local object.
+pub(crate) struct Object {
+    /// Where its first contents are, unless they are zero.
+    template: Option<u64>,
+    layout: Layout,
+    key: libc::pthread_key_t,
+    /// The address of each copy, by that of its thread's [`Table`].
+    copies: Mutex<FxHashMap<usize, usize>>,
+}
+
+/// What a thread-local symbol stands for in compiled code. An alias shares the object of its target.
+pub(crate) struct Variable {
+    pub object: Arc<Object>,
+    pub offset: i64,
+}
+
+/// One thread's copies.
+#[derive(Default)]
+struct Table {
+    /// The weak reference keeps a freed object's address from being given to another.
+    copies: FxHashMap<*const Object, (Weak<Object>, *mut u8)>,
+    rounds_waited: u8,
+}
+
+thread_local! {
+    // Rust would drop a value here too soon: before `atexit` handlers and the destructors of keys.
+    static TABLE: Cell<*mut Table> = const { Cell::new(null_mut()) };
+}
+
+/// Its destructor frees a thread's table.
+static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
+    let mut key = 0;
+    // SAFETY: the destructor takes what `Variable::address` stores.
+    (unsafe { libc::pthread_key_create(&mut key, Some(end_thread)) } == 0).then_some(key)
+});
+
+unsafe extern "C" fn end_thread(value: *mut c_void) {
+    /// POSIX promises this many rounds of destructors. Those of other keys may use the data, so wait for the last.
+    const ROUNDS: u8 = 4;
+    let table = value.cast::<Table>();
+    // SAFETY: this is the thread's own table, from a `Box`.
+    unsafe {
+        (*table).rounds_waited += 1;
+        if (*table).rounds_waited < ROUNDS
+            && KEY.is_some_and(|key| libc::pthread_setspecific(key, value) == 0)
+        {
+            return;
+        }
+        TABLE.set(null_mut());
+        for object in Box::from_raw(table).copies.values().filter_map(|(object, _)| object.upgrade()) {
+            let copy = lock(&object.copies).remove(&table.addr());
+            copy.into_iter().for_each(|copy| object.free(copy));
+        }
+    }
+}
+
+impl Object {
+    pub fn new(template: Option<u64>, size: u64, align: u64) -> Result<Arc<Object>> {
+        let layout = Layout::from_size_align(size.max(1) as usize, align as usize).ok();
+        let (layout, key) =
+            layout.zip(*KEY).ok_or_else(|| Error::new("thread-local data cannot be set up"))?;
+        Ok(Arc::new(Object { template, layout, key, copies: Mutex::default() }))
+    }
+
+    #[cold]
+    fn new_copy(self: &Arc<Object>) -> *mut u8 {
+        let errno = errno::errno();
+        // SAFETY: the table is this thread's own, the size is not zero, and the template is as large as that.
+        unsafe {
+            if TABLE.get().is_null() {
+                TABLE.set(Box::into_raw(Box::default()));
+                libc::pthread_setspecific(self.key, TABLE.get().cast());
+            }
+            let copy = alloc::alloc_zeroed(self.layout);
+            if copy.is_null() {
+                alloc::handle_alloc_error(self.layout);
+            }
+            if let Some(template) = self.template {
+                copy.copy_from(std::ptr::with_exposed_provenance(template as usize), self.layout.size());
+            }
+            lock(&self.copies).insert(TABLE.get().addr(), copy.expose_provenance());
+
+            // Forget freed objects before growing. Leaving room for as many again keeps that rare.
+            let copies = &mut (*TABLE.get()).copies;
+            if copies.len() == copies.capacity() {
+                copies.retain(|_, (object, _)| object.strong_count() > 0);
+                copies.reserve(copies.len());
+            }
+            copies.insert(Arc::as_ptr(self), (Arc::downgrade(self), copy));
+            errno::set_errno(errno);
+            copy
+        }
+    }
+
+    /// # Safety
+    /// `copy` was taken out of this object's copies.
+    unsafe fn free(&self, copy: usize) {
+        // SAFETY: `new_copy` allocated it with this layout.
+        unsafe { alloc::dealloc(std::ptr::with_exposed_provenance_mut(copy), self.layout) }
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        // SAFETY: each is taken out as it is freed.
+        lock(&self.copies).drain().for_each(|(_, copy)| unsafe { self.free(copy) });
+    }
+}
+
+impl Variable {
+    /// The variable's address in this thread. Compiled code calls this.
+    pub extern "C" fn address(&self) -> *mut u8 {
+        // SAFETY: only this thread uses its table.
+        let table = unsafe { TABLE.get().as_ref() };
+        let known = table.and_then(|table| table.copies.get(&Arc::as_ptr(&self.object))).map(|entry| entry.1);
+        known.unwrap_or_else(|| self.object.new_copy()).wrapping_offset(self.offset as isize)
+    }
+}
