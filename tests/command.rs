@@ -77,7 +77,10 @@ fn reports_name_every_pass() {
         let report =
             String::from_utf8(attempt(mirlin(folder().path(), "in.ll -filetype=null").arg(flag)).stderr)
                 .unwrap();
-        assert!(mirlin::Compiler::passes().all(|pass| report.contains(pass)), "{report}");
+        // A pass that has nothing to do leaves no dump.
+        let is_idle =
+            |pass: &str| flag != "-time-passes" && matches!(pass, "phi-synthesis" | "assignment-tracking");
+        assert!(mirlin::Compiler::passes().all(|pass| report.contains(pass) != is_idle(pass)), "{report}");
     }
 }
 
@@ -99,7 +102,7 @@ fn mistakes_exit_with_1_and_write_nothing() {
         ("in.ll -O4", "4"),
         ("in.ll -mattr=-sse2", "-mattr=-sse2 is not supported"),
         ("in.ll -mtriple=x86_64-pc-windows-msvc", "is not supported"),
-        ("in.ll -stop-after=nothing", "the passes are: irtranslator, legalizer,"),
+        ("in.ll -stop-after=nothing", "the passes are: irtranslator, phi-synthesis,"),
         ("in.ll -stop-after=legalizer,2", "has no instance '2'"),
         ("in.ll -start-before=legalizer -start-after=legalizer", "cannot both be given"),
         ("in.ll -start-after=regalloc -stop-before=legalizer", "comes before the start"),

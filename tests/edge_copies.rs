@@ -272,7 +272,7 @@ fn values_swap_and_the_trace_shows_each_phi() {
     assert_eq!(
         String::from_utf8(output.stderr).unwrap(),
         "swap: in %bb.1, PHI %10 merges %a\n  from %bb.0: %x\n  from %bb.1: %11\n\
-         swap: in %bb.1, PHI %11 merges %b\n  from %bb.0: %y\n  from %bb.1: %10\n\
+         swap: in %bb.1, PHI %11 merges %b\n  from %bb.0: %y\n  from %bb.1: %spare\n\
          swap: in %bb.1, PHI %12 merges %left\n  from %bb.0: %turns\n  from %bb.1: %fewer\n"
     );
 }
@@ -281,7 +281,7 @@ fn values_swap_and_the_trace_shows_each_phi() {
 fn a_second_definition_shows_both_places() {
     let refusal = |text: String| Module::parse(&Text::mir("in.mir", &text)).unwrap_err().to_string();
     assert_eq!(
-        refusal(SWAP.replace("%fewer:_(s32) =", "%a:_(s32) =")),
+        refusal(SWAP.replace("%fewer", "%a")),
         "in.mir:15:5: in function 'swap': %a is defined again in %bb.1, and only copies may do that
       %a:_(s32) = G_SUB %left, %one
       ^

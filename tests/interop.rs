@@ -62,7 +62,8 @@ impl Generator {
     }
 
     fn vector(&mut self) -> CType {
-        let lanes = if self.random.bool() { 2 } else { 4 };
+        // On MIPS, gcc aligns a wider vector to less than clang does.
+        let lanes = if self.random.bool() || self.target.word() == Type::S32 { 2 } else { 4 };
         scalar(&format!("floats{lanes}"), Param::float(Type::vector(lanes, Type::S32)))
     }
 

@@ -60,7 +60,7 @@ impl Shape {
         Shape::scalar(ty, false)
     }
 
-    /// A float, or a vector of floats.
+    /// A float, or a vector of floats. On MIPS, clang aligns a 128-bit vector as this does, but gcc to 8 bytes.
     pub fn float(ty: Type) -> Shape {
         Shape::scalar(ty, true)
     }

@@ -124,6 +124,10 @@ impl Printer<'_> {
     fn operand(&mut self, inst: Inst, operand: Operand) -> fmt::Result {
         let (func, isa, out) = (self.func, self.func.isa, &mut *self.out);
         match operand {
+            // No definition gives the type of a variable that only unreachable code reads.
+            Operand::Reg(reg) if func.def(reg).is_none() && func.ty(reg) != Type::NONE => {
+                write!(out, "{reg}({})", func.ty(reg))
+            }
             Operand::Reg(reg) => write!(out, "{reg}"),
             Operand::Sub(reg, sub) => write!(out, "{reg}.{}", isa.sub_reg(sub).name),
             Operand::Phys(reg) => write!(out, "${}", isa.reg(reg).name),

@@ -19,7 +19,8 @@ pub(super) fn check(func: &Function, cfg: &Cfg) -> Result<()> {
         let name = || func.name_of(reg);
         match home {
             Some(home) if is_available(home) => Ok(()),
-            _ if !is_ssa && cfg.is_reachable(block) => Err(unwritten_read(func, cfg, reg, block)),
+            _ if !is_ssa && !cfg.is_reachable(block) => Ok(()),
+            _ if !is_ssa => Err(unwritten_read(func, cfg, reg, block)),
             Some(_) => Err(Error::new(format!("the definition of {} does not dominate this use", name()))),
             None => Err(Error::new(format!("{} is used but never defined", name()))),
         }

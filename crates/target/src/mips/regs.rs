@@ -34,7 +34,7 @@ crate::rows::registers! {
     SAVED_UPPER_HALVES: None, |n| (10 + n, 1 << (42 + n), 53 + 2 * n), [
         F21 "f21" F23 "f23" F25 "f25" F27 "f27" F29 "f29" F31 "f31"
     ];
-    SPECIALS: None, |n| (n, [1, 2, 3, 4, 8][n as usize] << 48, 0), [
-        HI0 "hi0" LO0 "lo0" AC0 "ac0" FCC0 "fcc0" HWR29 "hwr29"
+    SPECIALS: None, |n| (n, [1, 2, 3, 4, 8, 16][n as usize] << 48, 0), [
+        HI0 "hi0" LO0 "lo0" AC0 "ac0" FCC0 "fcc0" HWR29 "hwr29" FCR31 "fcr31"
     ];
 }
