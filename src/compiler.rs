@@ -1,5 +1,10 @@
 //! From a module, or from text, to output.
 
+mod view;
+
+pub(crate) use view::Columns;
+pub use view::PassView;
+
 use crate::module::Language;
 use crate::pipeline::{self, PASSES, Pipeline, Timings, Workspace};
 use crate::{Module, OptLevel, Options, RelocationModel, Text};
@@ -86,7 +91,7 @@ impl Compiler {
     /// Compiles text as [`Compiler::compile`] would its module. LLVM IR is read one function at a time, which
     /// takes less time and memory than making a [`Module`] of it.
     pub fn compile_text(&mut self, text: &Text<'_>, format: Format) -> Result<Vec<u8>> {
-        if text.language == Language::Mir {
+        if text.language != Language::Llvm {
             let module = self.timings.measure(Timings::READING, || Module::parse(text))?;
             return self.compile(&module, format);
         }

@@ -47,3 +47,7 @@ pub use options::*;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "_cranelift-peer"))]
+#[doc = include_str!("../docs/cranelift.md")]
+struct CraneliftPage;

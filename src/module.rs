@@ -1,5 +1,11 @@
 //! Targets, modules, and their text.
 
+#[cfg(feature = "cranelift")]
+mod clif;
+
+#[cfg(feature = "cranelift")]
+pub use clif::{ClifFunctionId, cranelift_codegen};
+
 use crate::{FunctionBuilder, Linkage, Signature, Type};
 use mirlin_mir::{self as mir, Error, Result, Source, Symbol, SymbolKind};
 use std::fmt;
@@ -63,6 +69,8 @@ impl fmt::Debug for Target {
 pub(crate) enum Language {
     Llvm,
     Mir,
+    #[cfg(feature = "cranelift")]
+    Clif,
 }
 
 /// A module as text, with the name that errors give for its file.
@@ -113,6 +121,13 @@ impl<'a> Text<'a> {
             (Some(target), _) => return Ok(target),
             (None, Language::Llvm) => mir::text::literal::triple(source.text).map(String::from),
             (None, Language::Mir) => mir::text::parse_triple(source)?,
+            #[cfg(feature = "cranelift")]
+            (None, Language::Clif) => {
+                let host = Target::host().ok().map(Target::triple);
+                mirlin_clif::parse_triple(source, |triple| {
+                    Target::from_triple(triple).ok().map(Target::triple) == host
+                })
+            }
         };
         match named.filter(|triple| !triple.is_empty()) {
             Some(triple) => Target::from_triple(&triple).map_err(|error| {
@@ -238,6 +253,8 @@ impl Module {
                 };
                 mir::text::parse_module(text.source, target.0.isa, &read_embedded)?
             }
+            #[cfg(feature = "cranelift")]
+            Language::Clif => mirlin_clif::parse_module(text.source, target.0.isa)?,
         };
         Ok(Module { target, inner, stamp: Stamp::new() })
     }
@@ -270,6 +287,11 @@ impl Module {
     /// Declares a data object. If it is never defined, the linker or the JIT's host must provide it.
     pub fn declare_data(&mut self, name: &str, linkage: Linkage) -> Result<SymbolId> {
         self.declare(name, SymbolKind::Data, linkage)
+    }
+
+    /// Declares a data object of which each thread has its own copy.
+    pub fn declare_thread_local(&mut self, name: &str, linkage: Linkage) -> Result<SymbolId> {
+        self.declare(name, SymbolKind::ThreadLocal, linkage)
     }
 
     pub(crate) fn check_declared(&self, id: SymbolId, kinds: &[SymbolKind]) -> Result<Symbol> {
@@ -311,7 +333,7 @@ impl Module {
 
     /// Gives a data object its contents. After an error the module is as it was.
     pub fn define_data(&mut self, symbol: SymbolId, contents: Data) -> Result<()> {
-        let symbol = self.check_declared(symbol, &[SymbolKind::Data])?;
+        let symbol = self.check_declared(symbol, &[SymbolKind::Data, SymbolKind::ThreadLocal])?;
         if !contents.align.is_power_of_two() || contents.align > mir::Frame::MAX_SIZE {
             return Err(Error::new(format!(
                 "the alignment {} is not a power of two up to 2^30",

@@ -56,6 +56,10 @@ pub struct Options {
     pub verify: bool,
     /// Print each function to standard error after each pass.
     pub print_after_all: bool,
+    /// Record each function after each pass here, for an HTML page.
+    pub view_passes: Option<crate::PassView>,
+    /// Print or record only the functions with these names. Empty means all.
+    pub filter_print_funcs: Vec<String>,
     /// Measure each pass, for [`Compiler::timings`](crate::Compiler::timings).
     pub time_passes: bool,
 }

@@ -1,6 +1,7 @@
 //! The table of passes, and what is done around every one of them.
 
-use crate::{OptLevel, Options};
+use crate::compiler::Columns;
+use crate::{OptLevel, Options, PassView};
 use mirlin_legalize::Rules;
 use mirlin_mir::{Error, Function, Inst, Properties, Reg, Result, SymbolTable, text, verify};
 use mirlin_regalloc::Allocator;
@@ -92,6 +93,9 @@ pub(crate) struct Pipeline {
     level: OptLevel,
     trace_phi: bool,
     print: bool,
+    view: Option<PassView>,
+    /// The functions to print or view; empty for all.
+    shown: Vec<String>,
 }
 
 /// The row of `PASS` or `PASS,N`.
@@ -133,6 +137,8 @@ impl Pipeline {
             level: options.opt_level,
             trace_phi: options.trace_phi,
             print: options.print_after_all,
+            view: options.view_passes.clone(),
+            shown: options.filter_print_funcs.clone(),
         })
     }
 
@@ -142,6 +148,31 @@ impl Pipeline {
         cx: &Context<'_>,
         workspace: &mut Workspace,
         timings: &mut Timings,
+    ) -> Result<()> {
+        let name = &cx.symbols[func.symbol].name;
+        let is_shown = self.shown.is_empty() || self.shown.contains(name);
+        let mut view = self.view.as_ref().filter(|_| is_shown).map(|view| (view, Columns::default()));
+        // The first row shows the input, unless it is skipped.
+        if let Some((_, columns)) = view.as_mut().filter(|_| !self.rows.contains(&0)) {
+            columns.add("input", func, cx.symbols);
+        }
+        let result = self.run_rows(func, cx, workspace, timings, |func, pass| {
+            if self.print && is_shown {
+                print(func, cx.symbols, pass);
+            }
+            view.iter_mut().for_each(|(_, columns)| columns.add(pass, func, cx.symbols));
+        });
+        view.iter().for_each(|(view, columns)| view.add(name, columns));
+        result
+    }
+
+    fn run_rows(
+        &self,
+        func: &mut Function,
+        cx: &Context<'_>,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+        mut show: impl FnMut(&Function, &str),
     ) -> Result<()> {
         // Banks and classes that a user chose may not suit the instructions, which shows only after selection.
         let checks = cx.verify || func.properties.is_lowered();
@@ -160,9 +191,7 @@ impl Pipeline {
             if self.trace_phi && row == SYNTHESIS {
                 trace(func, cx.symbols, &workspace.phis);
             }
-            if self.print {
-                print(func, cx.symbols, pass.name);
-            }
+            show(func, pass.name);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 
 pub struct Input {
     pub name: String,
@@ -44,38 +45,69 @@ impl Input {
 
     /// By the extension, or else by the first character: LLVM IR never begins as YAML does.
     pub fn language(&self) -> Language {
-        let is_mir = match Path::new(&self.name).extension().and_then(|extension| extension.to_str()) {
-            Some(known @ ("ll" | "mir")) => known == "mir",
-            _ => Source::new("", &self.text).text.trim_start().starts_with(['#', '-']),
-        };
-        if is_mir { Language::Mir } else { Language::Ir }
+        let is_yaml = || Source::new("", &self.text).text.trim_start().starts_with(['#', '-']);
+        by_extension(Path::new(&self.name))
+            .unwrap_or_else(|| if is_yaml() { Language::Mir } else { Language::Ir })
+    }
+}
+
+fn by_extension(path: &Path) -> Option<Language> {
+    match path.extension()?.to_str()? {
+        "ll" => Some(Language::Ir),
+        "mir" => Some(Language::Mir),
+        "clif" => Some(Language::Clif),
+        _ => None,
     }
 }
 
 /// The default output for `input`. Only a known extension is replaced, so it is never the input itself.
 pub fn beside(input: &Path, extension: &str) -> PathBuf {
-    let is_known = input.extension().is_some_and(|own| own == "ll" || own == "mir");
-    if is_known { input.with_extension(extension) } else { input.with_added_extension(extension) }
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = if path == Path::new("-") {
-        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+    if by_extension(input).is_some() {
+        input.with_extension(extension)
     } else {
-        replace(path, bytes)
-    };
-    written.map_err(|error| Error::new(format!("{}: cannot be written: {error}", path.display())))
+        input.with_added_extension(extension)
+    }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Where a file is or would be, with links followed.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|error| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
+        Ok(fs::canonicalize(folder)?.join(name))
+    })
+}
+
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    resolve(a).is_ok_and(|a| resolve(b).is_ok_and(|b| a == b))
+}
+
+/// Writes each file beside its place, and renames none until all are written.
+pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    let fail = |path: &Path, error| Error::new(format!("{}: cannot be written: {error}", path.display()));
+    let staged =
+        files.iter().map(|(path, bytes)| Ok((path, stage(path, bytes).map_err(|error| fail(path, error))?)));
+    for (path, staged) in staged.collect::<Result<Vec<_>>>()? {
+        if let Some((file, place)) = staged {
+            file.persist(place).map_err(|error| fail(path, error.error))?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns a temporary file and its place, or nothing if the bytes had to go straight to `path`.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+    if path == Path::new("-") {
+        return io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()).map(|()| None);
+    }
     // A device or a pipe cannot be renamed over, and a link must stay a link.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
+        return fs::write(path, bytes).map(|()| None);
     }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let path = resolve(path)?;
     let mut file = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(path.parent().unwrap_or(&path))?;
     file.write_all(bytes)?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    Ok(Some((file, path)))
 }

@@ -2,7 +2,7 @@
 
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, Parser, ValueEnum};
-use mirlin::{OptLevel, Options, RelocationModel};
+use mirlin::{OptLevel, Options, PassView, RelocationModel};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -17,6 +17,7 @@ pub enum FileType {
 pub enum Language {
     Ir,
     Mir,
+    Clif,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -69,16 +70,19 @@ pub struct Common {
     /// Print each function to standard error after each pass
     #[arg(long)]
     print_after_all: bool,
+    /// Print or view only these functions
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', action = ArgAction::Append)]
+    filter_print_funcs: Vec<String>,
 }
 
-/// Compiles LLVM IR or MIR text, with the flags of llc. A flag may have one dash or two.
+/// Compiles LLVM IR, MIR or Cranelift IR text, with the flags of llc. A flag may have one dash or two.
 #[derive(Parser)]
 #[command(name = "mirlin", version, args_override_self = true)]
 #[command(
     override_usage = "mirlin [OPTIONS] [FILE]\n       mirlin run [-O<LEVEL>] [--interpret] <FILE> [ARGS]..."
 )]
 pub struct Compile {
-    /// A .ll or .mir file, or - for standard input
+    /// A .ll, .mir or .clif file, or - for standard input
     #[arg(default_value = "-")]
     pub file: PathBuf,
     /// Output file, or - for standard output [default: FILE with the extension .s or .o]
@@ -107,6 +111,9 @@ pub struct Compile {
     /// Run only PASS, and write MIR text
     #[arg(long, value_name = "PASS", conflicts_with_all = ["start_before", "start_after", "stop_before", "stop_after"])]
     run_pass: Option<String>,
+    /// Write an HTML page that shows each function after every pass
+    #[arg(long, value_name = "FILE")]
+    pub view_passes: Option<PathBuf>,
     /// Print the time of each pass to standard error
     #[arg(long)]
     time_passes: bool,
@@ -130,7 +137,7 @@ pub struct Run {
     /// Interpret the generic MIR instead of compiling it
     #[arg(long)]
     pub interpret: bool,
-    /// A .ll or .mir file, or - for standard input, and then the program's arguments
+    /// A .ll, .mir or .clif file, or - for standard input, and then the program's arguments
     #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
     pub program: Vec<OsString>,
 }
@@ -143,6 +150,7 @@ impl Common {
         options.trace_phi = self.trace_phi;
         (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());
         (options.verify, options.print_after_all) = (self.verify_machineinstrs, self.print_after_all);
+        options.filter_print_funcs = self.filter_print_funcs.clone();
         options
     }
 }
@@ -153,6 +161,7 @@ impl Compile {
         options.relocation_model =
             if self.relocation_model == Model::Pic { RelocationModel::Pic } else { RelocationModel::Static };
         (options.function_sections, options.data_sections) = (self.function_sections, self.data_sections);
+        options.view_passes = self.view_passes.is_some().then(PassView::new);
         options.start_before = options.start_before.or(self.run_pass.clone());
         (options.stop_before, options.stop_after) =
             (self.stop_before.clone(), self.stop_after.clone().or(self.run_pass.clone()));

@@ -39,6 +39,15 @@ fn text<'a>(input: &'a Input, flags: &Common) -> Result<Text<'a>> {
     let text = match flags.language.unwrap_or_else(|| input.language()) {
         Language::Ir => Text::llvm_ir(&input.name, &input.text),
         Language::Mir => Text::mir(&input.name, &input.text),
+        #[cfg(feature = "cranelift")]
+        Language::Clif => Text::clif(&input.name, &input.text),
+        #[cfg(not(feature = "cranelift"))]
+        Language::Clif => {
+            return Err(Error::new(format!(
+                "{}: to read Cranelift IR, build mirlin with the feature 'cranelift'",
+                input.name
+            )));
+        }
     };
     flags.mtriple.as_deref().map_or(Ok(text), |triple| Ok(text.for_target(Target::from_triple(triple)?)))
 }
@@ -46,12 +55,14 @@ fn text<'a>(input: &'a Input, flags: &Common) -> Result<Text<'a>> {
 fn compile(flags: Compile) -> Result<i32> {
     let options = flags.options();
     let stops = options.stop_before.is_some() || options.stop_after.is_some();
+    let view = options.view_passes.clone();
     let mut compiler = Compiler::new(options)?;
     let input = Input::read(&flags.file)?;
     let (format, extension) =
         if flags.filetype == FileType::Asm { (Format::Assembly, "s") } else { (Format::Object, "o") };
     let output = compiler.compile_text(&text(&input, &flags.common)?, format)?;
 
+    let mut outputs = Vec::new();
     if stops || flags.filetype != FileType::Null {
         let default = || {
             if flags.file == Path::new("-") {
@@ -60,8 +71,19 @@ fn compile(flags: Compile) -> Result<i32> {
                 files::beside(&flags.file, extension)
             }
         };
-        files::write(&flags.output.clone().unwrap_or_else(default), &output)?;
+        outputs.push((flags.output.clone().unwrap_or_else(default), output));
     }
+    if let Some((page, view)) = flags.view_passes.zip(view) {
+        let input = Some(&flags.file).filter(|&file| file != Path::new("-"));
+        if outputs.iter().map(|output| &output.0).chain(input).any(|other| files::is_same(other, &page)) {
+            return Err(Error::new(format!(
+                "{}: the page would replace the input or the output",
+                page.display()
+            )));
+        }
+        outputs.push((page, view.to_string().into_bytes()));
+    }
+    files::write(&outputs)?;
     let total: Duration = compiler.timings().map(|(_, time)| time).sum();
     for (name, time) in compiler.timings().chain((!total.is_zero()).then_some(("total", total))) {
         let share = 100.0 * time.as_secs_f64() / total.as_secs_f64();

@@ -1,0 +1,175 @@
+//! From the builder to callable code, beside Cranelift's JIT. `docs/performance.md` gives the method.
+
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::Module as _;
+use mirlin::cranelift_codegen::ir::condcodes::IntCC;
+use mirlin::cranelift_codegen::ir::types::I64;
+use mirlin::cranelift_codegen::ir::{self, InstBuilder};
+use mirlin::cranelift_codegen::isa::TargetFrontendConfig;
+use mirlin::{Jit, Linkage, Module, OptLevel, Options, Target};
+use std::time::Duration;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// The time taken, and what the last function returns.
+type Run = (Duration, i64);
+
+struct Workload {
+    name: &'static str,
+    functions: usize,
+    /// In each function. A loop is 14 instructions.
+    loops: usize,
+    rounds: usize,
+}
+
+const WORKLOADS: [Workload; 2] = [
+    Workload { name: "One small function", functions: 1, loops: 1, rounds: 1001 },
+    Workload { name: "1,000 functions of 10 loops", functions: 1000, loops: 10, rounds: 5 },
+];
+
+/// This process's user and system time, which other work on the machine disturbs less than it does the clock.
+#[allow(unsafe_code)]
+fn cpu_time() -> Duration {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes `now`.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut now) }, 0);
+    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
+}
+
+fn signature(config: TargetFrontendConfig) -> ir::Signature {
+    let word = ir::AbiParam::new(I64);
+    ir::Signature { params: vec![word; 2], returns: vec![word], call_conv: config.default_call_conv }
+}
+
+/// Fills a function `(words, count)` with loops that hash the words, after a call to `callee`.
+fn build(
+    mut b: FunctionBuilder<'_>,
+    config: TargetFrontendConfig,
+    loops: usize,
+    callee: Option<ir::FuncRef>,
+) {
+    let entry = b.create_block();
+    b.append_block_params_for_function_params(entry);
+    b.switch_to_block(entry);
+    let (words, count) = (b.block_params(entry)[0], b.block_params(entry)[1]);
+    let (hash, index) = (b.declare_var(I64), b.declare_var(I64));
+    let start = callee.map_or(count, |callee| {
+        let call = b.ins().call(callee, &[words, count]);
+        b.inst_results(call)[0]
+    });
+    b.def_var(hash, start);
+    for round in 0..loops as i64 {
+        let (body, done, zero) = (b.create_block(), b.create_block(), b.ins().iconst(I64, 0));
+        b.def_var(index, zero);
+        b.ins().jump(body, &[]);
+        b.switch_to_block(body);
+        let [three, one, factor] = [3, 1, 31 + 2 * round].map(|value| b.ins().iconst(I64, value));
+        let (i, old) = (b.use_var(index), b.use_var(hash));
+        let offset = b.ins().ishl(i, three);
+        let address = b.ins().iadd(words, offset);
+        let word = b.ins().load(I64, ir::MemFlagsData::trusted(), address, 0);
+        let scaled = b.ins().imul(old, factor);
+        let mixed = b.ins().bxor(scaled, word);
+        let (new, next) = (b.ins().iadd(mixed, i), b.ins().iadd(i, one));
+        b.def_var(hash, new);
+        b.def_var(index, next);
+        let more = b.ins().icmp(IntCC::SignedLessThan, next, count);
+        b.ins().brif(more, body, &[], done, &[]);
+        b.switch_to_block(done);
+    }
+    let result = b.use_var(hash);
+    b.ins().return_(&[result]);
+    b.seal_all_blocks();
+    b.finalize(config);
+}
+
+#[allow(unsafe_code)]
+fn call(code: *const u8) -> i64 {
+    // SAFETY: `build` made the function, which reads `count` words.
+    let function: extern "C" fn(*const i64, i64) -> i64 = unsafe { std::mem::transmute(code) };
+    function([3, 1, 4, 1].as_ptr(), 4)
+}
+
+fn with_mirlin(workload: &Workload, level: OptLevel) -> Result<Run> {
+    let mut options = Options::default();
+    options.opt_level = level;
+    let (mut jit, target) = (Jit::new(options)?, Target::host()?);
+
+    let start = cpu_time();
+    let (mut module, config) = (Module::new(target), target.clif_config());
+    let (mut func, mut context, mut ids) = (ir::Function::new(), FunctionBuilderContext::new(), Vec::new());
+    for index in 0..workload.functions {
+        func.clear();
+        func.signature = signature(config);
+        ids.push(module.declare_clif_function(&format!("f{index}"), &func.signature, Linkage::External)?);
+        let callee = (index > 0).then(|| ids[index / 2].import(&mut func));
+        build(FunctionBuilder::new(&mut func, &mut context), config, workload.loops, callee);
+        module.define_clif_function(&ids[index], &func)?;
+    }
+    jit.load(&module)?;
+    let code = jit.address(&format!("f{}", workload.functions - 1))?;
+    Ok((cpu_time() - start, call(code)))
+}
+
+#[allow(unsafe_code)]
+fn with_cranelift(workload: &Workload, level: OptLevel, verify: bool) -> Result<Run> {
+    let (opt_level, allocator) =
+        if level == OptLevel::O0 { ("none", "single_pass") } else { ("speed", "backtracking") };
+    let flags = [
+        ("opt_level", opt_level),
+        ("regalloc_algorithm", allocator),
+        ("enable_verifier", &verify.to_string()),
+    ];
+    let mut module =
+        JITModule::new(JITBuilder::with_flags(&flags, cranelift_module::default_libcall_names())?);
+
+    let start = cpu_time();
+    let config = module.target_config();
+    let (mut unit, mut context, mut ids) = (module.make_context(), FunctionBuilderContext::new(), Vec::new());
+    for index in 0..workload.functions {
+        module.clear_context(&mut unit);
+        unit.func.signature = signature(config);
+        ids.push(module.declare_function(
+            &format!("f{index}"),
+            cranelift_module::Linkage::Export,
+            &unit.func.signature,
+        )?);
+        let callee = (index > 0).then(|| module.declare_func_in_func(ids[index / 2], &mut unit.func));
+        build(FunctionBuilder::new(&mut unit.func, &mut context), config, workload.loops, callee);
+        module.define_function(ids[index], &mut unit)?;
+    }
+    module.finalize_definitions()?;
+    let code = module.get_finalized_function(ids[workload.functions - 1]);
+    let run = (cpu_time() - start, call(code));
+    // SAFETY: none of its code runs again.
+    unsafe { module.free_memory() };
+    Ok(run)
+}
+
+fn main() -> Result<()> {
+    println!("| Input | Level | mirlin | Cranelift | Ratio | Cranelift, no verifier | Ratio |");
+    println!("|---|---|---|---|---|---|---|");
+    for (workload, level) in
+        WORKLOADS.iter().flat_map(|workload| [(workload, OptLevel::O0), (workload, OptLevel::O2)])
+    {
+        let mut times: [Vec<Duration>; 3] = Default::default();
+        for _ in 0..workload.rounds {
+            let runs = [
+                with_mirlin(workload, level)?,
+                with_cranelift(workload, level, true)?,
+                with_cranelift(workload, level, false)?,
+            ];
+            assert!(runs.iter().all(|run| run.1 == runs[0].1), "the results differ: {runs:?}");
+            times.iter_mut().zip(runs).for_each(|(times, run)| times.push(run.0));
+        }
+        let [ours, verified, unverified] =
+            times.map(|mut times| *times.select_nth_unstable(workload.rounds / 2).1);
+        let [first, second] = [verified, unverified].map(|theirs| theirs.div_duration_f64(ours));
+        println!(
+            "| {} | -{level:?} | {ours:.1?} | {verified:.1?} | {first:.2}x | {unverified:.1?} | {second:.2}x |",
+            workload.name
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Float operations and conversions.
+
+use crate::body::Body;
+use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif};
+use mirlin_mir::FloatPredicate::*;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The generic opcode that does the same, but for traps and the form of a NaN.
+fn counterpart(opcode: Clif) -> Option<Opcode> {
+    Some(match opcode {
+        Clif::Fadd => G_FADD,
+        Clif::Fsub => G_FSUB,
+        Clif::Fmul => G_FMUL,
+        Clif::Fdiv => G_FDIV,
+        Clif::Fma => G_FMA,
+        Clif::Sqrt => G_FSQRT,
+        Clif::Fneg => G_FNEG,
+        Clif::Fabs => G_FABS,
+        Clif::Fcopysign => G_FCOPYSIGN,
+        Clif::Fmin => G_FMINIMUM,
+        Clif::Fmax => G_FMAXIMUM,
+        Clif::Ceil => G_FCEIL,
+        Clif::Floor => G_FFLOOR,
+        Clif::Trunc => G_INTRINSIC_TRUNC,
+        Clif::Nearest => G_INTRINSIC_ROUNDEVEN,
+        Clif::Fpromote => G_FPEXT,
+        Clif::Fdemote => G_FPTRUNC,
+        Clif::FcvtFromSint => G_SITOFP,
+        Clif::FcvtFromUint => G_UITOFP,
+        Clif::FcvtToSint => G_FPTOSI,
+        Clif::FcvtToUint => G_FPTOUI,
+        Clif::FcvtToSintSat => G_FPTOSI_SAT,
+        Clif::FcvtToUintSat => G_FPTOUI_SAT,
+        _ => return None,
+    })
+}
+
+fn predicate(condition: FloatCC) -> FloatPredicate {
+    match condition {
+        FloatCC::Ordered => Ord,
+        FloatCC::Unordered => Uno,
+        FloatCC::Equal => Oeq,
+        FloatCC::NotEqual => Une,
+        FloatCC::OrderedNotEqual => One,
+        FloatCC::UnorderedOrEqual => Ueq,
+        FloatCC::LessThan => Olt,
+        FloatCC::LessThanOrEqual => Ole,
+        FloatCC::GreaterThan => Ogt,
+        FloatCC::GreaterThanOrEqual => Oge,
+        FloatCC::UnorderedOrLessThan => Ult,
+        FloatCC::UnorderedOrLessThanOrEqual => Ule,
+        FloatCC::UnorderedOrGreaterThan => Ugt,
+        FloatCC::UnorderedOrGreaterThanOrEqual => Uge,
+    }
+}
+
+impl Body<'_> {
+    /// Translates `inst`, whose result has type `ty`, if it is one of this file's.
+    pub fn float(&mut self, inst: ir::Inst, args: &[Reg], ty: Type) -> Option<Reg> {
+        Some(match self.source.dfg.insts[inst] {
+            Data::UnaryIeee32 { imm, .. } => self.float_bits(ty, imm.bits().into()),
+            Data::UnaryIeee64 { imm, .. } => self.float_bits(ty, imm.bits()),
+            Data::FloatCompare { cond, .. } => {
+                let bit = self.fcmp(predicate(cond), args[0], args[1]);
+                self.byte(bit)
+            }
+            data => match counterpart(data.opcode())? {
+                generic @ (G_FMINIMUM | G_FMAXIMUM) => {
+                    // Cranelift says which bits a NaN has here, and a target's own NaN may have others.
+                    let nan = self.float_bits(ty, if ty == Type::S32 { 0x7fc << 20 } else { 0x7ff8 << 48 });
+                    let (unordered, chosen) =
+                        (self.fcmp(Uno, args[0], args[1]), self.apply(generic, ty, args));
+                    self.select(unordered, nan, chosen)
+                }
+                generic @ (G_FPTOSI | G_FPTOUI) => {
+                    self.check_range(args[0], ty, generic == G_FPTOSI);
+                    self.apply(generic, ty, args)
+                }
+                generic => self.apply(generic, ty, args),
+            },
+        })
+    }
+
+    fn float_bits(&mut self, ty: Type, bits: u64) -> Reg {
+        self.value(G_FCONSTANT, ty, operands![sign_extend(bits as i64, ty.bits())])
+    }
+
+    /// Traps unless `a`, without its fraction, fits the integer type `to`.
+    fn check_range(&mut self, a: Reg, to: Type, signed: bool) {
+        let ty = self.func.ty(a);
+        let round = |value: f64| if ty == Type::S32 { f64::from(value as f32) } else { value };
+        let limit = 2.0 * (1u128 << (to.bits() - 1 - u32::from(signed))) as f64;
+        let least = if signed { -limit } else { 0.0 };
+        // Where `least - 1` rounds to `least`, no float lies between the two.
+        let below = round(least - 1.0);
+        for (predicate, edge) in [(if below == least { Oge } else { Ogt }, below), (Olt, limit)] {
+            let bits = if ty == Type::S32 { (edge as f32).to_bits().into() } else { edge.to_bits() };
+            let edge = self.float_bits(ty, bits);
+            let within = self.fcmp(predicate, a, edge);
+            self.trap_unless(within);
+        }
+    }
+}
