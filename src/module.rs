@@ -313,6 +313,30 @@ impl Module {
         Ok(())
     }
 
+    /// Makes a function, which has no parameters or results, run before `main` or when a [`Jit`](crate::Jit) loads
+    /// the module. Lower priorities run earlier. C's default is `u16::MAX`, and its runtime reserves those up to 100.
+    pub fn add_constructor(&mut self, function: &FunctionId, priority: u16) -> Result<()> {
+        self.add_initializer(function, priority, false)
+    }
+
+    /// Makes a function, which has no parameters or results, run at exit or when a [`Jit`](crate::Jit) frees the
+    /// module. Lower priorities run later.
+    pub fn add_destructor(&mut self, function: &FunctionId, priority: u16) -> Result<()> {
+        self.add_initializer(function, priority, true)
+    }
+
+    fn add_initializer(&mut self, id: &FunctionId, priority: u16, at_exit: bool) -> Result<()> {
+        let function = self.check_declared(id.symbol, &[SymbolKind::Function])?;
+        if !id.signature.params.is_empty() || !id.signature.results.is_empty() {
+            let name = &self.inner.symbols[function].name;
+            return Err(Error::new(format!(
+                "'{name}' has parameters or results, so it cannot be a constructor or destructor"
+            )));
+        }
+        self.inner.initializers.push(mir::Initializer { function, priority, at_exit });
+        Ok(())
+    }
+
     /// Takes away a function's body, as after an error that names it. The function stays declared: give it
     /// another body through the result, or leave it to the linker.
     pub fn remove_function(&mut self, name: &str) -> Result<FunctionId> {

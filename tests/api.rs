@@ -94,6 +94,57 @@ fn a_module_calls_an_earlier_one_and_the_c_library() {
     assert_eq!(&buffer, b"10 0.5\0");
 }
 
+/// Its constructors call `putchar` with `a` and `b`, its `main` with `c`, and its destructors with `d` and `e`.
+fn spelling(target: Target) -> Module {
+    let mut module = Module::new(target);
+    let putchar = declare(&mut module, "putchar", &[Param::I32], &[Param::I32]);
+    let mut define = |name: &str, letter: u8, results: &[Param]| {
+        let id = declare(&mut module, name, &[], results);
+        let mut b = FunctionBuilder::new(&id);
+        let (letter, zero) = (b.int(Type::S32, letter.into()), b.int(Type::S32, 0));
+        b.call(&putchar, &[letter]);
+        b.ret(&[zero][..results.len()]);
+        module.define_function(b).unwrap();
+        id
+    };
+    let main = define("main", b'c', &[Param::I32]);
+    let [a, b, d, e] = ["a", "b", "d", "e"].map(|name| define(name, name.as_bytes()[0], &[]));
+    module.add_constructor(&b, u16::MAX).unwrap();
+    module.add_constructor(&a, 200).unwrap();
+    module.add_destructor(&d, 1000).unwrap();
+    module.add_destructor(&e, 200).unwrap();
+    for unfit in [main, putchar] {
+        assert!(module.add_constructor(&unfit, 200).unwrap_err().message().contains("parameters or results"));
+    }
+    assert!(Module::new(target).add_destructor(&a, 200).unwrap_err().message().contains("another module"));
+    module
+}
+
+#[test]
+fn constructors_and_destructors_run_in_order_of_priority() {
+    let folder = support::scratch();
+    let path = folder.path().join("spelling.o");
+    for machine in support::MACHINES {
+        let mut compiler = Compiler::new(checked(OptLevel::O2)).unwrap();
+        std::fs::write(&path, compiler.compile(&spelling(machine.target()), Format::Object).unwrap())
+            .unwrap();
+        assert_eq!(support::run(&mut machine.link(&[&path], &[])), "abcde");
+    }
+
+    static SPELLED: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
+    extern "C" fn note(letter: i32) -> i32 {
+        SPELLED.lock().unwrap().push(letter as u8);
+        letter
+    }
+    let mut jit = Jit::new(checked(OptLevel::O0)).unwrap();
+    jit.define_symbol("putchar", note as *const u8);
+    unsafe { jit.allow_constructors() };
+    let loaded = jit.load(&spelling(Target::host().unwrap())).unwrap();
+    assert_eq!(*SPELLED.lock().unwrap(), b"ab");
+    jit.free(loaded).unwrap();
+    assert_eq!(*SPELLED.lock().unwrap(), b"abde");
+}
+
 #[test]
 fn a_mistake_in_building_is_an_error_and_leaves_the_module_usable() {
     let mut module = Module::new(Target::host().unwrap());

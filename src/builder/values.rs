@@ -63,6 +63,7 @@ impl FunctionBuilder {
         fsub G_FSUB "`a - b`, on floats.";
         fmul G_FMUL "`a * b`, on floats.";
         fdiv G_FDIV "`a / b`, on floats.";
+        frem G_FREM "The remainder of `a / b` on floats, as C's `fmod` gives it. It calls the maths library.";
         ptr_add G_PTR_ADD "The pointer `a` moved by `b` bytes. `b` is as wide as a pointer.";
     }
 
@@ -79,6 +80,12 @@ impl FunctionBuilder {
         ptr_to_int G_PTRTOINT "A pointer as an integer.";
         int_to_ptr G_INTTOPTR "An integer as a pointer.";
         bitcast G_BITCAST "The bits of `a` as a vector or scalar of the same size.";
+    }
+
+    /// A float with its sign flipped. Unlike `0.0 - a`, this makes `-0.0` of `0.0`.
+    pub fn fneg(&mut self, a: Value) -> Value {
+        let (ty, input) = (self.type_of(a), self.input(a));
+        self.value(G_FNEG, ty, &[input])
     }
 
     /// Any generic instruction whose operands are all values, by LLVM's name for it, such as `G_CTPOP`, `G_UADDO`
@@ -192,7 +199,7 @@ impl FunctionBuilder {
         self.value(G_LOAD, ty, &inputs)
     }
 
-    /// Writes `value` to memory.
+    /// Writes `value` to memory. An integer is zero-extended to whole bytes, so one bit is stored as C's `_Bool` is.
     pub fn store(&mut self, value: Value, address: Value, access: Access) {
         let ty = self.type_of(value);
         let operands = [self.input(value), self.input(address), self.access(MemAccess::store, ty, access)];
