@@ -1,0 +1,243 @@
+//! The example language, as its users meet it. This program holds the example too, and runs itself as `pebble`, so
+//! it never tests a stale build.
+
+#[path = "../../examples/pebble/main.rs"]
+mod pebble;
+#[path = "../support/mod.rs"]
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use std::fs;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use support::*;
+
+const BE_PEBBLE: &str = "MIRLIN_TEST_BE_PEBBLE";
+const PRIMES: &str = "2 3 5 7 11 13 17 19 23 29 31 37 multiply to 7420738134810\n";
+
+fn main() -> ExitCode {
+    if std::env::var_os(BE_PEBBLE).is_some() {
+        return pebble::main();
+    }
+    macro_rules! trials {
+        ($($test:ident),*) => { vec![$(Trial::test(stringify!($test), || { $test(); Ok(()) })),*] };
+    }
+    let trials = trials![
+        programs_run_on_every_target,
+        a_resaved_file_gives_the_same_object,
+        errors_name_their_place_and_spare_the_output,
+        nesting_is_limited,
+        the_repl_redefines_and_survives_errors,
+        the_repl_frees_what_it_is_done_with,
+        the_tutorial_is_current
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(in_repository(path)).unwrap()
+}
+
+fn pebble(folder: &Path) -> Command {
+    let mut command = tool(std::env::current_exe().unwrap());
+    command.env(BE_PEBBLE, "1").current_dir(folder).arg("--verify");
+    command
+}
+
+/// The object, or the error.
+fn compile(source: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
+    let folder = scratch();
+    fs::write(folder.path().join("in.peb"), source).unwrap();
+    fs::write(folder.path().join("out.o"), "older").unwrap();
+    let output = attempt(pebble(folder.path()).args(["in.peb", "-o", "out.o"]));
+    let object = fs::read(folder.path().join("out.o")).unwrap();
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    if output.status.success() {
+        return Ok(object);
+    }
+    assert_eq!((output.status.code(), &object[..]), (Some(1), &b"older"[..]), "{output:?}");
+    Err(String::from_utf8(output.stderr).unwrap())
+}
+
+/// What the REPL prints, with its errors in their places.
+fn repl(level: &str, input: &str) -> String {
+    let folder = scratch();
+    let [from, to] = ["input", "output"].map(|name| folder.path().join(name));
+    fs::write(&from, input).unwrap();
+    let (from, file) = (fs::File::open(from).unwrap(), fs::File::create(&to).unwrap());
+    let mut command = pebble(folder.path());
+    let status =
+        attempt(command.arg(level).stdin(from).stdout(file.try_clone().unwrap()).stderr(file)).status;
+    let output = fs::read_to_string(to).unwrap();
+    assert_eq!(status.code(), Some(output.contains("error: ").into()), "{output}");
+    output
+}
+
+/// Types the lines that follow a prompt, and expects the others.
+fn replay(transcript: &str) {
+    let (typed, printed): (Vec<_>, Vec<_>) =
+        transcript.lines().partition(|line| line.starts_with("> ") || line.starts_with(". "));
+    let input: String = typed.iter().map(|line| format!("{}\n", &line[2..])).collect();
+    for (level, input) in LEVELS.into_iter().zip([format!("\u{feff}{}", input.replace('\n', " \r\n")), input])
+    {
+        assert_eq!(repl(level, &input).lines().collect::<Vec<_>>(), printed);
+    }
+}
+
+fn programs_run_on_every_target() {
+    let semantics = read("tests/pebble/semantics.peb");
+    let noted = semantics.split_inclusive('\n').filter_map(|line| Some(line.split_once("//> ")?.1));
+    let (noted, driver) = (noted.collect::<String>(), in_repository("tests/pebble/driver.c"));
+    let programs = [
+        ("examples/pebble/primes.peb", None, PRIMES),
+        ("examples/pebble/orbit.peb", None, "back at x = 1.000 after 365 days and 6 hours\n"),
+        ("tests/pebble/semantics.peb", Some(driver.as_path()), &noted),
+    ];
+    let folder = scratch();
+    let object = folder.path().join("out.o");
+    for (program, driver, expected) in programs {
+        for (machine, level) in MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level))) {
+            let flags = [level, "--target", machine.triple, "-o", "out.o"];
+            run(pebble(folder.path()).arg(in_repository(program)).args(flags));
+            let inputs: Vec<_> = [object.as_path()].into_iter().chain(driver).collect();
+            assert_eq!(run(&mut machine.link(&inputs, &[])), expected, "{program} {flags:?}");
+        }
+    }
+}
+
+fn a_resaved_file_gives_the_same_object() {
+    let source = read("examples/pebble/orbit.peb");
+    let resaved = format!("\u{feff}{}", source.replace('\n', " \t\r\n").trim_end());
+    assert_eq!(compile(source).unwrap(), compile(resaved).unwrap());
+}
+
+fn errors_name_their_place_and_spare_the_output() {
+    // `^` is before the place of the error.
+    let declarations = [
+        ("^let x = 1;", "expected 'fn'"),
+        ("fn f() ^{", "expected '}' after this"),
+        ("fn f(a: i32 ^b: i32) {}", "expected ',' or ')'"),
+        ("fn f(^...) {}", "expected ')'"),
+        ("^// comment\rfn f() {}", "lines must end in LF or CRLF"),
+        ("fn f() {} fn ^f() {}", "'f' is already declared"),
+        ("fn f(a: i32, ^a: i32) {}", "'a' is already declared"),
+        ("struct ^i32 { a: i32 }", "'i32' is already declared"),
+        ("struct ^S {}", "a struct needs a field"),
+        ("struct S { s: ^S }", "unknown type 'S'"),
+        ("fn ^main() {}", "'main' must be 'fn main() -> i32'"),
+        ("fn ^f() -> i32 { if true { return 1; } }", "'f' may end without a 'return'"),
+        ("fn f() -> i32 { ^return; }", "'return' needs a value"),
+    ];
+    let statements = [
+        ("\"é\"; ^#", "unexpected character '#'"),
+        ("^\"open", "the string does not end on its line"),
+        (r#"^"\q";"#, r#"the only escapes are \n, \t, \" and \\"#),
+        ("^9223372036854775808;", "the number is malformed or too large"),
+        ("^1.2.3;", "the number is malformed or too large"),
+        ("1 + ^;", "expected an expression"),
+        ("if true { let x = 1; } ^x;", "unknown variable 'x'"),
+        ("^g();", "unknown function 'g'"),
+        ("^f(1);", "expected 0 argument(s), found 1"),
+        ("P(^1.0);", "expected i32, found f64"),
+        ("let x: i32 = ^4294967296;", "expected i32, found i64"),
+        ("while ^1 {}", "expected bool, found i32"),
+        ("let x = ^f();", "this call gives no value"),
+        ("return ^1;", "expected no value, found i32"),
+        ("P(1).^y;", "P has no field 'y'"),
+        ("^P(1).x = 2;", "only a variable, or a field of one, can be assigned"),
+        ("true ^< false;", "this operator does not apply to bool"),
+        ("^-P(1);", "this operator does not apply to P"),
+        ("1 ^as str;", "i32 cannot be converted to str"),
+        ("while false {} ^break;", "this is outside any loop"),
+    ];
+    let statements =
+        statements.map(|(text, error)| (format!("struct P {{ x: i32 }} fn f() {{ {text} }}"), error));
+    for (text, error) in
+        declarations.map(|(text, error)| (text.to_owned(), error)).into_iter().chain(statements)
+    {
+        let column = text.chars().position(|c| c == '^').unwrap() + 1;
+        let found = compile(format!("\r\n{}", text.replace('^', ""))).unwrap_err();
+        assert_eq!(found, format!("error: in.peb:2:{column}: {error}\n"), "{text}");
+    }
+    assert_eq!(compile(b"\n\xff").unwrap_err(), "error: in.peb:2:1: the line is not UTF-8\n");
+
+    let folder = scratch();
+    fs::write(folder.path().join("in.peb"), "fn f() {}").unwrap();
+    for (input, error) in
+        [("in.peb", "in.peb: an object's name must end in .o"), ("absent", "absent: No such")]
+    {
+        let output = attempt(pebble(folder.path()).args([input, "-o", "in.peb"]));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(error), "{output:?}");
+    }
+    assert_eq!(fs::read(folder.path().join("in.peb")).unwrap(), b"fn f() {}");
+}
+
+fn nesting_is_limited() {
+    let forms = [
+        ("", "(", "1", ")", ";"),
+        ("", "-", "1", "", ";"),
+        ("", "f(", "1", ")", ";"),
+        ("1", "", "", " + 1", ";"),
+        ("true", "", "", " && true", ";"),
+        ("1", "", "", " as i32", ";"),
+        ("", "while x > 0 {", "", "}", ""),
+        ("", "if x > 0 {} else ", "{}", "", ""),
+    ];
+    let is_too_deep = |source: String| compile(source).unwrap_err().ends_with("nested more than 256 deep\n");
+    for (start, open, middle, close, end) in forms {
+        let source = |depth| {
+            let (open, close) = (open.repeat(depth), close.repeat(depth));
+            format!("fn f(x: i32) -> i32 {{ {start}{open}{middle}{close}{end} return x; }}")
+        };
+        compile(source(250)).unwrap();
+        assert!(is_too_deep(source(257)) && is_too_deep(source(20_000)));
+    }
+    let structs = |count, fields: &str| -> String {
+        let next = |n: usize| format!("struct S{} {{ {} }}\n", n + 1, fields.replace('T', &format!("S{n}")));
+        "struct S0 { a: i64 }".to_owned() + &(0..count).map(next).collect::<String>()
+    };
+    compile(structs(255, "a: T")).unwrap();
+    assert!(is_too_deep(structs(256, "a: T")));
+    compile(structs(13, "a: T, b: T") + "fn f(s: S13) -> S13 { return s; }").unwrap();
+    assert!(compile(structs(14, "a: T, b: T")).unwrap_err().ends_with("more than 65536 bytes\n"));
+}
+
+fn the_repl_redefines_and_survives_errors() {
+    replay(&read("tests/pebble/transcript.txt"));
+    for level in LEVELS {
+        assert_eq!(repl(level, &(read("examples/pebble/primes.peb") + "main();")), PRIMES);
+    }
+}
+
+/// A live module holds a page at least, so a leak would show in the size of the address space.
+fn the_repl_frees_what_it_is_done_with() {
+    let start = r#"extern fn fopen(path: str, mode: str) -> str; extern fn fscanf(file: str, format: str, ...) -> i32;
+        extern fn malloc(size: isize) -> str; extern fn atoi(text: str) -> i32;
+        fn pages() -> i32 { let text = malloc(32); fscanf(fopen("/proc/self/statm", "r"), "%31s", text); return atoi(text); }
+        "#;
+    let rounds =
+        "fn f() -> i32 { return 1; }\nf();\nextern fn abs(x: i32) -> i32;\n".repeat(500) + "pages()\n";
+    let output = repl("-O0", &format!("{start}{rounds}{rounds}"));
+    let pages: Vec<i32> = output.lines().map(|line| line.parse().unwrap()).collect();
+    assert!(pages[0] > 0 && pages[1] - pages[0] < 250, "{pages:?}");
+}
+
+fn the_tutorial_is_current() {
+    let unindent = |text: &str| text.lines().map(|line| format!("\n{}", line.trim())).collect::<String>();
+    let files = fs::read_dir(in_repository("examples/pebble")).unwrap();
+    let sources: String =
+        files.map(|file| unindent(&fs::read_to_string(file.unwrap().path()).unwrap())).collect();
+    let tutorial = read("docs/tutorial.md");
+    let blocks: Vec<_> = tutorial.split("```").skip(1).step_by(2).collect();
+    assert!(blocks.len() > 5);
+    for block in blocks {
+        match block.split_once('\n').unwrap() {
+            ("rust" | "pebble", code) => {
+                assert!(sources.contains(&unindent(code)), "not in the example:\n{code}")
+            }
+            ("console", transcript) => replay(transcript),
+            ("text", output) => assert_eq!(output, PRIMES),
+            (language, _) => assert_eq!(language, "sh"),
+        }
+    }
+}
