@@ -12,7 +12,7 @@ use support::*;
 fn empty_slots(object: &Path) -> usize {
     let listing = run(tool("llvm-objdump-22").args(["-dz", "--no-show-raw-insn"]).arg(object));
     let mnemonics: Vec<_> =
-        listing.lines().filter_map(|line| line.split('\t').nth(1)).map(str::trim).collect();
+        listing.lines().filter_map(|line| line.split('\t').nth(1)?.split(' ').next()).collect();
     let has_slot = |name: &str| name.starts_with(['b', 'j']) && name != "break";
     mnemonics.windows(2).filter(|pair| has_slot(pair[0]) && pair[1] == "nop").count()
 }
@@ -32,12 +32,15 @@ fn few_delay_slots_are_empty() {
 
 #[test]
 fn objects_say_what_gcc_s_do_and_pair_their_relocations() {
-    for (machine, model, gcc_flag) in [(&MIPS, "pic", "-fPIC"), (&MIPSEL, "static", "-fno-PIC")] {
+    for (machine, model, gcc_flags) in
+        [(&MIPS, "pic", "-fPIC"), (&MIPSEL, "static", "-fno-pic -mplt -mno-shared")]
+    {
         let folder = scratch();
         let [ours, theirs] = ["lua.o", "gcc.o"].map(|name| folder.path().join(name));
         run(machine.mirlin("-O2", &LUA.ir(machine, "-O2"), &ours).arg(format!("-relocation-model={model}")));
         run(tool(machine.gcc)
-            .args(["-c", "-O2", gcc_flag])
+            .args(["-c", "-O2"])
+            .args(gcc_flags.split(' '))
             .arg(in_repository("tests/programs/suite.c"))
             .arg("-o")
             .arg(&theirs));
