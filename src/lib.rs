@@ -22,6 +22,7 @@
 // | File | Job |
 // |---|---|
 // | `module`, `builder/` | Making a module |
+// | `debug/` | Describing the source, and where its variables end up |
 // | `options`, `pipeline` | What to run, and the table of passes |
 // | `compiler`, `jit`, `interpreter` | The three things to do with a module |
 // | `bin/mirlin/` | The command |
@@ -30,6 +31,7 @@
 
 mod builder;
 mod compiler;
+mod debug;
 mod interpreter;
 mod jit;
 mod module;
@@ -38,6 +40,7 @@ mod pipeline;
 
 pub use builder::*;
 pub use compiler::*;
+pub use debug::*;
 pub use interpreter::Interpreter;
 pub use jit::*;
 pub use mirlin_mir::{Error, FloatPredicate, IntPredicate, Linkage, Param, Result, Shape, Signature, Type};
@@ -47,6 +50,10 @@ pub use options::*;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/debugging.md")]
+struct DebuggingPage;
 
 #[cfg(all(doctest, feature = "_cranelift-peer"))]
 #[doc = include_str!("../docs/cranelift.md")]

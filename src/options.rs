@@ -52,6 +52,8 @@ pub struct Options {
     pub stop_after: Option<String>,
     /// Print each PHI that is made from edge copies to standard error, with its input from each predecessor.
     pub trace_phi: bool,
+    /// Print where assignment tracking puts each variable to standard error, as [`crate::VariableLocations`] displays.
+    pub print_var_locs: bool,
     /// Run the verifier after each pass, and regalloc2's checker. Input is verified in any case.
     pub verify: bool,
     /// Print each function to standard error after each pass.

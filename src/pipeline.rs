@@ -1,7 +1,7 @@
 //! The table of passes, and what is done around every one of them.
 
 use crate::compiler::Columns;
-use crate::{OptLevel, Options, PassView};
+use crate::{OptLevel, Options, PassView, VariableLocations};
 use mirlin_legalize::Rules;
 use mirlin_mir::{Error, Function, Inst, Properties, Reg, Result, SymbolTable, text, verify};
 use mirlin_regalloc::Allocator;
@@ -45,6 +45,7 @@ pub(crate) static PASSES: &[Pass] = {
         // Its work is done by the time that there is a function. It has a row so that it has a name and a time.
         Pass { name: "irtranslator",       level: O0, needs: NONE,      gives: NONE,      done: NONE,     run: |_, _, _| Ok(()) },
         Pass { name: "phi-synthesis",      level: O0, needs: NONE,      gives: SSA,       done: SSA,      run: |f, _, w| legalize::synthesize_phis(f).map(|phis| w.phis = phis) },
+        Pass { name: "assignment-tracking", level: O0, needs: SSA,      gives: NONE,      done: NONE,     run: |f, cx, _| mirlin_debug::track_assignments(f, &cx.symbols.nodes) },
         Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, &w.rules) },
         Pass { name: "regbankselect",      level: O0, needs: LEGALIZED, gives: BANKED,    done: SELECTED, run: |f, _, _| isel::select_banks(f) },
         Pass { name: "instruction-select", level: O0, needs: BANKED,    gives: SELECTED,  done: SELECTED, run: |f, cx, _| isel::select_instructions(f, cx) },
@@ -58,8 +59,9 @@ pub(crate) static PASSES: &[Pass] = {
     ]
 };
 
-/// The row that makes SSA form. Every later one needs that, so no start point skips it.
+/// The rows that take in what only a front end writes. Every later one needs that done, so no start point skips them.
 const SYNTHESIS: usize = 1;
+const TRACKING: usize = 2;
 
 /// The time that each pass has taken, and after them the time for output.
 pub(crate) struct Timings(Option<Vec<Duration>>);
@@ -92,6 +94,7 @@ pub(crate) struct Pipeline {
     pub stops_early: bool,
     level: OptLevel,
     trace_phi: bool,
+    print_var_locs: bool,
     print: bool,
     view: Option<PassView>,
     /// The functions to print or view; empty for all.
@@ -136,6 +139,7 @@ impl Pipeline {
             stops_early: stop.is_some(),
             level: options.opt_level,
             trace_phi: options.trace_phi,
+            print_var_locs: options.print_var_locs,
             print: options.print_after_all,
             view: options.view_passes.clone(),
             shown: options.filter_print_funcs.clone(),
@@ -176,9 +180,10 @@ impl Pipeline {
     ) -> Result<()> {
         // Banks and classes that a user chose may not suit the instructions, which shows only after selection.
         let checks = cx.verify || func.properties.is_lowered();
-        for row in (self.rows.start > SYNTHESIS).then_some(SYNTHESIS).into_iter().chain(self.rows.clone()) {
+        for row in (SYNTHESIS..self.rows.start.min(TRACKING + 1)).chain(self.rows.clone()) {
             let pass = &PASSES[row];
             if func.properties.intersects(pass.done)
+                || row == TRACKING && func.debug.as_ref().is_none_or(|debug| debug.is_tracked())
                 || pass.level == OptLevel::O2 && self.level == OptLevel::O0
             {
                 continue;
@@ -190,6 +195,10 @@ impl Pipeline {
             result.map_err(|error| func.explain(error, cx.symbols).in_pass(pass.name))?;
             if self.trace_phi && row == SYNTHESIS {
                 trace(func, cx.symbols, &workspace.phis);
+            }
+            if self.print_var_locs && row == TRACKING {
+                let _ = std::io::stderr()
+                    .write_all(VariableLocations::new(func, cx.symbols).to_string().as_bytes());
             }
             show(func, pass.name);
         }

@@ -1,10 +1,12 @@
 //! Building a function. This file has ids, blocks, variables and control flow; `calls` and `values` have the other
-//! portable instructions, and `machine` those that are given operand by operand.
+//! portable instructions, `machine` those that are given operand by operand, and `debug` debug records.
 
 mod calls;
+mod debug;
 mod machine;
 mod values;
 
+pub use debug::Assignment;
 pub use machine::{
     Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
 };
@@ -62,6 +64,8 @@ pub struct FunctionBuilder {
     phis: BTreeMap<Reg, Vec<mir::Operand>>,
     /// By block: whether it is in the layout.
     placed: Vec<bool>,
+    /// The number of assignment ids given out.
+    assignments: u32,
     mistake: Option<Mistake>,
 }
 
@@ -90,6 +94,7 @@ impl FunctionBuilder {
             declared,
             phis: BTreeMap::new(),
             placed: vec![true],
+            assignments: 0,
             mistake: None,
         }
     }
@@ -199,8 +204,11 @@ impl FunctionBuilder {
     }
 
     /// Marks the instructions that follow with a number of the front end's choice. It stays with them through
-    /// every pass, and shows in MIR text and in errors. Zero is no mark.
+    /// every pass, and shows in MIR text and in errors. Zero is no mark. It is for a function without debug information.
     pub fn set_source_location(&mut self, location: u32) {
+        if self.func.debug.is_some() {
+            self.fail("a function that has debug information takes set_debug_location");
+        }
         self.at.loc = SourceLoc(location);
     }
 

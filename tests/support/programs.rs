@@ -1,6 +1,6 @@
 //! Lua and SQLite as LLVM IR, each with a small `main` from `tests/programs`.
 
-use super::{Machine, in_repository, run};
+use super::{Machine, in_repository, run, tool};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -37,21 +37,33 @@ impl Program {
         Path::new(package.unwrap()["manifest_path"].as_str().unwrap()).with_file_name(self.folder)
     }
 
-    /// The whole program as one file of IR. It is kept between runs.
-    pub fn ir(&self, machine: &Machine, level: &str) -> PathBuf {
+    /// The whole program as one file of IR, with debug information.
+    pub fn debug_ir(&self, machine: &Machine, level: &str) -> PathBuf {
         let (main, mut clang) =
             (in_repository(&format!("tests/programs/{}.c", self.name)), machine.clang(level));
-        clang.arg("-I").arg(self.sources()).arg(&main);
+        clang.args(["-g", "-I"]).arg(self.sources()).arg(&main);
         let mut inputs = DefaultHasher::new();
         (format!("{clang:?}"), fs::read(&main).unwrap()).hash(&mut inputs);
-        let name = format!("{}{level}-{}-{:x}.ll", self.name, machine.triple, inputs.finish());
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-
-        let lock = fs::File::create(path.with_extension("lock")).unwrap();
-        lock.lock().unwrap();
-        if !path.exists() {
-            run(clang.arg("-o").arg(&path));
-        }
-        path
+        let name = format!("{}{level}-{}-{:x}-g.ll", self.name, machine.triple, inputs.finish());
+        kept(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), &mut clang)
     }
+
+    /// The same without debug information. To strip that is much quicker than to compile again.
+    pub fn ir(&self, machine: &Machine, level: &str) -> PathBuf {
+        let full = self.debug_ir(machine, level);
+        kept(
+            full.with_extension("stripped.ll"),
+            tool("opt-22").args(["-S", "-strip-debug", "-disable-verify"]).arg(&full),
+        )
+    }
+}
+
+/// Makes a file unless an earlier run has.
+fn kept(path: PathBuf, command: &mut Command) -> PathBuf {
+    let lock = fs::File::create(path.with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    if !path.exists() {
+        run(command.arg("-o").arg(&path));
+    }
+    path
 }

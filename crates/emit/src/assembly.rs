@@ -1,6 +1,7 @@
 //! Assembly text.
 
-use crate::sections::{SectionKey, SectionOptions, data_align, is_common};
+use crate::debug::{Dwarf, Referent};
+use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::unwind::{self, Directive, Step};
 use mirlin_mir::*;
 use mirlin_target::{Code, Target};
@@ -14,6 +15,7 @@ pub struct Assembly {
     section: Option<SectionKey>,
     /// Makes the labels of each function different.
     functions: usize,
+    dwarf: Option<Dwarf>,
 }
 
 /// Appends a line of output.
@@ -64,10 +66,14 @@ fn name(symbol: &SymbolData) -> Result<String> {
     quote(&symbol.name)
 }
 
+fn code_label(function: Symbol, offset: i64) -> String {
+    format!(".Ldebug{}_{offset}", function.index())
+}
+
 impl Assembly {
     pub fn new(target: &'static Target, options: SectionOptions) -> Assembly {
         let text = target.elf.flavor.preamble[usize::from(options.is_static)].to_owned();
-        Assembly { target, options, text, section: None, functions: 0 }
+        Assembly { target, options, text, section: None, functions: 0, dwarf: None }
     }
 
     fn enter(&mut self, key: SectionKey, align: u64) -> Result<()> {
@@ -127,6 +133,24 @@ impl Assembly {
         let own = self.declare(symbol)?;
         line!(self, "{own}:\n\t.cfi_startproc");
         let (dwarf, mut code) = (|reg: PhysReg| func.isa.reg(reg).dwarf, Code::default());
+        // The assembler may choose other encodings than ours, so debug information refers to code by labels.
+        let (mut offsets, mut marks) = (crate::code::Offsets::default(), Vec::new());
+        if func.debug.is_some() {
+            offsets = crate::code::encode(func, target, &mut code)?;
+            let info = self.dwarf.get_or_insert_with(|| Dwarf::new(target, &symbols.nodes, false));
+            marks = info.add_function(func, symbols, &offsets)?;
+        }
+        let mut marks = marks.into_iter().peekable();
+        let mut mark = |text: &mut String, range: std::ops::Range<u32>| {
+            while let Some(offset) = marks.next_if(|&offset| offset < range.end) {
+                let _ = writeln!(
+                    text,
+                    "\t.set\t{}, .+{}",
+                    code_label(func.symbol, offset.into()),
+                    offset - range.start
+                );
+            }
+        };
         unwind::walk(func, target, |step| {
             match step {
                 Step::Block(block) => {
@@ -148,6 +172,7 @@ impl Assembly {
                     // Text must not be written for what an object could not hold.
                     code.clear();
                     target.machine.encode(func, inst, &mut code)?;
+                    mark(&mut self.text, offsets.insts[inst].clone());
                     self.text.push('\t');
                     target.machine.write_asm(func, inst, &label, &mut self.text)?;
                     self.text.push('\n');
@@ -155,6 +180,7 @@ impl Assembly {
             }
             Ok(())
         })?;
+        mark(&mut self.text, offsets.size..u32::MAX);
         line!(self, "\t.cfi_endproc\n\t.size\t{own}, .-{own}");
 
         for (constant, bytes) in &func.constants {
@@ -201,6 +227,37 @@ impl Assembly {
         Ok(())
     }
 
+    fn add_debug_sections(&mut self, module: &Module) -> Result<()> {
+        let Some(dwarf) = self.dwarf.take().or_else(|| Dwarf::for_data(self.target, module, false)) else {
+            return Ok(());
+        };
+        for (index, section) in
+            dwarf.finish(module, true, &|symbol| module.symbols[symbol].defined)?.into_iter().enumerate()
+        {
+            self.enter(SectionKey::plain(section.name, SectionKind::Note), 1)?;
+            line!(self, ".Ldebug_section{index}:");
+            let mut done = 0;
+            for field in section.fields {
+                let value = match field.referent {
+                    Referent::Section(index) => format!(".Ldebug_section{index}{:+}", field.addend),
+                    Referent::Code(function) => code_label(function, field.addend),
+                    Referent::Symbol(symbol) => {
+                        format!("{}{:+}", name(&module.symbols[symbol])?, field.addend)
+                    }
+                };
+                line!(
+                    self,
+                    "\t.ascii\t{}\n\t.{}byte\t{value}",
+                    string(&section.bytes[done..field.offset]),
+                    field.size
+                );
+                done = field.offset + usize::from(field.size);
+            }
+            line!(self, "\t.ascii\t{}", string(&section.bytes[done..]));
+        }
+        Ok(())
+    }
+
     /// Adds everything but the functions, and returns the text.
     pub fn finish(mut self, module: &Module) -> Result<String> {
         let symbols = &module.symbols;
@@ -217,6 +274,7 @@ impl Assembly {
         for (_, symbol) in symbols.iter().filter(|(_, symbol)| !symbol.defined) {
             self.declare(symbol)?;
         }
+        self.add_debug_sections(module)?;
         self.enter(SectionKey::stack_note(), 1)?;
         Ok(self.text)
     }

@@ -123,7 +123,10 @@ impl Filler<'_> {
         }
         let above = std::iter::successors(func.prev(branch), |&inst| func.prev(inst));
         let found = self.search(above, |inst, _| fits(func, self.machine, inst, branch));
-        found.map(|inst| self.put_in_slot(inst, branch)).is_some()
+        let Some(inst) = found else { return false };
+        self.func.prepare_to_sink(inst, branch);
+        self.put_in_slot(inst, branch);
+        true
     }
 
     /// An instruction of a successor runs early. On the other path, if there is one, it must do no harm.
@@ -158,6 +161,8 @@ impl Filler<'_> {
             if let Some(inst) =
                 other.and_then(|next| private(next, Some(taken))).or_else(|| private(taken, other))
             {
+                self.func.set_flags(inst, InstFlags::DELAY_SLOT);
+                self.func.prepare_to_rise(inst, self.func.block_of(inst), inst, branch);
                 self.put_in_slot(inst, branch);
             } else if let Some(first) = find(taken, other, 1)
                 && let Some(rest) = rests[taken].or_else(|| {
@@ -169,6 +174,7 @@ impl Filler<'_> {
                 rests[taken] = Some(rest);
                 let copy = self.func.duplicate(first, self.func.before(branch));
                 self.put_in_slot(copy, branch);
+                self.func.prepare_to_rise(first, rest, copy, branch);
                 edit::retarget(self.func, self.func.block_of(branch), |_| rest);
             }
         }

@@ -1,7 +1,9 @@
 //! Encoded sections, the places of symbols, and relocations.
 
+use crate::code;
+use crate::debug::{Dwarf, Referent};
 use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
-use crate::unwind::{self, Frames, Step};
+use crate::unwind::Frames;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
 use mirlin_target::{Code, Reach, RelocKind, Target};
@@ -51,6 +53,7 @@ pub struct Image {
     pub(crate) options: SectionOptions,
     by_key: FxHashMap<SectionKey, usize>,
     frames: Frames,
+    dwarf: Option<Dwarf>,
     code: Code,
 }
 
@@ -64,6 +67,7 @@ impl Image {
             options,
             by_key: FxHashMap::default(),
             frames: Frames::new(target),
+            dwarf: None,
             code: Code::default(),
         }
     }
@@ -107,22 +111,18 @@ impl Image {
     pub fn add_function(&mut self, func: &Function, symbols: &SymbolTable) -> Result<()> {
         let (machine, symbol) = (self.target.machine, &symbols[func.symbol]);
         let mut code = std::mem::take(&mut self.code);
-        code.clear();
-        let (mut offsets, mut directives) = (vec![0; func.blocks.len()], Vec::new());
-        unwind::walk(func, self.target, |step| {
-            match step {
-                Step::Block(block) => offsets[block.index()] = code.bytes.len() as u64,
-                Step::Directive(directive) => directives.push((code.bytes.len() as u32, directive)),
-                Step::EmptySlot => code.bytes.extend(machine.empty_slot()),
-                Step::Inst(inst) => machine.encode(func, inst, &mut code)?,
-            }
-            Ok(())
-        })?;
+        let offsets = code::encode(func, self.target, &mut code)?;
+        if func.debug.is_some() {
+            self.dwarf
+                .get_or_insert_with(|| Dwarf::new(self.target, &symbols.nodes, true))
+                .add_function(func, symbols, &offsets)?;
+        }
+        let (directives, offsets) = (offsets.directives, offsets.blocks);
         for fixup in &code.fixups {
             if let Operand::Block(block) = fixup.target
                 && machine.reach(fixup.kind) != Reach::Absolute
             {
-                let value = offsets[block.index()].wrapping_add_signed(fixup.addend);
+                let value = offsets[block].wrapping_add_signed(fixup.addend);
                 machine.relocate(
                     fixup.kind,
                     &mut code.bytes[fixup.offset as usize..],
@@ -138,8 +138,7 @@ impl Image {
         self.frames.add(text.section, text.offset, text.size as u32, &directives);
         for &block in &func.layout {
             if let Some(label) = func.blocks[block].label {
-                self.places[label] =
-                    Some(Place { offset: text.offset + offsets[block.index()], size: 0, ..text });
+                self.places[label] = Some(Place { offset: text.offset + offsets[block], size: 0, ..text });
             }
         }
 
@@ -152,7 +151,7 @@ impl Image {
             // An entry is the distance from the start of its table to its block.
             let place = self.append(self.options.of_tables(symbol), 4, &[], 4 * targets.len() as u64);
             for (entry, target) in (0..).step_by(4).zip(targets) {
-                let addend = (text.offset + offsets[target.index()] + entry) as i64;
+                let addend = (text.offset + offsets[*target] + entry) as i64;
                 self.add_reloc(
                     place,
                     entry,
@@ -172,7 +171,7 @@ impl Image {
                 Operand::Constant(constant) => in_section(constants[constant.index()]),
                 Operand::JumpTable(table) => in_section(tables[table.index()]),
                 Operand::Block(block) if machine.reach(fixup.kind) == Reach::Absolute => {
-                    in_section(Place { offset: text.offset + offsets[block.index()], ..text })
+                    in_section(Place { offset: text.offset + offsets[block], ..text })
                 }
                 _ => continue,
             };
@@ -232,6 +231,7 @@ impl Image {
         relocs
             .into_iter()
             .for_each(|reloc| self.add_reloc(frames, reloc.offset, reloc.kind, reloc.target, reloc.addend));
+        self.add_debug_sections(module, for_linker)?;
         self.append(SectionKey::stack_note(), 1, &[], 0);
         if let Some((name, kind, bytes)) = self.target.elf.flavor.attributes {
             self.append(SectionKey::plain(name, SectionKind::Attributes(kind)), 8, bytes, bytes.len() as u64);
@@ -247,6 +247,39 @@ impl Image {
                     "'{}' is local to the module, but is not defined in it",
                     data.name
                 )));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_debug_sections(&mut self, module: &Module, for_linker: bool) -> Result<()> {
+        let has_place = |symbol: Symbol| self.places[symbol].is_some() || self.commons[symbol].is_some();
+        let Some(dwarf) = self.dwarf.take().or_else(|| Dwarf::for_data(self.target, module, true)) else {
+            return Ok(());
+        };
+        let sections = dwarf.finish(module, for_linker, &has_place)?;
+        let mut starts = Vec::new();
+        for section in &sections {
+            let key = SectionKey::plain(section.name, SectionKind::Note);
+            starts.push(self.append(key, 1, &section.bytes, section.bytes.len() as u64));
+        }
+        for (section, &start) in sections.iter().zip(&starts) {
+            for field in &section.fields {
+                let within = |place: Place| (RelocTarget::Section(place.section), place.offset);
+                let (target, offset) = match field.referent {
+                    Referent::Section(index) => within(starts[index]),
+                    // The description is of this code, even if the linker prefers another definition.
+                    Referent::Code(symbol) if let Some(place) = self.places[symbol] => within(place),
+                    Referent::Code(symbol) | Referent::Symbol(symbol) => (RelocTarget::Symbol(symbol), 0),
+                };
+                let kind = self.target.elf.absolute[usize::from(field.size == 8)];
+                self.add_reloc(
+                    start,
+                    field.offset as u64,
+                    kind,
+                    target,
+                    field.addend.wrapping_add(offset as i64),
+                );
             }
         }
         Ok(())

@@ -6,16 +6,20 @@
 //! | `placement`, `delay_slots`, `relaxation` | The last passes: order blocks, fill slots, make branches reach |
 //! | `sections` | Which section each definition goes in |
 //! | `unwind` | The state of the frame along the code, and `.eh_frame` |
-//! | `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
+//! | `debug/` | Where variables are in the finished code, and DWARF |
+//! | `code`, `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
 //! | `elf`, `relocations`, `assembly` | The two output formats |
 
 mod assembly;
 mod branches;
+mod code;
+mod debug;
 mod delay_slots;
 mod elf;
 mod hoisting;
 mod image;
 mod placement;
+mod recorder;
 mod relaxation;
 mod relocations;
 mod sections;

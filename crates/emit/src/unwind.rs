@@ -2,13 +2,13 @@
 
 use crate::delay_slots::in_code_order;
 use crate::image::{Reloc, RelocTarget};
+use crate::recorder::Recorder;
 use cranelift_entity::SecondaryMap;
+use gimli::Register;
 use gimli::write::{
-    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry,
-    FrameTable,
+    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable,
 };
-use gimli::write::{RelocateWriter, Relocation, RelocationTarget};
-use gimli::{Register, RunTimeEndian};
+use gimli::write::{Relocation, RelocationTarget};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::*;
 use mirlin_target::Target;
@@ -166,43 +166,17 @@ impl Frames {
 
     /// The contents of `.eh_frame`.
     pub fn write(&self) -> Result<(Vec<u8>, Vec<Reloc>)> {
-        let endian = if self.target.isa.big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little };
-        let mut section =
-            EhFrame(Recorder { target: self.target, bytes: EndianVec::new(endian), relocs: Vec::new() });
+        let mut section = EhFrame(Recorder::new(self.target.isa));
         self.table
             .write_eh_frame(&mut section)
             .map_err(|error| Error::new(format!("the unwind table is invalid: {error}")))?;
-        Ok((section.0.bytes.into_vec(), section.0.relocs))
-    }
-}
-
-struct Recorder {
-    target: &'static Target,
-    bytes: EndianVec<RunTimeEndian>,
-    relocs: Vec<Reloc>,
-}
-
-impl RelocateWriter for Recorder {
-    type Writer = EndianVec<RunTimeEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
         // The only addresses in the table are the starts of functions.
-        if let RelocationTarget::Symbol(section) = relocation.target {
+        let reloc = |relocation: &Relocation| {
+            let RelocationTarget::Symbol(index) = relocation.target else { return None };
             let (offset, kind) = (relocation.offset as u64, self.target.elf.relative[0]);
-            self.relocs.push(Reloc {
-                offset,
-                kind,
-                target: RelocTarget::Section(section),
-                addend: relocation.addend,
-            });
-        }
+            Some(Reloc { offset, kind, target: RelocTarget::Section(index), addend: relocation.addend })
+        };
+        let relocs = section.0.relocations.iter().filter_map(reloc).collect();
+        Ok((section.0.bytes.into_vec(), relocs))
     }
 }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `banks` | Chooses a register file for each value |
 //! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
+//! | `salvage` | Debug information for the values that get no register |
 //! | `common` | The patterns that targets share |
 //! | `x86_64/`, `aarch64/`, `mips/` | Each target's patterns |
 
@@ -11,6 +12,7 @@ mod aarch64;
 mod banks;
 mod common;
 mod mips;
+mod salvage;
 mod selector;
 mod x86_64;
 

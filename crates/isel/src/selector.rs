@@ -1,6 +1,7 @@
 //! The walk. Blocks go in post-order and instructions from the bottom, so uses are selected before definitions.
 //! A pattern folds a definition by reading it instead of asking for its register; one that nobody asks for dies.
 
+use crate::salvage::Salvage;
 use crate::{aarch64, common, mips, x86_64};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -76,6 +77,7 @@ fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         selector.copy_constants_for_phis(block);
     }
     selector.survey::<P>()?;
+    let salvage = Salvage::prepare(selector.func, cx);
     for &block in cfg.order().iter().rev() {
         let mut next = selector.func.last(block);
         while let Some(inst) = next {
@@ -85,6 +87,7 @@ fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         }
     }
 
+    salvage.into_iter().for_each(|salvage| salvage.apply(&mut selector));
     let isa = func.isa;
     for data in func.regs.values_mut() {
         if let Some(bank) = data.bank.take() {
@@ -173,7 +176,7 @@ impl Selector<'_> {
     }
 
     #[inline]
-    fn must_run(&self, inst: Inst) -> bool {
+    pub fn must_run(&self, inst: Inst) -> bool {
         match self.func.opcode(inst) {
             COPY => self.func.operands(inst)[0].reg().is_none(),
             _ => !self.func.is(inst, Traits::GENERIC) || self.func.has_effect(inst),

@@ -222,7 +222,7 @@ impl Binder<'_> {
     fn finish(mut self, placed: Placed, deferred: Vec<(Function, Stub)>) -> Result<Bound> {
         let (linker, plan) = (self.linker, &placed.plan);
         let variables = self.bind_thread_locals(plan)?;
-        let used_later = deferred.iter().flat_map(|(func, _)| rewrite::symbols_used(func));
+        let used_later = deferred.iter().flat_map(|(func, _)| func.symbols_used());
         let mut used: FxHashSet<_> = plan.indirect().chain(used_later).collect();
         let missing = self.resolve(used.iter().copied(), plan)?;
         if !missing.is_empty() {

@@ -22,13 +22,6 @@ const WITH_HANDLE: [(&str, &str, usize, usize); 3] = [
 /// With this much data, some of it may be out of the reach of a displacement.
 const FAR_DATA: u64 = 1 << 30;
 
-pub(crate) fn symbols_used(func: &Function) -> impl Iterator<Item = Symbol> + '_ {
-    func.all_insts().flat_map(|inst| func.operands(inst)).filter_map(|operand| match operand {
-        Operand::Symbol(to) => Some(to.symbol),
-        _ => None,
-    })
-}
-
 pub(crate) fn reach_large_data(module: &mut Cow<'_, Module>) {
     let extent = |data: &Data| data.size + module.symbols[data.symbol].align.unwrap_or(0);
     if module.data.iter().map(extent).sum::<u64>() >= FAR_DATA {
@@ -95,7 +88,9 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
             })
         };
         let mut signature = None;
-        for (inst, to) in func.all_insts().filter_map(used).collect::<Vec<_>>() {
+        for (inst, to) in
+            func.all_insts().filter(|&inst| !func.is_record(inst)).filter_map(used).collect::<Vec<_>>()
+        {
             if func.opcode(inst) != G_GLOBAL_VALUE || func.properties.is_lowered() {
                 let message =
                     "in the JIT, thread-local data needs a G_GLOBAL_VALUE that is not yet legalized";
@@ -139,6 +134,7 @@ fn make_outside(data: &mut SymbolData) {
 /// A module of one function, with only the symbols that it uses, so that its cost does not grow with the rest.
 pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
     let (mut module, mut func) = (Module::new(func.isa), func.clone());
+    module.symbols.nodes = symbols.nodes.clone();
     let mut carry_over = |symbol: &mut Symbol| {
         let data = &symbols[*symbol];
         *symbol = module.symbols.intern(&data.name);
@@ -146,13 +142,15 @@ pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
         make_outside(&mut module.symbols[*symbol]);
     };
     carry_over(&mut func.symbol);
-    for inst in func.all_insts().collect::<Vec<_>>() {
-        for operand in func.operands_mut(inst) {
+    let mut carry_all = |operands: &mut [Operand]| {
+        for operand in operands {
             if let Operand::Symbol(to) = operand {
                 carry_over(&mut to.symbol);
             }
         }
-    }
+    };
+    func.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| carry_all(func.operands_mut(inst)));
+    func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).for_each(|terms| carry_all(terms));
     module.functions.push(func);
     module
 }

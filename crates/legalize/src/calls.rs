@@ -374,6 +374,7 @@ impl Legalizer<'_> {
         }
         let variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
         self.rules.convention.emit_call(self, Call { callee, registers, variadic_floats, tail });
+        self.describe_call(callee);
         self.mark_call_frame(abi.call_frame_destroy, stack_size, tail);
 
         let values = match (results, memory) {

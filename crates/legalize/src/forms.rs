@@ -124,7 +124,7 @@ impl Legalizer<'_> {
             .collect()
     }
 
-    fn part_type(&self, ty: Type) -> (Type, usize) {
+    pub fn part_type(&self, ty: Type) -> (Type, usize) {
         let part = if ty.is_vector() { ty.element() } else { self.word };
         (part, (ty.bits() / part.bits()) as usize)
     }

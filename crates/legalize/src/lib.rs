@@ -13,12 +13,14 @@
 //! | `integers`, `floats`, `memory`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `aggregates`, `variadic` | Structs by value, and extra arguments, on top of `calls` |
 //! | `division` | Quicker forms for constant operands, when optimising |
+//! | `debug` | Where variables are, once their values are widened or split |
 //! | `doubles` | Which 64-bit values stay whole on a 32-bit target |
 //! | `x86_64`, `aarch64`, `mips` | Each target's rules and call sequences |
 
 mod aarch64;
 mod aggregates;
 mod calls;
+mod debug;
 mod division;
 mod doubles;
 mod floats;

@@ -4,10 +4,12 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Dominators, Origin, Variables};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
+use rustc_hash::FxHashMap;
 
 /// Needs a verified function. Gives one in SSA form, and lists each PHI that it made with its variable.
 pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
     let cfg = edit::remove_unreachable(func);
+    let described = describe_writes(func);
     let variables = Variables::new(func, &cfg, &Dominators::new(&cfg))?;
     let twin = |func: &mut Function, reg: Reg| func.regs.push(func.regs[reg]);
     let merged: Vec<_> = variables.phis.iter().map(|phi| twin(func, phi.variable)).collect();
@@ -41,15 +43,43 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
         func.operands_mut(inst)[index].reg_mut().into_iter().for_each(|reg| *reg = value(&values, origin));
     }
 
-    let mut made = Vec::new();
+    variables.lost.iter().for_each(|&(record, index)| func.operands_mut(record)[index] = Operand::NoReg);
+
+    let (mut made, mut starts) = (Vec::new(), SecondaryMap::<Block, Option<Position>>::new());
     for (phi, &result) in variables.phis.iter().zip(&merged).rev() {
         let inputs =
             phi.inputs.iter().flat_map(|&(origin, from)| [value(&values, origin).into(), from.into()]);
         let operands: Vec<Operand> = [result.into()].into_iter().chain(inputs).collect();
+        if let Some(records) = described.get(&phi.variable) {
+            let start = *starts[phi.block].get_or_insert_with(|| func.start_of(phi.block));
+            records.iter().for_each(|&record| describe(func, record, result, start));
+        }
         let at = Position { before: func.first(phi.block), ..Position::end_of(phi.block) };
         let opcode = if func.regs[result].class.is_some() { PHI } else { G_PHI };
         made.push((phi.variable, func.insert(at, opcode, &operands)));
     }
     made.reverse();
     Ok(made)
+}
+
+/// Replaces each `DBG_VARIABLE` by a `DBG_VALUE` after every write of its register. Returns them, by register.
+fn describe_writes(func: &mut Function) -> FxHashMap<Reg, Vec<Inst>> {
+    let mut described = FxHashMap::<_, Vec<_>>::default();
+    let insts: Vec<_> = func.all_insts().take_while(|_| func.debug.is_some()).collect();
+    for &record in insts.iter().filter(|&&inst| func.opcode(inst) == DBG_VARIABLE) {
+        described.entry(func.reg(record, 3)).or_default().push(record);
+    }
+    for inst in insts {
+        for reg in func.defs(inst).iter().filter_map(|def| def.reg()).collect::<Vec<_>>() {
+            let at = if func.is_phi(inst) { func.start_of(func.block_of(inst)) } else { func.after(inst) };
+            described.get(&reg).into_iter().flatten().for_each(|&record| describe(func, record, reg, at));
+        }
+    }
+    described.values().flatten().for_each(|&record| func.erase(record));
+    described
+}
+
+fn describe(func: &mut Function, record: Inst, value: Reg, at: Position) {
+    let operands = [&func.operands(record)[..3], &[value.into()]].concat();
+    func.insert(Position { loc: func.loc(record), ..at }, DBG_VALUE, &operands);
 }

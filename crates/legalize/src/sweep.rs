@@ -272,6 +272,7 @@ impl Legalizer<'_> {
                 self.func.replace(part, G_PHI, &operands);
             }
         }
+        self.legalize_locations();
         if !self.added.is_empty() {
             let mut origins = SecondaryMap::<Block, Option<Block>>::new();
             self.added.iter().for_each(|&(source, block)| origins[block] = Some(source));

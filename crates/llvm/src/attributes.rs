@@ -14,6 +14,8 @@ pub(crate) struct Passing {
     in_register: bool,
     stack_align: Option<u64>,
     pub align: Option<u64>,
+    /// The callee does not read what it points to, so a store before the call may have been dropped.
+    pub is_unread: bool,
 }
 
 impl Passing {
@@ -28,19 +30,23 @@ impl Passing {
     fn parse_one<'a>(&mut self, lexer: &mut Lexer<'a>, types: &mut Types<'a>) -> Result<bool> {
         let start = lexer.pos;
         match lexer.word() {
-            "noundef" | "nonnull" | "noalias" | "readonly" | "writeonly" | "readnone" | "nocapture"
-            | "nofree" | "returned" | "immarg" | "writable" | "dead_on_unwind" | "allocalign"
-            | "allocptr" | "noext" => {}
+            "noundef" | "nonnull" | "noalias" | "readonly" | "nocapture" | "nofree" | "returned"
+            | "immarg" | "writable" | "dead_on_unwind" | "allocalign" | "allocptr" | "noext" => {}
             "captures"
             | "dereferenceable"
             | "dereferenceable_or_null"
             | "range"
-            | "initializes"
             | "nofpclass"
             | "elementtype"
             | "dead_on_return" => {
                 if lexer.peek() == b'(' {
                     // A range is written half open, so its brackets need not match in kind.
+                    lexer.skip_group()?;
+                }
+            }
+            word @ ("writeonly" | "readnone" | "initializes") => {
+                self.is_unread = true;
+                if word == "initializes" {
                     lexer.skip_group()?;
                 }
             }

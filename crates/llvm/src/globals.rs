@@ -3,10 +3,10 @@
 use crate::attributes::{self, Effects, Groups, Passing};
 use crate::constants::Constants;
 use crate::index;
-use crate::lexer::Lexer;
+use crate::lexer::{Attachment, Lexer};
 use crate::types::{Ty, Types};
 use mirlin_mir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What function bodies need to know of the rest of the file.
 pub(crate) struct Globals<'a> {
@@ -16,6 +16,8 @@ pub(crate) struct Globals<'a> {
     pub signatures: FxHashMap<Symbol, Result<Signature>>,
     /// For each function, the blocks whose address is taken.
     pub labels: FxHashMap<Symbol, FxHashMap<&'a str, Symbol>>,
+    /// The functions that are known not to read what some parameter points to.
+    pub non_readers: FxHashSet<Symbol>,
 }
 
 /// A function whose body is still to be read.
@@ -26,6 +28,7 @@ pub(crate) struct Definition<'a> {
     pub result: Ty,
     pub params: Vec<(Ty, Option<&'a str>)>,
     pub effects: Effects<'a>,
+    pub subprogram: Option<Node>,
 }
 
 struct TopLevel<'a> {
@@ -40,11 +43,16 @@ pub(crate) fn read<'a>(
     isa: &'static Isa,
 ) -> Result<(Globals<'a>, Types<'a>, Vec<Definition<'a>>)> {
     let index = index::scan(source, start)?;
+    let mut module = Module::new(isa);
+    if index.has_debug_info {
+        module.symbols.nodes = text::parse_metadata(source, isa, &index.metadata)?.into();
+    }
     let globals = Globals {
-        module: Module::new(isa),
+        module,
         groups: index.groups,
         signatures: FxHashMap::default(),
         labels: FxHashMap::default(),
+        non_readers: FxHashSet::default(),
     };
     let mut top =
         TopLevel { globals, types: Types::new(isa, &index.types), unmerged_comdats: index.unmerged_comdats };
@@ -133,10 +141,19 @@ impl<'a> TopLevel<'a> {
         Ok(true)
     }
 
+    /// Reads an attachment. As in LLVM, debug information counts only if the module lists a compile unit.
+    fn debug_attachment(&self, lexer: &mut Lexer<'a>) -> Result<Option<Node>> {
+        let counts = self.globals.module.symbols.nodes.unit.is_some();
+        Ok(lexer
+            .attachment()?
+            .filter(|attached| counts && attached.0 == Attachment::Debug)
+            .map(|attached| attached.1))
+    }
+
     fn function(&mut self, mut lexer: Lexer<'a>) -> Result<Option<Definition<'a>>> {
         let (start, has_body) = (lexer.pos, lexer.word() == "define");
         while lexer.peek() == b'!' {
-            lexer.skip_attachment()?;
+            lexer.attachment()?;
         }
         let mut data = SymbolData { kind: SymbolKind::Function, ..SymbolData::default() };
         data.defined = prefix(&mut lexer, &mut data)? != "available_externally" && has_body;
@@ -164,12 +181,13 @@ impl<'a> TopLevel<'a> {
             }
             let ty = self.types.parse(&mut lexer)?;
             let passing = Passing::parse(&mut lexer, &mut self.types)?;
+            self.globals.non_readers.extend(passing.is_unread.then_some(symbol));
             supported = supported.and(passing.push_argument(ty, &self.types, &mut signature));
             params.push((ty, if lexer.peek() == b'%' { Some(lexer.name(b'%')?) } else { None }));
             more = lexer.more_before(b')')?;
         }
 
-        let mut effects = Effects::default();
+        let (mut effects, mut subprogram) = (Effects::default(), None);
         while if has_body { lexer.peek() != b'{' } else { !lexer.at_line_start() && !lexer.rest().is_empty() }
         {
             match lexer.peek_word() {
@@ -178,14 +196,22 @@ impl<'a> TopLevel<'a> {
                 }
                 // It matters only to `invoke` and `landingpad`, which are refused.
                 "personality" => drop((lexer.word(), self.constants(&mut lexer).typed_scalar()?)),
-                _ if lexer.peek() == b'!' => lexer.skip_attachment()?,
+                _ if lexer.peek() == b'!' => subprogram = self.debug_attachment(&mut lexer)?.or(subprogram),
                 _ if self.placement(&mut lexer, symbol)? => {}
                 _ => effects.parse_one(&mut lexer, &self.globals.groups)?,
             }
         }
         self.globals.module.symbols[symbol].returns_twice = effects.returns_twice;
         self.globals.signatures.insert(symbol, supported.map(|()| signature));
-        Ok(is_defined.then_some(Definition { symbol, start, body: lexer.pos, result, params, effects }))
+        Ok(is_defined.then_some(Definition {
+            symbol,
+            start,
+            body: lexer.pos,
+            result,
+            params,
+            effects,
+            subprogram,
+        }))
     }
 
     fn declare_variable(&mut self, mut lexer: Lexer<'a>) -> Result<Variable<'a>> {
@@ -243,7 +269,8 @@ impl<'a> TopLevel<'a> {
         self.globals.module.symbols[symbol].align = Some(self.types.align(ty));
         while lexer.eat(b',') {
             if lexer.peek() == b'!' {
-                lexer.skip_attachment()?;
+                let variable = self.debug_attachment(&mut lexer)?;
+                self.globals.module.symbols[symbol].debug.extend(variable);
             } else if !self.placement(&mut lexer, symbol)? {
                 return Err(lexer.expected("'align', 'section' or 'comdat'"));
             }

@@ -13,6 +13,9 @@ pub(crate) struct Index<'a> {
     /// Each `declare` and `define`.
     pub functions: Vec<usize>,
     pub groups: Groups<'a>,
+    /// Each `!7 = ...`, and whether there is debug information among them.
+    pub metadata: Vec<usize>,
+    pub has_debug_info: bool,
     /// The comdats that are never merged, and so need no group.
     pub unmerged_comdats: Vec<&'a str>,
 }
@@ -23,7 +26,12 @@ pub(crate) fn scan(source: Source<'_>, start: usize) -> Result<Index<'_>> {
     while !lexer.rest().is_empty() {
         let start = lexer.pos;
         match (lexer.peek(), lexer.peek_word()) {
-            (b'!', _) | (_, "source_filename" | "target") => lexer.skip_line(),
+            (b'!', _) => {
+                index.has_debug_info |= lexer.rest().starts_with(b"!llvm.dbg.cu");
+                index.metadata.extend(lexer.rest().get(1).is_some_and(u8::is_ascii_digit).then_some(start));
+                lexer.skip_line();
+            }
+            (_, "source_filename" | "target") => lexer.skip_line(),
             (b'@', _) => {
                 index.globals.push(start);
                 skip_entity(&mut lexer)?;

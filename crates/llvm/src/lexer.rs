@@ -1,7 +1,7 @@
 //! Words, names and numbers, taken from the text on demand.
 
 use mirlin_mir::text::literal;
-use mirlin_mir::{Error, Result, Source};
+use mirlin_mir::{Error, Node, Result, Source};
 use std::borrow::Cow;
 
 /// The deepest nesting of types and of constants.
@@ -18,6 +18,12 @@ static IN_WORD: [bool; 256] = {
     }
     table
 };
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Attachment {
+    Debug,
+    Assignment,
+}
 
 /// A position in the text. It always rests on a token: every step also passes the blanks that follow.
 #[derive(Clone)]
@@ -218,13 +224,22 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes one attachment, such as `!tbaa !5`.
-    pub fn skip_attachment(&mut self) -> Result<()> {
-        if self.word_at(1) == "dbg" {
-            return Err(self.unsupported("debug information (compile without -g)"));
+    /// Reads one attachment, such as `!tbaa !5`. Gives the name and the node if it is one of debug information.
+    #[inline]
+    pub fn attachment(&mut self) -> Result<Option<(Attachment, Node)>> {
+        match self.name(b'!')? {
+            "dbg" => Ok(Some((Attachment::Debug, self.node()?))),
+            "DIAssignID" => Ok(Some((Attachment::Assignment, self.node()?))),
+            _ => self.skip_metadata().map(|()| None),
         }
-        self.name(b'!')?;
-        self.skip_metadata()
+    }
+
+    /// `!5`.
+    #[inline]
+    pub fn node(&mut self) -> Result<Node> {
+        self.expect(b'!')?;
+        self.word_with("a node's number", |word| word.parse().ok().filter(|&number| number < 1 << 31))
+            .map(Node::from_u32)
     }
 
     /// Passes `!5`, `!"text"` or `!{...}`.

@@ -2,7 +2,7 @@
 //!
 //! [`Reader::new`] indexes the top level of the file and reads everything but the function bodies. Then
 //! [`Reader::next_function`] translates one body at a time, straight from the text, with no tree in between.
-//! Metadata and attributes that only permit optimisations are dropped. Anything else that is not supported is an
+//! Debug information is kept. Metadata and attributes that only permit optimisations are dropped. Anything else that is not supported is an
 //! error that names it.
 //!
 //! | File | Job |
@@ -33,6 +33,7 @@ pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Res
         let mut func = Function::new(isa, definition.symbol);
         // Only `G_VASTART` needs the signature, so one that we cannot represent is not yet a fault.
         func.signature = globals.signatures[&func.symbol].clone().ok();
+        func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
         func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
         let labels = globals.labels.get(&func.symbol).into_iter().flat_map(|labels| labels.values());
         labels.chain([&func.symbol]).for_each(|&symbol| embedded.module.symbols[symbol].defined = false);

@@ -1,6 +1,6 @@
 //! A function's stack frame.
 
-use crate::{Cfi, Function, Operand, Position, StackSlot, SymbolTable, op};
+use crate::{Cfi, Function, Position, SourceLoc, StackSlot, Symbol, SymbolTable, op};
 use cranelift_entity::PrimaryMap;
 
 /// A piece of the stack frame.
@@ -8,7 +8,7 @@ use cranelift_entity::PrimaryMap;
 pub struct StackObject {
     pub size: u64,
     pub align: u64,
-    /// The distance from the first stack argument. `prologepilog` sets it, unless the object is fixed.
+    /// The distance from the first stack argument. `prologepilog` sets it, unless the object is fixed or unused.
     pub offset: i64,
     /// Placed by the calling convention, like an incoming argument.
     pub fixed: bool,
@@ -42,19 +42,21 @@ impl Function {
     /// Sets [`Frame::exposes_returns_twice`] if the function names a callee that returns twice. As C compilers do,
     /// it knows the standard ones by name: code that forgot to say so would be wrong only now and then.
     pub fn note_returns_twice(&mut self, symbols: &SymbolTable) {
-        let returns_twice = |operand: &Operand| match operand {
-            Operand::Symbol(to) => {
-                let data = &symbols[to.symbol];
-                data.returns_twice
-                    || matches!(
-                        data.name.trim_start_matches('_'),
-                        "setjmp" | "sigsetjmp" | "vfork" | "getcontext"
-                    )
-            }
-            _ => false,
+        let returns_twice = |symbol: Symbol| {
+            let data = &symbols[symbol];
+            data.returns_twice
+                || matches!(
+                    data.name.trim_start_matches('_'),
+                    "setjmp" | "sigsetjmp" | "vfork" | "getcontext"
+                )
         };
-        let found = self.all_insts().flat_map(|inst| self.operands(inst)).any(returns_twice);
+        let found = self.symbols_used().any(returns_twice);
         self.frame.exposes_returns_twice |= found;
+    }
+
+    pub fn prologue_position(&self) -> Position {
+        let start = self.start_of(self.layout[0]);
+        if self.debug.is_some() { Position { loc: SourceLoc::ENTRY, ..start } } else { start }
     }
 
     /// Tells the unwinder of a change to the frame, which the code before `at` has made.

@@ -114,6 +114,7 @@ pub struct Function {
     pub signatures: PrimaryMap<SigRef, Signature>,
     /// What the input called some registers. Only messages use these.
     pub names: FxHashMap<Reg, String>,
+    pub debug: Option<Box<debug::Debug>>,
     insts: PrimaryMap<Inst, InstData>,
     operands: Vec<Operand>,
     words: Vec<u64>,
@@ -137,6 +138,7 @@ impl Function {
             constants: PrimaryMap::new(),
             signatures: PrimaryMap::new(),
             names: FxHashMap::default(),
+            debug: None,
             insts: PrimaryMap::new(),
             operands: Vec::new(),
             words: Vec::new(),
@@ -265,6 +267,11 @@ impl Function {
     #[inline]
     pub fn is_phi(&self, inst: Inst) -> bool {
         matches!(self.opcode(inst), op::PHI | op::G_PHI)
+    }
+
+    #[inline]
+    pub fn is_record(&self, inst: Inst) -> bool {
+        (op::DBG_VALUE.0..=op::DBG_VARIABLE.0).contains(&self.opcode(inst).0)
     }
 
     #[inline]
@@ -422,6 +429,13 @@ impl Function {
         self.layout.iter().flat_map(|&block| self.insts(block))
     }
 
+    /// The symbols that the code names, with repeats.
+    pub fn symbols_used(&self) -> impl Iterator<Item = Symbol> + '_ {
+        let operands =
+            self.all_insts().filter(|&inst| !self.is_record(inst)).flat_map(|inst| self.operands(inst));
+        operands.filter_map(|operand| if let Operand::Symbol(to) = operand { Some(to.symbol) } else { None })
+    }
+
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
         self.insts(block).take_while(|&inst| self.is_phi(inst))
@@ -441,6 +455,11 @@ impl Function {
     #[inline]
     pub fn falls_through(&self, block: Block) -> bool {
         !self.last(block).is_some_and(|inst| self.is(inst, Traits::BARRIER))
+    }
+
+    /// The instruction just above a position.
+    pub fn above(&self, at: Position) -> Option<Inst> {
+        at.before.map_or(self.last(at.block), |next| self.prev(next))
     }
 
     #[inline]
@@ -552,6 +571,10 @@ impl Function {
     pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
         let data = &mut self.insts[inst];
         (data.opcode, data.traits) = (opcode, self.isa.desc(opcode).traits);
+    }
+
+    pub fn set_loc(&mut self, inst: Inst, loc: SourceLoc) {
+        self.insts[inst].loc = loc;
     }
 
     pub fn set_flags(&mut self, inst: Inst, flags: InstFlags) {

@@ -1,4 +1,4 @@
-//! Typed indices. All but [`Symbol`] index an arena of one function.
+//! Typed indices. All but [`Symbol`] and [`Node`] index an arena of one function.
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
@@ -24,10 +24,13 @@ ids! {
     Constant "%const.";
     /// The signature of a call.
     SigRef "sig";
+    /// A piece of a module's debug information.
+    Node "!";
     /// A name in a module.
     Symbol "symbol";
 }
 
-/// Where an instruction came from, in the front end's own numbering. Zero is nowhere.
+/// Where an instruction came from. Zero is nowhere. Without debug information it is the front end's own number.
+/// With it, it is one more than that of a location's node, and after assignment tracking than that of a point.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct SourceLoc(pub u32);

@@ -10,9 +10,11 @@
 //! | `function`, `frame`, `module` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `analysis/` | Control-flow graph, dominators, loops, liveness of physical registers |
+//! | `debug/` | Debug information: what the front end says, and where variables are |
 //! | `verify/`, `text/`, `interp/` | Verifier, `.mir` text, interpreter |
 
 pub mod analysis;
+pub mod debug;
 pub mod edit;
 mod emit;
 mod error;

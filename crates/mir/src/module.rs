@@ -1,11 +1,13 @@
 //! Modules: symbols, and the functions and data that define them.
 
+use crate::debug::Nodes;
 use crate::operand::named;
-use crate::{Error, Function, Isa, Result, Symbol, op};
+use crate::{Error, Function, Isa, Node, Result, Symbol, op};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 named! {
     /// Who can see a symbol, and what happens when several objects define it.
@@ -62,6 +64,8 @@ pub struct SymbolData {
     pub section: Option<String>,
     /// The name of the group that the linker keeps one copy of.
     pub comdat: Option<String>,
+    /// The global variables of the source that it holds, or holds part of.
+    pub debug: Vec<Node>,
 }
 
 impl SymbolData {
@@ -80,11 +84,14 @@ const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local
 pub struct SymbolTable {
     symbols: PrimaryMap<Symbol, SymbolData>,
     by_name: FxHashMap<String, Symbol>,
+    /// What the source calls things. The modules that are cut from one share them.
+    pub nodes: Arc<Nodes>,
 }
 
 impl Default for SymbolTable {
     fn default() -> SymbolTable {
-        let mut table = SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default() };
+        let mut table =
+            SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default(), nodes: Arc::default() };
         for name in HELPERS.split(' ') {
             table.intern(name);
         }

@@ -1,5 +1,5 @@
 //! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE` and the
-//! rows under "Calls and switches", which LLVM's MIR lacks. The interpreter defines what each means.
+//! rows under "Debug records" and "Calls and switches". The interpreter defines what each means.
 
 use crate::{Domain, InstDesc, Opcode, Slot, Traits};
 
@@ -54,6 +54,9 @@ opcodes! {
     INSERT_SUBREG (OTHER) = (OTHER, OTHER, OTHER) TIED | PSEUDO;
     CFI_INSTRUCTION () = (OTHER) EFFECT;
     UNREACHABLE () = () TERMINATOR | BARRIER;
+
+    // Debug records. They are gone before any pass that chooses code.
+    DBG_VALUE DBG_DECLARE DBG_ASSIGN DBG_VARIABLE () = (OTHER, IMM, IMM) VARIADIC | PSEUDO;
 
     // Values and addresses.
     G_IMPLICIT_DEF (A0) = () LANEWISE;

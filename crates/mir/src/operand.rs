@@ -1,6 +1,7 @@
 //! Operands, and the small enumerations that they carry.
 
-use crate::{Block, Constant, JumpTable, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Type};
+use crate::debug::Operator;
+use crate::{Block, Constant, JumpTable, Node, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Type};
 
 /// One operand. An instruction lists its results, its inputs, its implicit registers, then its memory accesses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -28,6 +29,8 @@ pub enum Operand {
     /// An index into [`crate::Isa::reg_masks`].
     RegMask(u8),
     Cfi(Cfi),
+    Node(Node),
+    Operator(Operator),
     ImplicitUse(PhysReg),
     ImplicitDef(PhysReg),
     Mem(MemAccess),
@@ -96,6 +99,8 @@ into_operand! {
     SigRef => Signature,
     SubReg => SubRegIndex,
     Cfi => Cfi,
+    Node => Node,
+    Operator => Operator,
     MemAccess => Mem,
 }
 

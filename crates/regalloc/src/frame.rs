@@ -58,7 +58,7 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     for inst in needs.returns {
         machine.epilogue(func, func.before(inst), &frame);
     }
-    machine.prologue(func, func.start_of(func.layout[0]), &frame);
+    machine.prologue(func, func.prologue_position(), &frame);
     Ok(())
 }
 
@@ -108,6 +108,7 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
             }
         }
     }
+    func.hand_facts_up(inst);
     func.erase(inst);
     Ok(())
 }

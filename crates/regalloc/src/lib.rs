@@ -4,9 +4,11 @@
 //! |---|---|
 //! | `view` | Shows a function to regalloc2 in the form that it needs |
 //! | `rewrite` | Applies what regalloc2 decided |
+//! | `facts` | Tells debug information where values go |
 //! | `returns_twice` | Protects the values that must survive a `longjmp` |
 //! | `frame` | Frame layout, prologue and epilogues |
 
+mod facts;
 mod frame;
 mod returns_twice;
 mod rewrite;

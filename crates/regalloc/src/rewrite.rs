@@ -1,7 +1,9 @@
 //! Puts the allocator's registers, moves and spills into the function.
 
+use crate::facts;
 use crate::view::{Origin, View};
 use cranelift_entity::SecondaryMap;
+use mirlin_mir::debug::{Fact, FactKind};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::Context;
@@ -15,13 +17,17 @@ struct Rewriter<'a> {
     /// The class of a whole register, for integers and for floats.
     classes: [Option<RegClass>; 2],
     slots: Vec<Option<StackSlot>>,
+    /// By the allocator's number: the name of a value that debug information mentions. Empty if there is none.
+    names: Vec<Option<Reg>>,
 }
 
 pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: &Output) -> Result<()> {
     let isa = func.isa;
     let classes = [isa.class_for(Bank::Gpr, isa.pointer_bits), isa.class_for(Bank::Fpr, view.float_bits)];
+    let register = |reg: ra::PReg| whole_register(isa, classes, reg);
+    let names = func.debug.as_mut().map_or(Vec::new(), |debug| facts::choose_names(debug, view, register));
     let mut rewriter =
-        Rewriter { func, cx, edits: &output.edits, classes, slots: vec![None; output.num_spillslots] };
+        Rewriter { func, cx, edits: &output.edits, classes, slots: vec![None; output.num_spillslots], names };
     let mut splits = Vec::new();
     for (index, data) in view.blocks.iter().enumerate() {
         for inst in view.block_insns(ra::Block::new(index)).iter() {
@@ -33,6 +39,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 (Origin::Inst(own), _) => {
                     let after = rewriter.func.after(own);
                     rewriter.edit_through(ProgPoint::before(inst), rewriter.func.before(own))?;
+                    rewriter.note_results(own, view.inst_operands(inst), output.inst_allocs(inst));
                     rewriter.assign(own, &mut allocations);
                     rewriter.edit_through(ProgPoint::after(inst), after)?;
                 }
@@ -46,12 +53,13 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 }
                 (Origin::Edge, Some(target)) if rewriter.has_edit_by(ProgPoint::before(inst)) => {
                     let split = rewriter.func.new_block();
-                    rewriter.edit_through(ProgPoint::before(inst), Position::end_of(split))?;
-                    rewriter.func.insert(
-                        Position::end_of(split),
-                        cx.target.machine.jump(),
-                        operands![target],
-                    );
+                    let at = Position {
+                        block: split,
+                        before: None,
+                        ..rewriter.func.before_terminators(data.block)
+                    };
+                    rewriter.edit_through(ProgPoint::before(inst), at)?;
+                    rewriter.func.insert(at, cx.target.machine.jump(), operands![target]);
                     splits.push((data.block, target, split));
                 }
                 (Origin::Edge, _) => {}
@@ -61,7 +69,17 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     if !rewriter.edits.is_empty() {
         return Err(Error::new("the allocator put a move after a branch"));
     }
+    if rewriter.names.iter().any(Option::is_some) {
+        for (block, place, value) in facts::places_of_phis(view, output) {
+            let fact = rewriter.holds(place, value);
+            rewriter.func.debug.iter_mut().for_each(|debug| debug.entry_facts[block].extend(fact.clone()));
+        }
+    }
     route_through(func, &splits)
+}
+
+fn whole_register(isa: &Isa, classes: [Option<RegClass>; 2], reg: ra::PReg) -> Option<PhysReg> {
+    Some(isa.class(classes[reg.class() as usize]?).regs[reg.hw_enc()])
 }
 
 /// For each `(source, target, split)`, makes the edge from `source` to `target` go to `split`.
@@ -129,7 +147,39 @@ impl Rewriter<'_> {
             (_, Some(slot)) => machine.spill(self.func, at, physical(from), class, slot),
             (None, None) => drop(self.func.insert(at, COPY, &[physical(to), physical(from)])),
         }
+        if self.func.debug.is_some()
+            && let (Some(inst), Some(to), Some(from)) =
+                (self.func.above(at), self.place(to), self.place(from))
+        {
+            self.add_fact(inst, Fact::new(FactKind::Moves, &[to, from]));
+        }
         Ok(())
+    }
+
+    fn place(&self, place: Allocation) -> Option<Operand> {
+        match place.as_stack() {
+            Some(slot) => self.slots[slot.index()].map(Operand::Stack),
+            None => whole_register(self.func.isa, self.classes, place.as_reg()?).map(Operand::Phys),
+        }
+    }
+
+    fn holds(&self, place: Allocation, value: ra::VReg) -> Option<Fact> {
+        let name = self.names[value.vreg()]?;
+        Some(Fact::new(FactKind::Holds, &[self.place(place)?, name.into()]))
+    }
+
+    fn add_fact(&mut self, inst: Inst, fact: Fact) {
+        if let Some(debug) = &mut self.func.debug {
+            debug.facts[inst].push(fact);
+        }
+    }
+
+    #[inline]
+    fn note_results(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) {
+        for (operand, &place) in operands.iter().zip(if self.names.is_empty() { &[] } else { places }) {
+            let fact = (operand.kind() == ra::OperandKind::Def).then(|| self.holds(place, operand.vreg()));
+            fact.flatten().into_iter().for_each(|fact| self.add_fact(inst, fact));
+        }
     }
 
     #[inline]

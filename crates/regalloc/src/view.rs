@@ -158,6 +158,11 @@ impl View {
         Ok(())
     }
 
+    /// The allocator's name for a register, unless nothing defines it.
+    pub fn name_of(&self, reg: Reg) -> Option<VReg> {
+        Some(self.names[reg.index()]).filter(|&name| name != VReg::invalid())
+    }
+
     pub fn origin(&self, inst: ra::Inst) -> Origin {
         self.insts[inst.index()].origin
     }

@@ -64,6 +64,9 @@ pub struct Common {
     /// Print each PHI that is made from edge copies to standard error
     #[arg(long)]
     trace_phi: bool,
+    /// Print where assignment tracking puts each variable to standard error
+    #[arg(long)]
+    print_var_locs: bool,
     /// Verify after each pass, and check the register allocation
     #[arg(long)]
     verify_machineinstrs: bool,
@@ -147,7 +150,7 @@ impl Common {
         let mut options = Options::default();
         options.opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
         options.frame_pointer = self.frame_pointer.is_some_and(|when| when != FramePointer::None);
-        options.trace_phi = self.trace_phi;
+        (options.trace_phi, options.print_var_locs) = (self.trace_phi, self.print_var_locs);
         (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());
         (options.verify, options.print_after_all) = (self.verify_machineinstrs, self.print_after_all);
         options.filter_print_funcs = self.filter_print_funcs.clone();

@@ -75,9 +75,6 @@ impl Body<'_, '_> {
                     | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
                         self.lexer.unsupported(&format!("the instruction '{keyword}'"))
                     }
-                    _ if self.lexer.rest().starts_with(b"#dbg_") => {
-                        self.lexer.unsupported("debug information")
-                    }
                     _ => self.lexer.expected("an instruction"),
                 });
             }

@@ -24,11 +24,12 @@ impl Body<'_, '_> {
         }
         passing.push_params(result_ty, self.types, &mut signature.results)?;
 
-        let mut declared = None;
+        let (mut declared, mut may_not_read) = (None, false);
         let callee: Operand = match self.lexer.peek() {
             b'@' => {
                 let symbol = self.constants().symbol()?;
                 declared = self.globals.signatures.get(&symbol);
+                may_not_read = self.func.debug.is_some() && self.globals.non_readers.contains(&symbol);
                 self.func.frame.exposes_returns_twice |= self.globals.module.symbols[symbol].returns_twice;
                 symbol.into()
             }
@@ -41,6 +42,7 @@ impl Body<'_, '_> {
         operands.extend([callee, self.func.signatures.next_key().into()]);
         self.arguments(|body, value, passing| {
             operands.extend(body.regs(value).map(Operand::Reg));
+            may_not_read |= passing.is_unread;
             passing.push_argument(value.ty, body.types, &mut signature)
         })?;
         if signature.fixed_params.is_some_and(|fixed| fixed as usize > signature.params.len()) {
@@ -54,6 +56,9 @@ impl Body<'_, '_> {
 
         self.func.signatures.push(signature);
         let inst = self.func.insert_with_defs(self.at, G_CALL, defs, &operands);
+        if let Some(debug) = self.func.debug.as_mut().filter(|_| may_not_read) {
+            debug.assignments.insert(inst, u32::MAX);
+        }
         match keyword {
             "tail" if !self.definition.effects.no_tail_calls => self.func.set_flags(inst, InstFlags::TAIL),
             "musttail" => self.func.set_flags(inst, InstFlags::MUST_TAIL),

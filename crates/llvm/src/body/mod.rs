@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod calls;
+mod debug;
 mod intrinsics;
 mod memory;
 mod values;
@@ -24,6 +25,8 @@ struct Body<'s, 'a> {
     definition: &'s Definition<'a>,
     func: &'s mut Function,
     at: Position,
+    /// The operands of debug records that name a local value.
+    pending: Vec<(Inst, usize, &'a str, Type)>,
 }
 
 impl Emit for Body<'_, '_> {
@@ -50,11 +53,20 @@ pub(crate) fn translate<'a>(
         return Err(source.error(pos, format!("the function attribute '{name}' is not supported yet")));
     }
     func.reset(definition.symbol);
+    func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
     func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
     locals.reset(definition.start);
     let at = Position::end_of(func.new_block());
-    let mut body =
-        Body { lexer: Lexer::new(source, definition.body), globals, types, locals, definition, func, at };
+    let mut body = Body {
+        lexer: Lexer::new(source, definition.body),
+        globals,
+        types,
+        locals,
+        definition,
+        func,
+        at,
+        pending: Vec::new(),
+    };
     let translated = body.blocks().and_then(|()| verify(body.func, &globals.module.symbols));
     translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
 }
@@ -86,6 +98,7 @@ impl<'a> Body<'_, 'a> {
                 self.func.blocks[block].label = Some(label);
             }
         }
+        self.resolve_records();
         self.locals.check_all_defined(&self.lexer)
     }
 
@@ -116,7 +129,11 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn statement(&mut self) -> Result<()> {
-        self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
+        let first = self.func.inst_capacity();
+        self.locals.begin_statement(first, self.lexer.pos);
+        if self.lexer.eat(b'#') {
+            return self.record();
+        }
         let mut name = None;
         if self.lexer.peek() == b'%' {
             name = Some(self.lexer.name(b'%')?);
@@ -145,7 +162,9 @@ impl<'a> Body<'_, 'a> {
             keyword => Some(self.operation(keyword, start)?),
         };
         while self.lexer.eat(b',') {
-            self.lexer.skip_attachment()?;
+            if let Some((attachment, node)) = self.lexer.attachment()? {
+                self.attach(attachment, node, first);
+            }
         }
         match (value, name) {
             (Some(value), _) => self.define(name, value),

@@ -130,6 +130,10 @@ impl<'a> Locals<'a> {
         if let Meaning::Block(block) = self.by_name(name).meaning { Some(block) } else { None }
     }
 
+    pub(super) fn find_reg(&mut self, name: &'a str) -> Option<Reg> {
+        if let Meaning::Value(value) = self.by_name(name).meaning { value.reg().ok() } else { None }
+    }
+
     pub(super) fn check_all_defined(&self, lexer: &Lexer<'_>) -> Result<()> {
         let locals = self.numbered.iter().chain(self.named.values()).take_while(|_| self.awaited > 0);
         match locals.filter_map(|local| local.awaited_at).min() {

@@ -2,6 +2,7 @@
 
 mod cfg;
 mod dominators;
+mod forward;
 mod frontiers;
 mod liveness;
 mod loops;
@@ -10,6 +11,7 @@ mod webs;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use forward::solve_forward;
 pub use liveness::{UnitEffects, live_in_units};
 pub use loops::loop_depths;
 pub use variables::{Origin, Variables, unwritten_read};

@@ -31,6 +31,8 @@ pub struct Variables {
     /// The instruction, the index of its operand, and what that sees.
     pub reads: Vec<(Inst, usize, Origin)>,
     pub phis: Vec<Phi>,
+    /// The operands of debug records that see no one value. A record never calls for a PHI.
+    pub lost: Vec<(Inst, usize)>,
 }
 
 /// An operand that names a variable.
@@ -88,9 +90,17 @@ impl Variables {
                 let meetings =
                     frontiers.iterated(&last_writes.iter().map(|write| write.0).collect::<Vec<_>>());
                 let mut sites = Sites::new(dominators, mentions[0].variable, last_writes, meetings);
-                for read in exposed {
+                let (records, reads): (Vec<_>, Vec<_>) =
+                    exposed.into_iter().partition(|read| func.is_record(read.inst));
+                for read in reads {
                     let unwritten = || unwritten_read(func, cfg, read.variable, read.block).or_at(read.inst);
                     variables.resolve(cfg, &mut sites, read, func.is_phi(read.inst)).ok_or_else(unwritten)?;
+                }
+                for Mention { inst, index, block, .. } in records {
+                    match sites.value(block, false, None) {
+                        Some(origin) => variables.reads.push((inst, index, origin)),
+                        None => variables.lost.push((inst, index)),
+                    }
                 }
             }
         }
@@ -100,10 +110,10 @@ impl Variables {
     /// Answers a read, and then the inputs of the PHIs that this calls for.
     fn resolve(&mut self, cfg: &Cfg, sites: &mut Sites<'_>, read: Mention, at_end: bool) -> Option<()> {
         let mut next = self.phis.len();
-        self.reads.push((read.inst, read.index, sites.value(read.block, at_end, &mut self.phis)?));
+        self.reads.push((read.inst, read.index, sites.value(read.block, at_end, Some(&mut self.phis))?));
         while let Some(block) = self.phis.get(next).map(|phi| phi.block) {
             let preds = cfg.preds(block).iter().filter(|&&pred| cfg.is_reachable(pred));
-            let inputs = preds.map(|&pred| Some((sites.value(pred, true, &mut self.phis)?, pred)));
+            let inputs = preds.map(|&pred| Some((sites.value(pred, true, Some(&mut self.phis))?, pred)));
             self.phis[next].inputs = inputs.collect::<Option<_>>()?;
             next += 1;
         }
@@ -170,8 +180,8 @@ impl<'a> Sites<'a> {
         Sites { dominators, variable, sites, stretches }
     }
 
-    /// What the variable holds at the start or the end of `block`. A PHI that this needs is added, with no inputs.
-    fn value(&mut self, block: Block, at_end: bool, phis: &mut Vec<Phi>) -> Option<Origin> {
+    /// What the variable holds at the start or the end of `block`. A new PHI is added to `phis`, with no inputs.
+    fn value(&mut self, block: Block, at_end: bool, phis: Option<&mut Vec<Phi>>) -> Option<Origin> {
         let number = self.dominators.span(block).start;
         let mut index = self.stretches[self.stretches.partition_point(|stretch| stretch.0 <= number) - 1].1?;
         if !at_end && self.sites[index].block == block && !self.sites[index].is_meeting {
@@ -181,10 +191,11 @@ impl<'a> Sites<'a> {
         if let Some(write) = site.last_write.filter(|_| at_end || site.block != block) {
             return Some(Origin::Copy(write));
         }
-        Some(Origin::Phi(*site.phi.get_or_insert_with(|| {
+        if let (None, Some(phis)) = (site.phi, phis) {
+            site.phi = Some(phis.len());
             phis.push(Phi { variable: self.variable, block: site.block, inputs: Vec::new() });
-            phis.len() - 1
-        })))
+        }
+        site.phi.map(Origin::Phi)
     }
 }
 

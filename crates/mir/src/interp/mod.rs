@@ -137,6 +137,7 @@ impl<'a> Interpreter<'a> {
                     }
                     inputs
                 }
+                _ if func.is_record(inst) => Vec::new(),
                 G_TRAP => return Err(Error::new("trap")),
                 UNREACHABLE => return Err(Error::new("reached an unreachable instruction")),
                 G_BR | G_BRCOND | G_SWITCH | G_BRJT | G_BRINDIRECT => {

@@ -1,8 +1,9 @@
 //! Parsing the blocks and instructions of a function.
 
 use super::foreign::Foreign;
-use super::literal;
 use super::scanner::Scanner;
+use super::{LOCATION_WORDS, literal, location_word, tables};
+use crate::debug::{FactKind, Operator};
 use crate::*;
 use rustc_hash::FxHashMap;
 
@@ -139,6 +140,7 @@ impl<'a> BodyParser<'a> {
             if self.scanner.eat("bb.") {
                 self.end_block();
                 self.block_header(&mut defined)?;
+            } else if self.scanner.rest().starts_with("DBG_") && self.table_line()? {
             } else if self.func.layout.is_empty() {
                 return Err(self.scanner.expected("a block header such as 'bb.0:'"));
             } else if self.scanner.eat("liveins:") {
@@ -156,6 +158,15 @@ impl<'a> BodyParser<'a> {
         }
         self.end_block();
         Ok(())
+    }
+
+    /// Reads a line of the debug tables, if that is next.
+    fn table_line(&mut self) -> Result<bool> {
+        let is_known = |word: &&str| tables::WORDS.contains(word) || FactKind::from_name(word).is_some();
+        let Some(word) = self.scanner.try_word(|word| Some(word).filter(is_known)) else { return Ok(false) };
+        let operands = self.list_on_line(|parser| parser.operand(None))?;
+        let wrong = || Error::new(format!("this {word} has the wrong operands, or is out of place"));
+        tables::read(self.func, word, &operands).map(|()| true).ok_or_else(wrong)
     }
 
     fn list_on_line<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -278,10 +289,20 @@ impl<'a> BodyParser<'a> {
         let desc = self.func.isa.desc(opcode);
 
         let mut at = Position::end_of(self.func.layout[self.func.layout.len() - 1]);
+        let mut assignment = None;
         let mut more = !self.scanner.at_line_end() && !self.scanner.rest().starts_with("::");
         while more {
-            if self.scanner.eat_word("source-loc") {
-                at.loc = SourceLoc(self.scanner.number()?);
+            if let Some(word) = self.scanner.try_word(|word| LOCATION_WORDS.contains(&word).then_some(word)) {
+                let expected = location_word(self.func);
+                if word != expected {
+                    return Err(Error::new(format!("the instructions of this function take '{expected}'")));
+                }
+                at.loc = match word {
+                    "debug-location" => SourceLoc::of(self.scanner.node()?),
+                    _ => SourceLoc(self.scanner.number()?),
+                };
+            } else if self.func.debug.is_some() && self.scanner.eat_word("assignment") {
+                assignment = Some(self.scanner.number()?);
             } else {
                 let operand = self.operand(operands.first().copied())?;
                 operands.extend((!desc.implies(operand)).then_some(operand));
@@ -296,6 +317,9 @@ impl<'a> BodyParser<'a> {
             None => {
                 let inst = self.func.insert_with_defs(at, opcode, defs, &operands);
                 self.func.set_flags(inst, flags);
+                if let (Some(debug), Some(id)) = (&mut self.func.debug, assignment) {
+                    debug.assignments.insert(inst, id);
+                }
             }
         }
         self.offsets.resize(self.func.inst_capacity(), start);
@@ -365,6 +389,12 @@ impl<'a> BodyParser<'a> {
         }
         if self.scanner.rest().starts_with(['@', '&']) || word == "target-flags" {
             return self.symbol();
+        }
+        if self.scanner.rest().starts_with('!') {
+            return self.scanner.node().map(Operand::Node);
+        }
+        if let Some(operator) = self.scanner.try_word(Operator::from_name) {
+            return Ok(operator.into());
         }
         if self.scanner.rest().starts_with('(') || Convention::from_name(word).is_some() {
             let signature = self.scanner.signature()?;

@@ -3,11 +3,11 @@
 use super::body::{BodyParser, Objects, Opcodes};
 use super::scanner::Scanner;
 use super::yaml::{Node, Text};
-use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
+use super::{BANNER, FORMAT, PROPERTY_KEYS, literal, parse_metadata};
 use crate::*;
 use rustc_hash::FxHashMap;
 
-const FUNCTION_KEYS: &str = "name signature alignment exposesReturnsTwice legalized regBankSelected selected \
+const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsTwice legalized regBankSelected selected \
     noVRegs frameLowered isSSA registers frameInfo stack fixedStack constants jumpTable body";
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment";
 const STACK_KEYS: &str = "id size alignment offset type";
@@ -128,9 +128,25 @@ impl Reader<'_> {
     }
 
     fn header(&mut self, header: &Node<'_>) -> Result<()> {
-        header.check_keys(&["triple symbols data aliases initializers"])?;
+        header.check_keys(&["triple symbols data aliases initializers metadata"])?;
+        let isa = self.module.isa;
+        if let Some(metadata) = header.get("metadata") {
+            let range = metadata
+                .lines()
+                .ok_or_else(|| metadata.error("expected 'metadata: |' and indented lines"))?;
+            let lines =
+                self.source.text[range.clone()].split_inclusive('\n').scan(range.start, |start, line| {
+                    *start += line.len();
+                    Some(
+                        (!matches!(line.trim_start().as_bytes(), [] | [b';', ..]))
+                            .then_some(*start - line.len()),
+                    )
+                });
+            self.module.symbols.nodes =
+                parse_metadata(self.source, isa, &lines.flatten().collect::<Vec<_>>())?.into();
+        }
         for entry in header.list("symbols")? {
-            entry.check_keys(&["name kind linkage visibility dsoLocal alignment section comdat"])?;
+            entry.check_keys(&["name kind linkage visibility dsoLocal alignment section comdat debug"])?;
             let (name, symbols) = (entry.require("name")?, &mut self.module.symbols);
             let kind = entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?;
             let symbol = symbols.declare(name.string()?, kind).map_err(|error| name.locate(0, error))?;
@@ -144,6 +160,11 @@ impl Reader<'_> {
             data.align = entry.optional("alignment", alignment)?;
             data.section = entry.optional("section", Node::string)?.map(String::from);
             data.comdat = entry.optional("comdat", Node::string)?.map(String::from);
+            data.debug = entry
+                .list("debug")?
+                .iter()
+                .map(|node| scan(node, isa, |scanner| scanner.node()))
+                .collect::<Result<_>>()?;
         }
         for entry in header.list("data")? {
             entry.check_keys(&["name writable contents"])?;
@@ -181,6 +202,8 @@ impl Reader<'_> {
         let signature =
             document.optional("signature", |node| scan(node, isa, |scanner| scanner.signature()))?;
         func.signature = signature.or(func.signature);
+        let subprogram = document.optional("subprogram", |node| scan(node, isa, |scanner| scanner.node()))?;
+        func.debug = subprogram.map(debug::Debug::new).or(func.debug);
         if let Some(align) = document.optional("alignment", alignment)? {
             self.module.symbols[func.symbol].align = Some(align);
         }
@@ -317,7 +340,7 @@ fn contents(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, data: &mut Dat
 /// The properties of a function that does not declare them.
 pub fn infer_properties(func: &Function) -> Properties {
     let mut properties = Properties::all() - Properties::FRAME_LOWERED;
-    for inst in func.all_insts() {
+    for inst in func.all_insts().filter(|&inst| !func.is_record(inst)) {
         match func.opcode(inst) {
             op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH => return Properties::SSA,
             op::CFI_INSTRUCTION => properties |= Properties::FRAME_LOWERED,

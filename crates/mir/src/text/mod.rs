@@ -4,17 +4,20 @@ mod body;
 mod document;
 mod foreign;
 pub mod literal;
+mod metadata;
 mod print_body;
 mod print_document;
 mod scanner;
 mod signatures;
+mod tables;
 mod yaml;
 
 pub use document::{Embedded, ReadEmbedded, infer_properties, parse_module, parse_triple};
-pub use print_body::inst_to_string;
+pub use metadata::parse_metadata;
+pub use print_body::{inst_to_string, terms_to_string};
 pub use print_document::{print_function, print_header};
 
-use crate::Properties;
+use crate::{Function, Properties};
 
 /// The comment that opens printed text, before the format's number.
 const BANNER: &str = "# mirlin MIR, format ";
@@ -29,6 +32,13 @@ pub const PROPERTY_KEYS: [(&str, Properties); 6] = [
     ("frameLowered", Properties::FRAME_LOWERED),
     ("isSSA", Properties::SSA),
 ];
+
+/// What comes before an instruction's source location: without debug information, with it, and once that is tracked.
+const LOCATION_WORDS: [&str; 3] = ["source-loc", "debug-location", "debug-point"];
+
+fn location_word(func: &Function) -> &'static str {
+    LOCATION_WORDS[func.debug.as_ref().map_or(0, |debug| 1 + usize::from(debug.is_tracked()))]
+}
 
 /// The name of the symbol for the address of a block that LLVM's IR calls `block`.
 pub fn label_name(function: &str, block: &str) -> String {

@@ -1,8 +1,9 @@
 //! Printing blocks and instructions.
 
-use super::literal;
 use super::signatures::SignatureText;
+use super::{literal, location_word, tables};
 use crate::analysis::{Cfg, live_in_units};
+use crate::debug::Fact;
 use crate::*;
 use std::fmt::{self, Write};
 
@@ -13,9 +14,31 @@ pub fn inst_to_string(func: &Function, symbols: &SymbolTable, inst: Inst) -> Str
     out
 }
 
+/// Operands that belong to no instruction, with `separator` between them.
+pub fn terms_to_string(func: &Function, symbols: &SymbolTable, terms: &[Operand], separator: &str) -> String {
+    let mut out = String::new();
+    for (index, &term) in terms.iter().enumerate() {
+        out.push_str(if index == 0 { "" } else { separator });
+        let _ = Printer { func, symbols, out: &mut out }.operand(None, term);
+    }
+    out
+}
+
 pub(super) fn print_body(func: &Function, symbols: &SymbolTable, out: &mut String) -> fmt::Result {
     let cfg = Cfg::new(func);
     let live_in = live_in_units(func, &cfg, 0);
+    let line = |word: &str, operands: &[Operand]| {
+        format!("{word} {}", terms_to_string(func, symbols, operands, ", ")).trim_end().to_owned()
+    };
+    let write_facts = |facts: Option<&Vec<Fact>>, out: &mut String| {
+        facts
+            .into_iter()
+            .flatten()
+            .try_for_each(|fact| writeln!(out, "      {}", line(fact.kind.name(), &fact.operands)))
+    };
+    for (word, operands) in func.debug.iter().flat_map(|debug| tables::lines(debug)) {
+        writeln!(out, "  {}", line(word, &operands))?;
+    }
     for &block in &func.layout {
         let data = func.blocks[block];
         let attributes = [
@@ -27,10 +50,12 @@ pub(super) fn print_body(func: &Function, symbols: &SymbolTable, out: &mut Strin
         writeln!(out, ":")?;
         write_joined(out, ["    successors: ", "\n"], cfg.succs(block).iter())?;
         write_joined(out, ["    liveins: ", "\n"], covering_regs(func.isa, live_in[block]))?;
+        write_facts(func.debug.as_ref().map(|debug| &debug.entry_facts[block]), out)?;
         for inst in func.insts(block) {
             out.push_str("    ");
             Printer { func, symbols, out }.inst(inst)?;
             out.push('\n');
+            write_facts(func.debug.as_ref().map(|debug| &debug.facts[inst]), out)?;
         }
     }
     Ok(())
@@ -76,7 +101,7 @@ impl Printer<'_> {
         let (func, desc) = (self.func, self.func.desc(inst));
         for (index, &def) in func.defs(inst).iter().enumerate() {
             self.out.push_str(if index == 0 { "" } else { ", " });
-            self.operand(inst, def)?;
+            self.operand(Some(inst), def)?;
             if let Operand::Reg(reg) = def {
                 self.annotation(reg)?;
             }
@@ -101,15 +126,20 @@ impl Printer<'_> {
         let mut separator = " ";
         for operand in all.filter(|operand| !matches!(operand, Operand::Mem(_))) {
             self.out.push_str(std::mem::replace(&mut separator, ", "));
-            self.operand(inst, operand)?;
+            self.operand(Some(inst), operand)?;
         }
-        if func.loc(inst) != SourceLoc::default() {
-            write!(self.out, "{separator}source-loc {}", func.loc(inst).0)?;
+        if let Some(id) = func.debug.as_ref().and_then(|debug| debug.assignments.get(&inst)) {
+            write!(self.out, "{}assignment {id}", std::mem::replace(&mut separator, ", "))?;
+        }
+        match (location_word(func), func.loc(inst).node()) {
+            (_, None) => {}
+            (word @ "debug-location", Some(node)) => write!(self.out, "{separator}{word} {node}")?,
+            (word, _) => write!(self.out, "{separator}{word} {}", func.loc(inst).0)?,
         }
         separator = " :: ";
         for &operand in added.iter().filter(|operand| matches!(operand, Operand::Mem(_))) {
             self.out.push_str(std::mem::replace(&mut separator, ", "));
-            self.operand(inst, operand)?;
+            self.operand(Some(inst), operand)?;
         }
         Ok(())
     }
@@ -121,18 +151,21 @@ impl Printer<'_> {
         if data.ty == Type::NONE { Ok(()) } else { write!(self.out, "({})", data.ty) }
     }
 
-    fn operand(&mut self, inst: Inst, operand: Operand) -> fmt::Result {
+    fn operand(&mut self, inst: Option<Inst>, operand: Operand) -> fmt::Result {
         let (func, isa, out) = (self.func, self.func.isa, &mut *self.out);
         match operand {
             // No definition gives the type of a variable that only unreachable code reads.
-            Operand::Reg(reg) if func.def(reg).is_none() && func.ty(reg) != Type::NONE => {
+            Operand::Reg(reg) if inst.is_some() && func.def(reg).is_none() && func.ty(reg) != Type::NONE => {
                 write!(out, "{reg}({})", func.ty(reg))
             }
             Operand::Reg(reg) => write!(out, "{reg}"),
             Operand::Sub(reg, sub) => write!(out, "{reg}.{}", isa.sub_reg(sub).name),
             Operand::Phys(reg) => write!(out, "${}", isa.reg(reg).name),
             Operand::NoReg => write!(out, "$noreg"),
-            Operand::Imm(_) | Operand::Wide(_) => self.constant(inst, operand),
+            Operand::Imm(_) | Operand::Wide(_) if let Some(inst) = inst => self.constant(inst, operand),
+            Operand::Imm(_) | Operand::Wide(_) => write!(out, "{}", func.int_word(operand, 0) as i64),
+            Operand::Node(node) => write!(out, "{node}"),
+            Operand::Operator(operator) => write!(out, "{}", operator.name()),
             Operand::Block(block) => write!(out, "{block}"),
             Operand::Symbol(symbol) => self.symbol(symbol),
             Operand::Stack(slot) if func.frame.objects[slot].fixed => {

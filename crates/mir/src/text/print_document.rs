@@ -1,5 +1,6 @@
 //! Printing the YAML documents.
 
+use super::metadata::print_metadata;
 use super::print_body::{offset_text, print_body};
 use super::signatures::SignatureText;
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
@@ -60,6 +61,7 @@ fn write_header(module: &Module, out: &mut String) -> fmt::Result {
         format!("function: {}, priority: {}, atExit: {}", name(entry.function), entry.priority, entry.at_exit)
     };
     write_list(out, "initializers", module.initializers.iter().map(initializer_entry))?;
+    print_metadata(&module.symbols.nodes, out)?;
     writeln!(out, "...")
 }
 
@@ -72,6 +74,12 @@ fn symbol_entry(data: &SymbolData) -> String {
         data.align.map(|align| format!("alignment: {align}")),
         data.section.as_ref().map(|section| format!("section: {}", scalar(section))),
         data.comdat.as_ref().map(|comdat| format!("comdat: {}", scalar(comdat))),
+        (!data.debug.is_empty()).then(|| {
+            format!(
+                "debug: [ {} ]",
+                data.debug.iter().map(|node| format!("'{node}'")).collect::<Vec<_>>().join(", ")
+            )
+        }),
     ];
     fields.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -92,6 +100,9 @@ fn write_function(func: &Function, symbols: &SymbolTable, out: &mut String) -> f
     writeln!(out, "---\nname: {}", scalar(&symbols[func.symbol].name))?;
     if let Some(signature) = &func.signature {
         writeln!(out, "signature: '{}'", SignatureText(signature))?;
+    }
+    if let Some(debug) = &func.debug {
+        writeln!(out, "subprogram: '{}'", debug.subprogram)?;
     }
     for (key, property) in PROPERTY_KEYS {
         writeln!(out, "{key}: {}", func.properties.contains(property))?;

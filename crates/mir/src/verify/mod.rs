@@ -1,6 +1,7 @@
 //! The verifier, for every stage. Passes rely on what it checks, so all input goes through it.
 //!
-//! This file checks blocks and properties; `generic` and `machine` check operands, and `ssa` definitions.
+//! This file checks blocks and properties; `generic` and `machine` check operands, `ssa` definitions, and
+//! `debug` debug information.
 
 /// Returns an error with this message unless the condition holds.
 macro_rules! require {
@@ -11,6 +12,7 @@ macro_rules! require {
     };
 }
 
+mod debug;
 mod generic;
 mod machine;
 mod ssa;
@@ -57,6 +59,7 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
         }
     }
     check_jump_tables(func)?;
+    func.debug.iter().try_for_each(|info| debug::check(func, symbols, info))?;
     if func.properties.contains(Properties::NO_VREGS) { Ok(()) } else { ssa::check(func, &cfg) }
 }
 
@@ -109,6 +112,9 @@ fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst, previous: Opti
             "only G_BR can follow a conditional branch"
         );
         require!(!func.is_phi(inst) || func.is_phi(previous), "a PHI must come first in its block");
+    }
+    if func.is_record(inst) {
+        return debug::check_record(func, symbols, inst);
     }
     if func.properties.is_lowered() {
         check_properties(func, inst)?;

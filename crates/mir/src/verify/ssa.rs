@@ -28,7 +28,8 @@ pub(super) fn check(func: &Function, cfg: &Cfg) -> Result<()> {
 
     // The last PHI that had an input from each block.
     let mut listed = vec![None; func.blocks.len()];
-    for inst in func.all_insts() {
+    // A record may name a value that is not there. Its variable is then unknown.
+    for inst in func.all_insts().filter(|&inst| !func.is_record(inst)) {
         let block = func.block_of(inst);
         let mut check_uses = || {
             if !func.is_phi(inst) {

@@ -79,8 +79,10 @@ impl Frames for Mips {
     }
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
-        let at =
-            at.before.filter(|&first| func.opcode(first) == SETUP_GP).map_or(at, |first| func.after(first));
+        let at = at
+            .before
+            .filter(|&first| func.opcode(first) == SETUP_GP)
+            .map_or(at, |first| Position { loc: at.loc, ..func.after(first) });
         let (size, first) = self.steps(frame);
         if first != 0 {
             add(func, at, SP, SP, -first);

@@ -27,7 +27,7 @@ pub(super) fn provide(machine: &Mips, func: &mut Function, cx: &Context<'_>) -> 
         return Ok(());
     }
 
-    let at = func.start_of(func.layout[0]);
+    let at = func.prologue_position();
     if cx.placement == Placement::Static {
         let symbol = cx.helper("__gnu_local_gp")?;
         func.insert(at, LUi, operands![GP, SymbolRef { symbol, offset: 0, flag: flag::HIGH }]);

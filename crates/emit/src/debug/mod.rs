@@ -1,0 +1,228 @@
+//! DWARF 5, with one compile unit for the module.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `places` | Which value each register and spill slot has, along the finished code |
+//! | `timeline` | From that and the points: the place in the source, and of each variable, at every offset |
+//! | `expressions` | Locations as DWARF's operations |
+//! | `function` | Line rows, scopes, inlined calls, variables and call sites |
+//! | `entries`, `globals` | What belongs to no one function: types, declarations and global variables |
+
+mod entries;
+mod expressions;
+mod function;
+mod globals;
+mod places;
+mod timeline;
+
+use crate::recorder::Recorder;
+use gimli::write::{
+    Address, AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Range, RangeList, RelocationTarget,
+    Sections, UnitEntryId,
+};
+use gimli::{DwAt, DwTag, constants as dw};
+use mirlin_mir::debug::{Key, Nodes};
+use mirlin_mir::*;
+use mirlin_target::Target;
+use rustc_hash::FxHashMap;
+
+/// The deepest nesting of scopes, inlined calls and types that is described.
+const MAX_DEPTH: u32 = 1000;
+
+/// What a field of a section holds the address of, or the offset from.
+#[derive(Clone, Copy)]
+pub(crate) enum Referent {
+    /// One of the sections, by index.
+    Section(usize),
+    /// The code of a function.
+    Code(Symbol),
+    Symbol(Symbol),
+}
+
+pub(crate) struct Field {
+    pub offset: usize,
+    pub size: u8,
+    pub referent: Referent,
+    pub addend: i64,
+}
+
+pub(crate) struct Section {
+    pub name: &'static str,
+    pub bytes: Vec<u8>,
+    /// In order of offset.
+    pub fields: Vec<Field>,
+}
+
+/// An entry, and how many are around it.
+#[derive(Clone, Copy)]
+struct Entry {
+    id: UnitEntryId,
+    depth: u32,
+}
+
+pub(crate) struct Dwarf {
+    target: &'static Target,
+    out: DwarfUnit,
+    /// Whether the distances within a function's code are known. If not, each place in it is named by its address.
+    knows_offsets: bool,
+    entries: FxHashMap<Node, Entry>,
+    /// The entries that still lack their attributes.
+    unfilled: Vec<(Node, Entry)>,
+    files: FxHashMap<Node, FileId>,
+    code: Vec<Range>,
+    /// The entry of each function that has one, and each call site with its callee.
+    functions: FxHashMap<Symbol, UnitEntryId>,
+    calls: Vec<(UnitEntryId, Symbol)>,
+}
+
+fn code_address(function: Symbol, offset: u32) -> Address {
+    Address::Symbol { symbol: 2 * function.index(), addend: offset.into() }
+}
+
+fn symbol_address(symbol: Symbol, offset: i64) -> Address {
+    Address::Symbol { symbol: 2 * symbol.index() + 1, addend: offset }
+}
+
+fn string(text: &str) -> AttributeValue {
+    AttributeValue::String(text.into())
+}
+
+impl Dwarf {
+    pub fn new(target: &'static Target, nodes: &Nodes, knows_offsets: bool) -> Dwarf {
+        let address_size = target.isa.word().bytes() as u8;
+        let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 5, address_size };
+        let file = nodes.unit.and_then(|unit| nodes.node(unit, Key::File)).or(nodes.file);
+        let [directory, name] =
+            [Key::Directory, Key::Filename].map(|key| file.map_or("", |file| nodes.text(file, key)));
+        let mut out = DwarfUnit::new(encoding);
+        let [working_dir, source] = [directory, name].map(|text| LineString::String(text.into()));
+        out.unit.line_program =
+            LineProgram::new(encoding, Default::default(), working_dir, None, source, None);
+
+        let language = nodes.unit.and_then(|unit| entries::constant(nodes, unit, Key::Language));
+        let producer = nodes.unit.map_or("mirlin", |unit| nodes.text(unit, Key::Producer));
+        let root = out.unit.get_mut(out.unit.root());
+        root.set(dw::DW_AT_producer, string(producer));
+        root.set(
+            dw::DW_AT_language,
+            AttributeValue::Language(language.map_or(dw::DW_LANG_C11, gimli::DwLang)),
+        );
+        root.set(dw::DW_AT_name, string(name));
+        root.set(dw::DW_AT_comp_dir, string(directory));
+        Dwarf {
+            target,
+            out,
+            knows_offsets,
+            entries: FxHashMap::default(),
+            unfilled: Vec::new(),
+            files: FxHashMap::default(),
+            code: Vec::new(),
+            functions: FxHashMap::default(),
+            calls: Vec::new(),
+        }
+    }
+
+    /// For a module in which no function has debug information, if something else has.
+    pub fn for_data(target: &'static Target, module: &Module, knows_offsets: bool) -> Option<Dwarf> {
+        let is_described = module.symbols.iter().any(|(_, data)| !data.debug.is_empty());
+        is_described.then(|| Dwarf::new(target, &module.symbols.nodes, knows_offsets))
+    }
+
+    fn root(&self) -> Entry {
+        Entry { id: self.out.unit.root(), depth: 0 }
+    }
+
+    fn add(&mut self, parent: Entry, tag: DwTag) -> Result<Entry> {
+        if parent.depth >= MAX_DEPTH {
+            return Err(Error::new(format!(
+                "debug information is nested deeper than the limit of {MAX_DEPTH}"
+            )));
+        }
+        Ok(Entry { id: self.out.unit.add(parent.id, tag), depth: parent.depth + 1 })
+    }
+
+    fn set(&mut self, entry: Entry, name: DwAt, value: AttributeValue) {
+        self.out.unit.get_mut(entry.id).set(name, value);
+    }
+
+    fn flag(&mut self, entry: Entry, name: DwAt, holds: bool) {
+        if holds {
+            self.set(entry, name, AttributeValue::FlagPresent);
+        }
+    }
+
+    /// The file that `node` is in.
+    fn file(&mut self, nodes: &Nodes, node: Node) -> Option<FileId> {
+        let (file, program) = (nodes.node(node, Key::File)?, &mut self.out.unit.line_program);
+        Some(*self.files.entry(file).or_insert_with(|| {
+            let directory = match nodes.text(file, Key::Directory) {
+                "" => program.default_directory(),
+                name => program.add_directory(LineString::String(name.into())),
+            };
+            program.add_file(LineString::String(nodes.text(file, Key::Filename).into()), directory, None)
+        }))
+    }
+
+    /// With `is_whole`, also describes what the unit lists but no code refers to.
+    pub fn finish(
+        mut self,
+        module: &Module,
+        is_whole: bool,
+        has_place: &dyn Fn(Symbol) -> bool,
+    ) -> Result<Vec<Section>> {
+        let (symbols, root) = (&module.symbols, self.root());
+        self.add_globals(symbols, is_whole, has_place)?;
+        self.fill(&symbols.nodes)?;
+        for (site, callee) in std::mem::take(&mut self.calls) {
+            if !self.functions.contains_key(&callee) {
+                let declaration = self.add(root, dw::DW_TAG_subprogram)?;
+                self.set(declaration, dw::DW_AT_name, string(&symbols[callee].name));
+                [dw::DW_AT_external, dw::DW_AT_declaration]
+                    .into_iter()
+                    .for_each(|name| self.flag(declaration, name, true));
+                self.functions.insert(callee, declaration.id);
+            }
+            self.out
+                .unit
+                .get_mut(site)
+                .set(dw::DW_AT_call_origin, AttributeValue::UnitRef(self.functions[&callee]));
+        }
+        if !self.code.is_empty() {
+            let ranges = self.out.unit.ranges.add(RangeList(std::mem::take(&mut self.code)));
+            self.set(root, dw::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+            self.set(root, dw::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+        }
+
+        let invalid =
+            |error: gimli::write::Error| Error::new(format!("the debug information is invalid: {error}"));
+        let (mut sections, mut written) = (Sections::new(Recorder::new(self.target.isa)), Vec::new());
+        self.out.write(&mut sections).map_err(invalid)?;
+        sections.for_each(|id, recorder| {
+            written.extend((!recorder.bytes.slice().is_empty()).then_some((id, recorder)));
+            Ok::<_, Error>(())
+        })?;
+        let section = |&(id, recorder): &(gimli::SectionId, &Recorder)| {
+            let field = |relocation: &gimli::write::Relocation| {
+                let referent = match relocation.target {
+                    RelocationTarget::Section(id) => {
+                        Referent::Section(written.iter().position(|other| other.0 == id)?)
+                    }
+                    RelocationTarget::Symbol(number) if number % 2 == 0 => {
+                        Referent::Code(Symbol::new(number / 2))
+                    }
+                    RelocationTarget::Symbol(number) => Referent::Symbol(Symbol::new(number / 2)),
+                };
+                Some(Field {
+                    offset: relocation.offset,
+                    size: relocation.size,
+                    referent,
+                    addend: relocation.addend,
+                })
+            };
+            let mut fields: Vec<_> = recorder.relocations.iter().filter_map(field).collect();
+            fields.sort_by_key(|field| field.offset);
+            Section { name: id.name(), bytes: recorder.bytes.slice().to_vec(), fields }
+        };
+        Ok(written.iter().map(section).collect())
+    }
+}

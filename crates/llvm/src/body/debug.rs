@@ -1,0 +1,293 @@
+//! Debug records and attachments. They make no register and no other instruction, so they cannot change the code.
+//!
+//! LLVM's expressions have no widths, and would compute with whatever lies above a narrow value. Here each operand is
+//! extended as its operation needs. An expression that cannot be made exact leaves its variable unknown.
+
+use super::Body;
+use crate::lexer::Attachment;
+use crate::types::Ty;
+use mirlin_mir::debug::{Operator, Terms, extend};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use smallvec::{SmallVec, smallvec};
+
+/// An operand of a record. A local one is looked up at the end, since a record may come before its definition.
+#[derive(Clone, Copy)]
+struct Argument<'a> {
+    term: Operand,
+    local: Option<&'a str>,
+    ty: Type,
+}
+
+/// `!DIExpression(...)`, without the fragment at its end.
+#[derive(Default)]
+struct Expression<'a> {
+    words: SmallVec<[&'a str; 6]>,
+    /// The offset and size in bits.
+    fragment: Option<(u64, u64)>,
+}
+
+/// A value on an expression's stack, and the number of its low bits that count. A bare number has no width.
+type Entry = (Terms, Option<u32>);
+
+const UNKNOWN: Argument<'_> = Argument { term: Operand::NoReg, local: None, ty: Type::NONE };
+
+impl<'a> Body<'_, 'a> {
+    /// Gives an attachment to the instructions of the statement that began with instruction `first`.
+    #[inline]
+    pub(super) fn attach(&mut self, attachment: Attachment, node: Node, first: usize) {
+        for inst in (first..self.func.inst_capacity()).map(Inst::new) {
+            let assigns = self.func.is(inst, Traits::STORES)
+                || matches!(self.func.opcode(inst), G_FRAME_INDEX | G_DYN_STACKALLOC);
+            // The constants of a PHI are in the entry block.
+            let is_here = self.func.block_of(inst) == self.at.block;
+            match (&mut self.func.debug, attachment) {
+                (Some(_), Attachment::Debug) if is_here => self.func.set_loc(inst, SourceLoc::of(node)),
+                (Some(debug), Attachment::Assignment) if assigns => {
+                    _ = debug.assignments.insert(inst, node.as_u32())
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads a record, after its `#`.
+    pub(super) fn record(&mut self) -> Result<()> {
+        let opcode = self.lexer.word_with("a debug record", |word| match word {
+            "dbg_value" | "dbg_declare_value" => Some(Some(DBG_VALUE)),
+            "dbg_declare" => Some(Some(DBG_DECLARE)),
+            "dbg_assign" => Some(Some(DBG_ASSIGN)),
+            "dbg_label" => Some(None),
+            _ => None,
+        })?;
+        let Some(opcode) = opcode.filter(|_| self.func.debug.is_some()) else {
+            return self.lexer.skip_group();
+        };
+        self.lexer.expect(b'(')?;
+        let mut arguments = self.record_arguments()?;
+        let (variable, expression) = (self.next_node()?, self.expression()?);
+        let (start, bits) = expression.fragment.unwrap_or((0, 0));
+        let (offset, end) = (start / 8, start.saturating_add(bits).div_ceil(8));
+        let mut operands: SmallVec<[Operand; 8]> =
+            smallvec![variable.into(), (offset as i64).into(), ((end - offset) as i64).into()];
+        let size = expression
+            .fragment
+            .map(|_| end - offset)
+            .or_else(|| self.globals.module.symbols.nodes.size_of(variable));
+        let terms = self
+            .terms(&arguments, &expression, size, opcode == DBG_DECLARE)
+            .filter(|_| (start | bits) % 8 == 0);
+
+        if opcode == DBG_ASSIGN {
+            let id = self.next_node()?;
+            self.lexer.expect(b',')?;
+            let address = self.record_argument(arguments.len())?;
+            let displacement = match self.expression()?.words[..] {
+                [] => Some(0),
+                ["DW_OP_plus_uconst", bytes] => bytes.parse().ok(),
+                _ => None,
+            };
+            let base = if address.local.and(displacement).is_some() { address.term } else { Operand::NoReg };
+            operands.extend_from_slice(operands![i64::from(id.as_u32()), base, displacement.unwrap_or(0)]);
+            arguments.push(address);
+        }
+        operands.extend(terms.into_iter().flatten());
+        let at = Position { loc: SourceLoc::of(self.next_node()?), ..self.at };
+        let record = self.func.insert(at, opcode, &operands);
+        for (index, reg) in
+            operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.reg()?)))
+        {
+            let Argument { local, ty, .. } = arguments[reg.index()];
+            self.pending.extend(local.map(|name| (record, index, name, ty)));
+        }
+        self.lexer.expect(b')')
+    }
+
+    pub(super) fn resolve_records(&mut self) {
+        for (record, index, name, ty) in std::mem::take(&mut self.pending) {
+            let reg = self.locals.find_reg(name).filter(|&reg| self.func.ty(reg) == ty);
+            self.func.operands_mut(record)[index] = reg.map_or(Operand::NoReg, Operand::Reg);
+        }
+    }
+
+    fn next_node(&mut self) -> Result<Node> {
+        self.lexer.expect(b',').and_then(|()| self.lexer.node())
+    }
+
+    fn record_arguments(&mut self) -> Result<SmallVec<[Argument<'a>; 2]>> {
+        if !self.lexer.rest().starts_with(b"!DIArgList") {
+            return Ok(smallvec![self.record_argument(0)?]);
+        }
+        self.lexer.name(b'!').and_then(|_| self.lexer.expect(b'('))?;
+        let (mut arguments, mut more) = (SmallVec::new(), !self.lexer.eat(b')'));
+        while more {
+            arguments.push(self.record_argument(arguments.len())?);
+            more = self.lexer.more_before(b')')?;
+        }
+        Ok(arguments)
+    }
+
+    /// Until it is looked up, a local value is the register whose number is `position`.
+    fn record_argument(&mut self, position: usize) -> Result<Argument<'a>> {
+        if self.lexer.peek() == b'!' {
+            return self.lexer.skip_metadata().map(|()| UNKNOWN);
+        }
+        let parsed = self.parse_type()?;
+        let ty = parsed.reg().unwrap_or(Type::NONE);
+        if self.lexer.peek() == b'%' {
+            return Ok(Argument { term: Reg::new(position).into(), local: Some(self.lexer.name(b'%')?), ty });
+        }
+        if self.lexer.eat_word("poison") || self.lexer.eat_word("undef") {
+            return Ok(UNKNOWN);
+        }
+        if self.lexer.eat_word("zeroinitializer") {
+            return Ok(Argument { term: 0.into(), local: None, ty });
+        }
+        if self.types.count(parsed) > 0 || matches!(parsed, Ty::Aggregate(_)) {
+            let mut unused = Data::new(self.func.symbol, false);
+            return self.constants().initializer(parsed, &mut unused).map(|()| UNKNOWN);
+        }
+        let value = self.constants().scalar(parsed)?;
+        let is_small = ty != Type::NONE
+            && (1..ty.bits().div_ceil(64) as usize).all(|at| value.word(at) as i64 == value.low() >> 63);
+        let term = match (value.symbol, value.minus, value.low().try_into()) {
+            (None, None, _) if is_small => sign_extend(value.low(), ty.bits()).into(),
+            (Some(symbol), None, Ok(offset)) => SymbolRef { symbol, offset, flag: 0 }.into(),
+            _ => Operand::NoReg,
+        };
+        Ok(Argument { term, local: None, ty })
+    }
+
+    /// Reads a comma and an expression.
+    fn expression(&mut self) -> Result<Expression<'a>> {
+        self.lexer.expect(b',')?;
+        self.lexer.expect(b'!')?;
+        self.lexer.expect_word("DIExpression")?;
+        self.lexer.expect(b'(')?;
+        let (mut expression, mut more) = (Expression::default(), !self.lexer.eat(b')'));
+        while more {
+            match self.lexer.word() {
+                "DW_OP_LLVM_fragment" => {
+                    let mut next = || self.lexer.expect(b',').and_then(|()| self.lexer.number());
+                    expression.fragment = Some((next()?, next()?));
+                }
+                word => expression.words.push(word),
+            }
+            more = self.lexer.more_before(b')')?;
+        }
+        Ok(expression)
+    }
+
+    /// The value of a variable's `size` bytes, or for a declaration their address.
+    fn terms(
+        &self,
+        arguments: &[Argument<'a>],
+        expression: &Expression<'a>,
+        size: Option<u64>,
+        declares: bool,
+    ) -> Option<Terms> {
+        let (words, is_value) = match &expression.words[..] {
+            [words @ .., "DW_OP_stack_value"] => (words, true),
+            words => (words, words.is_empty() || words == ["DW_OP_LLVM_arg", "0"]),
+        };
+        let (mut terms, bits) = evaluate(self.func.isa, arguments, words)?;
+        if terms.contains(&Operand::NoReg) || declares && is_value && !words.is_empty() {
+            return None;
+        }
+        if !declares && !is_value && terms.last() != Some(&Operator::Deref.into()) {
+            terms.push(Operator::Deref.into());
+        }
+        if declares || !is_value {
+            return Some(terms);
+        }
+        match (&mut terms[..], bits) {
+            // A memset of zeros is recorded by its byte.
+            ([Operand::Imm(0)], _) | (_, None) => {}
+            (_, Some(bits)) if u64::from(bits.div_ceil(8)) < size? => return None,
+            ([Operand::Imm(value)], Some(bits @ ..64)) => *value = zero_extend(*value, bits) as i64,
+            ([_, _, ..], Some(bits)) if bits % 8 != 0 => extend(&mut terms, self.func.isa, bits, false),
+            _ => {}
+        }
+        Some(terms)
+    }
+}
+
+fn evaluate(isa: &Isa, arguments: &[Argument<'_>], words: &[&str]) -> Option<Entry> {
+    /// Keeps the work for one record small.
+    const MAX_WORDS: usize = 256;
+    let argument = |index: usize| {
+        arguments.get(index).map(|argument| (smallvec![argument.term], Some(argument.ty.bits())))
+    };
+    let mut stack: SmallVec<[Entry; 2]> = SmallVec::new();
+    if !words.contains(&"DW_OP_LLVM_arg") {
+        stack.push(argument(0)?);
+    }
+    let clean = |(mut terms, bits): Entry, signed: bool| {
+        bits.into_iter().for_each(|bits| extend(&mut terms, isa, bits, signed));
+        terms
+    };
+    let number =
+        |word: &&str| word.parse::<u64>().ok().map(|number| number as i64).or_else(|| word.parse().ok());
+    let mut words = (words.len() <= MAX_WORDS).then(|| words.iter())?;
+    while let Some(&word) = words.next() {
+        let mut pop = || stack.pop().filter(|entry| entry.1.is_none_or(|bits| bits <= isa.pointer_bits));
+        let entry = match (word, Operator::from_name(word)) {
+            ("DW_OP_LLVM_arg", _) => argument(number(words.next()?)? as usize)?,
+            ("DW_OP_constu" | "DW_OP_consts", _) => (smallvec![number(words.next()?)?.into()], None),
+            ("DW_OP_plus_uconst", _) => {
+                let (mut terms, bits) = pop()?;
+                terms.extend_from_slice(operands![number(words.next()?)?, Operator::Plus]);
+                (terms, bits)
+            }
+            // These come in pairs: from a width, and to one.
+            ("DW_OP_LLVM_convert", _) => {
+                let [from, encoding, &"DW_OP_LLVM_convert", to, _] =
+                    [(); 5].map(|()| words.next().unwrap_or(&""))
+                else {
+                    return None;
+                };
+                let (from, to): (u32, u32) = (from.parse().ok().filter(|&bits| bits > 0)?, to.parse().ok()?);
+                let terms = pop().filter(|_| (1..=isa.pointer_bits).contains(&to))?.0;
+                (
+                    if to > from { clean((terms, Some(from)), *encoding == "DW_ATE_signed") } else { terms },
+                    Some(to),
+                )
+            }
+            (_, Some(unary @ (Operator::Not | Operator::Neg | Operator::Deref))) => {
+                let (mut terms, bits) = pop()?;
+                terms.push(unary.into());
+                (terms, if unary == Operator::Deref { Some(isa.pointer_bits) } else { bits })
+            }
+            // LLVM writes signed and unsigned comparisons alike.
+            (_, Some(Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge | Operator::Over)) => {
+                return None;
+            }
+            (_, operator) if operator.is_some() || word == "DW_OP_mod" => {
+                let (right, left) = (pop()?, pop()?);
+                let bits = left.1.or(right.1);
+                let (left, right) = ((left.0, bits), (right.0, right.1.or(bits)));
+                let (mut terms, right) = match operator {
+                    Some(Operator::Shl) => (left.0, clean(right, false)),
+                    Some(Operator::Shr | Operator::Eq | Operator::Ne) => {
+                        (clean(left, false), clean(right, false))
+                    }
+                    Some(Operator::Shra | Operator::Div) | None => (clean(left, true), clean(right, true)),
+                    _ => (left.0, right.0),
+                };
+                terms.extend(right);
+                // DWARF's own remainder is unsigned, and LLVM means a signed one.
+                let remainder =
+                    [Operator::Over, Operator::Over, Operator::Div, Operator::Mul, Operator::Minus];
+                terms.extend(
+                    if operator.is_some() { operator.as_slice() } else { &remainder }
+                        .iter()
+                        .map(|&step| step.into()),
+                );
+                (terms, if matches!(operator, Some(Operator::Eq | Operator::Ne)) { None } else { bits })
+            }
+            _ => return None,
+        };
+        stack.push(entry);
+    }
+    stack.pop().filter(|_| stack.is_empty())
+}
