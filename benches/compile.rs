@@ -7,7 +7,7 @@ mod support;
 use std::path::Path;
 use std::process::Command;
 use support::programs::{LUA, SQLITE};
-use support::{LEVELS, MACHINES, MIRLIN, Machine, attempt, run, scratch};
+use support::{LEVELS, MACHINES, MIRLIN, Machine, X86_64, attempt, run, scratch};
 
 const RUNS: usize = 3;
 
@@ -36,7 +36,7 @@ fn measure(compiler: &str, flags: &[String], input: &Path, output: &Path) -> Cos
     Cost { seconds: numbers[1] + numbers[2], mebibytes: numbers[0] / 1024.0 }
 }
 
-/// The lines of function bodies, less the further lines of a `switch`.
+/// The lines of function bodies, less debug records and the further lines of a `switch`.
 fn count_instructions(ir: &str) -> usize {
     ir.lines().filter_map(|line| line.strip_prefix("  ")).filter(|line| !line.starts_with([' ', ']'])).count()
 }
@@ -49,12 +49,13 @@ fn main() {
         "| Target | Program | Level | IR instructions | mirlin | Instructions/s | llc-22 | Ratio | Peak memory | llc-22's |"
     );
     println!("|---|---|---|---|---|---|---|---|---|---|");
-    for (machine, level, program) in MACHINES
-        .iter()
-        .flat_map(|machine| LEVELS.map(|level| [LUA, SQLITE].map(|program| (machine, level, program))))
+    let builds = MACHINES.iter().map(|machine| (machine, "")).chain([(&X86_64, " -g")]);
+    for ((machine, debug), level, program) in builds
+        .flat_map(|build| LEVELS.map(|level| [LUA, SQLITE].map(|program| (build, level, program))))
         .flatten()
     {
-        let (ir, flags) = (program.ir(machine, level), flags(machine, level));
+        let ir = if debug.is_empty() { program.ir(machine, level) } else { program.debug_ir(machine, level) };
+        let flags = flags(machine, level);
         let rounds: Vec<[Cost; 2]> = (0..RUNS)
             .map(|_| [MIRLIN, "llc-22"].map(|compiler| measure(compiler, &flags, &ir, &object)))
             .collect();
@@ -64,7 +65,7 @@ fn main() {
         let [ours, theirs] = [0, 1].map(|side| quickest(side).expect("there is a run"));
         let count = count_instructions(&std::fs::read_to_string(&ir).expect("the IR was just made"));
         println!(
-            "| {} | {} | {level} | {count} | {:.3} s | {:.0} | {:.3} s | {:.1}x | {:.0} MiB | {:.0} MiB |",
+            "| {} | {} | {level}{debug} | {count} | {:.3} s | {:.0} | {:.3} s | {:.1}x | {:.0} MiB | {:.0} MiB |",
             machine.triple,
             program.name,
             ours.seconds,
@@ -77,7 +78,7 @@ fn main() {
         let timed =
             attempt(Command::new(MIRLIN).args(&flags).arg("-time-passes").arg(&ir).arg("-o").arg(&object));
         passes += &format!(
-            "\n{} {} {level}\n{}",
+            "\n{} {} {level}{debug}\n{}",
             machine.triple,
             program.name,
             String::from_utf8_lossy(&timed.stderr)

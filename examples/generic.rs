@@ -18,7 +18,7 @@ fn distance(target: Target) -> Result<Module> {
 #[allow(unsafe_code)]
 fn main() -> Result<()> {
     let mut compiler = Compiler::new(Options::default())?;
-    for triple in ["x86_64-linux-gnu", "aarch64-linux-gnu"] {
+    for triple in ["x86_64-linux-gnu", "aarch64-linux-gnu", "mipsel-linux-gnu", "mips-linux-gnu"] {
         let assembly = compiler.compile(&distance(Target::from_triple(triple)?)?, Format::Assembly)?;
         println!("# {triple}\n{}", String::from_utf8_lossy(&assembly));
     }

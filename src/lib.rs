@@ -52,6 +52,10 @@ pub use options::*;
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/front-ends.md")]
+struct FrontEndsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/debugging.md")]
 struct DebuggingPage;
 

@@ -7,7 +7,7 @@ use support::programs::{LUA, Program, SQLITE};
 use support::*;
 
 fn is_valid_and_changes_no_code(program: &Program, level: &str) {
-    for machine in MACHINES {
+    for machine in program.machines(level) {
         let folder = scratch();
         let [plain, full] = ["plain.o", "full.o"].map(|name| folder.path().join(name));
         run(&mut machine.mirlin(level, &program.ir(machine, level), &plain));

@@ -16,6 +16,7 @@ const OFFSETS: [i32; 4] = [0, 0, 16, -32];
 const NOT_FOR_LLC: &[(&str, &str)] = &[
     ("MOV32r0 FsFLD0SS FsFLD0SD V_SET0 RET TCRETURNdi64 TCRETURNri64", "an earlier pass of llc expands it"),
     ("JMP_4 JCC_4", "only llc's assembler chooses it"),
+    ("J", "its field holds an offset in the section, and llc's section lacks the rows of this list"),
     ("MOVSX32rr16 MOVSX64rr32", "llc turns it into another instruction for the accumulator"),
     ("TAILJMPr64 TCRETURNri", "llc refuses the registers that an epilogue restores"),
     (

@@ -259,9 +259,8 @@ fn agrees_with_gcc(machine: &Machine, seed: u64) {
     }
 }
 
-/// `ROUNDS=50 cargo test --test interop` tries more signatures.
 fn rounds(machine: &Machine) {
-    (0..std::env::var("ROUNDS").map_or(1, |rounds| rounds.parse().unwrap()))
+    (0..if std::env::var_os("FULL").is_some() { 20 } else { 1 })
         .for_each(|seed| agrees_with_gcc(machine, seed));
 }
 

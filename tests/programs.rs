@@ -6,7 +6,7 @@ use support::programs::{LUA, Program, SQLITE};
 use support::*;
 
 fn behaves_as_with_llc(program: &Program, level: &str) {
-    for machine in MACHINES {
+    for machine in program.machines(level) {
         let (ir, folder) = (program.ir(machine, level), scratch());
         let [theirs, ours, text, assembled] =
             ["llc.o", "mirlin.o", "mirlin.s", "assembled.o"].map(|name| folder.path().join(name));

@@ -1,9 +1,10 @@
 //! After any pass, a function printed and parsed is the same function: it prints the same again, and the rest of
-//! the pipeline gives it the code of an unbroken run.
+//! the pipeline gives it the code and the debug information of an unbroken run.
 
 mod support;
 
 use mirlin::{Compiler, Format, Module, OptLevel, Text};
+use object::Object;
 use support::programs::LUA;
 use support::*;
 
@@ -14,22 +15,27 @@ fn survives_every_pass(machine: &Machine, text: Text<'_>, level: OptLevel) {
         Compiler::new(options).unwrap().compile(module, Format::Object).unwrap()
     };
     let original = Module::parse(&text.for_target(machine.target())).unwrap();
-    let unbroken = section(&compile(&original, None, None), ".text");
+    let contents = |object: Vec<u8>| {
+        let has = |name: &&str| object::File::parse(&object[..]).unwrap().section_by_name(name).is_some();
+        [".text", ".debug_info", ".debug_line", ".debug_loclists"]
+            .into_iter()
+            .filter(has)
+            .map(|name| section(&object, name))
+            .collect::<Vec<_>>()
+    };
+    let unbroken = contents(compile(&original, None, None));
     for pass in Compiler::passes() {
         let printed = String::from_utf8(compile(&original, None, Some(pass))).unwrap();
         let parsed = Module::parse(&Text::mir(pass, &printed)).unwrap();
         let reprinted = parsed.to_string();
         assert_eq!(printed.lines().zip(reprinted.lines()).find(|(a, b)| a != b), None, "after {pass}");
         assert_eq!(printed.len(), reprinted.len(), "after {pass}");
-        assert!(
-            section(&compile(&parsed, Some(pass), None), ".text") == unbroken,
-            "the code differs after {pass}"
-        );
+        assert!(contents(compile(&parsed, Some(pass), None)) == unbroken, "the code differs after {pass}");
     }
 }
 
 fn lua(flag: &str, level: OptLevel) {
-    for machine in MACHINES {
+    for machine in sampled(flag) {
         let ir = std::fs::read_to_string(LUA.ir(machine, flag)).unwrap();
         survives_every_pass(machine, Text::llvm_ir("lua.ll", &ir), level);
     }
@@ -52,7 +58,7 @@ fn small_programs() {
             for machine in MACHINES {
                 let is_c = path.extension().unwrap() == "c";
                 let text = if is_c {
-                    run(machine.clang("-O2").arg(&path).arg("-o-"))
+                    run(machine.clang("-O2").arg("-g").arg(&path).arg("-o-"))
                 } else {
                     std::fs::read_to_string(&path).unwrap()
                 };

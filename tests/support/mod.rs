@@ -36,6 +36,15 @@ pub const MIPS: Machine = Machine {
 };
 pub const MACHINES: &[Machine] = &[X86_64, AARCH64, MIPSEL, MIPS];
 
+/// The machines for a slow test at one level: two of them, so that the levels together have all four, unless `FULL` is set.
+pub fn sampled(level: &str) -> Vec<&'static Machine> {
+    match (std::env::var_os("FULL"), level) {
+        (Some(_), _) => MACHINES.iter().collect(),
+        (None, "-O0") => vec![&AARCH64, &MIPSEL],
+        (None, _) => vec![&X86_64, &MIPS],
+    }
+}
+
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

@@ -1,6 +1,6 @@
 //! Lua and SQLite as LLVM IR, each with a small `main` from `tests/programs`.
 
-use super::{Machine, in_repository, run, tool};
+use super::{MACHINES, Machine, in_repository, run, sampled, tool};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -21,6 +21,11 @@ pub const SQLITE: Program =
     Program { name: "sqlite", package: "libsqlite3-sys", folder: "sqlite3", workload: "workload.sql" };
 
 impl Program {
+    /// Lua is small enough for every machine.
+    pub fn machines(&self, level: &str) -> Vec<&'static Machine> {
+        if self.name == LUA.name { MACHINES.iter().collect() } else { sampled(level) }
+    }
+
     pub fn workload(&self) -> PathBuf {
         in_repository("tests/programs").join(self.workload)
     }

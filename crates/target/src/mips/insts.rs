@@ -39,8 +39,8 @@ const EFFECT: Effects = Effects::of(Traits::EFFECT);
 const PSEUDO: Effects = Effects::of(Traits::PSEUDO);
 const ACCUMULATES: Effects = Effects::regs(&[], &[HI0, LO0]);
 const COLLECTS: Effects = Effects::regs(&[AC0], &[]);
-/// Reads the modes of the float unit.
-const ROUNDS: Effects = Effects::regs(&[FCR31], &[]);
+/// Reads the modes of the float unit, as LLVM has it.
+const MODAL: Effects = Effects::regs(&[FCR31], &[]);
 const COMPARES: Effects = Effects::regs(&[FCR31], &[FCC0]);
 /// Replaces the bits of the word at a0 that are under the mask a3 by a2, if they are a1. Leaves those found in v0.
 const EXCHANGE: Effects = Effects::regs(&[A0, A1, A2, A3], &[V0, AT]).and(LOAD).and(STORE).and(EFFECT);
@@ -173,30 +173,30 @@ instructions! {
     ADJCALLSTACKUP   ""                           () = (SIZE, SIZE)            ""                 CALL_FRAME;
 
     // Floats.
-    FADD_S           "add.s {0}, {1}, {2}"        (S) = (S, S)                 "46000000 hdt"     ROUNDS;
-    FSUB_S           "sub.s {0}, {1}, {2}"        (S) = (S, S)                 "46000001 hdt"     ROUNDS;
-    FMUL_S           "mul.s {0}, {1}, {2}"        (S) = (S, S)                 "46000002 hdt"     ROUNDS;
-    FDIV_S           "div.s {0}, {1}, {2}"        (S) = (S, S)                 "46000003 hdt"     ROUNDS;
-    FSQRT_S          "sqrt.s {0}, {1}"            (S) = (S)                    "46000004 hd"      ROUNDS;
-    FABS_S           "abs.s {0}, {1}"             (S) = (S)                    "46000005 hd"      ROUNDS;
-    FMOV_S           "mov.s {0}, {1}"             (S) = (S)                    "46000006 hd";
-    FNEG_S           "neg.s {0}, {1}"             (S) = (S)                    "46000007 hd"      ROUNDS;
-    TRUNC_W_S        "trunc.w.s {0}, {1}"         (S) = (S)                    "4600000D hd"      ROUNDS;
-    CVT_S_W          "cvt.s.w {0}, {1}"           (S) = (S)                    "46800020 hd"      ROUNDS;
+    FADD_S           "add.s {0}, {1}, {2}"        (S) = (S, S)                 "46000000 hdt"     MODAL;
+    FSUB_S           "sub.s {0}, {1}, {2}"        (S) = (S, S)                 "46000001 hdt"     MODAL;
+    FMUL_S           "mul.s {0}, {1}, {2}"        (S) = (S, S)                 "46000002 hdt"     MODAL;
+    FDIV_S           "div.s {0}, {1}, {2}"        (S) = (S, S)                 "46000003 hdt"     MODAL;
+    FSQRT_S          "sqrt.s {0}, {1}"            (S) = (S)                    "46000004 hd"      MODAL;
+    FABS_S           "abs.s {0}, {1}"             (S) = (S)                    "46000005 hd"      MODAL;
+    FMOV_S           "mov.s {0}, {1}"             (S) = (S)                    "46000006 hd"      MODAL;
+    FNEG_S           "neg.s {0}, {1}"             (S) = (S)                    "46000007 hd"      MODAL;
+    TRUNC_W_S        "trunc.w.s {0}, {1}"         (S) = (S)                    "4600000D hd"      MODAL;
+    CVT_S_W          "cvt.s.w {0}, {1}"           (S) = (S)                    "46800020 hd"      MODAL;
     FCMP_S32         "c.{2}.s {0}, {1}"           () = (S, S, RELATION)        "46000030 dtc"     COMPARES;
-    FADD_D32         "add.d {0}, {1}, {2}"        (D) = (D, D)                 "46200000 hdt"     ROUNDS;
-    FSUB_D32         "sub.d {0}, {1}, {2}"        (D) = (D, D)                 "46200001 hdt"     ROUNDS;
-    FMUL_D32         "mul.d {0}, {1}, {2}"        (D) = (D, D)                 "46200002 hdt"     ROUNDS;
-    FDIV_D32         "div.d {0}, {1}, {2}"        (D) = (D, D)                 "46200003 hdt"     ROUNDS;
-    FSQRT_D32        "sqrt.d {0}, {1}"            (D) = (D)                    "46200004 hd"      ROUNDS;
-    FABS_D32         "abs.d {0}, {1}"             (D) = (D)                    "46200005 hd"      ROUNDS;
-    FMOV_D32         "mov.d {0}, {1}"             (D) = (D)                    "46200006 hd";
-    FNEG_D32         "neg.d {0}, {1}"             (D) = (D)                    "46200007 hd"      ROUNDS;
-    TRUNC_W_D32      "trunc.w.d {0}, {1}"         (S) = (D)                    "4620000D hd"      ROUNDS;
-    CVT_D32_W        "cvt.d.w {0}, {1}"           (D) = (S)                    "46800021 hd"      ROUNDS;
+    FADD_D32         "add.d {0}, {1}, {2}"        (D) = (D, D)                 "46200000 hdt"     MODAL;
+    FSUB_D32         "sub.d {0}, {1}, {2}"        (D) = (D, D)                 "46200001 hdt"     MODAL;
+    FMUL_D32         "mul.d {0}, {1}, {2}"        (D) = (D, D)                 "46200002 hdt"     MODAL;
+    FDIV_D32         "div.d {0}, {1}, {2}"        (D) = (D, D)                 "46200003 hdt"     MODAL;
+    FSQRT_D32        "sqrt.d {0}, {1}"            (D) = (D)                    "46200004 hd"      MODAL;
+    FABS_D32         "abs.d {0}, {1}"             (D) = (D)                    "46200005 hd"      MODAL;
+    FMOV_D32         "mov.d {0}, {1}"             (D) = (D)                    "46200006 hd"      MODAL;
+    FNEG_D32         "neg.d {0}, {1}"             (D) = (D)                    "46200007 hd"      MODAL;
+    TRUNC_W_D32      "trunc.w.d {0}, {1}"         (S) = (D)                    "4620000D hd"      MODAL;
+    CVT_D32_W        "cvt.d.w {0}, {1}"           (D) = (S)                    "46800021 hd"      MODAL;
     FCMP_D32         "c.{2}.d {0}, {1}"           () = (D, D, RELATION)        "46200030 dtc"     COMPARES;
-    CVT_S_D32        "cvt.s.d {0}, {1}"           (S) = (D)                    "46200020 hd"      ROUNDS;
-    CVT_D32_S        "cvt.d.s {0}, {1}"           (D) = (S)                    "46000021 hd"      ROUNDS;
+    CVT_S_D32        "cvt.s.d {0}, {1}"           (S) = (D)                    "46200020 hd"      MODAL;
+    CVT_D32_S        "cvt.d.s {0}, {1}"           (D) = (S)                    "46000021 hd"      MODAL;
     MFC1             "mfc1 {0}, {1}"              (R) = (S)                    "44000000 td";
     MTC1             "mtc1 {1}, {0}"              (S) = (R)                    "44800000 dt";
     MFHC1_D32        "mfhc1 {0}, {1}"             (R) = (D)                    "44600000 td";
