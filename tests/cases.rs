@@ -32,12 +32,16 @@ impl Case {
 
     /// The file as input for a back end.
     fn input(&self, machine: &Machine, level: &str, folder: &Path, defines: &[&str]) -> PathBuf {
-        if !self.is("c") {
+        if !self.is("c") && !self.is("cpp") {
             return self.path.clone();
         }
         let ir = folder.join("case.ll");
         run(machine.clang(level).args(defines).arg(&self.path).arg("-o").arg(&ir));
         ir
+    }
+
+    fn link(&self, machine: &Machine, inputs: &[&Path], flags: &[&str]) -> std::process::Command {
+        machine.link(inputs, &flags.iter().copied().chain(self.directives("links:")).collect::<Vec<_>>())
     }
 
     /// The machine that the file's name mentions.
@@ -58,7 +62,7 @@ fn program(case: &Case, machine: &Machine, level: &str) {
         ["case.o", "case.s"].map(|name| folder.path().join(name)),
     );
     run(&mut machine.mirlin(level, &input, &object));
-    let expected = run(&mut machine.link(&[&object], &["-pie"]));
+    let expected = run(&mut case.link(machine, &[&object], &["-pie"]));
     assert!(
         case.directives("prints:").next().is_none() || expected.lines().eq(case.directives("prints:")),
         "{expected}"
@@ -70,14 +74,18 @@ fn program(case: &Case, machine: &Machine, level: &str) {
         "-data-sections",
         "-frame-pointer=all",
     ]));
-    assert_eq!(run(&mut machine.link(&[&object], &["-static", "-Wl,--gc-sections"])), expected, "static");
+    assert_eq!(
+        run(&mut case.link(machine, &[&object], &["-static", "-Wl,--gc-sections"])),
+        expected,
+        "static"
+    );
     // Other targets ignore the second flag.
     run(machine.mirlin(level, &input, &text).args(["-filetype=asm", "-force-mips-long-branch"]));
     machine.assemble(&text, &object);
-    assert_eq!(run(&mut machine.link(&[&object], &["-pie"])), expected, "through assembly");
-    if !(case.is("mir") || machine.is_mips() && case.excludes("by llc on MIPS")) {
+    assert_eq!(run(&mut case.link(machine, &[&object], &["-pie"])), expected, "through assembly");
+    if !(case.is("mir") || case.excludes("by llc") || machine.is_mips() && case.excludes("by llc on MIPS")) {
         run(&mut machine.llc(level, &input, &object));
-        assert_eq!(run(&mut machine.link(&[&object], &["-pie"])), expected, "llc");
+        assert_eq!(run(&mut case.link(machine, &[&object], &["-pie"])), expected, "llc");
     }
     for (way, flag) in [("in the JIT", "-verify-machineinstrs"), ("interpreted", "--interpret")] {
         if machine.is_host() && !case.excludes(way) {
@@ -90,7 +98,7 @@ fn program(case: &Case, machine: &Machine, level: &str) {
     for (ours, theirs) in halves.into_iter().filter(|_| case.text.contains("ONLY_CALLER")) {
         run(&mut machine.mirlin(level, &case.input(machine, level, folder.path(), &[ours]), &object));
         assert_eq!(
-            run(&mut machine.link(&[&object, &case.path], &[theirs, level, "-w"])),
+            run(&mut case.link(machine, &[&object, &case.path], &[theirs, level, "-w"])),
             expected,
             "{ours}"
         );

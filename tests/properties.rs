@@ -6,6 +6,7 @@
 mod support;
 
 use mirlin::*;
+use mirlin_mir::FloatFormat;
 use support::*;
 
 const SEED: u64 = 0x6d69_726c;
@@ -68,13 +69,26 @@ fn boundaries(bits: u32) -> Vec<u128> {
         .collect()
 }
 
-fn float_boundaries(bits: u32) -> Vec<u128> {
-    let powers = [0, 7, 8, 23, 24, 31, 32, 52, 53, 63, 64, 100, 127, 128].map(|exponent| 2f64.powi(exponent));
-    let others = [0.0, 0.5, 1.5, 2.5, 0.1, 1e-40, 1e-310, 1e300, 12345.678, f64::INFINITY, f64::NAN];
-    let encode =
-        |value: f64| if bits == 32 { u128::from((value as f32).to_bits()) } else { value.to_bits().into() };
-    let near = |value: u128| [value.saturating_sub(1), value, value + 1];
-    powers.into_iter().chain(others).flat_map(|value| [value, -value]).map(encode).flat_map(near).collect()
+fn float_boundaries(format: FloatFormat) -> Vec<u128> {
+    let exponents = [
+        -16400, -1074, -1023, -1022, -150, -149, -127, -126, -25, -24, -15, -14, -1, 0, 1, 7, 8, 10, 11, 15,
+        16, 23, 24, 31, 32, 52, 53, 63, 64, 100, 112, 127, 128, 1023, 1024, 16383, 16384,
+    ];
+    // Just below, at and just above the halfway points of each narrower format.
+    let (full, halves) = (
+        (1u128 << format.fraction_bits) - 1,
+        [0, 1, 10, 23, 52, 63].into_iter().filter(|&kept| kept < format.fraction_bits),
+    );
+    let halves = halves
+        .map(|kept| 1u128 << (format.fraction_bits - 1 - kept))
+        .flat_map(|half| [half - 1, half, half + 1, 3 * half, !(half - 1)]);
+    let fractions: Vec<_> = [0, 0, 0, 0, 0, 0, 1, full, full / 3].into_iter().chain(halves).collect();
+    let fields = exponents.map(|exponent| (exponent + format.bias()).clamp(0, format.top_exponent()));
+    let values = fields
+        .into_iter()
+        .flat_map(|field| fractions.iter().map(move |fraction| format.join(field, fraction & full)));
+    let specials = [0, format.infinity(), format.quiet_nan()].repeat(40);
+    values.chain(specials).flat_map(|value| [value, value | format.sign()]).collect()
 }
 
 impl Suite {
@@ -86,7 +100,8 @@ impl Suite {
     /// A boundary value, or sometimes any, with garbage above the width.
     fn pick(&mut self) -> u128 {
         let value = match self.random.u8(..5) {
-            0 => self.random.u128(..) >> self.random.u32(..128),
+            // Not every pattern of 80 bits is a float.
+            0 if self.bits != 80 => self.random.u128(..) >> self.random.u32(..128),
             _ => self.values[self.random.usize(..self.values.len())],
         };
         let above = u128::MAX.checked_shl(self.bits).unwrap_or(0);
@@ -229,10 +244,10 @@ impl Suite {
         Module::parse(&Text::mir(&self.ty, &text).for_target(machine.target())).unwrap()
     }
 
-    /// Runs in the JIT, and if `everywhere` also as an object for each other machine.
-    fn check(self, everywhere: bool) {
+    /// Runs in the JIT, and as an object on each other machine that `includes` says.
+    fn check(self, includes: impl Fn(&Machine) -> bool) {
         let mut cases = self.expectations(&X86_64);
-        for machine in MACHINES.iter().filter(|machine| everywhere || machine.is_host()) {
+        for machine in MACHINES.iter().filter(|machine| includes(machine) || machine.is_host()) {
             // The order of a vector's lanes among its bits follows the byte order.
             if machine.is_big_endian() && self.ty.starts_with('<') {
                 cases = self.expectations(machine);
@@ -287,7 +302,15 @@ fn integers(widths: impl IntoIterator<Item = u32>) {
         let mut suite = Suite::new(&format!("s{bits}"), boundaries(bits));
         suite.add_scalar_operations();
         // Other widths differ from these only in the legalizer, which all targets share.
-        suite.check([1, 5, 8, 16, 24, 32, 40, 64, 65, 128, 192].contains(&bits));
+        let is_sampled = [1, 5, 8, 16, 24, 32, 40, 64, 65, 128, 192].contains(&bits);
+        for (op, float) in ["G_SITOFP", "G_UITOFP"]
+            .into_iter()
+            .flat_map(|op| ["s16", "s80", "s128"].map(|float| (op, float)))
+            .filter(|_| is_sampled)
+        {
+            suite.add(float, &format!("%r = {op} %a"));
+        }
+        suite.check(|_| is_sampled);
     }
 }
 
@@ -308,13 +331,20 @@ fn wider_integers() {
 
 #[test]
 fn floats() {
-    for (bits, other, convert) in [(32, "s64", "G_FPEXT"), (64, "s32", "G_FPTRUNC")] {
-        let ty = format!("s{bits}");
-        let mut suite = Suite::new(&ty, float_boundaries(bits));
+    for format in FloatFormat::ALL {
+        let ty = format.ty.to_string();
+        let mut suite = Suite::new(&ty, float_boundaries(format));
         FLOAT_BINARY.split_whitespace().for_each(|op| suite.add_float(&ty, &format!("%r = {op} %a, %b")));
         FLOAT_UNARY.split_whitespace().for_each(|op| suite.add_float(&ty, &format!("%r = {op} %a")));
         suite.add_float(&ty, "%r = G_FMA %a, %b, %c");
-        suite.add_float(other, &format!("%r = {convert} %a"));
+        // Only x86-64 has x87, and the libraries of MIPS have nothing for fp128.
+        suite.check(|machine| format != FloatFormat::X87 && !(machine.is_mips() && format.ty == Type::S128));
+
+        let mut suite = Suite::new(&ty, float_boundaries(format));
+        for other in FloatFormat::ALL.map(|other| other.ty).into_iter().filter(|&other| other != format.ty) {
+            let convert = if other.bits() > format.ty.bits() { "G_FPEXT" } else { "G_FPTRUNC" };
+            (0..8).for_each(|_| suite.add_float(&other.to_string(), &format!("%r = {convert} %a")));
+        }
         for predicate in FLOAT_PREDICATES.split_whitespace() {
             suite.add("s1", &format!("%r = G_FCMP floatpred({predicate}), %a, %b"));
             suite.add("s1", &format!("%r = G_FCMP floatpred({predicate}), %a, %a"));
@@ -329,7 +359,7 @@ fn floats() {
                 .iter()
                 .for_each(|width| suite.add(&format!("s{width}"), &format!("%r = {op} %a")));
         }
-        suite.check(true);
+        suite.check(|_| true);
     }
 }
 
@@ -364,6 +394,6 @@ fn vectors() {
             &format!("<{bits} x s{lanes}>"),
             &format!("%x:_(<{bits} x s{lanes}>) = G_BITCAST %a; %r = G_ADD %x, %x"),
         );
-        suite.check(true);
+        suite.check(|_| true);
     }
 }

@@ -1,12 +1,14 @@
-//! Building a function. This file has ids, blocks, variables and control flow; `calls` and `values` have the other
-//! portable instructions, `machine` those that are given operand by operand, and `debug` debug records.
+//! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions` and `values`
+//! have the other portable instructions, `machine` those that are given operand by operand, and `debug` debug records.
 
 mod calls;
 mod debug;
+mod exceptions;
 mod machine;
 mod values;
 
 pub use debug::Assignment;
+pub use exceptions::Clause;
 pub use machine::{
     Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
 };
@@ -66,6 +68,7 @@ pub struct FunctionBuilder {
     placed: Vec<bool>,
     /// The number of assignment ids given out.
     assignments: u32,
+    selectors: mir::exceptions::Selectors,
     mistake: Option<Mistake>,
 }
 
@@ -95,6 +98,7 @@ impl FunctionBuilder {
             phis: BTreeMap::new(),
             placed: vec![true],
             assignments: 0,
+            selectors: Default::default(),
             mistake: None,
         }
     }

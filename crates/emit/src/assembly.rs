@@ -1,6 +1,7 @@
 //! Assembly text.
 
 use crate::debug::{Dwarf, Referent};
+use crate::exceptions::{self, INDIRECT, Item, Mark, RELATIVE, Table};
 use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::unwind::{self, Directive, Step};
 use mirlin_mir::*;
@@ -16,6 +17,8 @@ pub struct Assembly {
     /// Makes the labels of each function different.
     functions: usize,
     dwarf: Option<Dwarf>,
+    /// The symbols whose addresses the tables for exceptions refer to.
+    slots: std::collections::BTreeSet<Symbol>,
 }
 
 /// Appends a line of output.
@@ -73,7 +76,15 @@ fn code_label(function: Symbol, offset: i64) -> String {
 impl Assembly {
     pub fn new(target: &'static Target, options: SectionOptions) -> Assembly {
         let text = target.elf.flavor.preamble[usize::from(options.is_static)].to_owned();
-        Assembly { target, options, text, section: None, functions: 0, dwarf: None }
+        Assembly {
+            target,
+            options,
+            text,
+            section: None,
+            functions: 0,
+            dwarf: None,
+            slots: Default::default(),
+        }
     }
 
     fn enter(&mut self, key: SectionKey, align: u64) -> Result<()> {
@@ -132,6 +143,14 @@ impl Assembly {
         )?;
         let own = self.declare(symbol)?;
         line!(self, "{own}:\n\t.cfi_startproc");
+        let table = exceptions::table(func);
+        if let Some(table) = &table {
+            let slot = self.slot(table.personality);
+            line!(
+                self,
+                "\t.cfi_personality {INDIRECT}, {slot}\n\t.cfi_lsda {RELATIVE}, .Lexceptions{number}"
+            );
+        }
         let (dwarf, mut code) = (|reg: PhysReg| func.isa.reg(reg).dwarf, Code::default());
         // The assembler may choose other encodings than ours, so debug information refers to code by labels.
         let (mut offsets, mut marks) = (crate::code::Offsets::default(), Vec::new());
@@ -167,6 +186,7 @@ impl Assembly {
                     Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
                     Directive::Restore => line!(self, "\t.cfi_restore_state"),
                 },
+                Step::Unwind(inst) => line!(self, ".Lreturn{number}_{}:", inst.index()),
                 Step::EmptySlot => line!(self, "\tnop"),
                 Step::Inst(inst) => {
                     // Text must not be written for what an object could not hold.
@@ -183,6 +203,17 @@ impl Assembly {
         mark(&mut self.text, offsets.size..u32::MAX);
         line!(self, "\t.cfi_endproc\n\t.size\t{own}, .-{own}");
 
+        if let Some(table) = table {
+            line!(self, ".Lend{number}:");
+            self.enter(self.options.of_exceptions(symbol), 1)?;
+            self.add_exception_table(table, number, |mark| match mark {
+                Mark::Start => label(func.layout[0].into()),
+                Mark::End => format!(".Lend{number}"),
+                Mark::Block(block) => label(block.into()),
+                Mark::Return(unwind) => format!(".Lreturn{number}_{}", unwind.index()),
+                Mark::Call(unwind) => format!("(.Lreturn{number}_{}-1)", unwind.index()),
+            });
+        }
         for (constant, bytes) in &func.constants {
             self.enter(self.options.of_tables(symbol), bytes.len() as u64)?;
             line!(self, "{}:\n\t.ascii\t{}", label(constant.into()), string(bytes));
@@ -195,6 +226,25 @@ impl Assembly {
         }
         line!(self, "");
         Ok(())
+    }
+
+    fn slot(&mut self, symbol: Symbol) -> String {
+        self.slots.insert(symbol);
+        format!(".Lslot{}", symbol.index())
+    }
+
+    fn add_exception_table(&mut self, table: Table, number: usize, spell: impl Fn(Mark) -> String) {
+        line!(self, ".Lexceptions{number}:");
+        for item in table.items {
+            match item {
+                Item::Bytes(bytes) => line!(self, "\t.ascii\t{}", string(&bytes)),
+                Item::Distance(from, to) => line!(self, "\t.4byte\t{}-{}", spell(to), spell(from)),
+                Item::Slot(ty) => {
+                    let slot = self.slot(ty);
+                    line!(self, "\t.4byte\t{slot}-.")
+                }
+            }
+        }
     }
 
     fn add_data(&mut self, data: &Data, symbols: &SymbolTable) -> Result<()> {
@@ -270,6 +320,11 @@ impl Assembly {
         for initializer in &module.initializers {
             self.enter(SectionKey::of_initializer(initializer), word.into())?;
             line!(self, "\t.{word}byte\t{}", name(&symbols[initializer.function])?);
+        }
+        for symbol in std::mem::take(&mut self.slots) {
+            self.enter(SectionKey::slots(), word.into())?;
+            let slot = self.slot(symbol);
+            line!(self, "{slot}:\n\t.{word}byte\t{}", name(&symbols[symbol])?);
         }
         for (_, symbol) in symbols.iter().filter(|(_, symbol)| !symbol.defined) {
             self.declare(symbol)?;

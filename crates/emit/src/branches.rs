@@ -25,9 +25,8 @@ fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
     let mut any = false;
     for &block in &func.layout[1..] {
         let data = func.blocks[block];
-        let jump = func
-            .first(block)
-            .filter(|&inst| func.opcode(inst) == machine.jump() && data.label.is_none() && !data.landing_pad);
+        let jump =
+            func.first(block).filter(|&inst| func.opcode(inst) == machine.jump() && data.label.is_none());
         // A loop of jumps keeps its last block.
         if let Some(target) = jump
             .and_then(|jump| func.operands(jump)[0].block())
@@ -61,7 +60,7 @@ pub(crate) fn fall_through(func: &mut Function, machine: &dyn Machine) {
             continue;
         };
         let (next, otherwise) = (func.layout.get(index + 1).copied(), func.branch_target(jump));
-        let mut branch = func.prev(jump).filter(|&inst| func.is(inst, Traits::TERMINATOR));
+        let mut branch = func.prev(jump).filter(|&inst| func.branch_target(inst).is_some());
         if let Some(pointless) = branch.take_if(|branch| func.branch_target(*branch) == otherwise) {
             func.erase(pointless);
         }

@@ -10,7 +10,7 @@ use std::ops::Range;
 pub(crate) struct Offsets {
     pub blocks: SecondaryMap<Block, u64>,
     pub directives: Vec<(u32, Directive)>,
-    /// Only if the function has debug information. A branch's range takes in its delay slot.
+    /// Only for an `UNWIND`, unless the function has debug information. A branch's range takes in its delay slot.
     pub insts: SecondaryMap<Inst, Range<u32>>,
     pub size: u32,
 }
@@ -24,6 +24,7 @@ pub(crate) fn encode(func: &Function, target: &Target, code: &mut Code) -> Resul
         match step {
             Step::Block(block) => offsets.blocks[block] = start.into(),
             Step::Directive(directive) => offsets.directives.push((start, directive)),
+            Step::Unwind(inst) => offsets.insts[inst] = start..start,
             Step::EmptySlot => code.bytes.extend(machine.empty_slot()),
             Step::Inst(inst) => {
                 machine.encode(func, inst, code)?;

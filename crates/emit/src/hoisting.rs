@@ -11,10 +11,8 @@ const PINNED: Traits = Traits::TERMINATOR.union(Traits::CALL).union(Traits::EFFE
 pub(crate) fn hoist(func: &mut Function, cx: &Context<'_>, cfg: &Cfg) {
     for &block in cfg.order().iter().rev() {
         let &[a, b] = cfg.succs(block) else { continue };
-        let is_private = |arm: Block| {
-            cfg.preds(arm).len() == 1 && func.blocks[arm].label.is_none() && !func.blocks[arm].landing_pad
-        };
-        if is_private(a) && is_private(b) {
+        let is_private = |arm: Block| cfg.preds(arm).len() == 1 && func.blocks[arm].label.is_none();
+        if is_private(a) && is_private(b) && func.unwind_of(block).is_none() {
             hoist_from(func, cx, block, [a, b]);
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::code;
 use crate::debug::{Dwarf, Referent};
+use crate::exceptions::{self, Item, Mark};
 use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::unwind::Frames;
 use cranelift_entity::SecondaryMap;
@@ -53,6 +54,7 @@ pub struct Image {
     pub(crate) options: SectionOptions,
     by_key: FxHashMap<SectionKey, usize>,
     frames: Frames,
+    slots: FxHashMap<Symbol, Place>,
     dwarf: Option<Dwarf>,
     code: Code,
 }
@@ -67,6 +69,7 @@ impl Image {
             options,
             by_key: FxHashMap::default(),
             frames: Frames::new(target),
+            slots: FxHashMap::default(),
             dwarf: None,
             code: Code::default(),
         }
@@ -117,6 +120,7 @@ impl Image {
                 .get_or_insert_with(|| Dwarf::new(self.target, &symbols.nodes, true))
                 .add_function(func, symbols, &offsets)?;
         }
+        let handling = self.add_exception_table(func, symbol, &offsets)?;
         let (directives, offsets) = (offsets.directives, offsets.blocks);
         for fixup in &code.fixups {
             if let Operand::Block(block) = fixup.target
@@ -135,7 +139,7 @@ impl Image {
         let align = symbol.align.unwrap_or(1).max(self.target.elf.function_align);
         let text = self.append(self.options.of_function(symbol), align, &code.bytes, code.bytes.len() as u64);
         self.places[func.symbol] = Some(text);
-        self.frames.add(text.section, text.offset, text.size as u32, &directives);
+        self.frames.add(text, &directives, handling);
         for &block in &func.layout {
             if let Some(label) = func.blocks[block].label {
                 self.places[label] = Some(Place { offset: text.offset + offsets[block], size: 0, ..text });
@@ -181,6 +185,63 @@ impl Image {
         Ok(())
     }
 
+    /// A word that holds the address of `symbol`.
+    fn slot(&mut self, symbol: Symbol) -> Result<Place> {
+        if let Some(&place) = self.slots.get(&symbol) {
+            return Ok(place);
+        }
+        let place = self.add_word(SectionKey::slots(), symbol)?;
+        self.slots.insert(symbol, place);
+        Ok(place)
+    }
+
+    fn add_word(&mut self, key: SectionKey, symbol: Symbol) -> Result<Place> {
+        let size = self.target.isa.word().bytes() as u8;
+        let place = self.append(key, size.into(), &[], size.into());
+        self.add_address(place, &DataAddress { offset: 0, size, symbol, addend: 0, minus: None })
+            .map(|()| place)
+    }
+
+    /// If a function has landing pads: the slot of its personality function, and its table.
+    fn add_exception_table(
+        &mut self,
+        func: &Function,
+        symbol: &SymbolData,
+        offsets: &code::Offsets,
+    ) -> Result<Option<[Place; 2]>> {
+        let Some(table) = exceptions::table(func) else { return Ok(None) };
+        let offset = |mark: Mark| match mark {
+            Mark::Start => 0,
+            Mark::End => offsets.size,
+            Mark::Block(block) => offsets.blocks[block] as u32,
+            Mark::Return(unwind) => offsets.insts[unwind].start,
+            Mark::Call(unwind) => offsets.insts[unwind].start - 1,
+        };
+        let in_order = if func.isa.big_endian { u32::to_be_bytes } else { u32::to_le_bytes };
+        let (mut bytes, mut references) = (Vec::new(), Vec::new());
+        for item in table.items {
+            match item {
+                Item::Bytes(more) => bytes.extend(more),
+                Item::Distance(from, to) => bytes.extend(in_order(offset(to) - offset(from))),
+                Item::Slot(ty) => {
+                    references.push((bytes.len() as u64, self.slot(ty)?));
+                    bytes.extend([0; 4]);
+                }
+            }
+        }
+        let place = self.append(self.options.of_exceptions(symbol), 1, &bytes, bytes.len() as u64);
+        for (field, slot) in references {
+            self.add_reloc(
+                place,
+                field,
+                self.target.elf.relative[0],
+                RelocTarget::Section(slot.section),
+                slot.offset as i64,
+            );
+        }
+        Ok(Some([self.slot(table.personality)?, place]))
+    }
+
     /// Adds everything but the functions. If `for_linker`, common symbols are left for it to place.
     pub fn finish(&mut self, module: &Module, for_linker: bool) -> Result<()> {
         for data in &module.data {
@@ -214,11 +275,7 @@ impl Image {
         }
         let word = module.isa.word().bytes() as u8;
         for initializer in &module.initializers {
-            let place = self.append(SectionKey::of_initializer(initializer), word.into(), &[], word.into());
-            self.add_address(
-                place,
-                &DataAddress { offset: 0, size: word, symbol: initializer.function, addend: 0, minus: None },
-            )?;
+            self.add_word(SectionKey::of_initializer(initializer), initializer.function)?;
         }
 
         let (bytes, relocs) = self.frames.write()?;

@@ -6,6 +6,7 @@
 //! | `placement`, `delay_slots`, `relaxation` | The last passes: order blocks, fill slots, make branches reach |
 //! | `sections` | Which section each definition goes in |
 //! | `unwind` | The state of the frame along the code, and `.eh_frame` |
+//! | `exceptions` | Each function's part of `.gcc_except_table` |
 //! | `debug/` | Where variables are in the finished code, and DWARF |
 //! | `code`, `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
 //! | `elf`, `relocations`, `assembly` | The two output formats |
@@ -16,6 +17,7 @@ mod code;
 mod debug;
 mod delay_slots;
 mod elf;
+mod exceptions;
 mod hoisting;
 mod image;
 mod placement;

@@ -40,7 +40,7 @@ fn measure(func: &Function, machine: &dyn Machine, code: &mut Code) -> Result<Si
         in_code_order(func, machine, block, |inst| {
             match inst {
                 None => gap += machine.empty_slot().len() as u64,
-                Some(inst) if func.opcode(inst) == op::CFI_INSTRUCTION => {}
+                Some(inst) if matches!(func.opcode(inst), op::CFI_INSTRUCTION | op::UNWIND) => {}
                 Some(inst) => match (func.branch_target(inst), size_of(func, machine, inst, code)?) {
                     (Some(target), size) => {
                         sizes.branches.push(Branch { inst, target, gap: std::mem::take(&mut gap), size })

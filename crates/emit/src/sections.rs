@@ -63,6 +63,11 @@ impl SectionKey {
         SectionKey::plain(".note.GNU-stack", SectionKind::Note)
     }
 
+    /// For the addresses that the tables for exceptions refer to.
+    pub(crate) fn slots() -> SectionKey {
+        SectionKey::plain(".data.rel.ro", SectionKind::Data)
+    }
+
     pub(crate) fn of_initializer(initializer: &Initializer) -> SectionKey {
         let (name, kind) = match initializer.at_exit {
             true => (".fini_array", SectionKind::FiniArray),
@@ -104,6 +109,10 @@ impl SectionOptions {
     /// For a function's constants and jump tables, which must be dropped if the function is.
     pub(crate) fn of_tables(self, symbol: &SymbolData) -> SectionKey {
         derived(".rodata", SectionKind::ReadOnly, symbol, self.function_sections)
+    }
+
+    pub(crate) fn of_exceptions(self, symbol: &SymbolData) -> SectionKey {
+        derived(".gcc_except_table", SectionKind::ReadOnly, symbol, self.function_sections)
     }
 
     pub(crate) fn of_data(self, symbol: &SymbolData, data: &Data) -> SectionKey {

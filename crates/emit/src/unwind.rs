@@ -1,7 +1,8 @@
 //! The state of the frame along a function's code, and `.eh_frame`.
 
 use crate::delay_slots::in_code_order;
-use crate::image::{Reloc, RelocTarget};
+use crate::exceptions::{INDIRECT, RELATIVE};
+use crate::image::{Place, Reloc, RelocTarget};
 use crate::recorder::Recorder;
 use cranelift_entity::SecondaryMap;
 use gimli::Register;
@@ -18,6 +19,8 @@ pub(crate) enum Step {
     Block(Block),
     Inst(Inst),
     EmptySlot,
+    /// An `UNWIND`, which is where its call returns to.
+    Unwind(Inst),
     Directive(Directive),
 }
 
@@ -91,7 +94,13 @@ pub(crate) fn walk(
         let mut remembered = 0;
         in_code_order(func, target.machine, block, |inst| {
             let Some(inst) = inst else { return visit(Step::EmptySlot) };
-            let Some(cfi) = directive(func, inst) else { return visit(Step::Inst(inst)) };
+            let Some(cfi) = directive(func, inst) else {
+                return visit(if func.opcode(inst) == op::UNWIND {
+                    Step::Unwind(inst)
+                } else {
+                    Step::Inst(inst)
+                });
+            };
             match cfi {
                 Cfi::DefCfa(reg, offset) if remembered == 0 => current = (reg, offset),
                 Cfi::Remember => remembered += 1,
@@ -108,7 +117,9 @@ pub(crate) fn walk(
 pub(crate) struct Frames {
     target: &'static Target,
     table: FrameTable,
-    common: CieId,
+    common: CommonInformationEntry,
+    /// The id of `common`, and of its like for each slot that holds a personality function.
+    ids: rustc_hash::FxHashMap<Option<Address>, CieId>,
 }
 
 impl Frames {
@@ -123,7 +134,7 @@ impl Frames {
             -(address_size as i8),
             register(target.elf.return_address),
         );
-        common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        common.fde_address_encoding = gimli::DwEhPe(RELATIVE);
         common.add_instruction(CallFrameInstruction::Cfa(register(target.abi.stack_pointer), entry_size));
         if entry_size != 0 {
             common.add_instruction(CallFrameInstruction::Offset(
@@ -131,16 +142,23 @@ impl Frames {
                 -entry_size,
             ));
         }
-        let mut table = FrameTable::default();
-        let common = table.add_cie(common);
-        Frames { target, table, common }
+        Frames { target, table: FrameTable::default(), common, ids: Default::default() }
     }
 
-    /// Describes the `size` bytes at `start` in `section`. Each directive has its offset in them.
-    pub fn add(&mut self, section: usize, start: u64, size: u32, directives: &[(u32, Directive)]) {
+    /// Describes the code at `text`. Each directive has its offset in it. If the function has landing pads, `handling`
+    /// is the slot that holds its personality function, and its table for that.
+    pub fn add(&mut self, text: Place, directives: &[(u32, Directive)], handling: Option<[Place; 2]>) {
         let register = |reg: PhysReg| Register(self.target.isa.reg(reg).dwarf);
-        let mut entry =
-            FrameDescriptionEntry::new(Address::Symbol { symbol: section, addend: start as i64 }, size);
+        let address = |place: Place| Address::Symbol { symbol: place.section, addend: place.offset as i64 };
+        let personality = handling.map(|places| address(places[0]));
+        let common = *self.ids.entry(personality).or_insert_with(|| {
+            let mut common = self.common.clone();
+            common.personality = personality.map(|slot| (gimli::DwEhPe(INDIRECT), slot));
+            common.lsda_encoding = personality.map(|_| gimli::DwEhPe(RELATIVE));
+            self.table.add_cie(common)
+        });
+        let mut entry = FrameDescriptionEntry::new(address(text), text.size as u32);
+        entry.lsda = handling.map(|places| address(places[1]));
         let mut base = Some(self.target.abi.stack_pointer);
         for &(offset, directive) in directives {
             let instruction = match directive {
@@ -161,7 +179,7 @@ impl Frames {
             };
             entry.add_instruction(offset, instruction);
         }
-        self.table.add_fde(self.common, entry);
+        self.table.add_fde(common, entry);
     }
 
     /// The contents of `.eh_frame`.
@@ -170,7 +188,7 @@ impl Frames {
         self.table
             .write_eh_frame(&mut section)
             .map_err(|error| Error::new(format!("the unwind table is invalid: {error}")))?;
-        // The only addresses in the table are the starts of functions.
+        // Every address in the table is a 32-bit distance.
         let reloc = |relocation: &Relocation| {
             let RelocationTarget::Symbol(index) = relocation.target else { return None };
             let (offset, kind) = (relocation.offset as u64, self.target.elf.relative[0]);

@@ -4,15 +4,15 @@ use mirlin_mir::{Error, Result};
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 
-/// The address of a symbol in this process, in the C maths library or in libgcc.
+/// The address of a symbol in this process, in the C maths library, or in gcc's or C++'s runtime.
 pub(crate) fn find_in_process(name: &str) -> Option<u64> {
     // glibc links this into each program; its shared library does not export it.
     if name == "atexit" {
         return Some(libc::atexit as *const () as u64);
     }
     let name = CString::new(name).ok()?;
-    // SAFETY: the strings end in NUL. These two libraries run no code of consequence when loaded, and stay loaded.
-    let libraries = [c"libm.so.6", c"libgcc_s.so.1"]
+    // SAFETY: the strings end in NUL. These libraries run no code of consequence when loaded, and stay loaded.
+    let libraries = [c"libm.so.6", c"libgcc_s.so.1", c"libatomic.so.1", c"libstdc++.so.6"]
         .into_iter()
         .map(|file| unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY) });
     let mut handles = [libc::RTLD_DEFAULT].into_iter().chain(libraries.filter(|handle| !handle.is_null()));

@@ -1,5 +1,6 @@
 //! Structs, unions and arrays by value. Each is a pointer in MIR, and is taken apart or copied around a plain call.
 
+use crate::calls::Exit;
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::*;
@@ -75,7 +76,13 @@ impl Legalizer<'_> {
         self.return_values(&classified.signature, &plain);
     }
 
-    pub fn call_with_aggregates(&mut self, callee: Operand, signature: &Signature, args: &[Reg]) -> Regs {
+    pub fn call_with_aggregates(
+        &mut self,
+        callee: Operand,
+        signature: &Signature,
+        args: &[Reg],
+        exit: Exit,
+    ) -> Regs {
         let classified = self.cx.target.abi.classify(signature);
         let place = |result: &Passing| match result {
             Passing::ByReference(whole) => Some(self.memory_for(*whole)),
@@ -88,7 +95,7 @@ impl Legalizer<'_> {
             .iter()
             .zip(args)
             .for_each(|(passing, &arg)| self.take_apart(passing, arg, &mut plain));
-        let mut results = self.call(callee, &classified.signature, &plain, false).into_iter();
+        let mut results = self.call(callee, &classified.signature, &plain, exit).into_iter();
         let result = |(passing, place): (&Passing, Option<Reg>)| {
             place.unwrap_or_else(|| self.put_together(passing, &mut results))
         };

@@ -20,6 +20,16 @@ pub(crate) struct Call {
     pub tail: bool,
 }
 
+/// How control leaves a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Returns,
+    /// It returns, or goes where this `UNWIND` says.
+    Unwinds(Inst),
+    /// It returns to this function's caller.
+    Tail,
+}
+
 /// The parts of a calling convention that are instructions.
 pub(crate) trait Convention: Sync {
     fn emit_call(&self, legalizer: &mut Legalizer<'_>, call: Call);
@@ -96,10 +106,24 @@ impl Legalizer<'_> {
             _ => {
                 let (callee, signature) = self.func.call(inst);
                 let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
-                let tail = self.takes_over_return(inst, &signature);
+                let exit = match self.next {
+                    Some(next)
+                        if self.func.opcode(next) == UNWIND
+                            && !self.func.flags(inst).contains(InstFlags::MUST_TAIL) =>
+                    {
+                        Exit::Unwinds(next)
+                    }
+                    _ => {
+                        if self.takes_over_return(inst, &signature) {
+                            Exit::Tail
+                        } else {
+                            Exit::Returns
+                        }
+                    }
+                };
                 let results = match signature.has_aggregates() {
-                    true => self.call_with_aggregates(callee, &signature, &args),
-                    false => self.call(callee, &signature, &args, tail),
+                    true => self.call_with_aggregates(callee, &signature, &args, exit),
+                    false => self.call(callee, &signature, &args, exit),
                 };
                 return self.replace_all(inst, &results);
             }
@@ -107,7 +131,7 @@ impl Legalizer<'_> {
         true
     }
 
-    fn physical(&self, reg: PhysReg, ty: Type) -> PhysReg {
+    pub fn physical(&self, reg: PhysReg, ty: Type) -> PhysReg {
         self.func.isa.resize(reg, ty.bits()).unwrap_or(reg)
     }
 
@@ -128,13 +152,14 @@ impl Legalizer<'_> {
             let read = |(piece, copy): (&Piece, Option<Reg>)| match (piece.location, param.role) {
                 (Location::Stack(offset), Role::ByVal { size, .. }) => self.incoming_address(size, offset),
                 (Location::Stack(offset), _) => {
-                    // A piece is of a type that a register holds.
                     let address = self.incoming_address(piece.ty.bytes(), offset);
-                    self.raw(
-                        G_LOAD,
-                        piece.ty,
-                        operands![address, self.stack_access(MemAccess::load, piece.ty, offset)],
-                    )
+                    let inputs = operands![address, self.stack_access(MemAccess::load, piece.ty, offset)];
+                    // Any piece but a half is of a type that a register holds.
+                    if self.is_odd(piece.ty) {
+                        self.value(G_LOAD, piece.ty, inputs)
+                    } else {
+                        self.raw(G_LOAD, piece.ty, inputs)
+                    }
                 }
                 (Location::Reg(_), _) => copy.expect("every piece in a register was copied"),
             };
@@ -283,6 +308,7 @@ impl Legalizer<'_> {
         let abi = &self.cx.target.abi;
         let mut registers = Operands::new();
         match (abi.assign_results(signature), self.incoming.result_address) {
+            _ if abi.returns_on_x87(signature) => values.iter().rev().for_each(|&value| self.push_x87(value)),
             (Some(results), _) => {
                 registers = self.send(values.iter().copied().zip(&signature.results), &results, false)
             }
@@ -313,7 +339,8 @@ impl Legalizer<'_> {
         let returns_them = |&next: &Inst| {
             let values = func.operands(next);
             let same = func.signature.as_ref().is_some_and(|own| own.results == callee.results);
-            func.opcode(next) == G_RETURN && (values.is_empty() || values == func.defs(inst) && same)
+            func.opcode(next) == G_RETURN
+                && (values.is_empty() && !abi.returns_on_x87(callee) || values == func.defs(inst) && same)
         };
         let spare_stack = if required { self.incoming.assignment.stack_size } else { 0 };
         let possible = !callee.has_aggregates()
@@ -335,8 +362,8 @@ impl Legalizer<'_> {
         true
     }
 
-    pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], tail: bool) -> Regs {
-        let abi = &self.cx.target.abi;
+    pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], exit: Exit) -> Regs {
+        let (abi, tail) = (&self.cx.target.abi, exit == Exit::Tail);
         let results = abi.assign_results(signature);
         let hidden = self.hidden_param(&results);
         let memory = hidden.map(|_| {
@@ -372,14 +399,25 @@ impl Legalizer<'_> {
                 registers.push(Operand::ImplicitDef(self.physical(reg, piece.ty)));
             }
         }
+        if let Exit::Unwinds(_) = exit {
+            registers.extend(abi.exception.map(Operand::ImplicitDef));
+        }
         let variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
         self.rules.convention.emit_call(self, Call { callee, registers, variadic_floats, tail });
         self.describe_call(callee);
         self.mark_call_frame(abi.call_frame_destroy, stack_size, tail);
 
-        let values = match (results, memory) {
-            (Some(results), _) if !tail => self.receive(signature.results.iter(), &results),
-            (_, Some(memory)) => {
+        if let Exit::Unwinds(_) = exit {
+            self.take_exception();
+        }
+        let in_registers =
+            results.filter(|_| !tail).map(|results| self.receive(signature.results.iter(), &results));
+        unaligned.into_iter().for_each(|saved| self.set_stack_pointer(saved));
+        if let Exit::Unwinds(unwind) = exit {
+            self.branch_to_pad(unwind);
+        }
+        match memory {
+            Some(memory) => {
                 let places = signature.results.iter().zip(result_offsets(&signature.results).0);
                 places
                     .map(|(result, offset)| {
@@ -387,10 +425,11 @@ impl Legalizer<'_> {
                     })
                     .collect()
             }
-            _ => Regs::new(),
-        };
-        unaligned.into_iter().for_each(|saved| self.set_stack_pointer(saved));
-        values
+            None if !tail && abi.returns_on_x87(signature) => {
+                signature.results.iter().map(|result| self.pop_x87(result.ty)).collect()
+            }
+            None => in_registers.unwrap_or_default(),
+        }
     }
 
     fn mark_call_frame(&mut self, opcode: Opcode, size: u64, tail: bool) {
@@ -413,7 +452,7 @@ impl Legalizer<'_> {
     ) -> Regs {
         let signature = Signature::new(args.iter().map(|&arg| param(self.func.ty(arg))), result);
         match self.cx.helper(name) {
-            Ok(helper) => self.call(helper.into(), &signature, args, false),
+            Ok(helper) => self.call(helper.into(), &signature, args, Exit::Returns),
             Err(error) => {
                 self.fail(error.message());
                 Regs::new()
@@ -424,12 +463,16 @@ impl Legalizer<'_> {
     pub fn libcall(&mut self, inst: Inst) -> bool {
         let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
         let math = MATH_FUNCTIONS.iter().find(|entry| entry.0 == opcode);
-        // libgcc names a 64-bit integer "di" and a 128-bit one "ti"; a float "sf" and a double "df".
+        // libgcc names a 64-bit integer "di" and a 128-bit one "ti"; a float "sf", a double "df", an fp128 "tf".
         let mode = if ty == Type::S128 { "ti" } else { "di" };
         let float_mode =
             |index: usize| if self.func.ty(self.func.reg(inst, index)) == Type::S32 { "sf" } else { "df" };
         let name = match (math, opcode) {
-            (Some((_, name)), _) => format!("{name}{}", if ty == Type::S32 { "f" } else { "" }),
+            (Some((_, name)), _) => format!("{name}{}", FloatFormat::of(ty).suffix),
+            (_, G_FADD) => "__addtf3".to_owned(),
+            (_, G_FSUB) => "__subtf3".to_owned(),
+            (_, G_FMUL) => "__multf3".to_owned(),
+            (_, G_FDIV) => "__divtf3".to_owned(),
             (_, G_SDIV) => format!("__div{mode}3"),
             (_, G_UDIV) => format!("__udiv{mode}3"),
             (_, G_SREM) => format!("__mod{mode}3"),

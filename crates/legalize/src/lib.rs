@@ -10,8 +10,9 @@
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
-//! | `integers`, `floats`, `memory`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
-//! | `aggregates`, `variadic` | Structs by value, and extra arguments, on top of `calls` |
+//! | `integers`, `floats`, `memory`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
+//! | `soft`, `x87` | The float formats that have no registers |
+//! | `aggregates`, `variadic`, `exceptions` | Structs by value, extra arguments and unwind edges, on top of `calls` |
 //! | `division` | Quicker forms for constant operands, when optimising |
 //! | `debug` | Where variables are, once their values are widened or split |
 //! | `doubles` | Which 64-bit values stay whole on a 32-bit target |
@@ -19,10 +20,12 @@
 
 mod aarch64;
 mod aggregates;
+mod atomics;
 mod calls;
 mod debug;
 mod division;
 mod doubles;
+mod exceptions;
 mod floats;
 mod forms;
 mod integers;
@@ -31,6 +34,7 @@ mod mips;
 mod narrow;
 mod phis;
 mod rules;
+mod soft;
 mod stack;
 mod sweep;
 mod switches;
@@ -38,6 +42,7 @@ mod variadic;
 mod vectors;
 mod widen;
 mod x86_64;
+mod x87;
 
 pub use phis::synthesize_phis;
 pub use rules::Rules;

@@ -1,5 +1,6 @@
-//! Loads and stores that one instruction cannot do, block moves, and atomic updates.
+//! Loads and stores that one instruction cannot do, and block moves.
 
+use crate::atomics::is_lock_free;
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
@@ -15,6 +16,7 @@ pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
     let (bits, register) = (access.ty.bits(), func.ty(func.reg(inst, 0)).bits());
     // A selector can piece together a word at any address, but nothing wider.
     (!isa.strict_alignment || bits <= isa.pointer_bits || access.is_aligned() && access.ordering.is_none())
+        && (access.ordering.is_none() || is_lock_free(isa, access))
         && bits >= 8
         && bits.is_power_of_two()
         && (bits == register || func.opcode(inst) != G_LOAD && register <= isa.pointer_bits)
@@ -23,11 +25,13 @@ pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
 impl Legalizer<'_> {
     pub fn lower_access(&mut self, inst: Inst) -> bool {
         let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
-        if access.ordering.is_some() && access.ty.bits() > self.word.bits() {
-            return self.fail("an atomic access wider than a pointer is not supported yet");
-        }
         match opcode {
             G_MEMCPY | G_MEMMOVE | G_MEMSET => self.block_move(inst),
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE | G_ATOMIC_CMPXCHG
+                if access.ordering.is_some() && !is_lock_free(self.func.isa, access) =>
+            {
+                self.atomic_by_library(inst)
+            }
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(inst),
             G_STORE => {
                 let [value, pointer] = self.func.regs_of(inst);
@@ -183,39 +187,5 @@ impl Legalizer<'_> {
             self.store_part(value, to, offset, MemAccess::store(ty, aligns[0]));
         }
         true
-    }
-
-    fn atomic_update(&mut self, inst: Inst) -> bool {
-        let (opcode, [result, pointer, operand], access) =
-            (self.func.opcode(inst), self.func.regs_of(inst), self.func.mem(inst));
-        let (ty, stored) = (self.func.ty(result), Type::scalar(access.ty.bits()));
-        let container = self.container(stored);
-        let has = |opcode: Opcode| self.rules.is_legal(opcode, [container, self.func.isa.pointer()]);
-        let old = if has(opcode) {
-            let mut inputs = self.func.inputs(inst).to_vec();
-            for reg in inputs[1..].iter_mut().filter_map(Operand::reg_mut) {
-                *reg = self.resize(G_ANYEXT, *reg, container);
-            }
-            self.value(opcode, container, &inputs)
-        } else if opcode == G_ATOMICRMW_SUB && has(G_ATOMICRMW_ADD) {
-            let negated = self.subtract_from(0, operand);
-            self.value(G_ATOMICRMW_ADD, ty, operands![pointer, negated, access])
-        } else if has(G_ATOMIC_CMPXCHG) {
-            let peek = MemAccess { stores: false, ordering: Some(Ordering::Relaxed), ..access };
-            let (first, operand) = (self.load_part(stored, pointer, 0, peek), self.as_scalar(operand));
-            let operand = self.resize(G_TRUNC, operand, stored);
-            let [old] = self.repeat([first], |this, [expected]| {
-                let new = step_of(opcode).map_or(operand, |step| this.binary(step, expected, operand));
-                let new = if opcode == G_ATOMICRMW_NAND { this.not(new) } else { new };
-                let found = this.value(G_ATOMIC_CMPXCHG, stored, operands![pointer, expected, new, access]);
-                ([found], this.icmp(IntPredicate::Ne, found, expected))
-            });
-            old
-        } else {
-            return false;
-        };
-        let old = self.resize(G_ANYEXT, old, Type::scalar(ty.bits()));
-        let old = self.reinterpret(old, ty);
-        self.replace(inst, old)
     }
 }

@@ -20,7 +20,7 @@ pub(crate) fn rules() -> Vec<Rule> {
         rule(&[G_IMPLICIT_DEF, G_PHI, G_LOAD]).when(S64, ANY, Action::LegalIfFloat),
         rule(&[G_STORE]).when(S64, ANY, Action::LegalIfWhole),
         rule(&[G_SELECT]).when(S64, S32, Action::LegalIfWhole),
-        rule(&[G_FPTOSI, G_FPTOUI]).libcall(S64),
+        rule(&[G_FPTOSI, G_FPTOUI]).when(S64, SCALAR, Action::Libcall),
         rule(&[G_SITOFP, G_UITOFP]).when(SCALAR, S64, Action::Libcall),
         rule(&[G_ATOMIC_CMPXCHG]).legal(S32 | POINTER),
     ]

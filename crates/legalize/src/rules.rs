@@ -93,7 +93,8 @@ fn any_target(word: Types) -> Vec<Rule> {
         rule(&[G_ICMP]).legal_pair(S32, int | POINTER),
         rule(&[G_SELECT]).legal_pair(int | POINTER, S32),
         // Floats.
-        rule(&[G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT, G_FPEXT, G_FPTRUNC]).legal(SCALAR),
+        rule(&[G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT]).legal(SCALAR),
+        rule(&[G_FPEXT, G_FPTRUNC]).legal_pair(SCALAR, SCALAR),
         rule(&[G_FPTOSI]).legal_pair(int, SCALAR),
         rule(&[G_SITOFP]).legal_pair(SCALAR, int),
         rule(&[G_FCMP]).legal_pair(S32, SCALAR),

@@ -1,8 +1,9 @@
-//! Stack memory that the frame's fixed layout cannot give.
+//! Stack memory that the frame's fixed layout cannot give, and the addresses of frames.
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
+use mirlin_target::FrameLayout;
 
 /// Pads each object that needs more alignment than the stack has, and rounds its address up where it is taken.
 /// So no target needs to realign its stack, or to spend a register on the unaligned one.
@@ -39,6 +40,12 @@ impl Legalizer<'_> {
     pub fn lower_stack(&mut self, inst: Inst) -> bool {
         let address = match self.func.opcode(inst) {
             G_STACKSAVE => self.stack_pointer(),
+            opcode @ (G_FRAME_ADDRESS | G_RETURN_ADDRESS) => match self.func.imm(inst, 1) {
+                1.. if !self.cx.target.abi.frame_records => {
+                    return self.fail("this target cannot find the frame of a caller");
+                }
+                depth => self.frame_address(opcode, depth),
+            },
             G_STACKRESTORE => {
                 self.set_stack_pointer(self.func.reg(inst, 0));
                 return true;
@@ -49,6 +56,22 @@ impl Legalizer<'_> {
             }
         };
         self.replace(inst, address)
+    }
+
+    fn frame_address(&mut self, opcode: Opcode, depth: i64) -> Reg {
+        let (target, pointer) = (self.cx.target, self.func.isa.pointer());
+        if opcode == G_RETURN_ADDRESS && !target.abi.frame_records {
+            let entry = self.func.start_of(self.func.layout[0]);
+            return self.func.insert_value(entry, COPY, pointer, operands![target.elf.return_address]).1;
+        }
+        self.func.frame.keeps_frame_pointer = true;
+        let (own, word) =
+            (self.raw(COPY, pointer, operands![target.abi.frame_pointer]), u64::from(pointer.bytes()));
+        let mut field = |record: Reg, offset: u64| {
+            self.load_part(pointer, record, offset, MemAccess::load(pointer, word))
+        };
+        let record = (0..depth).fold(own, |record, _| field(record, 0));
+        if opcode == G_FRAME_ADDRESS { record } else { field(record, word) }
     }
 
     /// New memory in the frame.
@@ -68,12 +91,25 @@ impl Legalizer<'_> {
         self.inst(COPY, operands![self.cx.target.abi.stack_pointer, value]);
     }
 
-    /// Moves the stack pointer down by at least `size` to a multiple of `align`, and returns it.
+    /// Moves the stack pointer down by at least `size` to a multiple of `align`, and returns it. It first reads a byte
+    /// of each page on the way, so as not to step over the guard.
     pub fn grow_stack(&mut self, size: Reg, align: u64) -> Reg {
         let old = self.stack_pointer();
         let old = self.as_scalar(old);
         let lowered = self.binary(G_SUB, old, size);
         let aligned = self.binary_imm(G_AND, lowered, -(align.max(self.cx.target.abi.stack_align) as i64));
+        self.repeat([old], |this, [above]| {
+            let below = this.binary_imm(G_SUB, above, FrameLayout::PROBE_STEP as i64);
+            let next = this.binary(G_UMAX, below, aligned);
+            let address = this.reinterpret(next, this.func.isa.pointer());
+            this.load_part(
+                Type::S8,
+                address,
+                0,
+                MemAccess { volatile: true, ..MemAccess::load(Type::S8, 1) },
+            );
+            ([next], this.icmp(IntPredicate::Ne, next, aligned))
+        });
         let new = self.reinterpret(aligned, self.func.isa.pointer());
         self.set_stack_pointer(new);
         new

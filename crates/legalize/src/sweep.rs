@@ -2,6 +2,7 @@
 
 use crate::calls::Incoming;
 use crate::doubles::find_doubles;
+use crate::exceptions::Unwinding;
 use crate::forms::{Form, Regs};
 use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
@@ -25,12 +26,15 @@ pub(crate) struct Legalizer<'a> {
     /// Empty where a double is no wider than a word.
     pub doubles: SecondaryMap<Reg, bool>,
     pub incoming: Incoming,
+    pub unwinding: Unwinding,
+    /// The memory through which values go to and from x87.
+    pub x87_slot: Option<StackSlot>,
     /// The blocks that an indirect branch already goes to.
     pub indirect_targets: SecondaryMap<Block, bool>,
     /// Each PHI, and if it was taken apart, the PHIs of its parts. Their inputs are filled in last.
     phis: Vec<(Inst, Vec<Inst>)>,
     /// The block of the input that is being walked, and each new block with the one that it was split from.
-    source: Block,
+    pub source: Block,
     added: Vec<(Block, Block)>,
     /// For a block that was split, the piece in which its terminator was reached.
     exits: SecondaryMap<Block, Option<Block>>,
@@ -46,6 +50,8 @@ pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<
     let cfg = edit::remove_unreachable(func);
     let entry = func.layout[0];
     let mut legalizer = Legalizer {
+        unwinding: Unwinding::replace_landing_pads(func, &cfg),
+        x87_slot: None,
         word: func.isa.word(),
         doubles: if func.isa.pointer_bits < 64 { find_doubles(func) } else { SecondaryMap::new() },
         forms: SecondaryMap::with_capacity(2 * func.regs.len()),
@@ -133,6 +139,9 @@ impl Legalizer<'_> {
         if opcode == COPY {
             return self.copy(inst);
         }
+        if opcode == FAKE_USE && !whole {
+            return self.use_parts(inst);
+        }
         if !self.func.is(inst, Traits::GENERIC) {
             return;
         }
@@ -166,13 +175,17 @@ impl Legalizer<'_> {
             _ if action == Some(Action::Libcall) => self.libcall(inst),
             G_PARAMS | G_CALL | G_RETURN | G_VASTART | G_VAARG => self.lower_call(inst),
             G_SWITCH => self.lower_switch(inst),
-            G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE => self.lower_stack(inst),
+            G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
+                self.lower_stack(inst)
+            }
+            G_RESUME => self.resume(inst),
             G_FREEZE => self.replace(inst, self.func.reg(inst, 1)),
             G_BITCAST | G_MERGE_VALUES | G_UNMERGE_VALUES => self.lower_regrouping(inst),
             _ if accesses_memory => self.lower_access(inst),
             _ if types.iter().any(|ty| ty.is_vector()) => self.scalarize(inst),
             _ => {
-                self.widen(inst, types)
+                self.lower_soft(inst, types)
+                    || self.widen(inst, types)
                     || self.narrow(inst, types)
                     || self.lower_integer(inst)
                     || self.lower_float(inst)
@@ -192,6 +205,13 @@ impl Legalizer<'_> {
             Some(Action::LegalIfFloat) => self.doubles[self.func.reg(inst, 0)],
             Some(Action::Libcall) | None => false,
         }
+    }
+
+    fn use_parts(&mut self, inst: Inst) {
+        let mut leaves = Regs::new();
+        self.func.erase(inst);
+        self.flatten(self.func.reg(inst, 0), &mut leaves);
+        leaves.into_iter().for_each(|leaf| self.inst(FAKE_USE, operands![leaf]));
     }
 
     fn copy(&mut self, inst: Inst) {
@@ -261,7 +281,7 @@ impl Legalizer<'_> {
             }
             let mut operands: Vec<_> = parts.iter().map(|&part| self.func.operands(part).to_vec()).collect();
             for (value, from) in self.func.phi_inputs(phi).collect::<Vec<_>>() {
-                self.at = self.func.before_terminators(self.exits[from].unwrap_or(from));
+                self.at = self.leaving(from, phi);
                 let mut leaves = Regs::new();
                 self.flatten(self.resolve(value), &mut leaves);
                 for (operands, leaf) in operands.iter_mut().zip(leaves) {
@@ -286,9 +306,15 @@ impl Legalizer<'_> {
         self.failure.map_or(Ok(()), Err)
     }
 
+    /// Where the input of `phi` from the block `from` is made.
+    fn leaving(&self, from: Block, phi: Inst) -> Position {
+        let by_unwinding = self.unwinding.exit(self.func, from, self.func.block_of(phi));
+        self.func.before_terminators(by_unwinding.or(self.exits[from]).unwrap_or(from))
+    }
+
     fn join_phi_inputs(&mut self, phi: Inst) {
         for (index, (value, from)) in self.func.phi_inputs(phi).enumerate().collect::<Vec<_>>() {
-            self.at = self.func.before_terminators(self.exits[from].unwrap_or(from));
+            self.at = self.leaving(from, phi);
             self.func.inputs_mut(phi)[2 * index] = self.join(value).into();
         }
     }

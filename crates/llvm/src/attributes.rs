@@ -165,7 +165,6 @@ const UNSUPPORTED: &[&str] = &[
     "fn_ret_thunk_extern",
     "presplitcoroutine",
     "split-stack",
-    "probe-stack",
     "stackrealign",
     "fentry-call",
     "patchable-function-entry",

@@ -83,10 +83,11 @@ impl Constants<'_, '_> {
                 Ok(value) if value == sign_extend(value, bits) => Some(Scalar::number(value)),
                 _ => literal::integer(word, bits).map(from_words),
             },
-            (Some(b'-' | b'+' | b'0'..=b'9'), Ty::Float(ty)) => {
-                literal::float(word, ty).map(|bits| Scalar::number(bits as i64))
-            }
-            (Some(b'0'), Ty::OtherFloat(_)) => other_float(word).map(from_words),
+            (Some(b'-' | b'+' | b'0'..=b'9'), Ty::Float(ty)) => literal::float(word, ty).map(from_words),
+            (Some(b'0'), Ty::BFloat) => word
+                .strip_prefix("0xR")
+                .and_then(|digits| u16::from_str_radix(digits, 16).ok())
+                .map(|bits| Scalar::number(bits.into())),
             _ => match word {
                 "null" if is_pointer => Some(Scalar::number(0)),
                 "true" | "false" if bits == 1 => Some(Scalar::number(-i64::from(word == "true"))),
@@ -308,11 +309,4 @@ impl Constants<'_, '_> {
             _ => Err(Error::new("an object file cannot hold this expression of addresses")),
         }
     }
-}
-
-/// The words of `0xH3C00` and its like. An `L` constant writes its low word first.
-fn other_float(text: &str) -> Option<Vec<u64>> {
-    let bits = u128::from_str_radix(text.strip_prefix("0x")?.strip_prefix(['H', 'R', 'K', 'L'])?, 16).ok()?;
-    let (low, high) = (bits as u64, (bits >> 64) as u64);
-    Some(if text.starts_with("0xL") { vec![high, low] } else { vec![low, high] })
 }

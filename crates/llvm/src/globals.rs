@@ -29,6 +29,8 @@ pub(crate) struct Definition<'a> {
     pub params: Vec<(Ty, Option<&'a str>)>,
     pub effects: Effects<'a>,
     pub subprogram: Option<Node>,
+    /// The offset of its personality function.
+    pub personality: Option<usize>,
 }
 
 struct TopLevel<'a> {
@@ -163,6 +165,10 @@ impl<'a> TopLevel<'a> {
         // Intrinsics are known by name where they are called, and may have types that nothing else can.
         let name_at = memchr::memchr(b'@', lexer.rest()).unwrap_or(0);
         if !has_body && lexer.rest()[name_at..].starts_with(b"@llvm.") {
+            lexer.advance(name_at);
+            if let Some(function) = crate::body::library_function(lexer.name(b'@')?) {
+                self.globals.module.symbols.intern(&function);
+            }
             return Ok(None);
         }
         let result = self.types.parse(&mut lexer)?;
@@ -187,15 +193,22 @@ impl<'a> TopLevel<'a> {
             more = lexer.more_before(b')')?;
         }
 
-        let (mut effects, mut subprogram) = (Effects::default(), None);
+        let (mut effects, mut subprogram, mut personality) = (Effects::default(), None, None);
         while if has_body { lexer.peek() != b'{' } else { !lexer.at_line_start() && !lexer.rest().is_empty() }
         {
             match lexer.peek_word() {
                 word @ ("gc" | "prefix" | "prologue" | "addrspace" | "partition") => {
                     return Err(lexer.unsupported(word));
                 }
-                // It matters only to `invoke` and `landingpad`, which are refused.
-                "personality" => drop((lexer.word(), self.constants(&mut lexer).typed_scalar()?)),
+                // It may be declared further on.
+                "personality" => {
+                    lexer.word();
+                    personality = Some(lexer.pos);
+                    self.types.parse(&mut lexer)?;
+                    if !lexer.eat_word("null") {
+                        lexer.global_name()?;
+                    }
+                }
                 _ if lexer.peek() == b'!' => subprogram = self.debug_attachment(&mut lexer)?.or(subprogram),
                 _ if self.placement(&mut lexer, symbol)? => {}
                 _ => effects.parse_one(&mut lexer, &self.globals.groups)?,
@@ -211,6 +224,7 @@ impl<'a> TopLevel<'a> {
             params,
             effects,
             subprogram,
+            personality,
         }))
     }
 
@@ -266,7 +280,7 @@ impl<'a> TopLevel<'a> {
         if !matches!(linkage, "external" | "extern_weak") {
             self.constants(&mut lexer).initializer(ty, &mut data)?;
         }
-        self.globals.module.symbols[symbol].align = Some(self.types.align(ty));
+
         while lexer.eat(b',') {
             if lexer.peek() == b'!' {
                 let variable = self.debug_attachment(&mut lexer)?;
@@ -279,6 +293,8 @@ impl<'a> TopLevel<'a> {
             return Err(lexer.expected("the end of the line"));
         }
         let module = &mut self.globals.module;
+        let SymbolData { align, section, .. } = &mut module.symbols[symbol];
+        align.get_or_insert(self.types.preferred_align(ty, section.is_some()));
         match (linkage, module.symbols[symbol].name.as_str()) {
             ("appending", "llvm.used" | "llvm.compiler.used") => {}
             ("appending", name @ ("llvm.global_ctors" | "llvm.global_dtors")) => {

@@ -1,7 +1,7 @@
 //! Types and their layout in memory.
 
 use crate::lexer::Lexer;
-use mirlin_mir::{Error, Isa, Param, Result, Type};
+use mirlin_mir::{Error, FloatFormat, Isa, Param, Result, Type};
 use rustc_hash::FxHashMap;
 
 /// The most scalars in an aggregate that is used as a value.
@@ -13,14 +13,10 @@ pub(crate) enum Ty {
     /// An integer or pointer, or a vector of them.
     Int(Type),
     Float(Type),
-    /// An index into [`OTHER_FLOATS`]. These have a place in memory, but no operations yet.
-    OtherFloat(u8),
+    /// It has a place in memory, but no operations yet.
+    BFloat,
     Aggregate(u32),
 }
-
-/// Name, bits and size in bytes.
-const OTHER_FLOATS: [(&str, u32, u64); 4] =
-    [("half", 16, 2), ("bfloat", 16, 2), ("x86_fp80", 80, 16), ("fp128", 128, 16)];
 
 impl Ty {
     /// The type of the register that holds a value of this type.
@@ -28,10 +24,7 @@ impl Ty {
     pub fn reg(self) -> Result<Type> {
         match self {
             Ty::Int(ty) | Ty::Float(ty) => Ok(ty),
-            Ty::OtherFloat(index) => Err(Error::new(format!(
-                "the type {} is not supported yet",
-                OTHER_FLOATS[usize::from(index)].0
-            ))),
+            Ty::BFloat => Err(Error::new("the type bfloat is not supported yet")),
             Ty::Void | Ty::Aggregate(_) => Err(Error::new("expected a number, a pointer or a vector")),
         }
     }
@@ -39,7 +32,7 @@ impl Ty {
     /// The number of bits in a scalar, pointer or vector, even one that no register can hold.
     pub fn bits(self) -> Result<u32> {
         match self {
-            Ty::OtherFloat(index) => Ok(OTHER_FLOATS[usize::from(index)].1),
+            Ty::BFloat => Ok(16),
             _ => self.reg().map(Type::bits),
         }
     }
@@ -118,17 +111,11 @@ impl<'a> Types<'a> {
                 "void" => Ty::Void,
                 "ptr" if lexer.peek_word() == "addrspace" => return Err(lexer.unsupported("addrspace")),
                 "ptr" => Ty::Int(self.isa.pointer()),
-                "float" => Ty::Float(Type::S32),
-                "double" => Ty::Float(Type::S64),
+                "bfloat" => Ty::BFloat,
                 word => {
                     let bits = word.strip_prefix('i').and_then(|bits| bits.parse().ok());
-                    let other = || {
-                        OTHER_FLOATS
-                            .iter()
-                            .position(|float| float.0 == word)
-                            .map(|at| Ty::OtherFloat(at as u8))
-                    };
-                    bits.map(|bits| Ty::Int(Type::scalar(bits))).or_else(other).ok_or_else(|| {
+                    let float = || FloatFormat::named(word).map(|format| Ty::Float(format.ty));
+                    bits.map(|bits| Ty::Int(Type::scalar(bits))).or_else(float).ok_or_else(|| {
                         lexer.pos = start;
                         lexer.expected("a supported type")
                     })?
@@ -258,7 +245,7 @@ impl<'a> Types<'a> {
             Ty::Int(reg) | Ty::Float(reg) => {
                 (u64::from(reg.bytes()) + self.align(ty) - 1) & !(self.align(ty) - 1)
             }
-            Ty::OtherFloat(index) => OTHER_FLOATS[usize::from(index)].2,
+            Ty::BFloat => 2,
             Ty::Aggregate(index) => self.aggregates[index as usize].size,
         }
     }
@@ -269,11 +256,25 @@ impl<'a> Types<'a> {
             Ty::Void => 1,
             Ty::Int(reg) | Ty::Float(reg) => {
                 let natural = u64::from(reg.bytes().next_power_of_two());
-                if reg.is_vector() { natural } else { natural.min(self.isa.max_int_align) }
+                if reg.is_vector() || matches!(ty, Ty::Float(_)) {
+                    natural
+                } else {
+                    natural.min(self.isa.max_int_align)
+                }
             }
-            Ty::OtherFloat(index) => OTHER_FLOATS[usize::from(index)].2,
+            Ty::BFloat => 2,
             Ty::Aggregate(index) => self.aggregates[index as usize].align,
         }
+    }
+
+    /// The alignment that LLVM's optimiser may assume of a global that is defined with none. One in a section of its
+    /// own may be part of an array that the linker makes, so it gets no more than it must.
+    pub fn preferred_align(&self, ty: Ty, has_section: bool) -> u64 {
+        self.align(ty).max(match self.size(ty) {
+            17.. => 16,
+            _ if has_section => 1,
+            _ => 8,
+        })
     }
 
     /// The number of members of an aggregate, or lanes of a vector.

@@ -42,7 +42,7 @@ pub fn remove_unreachable(func: &mut Function) -> Cfg {
     let mut layout = std::mem::take(&mut func.layout);
     layout.retain(|&block| {
         let data = func.blocks[block];
-        if cfg.is_reachable(block) || data.landing_pad {
+        if cfg.is_reachable(block) {
             return true;
         }
         while let Some(inst) = func.first(block) {

@@ -60,8 +60,6 @@ pub struct BlockData {
     last: PackedOption<Inst>,
     /// The symbol through which the block's address is taken.
     pub label: Option<Symbol>,
-    /// Entered by the unwinder, so it stays even when no branch leads to it.
-    pub landing_pad: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -481,7 +479,9 @@ impl Function {
     /// The block that a direct branch goes to.
     #[inline]
     pub fn branch_target(&self, inst: Inst) -> Option<Block> {
-        let is_direct = self.is(inst, Traits::TERMINATOR) && !self.is(inst, Traits::INDIRECT);
+        let is_direct = self.is(inst, Traits::TERMINATOR)
+            && !self.is(inst, Traits::INDIRECT)
+            && self.opcode(inst) != op::UNWIND;
         if is_direct { self.operands(inst).iter().find_map(|operand| operand.block()) } else { None }
     }
 

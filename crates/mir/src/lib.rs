@@ -4,7 +4,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `types`, `ids`, `operand`, `signature`, `shape` | The small values that instructions are made of |
+//! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
 //! | `function`, `frame`, `module` | The containers |
@@ -18,6 +18,8 @@ pub mod debug;
 pub mod edit;
 mod emit;
 mod error;
+pub mod exceptions;
+mod floats;
 mod frame;
 mod function;
 mod ids;
@@ -35,6 +37,7 @@ mod verify;
 pub use cranelift_entity::EntityRef;
 pub use emit::{Cursor, Emit};
 pub use error::{Error, Result, Source};
+pub use floats::FloatFormat;
 pub use frame::{Frame, StackObject};
 pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
 pub use ids::*;

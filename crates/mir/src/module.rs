@@ -77,7 +77,8 @@ impl SymbolData {
 /// The symbols, beside those in [`op::MATH_FUNCTIONS`], that passes may name.
 const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local_gp \
     __divti3 __udivti3 __modti3 __umodti3 __divdi3 __udivdi3 __moddi3 __umoddi3 \
-    __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf";
+    __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf \
+    __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume";
 
 /// The names in a module. Runtime helpers are there from the start, so passes never need to add one.
 #[derive(Clone, Debug)]
@@ -96,8 +97,9 @@ impl Default for SymbolTable {
             table.intern(name);
         }
         for (_, name) in op::MATH_FUNCTIONS {
-            table.intern(name);
-            table.intern(&format!("{name}f"));
+            for suffix in ["", "f", "l", "f128"] {
+                table.intern(&format!("{name}{suffix}"));
+            }
         }
         table
     }

@@ -1,5 +1,5 @@
-//! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE` and the
-//! rows under "Debug records" and "Calls and switches". The interpreter defines what each means.
+//! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE`, `UNWIND`
+//! and the rows under "Debug records" and "Calls and switches". The interpreter defines what each means.
 
 use crate::{Domain, InstDesc, Opcode, Slot, Traits};
 
@@ -54,6 +54,8 @@ opcodes! {
     INSERT_SUBREG (OTHER) = (OTHER, OTHER, OTHER) TIED | PSEUDO;
     CFI_INSTRUCTION () = (OTHER) EFFECT;
     UNREACHABLE () = () TERMINATOR | BARRIER;
+    UNWIND () = (BLOCK, SYMBOL) TERMINATOR | VARIADIC;
+    FAKE_USE () = (OTHER) EFFECT | PSEUDO;
 
     // Debug records. They are gone before any pass that chooses code.
     DBG_VALUE DBG_DECLARE DBG_ASSIGN DBG_VARIABLE () = (OTHER, IMM, IMM) VARIADIC | PSEUDO;
@@ -110,7 +112,7 @@ opcodes! {
     G_SHUFFLE_VECTOR (A0) = (A1, A1, OTHER);
     G_VECREDUCE_ADD G_VECREDUCE_MUL G_VECREDUCE_AND G_VECREDUCE_OR G_VECREDUCE_XOR (I0) = (I1);
     G_VECREDUCE_SMIN G_VECREDUCE_SMAX G_VECREDUCE_UMIN G_VECREDUCE_UMAX (I0) = (I1);
-    G_VECREDUCE_FMIN G_VECREDUCE_FMAX (F0) = (F1);
+    G_VECREDUCE_FMIN G_VECREDUCE_FMAX G_VECREDUCE_FMINIMUM G_VECREDUCE_FMAXIMUM (F0) = (F1);
     G_VECREDUCE_SEQ_FADD G_VECREDUCE_SEQ_FMUL (F0) = (F0, F1);
 
     // Memory.
@@ -124,8 +126,9 @@ opcodes! {
     G_ATOMICRMW_XCHG (K0) = (P1, K0) LOADS | STORES;
     G_ATOMICRMW_ADD G_ATOMICRMW_SUB G_ATOMICRMW_AND G_ATOMICRMW_NAND (I0) = (P1, I0) LOADS | STORES;
     G_ATOMICRMW_OR G_ATOMICRMW_XOR G_ATOMICRMW_MAX G_ATOMICRMW_MIN (I0) = (P1, I0) LOADS | STORES;
-    G_ATOMICRMW_UMAX G_ATOMICRMW_UMIN (I0) = (P1, I0) LOADS | STORES;
+    G_ATOMICRMW_UMAX G_ATOMICRMW_UMIN G_ATOMICRMW_USUB_SAT (I0) = (P1, I0) LOADS | STORES;
     G_ATOMICRMW_FADD G_ATOMICRMW_FSUB G_ATOMICRMW_FMAX G_ATOMICRMW_FMIN (F0) = (P1, F0) LOADS | STORES;
+    G_ATOMICRMW_FMAXIMUM G_ATOMICRMW_FMINIMUM (F0) = (P1, F0) LOADS | STORES;
 
     // The stack.
     G_DYN_STACKALLOC (P0) = (I1, IMM) EFFECT;
@@ -145,6 +148,9 @@ opcodes! {
     G_VAARG (A0) = (P1, OTHER) EFFECT;
     G_RETURN () = () TERMINATOR | BARRIER | RETURN | VARIADIC;
     G_SWITCH () = (I0, BLOCK) TERMINATOR | BARRIER | VARIADIC;
+    G_LANDINGPAD (P0, I1) = ();
+    G_RESUME () = (P0) TERMINATOR | BARRIER;
+    G_FRAME_ADDRESS G_RETURN_ADDRESS (P0) = (IMM) EFFECT;
 }
 
 pub(crate) static TABLE: [InstDesc; FIRST_TARGET as usize] = {
@@ -184,11 +190,14 @@ pub fn step_of(opcode: Opcode) -> Option<Opcode> {
         G_VECREDUCE_SEQ_FADD | G_ATOMICRMW_FADD => G_FADD,
         G_VECREDUCE_SEQ_FMUL => G_FMUL,
         G_ATOMICRMW_FSUB => G_FSUB,
+        G_ATOMICRMW_USUB_SAT => G_USUBSAT,
+        G_VECREDUCE_FMINIMUM | G_ATOMICRMW_FMINIMUM => G_FMINIMUM,
+        G_VECREDUCE_FMAXIMUM | G_ATOMICRMW_FMAXIMUM => G_FMAXIMUM,
         _ => return None,
     })
 }
 
-/// The C function that computes a float opcode on doubles. With an `f` after it, it takes floats.
+/// The C function that computes a float opcode on doubles. Other formats add their suffix to the name.
 pub const MATH_FUNCTIONS: &[(Opcode, &str)] = &[
     (G_FREM, "fmod"),
     (G_FPOW, "pow"),

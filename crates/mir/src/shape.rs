@@ -60,7 +60,8 @@ impl Shape {
         Shape::scalar(ty, false)
     }
 
-    /// A float, or a vector of floats. On MIPS, clang aligns a 128-bit vector as this does, but gcc to 8 bytes.
+    /// A `float` or a `double`, or a vector of floats; the verifier refuses another scalar. On MIPS, clang aligns a
+    /// 128-bit vector as this does, but gcc to 8 bytes.
     pub fn float(ty: Type) -> Shape {
         Shape::scalar(ty, true)
     }
@@ -80,7 +81,11 @@ impl Shape {
         };
         let align = size.min(16);
         Shape {
-            size: if ty == Type::NONE { u64::MAX } else { size },
+            size: if ty == Type::NONE || float && !ty.is_vector() && member == Type::NONE {
+                u64::MAX
+            } else {
+                size
+            },
             align,
             offsets: Vec::new(),
             bytes: std::array::from_fn(contents),

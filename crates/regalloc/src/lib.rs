@@ -7,11 +7,13 @@
 //! | `facts` | Tells debug information where values go |
 //! | `returns_twice` | Protects the values that must survive a `longjmp` |
 //! | `frame` | Frame layout, prologue and epilogues |
+//! | `unwinding` | Puts each `UNWIND` next to its call |
 
 mod facts;
 mod frame;
 mod returns_twice;
 mod rewrite;
+mod unwinding;
 mod view;
 
 pub use frame::lower_frame;

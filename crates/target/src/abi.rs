@@ -1,7 +1,7 @@
 //! Calling conventions as data, and the assigner that places parameters and results by them.
 
 use crate::Aggregates;
-use mirlin_mir::{Bank, Opcode, Param, PhysReg, Role, Signature, Type};
+use mirlin_mir::{Bank, FloatFormat, Opcode, Param, PhysReg, Role, Signature, Type};
 use smallvec::SmallVec;
 
 /// A target's C convention and use of registers. Arrays of two are indexed by [`Bank`].
@@ -20,6 +20,8 @@ pub struct Abi {
     pub in_order: bool,
     /// A vector of up to 64 bits is passed as a double is.
     pub short_vectors: bool,
+    /// Has x87's float format. It is passed on the stack, and returned on x87's own.
+    pub x87: bool,
     pub aggregates: Aggregates,
     /// Empty if a `va_list` is only a pointer to the next argument.
     pub saved_banks: &'static [SavedBank],
@@ -30,6 +32,10 @@ pub struct Abi {
     pub frame_pointer: PhysReg,
     /// Holds the address of an indirect tail call. No epilogue touches it, and it carries no argument.
     pub tail_call: PhysReg,
+    /// Where the unwinder leaves an exception and its selector.
+    pub exception: [PhysReg; 2],
+    /// The frame pointer points to the caller's frame pointer and the return address.
+    pub frame_records: bool,
     pub stack_align: u64,
     /// If not zero, arguments are laid out as the fields of a struct on the stack. The first this many bytes travel
     /// in registers instead, and the caller leaves room for them all the same.
@@ -75,6 +81,15 @@ pub struct Assignment {
 }
 
 impl Abi {
+    fn is_x87(&self, param: &Param) -> bool {
+        self.x87 && param.float && param.ty == FloatFormat::X87.ty
+    }
+
+    /// Whether the results are a `long double`, or a complex one, and so have no pieces.
+    pub fn returns_on_x87(&self, signature: &Signature) -> bool {
+        matches!(signature.results.len(), 1 | 2) && signature.results.iter().all(|result| self.is_x87(result))
+    }
+
     /// The type, number and bank of the pieces that a value travels in.
     fn split(&self, param: Param) -> (Type, usize, Bank) {
         let count = |piece: Type| param.ty.bits().div_ceil(piece.bits()) as usize;
@@ -82,7 +97,9 @@ impl Abi {
             ty if ty.is_vector() && !self.vector.is_vector() => (self.word, count(self.word), Bank::Gpr),
             ty if ty.is_vector() && self.short_vectors && ty.bits() <= 64 => (Type::S64, 1, Bank::Fpr),
             ty if ty.is_vector() => (self.vector, count(self.vector), Bank::Fpr),
-            ty if param.float => (ty, 1, Bank::Fpr),
+            Type::S32 | Type::S64 if param.float => (param.ty, 1, Bank::Fpr),
+            Type::S16 if param.float && self.vector.is_vector() => (Type::S32, 1, Bank::Fpr),
+            Type::S128 if param.float && self.vector.is_vector() => (self.vector, 1, Bank::Fpr),
             ty if ty.is_pointer() => (ty, 1, Bank::Gpr),
             ty if ty.bits() <= 32 => (Type::S32, 1, Bank::Gpr),
             _ => (self.word, count(self.word), Bank::Gpr),
@@ -100,7 +117,9 @@ impl Abi {
         let mut stacked = 0;
         for (value, &param) in (0..).zip(params) {
             let (ty, count, bank) = self.split(param);
-            let (size, is_pair) = (u64::from(ty.bytes()), bank == Bank::Gpr && count == 2);
+            // The members of a block of halves lie on the stack as they do in an array.
+            let on_stack = if param.float && param.ty == Type::S16 { param.ty } else { ty };
+            let (size, is_pair) = (u64::from(on_stack.bytes()), bank == Bank::Gpr && count == 2);
             // What goes all in registers or all on the stack: the number of pieces, and their alignment there.
             let group = match (param.role, self.struct_argument) {
                 (Role::ByVal { size, align }, _) => {
@@ -119,7 +138,8 @@ impl Abi {
                 _ if is_pair => (2, 2 * size),
                 _ => (1, size),
             };
-            let (regs, used) = (regs[bank as usize], &mut out.used[bank as usize]);
+            let (regs, used) =
+                (if self.is_x87(&param) { &[] } else { regs[bank as usize] }, &mut out.used[bank as usize]);
             if self.in_order && is_pair {
                 *used = used.next_multiple_of(2);
             }
@@ -129,12 +149,12 @@ impl Abi {
                     out.stack_size = out.stack_size.next_multiple_of(slot.max(group.1));
                     *used = if self.in_order { regs.len() } else { *used };
                 }
-                let location = if stacked > 0 {
+                let (ty, location) = if stacked > 0 {
                     (stacked, out.stack_size) = (stacked - 1, out.stack_size + size);
-                    Location::Stack(out.stack_size - size)
+                    (on_stack, Location::Stack(out.stack_size - size))
                 } else {
                     *used += 1;
-                    Location::Reg(regs[*used - 1])
+                    (ty, Location::Reg(regs[*used - 1]))
                 };
                 out.pieces.push(Piece { value, ty, location });
             }
@@ -219,7 +239,8 @@ impl Abi {
 
     /// Places results, if they all fit registers.
     pub fn assign_results(&self, signature: &Signature) -> Option<Assignment> {
-        Some(self.assign(signature.results.iter(), self.results, Assignment::default()))
+        let results = if self.returns_on_x87(signature) { &[] } else { &signature.results[..] };
+        Some(self.assign(results.iter(), self.results, Assignment::default()))
             .filter(|results| results.stack_size == 0)
     }
 }

@@ -65,6 +65,15 @@ pub struct FrameLayout {
     pub size: u64,
 }
 
+impl FrameLayout {
+    /// The least size of the guard below a stack. Code reads a byte in each such step of what it takes.
+    pub const PROBE_STEP: u64 = 4096;
+
+    pub fn needs_probes(&self) -> bool {
+        self.size > FrameLayout::PROBE_STEP
+    }
+}
+
 /// Spells blocks, symbols, constants and jump tables for the assembler.
 pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
 

@@ -1,4 +1,4 @@
-; error: 3:13: inline assembly is not supported yet
+; error: 3:13: inline assembly is not supported, unless it is empty
 define void @f() {
   call void asm sideeffect "nop", ""()
   ret void

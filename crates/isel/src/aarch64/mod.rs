@@ -100,7 +100,7 @@ fn input_or_zero(s: &mut Selector<'_>, reg: Reg) -> Operand {
     if s.func.constant_value(reg) == Some(0) { ZERO[width(s, reg)].into() } else { s.input(reg) }
 }
 
-/// Thread-local data uses the initial-exec model: the table has its distance from the thread pointer.
+/// In an executable, the table has the distance of thread-local data from the thread pointer. Elsewhere a call finds it.
 fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     /// An address must stay near the data whose page it names.
     const MAX_OFFSET: u32 = 1 << 20;
@@ -121,7 +121,12 @@ fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     };
     let [page, within] = [flag, flag + 1].map(|flag| SymbolRef { flag, ..target });
     if thread_local {
-        let distance = s.temporary(GPR64, LOAD_TLS_OFFSET, operands![page, within]);
+        let distance = if s.cx.placement == mirlin_target::Placement::Static {
+            s.temporary(GPR64, LOAD_TLS_OFFSET, operands![page, within])
+        } else {
+            s.emit(TLSDESC_CALLSEQ, operands![target]);
+            s.temporary(GPR64, COPY, operands![X0])
+        };
         let pointer = s.temporary(GPR64, MRS, operands![TPIDR_EL0]);
         return s.emit(ADDXrr, operands![to, pointer, distance]);
     }

@@ -71,10 +71,8 @@ impl Body<'_, '_> {
             _ => {
                 self.lexer.pos = start;
                 return Err(match keyword {
-                    "invoke" | "landingpad" | "resume" | "callbr" | "addrspacecast" | "catchswitch"
-                    | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
-                        self.lexer.unsupported(&format!("the instruction '{keyword}'"))
-                    }
+                    "callbr" | "addrspacecast" | "catchswitch" | "catchpad" | "catchret" | "cleanuppad"
+                    | "cleanupret" => self.lexer.unsupported(&format!("the instruction '{keyword}'")),
                     _ => self.lexer.expected("an instruction"),
                 });
             }

@@ -8,19 +8,36 @@ use mirlin_mir::op::*;
 use mirlin_mir::*;
 use smallvec::SmallVec;
 
-impl Body<'_, '_> {
+impl<'a> Body<'_, 'a> {
     pub(super) fn call(&mut self, keyword: &str) -> Result<Option<Value>> {
         if keyword != "call" {
             self.lexer.expect_word("call")?;
         }
+        self.call_giving(keyword, Self::fresh)
+    }
+
+    /// Reads what follows `call` or `invoke`. `make_result` gives the registers for the result of a real call.
+    #[inline]
+    pub(super) fn call_giving(
+        &mut self,
+        keyword: &str,
+        make_result: impl FnOnce(&mut Self, Ty) -> Result<Value>,
+    ) -> Result<Option<Value>> {
         self.skip_flags();
         let mut signature = Signature::default();
         signature.convention = attributes::convention(&mut self.lexer)?;
         let passing = Passing::parse(&mut self.lexer, self.types)?;
         let result_ty = self.parse_type()?;
         signature.fixed_params = self.fixed_params()?;
-        if self.lexer.rest().starts_with(b"@llvm.") {
-            return self.intrinsic(result_ty);
+        match self.lexer.rest() {
+            [b'@', b'l', b'l', b'v', b'm', b'.', ..] | [b'a', b's', b'm', b' ', ..]
+                if keyword == "invoke" =>
+            {
+                return Err(self.lexer.unsupported("an invoke of an intrinsic or of inline assembly"));
+            }
+            [b'@', b'l', b'l', b'v', b'm', b'.', ..] => return self.intrinsic(result_ty),
+            [b'a', b's', b'm', b' ', ..] => return self.assembly(result_ty),
+            _ => {}
         }
         passing.push_params(result_ty, self.types, &mut signature.results)?;
 
@@ -33,10 +50,10 @@ impl Body<'_, '_> {
                 self.func.frame.exposes_returns_twice |= self.globals.module.symbols[symbol].returns_twice;
                 symbol.into()
             }
-            _ if self.lexer.peek_word() == "asm" => return Err(self.lexer.unsupported("inline assembly")),
+
             _ => self.reg(Ty::Int(self.func.isa.pointer()))?.into(),
         };
-        let result = self.fresh(result_ty)?;
+        let result = make_result(self, result_ty)?;
         let mut operands: SmallVec<[Operand; 12]> = self.regs(result).map(Operand::Reg).collect();
         let defs = operands.len();
         operands.extend([callee, self.func.signatures.next_key().into()]);
@@ -112,7 +129,7 @@ impl Body<'_, '_> {
     pub(super) fn call_attributes(&mut self) -> Result<Effects<'_>> {
         let mut effects = Effects::default();
         while matches!(self.lexer.peek(), b'#' | b'"' | b'a'..=b'z') && !self.lexer.at_line_start() {
-            if matches!(self.lexer.peek_word(), "ret" | "br" | "unreachable") {
+            if matches!(self.lexer.peek_word(), "ret" | "br" | "unreachable" | "to") {
                 break;
             }
             effects.parse_one(&mut self.lexer, &self.globals.groups)?;

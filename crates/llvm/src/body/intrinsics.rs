@@ -52,6 +52,8 @@ const DIRECT: &[(&str, Opcode)] = &[
     ("vector.reduce.umax", G_VECREDUCE_UMAX),
     ("vector.reduce.fmin", G_VECREDUCE_FMIN),
     ("vector.reduce.fmax", G_VECREDUCE_FMAX),
+    ("vector.reduce.fminimum", G_VECREDUCE_FMINIMUM),
+    ("vector.reduce.fmaximum", G_VECREDUCE_FMAXIMUM),
     ("vector.reduce.fadd", G_VECREDUCE_SEQ_FADD),
     ("vector.reduce.fmul", G_VECREDUCE_SEQ_FMUL),
     ("stacksave", G_STACKSAVE),
@@ -61,7 +63,7 @@ const DIRECT: &[(&str, Opcode)] = &[
 ];
 
 /// A name without `llvm.` and without the types at its end: `llvm.memcpy.p0.p0.i64` gives `memcpy`.
-fn base_name(name: &str) -> &str {
+pub(super) fn base_name(name: &str) -> &str {
     let mut base = &name["llvm.".len()..];
     while let Some((rest, last)) = base.rsplit_once('.')
         && matches!(last.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..])
@@ -75,7 +77,7 @@ impl Body<'_, '_> {
     pub(super) fn intrinsic(&mut self, ty: Ty) -> Result<Option<Value>> {
         let (start, name) = (self.lexer.pos, self.lexer.name(b'@')?);
         let base = base_name(name);
-        // These are hints for optimisers, or do nothing on any of our targets.
+        // These are hints, or do nothing on any of our targets.
         if matches!(
             base,
             "lifetime.start"
@@ -88,6 +90,8 @@ impl Body<'_, '_> {
                 | "sideeffect"
                 | "invariant.end"
                 | "fake.use"
+                | "var.annotation"
+                | "x86.sse2.pause"
         ) {
             self.lexer.skip_group()?;
             if self.lexer.peek() == b'[' {
@@ -96,13 +100,22 @@ impl Body<'_, '_> {
             return self.call_attributes().map(|_| None);
         }
 
+        if base == "eh.typeid.for" {
+            self.lexer.expect(b'(')?;
+            let selector = self.exception_type()?.selector;
+            self.lexer.expect(b')')?;
+            self.call_attributes()?;
+            return Ok(Some(Value::new(Ty::Int(Type::S32), self.constant(Type::S32, selector.into()))));
+        }
         let unsupported =
             |body: &Self| body.lexer.error_at(start, format!("the intrinsic '{name}' is not supported yet"));
         if base.starts_with("experimental.") || base.starts_with("dbg.") {
             return Err(unsupported(self));
         }
         let (mut args, mut aligns) = (SmallVec::<[Reg; 4]>::new(), SmallVec::<[u64; 4]>::new());
+        let mut values = SmallVec::<[Value; 4]>::new();
         self.arguments(|body, value, passing| {
+            values.push(value);
             args.extend(body.regs(value));
             aligns.push(passing.align.filter(|align| align.is_power_of_two()).unwrap_or(1));
             Ok(())
@@ -117,6 +130,9 @@ impl Body<'_, '_> {
             let defs = self.regs(result).count();
             let operands: SmallVec<[Operand; 4]> = self.regs(result).chain(args).map(Operand::Reg).collect();
             self.func.insert_with_defs(self.at, opcode, defs, &operands);
+            return Ok((ty != Ty::Void).then_some(result));
+        }
+        if let Some(result) = self.call_library(name, ty, &values)? {
             return Ok((ty != Ty::Void).then_some(result));
         }
         if ty == Ty::Void {
@@ -168,6 +184,30 @@ impl Body<'_, '_> {
                 let product = self.binary(G_FMUL, a, b);
                 self.binary(G_FADD, product, c)
             }
+            ("canonicalize", &[value]) => {
+                let one = FloatFormat::find(ty.element())?.power_of_two(0);
+                let one = self.wide_constant(ty.element(), |word| (one >> (64 * word)) as u64);
+                let one = self.splat(ty, one);
+                self.binary(G_FMUL, value, one)
+            }
+            // A NaN gives way to the other operand.
+            ("minimumnum" | "maximumnum", &[a, b]) => {
+                let [a, b] = [(a, b), (b, a)].map(|(own, other)| {
+                    let is_nan = self.value(
+                        G_FCMP,
+                        ty.with_element(Type::S1),
+                        operands![FloatPredicate::Uno, own, own],
+                    );
+                    self.select(is_nan, other, own)
+                });
+                self.binary(if name == "minimumnum" { G_FMINIMUM } else { G_FMAXIMUM }, a, b)
+            }
+            ("frameaddress", &[depth]) => {
+                self.value(G_FRAME_ADDRESS, ty, operands![self.func.constant_value(depth)?])
+            }
+            ("returnaddress", &[depth]) => {
+                self.value(G_RETURN_ADDRESS, ty, operands![self.func.constant_value(depth)?])
+            }
             ("is.fpclass", &[value, mask]) => {
                 self.value(G_IS_FPCLASS, ty, operands![value, self.func.constant_value(mask)?])
             }
@@ -186,6 +226,8 @@ impl Body<'_, '_> {
                 | "launder.invariant.group"
                 | "strip.invariant.group"
                 | "ssa.copy"
+                | "annotation"
+                | "ptr.annotation"
                 | "arithmetic.fence",
                 &[value, ..],
             ) => value,

@@ -22,6 +22,9 @@ const ATOMIC_UPDATES: &[(&str, Opcode)] = &[
     ("fsub", G_ATOMICRMW_FSUB),
     ("fmax", G_ATOMICRMW_FMAX),
     ("fmin", G_ATOMICRMW_FMIN),
+    ("fmaximum", G_ATOMICRMW_FMAXIMUM),
+    ("fminimum", G_ATOMICRMW_FMINIMUM),
+    ("usub_sat", G_ATOMICRMW_USUB_SAT),
 ];
 
 /// The synchronisation scope of a fence among all threads, as LLVM numbers it. Zero is a single thread.
@@ -148,9 +151,6 @@ impl Body<'_, '_> {
     #[inline]
     fn access(&mut self, ty: Ty, (atomic, volatile): (bool, bool)) -> Result<MemAccess> {
         let ordering = if atomic { Some(self.ordering()?.0) } else { None };
-        if atomic && ty.reg()?.bits() > self.func.isa.pointer_bits {
-            return Err(Error::new("an atomic access wider than a pointer is not supported yet"));
-        }
         Ok(MemAccess { volatile, ordering, ..MemAccess::load(Type::NONE, self.alignment(ty)?) })
     }
 

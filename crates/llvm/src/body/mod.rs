@@ -1,12 +1,16 @@
 //! Function bodies. This file walks blocks and translates control flow.
 
 mod arithmetic;
+mod assembly;
 mod calls;
 mod debug;
+mod exceptions;
 mod intrinsics;
+mod library;
 mod memory;
 mod values;
 
+pub(crate) use library::library_function;
 pub(crate) use values::Locals;
 
 use crate::constants::Constants;
@@ -27,6 +31,7 @@ struct Body<'s, 'a> {
     at: Position,
     /// The operands of debug records that name a local value.
     pending: Vec<(Inst, usize, &'a str, Type)>,
+    handlers: exceptions::Handlers,
 }
 
 impl Emit for Body<'_, '_> {
@@ -66,6 +71,7 @@ pub(crate) fn translate<'a>(
         func,
         at,
         pending: Vec::new(),
+        handlers: Default::default(),
     };
     let translated = body.blocks().and_then(|()| verify(body.func, &globals.module.symbols));
     translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
@@ -99,7 +105,8 @@ impl<'a> Body<'_, 'a> {
             }
         }
         self.resolve_records();
-        self.locals.check_all_defined(&self.lexer)
+        self.locals.check_all_defined(&self.lexer)?;
+        self.resolve_handlers()
     }
 
     fn params(&mut self) -> Result<()> {
@@ -148,6 +155,9 @@ impl<'a> Body<'_, 'a> {
             "icmp" => Some(self.compare(false)?),
             keyword @ ("call" | "tail" | "musttail" | "notail") => self.call(keyword)?,
             "alloca" => Some(self.alloca()?),
+            "invoke" => self.invoke(name.take()).map(|()| None)?,
+            "landingpad" => Some(self.landing_pad()?),
+            "resume" => self.resume().map(|()| None)?,
             "phi" => self.phi(name.take()).map(|()| None)?,
             "ret" => self.ret().map(|()| None)?,
             "switch" => self.switch().map(|()| None)?,

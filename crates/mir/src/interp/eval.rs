@@ -27,7 +27,7 @@ pub(super) fn binary(opcode: Opcode, bits: u32, a: &Lane, b: &Lane) -> Result<La
         return Ok(None);
     };
     if takes_floats(opcode) {
-        Ok(float::apply(opcode, bits, bits, &[a, b]))
+        float::apply(opcode, bits, bits, &[a, b])
     } else {
         integer::apply(opcode, bits, bits, &[a, b])
     }
@@ -136,7 +136,7 @@ fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type)
                 results[1].0.push(truth(overflowed));
                 Some(result)
             }
-            _ if takes_floats(opcode) => float::apply(opcode, to_bits, bits, &args),
+            _ if takes_floats(opcode) => float::apply(opcode, to_bits, bits, &args)?,
             _ => integer::apply(opcode, to_bits, bits, &args)?,
         };
         results[0].0.push(result);

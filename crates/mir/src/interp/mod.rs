@@ -3,10 +3,11 @@
 //! A result that LLVM leaves undefined is poison, which spreads through values and memory. Branching on poison,
 //! dividing by zero and the like are errors. An undefined value (`G_IMPLICIT_DEF`) is an arbitrary pattern.
 //!
-//! This file runs calls and branches; `eval` computes values, with `integer` and `float`; `memory` loads,
-//! stores and allocates; `host` is the world outside.
+//! This file runs calls and branches; `eval` computes values, with `integer`, `float` and `exact`; `memory`
+//! loads, stores and allocates; `host` is the world outside.
 
 mod eval;
+mod exact;
 mod float;
 mod host;
 mod integer;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 const STACK_SIZE: u64 = 64 << 20;
+const THROWERS: [&str; 3] = ["_Unwind_RaiseException", "__cxa_throw", "__cxa_rethrow"];
 
 /// Runs the generic functions of one module.
 pub struct Interpreter<'a> {
@@ -138,6 +140,10 @@ impl<'a> Interpreter<'a> {
                     inputs
                 }
                 _ if func.is_record(inst) => Vec::new(),
+                UNWIND | FAKE_USE => Vec::new(),
+                G_RESUME | G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
+                    return Err(Error::new("this needs machine frames, which the interpreter does not have"));
+                }
                 G_TRAP => return Err(Error::new("trap")),
                 UNREACHABLE => return Err(Error::new("reached an unreachable instruction")),
                 G_BR | G_BRCOND | G_SWITCH | G_BRJT | G_BRINDIRECT => {
@@ -243,6 +249,9 @@ impl<'a> Interpreter<'a> {
         let address = match callee {
             Operand::Symbol(to) => {
                 let data = &module.symbols[to.symbol];
+                if !data.defined && THROWERS.contains(&data.name.as_str()) {
+                    return Err(Error::new("the interpreter cannot throw an exception"));
+                }
                 if let Some(results) = self.nonlocal_jump(data, inst, &args)? {
                     return Ok(Some(results));
                 }

@@ -211,8 +211,6 @@ impl<'a> BodyParser<'a> {
                     self.symbols.define(label)?;
                     self.symbols[label].kind = SymbolKind::Label;
                     data.label = Some(label);
-                } else if scanner.eat_word("landing-pad") {
-                    data.landing_pad = true;
                 } else if scanner.eat_word("align") {
                     scanner.number::<u32>()?;
                 } else if scanner.rest().starts_with("%ir-block.") {
@@ -404,7 +402,7 @@ impl<'a> BodyParser<'a> {
             let value = self.scanner.word_with("a 64-bit integer", |word| literal::integer(word, 64))?;
             return Ok(Operand::Imm(value[0] as i64));
         }
-        if matches!(word, "float" | "double")
+        if FloatFormat::named(word).is_some()
             || word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
         {
             return self.constant(first);
@@ -511,7 +509,7 @@ impl<'a> BodyParser<'a> {
             )));
         }
         let words = self.scanner.word_with("a constant that its type can hold", |word| match word {
-            _ if float => literal::float(word, ty).map(|bits| vec![bits]),
+            _ if float => literal::float(word, ty),
             "true" | "false" if ty == Type::S1 => Some(vec![u64::from(word == "true")]),
             _ => literal::integer(word, ty.bits()),
         })?;

@@ -326,7 +326,7 @@ fn contents(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, data: &mut Dat
             } else {
                 let words = scanner.word_with("a constant that its type can hold", |word| match float {
                     _ if ty.is_vector() => None,
-                    true => literal::float(word, ty).map(|bits| vec![bits]),
+                    true => literal::float(word, ty),
                     false => literal::integer(word, ty.bits()),
                 })?;
                 data.push_int(scanner.isa, &words, ty.bytes() as usize)?;

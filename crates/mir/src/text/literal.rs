@@ -1,6 +1,6 @@
 //! Numbers and strings, which LLVM's IR and MIR spell alike.
 
-use crate::Type;
+use crate::{FloatFormat, Type};
 use num_bigint::BigInt;
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -21,8 +21,33 @@ pub fn integer(text: &str, bits: u32) -> Option<Vec<u64>> {
     Some(words)
 }
 
-/// The bits of a float of type `ty`. LLVM writes every float as a double, in decimal or as its bits in hex.
-pub fn float(text: &str, ty: Type) -> Option<u64> {
+/// The words of a float of type `ty`, lowest first.
+pub fn float(text: &str, ty: Type) -> Option<Vec<u64>> {
+    let format = FloatFormat::find(ty)?;
+    let Some(letter) = format.letter else { return native_float(text, ty).map(|bits| vec![bits]) };
+    let digits = text
+        .strip_prefix("0x")?
+        .strip_prefix(letter)
+        .filter(|digits| digits.len() == ty.bits() as usize / 4)?;
+    let bits = in_text_order(u128::from_str_radix(digits, 16).ok()?, ty);
+    Some(vec![bits as u64, (bits >> 64) as u64])
+}
+
+pub(super) fn float_text(bits: u128, FloatFormat { ty, letter, .. }: FloatFormat) -> String {
+    let (bits, digits) = (bits & u128::MAX >> (128 - ty.bits()), ty.bits() as usize / 4);
+    match letter {
+        Some(letter) => format!("0x{letter}{:0digits$X}", in_text_order(bits, ty)),
+        None => format!("0x{:016X}", as_double(bits as u64, ty)),
+    }
+}
+
+/// An `fp128` is written with its low word first.
+fn in_text_order(bits: u128, ty: Type) -> u128 {
+    if ty == Type::S128 { bits.rotate_left(64) } else { bits }
+}
+
+/// LLVM writes a float as a double too, in decimal or as its bits in hex.
+fn native_float(text: &str, ty: Type) -> Option<u64> {
     let double = match text.strip_prefix("0x") {
         Some(hex) => u64::from_str_radix(hex, 16).ok()?,
         None => text.parse::<f64>().ok()?.to_bits(),
@@ -38,7 +63,7 @@ pub fn float(text: &str, ty: Type) -> Option<u64> {
 }
 
 /// The bits of the double that stands for a float of type `ty` in text.
-pub(super) fn as_double(bits: u64, ty: Type) -> u64 {
+fn as_double(bits: u64, ty: Type) -> u64 {
     match f32::from_bits(bits as u32) {
         _ if ty == Type::S64 => bits,
         single if single.is_nan() => (bits >> 31 << 63) | 0x7ff << 52 | (bits & 0x7f_ffff) << 29,

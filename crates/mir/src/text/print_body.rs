@@ -40,13 +40,11 @@ pub(super) fn print_body(func: &Function, symbols: &SymbolTable, out: &mut Strin
         writeln!(out, "  {}", line(word, &operands))?;
     }
     for &block in &func.layout {
-        let data = func.blocks[block];
-        let attributes = [
-            data.label.map(|label| format!("address-taken @{}", literal::name(&symbols[label].name))),
-            data.landing_pad.then(|| "landing-pad".to_owned()),
-        ];
+        let label = func.blocks[block]
+            .label
+            .map(|label| format!("address-taken @{}", literal::name(&symbols[label].name)));
         write!(out, "  bb.{}", block.index())?;
-        write_joined(out, [" (", ")"], attributes.iter().flatten())?;
+        write_joined(out, [" (", ")"], label.iter())?;
         writeln!(out, ":")?;
         write_joined(out, ["    successors: ", "\n"], cfg.succs(block).iter())?;
         write_joined(out, ["    liveins: ", "\n"], covering_regs(func.isa, live_in[block]))?;
@@ -225,13 +223,9 @@ impl Printer<'_> {
         let ty = func.operands(inst)[0].reg().map_or(Type::NONE, |reg| func.ty(reg));
         let low = func.int_word(operand, 0);
         match func.opcode(inst) {
-            op::G_FCONSTANT => {
-                let double = literal::as_double(zero_extend(low as i64, ty.bits()), ty);
-                return write!(
-                    self.out,
-                    "{} 0x{double:016X}",
-                    if ty == Type::S32 { "float" } else { "double" }
-                );
+            op::G_FCONSTANT if let Some(format) = FloatFormat::find(ty) => {
+                let bits = u128::from(func.int_word(operand, 1)) << 64 | u128::from(low);
+                return write!(self.out, "{} {}", format.name, literal::float_text(bits, format));
             }
             op::G_CONSTANT if ty == Type::S1 => return write!(self.out, "i1 {}", low != 0),
             op::G_CONSTANT | op::G_SWITCH => write!(self.out, "i{} ", ty.bits())?,

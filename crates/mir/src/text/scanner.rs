@@ -156,8 +156,7 @@ impl<'a> Scanner<'a> {
     pub fn ir_type(&mut self) -> Result<Param> {
         self.shaped(|word, isa| match word {
             "ptr" => Some(Param::int(isa.pointer())),
-            "float" => Some(Param::F32),
-            "double" => Some(Param::F64),
+            _ if let Some(format) = crate::FloatFormat::named(word) => Some(Param::float(format.ty)),
             _ => Some(Param::int(Type::scalar(word.strip_prefix('i')?.parse().ok()?))),
         })
     }

@@ -117,8 +117,9 @@ impl fmt::Display for SignatureText<'_> {
 fn param_text(param: &Param) -> String {
     let mut text = match param.ty.element() {
         element if element.is_pointer() => "ptr".to_owned(),
-        Type::S32 if param.float => "float".to_owned(),
-        Type::S64 if param.float => "double".to_owned(),
+        element if let Some(format) = crate::FloatFormat::find(element).filter(|_| param.float) => {
+            format.name.to_owned()
+        }
         element => format!("i{}", element.bits()),
     };
     if param.ty.is_vector() {

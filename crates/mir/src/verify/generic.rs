@@ -79,6 +79,10 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             require!(mask.iter().all(in_range), "the mask names a lane that the inputs do not have");
         }
         G_MEMCPY | G_MEMMOVE => {}
+        G_LANDINGPAD => require!(t1 == Type::S32, "the selector must have type s32"),
+        G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
+            require!((0..256).contains(&func.imm(inst, 1)), "the depth must be between 0 and 255")
+        }
         G_MEMSET => require!(t2 == Type::S8, "the byte to fill with must have type s8"),
         G_DYN_STACKALLOC => {
             let align = func.imm(inst, 2) as u64;
@@ -126,7 +130,7 @@ fn type_of(func: &Function, operand: Operand) -> Result<Type> {
 fn holds(domain: Domain, ty: Type) -> bool {
     match domain {
         Domain::Int => ty.element().is_scalar(),
-        Domain::Float => matches!(ty.element(), Type::S32 | Type::S64),
+        Domain::Float => FloatFormat::find(ty.element()).is_some(),
         Domain::Pointer => ty.element().is_pointer(),
         Domain::IntOrPointer | Domain::Any => true,
     }
@@ -135,7 +139,7 @@ fn holds(domain: Domain, ty: Type) -> bool {
 fn describe(domain: Domain) -> &'static str {
     match domain {
         Domain::Int => "an integer",
-        Domain::Float => "a float of 32 or 64 bits; other floats are not supported yet",
+        Domain::Float => "a float of 16, 32, 64, 80 or 128 bits",
         Domain::Pointer => "a pointer",
         Domain::IntOrPointer | Domain::Any => "a value",
     }
@@ -223,7 +227,6 @@ fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
             !ty.is_vector() && in_memory >= 8 && in_memory.is_power_of_two(),
             "an atomic access must be a scalar of a power of two bytes"
         );
-        require!(access.align() >= access.ty.bytes().into(), "an atomic access must be aligned to its size");
     }
     Ok(())
 }

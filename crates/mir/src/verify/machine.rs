@@ -75,6 +75,9 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             );
             require!(whole.reg().is_some() && part.reg().is_some(), "expected virtual registers");
         }
+        (op::FAKE_USE, _) => {
+            require!(matches!(operands[0], Operand::Reg(_) | Operand::Phys(_)), "expected a register")
+        }
         (op::CFI_INSTRUCTION, _) => {
             require!(matches!(operands[0], Operand::Cfi(_)), "expected a CFI directive")
         }

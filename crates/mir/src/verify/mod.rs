@@ -1,7 +1,7 @@
 //! The verifier, for every stage. Passes rely on what it checks, so all input goes through it.
 //!
-//! This file checks blocks and properties; `generic` and `machine` check operands, `ssa` definitions, and
-//! `debug` debug information.
+//! This file checks blocks and properties; `generic` and `machine` check operands, `ssa` definitions,
+//! `exceptions` unwind edges, and `debug` debug information.
 
 /// Returns an error with this message unless the condition holds.
 macro_rules! require {
@@ -13,6 +13,7 @@ macro_rules! require {
 }
 
 mod debug;
+mod exceptions;
 mod generic;
 mod machine;
 mod ssa;
@@ -33,11 +34,17 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
     if let Some(signature) = &func.signature {
         generic::check_signature(signature)?;
     }
+    let (mut landing_pads, mut unwinds) = (Vec::new(), Vec::new());
     for &block in &func.layout {
         let mut previous = None;
         for inst in func.insts(block) {
             check_inst(func, symbols, inst, previous).map_err(|error| error.or_at(inst))?;
             previous = Some(inst);
+            match func.opcode(inst) {
+                op::G_LANDINGPAD => landing_pads.push(inst),
+                op::UNWIND => unwinds.push(inst),
+                _ => {}
+            }
         }
         if !func.isa.branch_clobbers.is_empty() {
             machine::check_branch_clobbers(func, block)?;
@@ -59,8 +66,9 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
         }
     }
     check_jump_tables(func)?;
+    exceptions::check(func, &cfg, &landing_pads, &unwinds)?;
     func.debug.iter().try_for_each(|info| debug::check(func, symbols, info))?;
-    if func.properties.contains(Properties::NO_VREGS) { Ok(()) } else { ssa::check(func, &cfg) }
+    if func.properties.contains(Properties::NO_VREGS) { Ok(()) } else { ssa::check(func, &cfg, &unwinds) }
 }
 
 fn at_end(func: &Function, block: Block, message: String) -> Error {
@@ -121,6 +129,8 @@ fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst, previous: Opti
     }
     if func.is(inst, Traits::GENERIC) {
         generic::check(func, symbols, inst)
+    } else if func.opcode(inst) == op::UNWIND {
+        exceptions::check_unwind(func, symbols, inst)
     } else {
         machine::check(func, symbols, inst)
     }

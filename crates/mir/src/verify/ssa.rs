@@ -4,11 +4,12 @@
 use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
 use crate::*;
 
-pub(super) fn check(func: &Function, cfg: &Cfg) -> Result<()> {
+pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {
     let is_ssa = func.properties.contains(Properties::SSA);
     let dominators = Dominators::new(cfg);
     let (homes, is_variable) = definitions(func, is_ssa)?;
     let mut passed = vec![false; func.regs.len()];
+    check_results_of_unwinding_calls(func, cfg, &dominators, unwinds)?;
     let check_use = |reg: Reg, block: Block, defined_above: bool| {
         let home = homes[reg.index()].map(|inst| func.block_of(inst));
         let is_available = |home: Block| match home == block {
@@ -62,7 +63,7 @@ pub(super) fn check(func: &Function, cfg: &Cfg) -> Result<()> {
     if is_ssa {
         return Ok(());
     }
-    require!(func.blocks.values().all(|block| !block.landing_pad), "a landing pad needs SSA form");
+
     Variables::new(func, cfg, &dominators).map(drop)
 }
 
@@ -91,4 +92,54 @@ fn definitions(func: &Function, is_ssa: bool) -> Result<(Vec<Option<Inst>>, Vec<
         }
     }
     Ok((homes, is_variable))
+}
+
+/// The results of a call exist only if it returns, so that edge must be on every path to a use.
+fn check_results_of_unwinding_calls(
+    func: &Function,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    unwinds: &[Inst],
+) -> Result<()> {
+    // For each result: the call's block, the one that it returns to, and whether that is first entered by this edge.
+    let mut edges = rustc_hash::FxHashMap::default();
+    for call in unwinds
+        .iter()
+        .filter_map(|&unwind| func.unwinding_call(unwind))
+        .filter(|&call| func.opcode(call) == op::G_CALL)
+    {
+        let home = func.block_of(call);
+        let next = cfg.succs(home).get(1).copied();
+        let is_later = |&from: &Block| {
+            from == home
+                || !cfg.is_reachable(from)
+                || next.is_some_and(|next| dominators.dominates(next, from))
+        };
+        let is_only_way =
+            next.is_some_and(|next| cfg.is_reachable(next) && cfg.preds(next).iter().all(is_later));
+        edges.extend(
+            func.defs(call).iter().filter_map(|def| def.reg()).map(|reg| (reg, (home, next, is_only_way))),
+        );
+    }
+    for inst in func.all_insts().take_while(|_| !edges.is_empty()).filter(|&inst| !func.is_record(inst)) {
+        for (index, operand) in func.operands(inst).iter().enumerate().skip(func.num_defs(inst)) {
+            let Some((&reg, &(home, next, is_only_way))) =
+                operand.reg().and_then(|reg| edges.get_key_value(&reg))
+            else {
+                continue;
+            };
+            let from = func.is_phi(inst).then(|| func.operands(inst)[index + 1].block()).flatten();
+            let block = from.unwrap_or(func.block_of(inst));
+            let has_returned = !cfg.is_reachable(block)
+                || from == Some(home) && next == Some(func.block_of(inst))
+                || is_only_way && next.is_some_and(|next| dominators.dominates(next, block));
+            if !has_returned {
+                return Err(Error::at(
+                    inst,
+                    format!("{} has no value here if its call unwinds", func.name_of(reg)),
+                ));
+            }
+        }
+    }
+    Ok(())
 }

@@ -36,6 +36,8 @@ pub(super) enum Field {
     Lane,
     /// `j`, `J`, `T`: a branch target, in this many bits.
     Target(u32),
+    /// `1` to `4`: a plain thread-local symbol, at this step of the call of its descriptor.
+    Descriptor(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -93,6 +95,7 @@ const fn field(letter: u8) -> Field {
         b'j' => Field::Target(26),
         b'J' => Field::Target(19),
         b'T' => Field::Target(14),
+        b'1'..=b'4' => Field::Descriptor((letter - b'1') as usize),
         _ => panic!("unknown field"),
     }
 }

@@ -5,7 +5,7 @@
 
 use super::insts::*;
 use super::machine::AArch64;
-use super::regs::{FP, LR, SP, X17};
+use super::regs::{FP, LR, SP, X16, X17};
 use super::{immediates, memory};
 use crate::{FrameLayout, Frames};
 use mirlin_mir::*;
@@ -64,6 +64,10 @@ impl Frames for AArch64 {
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         let (size, first) = steps(frame);
+        if frame.needs_probes() {
+            immediates::add(func, at, X16, SP, -size);
+            func.insert(at, STACK_PROBE, &[]);
+        }
         move_stack(func, at, 0, first, true);
         for (group, depth) in groups(frame) {
             transfer(func, at, true, &group, first - depth);

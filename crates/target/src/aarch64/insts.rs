@@ -1,4 +1,5 @@
-//! The instruction table. Names and operand order are LLVM's, except for `LOAD_TLS_OFFSET` and the `Far` and `CAS_LOOP` rows.
+//! The instruction table. Names and operand order are LLVM's, except for `LOAD_TLS_OFFSET`, `STACK_PROBE` and the
+//! `Far` and `CAS_LOOP` rows.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects. In the assembly, `{n}` is the nth slot.
 //! `encoding.rs` explains the encodings.
@@ -6,7 +7,7 @@
 #![allow(non_upper_case_globals)]
 
 use super::encoding::Encoding;
-use super::regs::{self, FPCR, LR, NZCV, SP, X16, X17};
+use super::regs::{self, FPCR, LR, NZCV, SP, X0, X1, X16, X17};
 use crate::rows::{Effects, instructions};
 use mirlin_mir::{InstDesc, Opcode, Slot, Traits, op};
 
@@ -57,6 +58,10 @@ const ROUNDS: Effects = Effects::regs(&[FPCR], &[]);
 const COMPARES: Effects = Effects::regs(&[FPCR], &[NZCV]);
 /// The value found is left in x16.
 const EXCHANGE: Effects = Effects::regs(&[], &[X16, X17, NZCV]).and(LOAD).and(STORE);
+/// Leaves the distance from the thread pointer in x0. The function that it calls preserves all else.
+const RESOLVES: Effects = Effects::regs(&[SP], &[X0, X1, LR, NZCV]).and(EFFECT);
+/// Goes down to the address in x16.
+const PROBES: Effects = Effects::regs(&[SP, X16], &[X17, NZCV]).and(EFFECT);
 const BRANCH: Effects = Effects::of(Traits::TERMINATOR);
 const JUMP: Effects = BRANCH.and(Effects::of(Traits::BARRIER));
 const INDIRECT: Effects = Effects::of(Traits::INDIRECT.union(Traits::VARIADIC));
@@ -145,6 +150,10 @@ instructions! {
     ADRP             "adrp {0}, {1}"                    (X) = (OFFSET)                     "90000000 dP";
     // The linker rewrites this pair, and needs both halves to use one register.
     LOAD_TLS_OFFSET  "adrp {0}, {1}; ldr {0}, [{0}, {2}]" (X_NOT_ZERO) = (SYMBOL, SYMBOL) "90000000 dP-; F9400000 b-i *8" LOAD;
+    TLSDESC_CALLSEQ  "adrp x0, :tlsdesc:{0}; ldr x1, [x0, :tlsdesc_lo12:{0}]; add x0, x0, :tlsdesc_lo12:{0}; .tlsdesccall {0}; blr x1"
+                     () = (SYMBOL)                        "90000000 1; F9400001 2; 91000000 3; D63F0020 4" RESOLVES;
+    STACK_PROBE      "mov x17, sp; sub x17, x17, #4096; ldr xzr, [x17]; cmp x17, x16; b.hi .-12"
+                     () = ()                              "910003F1; D1400631; F940023F; EB10023F; 54FFFFA8" PROBES;
     MRS              "mrs {0}, tpidr_el0"               (X) = (THREAD_POINTER)             "D53BD040 d-"        FLAGS;
 
     // Multiplication and division.

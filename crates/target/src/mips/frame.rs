@@ -84,6 +84,10 @@ impl Frames for Mips {
             .filter(|&first| func.opcode(first) == SETUP_GP)
             .map_or(at, |first| Position { loc: at.loc, ..func.after(first) });
         let (size, first) = self.steps(frame);
+        if frame.needs_probes() {
+            add(func, at, T8, SP, -size);
+            func.insert(at, STACK_PROBE, &[]);
+        }
         if first != 0 {
             add(func, at, SP, SP, -first);
             func.describe_frame(at, Cfi::DefCfa(SP, first as i32));

@@ -1,4 +1,5 @@
-//! The instruction table. Names and operand order are LLVM's, except for `CAS_LOOP`, `SETUP_GP` and `LONG_BRANCH`.
+//! The instruction table. Names and operand order are LLVM's, except for `CAS_LOOP`, `SETUP_GP`, `STACK_PROBE`
+//! and `LONG_BRANCH`.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects. In the assembly, `{n}` is the nth slot.
 //! `encoding.rs` explains the encodings.
@@ -46,6 +47,8 @@ const COMPARES: Effects = Effects::regs(&[FCR31], &[FCC0]);
 const EXCHANGE: Effects = Effects::regs(&[A0, A1, A2, A3], &[V0, AT]).and(LOAD).and(STORE).and(EFFECT);
 /// It must be the first instruction of its function, whose address is in t9.
 const FINDS_GOT: Effects = Effects::regs(&[T9], &[GP]).and(EFFECT);
+/// Goes down to the address in t8.
+const PROBES: Effects = Effects::regs(&[SP, regs::T8], &[AT, regs::V1]).and(EFFECT);
 const BRANCH: Effects = Effects::of(Traits::TERMINATOR.union(Traits::DELAYED));
 /// Any direct branch may become a long one, which jumps through at.
 pub(super) const DIRECT: Effects = Effects::regs(&[], &[AT]).and(BRANCH);
@@ -145,6 +148,8 @@ instructions! {
     RDHWR            "rdhwr {0}, $29"             (R) = (THREAD, ZERO)         "7C00E83B t--"     EFFECT;
     SETUP_GP         "lui $gp, %hi({0}); addiu $gp, $gp, %lo({0}); addu $gp, $gp, $t9"
                      () = (SYMBOL) "3C1C0000 H; 279C0000 L; 0399E021 -" FINDS_GOT;
+    STACK_PROBE      "move $at, $sp; 1: addiu $at, $at, -4096; sltu $v1, $t8, $at; bnez $v1, 1b; lw $zero, 0($at)"
+                     () = () "03A00825; 2421F000; 0301182B; 1460FFFD; 8C200000" PROBES;
 
     // Branches and calls.
     B                "b {0}"                      () = (LABEL)                 "10000000 p"       DIRECT | ENDS;

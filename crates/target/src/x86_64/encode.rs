@@ -130,6 +130,13 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
         return branch_target(code, operands[1], 4);
     }
 
+    if func.opcode(inst) == insts::STACK_PROBE {
+        code.bytes.extend([
+            0x45, 0x31, 0xdb, 0x49, 0x81, 0xeb, 0, 0x10, 0, 0, 0x46, 0x84, 0x1c, 0x1c, 0x49, 0x81, 0xfb,
+        ]);
+        code.bytes.extend((func.imm(inst, 0) as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
+        return Ok(());
+    }
     let encoding = &insts::ENCODINGS[row(func, inst)?];
     let mut parts = Parts::new(encoding, operands)?;
     let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;

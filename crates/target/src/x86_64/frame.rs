@@ -19,6 +19,9 @@ impl Frames for X86 {
     }
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        if frame.needs_probes() {
+            func.insert(at, STACK_PROBE, operands![-(frame.size as i64)]);
+        }
         let mut depth = 8;
         if frame.frame_pointer {
             depth = FRAME_POINTER_DEPTH;

@@ -1,4 +1,4 @@
-//! The instruction table. Names and operand order are LLVM's, except for `TLS_CALL64`.
+//! The instruction table. Names and operand order are LLVM's, except for `TLS_CALL64`, `STACK_PROBE` and x87's.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects.
 //! In the assembly, `{n}` is the nth slot; a bare mnemonic is followed by its operands in AT&T order.
@@ -7,7 +7,7 @@
 #![allow(non_upper_case_globals)]
 
 use super::encoding::Encoding;
-use super::regs::{self, AL, AX, CL, EAX, EDX, EFLAGS, MXCSR, RAX, RDX, RSP, SSP};
+use super::regs::{self, AL, AX, CL, EAX, EDX, EFLAGS, MXCSR, R11, RAX, RDX, RSP, SSP};
 use crate::rows::{Effects, instructions};
 use mirlin_mir::{InstDesc, Opcode, Slot, Traits, op};
 
@@ -31,6 +31,7 @@ const I32: Slot = Slot::Imm(i32::MIN as i64, u32::MAX as i64);
 const I64: Slot = Slot::Imm(i64::MIN, i64::MAX);
 const S32: Slot = Slot::Imm(i32::MIN as i64, i32::MAX as i64);
 const U8: Slot = Slot::Imm(0, u8::MAX as i64);
+const DEPTH: Slot = Slot::Imm(i32::MIN as i64, -4096);
 
 const TIED: Effects = Effects::of(Traits::TIED);
 const LOAD: Effects = Effects::of(Traits::LOADS);
@@ -42,6 +43,7 @@ const CARRIES: Effects = FLAGS.and(TESTS);
 const UPDATE: Effects = FLAGS.and(LOAD).and(STORE);
 const BY_CL: Effects = Effects::regs(&[CL], &[EFLAGS]);
 const STACK: Effects = Effects::regs(&[RSP], &[RSP]);
+const PROBES: Effects = Effects::regs(&[RSP], &[R11, EFLAGS]).and(EFFECT);
 const ROUNDS: Effects = Effects::regs(&[MXCSR], &[]);
 const COMPARES: Effects = Effects::regs(&[MXCSR], &[EFLAGS]);
 const MULTIPLY32: Effects = Effects::regs(&[EAX], &[EAX, EDX, EFLAGS]);
@@ -320,6 +322,19 @@ instructions! {
     ADJCALLSTACKDOWN64 ""                       () = (SIZE, SIZE, SIZE)      ""                         CALL_FRAME;
     ADJCALLSTACKUP64 ""                       () = (SIZE, SIZE)            ""                         CALL_FRAME;
     TLS_CALL64       "data16 leaq {0}@TLSGD(%rip), %rdi; .short 0x6666; rex64 callq {1}" () = (SYMBOL, SYMBOL)        ""                         CALL;
+    STACK_PROBE      "xorl %r11d, %r11d; subq $4096, %r11; testb %r11b, (%rsp,%r11); cmpq {0}, %r11; jg .-18" () = (DEPTH) "" PROBES;
+
+    // x87. Its registers are not tracked: these stay in order, and leave its stack empty but for a function's results.
+    FLD32m           "flds"                   () = (MEM)                   "D9 /0 m"                  LOAD | EFFECT;
+    FLD64m           "fldl"                   () = (MEM)                   "DD /0 m"                  LOAD | EFFECT;
+    FLD80m           "fldt"                   () = (MEM)                   "DB /5 m"                  LOAD | EFFECT;
+    FSTP32m          "fstps"                  () = (MEM)                   "D9 /3 m"                  STORE | EFFECT;
+    FSTP64m          "fstpl"                  () = (MEM)                   "DD /3 m"                  STORE | EFFECT;
+    FSTP80m          "fstpt"                  () = (MEM)                   "DB /7 m"                  STORE | EFFECT;
+    FADDP            "faddp %st, %st(1)"      () = ()                      "DE C1"                    EFFECT;
+    FSUBP            "fsubrp %st, %st(1)"     () = ()                      "DE E9"                    EFFECT;
+    FMULP            "fmulp %st, %st(1)"      () = ()                      "DE C9"                    EFFECT;
+    FDIVP            "fdivrp %st, %st(1)"     () = ()                      "DE F9"                    EFFECT;
 
     // Floats.
     MOVSSrm_alt      "movss"                  (F32) = (MEM)                "F3 0F 10 rm"              LOAD;

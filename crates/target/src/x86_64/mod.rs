@@ -124,6 +124,7 @@ pub static TARGET: Target = Target {
         struct_return: Some(RAX),
         in_order: false,
         short_vectors: false,
+        x87: true,
         aggregates: Aggregates::ByHalves,
         saved_banks: &[
             SavedBank { base: 16, offset: 0, end: VA_INT_BYTES as i64 },
@@ -134,6 +135,8 @@ pub static TARGET: Target = Target {
         stack_pointer: RSP,
         frame_pointer: RBP,
         tail_call: R11,
+        exception: [RAX, RDX],
+        frame_records: true,
         stack_align: 16,
         home_area: 0,
         call_frame_setup: insts::ADJCALLSTACKDOWN64,

@@ -1,0 +1,68 @@
+//! Inline assembly that has no instructions. It keeps its inputs alive and memory accesses in their order, and each
+//! output is whatever input shares its register.
+
+use super::Body;
+use super::values::Value;
+use crate::types::Ty;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+impl Body<'_, '_> {
+    pub(super) fn assembly(&mut self, ty: Ty) -> Result<Option<Value>> {
+        let start = self.lexer.pos;
+        while matches!(
+            self.lexer.peek_word(),
+            "asm" | "sideeffect" | "alignstack" | "inteldialect" | "unwind"
+        ) {
+            self.lexer.word();
+        }
+        let text = self.lexer.string()?;
+        // A comment is a common way to mention an operand.
+        let text = text.trim_ascii();
+        let comment = text.strip_prefix(b"/*").and_then(|rest| rest.strip_suffix(b"*/"));
+        if !text.is_empty() && comment.is_none_or(|comment| comment.contains(&b'/')) {
+            return Err(self.lexer.error_at(start, "inline assembly is not supported, unless it is empty"));
+        }
+        self.lexer.expect(b',')?;
+        let constraints =
+            self.lexer.raw_string()?.split(',').filter(|text| !text.is_empty() && !text.starts_with('~'));
+        let (outputs, inputs): (Vec<_>, Vec<_>) = constraints.partition(|text| text.starts_with('='));
+        let mut args = Vec::new();
+        self.arguments(|body, value, _| {
+            args.extend(body.regs(value));
+            Ok(())
+        })?;
+        self.call_attributes()?;
+
+        // An output that is marked `*` goes through a pointer, which is an argument.
+        let result = self.layout(ty)?;
+        let indirect = outputs.iter().filter(|output| output.contains('*')).count();
+        if args.len() != indirect + inputs.len() || result.len() + indirect != outputs.len() {
+            return Err(self.lexer.error_at(start, "the constraints do not match the operands"));
+        }
+        args.iter().for_each(|&arg| self.inst(FAKE_USE, operands![arg]));
+        self.inst(G_FENCE, operands![Ordering::SeqCst.code(), 0]);
+        let (mut pointers, mut regs) = (args.iter(), Vec::new());
+        for (index, output) in outputs.iter().enumerate() {
+            let register = output.trim_start_matches(['=', '&', '*']);
+            let shares = |input: &&str| {
+                input.split('|').next().and_then(|first| first.parse().ok()) == Some(index)
+                    || *input == register && input.starts_with('{')
+            };
+            let source = inputs.iter().position(shares).map(|input| args[indirect + input]);
+            match (output.contains('*').then(|| pointers.next()).flatten(), source) {
+                (Some(&pointer), Some(source)) => {
+                    self.store_part(source, pointer, 0, MemAccess::store(Type::NONE, 1))
+                }
+                (Some(_), None) => {}
+                (None, Some(source)) => {
+                    let (ty, bits) = (result[regs.len()].0, self.as_scalar(source));
+                    let bits = self.resize(G_ANYEXT, bits, Type::scalar(ty.bits()));
+                    regs.push(self.reinterpret(bits, ty));
+                }
+                (None, None) => regs.push(self.value(G_IMPLICIT_DEF, result[regs.len()].0, &[])),
+            }
+        }
+        Ok((ty != Ty::Void).then(|| self.gather(ty, &regs)))
+    }
+}

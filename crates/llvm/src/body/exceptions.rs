@@ -1,0 +1,98 @@
+//! `invoke`, `landingpad` and `resume`. LLVM gives clauses at the pad, and MIR at each call that leads there.
+
+use super::Body;
+use super::values::Value;
+use crate::attributes::Passing;
+use crate::constants::Compound;
+use crate::types::Ty;
+use mirlin_mir::exceptions::{Clause, ExceptionType, Handler, Selectors};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+#[derive(Default)]
+pub(super) struct Handlers {
+    selectors: Selectors,
+    /// Each `UNWIND` and its pad. Its operands are filled in last.
+    unwinds: Vec<(Inst, Block)>,
+    clauses: rustc_hash::FxHashMap<Block, Vec<Clause>>,
+}
+
+impl<'a> Body<'_, 'a> {
+    pub(super) fn invoke(&mut self, name: Option<&'a str>) -> Result<()> {
+        // Nothing can follow the call in its block, so it must define the registers that earlier uses have assumed.
+        self.call_giving("invoke", |body, ty| match (ty, name) {
+            (Ty::Void, None) => body.fresh(ty),
+            _ => body.define_fresh(name, ty),
+        })?;
+        self.lexer.expect_word("to")?;
+        let next = self.target()?;
+        self.lexer.expect_word("unwind")?;
+        let pad = self.target()?;
+        self.handlers.unwinds.push((self.func.insert(self.at, UNWIND, operands![pad]), pad));
+        self.inst(G_BR, operands![next]);
+        Ok(())
+    }
+
+    /// Reads a constant pointer to the description of a type.
+    pub(super) fn exception_type(&mut self) -> Result<ExceptionType> {
+        let ty = self.parse_type()?;
+        Passing::parse(&mut self.lexer, self.types)?;
+        let value = self.constants().scalar(ty)?;
+        if value.minus.is_some() || value.low() != 0 {
+            return Err(Error::new("the type of an exception must be a symbol or null"));
+        }
+        Ok(self.handlers.selectors.of(value.symbol))
+    }
+
+    fn filter(&mut self) -> Result<Vec<ExceptionType>> {
+        let ty = self.parse_type()?;
+        let count = self.types.leaf_count(ty)?;
+        let Compound::Listed(brackets) = self.constants().open(ty)? else {
+            return Ok((0..count).map(|_| self.handlers.selectors.of(None)).collect());
+        };
+        let mut allowed = Vec::new();
+        while allowed.len() < count && (allowed.is_empty() || self.lexer.eat(b',')) {
+            allowed.push(self.exception_type()?);
+        }
+        self.constants().close(brackets).map(|()| allowed)
+    }
+
+    pub(super) fn landing_pad(&mut self) -> Result<Value> {
+        let (ty, mut clauses) = (self.parse_type()?, Vec::new());
+        while let Some(word) =
+            self.lexer.try_word(|word| matches!(word, "cleanup" | "catch" | "filter").then_some(word))
+        {
+            clauses.push(match word {
+                "cleanup" => Clause::Cleanup,
+                "catch" => Clause::Catch(self.exception_type()?),
+                _ => Clause::Filter(self.filter()?),
+            });
+        }
+        self.handlers.clauses.insert(self.at.block, clauses);
+        let value = self.fresh(ty)?;
+        let results: Vec<_> = self.regs(value).map(Operand::Reg).collect();
+        self.func.insert_with_defs(self.at, G_LANDINGPAD, results.len(), &results);
+        Ok(value)
+    }
+
+    pub(super) fn resume(&mut self) -> Result<()> {
+        let value = self.typed_operand()?;
+        let exception: Vec<_> = self.regs(value).take(1).map(Operand::Reg).collect();
+        self.inst(G_RESUME, &exception);
+        Ok(())
+    }
+
+    pub(super) fn resolve_handlers(&mut self) -> Result<()> {
+        let Some(&(first, _)) = self.handlers.unwinds.first() else { return Ok(()) };
+        let missing = || Error::at(first, "a function that has an invoke needs a personality function");
+        self.lexer.pos = self.definition.personality.ok_or_else(missing)?;
+        let personality = self.constants().typed_scalar()?.1.symbol.ok_or_else(missing)?;
+        for &(unwind, pad) in &self.handlers.unwinds {
+            let clauses = self.handlers.clauses.get(&pad).cloned();
+            let clauses = clauses
+                .ok_or_else(|| Error::at(unwind, "an invoke must unwind to a block that has a landingpad"))?;
+            self.func.replace(unwind, UNWIND, &Handler { pad, personality, clauses }.operands());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Unwind edges and landing pads.
+
+use crate::analysis::Cfg;
+use crate::exceptions::Handler;
+use crate::*;
+use rustc_hash::FxHashMap;
+
+pub(super) fn check_unwind(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
+    let handler = Handler::read(func.operands(inst));
+    require!(handler.is_some(), "UNWIND takes a block, a personality function and clauses");
+    let is_known =
+        |operand: &Operand| !matches!(operand, Operand::Symbol(to) if !symbols.contains(to.symbol));
+    require!(func.operands(inst).iter().all(is_known), "expected a symbol of this module");
+    require!(func.unwind_of(func.block_of(inst)) == Some(inst), "UNWIND must be the first terminator");
+    require!(
+        func.next(inst)
+            .is_none_or(|next| func.is(next, Traits::BARRIER) && func.branch_target(next).is_some())
+            && func
+                .next(inst)
+                .is_none_or(|next| !func.is(next, Traits::GENERIC) || func.opcode(next) == op::G_BR),
+        "only a jump can follow UNWIND"
+    );
+    // From the legalizer to prologepilog, what stands between the two runs on both paths.
+    let may_part =
+        |call: Inst| func.opcode(call) != op::G_CALL && !func.properties.contains(Properties::FRAME_LOWERED);
+    let above =
+        std::iter::successors(func.prev(inst), |&inst| func.prev(inst)).find(|&inst| !func.is_record(inst));
+    require!(
+        func.unwinding_call(inst).is_some_and(|call| above == Some(call) || may_part(call)),
+        "UNWIND must follow a call"
+    );
+    Ok(())
+}
+
+/// What must hold among the blocks of a function.
+pub(super) fn check(func: &Function, cfg: &Cfg, landing_pads: &[Inst], unwinds: &[Inst]) -> Result<()> {
+    let (mut types, mut personality) = (FxHashMap::default(), None);
+    for &inst in unwinds {
+        let handler = func.handler(inst);
+        if *personality.get_or_insert(handler.personality) != handler.personality {
+            return Err(Error::at(inst, "a function can have only one personality function"));
+        }
+        for ty in handler.clauses.iter().flat_map(|clause| clause.types()) {
+            if *types.entry(ty.selector).or_insert(ty.symbol) != ty.symbol {
+                return Err(Error::at(inst, format!("the selector {} stands for two types", ty.selector)));
+            }
+        }
+    }
+    for &inst in landing_pads {
+        let pad = func.block_of(inst);
+        let only_unwinds = |&from: &Block| {
+            let is_generic = |unwind: Inst| {
+                func.unwinding_call(unwind).is_some_and(|call| func.opcode(call) == op::G_CALL)
+            };
+            func.unwind_of(from)
+                .is_some_and(|unwind| func.operands(unwind)[0] == pad.into() && is_generic(unwind))
+                && cfg.succs(from).len() == 2
+        };
+        if pad == func.layout[0] || !cfg.preds(pad).iter().all(only_unwinds) {
+            return Err(Error::at(
+                inst,
+                "only the UNWIND of a G_CALL can lead to a block that has a G_LANDINGPAD",
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,33 @@
+// Empty inline assembly, the addresses of frames, and the intrinsics that call the C library.
+// not interpreted: there are no machine frames.
+#include <math.h>
+
+#define CHECK(condition) if (!(condition)) return __LINE__
+
+__attribute__((noinline)) static char *where_from(void) { __asm__ volatile(""); return __builtin_return_address(0); }
+__attribute__((noinline)) static char *frame(void) { return __builtin_frame_address(0); }
+
+int main(void) {
+  long long wide = -5, copy;
+  double real = 2.5;
+  int in_memory = 9, other;
+  __asm__("" : "=r"(copy) : "0"(wide));
+  __asm__ volatile("" : "+r"(in_memory), "+m"(real) : "r"(&wide) : "memory");
+  __asm__ volatile("/* %0 */" : "=g"(other) : "0"(in_memory));
+  CHECK(copy == -5 && real == 2.5 && in_memory == 9 && other == 9);
+
+  char *first = where_from(), *second = where_from();
+  CHECK(first > (char *)main && second > first && second - first < 100);
+  CHECK(frame() < (char *)__builtin_frame_address(0));
+
+  volatile double x = 6.5, nan = NAN;
+  volatile int three = 3;
+  double whole;
+  CHECK(__builtin_powi(x, three) == 274.625 && __builtin_powil(x, -three) < 0.004L);
+  CHECK(__builtin_frexp(x, &other) == 0.8125 && other == 3);
+  CHECK(__builtin_modf(-x, &whole) == -0.5 && whole == -6);
+  CHECK(__builtin_elementwise_ldexp((float)x, three) == 52);
+  CHECK(fabs(__builtin_elementwise_atan2(x, x) - M_PI_4) < 1e-15 && __builtin_elementwise_exp10(three - 1.0) == 100);
+  CHECK(__builtin_elementwise_minimumnum(nan, x) == x && signbit(__builtin_elementwise_minimumnum(x - x, -0.0)));
+  return 0;
+}
