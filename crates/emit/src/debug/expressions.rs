@@ -94,6 +94,8 @@ pub(super) struct Describer<'a> {
     pub holder: &'a dyn Fn(Operand) -> Option<Holder>,
     /// The stack objects whose memory cannot be trusted here.
     pub unsettled: &'a [Operand],
+    /// Whether an argument that is gone may be asked of the caller.
+    pub has_entry_values: bool,
 }
 
 impl Describer<'_> {
@@ -176,7 +178,7 @@ impl Describer<'_> {
                     ops.push(Op::Frame(objects[slot].offset));
                     Op::Plain(dw::DW_OP_deref)
                 }
-                (Operand::Phys(reg), _) if isa.bank_of(reg) == Some(Bank::Gpr) => {
+                (Operand::Phys(reg), _) if self.has_entry_values && isa.bank_of(reg) == Some(Bank::Gpr) => {
                     Op::EntryValue(isa.reg(reg).dwarf)
                 }
                 _ => return None,

@@ -1,6 +1,6 @@
 //! The point of the source, and the location of each variable, at every offset of a function's code.
 
-use super::expressions::{Describer, Ops, Pieces};
+use super::expressions::{Describer, Op, Ops, Pieces};
 use super::places::{Contents, EMPTY, Holder, Places};
 use crate::code::Offsets;
 use mirlin_mir::analysis::Cfg;
@@ -151,7 +151,7 @@ impl<'a> Walker<'a> {
                 // A caller's frame is looked up by the byte before the return address. By then registers are lost.
                 let stays = if had_slot { Terms::new() } else { self.unsettled.clone() };
                 self.arrive(bytes.start + 1, loc, contents, stays);
-                self.add_call(inst, bytes.end);
+                self.add_call(inst, loc, bytes.end);
             }
             self.places.learn(&debug.facts[inst], contents);
         }
@@ -193,7 +193,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn with_describer<T>(&self, work: impl FnOnce(&Describer<'_>) -> T) -> T {
+    fn with_describer<T>(&self, has_entry_values: bool, work: impl FnOnce(&Describer<'_>) -> T) -> T {
         let holder = |term: Operand| match term {
             Operand::Reg(_) | Operand::Phys(_) => self.holders.get(&self.places.key(term))?.first().copied(),
             _ => None,
@@ -204,10 +204,20 @@ impl<'a> Walker<'a> {
             places: &self.places,
             holder: &holder,
             unsettled: &self.unsettled,
+            has_entry_values,
         })
     }
 
+    /// gdb works out an entry value in the frame above, which for an inlined call is the wrong one. And where it
+    /// cannot work one out, it drops the variable's other pieces too.
     fn describe(&self, variable: u32) -> Option<Ops> {
+        let ops = self.describe_with(variable, self.debug.variables[variable as usize].inlined_at.is_none())?;
+        let is_at_risk =
+            matches!(ops.last(), Some(Op::Piece(_))) && ops.iter().any(|op| matches!(op, Op::EntryValue(_)));
+        is_at_risk.then(|| self.describe_with(variable, false)).flatten().or(Some(ops))
+    }
+
+    fn describe_with(&self, variable: u32, has_entry_values: bool) -> Option<Ops> {
         let (fragments, first) =
             (self.debug.fragments_of(variable), self.debug.variables[variable as usize].fragments.start);
         let located: SmallVec<[_; 4]> = (first..)
@@ -217,7 +227,7 @@ impl<'a> Walker<'a> {
         let mut pieces = Pieces::new(fragments.last()?.bytes.end);
         for run in located.chunk_by(|a, b| a.0 == b.0) {
             if let Some(location) = self.debug.location(run[0].0) {
-                self.with_describer(|describer| {
+                self.with_describer(has_entry_values, |describer| {
                     describer.describe(location, run[0].1.start..run[run.len() - 1].1.end, &mut pieces)
                 });
             }
@@ -225,13 +235,15 @@ impl<'a> Walker<'a> {
         pieces.finish()
     }
 
-    fn add_call(&mut self, inst: Inst, return_offset: u32) {
+    fn add_call(&mut self, inst: Inst, loc: SourceLoc, return_offset: u32) {
         let mut site = CallSite {
             return_offset,
             callee: None,
             is_tail: self.func.is(inst, Traits::RETURN),
             arguments: Vec::new(),
         };
+        let place = self.debug.point(loc).and_then(|point| point.place);
+        let is_inlined = place.is_some_and(|place| place.inlined_at.is_some());
         for fact in &self.debug.facts[inst] {
             match (fact.kind, &fact.operands[..]) {
                 (FactKind::Calls, &[Operand::Symbol(to)]) => site.callee = Some(to.symbol),
@@ -240,7 +252,7 @@ impl<'a> Walker<'a> {
                     if !site.is_tail || matches!(terms, [Operand::Imm(_)]) =>
                 {
                     site.arguments.extend(
-                        self.with_describer(|describer| describer.compute(terms)).map(|ops| (reg, ops)),
+                        self.with_describer(!is_inlined, |describer| describer.compute(terms)).map(|ops| (reg, ops)),
                     )
                 }
                 _ => {}
