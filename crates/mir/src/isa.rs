@@ -184,6 +184,8 @@ pub struct Isa {
     pub max_int_align: u64,
     /// An ordinary load or store faults unless its address is a multiple of its size.
     pub strict_alignment: bool,
+    /// Whether a debugger sees a double as two registers, of which the first has the low word.
+    pub float_pairs: bool,
     /// What every direct branch overwrites. A pass may put a jump on any edge, so no block can expect a value there.
     pub branch_clobbers: &'static [PhysReg],
     /// The rows of the opcodes from [`op::FIRST_TARGET`] on.

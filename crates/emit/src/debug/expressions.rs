@@ -113,7 +113,14 @@ impl Describer<'_> {
             Location::Values(parts) => {
                 for (whole, terms) in parts {
                     let wanted = whole.start.max(bytes.start)..whole.end.min(bytes.end);
-                    if let Some(ops) =
+                    // gdb puts a pair together by itself only for a whole variable.
+                    if let Some(words) = self.pair(terms, whole).filter(|_| *whole != (0..pieces.size)) {
+                        for (start, reg) in (whole.start..).step_by(4).zip(words) {
+                            if wanted.start <= start && start + 4 <= wanted.end {
+                                pieces.add(start..start + 4, [Op::In(reg)]);
+                            }
+                        }
+                    } else if let Some(ops) =
                         (!wanted.is_empty()).then(|| self.value(terms, whole, &wanted)).flatten()
                     {
                         pieces.add(wanted, ops);
@@ -121,6 +128,20 @@ impl Describer<'_> {
                 }
             }
         }
+    }
+
+    /// If a value is in a pair of float registers, those that have its first and its second word in memory.
+    fn pair(&self, terms: &[Operand], whole: &Range<u64>) -> Option<[u16; 2]> {
+        let isa = self.func.isa;
+        if isa.float_pairs
+            && whole.end - whole.start == 8
+            && let [term] = *terms
+            && let Holder::Register(index) = (self.holder)(term)?
+            && let (low, Bank::Fpr) = self.places.register(index)
+        {
+            return Some(if isa.big_endian { [low + 1, low] } else { [low, low + 1] });
+        }
+        None
     }
 
     fn value(&self, terms: &[Operand], whole: &Range<u64>, wanted: &Range<u64>) -> Option<Ops> {

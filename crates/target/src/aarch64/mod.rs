@@ -72,6 +72,7 @@ pub static ISA: Isa = Isa {
     big_endian: false,
     max_int_align: 16,
     strict_alignment: false,
+    float_pairs: false,
     branch_clobbers: &[],
     insts: insts::DESCS,
     address: &[],

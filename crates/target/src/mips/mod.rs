@@ -48,6 +48,7 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
         big_endian,
         max_int_align: 8,
         strict_alignment: true,
+        float_pairs: true,
         branch_clobbers: insts::DIRECT.defs,
         insts: insts::DESCS,
         address: &[],
