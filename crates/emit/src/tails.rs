@@ -17,7 +17,7 @@ pub(crate) fn merge_tails(func: &mut Function, cx: &Context<'_>) {
     let jump = cx.target.machine.jump();
     let merges = find(func, jump);
     // A kept tail may itself end in a dropped one, which was found before it.
-    merges.iter().rev().for_each(|&(dropped, kept)| func.prepare_to_share(kept, dropped));
+    merges.iter().rev().for_each(|&(dropped, kept)| func.prepare_to_share(&cx.symbols.nodes, kept, dropped));
     let mut starts = SecondaryMap::<Inst, Option<Block>>::new();
     let mut is_cut = SecondaryMap::<Block, bool>::new();
     for &(_, kept) in &merges {

@@ -1,6 +1,6 @@
 //! Keeping points and facts true when allocated code is moved or merged. Without debug information these do nothing.
 
-use super::{Debug, Fact, FactKind, Place, Point};
+use super::{Debug, Fact, FactKind, Key, Kind, Nodes, Place, Point};
 use crate::analysis::UnitEffects;
 use crate::*;
 
@@ -91,7 +91,7 @@ impl Function {
     }
 
     /// The code from `kept` to the end of its block is about to serve for that from `dropped` too.
-    pub fn prepare_to_share(&mut self, kept: Inst, dropped: Inst) {
+    pub fn prepare_to_share(&mut self, nodes: &Nodes, kept: Inst, dropped: Inst) {
         self.with_debug(|func, debug| {
             if func.prev(kept).is_none() {
                 debug.entry_facts[func.block_of(kept)].clear();
@@ -119,7 +119,8 @@ impl Function {
                     _ if after.contains(&SourceLoc::default()) => SourceLoc::default(),
                     _ => {
                         let [a, b] = after.map(|loc| debug.point(loc).and_then(|point| point.place));
-                        let place = Some(common_place(a.zip(b), debug.subprogram));
+                        let nowhere = Place { scope: debug.subprogram, inlined_at: None, line: 0, column: 0 };
+                        let place = a.zip(b).and_then(|(a, b)| common_place(nodes, a, b)).or(Some(nowhere));
                         debug.add_point(Point { place, after, ..Point::default() })
                     }
                 };
@@ -130,10 +131,20 @@ impl Function {
     }
 }
 
-fn common_place(places: Option<(Place, Place)>, function: Node) -> Place {
-    match places.filter(|(a, b)| (a.scope, a.inlined_at) == (b.scope, b.inlined_at)) {
-        Some((a, b)) if a == b => a,
-        Some((a, b)) => Place { line: if a.line == b.line { a.line } else { 0 }, column: 0, ..a },
-        None => Place { scope: function, inlined_at: None, line: 0, column: 0 },
-    }
+/// `place`, and one in each scope around it, from the outermost.
+fn surroundings(nodes: &Nodes, place: Place) -> Vec<Place> {
+    let outer = |place: &Place| match nodes.kind(place.scope) {
+        Kind::Subprogram => nodes.place(place.inlined_at?),
+        _ => Some(Place { scope: nodes.node(place.scope, Key::Scope)?, ..*place }),
+    };
+    let mut places: Vec<_> = std::iter::successors(Some(place), outer).collect();
+    places.reverse();
+    places
+}
+
+/// A place in the innermost scope that holds both.
+fn common_place(nodes: &Nodes, a: Place, b: Place) -> Option<Place> {
+    let pairs = surroundings(nodes, a).into_iter().zip(surroundings(nodes, b));
+    let (a, b) = pairs.take_while(|(a, b)| (a.scope, a.inlined_at) == (b.scope, b.inlined_at)).last()?;
+    Some(if a == b { a } else { Place { line: if a.line == b.line { a.line } else { 0 }, column: 0, ..a } })
 }
