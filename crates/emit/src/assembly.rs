@@ -184,6 +184,7 @@ impl Assembly {
                         line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg))
                     }
                     Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
+                    Directive::Reloaded(reg) => line!(self, "\t.cfi_restore {}", dwarf(reg)),
                     Directive::Restore => line!(self, "\t.cfi_restore_state"),
                 },
                 Step::Unwind(inst) => line!(self, ".Lreturn{number}_{}:", inst.index()),

@@ -13,6 +13,7 @@ use gimli::write::{Relocation, RelocationTarget};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::*;
 use mirlin_target::Target;
+use smallvec::SmallVec;
 
 /// One step of a function in code order.
 pub(crate) enum Step {
@@ -30,6 +31,8 @@ pub(crate) enum Directive {
     Cfi(Cfi),
     /// Goes back to the state at [`Cfi::Remember`].
     Restore,
+    /// The register has its caller's value again.
+    Reloaded(PhysReg),
 }
 
 /// The canonical frame address, as a register and an offset.
@@ -78,18 +81,30 @@ pub(crate) fn frames_on_exit(func: &Function, target: &Target) -> SecondaryMap<B
 }
 
 /// Walks the layout. Where a block begins with another frame than the code above it ended with, as after an
-/// epilogue, the directive that says so is added.
+/// epilogue, the directives that say so are added. So are those that forget the saved registers once the frame is popped.
 pub(crate) fn walk(
     func: &Function,
     target: &Target,
     mut visit: impl FnMut(Step) -> Result<()>,
 ) -> Result<()> {
     let (on_entry, mut current) = (frames_on_entry(func, target), on_function_entry(target));
+    let (popped, mut saved) = (current, Vec::new());
+    let change = |from: FrameAddress, to: FrameAddress, saved: &[(PhysReg, i32)]| {
+        let restated =
+            saved.iter().filter(|_| !target.elf.has_red_zone && (from == popped) != (to == popped));
+        let restated = restated.map(|&(reg, offset)| match to == popped {
+            true => Directive::Reloaded(reg),
+            false => Directive::Cfi(Cfi::Offset(reg, offset)),
+        });
+        let address = Directive::Cfi(Cfi::DefCfa(to.0, to.1));
+        std::iter::once(address).chain(restated).map(Step::Directive).collect::<SmallVec<[_; 16]>>()
+    };
     for &block in &func.layout {
         visit(Step::Block(block))?;
         if let Some(state) = on_entry[block].filter(|&state| state != current) {
-            visit(Step::Directive(Directive::Cfi(Cfi::DefCfa(state.0, state.1))))?;
-            current = state;
+            change(std::mem::replace(&mut current, state), state, &saved)
+                .into_iter()
+                .try_for_each(&mut visit)?;
         }
         let mut remembered = 0;
         in_code_order(func, target.machine, block, |inst| {
@@ -102,7 +117,11 @@ pub(crate) fn walk(
                 });
             };
             match cfi {
-                Cfi::DefCfa(reg, offset) if remembered == 0 => current = (reg, offset),
+                Cfi::DefCfa(reg, offset) if remembered == 0 => {
+                    let from = std::mem::replace(&mut current, (reg, offset));
+                    return change(from, current, &saved).into_iter().try_for_each(&mut visit);
+                }
+                Cfi::Offset(reg, offset) if remembered == 0 => saved.push((reg, offset)),
                 Cfi::Remember => remembered += 1,
                 _ => {}
             }
@@ -172,6 +191,7 @@ impl Frames {
                     CallFrameInstruction::Offset(register(reg), distance)
                 }
                 Directive::Cfi(Cfi::Remember) => CallFrameInstruction::RememberState,
+                Directive::Reloaded(reg) => CallFrameInstruction::Restore(register(reg)),
                 Directive::Restore => {
                     base = None;
                     CallFrameInstruction::RestoreState

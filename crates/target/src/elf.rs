@@ -18,6 +18,8 @@ pub struct Elf {
     /// frame address on entry. If that is not zero, the return address is on top of the stack.
     pub return_address: PhysReg,
     pub entry_frame_size: i32,
+    /// Whether signal handlers spare what an epilogue has just popped.
+    pub has_red_zone: bool,
     pub flavor: Flavor,
 }
 

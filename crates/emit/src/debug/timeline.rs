@@ -211,7 +211,8 @@ impl<'a> Walker<'a> {
     /// gdb works out an entry value in the frame above, which for an inlined call is the wrong one. And where it
     /// cannot work one out, it drops the variable's other pieces too.
     fn describe(&self, variable: u32) -> Option<Ops> {
-        let ops = self.describe_with(variable, self.debug.variables[variable as usize].inlined_at.is_none())?;
+        let ops =
+            self.describe_with(variable, self.debug.variables[variable as usize].inlined_at.is_none())?;
         let is_at_risk =
             matches!(ops.last(), Some(Op::Piece(_))) && ops.iter().any(|op| matches!(op, Op::EntryValue(_)));
         is_at_risk.then(|| self.describe_with(variable, false)).flatten().or(Some(ops))
@@ -252,7 +253,8 @@ impl<'a> Walker<'a> {
                     if !site.is_tail || matches!(terms, [Operand::Imm(_)]) =>
                 {
                     site.arguments.extend(
-                        self.with_describer(!is_inlined, |describer| describer.compute(terms)).map(|ops| (reg, ops)),
+                        self.with_describer(!is_inlined, |describer| describer.compute(terms))
+                            .map(|ops| (reg, ops)),
                     )
                 }
                 _ => {}

@@ -135,6 +135,7 @@ pub static TARGET: Target = Target {
         padding: 0,
         return_address: LR,
         entry_frame_size: 0,
+        has_red_zone: false,
         flavor: Flavor::PLAIN,
     },
     machine: &machine::AArch64,

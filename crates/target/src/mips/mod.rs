@@ -132,6 +132,7 @@ const fn target(names: &'static [&'static str], isa: &'static Isa, machine: &'st
             padding: 0,
             return_address: RA,
             entry_frame_size: 0,
+            has_red_zone: false,
             flavor: Flavor {
                 flags: [FLAGS | FLAG_PIC, FLAGS],
                 preamble: [preamble!(""), preamble!("\t.option\tpic0\n")],

@@ -151,6 +151,7 @@ pub static TARGET: Target = Target {
         padding: 0xcc,
         return_address: RIP,
         entry_frame_size: 8,
+        has_red_zone: true,
         flavor: Flavor::PLAIN,
     },
     machine: &machine::X86,
