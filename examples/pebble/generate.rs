@@ -1,13 +1,19 @@
 //! From a checked tree to a mirlin module. The value of a struct is its address; every other value is a scalar.
 
+use super::describe::Describer;
 use super::syntax::*;
 use super::types::{Globals, Type};
-use mirlin::{Access, Block, Data, FunctionBuilder, FunctionId, Linkage, Module, Value, Variable};
+use mirlin::{
+    Access, Block, Data, DebugScope, FunctionBuilder, FunctionId, Linkage, Module, Value, Variable,
+};
 use std::collections::HashMap;
 
-pub fn generate(globals: &Globals, program: &Program) -> Result<Module> {
-    let mut unit =
-        Unit { globals, module: Module::new(globals.target), functions: HashMap::new(), strings: 0 };
+/// Given the name and folder of the `source`, this also makes debug information.
+pub fn generate(globals: &Globals, program: &Program, source: Option<[&str; 2]>) -> Result<Module> {
+    let mut module = Module::new(globals.target);
+    let describer = source.map(|source| Describer::new(&mut module.debug_info(), globals, source));
+    let describer = describer.transpose().map_err(|error| Pos { line: 1, column: 1 }.error(error))?;
+    let mut unit = Unit { globals, module, describer, functions: HashMap::new(), strings: 0 };
     for function in &program.functions {
         if let Some(body) = &function.body {
             unit.define(function, body).map_err(|error| function.name.pos.error(error))?;
@@ -20,6 +26,7 @@ pub fn generate(globals: &Globals, program: &Program) -> Result<Module> {
 struct Unit<'a> {
     globals: &'a Globals,
     module: Module,
+    describer: Option<Describer<'a>>,
     functions: HashMap<String, FunctionId>,
     strings: usize,
 }
@@ -43,14 +50,21 @@ impl Unit<'_> {
     }
 
     fn define(&mut self, function: &Function, body: &[Stmt]) -> mirlin::Result<()> {
-        let (globals, b) = (self.globals, FunctionBuilder::new(self.function(&function.name.text)?));
+        let (globals, mut b) = (self.globals, FunctionBuilder::new(self.function(&function.name.text)?));
         let prototype = &globals.functions[&function.name.text];
-        let mut generator = Generator { globals, unit: self, b, locals: Vec::new(), loops: Vec::new() };
-        generator.locate(function.name.pos);
+        let mut scope = None;
+        if let Some(describer) = &mut self.describer {
+            b.set_debug_function(
+                *scope.insert(describer.function(&mut self.module.debug_info(), &function.name)?),
+            );
+        }
+        let mut generator =
+            Generator { globals, unit: self, b, scope, locals: Vec::new(), loops: Vec::new() };
         for (index, (param, &ty)) in function.params.iter().zip(&prototype.params).enumerate() {
             let value = generator.b.param(index);
-            generator.declare_local(&param.name, ty, value);
+            generator.declare_local(&param.name, ty, value, Some(index as u32))?;
         }
+        generator.locate(function.name.pos)?;
         generator.block(body)?;
         let mut b = generator.b;
         if prototype.result == Type::Void {
@@ -80,13 +94,22 @@ struct Generator<'a, 'g> {
     globals: &'g Globals,
     unit: &'a mut Unit<'g>,
     b: FunctionBuilder,
+    /// With debug information, the scope that has every local that can be named here.
+    scope: Option<DebugScope>,
     locals: Vec<Place>,
     loops: Vec<Loop>,
 }
 
 impl Generator<'_, '_> {
-    fn locate(&mut self, pos: Pos) {
-        self.b.set_source_location(pos.line);
+    fn locate(&mut self, pos: Pos) -> mirlin::Result<()> {
+        match self.scope {
+            Some(scope) => {
+                let location = self.unit.module.debug_info().location(scope, pos.line, pos.column)?;
+                self.b.set_debug_location(location);
+            }
+            None => self.b.set_source_location(pos.line),
+        }
+        Ok(())
     }
 
     fn machine_type(&self, ty: Type) -> mirlin::Type {
@@ -102,14 +125,38 @@ impl Generator<'_, '_> {
         self.b.stack_object(shape.size(), shape.align())
     }
 
-    /// Makes the next local, for a parameter or a `let`.
-    fn declare_local(&mut self, name: &Name, ty: Type, value: Value) {
+    /// Makes the next local, for the parameter with that number or for a `let`.
+    fn declare_local(
+        &mut self,
+        name: &Name,
+        ty: Type,
+        value: Value,
+        param: Option<u32>,
+    ) -> mirlin::Result<()> {
         let place = match ty {
             Type::Struct(_) => Place::Memory(self.allocate(ty)),
             _ => Place::Variable(self.b.variable(&name.text, self.machine_type(ty))),
         };
         self.locals.push(place);
         self.write(place, ty, value);
+
+        let Some((describer, scope)) = self.unit.describer.as_mut().zip(self.scope.as_mut()) else {
+            return Ok(());
+        };
+        let mut info = self.unit.module.debug_info();
+        let ty = describer.ty(&mut info, ty)?;
+        let variable = match param {
+            Some(index) => info.parameter(*scope, index, &name.text, name.pos.line, ty)?,
+            None => {
+                *scope = info.block(*scope)?;
+                info.variable(*scope, &name.text, name.pos.line, ty)?
+            }
+        };
+        match place {
+            Place::Variable(kept) => self.b.debug_variable(variable, kept),
+            Place::Memory(address) => self.b.debug_declare(variable, address),
+        }
+        Ok(())
     }
 
     fn place(&mut self, expr: &Expr) -> mirlin::Result<Place> {
@@ -147,15 +194,16 @@ impl Generator<'_, '_> {
     }
 
     fn block(&mut self, body: &[Stmt]) -> mirlin::Result<()> {
-        body.iter().try_for_each(|stmt| self.statement(stmt))
+        let outer = self.scope;
+        body.iter().try_for_each(|stmt| self.statement(stmt)).map(|()| self.scope = outer)
     }
 
     fn statement(&mut self, stmt: &Stmt) -> mirlin::Result<()> {
-        self.locate(stmt.pos);
+        self.locate(stmt.pos)?;
         match &stmt.kind {
             StmtKind::Let { name, value, .. } => {
                 let initial = self.value(value)?;
-                self.declare_local(name, value.ty, initial);
+                self.declare_local(name, value.ty, initial, None)?;
             }
             StmtKind::Assign { place, value } => {
                 let (value, target) = (self.value(value)?, self.place(place)?);
@@ -240,7 +288,7 @@ impl Generator<'_, '_> {
     /// Evaluates the operands of `expr` from left to right. None can change another: assignment is a statement.
     fn operands(&mut self, expr: &Expr) -> mirlin::Result<Vec<Value>> {
         let values = expr.operands.iter().map(|operand| self.value(operand)).collect();
-        self.locate(expr.pos);
+        self.locate(expr.pos)?;
         values
     }
 

@@ -1,9 +1,11 @@
 //! Pebble, a small language on mirlin. `docs/tutorial.md` describes it and walks through this compiler.
 //!
 //! Text goes through `lexer`, `parser`, `check` and `generate` to become a module. This file writes the module as an
-//! object; `repl` runs it instead. `syntax` has the tree, and `types` the types and declarations.
+//! object; `repl` runs it instead. `syntax` has the tree, `types` the types and declarations, and
+//! `describe` their debug information.
 
 mod check;
+mod describe;
 mod generate;
 mod lexer;
 mod parser;
@@ -36,6 +38,9 @@ struct Args {
     /// How hard to optimise
     #[arg(short = 'O', default_value = "2", value_parser = ["0", "2"])]
     level: String,
+    /// Make debug information, and in the REPL hand it to gdb
+    #[arg(short = 'g')]
+    debug: bool,
     /// Run mirlin's verifier after each pass
     #[arg(long)]
     verify: bool,
@@ -53,23 +58,25 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     options.opt_level = if args.level == "0" { OptLevel::O0 } else { OptLevel::O2 };
     options.verify = args.verify;
     let Some((file, output)) = args.file.zip(args.output) else {
-        return Ok(if repl::run(options)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        return Ok(if repl::run(options, args.debug)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     };
     let target = args.target.map_or_else(Target::host, Ok)?;
     let source = fs::read(&file).map_err(|error| format!("{}: {error}", file.display()))?;
-    let module = translate(&source, target).map_err(|error| error.in_file(file.display()))?;
+    let (name, folder) = (file.to_string_lossy(), std::env::current_dir()?.display().to_string());
+    let module = translate(&source, target, args.debug.then_some([&name, &folder]));
+    let module = module.map_err(|error| error.in_file(file.display()))?;
     let object = Compiler::new(options)?.compile(&module, Format::Object)?;
     write_whole(&output, &object).map_err(|error| format!("{}: {error}", output.display()))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn translate(source: &[u8], target: Target) -> syntax::Result<Module> {
+fn translate(source: &[u8], target: Target, path: Option<[&str; 2]>) -> syntax::Result<Module> {
     let lines = (1..).zip(source.split(|&byte| byte == b'\n'));
     let tokens = lines.flat_map(|(number, line)| lexer::lex(number, line)).collect();
     let mut program = parser::Parser::new(tokens).program()?;
     let mut globals = types::Globals::new(target);
     check::check(&mut globals, &mut program)?;
-    generate::generate(&globals, &program)
+    generate::generate(&globals, &program, path)
 }
 
 /// Writes all of an object or none of it, and never over a source file or a device.

@@ -16,10 +16,15 @@ unsafe extern "C" {
 }
 
 /// Runs until the input ends, and tells whether every entry was sound.
-pub fn run(options: Options) -> std::result::Result<bool, Box<dyn std::error::Error>> {
-    let mut repl =
-        Repl { jit: Jit::new(options)?, globals: Globals::new(Target::host()?), owners: HashMap::new() };
+pub fn run(options: Options, debug: bool) -> std::result::Result<bool, Box<dyn std::error::Error>> {
+    let mut repl = Repl {
+        jit: Jit::new(options)?,
+        globals: Globals::new(Target::host()?),
+        owners: HashMap::new(),
+        debug,
+    };
     repl.jit.set_redefinable(true);
+    repl.jit.set_debugger(debug);
     let (mut lines, mut is_sound) = ((1..).zip(io::stdin().lock().split(b'\n')), true);
     while let Some(tokens) = read_entry(&mut lines)? {
         match repl.enter(tokens) {
@@ -57,6 +62,7 @@ struct Repl {
     globals: Globals,
     /// The module that has each function's latest definition.
     owners: HashMap<String, ModuleId>,
+    debug: bool,
 }
 
 impl Repl {
@@ -65,7 +71,7 @@ impl Repl {
         let (pos, mut globals) = (tokens[0].0, self.globals.clone());
         let mut program = Parser::new(tokens).entry()?;
         check(&mut globals, &mut program)?;
-        let module = generate(&globals, &program)?;
+        let module = generate(&globals, &program, self.debug.then_some(["<stdin>", "."]))?;
         let loaded = self.jit.load(&module).map_err(|error| pos.error(error))?;
         self.globals = globals;
         let outcome = match &program.functions[..] {

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 const MAX_STRUCT_SIZE: u64 = 1 << 16;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Type {
     /// The result of a function that returns nothing.
     Void,

@@ -29,6 +29,7 @@ fn main() -> ExitCode {
         nesting_is_limited,
         the_repl_redefines_and_survives_errors,
         the_repl_frees_what_it_is_done_with,
+        gdb_shows_objects_and_the_repl,
         the_tutorial_is_current
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -101,6 +102,11 @@ fn programs_run_on_every_target() {
             run(pebble(folder.path()).arg(in_repository(program)).args(flags));
             let inputs: Vec<_> = [object.as_path()].into_iter().chain(driver).collect();
             assert_eq!(run(&mut machine.link(&inputs, &[])), expected, "{program} {flags:?}");
+
+            let code = section(&fs::read(&object).unwrap(), ".text");
+            run(pebble(folder.path()).arg(in_repository(program)).args(flags).arg("-g"));
+            run(tool("llvm-dwarfdump-22").arg("--verify").arg(&object));
+            assert!(section(&fs::read(&object).unwrap(), ".text") == code, "{program} {flags:?}");
         }
     }
 }
@@ -220,6 +226,51 @@ fn the_repl_frees_what_it_is_done_with() {
     let output = repl("-O0", &format!("{start}{rounds}{rounds}"));
     let pages: Vec<i32> = output.lines().map(|line| line.parse().unwrap()).collect();
     assert!(pages[0] > 0 && pages[1] - pages[0] < 250, "{pages:?}");
+}
+
+fn gdb_shows_objects_and_the_repl() {
+    let session = [
+        ("backtrace", "#0  walk (line=..., turns=2, loud=true) at FILE:10"),
+        ("", " in main () at FILE:20"),
+        ("print total", "= 3"),
+        ("continue", "walk (line=..., turns=1, loud=true) at FILE:10"),
+        ("print total", "= 1.5"),
+        ("print line", "= {from = {x = 1.5, y = -2}, to = {x = 0.25, y = 43}, name = 0x"),
+        ("", "\"first\"}"),
+        ("ptype walk", "= i64 (struct Line, i32, bool)"),
+        ("continue", "FILE:14"),
+        ("info locals", "\nturns = -4999999957\ntotal = -5000000000\n"),
+        ("up", "FILE:20"),
+        ("print line.to", "= {x = 0.25, y = 40}"),
+        ("continue", "exited normally"),
+    ];
+    let (folder, source) = (scratch(), read("tests/pebble/debugged.peb"));
+    fs::write(folder.path().join("in.peb"), &source).unwrap();
+    fs::write(folder.path().join("typed"), source + "main();").unwrap();
+    for level in LEVELS {
+        run(pebble(folder.path()).args(["-g", level, "in.peb", "-o", "out.o"]));
+        X86_64.link(&[&folder.path().join("out.o")], &[]);
+        let routes = [
+            ("in.peb", "out.exe".into(), "run".to_owned()),
+            ("./<stdin>", std::env::current_exe().unwrap(), format!("run -g --verify {level} < typed")),
+        ];
+        for (shown, program, start) in routes {
+            let file = shown.trim_start_matches("./");
+            let breakpoints = [10, 14].map(|line| format!("break -source {file} -line {line}"));
+            let setup = ["set debuginfod enabled off", "set breakpoint pending on", "set language c"];
+            let commands =
+                setup.into_iter().chain([&breakpoints[0], &breakpoints[1], &start].map(String::as_str));
+            let commands =
+                commands.chain(session.iter().map(|step| step.0).filter(|command| !command.is_empty()));
+            let mut gdb = tool("gdb-multiarch");
+            gdb.env(BE_PEBBLE, "1").current_dir(&folder).args(["-batch", "-nx"]);
+            let output = run(gdb.args(commands.flat_map(|command| ["-ex", command])).arg(program));
+            session.iter().fold(output.as_str(), |rest, (_, expected)| {
+                let found = rest.split_once(&expected.replace("FILE", shown));
+                found.unwrap_or_else(|| panic!("{level}: no {expected:?} in its place in:\n{output}")).1
+            });
+        }
+    }
 }
 
 fn the_tutorial_is_current() {
