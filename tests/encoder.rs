@@ -31,7 +31,10 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
         "TLS_CALL64 LOAD_TLS_OFFSET CAS_LOOPB CAS_LOOPH CAS_LOOPW CAS_LOOPX BccFar CAS_LOOP SETUP_GP LONG_BRANCH",
         "it is ours",
     ),
-    ("STACK_PROBE FLD32m FLD64m FLD80m FSTP32m FSTP64m FSTP80m FADDP FSUBP FMULP FDIVP", "it is ours"),
+    (
+        "SET_JUMP LONG_JUMP STACK_PROBE FLD32m FLD64m FLD80m FSTP32m FSTP64m FSTP80m FADDP FSUBP FMULP FDIVP",
+        "it is ours",
+    ),
     ("TLSDESC_CALLSEQ", "llc needs a symbol that is thread-local"),
     ("CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),
 ];

@@ -36,6 +36,11 @@ pub(crate) trait Convention: Sync {
 
     fn emit_return(&self, legalizer: &mut Legalizer<'_>, registers: &[Operand]);
 
+    /// `G_SETJMP` or `G_LONGJMP`, which clang has for some targets. Returns false if this is not one of them.
+    fn nonlocal_jump(&self, _: &mut Legalizer<'_>, _: Inst) -> bool {
+        false
+    }
+
     /// The fields of a new `va_list`, given the addresses of the saved registers and of the first extra argument
     /// on the stack. All the integer argument registers have a place at `saved`, and then all the float ones.
     fn va_list(&self, legalizer: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg>;

@@ -179,6 +179,7 @@ impl Legalizer<'_> {
                 self.lower_stack(inst)
             }
             G_RESUME => self.resume(inst),
+            G_SETJMP | G_LONGJMP => self.rules.convention.nonlocal_jump(self, inst),
             G_FREEZE => self.replace(inst, self.func.reg(inst, 1)),
             G_BITCAST | G_MERGE_VALUES | G_UNMERGE_VALUES => self.lower_regrouping(inst),
             _ if accesses_memory => self.lower_access(inst),

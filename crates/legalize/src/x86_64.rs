@@ -5,8 +5,10 @@ use crate::rules::{POINTER, Rule, S128, SCALAR, rule};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::x86_64::insts::{CALL64pcrel32, CALL64r, RET, TAILJMPd64, TAILJMPr64};
-use mirlin_target::x86_64::regs::EAX;
+use mirlin_target::x86_64::insts::{
+    CALL64pcrel32, CALL64r, LONG_JUMP, RET, SET_JUMP, TAILJMPd64, TAILJMPr64,
+};
+use mirlin_target::x86_64::regs::{EAX, RDI};
 use mirlin_target::x86_64::{VA_INT_BYTES, flag};
 
 pub(crate) fn rules() -> Vec<Rule> {
@@ -41,6 +43,21 @@ impl Convention for SystemV {
         let mut operands = Operands::from_slice(operands![0]);
         operands.extend_from_slice(registers);
         l.func.insert(l.at, RET, &operands);
+    }
+
+    // The jump restores only the frame and stack pointers, so the function takes every other register for lost.
+    fn nonlocal_jump(&self, l: &mut Legalizer<'_>, inst: Inst) -> bool {
+        l.inst(COPY, operands![RDI, l.func.reg(inst, l.func.num_defs(inst))]);
+        if l.func.opcode(inst) == G_LONGJMP {
+            l.inst(LONG_JUMP, &[]);
+            return true;
+        }
+        (l.func.frame.exposes_returns_twice, l.func.frame.keeps_frame_pointer) = (true, true);
+        let lost = l.cx.target.abi.callee_saved.iter().chain([&EAX]).map(|&reg| Operand::ImplicitDef(reg));
+        l.inst(SET_JUMP, &[Operand::RegMask(0)].into_iter().chain(lost).collect::<Operands>());
+        let code = l.raw(COPY, Type::S32, operands![EAX]);
+        let code = l.resize(G_ZEXT, code, l.func.ty(l.func.reg(inst, 0)));
+        l.replace(inst, code)
     }
 
     fn va_list(&self, l: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg> {

@@ -14,6 +14,8 @@ pub(crate) struct Passing {
     in_register: bool,
     stack_align: Option<u64>,
     pub align: Option<u64>,
+    /// What an operand of inline assembly points to.
+    pub element: Option<Ty>,
     /// The callee does not read what it points to, so a store before the call may have been dropped.
     pub is_unread: bool,
 }
@@ -37,7 +39,6 @@ impl Passing {
             | "dereferenceable_or_null"
             | "range"
             | "nofpclass"
-            | "elementtype"
             | "dead_on_return" => {
                 if lexer.peek() == b'(' {
                     // A range is written half open, so its brackets need not match in kind.
@@ -64,9 +65,10 @@ impl Passing {
                 self.stack_align = Some(lexer.alignment()?);
                 lexer.expect(b')')?;
             }
-            "byval" => {
+            word @ ("byval" | "elementtype") => {
                 lexer.expect(b'(')?;
-                self.by_value = Some(types.parse(lexer)?);
+                *(if word == "byval" { &mut self.by_value } else { &mut self.element }) =
+                    Some(types.parse(lexer)?);
                 lexer.expect(b')')?;
             }
             "sret" => {

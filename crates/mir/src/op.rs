@@ -151,6 +151,8 @@ opcodes! {
     G_LANDINGPAD (P0, I1) = ();
     G_RESUME () = (P0) TERMINATOR | BARRIER;
     G_FRAME_ADDRESS G_RETURN_ADDRESS (P0) = (IMM) EFFECT;
+    G_SETJMP (I0) = (P1) EFFECT;
+    G_LONGJMP () = (P0) EFFECT;
 }
 
 pub(crate) static TABLE: [InstDesc; FIRST_TARGET as usize] = {

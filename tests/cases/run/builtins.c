@@ -7,6 +7,14 @@
 __attribute__((noinline)) static char *where_from(void) { __asm__ volatile(""); return __builtin_return_address(0); }
 __attribute__((noinline)) static char *frame(void) { return __builtin_frame_address(0); }
 
+#ifdef __x86_64__
+static void *buffer[5];
+__attribute__((noinline)) static void jump(void) { __asm__ volatile("" ::"r"(1), "r"(2)); __builtin_longjmp(buffer, 1); }
+__attribute__((noinline)) static int survives(int kept) { return __builtin_setjmp(buffer) ? kept : (jump(), 0); }
+#else
+static int survives(int kept) { return kept; }
+#endif
+
 int main(void) {
   long long wide = -5, copy;
   double real = 2.5;
@@ -14,6 +22,9 @@ int main(void) {
   __asm__("" : "=r"(copy) : "0"(wide));
   __asm__ volatile("" : "+r"(in_memory), "+m"(real) : "r"(&wide) : "memory");
   __asm__ volatile("/* %0 */" : "=g"(other) : "0"(in_memory));
+  struct { int low, guard; } narrow = {0, 1};
+  __asm__ volatile("" : "=g"(narrow.low) : "0"((long)-2));
+  CHECK(narrow.low == -2 && narrow.guard == 1);
   CHECK(copy == -5 && real == 2.5 && in_memory == 9 && other == 9);
 
   char *first = where_from(), *second = where_from();
@@ -23,6 +34,7 @@ int main(void) {
   volatile double x = 6.5, nan = NAN;
   volatile int three = 3;
   double whole;
+  CHECK(survives(three) + three == 6);
   CHECK(__builtin_powi(x, three) == 274.625 && __builtin_powil(x, -three) < 0.004L);
   CHECK(__builtin_frexp(x, &other) == 0.8125 && other == 3);
   CHECK(__builtin_modf(-x, &whole) == -0.5 && whole == -6);

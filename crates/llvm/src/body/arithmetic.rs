@@ -116,7 +116,7 @@ impl Body<'_, '_> {
         Ok(self.gather(value.ty, &inputs))
     }
 
-    fn cast(&mut self, opcode: Opcode) -> Result<Value> {
+    pub(super) fn cast(&mut self, opcode: Opcode) -> Result<Value> {
         let (from, value) = self.typed_reg()?;
         self.lexer.expect_word("to")?;
         let to = self.parse_type()?;

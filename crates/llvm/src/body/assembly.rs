@@ -27,9 +27,10 @@ impl Body<'_, '_> {
         let constraints =
             self.lexer.raw_string()?.split(',').filter(|text| !text.is_empty() && !text.starts_with('~'));
         let (outputs, inputs): (Vec<_>, Vec<_>) = constraints.partition(|text| text.starts_with('='));
-        let mut args = Vec::new();
-        self.arguments(|body, value, _| {
+        let (mut args, mut elements) = (Vec::new(), Vec::new());
+        self.arguments(|body, value, passing| {
             args.extend(body.regs(value));
+            elements.resize(args.len(), passing.element);
             Ok(())
         })?;
         self.call_attributes()?;
@@ -42,7 +43,7 @@ impl Body<'_, '_> {
         }
         args.iter().for_each(|&arg| self.inst(FAKE_USE, operands![arg]));
         self.inst(G_FENCE, operands![Ordering::SeqCst.code(), 0]);
-        let (mut pointers, mut regs) = (args.iter(), Vec::new());
+        let (mut pointers, mut regs) = (args.iter().zip(elements), Vec::new());
         for (index, output) in outputs.iter().enumerate() {
             let register = output.trim_start_matches(['=', '&', '*']);
             let shares = |input: &&str| {
@@ -50,19 +51,23 @@ impl Body<'_, '_> {
                     || *input == register && input.starts_with('{')
             };
             let source = inputs.iter().position(shares).map(|input| args[indirect + input]);
-            match (output.contains('*').then(|| pointers.next()).flatten(), source) {
-                (Some(&pointer), Some(source)) => {
-                    self.store_part(source, pointer, 0, MemAccess::store(Type::NONE, 1))
+            match output.contains('*').then(|| pointers.next()).flatten() {
+                None => regs.push(self.output(source, result[regs.len()].0)),
+                Some(_) if source.is_none() => {}
+                Some((&pointer, element)) => {
+                    let value = self.output(source, element.unwrap_or(Ty::Void).reg()?);
+                    self.store_part(value, pointer, 0, MemAccess::store(Type::NONE, 1));
                 }
-                (Some(_), None) => {}
-                (None, Some(source)) => {
-                    let (ty, bits) = (result[regs.len()].0, self.as_scalar(source));
-                    let bits = self.resize(G_ANYEXT, bits, Type::scalar(ty.bits()));
-                    regs.push(self.reinterpret(bits, ty));
-                }
-                (None, None) => regs.push(self.value(G_IMPLICIT_DEF, result[regs.len()].0, &[])),
             }
         }
         Ok((ty != Ty::Void).then(|| self.gather(ty, &regs)))
+    }
+
+    /// What a `ty` is in a register that held `source`.
+    fn output(&mut self, source: Option<Reg>, ty: Type) -> Reg {
+        let Some(source) = source else { return self.value(G_IMPLICIT_DEF, ty, &[]) };
+        let bits = self.as_scalar(source);
+        let bits = self.resize(G_ANYEXT, bits, Type::scalar(ty.bits()));
+        self.reinterpret(bits, ty)
     }
 }

@@ -143,6 +143,11 @@ impl<'a> Body<'_, 'a> {
         if self.lexer.eat_word("zeroinitializer") {
             return Ok(Argument { term: 0.into(), local: None, ty });
         }
+        if self.lexer.peek_word() == "bitcast" || ty.is_vector() && self.lexer.peek_word() == "getelementptr"
+        {
+            while !self.lexer.word().is_empty() {}
+            return self.lexer.skip_group().map(|()| UNKNOWN);
+        }
         if self.types.count(parsed) > 0 || matches!(parsed, Ty::Aggregate(_)) {
             let mut unused = Data::new(self.func.symbol, false);
             return self.constants().initializer(parsed, &mut unused).map(|()| UNKNOWN);

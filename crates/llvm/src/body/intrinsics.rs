@@ -60,6 +60,8 @@ const DIRECT: &[(&str, Opcode)] = &[
     ("stackrestore", G_STACKRESTORE),
     ("va_start", G_VASTART),
     ("trap", G_TRAP),
+    ("eh.sjlj.setjmp", G_SETJMP),
+    ("eh.sjlj.longjmp", G_LONGJMP),
 ];
 
 /// A name without `llvm.` and without the types at its end: `llvm.memcpy.p0.p0.i64` gives `memcpy`.
@@ -109,7 +111,7 @@ impl Body<'_, '_> {
         }
         let unsupported =
             |body: &Self| body.lexer.error_at(start, format!("the intrinsic '{name}' is not supported yet"));
-        if base.starts_with("experimental.") || base.starts_with("dbg.") {
+        if base.starts_with("experimental.") && base != "experimental.cttz.elts" || base.starts_with("dbg.") {
             return Err(unsupported(self));
         }
         let (mut args, mut aligns) = (SmallVec::<[Reg; 4]>::new(), SmallVec::<[u64; 4]>::new());
@@ -201,6 +203,18 @@ impl Body<'_, '_> {
                     self.select(is_nan, other, own)
                 });
                 self.binary(if name == "minimumnum" { G_FMINIMUM } else { G_FMAXIMUM }, a, b)
+            }
+            ("experimental.cttz.elts", &[vector, _]) => {
+                let shape = self.ty(vector);
+                let mut first = self.constant(ty, shape.lanes().into());
+                for lane in (0..shape.lanes()).rev() {
+                    let index = self.constant(Type::S32, lane.into());
+                    let value = self.value(G_EXTRACT_VECTOR_ELT, shape.element(), operands![vector, index]);
+                    let (is_set, index) =
+                        (self.icmp_imm(IntPredicate::Ne, value, 0), self.constant(ty, lane.into()));
+                    first = self.select(is_set, index, first);
+                }
+                first
             }
             ("frameaddress", &[depth]) => {
                 self.value(G_FRAME_ADDRESS, ty, operands![self.func.constant_value(depth)?])

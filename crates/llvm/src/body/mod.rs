@@ -262,9 +262,9 @@ impl<'a> Body<'_, 'a> {
         let result = self.define_fresh(name, ty)?;
         // Constants go in the entry block, which dominates every predecessor.
         let entry = self.func.layout[0];
-let invoke = self.func.unwind_of(entry).and_then(|unwind| self.func.unwinding_call(unwind));
-let in_entry = invoke.map_or(self.func.before_terminators(entry), |call| self.func.before(call));
-let here = std::mem::replace(&mut self.at, in_entry);
+        let invoke = self.func.unwind_of(entry).and_then(|unwind| self.func.unwinding_call(unwind));
+        let in_entry = invoke.map_or(self.func.before_terminators(entry), |call| self.func.before(call));
+        let here = std::mem::replace(&mut self.at, in_entry);
         let mut inputs: smallvec::SmallVec<[(Value, Block); 4]> = smallvec::SmallVec::new();
         let mut more = self.lexer.peek() == b'[';
         while more {

@@ -303,6 +303,9 @@ impl<'a> Body<'_, 'a> {
             return self.aggregate_constant(ty);
         }
         let reg_ty = ty.reg()?;
+        if self.lexer.rest().starts_with(b"bitcast") || reg_ty.is_vector() && self.lexer.peek() == b'g' {
+            return self.expression_as_instruction(ty);
+        }
         if !reg_ty.is_vector() {
             let scalar = self.constants().scalar(ty)?;
             return Ok(Value::new(ty, self.materialize(ty, reg_ty, &scalar)));
@@ -311,6 +314,24 @@ impl<'a> Body<'_, 'a> {
         let lanes: Vec<_> =
             lanes.iter().map(|lane| self.materialize(ty, reg_ty.element(), lane).into()).collect();
         Ok(Value::new(ty, self.value(G_BUILD_VECTOR, reg_ty, &lanes)))
+    }
+
+    /// A constant expression that may have vectors in it.
+    fn expression_as_instruction(&mut self, ty: Ty) -> Result<Value> {
+        let is_cast = self.lexer.eat_word("bitcast");
+        if !is_cast {
+            self.lexer.expect_word("getelementptr")?;
+        }
+        self.skip_flags();
+        self.lexer.expect(b'(').and_then(|()| self.lexer.descend())?;
+        let value = if is_cast { self.cast(G_BITCAST)? } else { self.element_address()? };
+        self.lexer.ascend();
+        self.lexer.expect(b')')?;
+        if value.ty == ty {
+            Ok(value)
+        } else {
+            Err(Error::new("the expression does not have the type given"))
+        }
     }
 
     fn aggregate_constant(&mut self, ty: Ty) -> Result<Value> {

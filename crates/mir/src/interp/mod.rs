@@ -141,7 +141,7 @@ impl<'a> Interpreter<'a> {
                 }
                 _ if func.is_record(inst) => Vec::new(),
                 UNWIND | FAKE_USE => Vec::new(),
-                G_RESUME | G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
+                G_RESUME | G_FRAME_ADDRESS | G_RETURN_ADDRESS | G_SETJMP | G_LONGJMP => {
                     return Err(Error::new("this needs machine frames, which the interpreter does not have"));
                 }
                 G_TRAP => return Err(Error::new("trap")),

@@ -4,7 +4,7 @@ use super::encoding::{Encoding, Field};
 use super::regs::*;
 use super::{flag, insts};
 use crate::{Code, RelocKind};
-use mirlin_mir::{Error, Function, Inst, Operand, PhysReg, Result, sign_extend};
+use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, sign_extend};
 use object::elf;
 
 /// The index of an instruction's row in the target's tables.
@@ -117,6 +117,13 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// The rows that are several instructions. The probe's bytes end before its immediate.
+const SEQUENCES: [(Opcode, &[u8]); 3] = [
+    (insts::SET_JUMP, b"\x48\x8d\x05\x08\0\0\0\x48\x89\x47\x08\x31\xc0\xeb\x05\xb8\x01\0\0\0"),
+    (insts::LONG_JUMP, b"\x48\x8b\x2f\x48\x8b\x67\x10\xff\x67\x08"),
+    (insts::STACK_PROBE, b"\x45\x31\xdb\x49\x81\xeb\0\x10\0\0\x46\x84\x1c\x1c\x49\x81\xfb"),
+];
+
 pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
     let operands = func.operands(inst);
     if func.opcode(inst) == insts::TLS_CALL64 {
@@ -130,11 +137,11 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
         return branch_target(code, operands[1], 4);
     }
 
-    if func.opcode(inst) == insts::STACK_PROBE {
-        code.bytes.extend([
-            0x45, 0x31, 0xdb, 0x49, 0x81, 0xeb, 0, 0x10, 0, 0, 0x46, 0x84, 0x1c, 0x1c, 0x49, 0x81, 0xfb,
-        ]);
-        code.bytes.extend((func.imm(inst, 0) as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
+    if let Some(&(opcode, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == func.opcode(inst)) {
+        code.bytes.extend(bytes);
+        if opcode == insts::STACK_PROBE {
+            code.bytes.extend((func.imm(inst, 0) as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
+        }
         return Ok(());
     }
     let encoding = &insts::ENCODINGS[row(func, inst)?];

@@ -1,4 +1,4 @@
-//! The instruction table. Names and operand order are LLVM's, except for `TLS_CALL64`, `STACK_PROBE` and x87's.
+//! The instruction table. Names and operand order are LLVM's, except for the sequences and x87's.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects.
 //! In the assembly, `{n}` is the nth slot; a bare mnemonic is followed by its operands in AT&T order.
@@ -44,6 +44,9 @@ const UPDATE: Effects = FLAGS.and(LOAD).and(STORE);
 const BY_CL: Effects = Effects::regs(&[CL], &[EFLAGS]);
 const STACK: Effects = Effects::regs(&[RSP], &[RSP]);
 const PROBES: Effects = Effects::regs(&[RSP], &[R11, EFLAGS]).and(EFFECT);
+/// Takes a buffer that has a frame pointer, an address to go on at, and a stack pointer.
+const NONLOCAL: Effects = Effects::regs(&[regs::RDI], &[]).and(EFFECT);
+const RETURNS_TWICE: Effects = NONLOCAL.and(Effects::of(Traits::CALL));
 const ROUNDS: Effects = Effects::regs(&[MXCSR], &[]);
 const COMPARES: Effects = Effects::regs(&[MXCSR], &[EFLAGS]);
 const MULTIPLY32: Effects = Effects::regs(&[EAX], &[EAX, EDX, EFLAGS]);
@@ -322,6 +325,8 @@ instructions! {
     ADJCALLSTACKDOWN64 ""                       () = (SIZE, SIZE, SIZE)      ""                         CALL_FRAME;
     ADJCALLSTACKUP64 ""                       () = (SIZE, SIZE)            ""                         CALL_FRAME;
     TLS_CALL64       "data16 leaq {0}@TLSGD(%rip), %rdi; .short 0x6666; rex64 callq {1}" () = (SYMBOL, SYMBOL)        ""                         CALL;
+    SET_JUMP         "leaq 1f(%rip), %rax; movq %rax, 8(%rdi); xorl %eax, %eax; jmp 2f; 1: movl $1, %eax; 2:" () = () "" RETURNS_TWICE;
+    LONG_JUMP        "movq (%rdi), %rbp; movq 16(%rdi), %rsp; jmpq *8(%rdi)" () = () ""               NONLOCAL;
     STACK_PROBE      "xorl %r11d, %r11d; subq $4096, %r11; testb %r11b, (%rsp,%r11); cmpq {0}, %r11; jg .-18" () = (DEPTH) "" PROBES;
 
     // x87. Its registers are not tracked: these stay in order, and leave its stack empty but for a function's results.
