@@ -1,8 +1,8 @@
-//! How two analyses grow: the time of each for a function of some size, and for one ten times as large.
+//! How two analyses grow: the time of each for functions that are each ten times as large as the last.
 
 use mirlin::*;
 
-const SIZES: [usize; 2] = [5_000, 50_000];
+const SIZES: [usize; 3] = [500, 5_000, 50_000];
 const RUNS: usize = 3;
 
 /// How the arms of each step of a function go on.
@@ -81,14 +81,16 @@ fn time(module: &Module, pass: &str) -> Result<f64> {
 
 fn main() -> Result<()> {
     println!(
-        "| Control flow | Pass | {} steps | {} steps | Ratio |\n|---|---|---|---|---|",
-        SIZES[0], SIZES[1]
+        "| Control flow | Pass | {} |\n|---|---|---|---|---|",
+        SIZES.map(|size| format!("{size} steps")).join(" | ")
     );
     for flow in [Flow::Diamonds, Flow::Loop, Flow::EarlyExits, Flow::Nested] {
-        let (small, large) = (module(flow, SIZES[0])?, module(flow, SIZES[1])?);
+        let modules = SIZES.into_iter().map(|size| module(flow, size)).collect::<Result<Vec<_>>>()?;
         for pass in ["phi-synthesis", "assignment-tracking"] {
-            let (small, large) = (time(&small, pass)?, time(&large, pass)?);
-            println!("| {flow:?} | `{pass}` | {small:.1} ms | {large:.1} ms | {:.1}x |", large / small);
+            let times = modules.iter().map(|module| time(module, pass)).collect::<Result<Vec<_>>>()?;
+            let later =
+                times.windows(2).map(|pair| format!(" {:.1} ms, {:.1}x |", pair[1], pair[1] / pair[0]));
+            println!("| {flow:?} | `{pass}` | {:.2} ms |{}", times[0], later.collect::<String>());
         }
     }
     Ok(())

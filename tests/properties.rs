@@ -23,28 +23,6 @@ const FLOAT_BINARY: &str =
     "G_FADD G_FSUB G_FMUL G_FDIV G_FREM G_FMINNUM G_FMAXNUM G_FMINIMUM G_FMAXIMUM G_FCOPYSIGN";
 const FLOAT_UNARY: &str = "G_FNEG G_FABS G_FSQRT G_FFLOOR G_FCEIL G_FRINT G_INTRINSIC_TRUNC G_INTRINSIC_ROUND G_INTRINSIC_ROUNDEVEN";
 
-/// For `programs/suite.c`, since C has no 128-bit integers on a 32-bit target.
-const CALL: &str = "---
-name: call
-signature: '(ptr) -> ()'
-body: |
-  bb.0:
-    %p:_(p0) = G_PARAMS
-    %all:_(<4 x s128>) = G_LOAD %p :: (load (<4 x s128>), align 16)
-    %index:_(s128), %a:_(s128), %b:_(s128), %c:_(s128) = G_UNMERGE_VALUES %all
-    %number:_(sWORD) = G_TRUNC %index
-    %bits:_(sWORD) = G_CONSTANT iWORD WORD
-    %eight:_(sWORD) = G_CONSTANT iWORD 8
-    %size:_(sWORD) = G_UDIV %bits, %eight
-    %offset:_(sWORD) = G_MUL %number, %size
-    %table:_(p0) = G_GLOBAL_VALUE @functions
-    %entry:_(p0) = G_PTR_ADD %table, %offset
-    %f:_(p0) = G_LOAD %entry :: (load (p0))
-    %r:_(s128) = G_CALL %f, (i128, i128, i128) -> (i128), %a, %b, %c
-    G_STORE %r, %p :: (store (s128))
-    G_RETURN
-";
-
 /// Functions of three inputs of one type, as MIR text, with the inputs to try on each.
 struct Suite {
     ty: String,
@@ -237,11 +215,7 @@ impl Suite {
     }
 
     fn module(&self, machine: &Machine) -> Module {
-        let entries: Vec<_> = (0..self.functions.len()).map(|index| format!("ptr @f{index}")).collect();
-        let call = CALL.replace("WORD", &machine.target().word().bits().to_string());
-        let text =
-            format!("data: [{{ name: functions, contents: '{}' }}]\n{}{call}", entries.join(", "), self.text);
-        Module::parse(&Text::mir(&self.ty, &text).for_target(machine.target())).unwrap()
+        suite::module(machine, &self.text, self.functions.len())
     }
 
     /// Runs in the JIT, and as an object on each other machine that `includes` says.
@@ -254,11 +228,7 @@ impl Suite {
             }
             let module = self.module(machine);
             for level in [OptLevel::O0, OptLevel::O2] {
-                let results = if machine.is_host() {
-                    in_jit(&module, level, &cases)
-                } else {
-                    in_object(machine, &module, level, &cases)
-                };
+                let results = suite::results(machine, &module, level, &cases);
                 assert_eq!(results.len(), cases.len());
                 for (&[index, a, b, c, expected], actual) in cases.iter().zip(results) {
                     let (triple, ty, body) = (machine.triple, &self.ty, &self.functions[index as usize].0);
@@ -270,31 +240,6 @@ impl Suite {
             }
         }
     }
-}
-
-#[allow(unsafe_code)]
-fn in_jit(module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
-    let mut jit = Jit::new(checked(level)).unwrap();
-    jit.load(module).unwrap();
-    let functions: *const extern "C" fn(u128, u128, u128) -> u128 = jit.address("functions").unwrap().cast();
-    // SAFETY: the table has an entry for every case, and all its functions have this signature.
-    cases.iter().map(|&[index, a, b, c, _]| unsafe { *functions.add(index as usize) }(a, b, c)).collect()
-}
-
-fn in_object(machine: &Machine, module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
-    let folder = scratch();
-    let in_order = |number: u128| if machine.is_big_endian() { number.swap_bytes() } else { number };
-    let [object, input] = ["suite.o", "cases"].map(|name| folder.path().join(name));
-    std::fs::write(&object, Compiler::new(checked(level)).unwrap().compile(module, Format::Object).unwrap())
-        .unwrap();
-    std::fs::write(
-        &input,
-        cases.as_flattened().iter().flat_map(|&number| in_order(number).to_le_bytes()).collect::<Vec<_>>(),
-    )
-    .unwrap();
-    let mut program = machine.link(&[&object, &in_repository("tests/programs/suite.c")], &[]);
-    let output = attempt(program.stdin(std::fs::File::open(input).unwrap()));
-    output.stdout.as_chunks().0.iter().map(|&bytes| in_order(u128::from_le_bytes(bytes))).collect()
 }
 
 fn integers(widths: impl IntoIterator<Item = u32>) {

@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 pub mod programs;
+pub mod suite;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

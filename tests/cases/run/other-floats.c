@@ -1,5 +1,4 @@
 // long double, _Float16 and __float128 as arguments and results, in registers and on the stack.
-// not interpreted: it calls no native function with these types.
 #include <stdarg.h>
 
 #ifdef __x86_64__
