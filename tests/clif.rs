@@ -364,7 +364,7 @@ fn damaged_text_is_an_error_with_a_place_or_still_compiles() {
 }
 
 #[test]
-fn atomics_of_64_bits_work_or_are_refused() {
+fn atomics_of_64_bits_work_on_every_target() {
     let text = "function %f(i64, i64, i64) -> i64 {
         ss0 = explicit_slot 8, align = 8
     block0(v0: i64, v1: i64, v2: i64):
@@ -380,13 +380,7 @@ fn atomics_of_64_bits_work_or_are_refused() {
     for (machine, level) in MACHINES.iter().flat_map(|machine| TIERS.map(|level| (machine, level))) {
         let text = text.replace("iptr", &machine.target().clif_config().pointer_type().to_string());
         let module = Module::parse(&Text::clif("in.clif", &text).for_target(machine.target())).unwrap();
-        if machine.is_mips() {
-            let error =
-                Compiler::new(support::checked(level)).unwrap().compile(&module, Format::Object).unwrap_err();
-            assert!(error.message().contains("atomic"), "{error}");
-        } else {
-            assert_eq!(calls.in_mirlin(machine, level, &module), [Some(1 << 40 | 6 << 50)]);
-        }
+        assert_eq!(calls.in_mirlin(machine, level, &module), [Some(1 << 40 | 6 << 50)]);
     }
 }
 

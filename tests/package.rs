@@ -22,7 +22,9 @@ fn only_the_feature_brings_in_cranelifts_compiler() {
 #[test]
 fn the_archives_hold_every_source_file() {
     let folder = scratch();
-    run(cargo("package --workspace --no-verify --allow-dirty").arg("--target-dir").arg(folder.path()));
+    run(cargo("package --workspace --exclude mirlin-fuzz --no-verify --allow-dirty")
+        .arg("--target-dir")
+        .arg(folder.path()));
     let crates = std::fs::read_dir(in_repository("crates")).unwrap().map(|entry| {
         let entry = entry.unwrap();
         (format!("mirlin-{}", entry.file_name().display()), entry.path())

@@ -17,7 +17,7 @@ fn survives_every_pass(machine: &Machine, text: Text<'_>, level: OptLevel) {
     let original = Module::parse(&text.for_target(machine.target())).unwrap();
     let contents = |object: Vec<u8>| {
         let has = |name: &&str| object::File::parse(&object[..]).unwrap().section_by_name(name).is_some();
-        [".text", ".debug_info", ".debug_line", ".debug_loclists"]
+        [".text", ".gcc_except_table", ".debug_info", ".debug_line", ".debug_loclists"]
             .into_iter()
             .filter(has)
             .map(|name| section(&object, name))
@@ -56,7 +56,7 @@ fn small_programs() {
     for folder in ["tests/cases/run", "tests/cases/faults"] {
         for path in std::fs::read_dir(in_repository(folder)).unwrap().map(|entry| entry.unwrap().path()) {
             for machine in MACHINES {
-                let is_c = path.extension().unwrap() == "c";
+                let is_c = matches!(path.extension().unwrap().to_str(), Some("c" | "cpp"));
                 let text = if is_c {
                     run(machine.clang("-O2").arg("-g").arg(&path).arg("-o-"))
                 } else {

@@ -171,7 +171,7 @@ impl Machine {
         run(tool(self.gcc)
             .args(inputs)
             .args(flags)
-            .args(["-Wl,--fatal-warnings", "-lm", "-lpthread", "-o"])
+            .args(["-Wl,--fatal-warnings", "-lm", "-lpthread", "-latomic", "-o"])
             .arg(&program));
         let mut command = tool("env");
         command.args(self.runner).arg(program);

@@ -139,7 +139,7 @@ impl Legalizer<'_> {
         if opcode == COPY {
             return self.copy(inst);
         }
-        if opcode == FAKE_USE && !whole {
+        if opcode == KEEP_ALIVE && !whole {
             return self.use_parts(inst);
         }
         if !self.func.is(inst, Traits::GENERIC) {
@@ -212,7 +212,7 @@ impl Legalizer<'_> {
         let mut leaves = Regs::new();
         self.func.erase(inst);
         self.flatten(self.func.reg(inst, 0), &mut leaves);
-        leaves.into_iter().for_each(|leaf| self.inst(FAKE_USE, operands![leaf]));
+        leaves.into_iter().for_each(|leaf| self.inst(KEEP_ALIVE, operands![leaf]));
     }
 
     fn copy(&mut self, inst: Inst) {

@@ -1,5 +1,5 @@
-//! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE`, `UNWIND`
-//! and the rows under "Debug records" and "Calls and switches". The interpreter defines what each means.
+//! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE`, `UNWIND`,
+//! `KEEP_ALIVE` and the rows under "Debug records" and "Calls and switches". The interpreter defines what each means.
 
 use crate::{Domain, InstDesc, Opcode, Slot, Traits};
 
@@ -55,7 +55,7 @@ opcodes! {
     CFI_INSTRUCTION () = (OTHER) EFFECT;
     UNREACHABLE () = () TERMINATOR | BARRIER;
     UNWIND () = (BLOCK, SYMBOL) TERMINATOR | VARIADIC;
-    FAKE_USE () = (OTHER) EFFECT | PSEUDO;
+    KEEP_ALIVE () = (OTHER) EFFECT | PSEUDO;
 
     // Debug records. They are gone before any pass that chooses code.
     DBG_VALUE DBG_DECLARE DBG_ASSIGN DBG_VARIABLE () = (OTHER, IMM, IMM) VARIADIC | PSEUDO;

@@ -89,7 +89,7 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
         (COPY, &[Operand::Phys(to), Operand::Phys(from), ..]) if to != from => {
             return machine.lower_copy(func, inst, to, from);
         }
-        (COPY | IMPLICIT_DEF | FAKE_USE, _) => {}
+        (COPY | IMPLICIT_DEF | KEEP_ALIVE, _) => {}
         _ if opcode == abi.call_frame_setup || opcode == abi.call_frame_destroy => {
             // With a fixed stack pointer, the bottom of the frame has room for the arguments of any call.
             let size = (func.imm(inst, 0) as u64).next_multiple_of(abi.stack_align);

@@ -1,5 +1,4 @@
 // Atomics that are wider than a pointer, or not aligned.
-// links: -latomic
 // not interpreted: it starts threads.
 #include <pthread.h>
 #include <stdlib.h>

@@ -41,7 +41,7 @@ impl Body<'_, '_> {
         if args.len() != indirect + inputs.len() || result.len() + indirect != outputs.len() {
             return Err(self.lexer.error_at(start, "the constraints do not match the operands"));
         }
-        args.iter().for_each(|&arg| self.inst(FAKE_USE, operands![arg]));
+        args.iter().for_each(|&arg| self.inst(KEEP_ALIVE, operands![arg]));
         self.inst(G_FENCE, operands![Ordering::SeqCst.code(), 0]);
         let (mut pointers, mut regs) = (args.iter().zip(elements), Vec::new());
         for (index, output) in outputs.iter().enumerate() {

@@ -140,7 +140,7 @@ impl<'a> Interpreter<'a> {
                     inputs
                 }
                 _ if func.is_record(inst) => Vec::new(),
-                UNWIND | FAKE_USE => Vec::new(),
+                UNWIND | KEEP_ALIVE => Vec::new(),
                 G_RESUME | G_FRAME_ADDRESS | G_RETURN_ADDRESS | G_SETJMP | G_LONGJMP => {
                     return Err(Error::new("this needs machine frames, which the interpreter does not have"));
                 }

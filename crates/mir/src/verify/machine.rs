@@ -75,7 +75,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             );
             require!(whole.reg().is_some() && part.reg().is_some(), "expected virtual registers");
         }
-        (op::FAKE_USE, _) => {
+        (op::KEEP_ALIVE, _) => {
             require!(matches!(operands[0], Operand::Reg(_) | Operand::Phys(_)), "expected a register")
         }
         (op::CFI_INSTRUCTION, _) => {
