@@ -54,10 +54,10 @@ pub fn scratch() -> tempfile::TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
-/// A command with a cap on its time and memory.
+/// A command with a cap on its time, its memory and the size of a file that it writes.
 pub fn tool(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new("timeout");
-    command.args(["600", "prlimit", "--data=8000000000", "--core=0"]).arg(program);
+    command.args(["600", "prlimit", "--data=8000000000", "--fsize=500000000", "--core=0"]).arg(program);
     command
 }
 

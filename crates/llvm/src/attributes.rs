@@ -62,7 +62,7 @@ impl Passing {
             }
             "alignstack" => {
                 lexer.expect(b'(')?;
-                self.stack_align = Some(lexer.alignment()?);
+                self.stack_align = Some(lexer.alignment(8)?);
                 lexer.expect(b')')?;
             }
             word @ ("byval" | "elementtype") => {

@@ -129,7 +129,7 @@ impl<'a> TopLevel<'a> {
         if lexer.eat_word("section") {
             data.section = Some(lexer.text()?);
         } else if lexer.eat_word("align") {
-            data.align = Some(lexer.alignment()?);
+            data.align = Some(lexer.alignment(Frame::MAX_SIZE.ilog2())?);
         } else if lexer.eat_word("comdat") {
             let mut name = data.name.as_str();
             if lexer.eat(b'(') {

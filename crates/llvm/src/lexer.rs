@@ -152,9 +152,11 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline]
-    pub fn alignment(&mut self) -> Result<u64> {
-        let valid = |align: &u64| align.is_power_of_two() && *align <= mirlin_mir::Frame::MAX_SIZE;
-        self.word_with("a power of two up to 2^30", |word| word.parse().ok().filter(valid))
+    /// A power of two up to 2^`most`.
+    pub fn alignment(&mut self, most: u32) -> Result<u64> {
+        let valid = |align: &u64| align.is_power_of_two() && *align <= 1 << most;
+        self.try_word(|word| word.parse().ok().filter(valid))
+            .ok_or_else(|| self.expected(&format!("a power of two up to 2^{most}")))
     }
 
     /// The text between double quotes, with its escapes as written.

@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 named! {
     /// Who can see a symbol, and what happens when several objects define it.
@@ -89,28 +89,34 @@ pub struct SymbolTable {
     pub nodes: Arc<Nodes>,
 }
 
+/// Every table begins as this one, and leaves it to find these names. That keeps a small module cheap.
+static HELPER_TABLE: LazyLock<SymbolTable> = LazyLock::new(|| {
+    let mut table =
+        SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default(), nodes: Arc::default() };
+    let math = op::MATH_FUNCTIONS
+        .iter()
+        .flat_map(|(_, name)| ["", "f", "l", "f128"].map(|suffix| format!("{name}{suffix}")));
+    HELPERS.split(' ').map(String::from).chain(math).for_each(|name| _ = table.add(&name));
+    table
+});
+
 impl Default for SymbolTable {
     fn default() -> SymbolTable {
-        let mut table =
-            SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default(), nodes: Arc::default() };
-        for name in HELPERS.split(' ') {
-            table.intern(name);
+        SymbolTable {
+            symbols: HELPER_TABLE.symbols.clone(),
+            by_name: FxHashMap::default(),
+            nodes: Arc::default(),
         }
-        for (_, name) in op::MATH_FUNCTIONS {
-            for suffix in ["", "f", "l", "f128"] {
-                table.intern(&format!("{name}{suffix}"));
-            }
-        }
-        table
     }
 }
 
 impl SymbolTable {
     /// The symbol with this name, made undeclared if there is none.
     pub fn intern(&mut self, name: &str) -> Symbol {
-        if let Some(symbol) = self.find(name) {
-            return symbol;
-        }
+        self.find(name).unwrap_or_else(|| self.add(name))
+    }
+
+    fn add(&mut self, name: &str) -> Symbol {
         let symbol = self.symbols.push(SymbolData { name: name.to_owned(), ..SymbolData::default() });
         self.by_name.insert(name.to_owned(), symbol);
         symbol
@@ -139,7 +145,7 @@ impl SymbolTable {
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<Symbol> {
-        self.by_name.get(name).copied()
+        self.by_name.get(name).or_else(|| HELPER_TABLE.by_name.get(name)).copied()
     }
 
     pub fn contains(&self, symbol: Symbol) -> bool {

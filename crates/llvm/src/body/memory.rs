@@ -43,7 +43,8 @@ impl Body<'_, '_> {
             return Ok(self.types.align(ty));
         }
         self.lexer.expect_word("align")?;
-        self.lexer.alignment()
+        // LLVM gives a null pointer the most that it has. The verifier limits that of a stack object.
+        self.lexer.alignment(32)
     }
 
     pub(super) fn alloca(&mut self) -> Result<Value> {
