@@ -55,6 +55,8 @@ pub(crate) struct Incoming {
     /// Where each aggregate goes that is returned in memory.
     pub result_places: Regs,
     pub saved_registers: Option<StackSlot>,
+    /// The frame's address is taken, so a callee may expect the frame to be there.
+    pub is_exposed: bool,
 }
 
 /// The offset of each result in the memory for those that do not fit registers, and the size of it.
@@ -336,7 +338,8 @@ impl Legalizer<'_> {
     /// Decides whether a call becomes a jump. If so, removes the return that follows it.
     fn takes_over_return(&mut self, inst: Inst, callee: &Signature) -> bool {
         let required = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
-        let wanted = self.cx.optimize && self.func.flags(inst).contains(InstFlags::TAIL);
+        let wanted =
+            self.cx.optimize && !self.incoming.is_exposed && self.func.flags(inst).contains(InstFlags::TAIL);
         if !required && !wanted {
             return false;
         }
