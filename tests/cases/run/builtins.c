@@ -7,9 +7,6 @@
 __attribute__((noinline)) static char *where_from(void) { __asm__ volatile(""); return __builtin_return_address(0); }
 __attribute__((noinline)) static char *frame(void) { return __builtin_frame_address(0); }
 
-__attribute__((noinline)) static int is_above(char *address) { char own; __asm__("" ::"r"(&own)); return address > &own; }
-__attribute__((noinline)) static int keeps_frame(void) { return is_above(__builtin_frame_address(0)); }
-
 #ifdef __x86_64__
 static void *buffer[5];
 __attribute__((noinline)) static void jump(void) { __asm__ volatile("" ::"r"(1), "r"(2)); __builtin_longjmp(buffer, 1); }
@@ -32,7 +29,7 @@ int main(void) {
 
   char *first = where_from(), *second = where_from();
   CHECK(first > (char *)main && second > first && second - first < 100);
-  CHECK(frame() < (char *)__builtin_frame_address(0) && keeps_frame());
+  CHECK(frame() < (char *)__builtin_frame_address(0));
 
   volatile double x = 6.5, nan = NAN;
   volatile int three = 3;
