@@ -1,8 +1,8 @@
-//! Lua and SQLite must print what their builds by llc print.
+//! Real programs must print what their builds by llc print.
 
 mod support;
 
-use support::programs::{LUA, Program, SQLITE};
+use support::programs::{LIBRARIES, LUA, Program, SQLITE};
 use support::*;
 
 fn behaves_as_with_llc(program: &Program, level: &str) {
@@ -56,6 +56,25 @@ fn sqlite_o0() {
 #[test]
 fn sqlite_o2() {
     behaves_as_with_llc(&SQLITE, "-O2");
+}
+
+/// Optimised, they are full of vectors. They have them only on the 64-bit targets.
+#[test]
+fn libraries() {
+    let is_full = std::env::var_os("FULL").is_some();
+    let builds = MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level)));
+    for (machine, level) in builds.filter(|&(machine, level)| is_full || level == "-O2" && !machine.is_mips())
+    {
+        for program in LIBRARIES {
+            let (ir, folder) = (program.ir(machine, level), scratch());
+            let object = folder.path().join("program.o");
+            let [ours, theirs] = [Machine::mirlin, Machine::llc].map(|compiler| {
+                run(&mut compiler(machine, level, &ir, &object));
+                run(machine.link(&[&object], &["-lstdc++"]).arg(program.work(2, folder.path())))
+            });
+            assert!(ours == theirs && !ours.is_empty(), "{} on {} at {level}", program.name, machine.triple);
+        }
+    }
 }
 
 #[test]

@@ -74,6 +74,29 @@ pub fn run(command: &mut Command) -> String {
     stdout.into_owned()
 }
 
+/// What a command prints, or why it fails.
+pub fn output_of(command: &mut Command) -> Result<String, String> {
+    let output = attempt(command);
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => Err(format!("{}: {:.600}", output.status, String::from_utf8_lossy(&output.stderr))),
+    }
+}
+
+/// A file that `make` writes unless an earlier run has. It must not depend on mirlin.
+pub fn kept<T>(name: &str, make: impl FnOnce(&Path) -> Result<T, String>) -> Result<PathBuf, String> {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let lock = std::fs::File::create(path.with_added_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    if !path.exists() {
+        let unfinished = path.with_added_extension("part");
+        make(&unfinished)?;
+        std::fs::rename(unfinished, &path).unwrap();
+    }
+    Ok(path)
+}
+
 /// Options that check every pass.
 pub fn checked(level: mirlin::OptLevel) -> mirlin::Options {
     let mut options = mirlin::Options::default();

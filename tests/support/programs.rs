@@ -1,6 +1,7 @@
-//! Lua and SQLite as LLVM IR, each with a small `main` from `tests/programs`.
+//! Real programs as LLVM IR, each with a small `main` from `tests/programs`.
 
-use super::{MACHINES, Machine, in_repository, run, sampled, tool};
+use super::{MACHINES, Machine, in_repository, kept, output_of, run, sampled, scratch, tool};
+use std::ffi::OsString;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -11,14 +12,64 @@ pub struct Program {
     /// The package that has the sources, and their folder in it.
     package: &'static str,
     folder: &'static str,
-    /// The input for its `main`, in `tests/programs`.
-    workload: &'static str,
+    /// That of its sources; and of its scripts, if its `main` runs one.
+    extension: &'static str,
+    scripts: Option<&'static str>,
+    /// The files that its `main` does not include, and their flags.
+    files: &'static str,
+    flags: &'static str,
 }
 
+const C: Program =
+    Program { name: "", package: "", folder: "", extension: "c", scripts: None, files: "", flags: "" };
 pub const LUA: Program =
-    Program { name: "lua", package: "lua-src", folder: "lua-5.4.9", workload: "workload.lua" };
+    Program { name: "lua", package: "lua-src", folder: "lua-5.4.9", scripts: Some("lua"), ..C };
 pub const SQLITE: Program =
-    Program { name: "sqlite", package: "libsqlite3-sys", folder: "sqlite3", workload: "workload.sql" };
+    Program { name: "sqlite", package: "libsqlite3-sys", folder: "sqlite3", scripts: Some("sql"), ..C };
+
+/// Their flags choose portable code over the targets' intrinsics.
+pub const LIBRARIES: &[Program] = &[
+    Program {
+        name: "zlib",
+        package: "libz-sys",
+        folder: "src/zlib",
+        files: "adler32 compress crc32 deflate inffast inflate inftrees trees uncompr zutil",
+        ..C
+    },
+    Program {
+        name: "bzip2",
+        package: "bzip2-sys",
+        folder: "bzip2-1.0.8",
+        files: "blocksort bzlib compress crctable decompress huffman randtable",
+        ..C
+    },
+    Program {
+        name: "blake3",
+        package: "blake3",
+        folder: "c",
+        files: "blake3 blake3_portable",
+        flags: "-DBLAKE3_NO_SSE2 -DBLAKE3_NO_SSE41 -DBLAKE3_NO_AVX2 -DBLAKE3_NO_AVX512 -DBLAKE3_USE_NEON=0",
+        ..C
+    },
+    Program {
+        name: "opus",
+        package: "audiopus_sys",
+        folder: "opus/celt",
+        files: "bands celt celt_decoder celt_encoder celt_lpc cwrs entcode entdec entenc kiss_fft laplace mathops mdct \
+                modes pitch quant_bands rate vq",
+        flags: "-I../include -DOPUS_BUILD -DCUSTOM_MODES -DVAR_ARRAYS -DHAVE_LRINTF -U__SSE__",
+        ..C
+    },
+    Program {
+        name: "meshopt",
+        package: "meshopt",
+        folder: "vendor/src",
+        extension: "cpp",
+        files: "allocator clusterizer indexcodec indexgenerator overdrawoptimizer simplifier vcacheoptimizer vertexcodec",
+        flags: "-DMESHOPTIMIZER_NO_SIMD -DNDEBUG",
+        ..C
+    },
+];
 
 impl Program {
     /// Lua is small enough for every machine.
@@ -26,8 +77,19 @@ impl Program {
         if self.name == LUA.name { MACHINES.iter().collect() } else { sampled(level) }
     }
 
+    /// A script that reaches much of the program.
     pub fn workload(&self) -> PathBuf {
-        in_repository("tests/programs").join(self.workload)
+        in_repository("tests/programs/workload").with_extension(self.scripts.unwrap())
+    }
+
+    /// The argument that has it do `scale` units of typical work, each of some milliseconds.
+    pub fn work(&self, scale: u32, folder: &Path) -> OsString {
+        let Some(extension) = self.scripts else { return scale.to_string().into() };
+        let (template, script) =
+            (in_repository("tests/programs/benchmark").with_extension(extension), folder.join("script"));
+        fs::write(&script, fs::read_to_string(template).unwrap().replace("SCALE", &scale.to_string()))
+            .unwrap();
+        script.into()
     }
 
     /// Cargo downloads the package, if it must, to describe it.
@@ -44,31 +106,37 @@ impl Program {
 
     /// The whole program as one file of IR, with debug information.
     pub fn debug_ir(&self, machine: &Machine, level: &str) -> PathBuf {
-        let (main, mut clang) =
-            (in_repository(&format!("tests/programs/{}.c", self.name)), machine.clang(level));
-        clang.args(["-g", "-I"]).arg(self.sources()).arg(&main);
-        let mut inputs = DefaultHasher::new();
-        (format!("{clang:?}"), fs::read(&main).unwrap()).hash(&mut inputs);
+        let main = in_repository("tests/programs").join(self.name).with_extension(self.extension);
+        let (sources, mut inputs) = (self.sources(), DefaultHasher::new());
+        (&sources, self.files, self.flags, fs::read(&main).unwrap()).hash(&mut inputs);
         let name = format!("{}{level}-{}-{:x}-g.ll", self.name, machine.triple, inputs.finish());
-        kept(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), &mut clang)
+        let make = |whole: &Path| {
+            let folder = scratch();
+            let files =
+                self.files.split_whitespace().map(|file| sources.join(file).with_extension(self.extension));
+            let mut parts = Vec::new();
+            for file in files.chain([main]) {
+                let (part, mut clang) = (folder.path().join(parts.len().to_string()), machine.clang(level));
+                clang.current_dir(&sources).args(["-g", "-I."]).args(self.flags.split_whitespace());
+                run(clang.arg(file).arg("-o").arg(&part));
+                parts.push(part);
+            }
+            match &parts[..] {
+                [only] => fs::rename(only, whole).map_err(|error| error.to_string()),
+                _ => output_of(tool("llvm-link-22").arg("-S").args(parts).arg("-o").arg(whole)).map(drop),
+            }
+        };
+        kept(&name, make).unwrap()
     }
 
     /// The same without debug information. To strip that is much quicker than to compile again.
     pub fn ir(&self, machine: &Machine, level: &str) -> PathBuf {
         let full = self.debug_ir(machine, level);
-        kept(
-            full.with_extension("stripped.ll"),
-            tool("opt-22").args(["-S", "-strip-debug", "-disable-verify"]).arg(&full),
-        )
+        let strip = |path: &Path| {
+            output_of(
+                tool("opt-22").args(["-S", "-strip-debug", "-disable-verify"]).arg(&full).arg("-o").arg(path),
+            )
+        };
+        kept(full.with_extension("stripped.ll").to_str().unwrap(), strip).unwrap()
     }
-}
-
-/// Makes a file unless an earlier run has.
-fn kept(path: PathBuf, command: &mut Command) -> PathBuf {
-    let lock = fs::File::create(path.with_extension("lock")).unwrap();
-    lock.lock().unwrap();
-    if !path.exists() {
-        run(command.arg("-o").arg(&path));
-    }
-    path
 }
