@@ -42,6 +42,8 @@ pub struct Options {
     pub frame_pointer: bool,
     /// On MIPS, expand every direct branch as if it were out of range. Other targets ignore it.
     pub force_mips_long_branch: bool,
+    /// The number of threads that share a module's functions; 0 means 1. The output does not depend on it.
+    pub threads: usize,
     /// Skip the passes before this one.
     pub start_before: Option<String>,
     /// Skip the passes up to and including this one.

@@ -5,17 +5,23 @@ use crate::{OptLevel, Options, PassView, VariableLocations};
 use mirlin_legalize::Rules;
 use mirlin_mir::{Error, Function, Inst, Properties, Reg, Result, SymbolTable, text, verify};
 use mirlin_regalloc::Allocator;
-use mirlin_target::Context;
+use mirlin_target::{Context, Target};
 use std::io::Write;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 /// What passes keep from one function to the next.
 pub(crate) struct Workspace {
-    pub rules: Rules,
+    pub rules: &'static Rules,
     pub allocator: Allocator,
     /// The PHIs that were just made, each with its variable.
     pub phis: Vec<(Reg, Inst)>,
+}
+
+impl Workspace {
+    pub fn new(target: &'static Target) -> Workspace {
+        Workspace { rules: Rules::of(target), allocator: Allocator::default(), phis: Vec::new() }
+    }
 }
 
 pub(crate) struct Pass {
@@ -46,12 +52,14 @@ pub(crate) static PASSES: &[Pass] = {
         Pass { name: "irtranslator",       level: O0, needs: NONE,      gives: NONE,      done: NONE,     run: |_, _, _| Ok(()) },
         Pass { name: "phi-synthesis",      level: O0, needs: NONE,      gives: SSA,       done: SSA,      run: |f, _, w| legalize::synthesize_phis(f).map(|phis| w.phis = phis) },
         Pass { name: "assignment-tracking", level: O0, needs: SSA,      gives: NONE,      done: NONE,     run: |f, cx, _| mirlin_debug::track_assignments(f, &cx.symbols.nodes) },
-        Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, &w.rules) },
+        Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, w.rules) },
+        Pass { name: "combiner",           level: O2, needs: LEGALIZED, gives: NONE,      done: BANKED.union(SELECTED), run: |f, _, _| legalize::combine(f) },
         Pass { name: "regbankselect",      level: O0, needs: LEGALIZED, gives: BANKED,    done: SELECTED, run: |f, _, _| isel::select_banks(f) },
         Pass { name: "instruction-select", level: O0, needs: BANKED,    gives: SELECTED,  done: SELECTED, run: |f, cx, _| isel::select_instructions(f, cx) },
         Pass { name: "finalize-isel",      level: O0, needs: SELECTED,  gives: NONE,      done: NO_VREGS, run: |f, cx, _| isel::finalize(f, cx) },
         Pass { name: "regalloc",           level: O0, needs: SELECTED,  gives: NO_VREGS,  done: NO_VREGS, run: |f, cx, w| w.allocator.allocate(f, cx) },
         Pass { name: "prologepilog",       level: O0, needs: NO_VREGS,  gives: FRAME,     done: FRAME,    run: |f, cx, _| regalloc::lower_frame(f, cx) },
+        Pass { name: "peephole-opt",       level: O2, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| cx.target.machine.improve(f) },
         Pass { name: "branch-folder",      level: O0, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::fold_branches(f, cx) },
         Pass { name: "block-placement",    level: O2, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::place_blocks(f, cx) },
         Pass { name: "delay-slot-filler",  level: O2, needs: NO_VREGS,  gives: NONE,      done: NONE,     run: |f, cx, _| emit::fill_delay_slots(f, cx) },
@@ -83,6 +91,15 @@ impl Timings {
         result
     }
 
+    /// Timings of another thread, to be added to these.
+    pub fn blank(&self) -> Timings {
+        Timings::new(self.0.is_some())
+    }
+
+    pub fn add(&mut self, other: &Timings) {
+        self.0.iter_mut().flatten().zip(other.0.iter().flatten()).for_each(|(total, more)| *total += *more);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, Duration)> + '_ {
         PASSES.iter().map(|pass| pass.name).chain(["output"]).zip(self.0.iter().flatten().copied())
     }
@@ -93,6 +110,7 @@ pub(crate) struct Pipeline {
     rows: Range<usize>,
     pub stops_early: bool,
     level: OptLevel,
+    frame_pointer: bool,
     trace_phi: bool,
     print_var_locs: bool,
     print: bool,
@@ -138,12 +156,18 @@ impl Pipeline {
             rows,
             stops_early: stop.is_some(),
             level: options.opt_level,
+            frame_pointer: options.frame_pointer,
             trace_phi: options.trace_phi,
             print_var_locs: options.print_var_locs,
             print: options.print_after_all,
             view: options.view_passes.clone(),
             shown: options.filter_print_funcs.clone(),
         })
+    }
+
+    /// Whether it prints or records functions on their way, which only one thread can do in order.
+    pub fn shows_passes(&self) -> bool {
+        self.print || self.trace_phi || self.print_var_locs || self.view.is_some()
     }
 
     pub fn run(
@@ -153,6 +177,8 @@ impl Pipeline {
         workspace: &mut Workspace,
         timings: &mut Timings,
     ) -> Result<()> {
+        // After allocation it is too late to set a register aside.
+        func.frame.keeps_frame_pointer |= self.frame_pointer && !func.properties.contains(NO_VREGS);
         let name = &cx.symbols[func.symbol].name;
         let is_shown = self.shown.is_empty() || self.shown.contains(name);
         let mut view = self.view.as_ref().filter(|_| is_shown).map(|view| (view, Columns::default()));

@@ -222,6 +222,11 @@ impl FunctionBuilder {
         Block { block: self.func.new_block(), owner: self.owner }
     }
 
+    /// Says that the current block rarely runs. At `-O2` it goes out of the way, and has the last claim on registers.
+    pub fn mark_cold(&mut self) {
+        self.func.blocks[self.at.block].cold = true;
+    }
+
     /// The block that is being appended to.
     pub fn current_block(&self) -> Block {
         Block { block: self.at.block, owner: self.owner }

@@ -118,6 +118,7 @@ impl Body<'_> {
         for block in layout.blocks().filter(|block| !is_late(block)).chain(layout.blocks().filter(is_late)) {
             let Translated { blocks, phis } = &self.translated[block];
             self.func.layout.extend(blocks);
+            blocks.iter().for_each(|&own| self.func.blocks[own].cold = is_late(&block));
             for phi in phis.iter().rev() {
                 let at = Position { before: self.func.first(blocks[0]), ..Position::end_of(blocks[0]) };
                 self.func.insert(at, G_PHI, phi);

@@ -13,6 +13,7 @@ pub fn fold_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     if cx.optimize && func.layout.len() > 1 {
         let cfg = edit::remove_unreachable(func);
         crate::hoisting::hoist(func, cx, &cfg);
+        crate::dispatch::duplicate_dispatch(func, cx, &cfg);
         crate::tails::merge_tails(func, cx);
         skip_jumps(func, machine);
     }

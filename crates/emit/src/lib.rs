@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `branches`, `hoisting`, `tails` | The branch folder |
+//! | `branches`, `hoisting`, `dispatch`, `tails` | The branch folder |
 //! | `placement`, `delay_slots`, `relaxation` | The last passes: order blocks, fill slots, make branches reach |
 //! | `sections` | Which section each definition goes in |
 //! | `unwind` | The state of the frame along the code, and `.eh_frame` |
@@ -16,6 +16,7 @@ mod branches;
 mod code;
 mod debug;
 mod delay_slots;
+mod dispatch;
 mod elf;
 mod exceptions;
 mod hoisting;

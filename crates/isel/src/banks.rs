@@ -1,5 +1,5 @@
-//! Register banks. An opcode decides the bank of most of its operands. Loads, PHIs and the like work in either, so
-//! the values that PHIs connect take the bank that most of their uses and definitions want.
+//! Register banks. An opcode decides the bank of most of its operands. Loads, PHIs and selects work in either, so
+//! the values that they connect take the bank that most of their uses and definitions want.
 
 use mirlin_mir::analysis::Webs;
 use mirlin_mir::op::*;
@@ -21,11 +21,13 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     for &inst in &insts {
         for index in 0..func.operands(inst).len() {
             let Some(reg) = func.operands(inst)[index].reg() else { continue };
-            if func.is_phi(inst) && index > 0 {
+            if func.is_phi(inst) && index > 0 || is_selected_float(func, inst, index) && index > 0 {
                 webs.join(func.reg(inst, 0), reg);
                 demands.push((inst, index, None));
+            } else if is_lane(func, inst, index) {
+                webs.vote(reg, 1);
             } else if let Some(bank) = wanted_bank(func, inst, index, reg) {
-                webs.vote(reg, bank);
+                webs.vote(reg, if bank == Bank::Fpr { 1 } else { -1 });
                 if index < func.num_defs(inst) && func.bank(reg).is_none() {
                     func.regs[reg].bank = Some(bank);
                 } else if index >= func.num_defs(inst) && func.opcode(inst) != COPY {
@@ -35,7 +37,7 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
         }
     }
     for (reg, data) in func.regs.iter_mut().filter(|(_, data)| data.class.is_none()) {
-        data.bank.get_or_insert_with(|| webs.winner(reg));
+        data.bank.get_or_insert_with(|| if webs.votes(reg) > 0 { Bank::Fpr } else { Bank::Gpr });
     }
 
     for (inst, index, bank) in demands {
@@ -48,6 +50,19 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether operand `index` is a value that a `G_SELECT` moves, and may be a float.
+fn is_selected_float(func: &Function, inst: Inst, index: usize) -> bool {
+    func.opcode(inst) == G_SELECT && index != 1 && func.ty(func.reg(inst, 0)).is_scalar()
+}
+
+/// Whether operand `index` goes into a vector or comes from one. Either bank will do, and the vector's is cheaper.
+fn is_lane(func: &Function, inst: Inst, index: usize) -> bool {
+    matches!(
+        (func.opcode(inst), index),
+        (G_BUILD_VECTOR, 1..) | (G_INSERT_VECTOR_ELT, 2) | (G_EXTRACT_VECTOR_ELT, 0)
+    )
 }
 
 /// A quick test that is true of at least one instruction in any function that needs the float bank.
@@ -77,6 +92,7 @@ fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Ba
             other => func.bank(other.reg()?),
         },
         G_PHI | PHI | G_IMPLICIT_DEF | IMPLICIT_DEF => None,
+        G_SELECT if is_selected_float(func, inst, index) => None,
         G_LOAD | G_STORE
             if index == 0
                 && !ty.is_pointer()

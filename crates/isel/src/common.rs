@@ -33,13 +33,6 @@ pub(crate) fn integer_parts(s: &Selector<'_>, inst: Inst) -> (IntPredicate, Reg,
     if s.func.constant_value(a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) }
 }
 
-/// Whether `inst` computes on the lanes of a vector, which no pattern does yet.
-pub(crate) fn works_on_lanes(s: &Selector<'_>, inst: Inst) -> bool {
-    let first = s.func.operands(inst).first().and_then(|first| first.reg());
-    first.is_some_and(|reg| s.func.ty(reg).is_vector())
-        && !matches!(s.func.opcode(inst), G_LOAD | G_STORE | G_BITCAST | G_BUILD_VECTOR)
-}
-
 pub(crate) fn unary(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option<()> {
     let a = s.input(a);
     s.emit(opcode, operands![to, a])
@@ -64,8 +57,11 @@ pub(crate) fn retype(
         }
         G_ZEXT | G_ANYEXT => {
             let low = s.input(from);
-            let low =
-                if opcode == G_ANYEXT || has_clear_upper_half(s, from) { low } else { clear(s, low).into() };
+            let low = if opcode == G_ANYEXT || has_clear_upper_half(s, from, true) {
+                low
+            } else {
+                clear(s, low).into()
+            };
             widen_into(s, to, low)
         }
         _ if s.func.ty(to).bits() == s.func.ty(from).bits() => unary(s, COPY, to, from),
@@ -73,13 +69,20 @@ pub(crate) fn retype(
     }
 }
 
-/// Whether `reg` will come from an instruction that writes 32 bits, and not from a copy.
-fn has_clear_upper_half(s: &Selector<'_>, reg: Reg) -> bool {
+/// Whether `reg` will come from an instruction that writes 32 bits, and not from a copy of more.
+fn has_clear_upper_half(s: &Selector<'_>, reg: Reg, through_phi: bool) -> bool {
     const WRITERS: &[Opcode] = &[
         G_LOAD, G_ZEXTLOAD, G_SEXTLOAD, G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_SHL, G_LSHR, G_ASHR,
-        G_SELECT, G_ICMP,
+        G_SELECT, G_ICMP, G_ROTL, G_ROTR, G_BSWAP,
     ];
-    s.func.def(reg).is_some_and(|def| WRITERS.contains(&s.func.opcode(def)))
+    let Some(def) = s.func.def(reg).filter(|_| s.func.bank(reg) == Some(Bank::Gpr)) else { return false };
+    match s.func.opcode(def) {
+        G_PHI if through_phi && s.func.inputs(def).len() <= 8 => {
+            s.func.phi_inputs(def).all(|(value, _)| has_clear_upper_half(s, value, false))
+        }
+        COPY => s.func.inputs(def)[0].reg().is_some_and(|from| s.func.def_with(from, G_CONSTANT).is_some()),
+        opcode => WRITERS.contains(&opcode),
+    }
 }
 
 /// A load that can become part of the instruction being selected.

@@ -4,13 +4,16 @@
 //! |---|---|
 //! | `banks` | Chooses a register file for each value |
 //! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
+//! | `hoisted` | The constants that are made before a loop, not in it |
 //! | `salvage` | Debug information for the values that get no register |
-//! | `common` | The patterns that targets share |
+//! | `common`, `lanes` | The patterns that targets share, for scalars and for vectors |
 //! | `x86_64/`, `aarch64/`, `mips/` | Each target's patterns |
 
 mod aarch64;
 mod banks;
 mod common;
+mod hoisted;
+mod lanes;
 mod mips;
 mod salvage;
 mod selector;

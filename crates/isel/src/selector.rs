@@ -1,8 +1,9 @@
 //! The walk. Blocks go in post-order and instructions from the bottom, so uses are selected before definitions.
 //! A pattern folds a definition by reading it instead of asking for its register; one that nobody asks for dies.
 
+use crate::hoisted::Hoisted;
 use crate::salvage::Salvage;
-use crate::{aarch64, common, mips, x86_64};
+use crate::{aarch64, common, lanes, mips, x86_64};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::{Arch, Context};
@@ -16,8 +17,16 @@ pub(crate) trait Patterns {
     /// The 32-bit half of an integer register, if that has 64.
     const LOW_HALF: Option<SubReg>;
 
+    /// Whether an integer or an address takes enough work that a tight loop should keep it in a register.
+    const HOISTS_INTEGERS: bool = true;
+
     /// Emits the instructions for the generic instruction `inst`. Returns `None` if it has no pattern.
     fn select(selector: &mut Selector<'_>, inst: Inst) -> Option<()>;
+
+    /// The same, for an instruction on the lanes of a vector.
+    fn select_vector(_: &mut Selector<'_>, _: Inst) -> Option<()> {
+        None
+    }
 
     /// Emits the value of a constant or address into `to`.
     fn materialize(selector: &mut Selector<'_>, inst: Inst, to: Reg);
@@ -35,7 +44,7 @@ pub(crate) struct Selector<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context<'a>,
     usage: Vec<Usage>,
-    /// By instruction, when optimising: a number that changes at each block and after each effect.
+    /// By instruction: a number that changes at each block and after each effect.
     epochs: Vec<u32>,
     /// The instruction being selected, and the one above it.
     root: Inst,
@@ -46,6 +55,8 @@ pub(crate) struct Selector<'a> {
     pub flags_may_be_live: bool,
     low_half: Option<SubReg>,
     pool: FxHashMap<Vec<u8>, Constant>,
+    scratch: Option<StackSlot>,
+    hoisted: Hoisted,
 }
 
 /// Needs a legalized function with banks. Gives a selected one.
@@ -60,6 +71,7 @@ pub fn select_instructions(func: &mut Function, cx: &Context<'_>) -> Result<()> 
 fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let cfg = edit::remove_unreachable(func);
     let at = Position::end_of(func.layout[0]);
+    let hoisted = Hoisted::new(func, &cfg, cx.optimize, P::HOISTS_INTEGERS);
     let mut selector = Selector {
         func,
         cx,
@@ -72,6 +84,8 @@ fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         flags_may_be_live: false,
         low_half: P::LOW_HALF,
         pool: FxHashMap::default(),
+        scratch: None,
+        hoisted,
     };
     for &block in cfg.order() {
         selector.copy_constants_for_phis(block);
@@ -105,6 +119,7 @@ impl Selector<'_> {
         self.func.def(reg).filter(|&def| match self.func.opcode(def) {
             G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_JUMP_TABLE => true,
             G_GLOBAL_VALUE => !self.is_thread_local(self.symbol(def)),
+            G_BUILD_VECTOR | G_BITCAST => self.func.vector_constant(reg).is_some(),
             _ => false,
         })
     }
@@ -143,7 +158,7 @@ impl Selector<'_> {
     fn survey<P: Patterns>(&mut self) -> Result<()> {
         let (func, mut epoch) = (&*self.func, 0);
         self.usage.resize(func.regs.len(), Usage::default());
-        self.epochs.resize(if self.cx.optimize { func.inst_capacity() } else { 0 }, 0);
+        self.epochs.resize(func.inst_capacity(), 0);
         for &block in &func.layout {
             for inst in func.insts(block) {
                 for data in func.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| &func.regs[reg]) {
@@ -165,10 +180,8 @@ impl Selector<'_> {
                     let usage = &mut self.usage[reg.index()];
                     *usage = Usage { count: usage.count + 1, needed: usage.needed || is_phi };
                 }
-                if self.cx.optimize {
-                    self.epochs[inst.index()] = epoch;
-                    epoch += u32::from(self.must_run(inst));
-                }
+                self.epochs[inst.index()] = epoch;
+                epoch += u32::from(self.must_run(inst));
             }
             epoch += 1;
         }
@@ -213,7 +226,13 @@ impl Selector<'_> {
                     .filter(|&reg| self.repeatable(reg) == Some(inst))
                 {
                     P::materialize(self, inst, result);
-                } else if common::works_on_lanes(self, inst) || P::select(self, inst).is_none() {
+                } else if if lanes::works_on_lanes(self, inst) {
+                    P::select_vector(self, inst)
+                } else {
+                    P::select(self, inst)
+                }
+                .is_none()
+                {
                     return Err(Error::at(inst, "this instruction cannot be selected"));
                 }
                 self.func.erase(inst);
@@ -229,14 +248,27 @@ impl Selector<'_> {
             self.usage[reg.index()].needed = true;
             return reg.into();
         };
+        if let Some((kept, approach)) =
+            self.hoisted.find(self.func, reg, self.at.block).filter(|_| !self.flags_may_be_live)
+        {
+            if let Some(approach) = approach {
+                self.materialize_at(self.func.before_terminators(approach), def, kept);
+                self.usage.resize(self.func.regs.len(), Usage { count: 1, needed: true });
+            }
+            return kept.into();
+        }
         // Above all that the pattern has emitted, so never between a comparison and the use of its flags.
-        let first = self.above.map_or(self.func.first(self.at.block), |above| self.func.next(above));
-        let resume = std::mem::replace(&mut self.at.before, first);
-        let copy = self.func.new_reg(self.func.ty(reg));
-        self.func.regs[copy].bank = self.func.bank(reg);
-        (self.materialize)(self, def, copy);
-        self.at.before = resume;
+        let before = self.above.map_or(self.func.first(self.at.block), |above| self.func.next(above));
+        let copy = self.func.new_reg_like(reg);
+        self.materialize_at(Position { before, ..self.at }, def, copy);
         copy.into()
+    }
+
+    #[inline]
+    fn materialize_at(&mut self, at: Position, def: Inst, to: Reg) {
+        let resume = std::mem::replace(&mut self.at, at);
+        (self.materialize)(self, def, to);
+        self.at = resume;
     }
 
     pub fn low_half(&self) -> SubReg {
@@ -286,11 +318,23 @@ impl Selector<'_> {
     /// The load that defines `reg`, if it may happen in the instruction being selected instead.
     #[inline]
     pub fn foldable_load(&self, reg: Reg) -> Option<Inst> {
-        let load = self.func.def(reg).filter(|&def| {
-            self.cx.optimize && matches!(self.func.opcode(def), G_LOAD | G_ZEXTLOAD | G_SEXTLOAD)
-        })?;
+        let load = self
+            .func
+            .def(reg)
+            .filter(|&def| matches!(self.func.opcode(def), G_LOAD | G_ZEXTLOAD | G_SEXTLOAD))?;
+        // Without optimisation a debugger should find what was loaded, and in the frame it can.
+        if !self.cx.optimize && self.func.def_with(self.func.reg(load, 1), G_FRAME_INDEX).is_none() {
+            return None;
+        }
         let undisturbed = self.epochs[load.index()] == self.epochs[self.root.index()];
         (undisturbed && self.has_one_use(reg) && self.func.mem(load).is_plain()).then_some(load)
+    }
+
+    /// Memory that a pattern can use within itself.
+    pub fn scratch(&mut self, size: u64) -> StackSlot {
+        let slot = *self.scratch.get_or_insert_with(|| self.func.frame.allocate(size, 16));
+        self.func.frame.objects[slot].size = self.func.frame.objects[slot].size.max(size);
+        slot
     }
 
     /// The entry of the constant pool that holds `bytes`.

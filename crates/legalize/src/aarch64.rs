@@ -1,7 +1,7 @@
 //! What AArch64 can do, and the instructions of its calling convention.
 
 use crate::calls::{Call, Convention, Operands};
-use crate::rules::{POINTER, Rule, S32, S64, S128, SCALAR, rule};
+use crate::rules::{Action, LANES, POINTER, Rule, S32, S64, S128, SCALAR, V8, V16, V32, V64, rule};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -17,6 +17,12 @@ pub(crate) fn rules() -> Vec<Rule> {
         rule(&[G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN]).legal(SCALAR),
         rule(&[G_FPTOUI, G_UITOFP]).legal_pair(SCALAR, SCALAR),
         rule(&[G_ATOMIC_CMPXCHG]).legal(SCALAR | POINTER),
+        // NEON.
+        rule(&[G_MUL, G_SMIN, G_SMAX, G_UMIN, G_UMAX]).legal(V8 | V16 | V32),
+        rule(&[G_ABS, G_UADDSAT, G_SADDSAT, G_USUBSAT, G_SSUBSAT]).legal(LANES),
+        rule(&[G_SHL, G_LSHR, G_ASHR]).on_lanes(LANES, Action::Legal),
+        rule(&[G_FNEG, G_FABS]).legal(V32 | V64),
+        rule(&[G_SITOFP, G_UITOFP, G_FPTOSI, G_FPTOUI]).on_lanes(V32 | V64, Action::Legal),
     ]
 }
 

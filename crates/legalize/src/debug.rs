@@ -35,7 +35,7 @@ impl Legalizer<'_> {
         match self.forms[reg] {
             Form::Widened(wide, _) => self.as_term(wide),
             Form::Constant => self.func.constant_value(reg).map_or(Operand::NoReg, Operand::Imm),
-            Form::Parts(_) => Operand::NoReg,
+            Form::Parts(_) | Form::Packed(_) => Operand::NoReg,
             Form::Whole | Form::Same(_) => reg.into(),
         }
     }
@@ -56,6 +56,12 @@ impl Legalizer<'_> {
                     let length = step.min(size - low);
                     let start = if is_reversed { bytes.end - low - length } else { bytes.start + low };
                     self.split(piece, start..start + length, parts);
+                }
+            }
+            (Form::Packed(first), ty) if ty.element() != Type::S1 => {
+                let size = size.min(ty.bytes().into());
+                for (low, &piece) in (0..size).step_by(16).zip(&self.part_pool[first as usize..]) {
+                    self.split(piece, bytes.start + low..bytes.start + size.min(low + 16), parts);
                 }
             }
             _ => parts.push((bytes, smallvec![reg.into()])),

@@ -17,8 +17,8 @@ pub(crate) fn find_doubles(func: &Function) -> SecondaryMap<Reg, bool> {
                     wide(0).into_iter().for_each(|result| webs.join(result, reg))
                 }
                 _ => match is_float(func, inst, index) {
-                    Some(true) => webs.vote(reg, Bank::Fpr),
-                    Some(false) => webs.vote(reg, Bank::Gpr),
+                    Some(true) => webs.vote(reg, 1),
+                    Some(false) => webs.vote(reg, -1),
                     None => {}
                 },
             }
@@ -26,7 +26,7 @@ pub(crate) fn find_doubles(func: &Function) -> SecondaryMap<Reg, bool> {
     }
     let mut doubles = SecondaryMap::new();
     for reg in func.regs.keys().filter(|&reg| func.ty(reg) == Type::S64) {
-        doubles[reg] = webs.winner(reg) == Bank::Fpr;
+        doubles[reg] = webs.votes(reg) > 0;
     }
     doubles
 }

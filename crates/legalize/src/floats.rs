@@ -60,11 +60,6 @@ impl Legalizer<'_> {
         self.value(G_FCONSTANT, ty, &[bits])
     }
 
-    /// The constant that has these low bits, and zeros above.
-    pub fn bits(&mut self, ty: Type, bits: u128) -> Reg {
-        self.wide_constant(ty, |word| bits.unbounded_shr(64 * word as u32) as u64)
-    }
-
     pub fn with_bits(&mut self, opcode: Opcode, a: Reg, bits: u128) -> Reg {
         let bits = self.bits(self.func.ty(a), bits);
         self.binary(opcode, a, bits)

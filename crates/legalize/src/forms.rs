@@ -1,5 +1,6 @@
 //! Which legal registers stand for each value.
 
+use crate::packed::{lane_bits, register_of, registers_for};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -18,6 +19,8 @@ pub(crate) enum Form {
     Widened(Reg, Extension),
     /// A run of the pool: the lanes of a vector, or the words of an integer from the lowest.
     Parts(u32),
+    /// A run of the pool: the vector registers that hold a vector's lanes.
+    Packed(u32),
     /// A constant, made anew in the shape that each use needs. Its erased definition has the value.
     Constant,
 }
@@ -151,6 +154,7 @@ impl Legalizer<'_> {
         match self.forms[reg] {
             Form::Parts(start) => self.part_pool[start as usize..][..count].into(),
             _ if ty == part => Regs::from_elem(reg, 1),
+            _ if self.is_packed(reg) => (0..count).map(|index| self.lane_of(reg, index)).collect(),
             Form::Constant => {
                 let words = self.constant_words(reg);
                 let bits_from = |bit: usize| (words[bit / 64] >> (bit % 64)) as i64;
@@ -176,20 +180,20 @@ impl Legalizer<'_> {
         if matches!(self.forms[reg], Form::Whole) {
             return reg;
         }
-        if self.is_odd(ty) || ty.is_vector() && crate::rules::kind(ty) != crate::rules::V128 {
+        if self.is_odd(ty) || ty.is_vector() && crate::rules::kind(ty) & crate::rules::V128 == 0 {
             self.fail(format!("no register holds a {ty}"));
             return reg;
         }
-        let mut parts = self.parts(reg);
+        if self.is_packable(ty) {
+            return self.packed(reg)[0];
+        }
+        let parts = self.parts(reg);
         if ty.is_vector() {
-            parts = self.regroup_lanes(&parts, register.element());
+            let halves = self.regroup_lanes(&parts, register.element());
+            let joined = self.pack_lanes(&halves, 64)[0];
+            return self.cast(joined, ty);
         }
-        let parts: Vec<_> = parts.into_iter().map(Operand::Reg).collect();
-        if !ty.is_vector() {
-            return self.raw(G_MERGE_VALUES, ty, &parts);
-        }
-        let joined = self.raw(G_BUILD_VECTOR, register, &parts);
-        if ty == register { joined } else { self.raw(G_BITCAST, ty, operands![joined]) }
+        self.raw(G_MERGE_VALUES, ty, &parts.into_iter().map(Operand::Reg).collect::<Vec<_>>())
     }
 
     pub fn join_inputs(&mut self, inst: Inst) {
@@ -210,6 +214,12 @@ impl Legalizer<'_> {
             let wide = self.func.new_reg(self.container(ty));
             self.give_fresh_form(wide, leaves);
             self.set_widened(reg, wide, Extension::Any);
+        } else if self.is_packable(ty) {
+            let lane = lane_bits(ty);
+            let regs: Regs =
+                (0..registers_for(ty, lane)).map(|_| self.func.new_reg(register_of(lane))).collect();
+            self.forms[reg] = Form::Same(self.bundle(ty, &regs));
+            leaves.extend(regs);
         } else if ty.is_vector() || self.is_multiword(ty) {
             let (part, count) = self.part_type(ty);
             let parts: Regs = (0..count).map(|_| self.func.new_reg(part)).collect();
@@ -222,9 +232,13 @@ impl Legalizer<'_> {
 
     /// Appends the legal registers of a value, in the order of [`Self::give_fresh_form`].
     pub fn flatten(&mut self, reg: Reg, leaves: &mut Regs) {
-        let reg = self.extended(reg, Extension::Any);
+        // Zeros above a constant let the combiner see that a PHI has them too.
+        let upper = if matches!(self.forms[reg], Form::Constant) { Extension::Zero } else { Extension::Any };
+        let reg = self.extended(reg, upper);
         let ty = self.func.ty(reg);
-        if ty.is_vector() || self.is_multiword(ty) {
+        if self.is_packable(ty) {
+            leaves.extend(self.packed_as(reg, lane_bits(ty)));
+        } else if ty.is_vector() || self.is_multiword(ty) {
             self.parts(reg).into_iter().for_each(|part| self.flatten(part, leaves));
         } else {
             leaves.push(reg);

@@ -10,10 +10,12 @@
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
+//! | `packed`, `simd` | Vectors in vector registers, and the operations on them |
 //! | `integers`, `floats`, `memory`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `soft`, `x87` | The float formats that have no registers |
 //! | `aggregates`, `variadic`, `exceptions` | Structs by value, extra arguments and unwind edges, on top of `calls` |
-//! | `division` | Quicker forms for constant operands, when optimising |
+//! | `division`, `conditions` | Quicker forms of division by a constant and of a compound condition, when optimising |
+//! | `combine/` | The pass after the sweep, which removes what is redundant across instructions |
 //! | `debug` | Where variables are, once their values are widened or split |
 //! | `doubles` | Which 64-bit values stay whole on a 32-bit target |
 //! | `x86_64`, `aarch64`, `mips` | Each target's rules and call sequences |
@@ -22,6 +24,8 @@ mod aarch64;
 mod aggregates;
 mod atomics;
 mod calls;
+mod combine;
+mod conditions;
 mod debug;
 mod division;
 mod doubles;
@@ -32,8 +36,10 @@ mod integers;
 mod memory;
 mod mips;
 mod narrow;
+mod packed;
 mod phis;
 mod rules;
+mod simd;
 mod soft;
 mod stack;
 mod sweep;
@@ -44,6 +50,7 @@ mod widen;
 mod x86_64;
 mod x87;
 
+pub use combine::combine;
 pub use phis::synthesize_phis;
 pub use rules::Rules;
 pub use sweep::legalize;

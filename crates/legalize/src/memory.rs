@@ -2,6 +2,7 @@
 
 use crate::atomics::is_lock_free;
 use crate::forms::Regs;
+use crate::packed::register_of;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -64,7 +65,13 @@ impl Legalizer<'_> {
         let (ty, stored, signed) =
             (self.func.ty(result), Type::scalar(access.ty.bits()), self.func.opcode(inst) == G_SEXTLOAD);
         let (container, whole_bytes) = (self.container(ty), Type::scalar(8 * stored.bytes()));
-        let value = if ty.is_vector() && ty.element().bits().is_multiple_of(8) {
+        let value = if self.has_packed_layout(ty) && ty.bits() >= 128 {
+            let register = register_of(ty.element().bits());
+            let offsets = (0..ty.bytes().into()).step_by(16);
+            let regs: Regs =
+                offsets.map(|offset| self.load_part(register, pointer, offset, access)).collect();
+            self.bundle(ty, &regs)
+        } else if ty.is_vector() && ty.element().bits().is_multiple_of(8) && !self.has_packed_layout(ty) {
             let size = u64::from(ty.element().bytes());
             let lanes: Regs = (0..ty.lanes().into())
                 .map(|lane: u64| self.load_part(ty.element(), pointer, lane * size, access))
@@ -105,10 +112,15 @@ impl Legalizer<'_> {
         let (ty, stored) = (self.func.ty(value), Type::scalar(access.ty.bits()));
         let whole_bytes = Type::scalar(8 * stored.bytes());
         if ty.is_vector() {
-            let lanes = self.parts(value);
-            let constant = ty.element().is_scalar()
-                && lanes.iter().all(|&lane| self.func.constant_value(lane).is_some());
-            if constant || !ty.element().bits().is_multiple_of(8) {
+            let lanes = if self.is_packed(value) { Regs::new() } else { self.parts(value) };
+            let at_once = lanes.iter().all(|&lane| self.func.constant_bits(lane).is_some());
+            if at_once && self.has_packed_layout(ty) && ty.bits() >= 128 {
+                for (offset, register) in (0..).step_by(16).zip(self.packed(value)) {
+                    self.store_part(register, pointer, offset, access);
+                }
+                return;
+            }
+            if at_once || !ty.element().bits().is_multiple_of(8) {
                 let bits = self.as_scalar(value);
                 return self.store_part(bits, pointer, 0, access);
             }
@@ -152,11 +164,9 @@ impl Legalizer<'_> {
         };
         let aligns: Option<Vec<_>> = self.func.operands(inst)[4..].iter().map(align).collect();
         let (pointer, vector) = (self.func.isa.pointer(), self.cx.target.abi.vector);
-        let widest = if opcode != G_MEMSET && self.rules.is_legal(G_LOAD, [vector, pointer]) {
-            vector
-        } else {
-            self.word
-        };
+        let has_pattern = opcode != G_MEMSET || self.func.constant_value(source).is_some();
+        let widest =
+            if has_pattern && self.rules.is_legal(G_LOAD, [vector, pointer]) { vector } else { self.word };
         let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
 
         let (Some(aligns), Some(accesses)) = (aligns, known.and_then(|size| Self::cover(size, widest)))
@@ -172,13 +182,14 @@ impl Legalizer<'_> {
         let pattern = (opcode == G_MEMSET).then(|| {
             let every_byte = i64::from_ne_bytes([1; 8]);
             if let Some(byte) = self.func.constant_value(source) {
-                return self.constant(widest, (byte & 0xff).wrapping_mul(every_byte));
+                return self.constant(self.word, (byte & 0xff).wrapping_mul(every_byte));
             }
             let byte = self.resize(G_ZEXT, source, widest);
             self.binary_imm(G_MUL, byte, every_byte)
         });
         // Every load comes before the first store, in case the two places overlap.
         let read = |&(offset, ty): &(u64, Type)| match pattern {
+            Some(pattern) if ty.is_vector() => self.pack_lanes(&[pattern; 2], 64)[0],
             Some(pattern) => self.resize(G_TRUNC, pattern, ty),
             None => self.load_part(ty, source, offset, MemAccess::load(ty, aligns[1])),
         };

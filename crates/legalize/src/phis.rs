@@ -11,8 +11,8 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
     let cfg = edit::remove_unreachable(func);
     let described = describe_writes(func);
     let variables = Variables::new(func, &cfg, &Dominators::new(&cfg))?;
-    let twin = |func: &mut Function, reg: Reg| func.regs.push(func.regs[reg]);
-    let merged: Vec<_> = variables.phis.iter().map(|phi| twin(func, phi.variable)).collect();
+
+    let merged: Vec<_> = variables.phis.iter().map(|phi| func.new_reg_like(phi.variable)).collect();
 
     // A copy from a register just like the variable only gives a value another name, and goes.
     let (mut values, mut sources) = (SecondaryMap::<Inst, Option<Reg>>::new(), SecondaryMap::new());
@@ -33,7 +33,7 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
                 sources[copy].map_or(source, |origin| value(&values, origin))
             }
             _ => {
-                let result = twin(func, variable);
+                let result = func.new_reg_like(variable);
                 func.replace(copy, COPY, &[result.into(), from]);
                 result
             }

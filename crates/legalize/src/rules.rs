@@ -9,17 +9,24 @@ use crate::{aarch64, mips, x86_64};
 use mirlin_mir::op::{self, *};
 use mirlin_mir::{Opcode, Slot, Type};
 use mirlin_target::{Arch, Target};
+use std::sync::OnceLock;
 
 /// A set of kinds of type.
-pub(crate) type Types = u8;
+pub(crate) type Types = u16;
 
 pub(crate) const S32: Types = 1;
 pub(crate) const S64: Types = 1 << 1;
 pub(crate) const S128: Types = 1 << 2;
 pub(crate) const POINTER: Types = 1 << 3;
-/// A vector that fills a 128-bit register with scalars of whole bytes.
-pub(crate) const V128: Types = 1 << 4;
-const OTHER: Types = 1 << 5;
+// The vectors that fill a 128-bit register, by the width of a lane.
+pub(crate) const V8: Types = 1 << 4;
+pub(crate) const V16: Types = 1 << 5;
+pub(crate) const V32: Types = 1 << 6;
+pub(crate) const V64: Types = 1 << 7;
+const ONE_LANE: Types = 1 << 8;
+const OTHER: Types = 1 << 9;
+pub(crate) const LANES: Types = V8 | V16 | V32 | V64;
+pub(crate) const V128: Types = LANES | ONE_LANE;
 pub(crate) const SCALAR: Types = S32 | S64;
 pub(crate) const ANY: Types = !0;
 
@@ -30,7 +37,9 @@ pub(crate) fn kind(ty: Type) -> Types {
         Type::S64 => S64,
         Type::S128 => S128,
         _ if ty.is_pointer() => POINTER,
-        _ if ty.bits() == 128 && ty.element().is_scalar() && ty.lanes() <= 16 => V128,
+        _ if ty.bits() == 128 && ty.element().is_scalar() && ty.lanes() <= 16 => {
+            ONE_LANE >> ty.lanes().ilog2()
+        }
         _ => OTHER,
     }
 }
@@ -43,6 +52,8 @@ pub(crate) enum Action {
     LegalIfWhole,
     /// Legal if the result is mostly used as a float.
     LegalIfFloat,
+    /// For a shift of a vector: legal if every lane has the same amount.
+    LegalIfUniform,
     /// Call the runtime.
     Libcall,
 }
@@ -70,6 +81,12 @@ impl Rule {
 
     pub fn legal_pair(self, first: Types, second: Types) -> Rule {
         self.when(first, second, Action::Legal)
+    }
+
+    /// Takes `action` for these vectors, where a second type has lanes of the same width.
+    pub fn on_lanes(self, types: Types, action: Action) -> Rule {
+        let kinds = [V8, V16, V32, V64].into_iter().filter(|kind| types & kind != 0);
+        kinds.fold(self, |rule, kind| rule.when(kind, kind, action))
     }
 
     pub fn libcall(self, types: Types) -> Rule {
@@ -113,7 +130,11 @@ fn any_64_bit_target() -> Vec<Rule> {
         rule(&[G_TRUNC]).legal_pair(S32, S64),
         rule(&[G_ZEXT, G_SEXT, G_ANYEXT]).legal_pair(S64, S32),
         rule(&[G_FNEG, G_FABS]).legal(SCALAR),
-        // Vectors are only moved whole; any operation takes them apart.
+        // Vectors.
+        rule(&[G_ADD, G_SUB, G_AND, G_OR, G_XOR]).legal(LANES),
+        rule(&[G_ICMP]).on_lanes(LANES, Action::Legal),
+        rule(&[G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT]).legal(V32 | V64),
+        rule(&[G_FCMP]).on_lanes(V32 | V64, Action::Legal),
         rule(&[G_LOAD]).legal(V128),
         rule(&[G_STORE]).when(V128, ANY, Action::LegalIfWhole),
         rule(&[G_BITCAST]).when(V128, V128, Action::LegalIfWhole),
@@ -145,7 +166,13 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn new(target: &Target) -> Rules {
+    /// They are made once, which matters to a JIT that compiles little.
+    pub fn of(target: &Target) -> &'static Rules {
+        static BY_ARCH: [OnceLock<Rules>; 3] = [const { OnceLock::new() }; 3];
+        BY_ARCH[target.arch as usize].get_or_init(|| Rules::new(target))
+    }
+
+    fn new(target: &Target) -> Rules {
         let (rules, convention): (_, &dyn Convention) = match target.arch {
             Arch::X86_64 => (x86_64::rules(), &x86_64::SystemV),
             Arch::AArch64 => (aarch64::rules(), &aarch64::Aapcs),

@@ -152,6 +152,9 @@ impl Legalizer<'_> {
             return self.func.erase(inst);
         }
 
+        if self.cx.optimize && opcode == G_BRCOND && self.split_branch(inst) {
+            return;
+        }
         let entry = self.rules.entry(opcode);
         let types = entry
             .typed_operands
@@ -180,10 +183,11 @@ impl Legalizer<'_> {
             }
             G_RESUME => self.resume(inst),
             G_SETJMP | G_LONGJMP => self.rules.convention.nonlocal_jump(self, inst),
-            G_FREEZE => self.replace(inst, self.func.reg(inst, 1)),
+            G_FREEZE => self.freeze(inst),
+            G_BITCAST if self.cast_packed(inst) => true,
             G_BITCAST | G_MERGE_VALUES | G_UNMERGE_VALUES => self.lower_regrouping(inst),
             _ if accesses_memory => self.lower_access(inst),
-            _ if types.iter().any(|ty| ty.is_vector()) => self.scalarize(inst),
+            _ if types.iter().any(|ty| ty.is_vector()) => self.compute_packed(inst) || self.scalarize(inst),
             _ => {
                 self.lower_soft(inst, types)
                     || self.widen(inst, types)
@@ -204,8 +208,19 @@ impl Legalizer<'_> {
             Some(Action::Legal) => true,
             Some(Action::LegalIfWhole) => whole,
             Some(Action::LegalIfFloat) => self.doubles[self.func.reg(inst, 0)],
-            Some(Action::Libcall) | None => false,
+            Some(Action::LegalIfUniform | Action::Libcall) | None => false,
         }
+    }
+
+    /// What is undefined is free to differ at each use until it is frozen.
+    fn freeze(&mut self, inst: Inst) -> bool {
+        let value = self.func.reg(inst, 1);
+        let frozen = match self.func.ty(value) {
+            ty if ty.is_vector() && !self.is_packed(value) => return self.scalarize(inst),
+            ty if !ty.is_vector() && self.is_undefined(value) => self.constant(ty, 0),
+            _ => value,
+        };
+        self.replace(inst, frozen)
     }
 
     fn use_parts(&mut self, inst: Inst) {
@@ -246,7 +261,7 @@ impl Legalizer<'_> {
     #[inline]
     fn carrier(&self, reg: Reg, phys: PhysReg) -> Option<(Type, PhysReg)> {
         let ty = self.func.ty(reg);
-        if matches!(rules::kind(ty), rules::S32 | rules::S64 | rules::POINTER | rules::V128)
+        if rules::kind(ty) & (rules::SCALAR | rules::POINTER | rules::V128) != 0
             || self.func.regs[reg].class.is_some()
         {
             return None;

@@ -52,6 +52,9 @@ impl Legalizer<'_> {
         let mut work = vec![(self.continue_in_new_block(), &runs[..])];
         while let Some((block, runs)) = work.pop() {
             self.switch_to(block);
+            if self.test_bits(value, runs, default) {
+                continue;
+            }
             if runs.len() < MIN_TABLE_RUNS {
                 for run in runs {
                     let matches = self.is_within(value, run.low, run.high).0;
@@ -70,6 +73,54 @@ impl Legalizer<'_> {
             }
         }
         true
+    }
+
+    /// Where several runs within a word have one or two targets, a mask tells whether the value is among those of each.
+    fn test_bits(&mut self, value: Reg, runs: &[Run], default: Block) -> bool {
+        let [first, _, .., last] = *runs else { return false };
+        if last.high - first.low >= self.word.bits().into() {
+            return false;
+        }
+        let low = if last.high < self.word.bits().into() { 0 } else { first.low };
+        let mut masks: Vec<(Block, u64)> = Vec::new();
+        for run in runs {
+            let bits = u64::MAX >> (63 - (run.high - run.low)) << (run.low - low);
+            match masks.iter_mut().find(|mask| mask.0 == run.target) {
+                Some(mask) => mask.1 |= bits,
+                None => masks.push((run.target, bits)),
+            }
+        }
+        if masks.len() > 2 || runs.len() < 2 * masks.len() + 1 {
+            return false;
+        }
+        let index = self.enter_range(value, low, last.high, default);
+        for (target, mask) in masks {
+            let mask = self.constant(
+                if mask >> 32 == 0 && last.high - low < 32 { Type::S32 } else { self.word },
+                mask as i64,
+            );
+            let shifted = self.binary(G_LSHR, mask, index);
+            let bit = self.binary_imm(G_AND, shifted, 1);
+            let is_set = self.icmp_imm(Ne, bit, 0);
+            self.branch_if(is_set, target);
+        }
+        self.inst(G_BR, operands![default]);
+        true
+    }
+
+    /// Goes on in a new block if `low <= value <= high`, and returns `value - low`.
+    fn enter_range(&mut self, value: Reg, low: u64, high: u64, default: Block) -> Reg {
+        let ((within, index), next) = (self.is_within(value, low, high), self.new_block());
+        let is_impossible =
+            self.func.first(default).is_some_and(|inst| self.func.opcode(inst) == UNREACHABLE);
+        if is_impossible && self.cx.optimize {
+            self.inst(G_BR, operands![next]);
+        } else {
+            self.inst(G_BRCOND, operands![within, next]);
+            self.inst(G_BR, operands![default]);
+        }
+        self.switch_to(next);
+        index
     }
 
     fn branch_if(&mut self, condition: Reg, target: Block) {
@@ -92,10 +143,7 @@ impl Legalizer<'_> {
         for run in runs {
             targets[(run.low - low) as usize..=(run.high - low) as usize].fill(run.target);
         }
-        let ((within, index), dispatch) = (self.is_within(value, low, high), self.new_block());
-        self.inst(G_BRCOND, operands![within, dispatch]);
-        self.inst(G_BR, operands![default]);
-        self.switch_to(dispatch);
+        let index = self.enter_range(value, low, high, default);
         let table = self.func.jump_tables.push(targets);
         let address = self.value(G_JUMP_TABLE, self.func.isa.pointer(), operands![table]);
         self.inst(G_BRJT, operands![address, table, index]);

@@ -13,7 +13,7 @@ impl Legalizer<'_> {
         }
         let inputs: Regs = self.func.inputs(inst).iter().filter_map(|operand| operand.reg()).collect();
         let value = match opcode {
-            G_BUILD_VECTOR => self.gather(ty, &inputs),
+            G_BUILD_VECTOR => self.assemble(ty, &inputs),
             G_EXTRACT_VECTOR_ELT => {
                 let lanes = self.parts(inputs[0]);
                 (1..lanes.len())
@@ -23,7 +23,7 @@ impl Legalizer<'_> {
                 let lanes = self.parts(inputs[0]).into_iter().enumerate();
                 let lanes: Regs =
                     lanes.map(|(lane, old)| self.if_index(inputs[2], lane, inputs[1], old)).collect();
-                self.gather(ty, &lanes)
+                self.assemble(ty, &lanes)
             }
             G_SHUFFLE_VECTOR => {
                 let both: Regs = inputs.iter().flat_map(|&input| self.parts(input)).collect();
@@ -33,7 +33,7 @@ impl Legalizer<'_> {
                     .iter()
                     .map(|&lane| *both.get(lane as usize).unwrap_or(&both[0]))
                     .collect();
-                self.gather(ty, &lanes)
+                self.assemble(ty, &lanes)
             }
             _ => {
                 let Some(step) = step_of(opcode) else { return false };
@@ -61,6 +61,13 @@ impl Legalizer<'_> {
 
     fn each_lane(&mut self, inst: Inst, count: usize) -> bool {
         let (defs, mut operands) = (self.func.num_defs(inst), self.func.operands(inst).to_vec());
+        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        // In a vector, a comparison that holds fills its lane.
+        if matches!(opcode, G_ICMP | G_FCMP) && ty.element() != Type::S1 {
+            let truths = self.value(opcode, ty.with_element(Type::S1), &operands[1..]);
+            let filled = self.value(G_SEXT, ty, operands![truths]);
+            return self.replace(inst, filled);
+        }
         let mut lanes = vec![Regs::new(); operands.len()];
         for (index, reg) in
             operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.reg()?)))
@@ -76,7 +83,7 @@ impl Legalizer<'_> {
             for (operand, lanes) in operands.iter_mut().zip(&lanes).filter(|(_, lanes)| !lanes.is_empty()) {
                 *operand = lanes[lane].into();
             }
-            self.inst(self.func.opcode(inst), &operands);
+            self.inst(opcode, &operands);
         }
         let vector = |index: usize| {
             let results: Regs = lanes[index].iter().map(|&lane| self.resolve(lane)).collect();

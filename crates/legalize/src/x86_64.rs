@@ -1,7 +1,7 @@
 //! What x86-64 can do, and the instructions of its calling convention.
 
 use crate::calls::{Call, Convention, Operands};
-use crate::rules::{POINTER, Rule, S128, SCALAR, rule};
+use crate::rules::{Action, POINTER, Rule, S128, SCALAR, V8, V16, V32, V64, rule};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -15,6 +15,14 @@ pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule(&[G_SDIV, G_UDIV, G_SREM, G_UREM]).legal(SCALAR).libcall(S128),
         rule(&[G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD]).legal(SCALAR | POINTER),
+        // SSE2.
+        rule(&[G_MUL]).legal(V16 | V32 | V64),
+        rule(&[G_SMIN, G_SMAX, G_SMULH, G_UMULH]).legal(V16),
+        rule(&[G_UMIN, G_UMAX]).legal(V8),
+        rule(&[G_UADDSAT, G_SADDSAT, G_USUBSAT, G_SSUBSAT]).legal(V8 | V16),
+        rule(&[G_SHL, G_LSHR]).on_lanes(V16 | V32 | V64, Action::LegalIfUniform),
+        rule(&[G_ASHR]).on_lanes(V16 | V32, Action::LegalIfUniform),
+        rule(&[G_SITOFP, G_FPTOSI]).on_lanes(V32, Action::Legal),
     ]
 }
 

@@ -18,6 +18,7 @@ pub(crate) struct Globals<'a> {
     pub labels: FxHashMap<Symbol, FxHashMap<&'a str, Symbol>>,
     /// The functions that are known not to read what some parameter points to.
     pub non_readers: FxHashSet<Symbol>,
+    pub weights: FxHashMap<Node, usize>,
 }
 
 /// A function whose body is still to be read.
@@ -55,6 +56,7 @@ pub(crate) fn read<'a>(
         signatures: FxHashMap::default(),
         labels: FxHashMap::default(),
         non_readers: FxHashSet::default(),
+        weights: index.weights,
     };
     let mut top =
         TopLevel { globals, types: Types::new(isa, &index.types), unmerged_comdats: index.unmerged_comdats };

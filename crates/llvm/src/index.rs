@@ -2,7 +2,8 @@
 
 use crate::attributes::{Effects, Groups};
 use crate::lexer::{Lexer, line_end};
-use mirlin_mir::{Result, Source};
+use mirlin_mir::{Node, Result, Source};
+use rustc_hash::FxHashMap;
 
 /// Where things are, by offset.
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub(crate) struct Index<'a> {
     /// Each `!7 = ...`, and whether there is debug information among them.
     pub metadata: Vec<usize>,
     pub has_debug_info: bool,
+    /// What follows the name in each list of branch weights.
+    pub weights: FxHashMap<Node, usize>,
     /// The comdats that are never merged, and so need no group.
     pub unmerged_comdats: Vec<&'a str>,
 }
@@ -29,6 +32,11 @@ pub(crate) fn scan(source: Source<'_>, start: usize) -> Result<Index<'_>> {
             (b'!', _) => {
                 index.has_debug_info |= lexer.rest().starts_with(b"!llvm.dbg.cu");
                 index.metadata.extend(lexer.rest().get(1).is_some_and(u8::is_ascii_digit).then_some(start));
+                const WEIGHTS: &[u8] = b" = !{!\"branch_weights\"";
+                let length = 1 + lexer.rest()[1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+                if lexer.rest()[length..].starts_with(WEIGHTS) {
+                    index.weights.insert(lexer.clone().node()?, start + length + WEIGHTS.len());
+                }
                 lexer.skip_line();
             }
             (_, "source_filename" | "target") => lexer.skip_line(),

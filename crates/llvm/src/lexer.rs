@@ -23,6 +23,7 @@ static IN_WORD: [bool; 256] = {
 pub(crate) enum Attachment {
     Debug,
     Assignment,
+    Weights,
 }
 
 /// A position in the text. It always rests on a token: every step also passes the blanks that follow.
@@ -226,12 +227,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Reads one attachment, such as `!tbaa !5`. Gives the name and the node if it is one of debug information.
+    /// Reads one attachment, such as `!tbaa !5`. Gives the name and the node if it is one that we use.
     #[inline]
     pub fn attachment(&mut self) -> Result<Option<(Attachment, Node)>> {
         match self.name(b'!')? {
             "dbg" => Ok(Some((Attachment::Debug, self.node()?))),
             "DIAssignID" => Ok(Some((Attachment::Assignment, self.node()?))),
+            "prof" if !self.rest().starts_with(b"!{") => Ok(Some((Attachment::Weights, self.node()?))),
             _ => self.skip_metadata().map(|()| None),
         }
     }

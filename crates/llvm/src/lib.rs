@@ -1,9 +1,9 @@
 //! LLVM IR text in, generic MIR out.
 //!
 //! [`Reader::new`] indexes the top level of the file and reads everything but the function bodies. Then
-//! [`Reader::next_function`] translates one body at a time, straight from the text, with no tree in between.
-//! Debug information is kept. Metadata and attributes that only permit optimisations are dropped. Anything else that is not supported is an
-//! error that names it.
+//! [`Reader::translate`] translates one body at a time, straight from the text, with no tree in between.
+//! Debug information and branch weights are kept. Other metadata, and attributes that only permit optimisations, are
+//! dropped. Anything else that is not supported is an error that names it.
 //!
 //! | File | Job |
 //! |---|---|
@@ -47,20 +47,19 @@ pub struct Reader<'a> {
     source: Source<'a>,
     globals: globals::Globals<'a>,
     types: types::Types<'a>,
-    definitions: std::vec::IntoIter<globals::Definition<'a>>,
+    definitions: Vec<globals::Definition<'a>>,
+}
+
+/// What one thread keeps from one body to the next.
+pub struct Scratch<'a> {
+    types: types::Types<'a>,
     locals: body::Locals<'a>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(source: Source<'a>, isa: &'static Isa) -> Result<Reader<'a>> {
         let (globals, types, definitions) = globals::read(source, 0, isa)?;
-        Ok(Reader {
-            source,
-            globals,
-            types,
-            definitions: definitions.into_iter(),
-            locals: body::Locals::default(),
-        })
+        Ok(Reader { source, globals, types, definitions })
     }
 
     /// The symbols and data. Its list of functions is empty.
@@ -68,21 +67,30 @@ impl<'a> Reader<'a> {
         &self.globals.module
     }
 
-    /// Translates and verifies the next function into `func`, whose memory it reuses.
-    /// Returns false when there are no more.
-    pub fn next_function(&mut self, func: &mut Function) -> Result<bool> {
-        let Some(definition) = self.definitions.next() else {
-            return Ok(false);
-        };
-        body::translate(self.source, &self.globals, &mut self.types, &mut self.locals, &definition, func)?;
-        Ok(true)
+    pub fn function_count(&self) -> usize {
+        self.definitions.len()
     }
 
-    /// Reads all the functions that are left into the module.
+    pub fn scratch(&self) -> Scratch<'a> {
+        Scratch { types: self.types.clone(), locals: body::Locals::default() }
+    }
+
+    /// Translates and verifies a function into `func`, whose memory it reuses.
+    pub fn translate(
+        &self,
+        index: usize,
+        Scratch { types, locals }: &mut Scratch<'a>,
+        func: &mut Function,
+    ) -> Result<()> {
+        body::translate(self.source, &self.globals, types, locals, &self.definitions[index], func)
+    }
+
+    /// Reads all the functions into the module.
     pub fn into_module(mut self) -> Result<Module> {
-        while let Some(definition) = self.definitions.as_slice().first() {
-            let mut func = Function::new(self.module().isa, definition.symbol);
-            self.next_function(&mut func)?;
+        let mut scratch = self.scratch();
+        for index in 0..self.definitions.len() {
+            let mut func = Function::new(self.module().isa, self.definitions[index].symbol);
+            self.translate(index, &mut scratch, &mut func)?;
             self.globals.module.functions.push(func);
         }
         Ok(self.globals.module)

@@ -58,6 +58,7 @@ pub(crate) enum Shape {
     Struct { fields: Vec<Ty>, packed: bool },
 }
 
+#[derive(Clone)]
 struct Aggregate {
     shape: Shape,
     /// For a struct, the offset of each field.
@@ -75,6 +76,7 @@ enum Named {
     Known(Ty),
 }
 
+#[derive(Clone)]
 pub(crate) struct Types<'a> {
     isa: &'static Isa,
     aggregates: Vec<Aggregate>,

@@ -40,6 +40,11 @@ pub trait Emit {
         self.value(G_CONSTANT, ty, &[value])
     }
 
+    /// The constant that has these low bits, and zeros above.
+    fn bits(&mut self, ty: Type, bits: u128) -> Reg {
+        self.wide_constant(ty, |word| bits.unbounded_shr(64 * word as u32) as u64)
+    }
+
     /// The constant that has only the bits in `range` set.
     fn bit_mask(&mut self, ty: Type, range: std::ops::Range<u32>) -> Reg {
         let below =

@@ -60,6 +60,8 @@ pub struct BlockData {
     last: PackedOption<Inst>,
     /// The symbol through which the block's address is taken.
     pub label: Option<Symbol>,
+    /// The front end expects it to run rarely.
+    pub cold: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -161,6 +163,12 @@ impl Function {
     #[inline]
     pub fn new_reg_in(&mut self, class: RegClass) -> Reg {
         self.regs.push(RegData { ty: Type::NONE, bank: None, class: Some(class), def: None.into() })
+    }
+
+    /// A new register with the type, bank and class of `reg`.
+    #[inline]
+    pub fn new_reg_like(&mut self, reg: Reg) -> Reg {
+        self.regs.push(RegData { def: None.into(), ..self.regs[reg] })
     }
 
     #[inline]

@@ -9,6 +9,7 @@
 //! | `isa` | The shape of a target's tables |
 //! | `function`, `frame`, `module` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
+//! | `vectors` | Constant and uniform vectors |
 //! | `analysis/` | Control-flow graph, dominators, loops, liveness of physical registers |
 //! | `debug/` | Debug information: what the front end says, and where variables are |
 //! | `verify/`, `text/`, `interp/` | Verifier, `.mir` text, interpreter |
@@ -32,6 +33,7 @@ mod shape;
 mod signature;
 pub mod text;
 mod types;
+mod vectors;
 mod verify;
 
 pub use cranelift_entity::EntityRef;
@@ -47,4 +49,5 @@ pub use operand::*;
 pub use shape::{Aggregate, Contents, Shape};
 pub use signature::*;
 pub use types::Type;
+pub use vectors::{Uniform, repeated_lane};
 pub use verify::verify;

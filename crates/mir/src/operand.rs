@@ -182,6 +182,12 @@ impl IntPredicate {
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
+    #[doc(hidden)]
+    pub fn opposite(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+    }
+
     /// The same comparison, of unsigned numbers.
     pub fn unsigned(self) -> IntPredicate {
         use IntPredicate::*;

@@ -114,8 +114,8 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
     Ok(())
 }
 
-/// Places the objects that are used below `depth`, and returns the new depth. The small ones go nearest the
-/// register that addresses them, where displacements are short.
+/// Places the objects that are used below `depth`, and returns the new depth. The small and busy ones go
+/// nearest the register that addresses them, where displacements are short.
 fn place_objects(
     func: &mut Function,
     needs: &Needs,
@@ -124,11 +124,12 @@ fn place_objects(
     stack_align: u64,
 ) -> Result<u64> {
     let objects = &mut func.frame.objects;
-    let mut used = vec![false; objects.len()];
-    needs.references.iter().for_each(|&(_, _, slot)| used[slot.index()] = true);
+    let mut uses = vec![0u64; objects.len()];
+    needs.references.iter().for_each(|&(_, _, slot)| uses[slot.index()] += 1);
     let mut order: Vec<StackSlot> =
-        objects.keys().filter(|&slot| used[slot.index()] && !objects[slot].fixed).collect();
-    order.sort_by_key(|&slot| if from_top { objects[slot].size } else { !objects[slot].size });
+        objects.keys().filter(|&slot| uses[slot.index()] > 0 && !objects[slot].fixed).collect();
+    let bytes_per_use = |slot: StackSlot| objects[slot].size * 64 / uses[slot.index()];
+    order.sort_by_cached_key(|&slot| if from_top { bytes_per_use(slot) } else { !bytes_per_use(slot) });
     for slot in order {
         let object = &mut objects[slot];
         if object.align > stack_align {

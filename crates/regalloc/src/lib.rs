@@ -3,6 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `view` | Shows a function to regalloc2 in the form that it needs |
+//! | `ranges` | Cuts long live ranges where regalloc2 would not |
 //! | `rewrite` | Applies what regalloc2 decided |
 //! | `facts` | Tells debug information where values go |
 //! | `returns_twice` | Protects the values that must survive a `longjmp` |
@@ -11,6 +12,7 @@
 
 mod facts;
 mod frame;
+mod ranges;
 mod returns_twice;
 mod rewrite;
 mod unwinding;
@@ -18,7 +20,7 @@ mod view;
 
 pub use frame::lower_frame;
 
-use mirlin_mir::analysis::loop_depths;
+use mirlin_mir::analysis::{Loops, cold_blocks};
 use mirlin_mir::{Error, Function, Result, edit};
 use mirlin_target::Context;
 use regalloc2::checker::Checker;
@@ -39,14 +41,16 @@ impl Allocator {
         if func.frame.exposes_returns_twice {
             returns_twice::give_own_slots(func, cx);
         }
+        let mut advice = view::Advice::default();
         if cx.optimize {
             // The allocator takes a stretch of blocks between a back edge's ends for a loop.
-            let depths = loop_depths(&cfg);
-            cfg.prefer(|block| std::cmp::Reverse(depths[block]));
+            let loops = Loops::new(&cfg);
+            advice.cold = cold_blocks(func, &cfg, &loops);
+            cfg.prefer(|block| std::cmp::Reverse(loops.depth(block)));
+            advice.moves = ranges::cut(func, cx, &cfg, &loops);
         }
         let env = view::machine_env(func, cx);
-        self.view.build(func, cx, &cfg, &env)?;
-
+        self.view.build(func, cx, &cfg, &env, &advice)?;
         let algorithm = if cx.optimize { Algorithm::Ion } else { Algorithm::Fastalloc };
         let options = RegallocOptions { verbose_log: false, validate_ssa: cx.verify, algorithm };
         let output = regalloc2::run_with_ctx(&self.view, &env, &options, &mut self.context)

@@ -31,7 +31,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     let mut splits = Vec::new();
     for (index, data) in view.blocks.iter().enumerate() {
         for inst in view.block_insns(ra::Block::new(index)).iter() {
-            let mut allocations = output.inst_allocs(inst).iter();
+            let (operands, places) = (view.inst_operands(inst), output.inst_allocs(inst));
             match (view.origin(inst), data.edge_to) {
                 (Origin::Entry, _) => {
                     rewriter.edit_through(ProgPoint::after(inst), rewriter.func.start_of(data.block))?
@@ -39,16 +39,25 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 (Origin::Inst(own), _) => {
                     let after = rewriter.func.after(own);
                     rewriter.edit_through(ProgPoint::before(inst), rewriter.func.before(own))?;
-                    rewriter.note_results(own, view.inst_operands(inst), output.inst_allocs(inst));
-                    rewriter.assign(own, &mut allocations);
+                    rewriter.note_results(own, operands, places);
+                    rewriter.assign(own, operands, places);
                     rewriter.edit_through(ProgPoint::after(inst), after)?;
+                }
+                (Origin::Move(copy), _) => {
+                    let at = rewriter.func.after(copy);
+                    rewriter.func.erase(copy);
+                    rewriter.edit_through(ProgPoint::before(inst), at)?;
+                    if places[0] != places[1] {
+                        rewriter.emit_move(places[1], places[0], at)?;
+                    }
+                    rewriter.edit_through(ProgPoint::after(inst), at)?;
                 }
                 (Origin::Terminators(first), _) => {
                     rewriter.edit_through(ProgPoint::before(inst), rewriter.func.before(first))?;
-                    let mut next = Some(first);
+                    let (mut next, mut done) = (Some(first), 0);
                     while let Some(own) = next {
                         next = rewriter.func.next(own);
-                        rewriter.assign(own, &mut allocations);
+                        done += rewriter.assign(own, &operands[done..], &places[done..]);
                     }
                 }
                 (Origin::Edge, Some(target)) if rewriter.has_edit_by(ProgPoint::before(inst)) => {
@@ -138,10 +147,7 @@ impl Rewriter<'_> {
         let physical = |place: Allocation| {
             Operand::Phys(isa.class(class).regs[place.as_reg().map_or(0, |reg| reg.hw_enc())])
         };
-        let size = u64::from(isa.class(class).bits / 8);
-        let mut object = |slot: ra::SpillSlot| {
-            *self.slots[slot.index()].get_or_insert_with(|| self.func.frame.allocate(size, size))
-        };
+        let mut object = |slot: ra::SpillSlot| self.object(slot, class);
         match (from.as_stack().map(&mut object), to.as_stack().map(&mut object)) {
             (Some(slot), _) => machine.reload(self.func, at, physical(to), class, slot),
             (_, Some(slot)) => machine.spill(self.func, at, physical(from), class, slot),
@@ -154,6 +160,11 @@ impl Rewriter<'_> {
             self.add_fact(inst, Fact::new(FactKind::Moves, &[to, from]));
         }
         Ok(())
+    }
+
+    fn object(&mut self, slot: ra::SpillSlot, class: RegClass) -> StackSlot {
+        let size = u64::from(self.func.isa.class(class).bits / 8);
+        *self.slots[slot.index()].get_or_insert_with(|| self.func.frame.allocate(size, size))
     }
 
     fn place(&self, place: Allocation) -> Option<Operand> {
@@ -182,19 +193,32 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Returns how many of `places` it took.
     #[inline]
-    fn assign(&mut self, inst: Inst, allocations: &mut std::slice::Iter<'_, Allocation>) {
-        let isa = self.func.isa;
+    fn assign(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) -> usize {
+        let (isa, mut taken, mut in_memory) = (self.func.isa, 0, None);
         for index in 0..self.func.operands(inst).len() {
             let class = match self.func.operands(inst)[index] {
                 Operand::Reg(reg) => self.func.regs[reg].class,
                 Operand::Sub(_, sub) => Some(isa.sub_reg(sub).class),
                 _ => continue,
             };
-            let (class, reg) = class
-                .zip(allocations.next().and_then(|place| place.as_reg()))
-                .expect("each operand gets a register");
-            self.func.operands_mut(inst)[index] = isa.class(class).regs[reg.hw_enc()].into();
+            let (class, value, place) =
+                (class.expect("a selected register has a class"), operands[taken].vreg(), places[taken]);
+            let loaded = || {
+                (0..taken)
+                    .filter(|&earlier| operands[earlier].vreg() == value)
+                    .find_map(|earlier| places[earlier].as_reg())
+            };
+            match place.as_reg().or_else(loaded) {
+                Some(reg) => self.func.operands_mut(inst)[index] = isa.class(class).regs[reg.hw_enc()].into(),
+                None => in_memory = place.as_stack().zip(self.classes[value.class() as usize]),
+            }
+            taken += 1;
+        }
+        if let Some((slot, class)) = in_memory {
+            let slot = self.object(slot, class);
+            self.cx.target.machine.read_from_stack(self.func, inst, slot);
         }
         match (self.func.opcode(inst), self.func.operands(inst)) {
             (IMPLICIT_DEF, _) => self.func.erase(inst),
@@ -204,5 +228,6 @@ impl Rewriter<'_> {
             }
             _ => {}
         }
+        taken
     }
 }

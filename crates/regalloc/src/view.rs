@@ -1,18 +1,21 @@
 //! A function as regalloc2 needs to see it.
 //!
-//! - Copies within a bank are renamed away. Every move and spill is of a whole register, so that holds for
+//! - Copies within a bank are renamed away, but for those that `ranges` keeps.
+//!   Every move and spill is of a whole register, so that holds for
 //!   sub-registers too.
 //! - A physical register is followed through its block as the value last put in it, and becomes a constraint on
 //!   each instruction that reads or writes it.
 //! - PHIs become block parameters, and the terminators of a block become one instruction.
 //! - Critical edges get blocks that exist only here. `rewrite` makes those real that turn out to need moves.
 
+use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::Context;
+use mirlin_target::{Context, Machine};
 use regalloc2 as ra;
 use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// What one of the allocator's instructions stands for.
@@ -21,10 +24,20 @@ pub(crate) enum Origin {
     /// Defines the registers that are live on entry.
     Entry,
     Inst(Inst),
+    /// A copy that stays as a move, which may be to or from memory.
+    Move(Inst),
     /// All the terminators of a block, from this one.
     Terminators(Inst),
     /// The jump of a block on an edge.
     Edge,
+}
+
+/// What the optimising tier has worked out for the allocator.
+#[derive(Default)]
+pub(crate) struct Advice {
+    pub cold: SecondaryMap<Block, bool>,
+    /// The copies that are not renamed away.
+    pub moves: SecondaryMap<Inst, bool>,
 }
 
 struct ViewInst {
@@ -40,6 +53,7 @@ pub(crate) struct ViewBlock {
     /// The block itself, or the source of the edge.
     pub block: Block,
     pub edge_to: Option<Block>,
+    is_cold: bool,
     insts: Range<u32>,
     succs: Range<u32>,
     preds: Range<u32>,
@@ -59,6 +73,8 @@ pub(crate) struct View {
     values: Vec<VReg>,
     /// The allocator's name for each virtual register.
     names: Vec<VReg>,
+    /// For the result of a move: the value that debug information knows it as.
+    originals: FxHashMap<VReg, VReg>,
     vreg_count: usize,
     /// The widest value in a float register.
     pub float_bits: u32,
@@ -84,7 +100,9 @@ pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
     };
     MachineEnv {
         preferred_regs_by_class: [0, 1, 2].map(|bank| regs(bank, false)),
-        non_preferred_regs_by_class: [0, 1, 2].map(|bank| regs(bank, true)),
+        // Fastalloc takes registers in turn, so every function would have to save them all.
+        non_preferred_regs_by_class: [0, 1, 2]
+            .map(|bank| if cx.optimize { regs(bank, true) } else { PRegSet::empty() }),
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     }
@@ -102,7 +120,9 @@ impl View {
         cx: &Context<'_>,
         cfg: &Cfg,
         env: &MachineEnv,
+        advice: &Advice,
     ) -> Result<()> {
+        self.originals.clear();
         self.blocks.clear();
         self.insts.clear();
         self.operands.clear();
@@ -126,6 +146,8 @@ impl View {
         let mut builder = Builder {
             view: self,
             func,
+            advice,
+            machine: cx.optimize.then_some(cx.target.machine),
             allocatable,
             tail_call: preg(cx.target.isa, cx.target.abi.tail_call),
             held: [VReg::invalid(); PReg::NUM_INDEX],
@@ -160,7 +182,11 @@ impl View {
 
     /// The allocator's name for a register, unless nothing defines it.
     pub fn name_of(&self, reg: Reg) -> Option<VReg> {
-        Some(self.names[reg.index()]).filter(|&name| name != VReg::invalid())
+        Some(self.names[reg.index()]).filter(|&name| name != VReg::invalid()).map(|name| self.original(name))
+    }
+
+    fn original(&self, name: VReg) -> VReg {
+        self.originals.get(&name).copied().unwrap_or(name)
     }
 
     pub fn origin(&self, inst: ra::Inst) -> Origin {
@@ -217,6 +243,9 @@ impl View {
 struct Builder<'a> {
     view: &'a mut View,
     func: &'a mut Function,
+    advice: &'a Advice,
+    /// Only when optimising, to ask what can be read from memory.
+    machine: Option<&'static dyn Machine>,
     allocatable: PRegSet,
     tail_call: Option<PReg>,
     /// The value in each physical register that is `holding` one.
@@ -285,6 +314,7 @@ impl Builder<'_> {
         self.view.blocks.push(ViewBlock {
             block,
             edge_to,
+            is_cold: self.advice.cold[block] || edge_to.is_some_and(|target| self.advice.cold[target]),
             insts,
             succs: 0..0,
             preds: 0..0,
@@ -303,9 +333,7 @@ impl Builder<'_> {
             next = self.func.next(inst);
             if self.func.opcode(inst) == PHI {
                 self.phi(inst, cfg.preds(block).len() == 1);
-            } else if self.rename(inst).map_err(|error| error.or_at(inst))? {
-                self.func.erase(inst);
-            } else {
+            } else if !self.rename(inst).map_err(|error| error.or_at(inst))? {
                 let start = self.view.operands.len();
                 self.virtual_operands(inst);
                 let clobbers = self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
@@ -367,28 +395,67 @@ impl Builder<'_> {
             (Operand::Phys(reg), _) if let Some(preg) = self.allocatable(reg) => self.value_in(reg, preg)?,
             _ => return Ok(false),
         };
-        match to {
-            Operand::Reg(reg) if self.class(reg) == value.class() => self.view.names[reg.index()] = value,
+        let fixed = match to {
+            Operand::Reg(reg) if self.class(reg) == value.class() => None,
             Operand::Phys(reg)
                 if let Some(preg) = self.allocatable(reg).filter(|reg| reg.class() == value.class()) =>
             {
-                self.hold(preg, value);
+                Some(preg)
             }
             _ => return Ok(false),
+        };
+        let mut name = value;
+        if self.advice.moves[inst] {
+            name = self.keep_move(inst, value, from, fixed);
+        } else {
+            self.func.erase(inst);
+        }
+        match fixed {
+            Some(preg) => self.hold(preg, name),
+            None => self.view.names[self.func.reg(inst, 0).index()] = name,
         }
         Ok(true)
+    }
+
+    /// Returns the new name of `value`, which is in `from`, and goes to `fixed` if that is given.
+    fn keep_move(&mut self, inst: Inst, value: VReg, from: Operand, fixed: Option<PReg>) -> VReg {
+        let (start, name) = (self.view.operands.len(), self.fresh(value.class()));
+        let source = if let Operand::Phys(reg) = from { self.allocatable(reg) } else { None };
+        self.view.operands.extend([
+            fixed.map_or(ra::Operand::any_def(name), |preg| ra::Operand::reg_fixed_def(name, preg)),
+            source.map_or(ra::Operand::any_use(value), |preg| ra::Operand::reg_fixed_use(value, preg)),
+        ]);
+        if fixed.or(source).is_none() {
+            self.view.operands[start] = ra::Operand::reg_def(name);
+        }
+        if self.func.debug.is_some() {
+            self.view.originals.insert(name, self.view.original(value));
+        }
+        self.push_inst(Origin::Move(inst), start, 0, false);
+        name
     }
 
     /// These come first, in the order of the instruction's operands; `rewrite` relies on that.
     #[inline]
     fn virtual_operands(&mut self, inst: Inst) {
+        let (start, optimize) =
+            (self.view.operands.len(), self.machine.is_some() && !self.func.is(inst, Traits::TERMINATOR));
+        let in_memory = self.machine.and_then(|machine| machine.memory_input(self.func.opcode(inst)));
         for index in 0..self.func.operands(inst).len() {
             let Some(reg) = self.func.operands(inst)[index].reg() else { continue };
             let operand = if index >= self.func.num_defs(inst) {
                 // An epilogue will come between the last move and a tail call.
                 match self.tail_call.filter(|_| self.func.is(inst, Traits::RETURN)) {
                     Some(fixed) => ra::Operand::reg_fixed_use(self.view.names[reg.index()], fixed),
-                    None => ra::Operand::reg_use(self.view.names[reg.index()]),
+                    None => {
+                        // A value that is read twice needs to be loaded once.
+                        let name = self.view.names[reg.index()];
+                        let is_repeated =
+                            optimize && self.view.operands[start..].contains(&ra::Operand::reg_use(name));
+                        let is_free = in_memory == Some(index)
+                            || is_repeated && self.func.desc(inst).tied_input() != Some(index);
+                        if is_free { ra::Operand::any_use(name) } else { ra::Operand::reg_use(name) }
+                    }
                 }
             } else if self.func.is(inst, Traits::TIED | Traits::TIED_LAST) {
                 let before = &self.func.operands(inst)[..self.func.desc(inst).tied_input().unwrap_or(1)];
@@ -480,6 +547,10 @@ impl ra::Function for View {
 
     fn block_params(&self, block: ra::Block) -> &[VReg] {
         slice(&self.values, &self.blocks[block.index()].params)
+    }
+
+    fn is_block_cold(&self, block: ra::Block) -> bool {
+        self.blocks[block.index()].is_cold
     }
 
     fn is_ret(&self, inst: ra::Inst) -> bool {

@@ -121,6 +121,19 @@ pub trait Machine: Frames + Sync {
 
     fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);
 
+    /// The input of an instruction that another form of it takes from memory.
+    fn memory_input(&self, _opcode: Opcode) -> Option<usize> {
+        None
+    }
+
+    /// Changes `inst` to that form, with `slot` for that input.
+    fn read_from_stack(&self, _func: &mut Function, _inst: Inst, _slot: StackSlot) {}
+
+    /// Shortens allocated code where a few adjacent instructions show how.
+    fn improve(&self, _func: &mut Function) -> Result<()> {
+        Ok(())
+    }
+
     /// The unconditional branch. Its only operand is the target.
     fn jump(&self) -> Opcode;
 

@@ -136,7 +136,7 @@ pub(crate) fn row<'a>(
 pub(crate) fn fill_template(template: &str, slot: impl Fn(usize) -> String, out: &mut String) {
     for (index, part) in template.split(['{', '}']).enumerate() {
         match index % 2 {
-            0 => out.push_str(part),
+            0 => out.push_str(&part.replace('<', "{").replace('>', "}")),
             _ => out.push_str(&slot(usize::from(part.as_bytes()[0] - b'0'))),
         }
     }

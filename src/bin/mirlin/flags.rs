@@ -55,6 +55,9 @@ pub struct Common {
     /// Keep a frame pointer in every function, unless this is none
     #[arg(long, value_name = "WHEN")]
     frame_pointer: Option<FramePointer>,
+    /// Compile functions on this many threads; the output is the same
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    threads: usize,
     /// Skip the passes before PASS, or before its Nth instance
     #[arg(long, value_name = "PASS[,N]")]
     start_before: Option<String>,
@@ -153,6 +156,7 @@ impl Common {
         (options.trace_phi, options.print_var_locs) = (self.trace_phi, self.print_var_locs);
         (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());
         (options.verify, options.print_after_all) = (self.verify_machineinstrs, self.print_after_all);
+        options.threads = self.threads;
         options.filter_print_funcs = self.filter_print_funcs.clone();
         options
     }

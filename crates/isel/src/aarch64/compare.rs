@@ -122,7 +122,8 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         s.emit(ANDSWri, operands![WZR, truth, 0]);
         Ne
     });
-    s.emit([CSELWr, CSELXr][width(s, to)], operands![to, yes, no, condition])
+    let opcodes = if s.func.bank(to)? == Bank::Gpr { [CSELWr, CSELXr] } else { [FCSELSrrr, FCSELDrrr] };
+    s.emit(opcodes[width(s, to)], operands![to, yes, no, condition])
 }
 
 pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {

@@ -3,6 +3,7 @@
 mod compare;
 mod integers;
 mod memory;
+mod vectors;
 
 use crate::common::{self, Pair, unary, width};
 use crate::selector::{Patterns, Selector};
@@ -73,6 +74,10 @@ impl Patterns for AArch64 {
         }
     }
 
+    fn select_vector(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+        vectors::select(s, inst)
+    }
+
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
         let (operand, w) = (s.func.operands(inst)[1], width(s, to));
         match s.func.opcode(inst) {
@@ -84,6 +89,10 @@ impl Patterns for AArch64 {
                     s.temporary(INT_CLASSES[w], [MOVi32imm, MOVi64imm][w], &[operand]).into()
                 };
                 s.emit([FMOVWSr, FMOVXDr][w], &[to.into(), bits])
+            }
+            G_BUILD_VECTOR | G_BITCAST => {
+                let bits = s.func.vector_constant(s.func.reg(inst, 0));
+                bits.and_then(|bits| vectors::constant(s, to, bits))
             }
             G_FRAME_INDEX => s.emit(ADDXri, operands![to, operand, 0, 0]),
             G_GLOBAL_VALUE => global(s, to, s.symbol(inst)),
@@ -155,18 +164,6 @@ fn on_registers(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
             let reversed = s.func.new_reg_in(INT_CLASSES[w]);
             unary(s, [RBITWr, RBITXr][w], reversed, a);
             return s.emit([CLZWr, CLZXr][w], operands![to, reversed]);
-        }
-        G_BUILD_VECTOR if from == 1 => {
-            let (low, high) = (s.input(a), s.input(s.func.reg(inst, 2)));
-            let low = s.temporary(FPR64, FMOVXDr, &[low]);
-            let low = s.temporary(FPR128, COPY, operands![low]);
-            return s.emit(INSvi64gpr, operands![to, low, 1, high]);
-        }
-        G_UNMERGE_VALUES if w == 1 => {
-            let vector = s.input(s.func.reg(inst, 2));
-            return (0..)
-                .zip([to, a])
-                .try_for_each(|(lane, half)| s.emit(UMOVvi64, operands![half, vector, Operand::Imm(lane)]));
         }
         generic => DIRECT.iter().find(|row| row.0 == generic && w == from)?.1[w],
     };

@@ -44,6 +44,13 @@ pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
         base = inner;
     }
 
+    // A constant that is added to the index goes in the displacement.
+    if let Some((sum, scale)) = index
+        && let Some([_, inner, more]) = s.foldable(sum, G_ADD).map(|add| s.func.regs_of(add))
+        && let Some(more) = s.func.constant_value(more).filter(|more| more.unsigned_abs() < 1 << 20)
+    {
+        (index, displacement) = (Some((inner, scale)), displacement + more * scale);
+    }
     let definition = s.func.def(base).map(|def| (s.func.opcode(def), s.func.operands(def)));
     let (base, displacement) = match definition {
         Some((G_FRAME_INDEX, &[_, object])) => (object, displacement.into()),

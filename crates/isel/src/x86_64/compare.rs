@@ -1,7 +1,7 @@
 //! Comparisons, and the instructions that use their flags.
 
 use super::{addresses, constant, emit_memory, immediate, memory};
-use crate::common::{Loaded, loaded, width};
+use crate::common::{Loaded, input_as, loaded, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -43,7 +43,11 @@ fn compare(s: &mut Selector<'_>, inst: Inst) -> Option<Condition> {
             let (predicate, a, b) = s.func.icmp(inst);
             let (predicate, a, b) =
                 if immediate(s, a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) };
-            compare_integers(s, predicate, a, b).map(|()| condition(predicate))
+            test_bit(s, predicate, a, b).or_else(|| {
+                compare_bytes(s, predicate, a, b)
+                    .or_else(|| compare_integers(s, predicate, a, b))
+                    .map(|()| condition(predicate))
+            })
         }
         G_FCMP => {
             let (predicate, a, b) = s.func.fcmp(inst);
@@ -52,6 +56,62 @@ fn compare(s: &mut Selector<'_>, inst: Inst) -> Option<Condition> {
         }
         _ => None,
     }
+}
+
+/// `x >> n & 1` or `x & 1 << n` against zero.
+fn test_bit(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<Condition> {
+    let [_, x, y] = s
+        .func
+        .regs_of(s.foldable(a, G_AND).filter(|_| predicate.is_equality() && immediate(s, b) == Some(0))?);
+    let raised = |bits: Reg, mask: Reg| {
+        let [_, one, number] = s.func.regs_of(s.foldable(mask, G_SHL)?);
+        (immediate(s, one) == Some(1)).then_some([bits, number])
+    };
+    let lowered = s
+        .foldable(x, G_LSHR)
+        .filter(|_| immediate(s, y) == Some(1))
+        .map(|shift| [1, 2].map(|at| s.func.reg(shift, at)));
+    let [bits, number] = lowered
+        .or_else(|| raised(x, y))
+        .or_else(|| raised(y, x))
+        .filter(|pair| immediate(s, pair[1]).is_none())?;
+    let (w, bits, number) = (width(s, a), s.input(bits), input_as(s, number, width(s, a)));
+    s.emit([BT32rr, BT64rr][w], &[bits, number]);
+    Some(if predicate == IntPredicate::Ne { Below } else { AboveOrEqual })
+}
+
+/// Values that are only extended to be compared are compared as they are.
+fn compare_bytes(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
+    let narrow = |reg: Reg| {
+        let def = s.func.def(reg).filter(|_| s.has_one_use(reg))?;
+        let (bits, signed) = match s.func.opcode(def) {
+            G_AND if !predicate.is_signed() => (
+                immediate(s, s.func.reg(def, 2)).filter(|&mask| mask == 0xff || mask == 0xffff)?.count_ones(),
+                false,
+            ),
+            G_SEXT_INREG => (Some(s.func.imm(def, 2) as u32).filter(|&bits| bits == 8 || bits == 16)?, true),
+            _ => return None,
+        };
+        Some((s.func.reg(def, 1), bits, signed)).filter(|narrow| loaded(s, narrow.0).is_none())
+    };
+    let ((a, bits, signed), other) = (narrow(a)?, narrow(b));
+    let part = if bits == 8 { SUB_8BIT } else { SUB_16BIT };
+    let fits = |&value: &i64| {
+        value == if signed { sign_extend(value, bits) } else { zero_extend(value, bits) as i64 }
+    };
+    let (forms, b) = match (immediate(s, b).filter(fits), other) {
+        (Some(0), _) => ([TEST8rr, TEST16rr], s.input_part(a, part)),
+        // A 16-bit immediate stalls the decoder.
+        (Some(value), _) if bits == 8 || i8::try_from(value).is_ok() => {
+            ([CMP8ri, CMP16ri], sign_extend(value, bits).into())
+        }
+        (_, Some((b, same, alike))) if (same, alike) == (bits, signed) => {
+            ([CMP8rr, CMP16rr], s.input_part(b, part))
+        }
+        _ => return None,
+    };
+    let a = s.input_part(a, part);
+    s.emit(forms[usize::from(bits == 16)], &[a, b])
 }
 
 fn compare_integers(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
@@ -133,8 +193,21 @@ fn set_flags(s: &mut Selector<'_>, truth: Reg) -> Condition {
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let condition = set_flags(s, s.func.reg(inst, 0));
-    s.emit(JCC_1, &[s.func.operands(inst)[1], condition.into()])
+    let (truth, target) = (s.func.reg(inst, 0), s.func.operands(inst)[1]);
+    let otherwise =
+        s.func.next(inst).filter(|&jump| s.func.opcode(jump) == JMP_1).map(|jump| s.func.operands(jump)[0]);
+    let (a, b, if_different, parity) =
+        match (s.func.def_with(truth, G_FCMP).map(|compare| s.func.fcmp(compare)), otherwise) {
+            (Some((FloatPredicate::Une, a, b)), _) => (a, b, target, Parity),
+            (Some((FloatPredicate::Oeq, a, b)), Some(otherwise)) => (a, b, otherwise, NoParity),
+            _ => {
+                let condition = set_flags(s, truth);
+                return s.emit(JCC_1, operands![target, condition]);
+            }
+        };
+    compare_floats(s, a, b);
+    s.emit(JCC_1, operands![if_different, NotEqual]);
+    s.emit(JCC_1, operands![target, parity])
 }
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {

@@ -1,8 +1,8 @@
-//! SSE2: scalar floats, and moving whole vectors in and out of their registers.
+//! SSE2's scalar floats.
 
-use super::emit_memory;
 use super::integers::{binary, ordered};
-use crate::common::{unary, width};
+use super::{emit_memory, vectors};
+use crate::common::{input_as, unary, width};
 use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -40,8 +40,6 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         ),
         G_FNEG => with_mask(s, XORPSrm, to, a, sign_bit),
         G_FABS => with_mask(s, ANDPSrm, to, a, sign_bit - 1),
-        G_BUILD_VECTOR if from == 1 => join_halves(s, to, [a, s.func.reg(inst, 2)]),
-        G_UNMERGE_VALUES if w == 1 => split_halves(s, [to, a], s.func.reg(inst, 2)),
         _ => None,
     }
 }
@@ -53,34 +51,56 @@ fn from_integer(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option
     s.emit(COPY, operands![to, converted])
 }
 
-fn as_vector(s: &mut Selector<'_>, scalar: Operand) -> Reg {
-    s.temporary(VR128, COPY, &[scalar])
-}
-
 fn with_mask(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg, mask: u128) -> Option<()> {
-    let (a, mask, masked) = (s.input(a), s.pooled(&mask.to_le_bytes()), s.func.new_reg_in(VR128));
-    let a = as_vector(s, a);
+    let (a, mask, masked) =
+        (vectors::from_scalar(s, a), s.pooled(&mask.to_le_bytes()), s.func.new_reg_in(VR128));
+
     emit_memory(s, opcode, operands![masked, a], address(RIP, mask), &[]);
     s.emit(COPY, operands![to, masked])
 }
 
-fn join_halves(s: &mut Selector<'_>, to: Reg, halves: [Reg; 2]) -> Option<()> {
-    let [low, high] = halves.map(|half| {
-        let half = s.input(half);
-        let moved = s.temporary(FR64, MOV64toSDrr, &[half]);
-        as_vector(s, moved.into())
-    });
-    s.emit(PUNPCKLQDQrr, operands![to, low, high])
-}
-
-fn split_halves(s: &mut Selector<'_>, halves: [Reg; 2], vector: Reg) -> Option<()> {
-    /// Lanes 2, 3, 2 and 3, two bits each from the lowest.
-    const UPPER_HALF: i64 = 0b11_10_11_10;
-    let low = s.input(vector);
-    let high = s.temporary(VR128, PSHUFDri, operands![low, UPPER_HALF]);
-    for (half, source) in halves.into_iter().zip([low, high.into()]) {
-        let source = s.temporary(FR64, COPY, &[source]);
-        s.emit(MOVSDto64rr, operands![half, source]);
+/// `G_SELECT`: a minimum or maximum, or else by a mask.
+pub(super) fn choose(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let [to, truth, yes, no] = s.func.regs_of(inst);
+    let w = width(s, to);
+    let is_same = |a: Reg, b: Reg| {
+        a == b
+            || s.func.ty(a) == s.func.ty(b)
+                && s.func.constant_bits(a).is_some_and(|bits| Some(bits) == s.func.constant_bits(b))
+    };
+    let compared = s.func.def_with(truth, G_FCMP).map(|compare| s.func.fcmp(compare));
+    let mask = match compared.filter(|&(_, a, _)| width(s, a) >= w) {
+        Some((predicate @ (FloatPredicate::Olt | FloatPredicate::Ogt), a, b))
+            if is_same(a, yes) && is_same(b, no) || is_same(a, no) && is_same(b, yes) =>
+        {
+            let is_least = (predicate == FloatPredicate::Olt) == is_same(a, yes);
+            let (yes, no) = (s.input(yes), s.input(no));
+            return s.emit(
+                if is_least { [MINSSrr, MINSDrr] } else { [MAXSSrr, MAXSDrr] }[w],
+                operands![to, yes, no],
+            );
+        }
+        Some((predicate, a, b)) => {
+            let (opcode, inputs) = (
+                [CMPSSrri_Int, CMPSDrri_Int][width(s, a)],
+                [a, b].map(|input| vectors::from_scalar(s, input)),
+            );
+            vectors::compare_floats(s, opcode, predicate, inputs)
+        }
+        None => {
+            let truth = input_as(s, truth, 1);
+            let bit = s.temporary(GR64, AND64ri32, operands![truth, 1]);
+            let ones = s.temporary(GR64, NEG64r, operands![bit]);
+            let moved = s.temporary(FR64, MOV64toSDrr, operands![ones]);
+            vectors::op(s, COPY, operands![moved])
+        }
+    };
+    let yes = vectors::from_scalar(s, yes);
+    let mut chosen = vectors::op(s, ANDPSrr, &[yes, mask]);
+    if s.func.constant_bits(no) != Some(0) {
+        let no = vectors::from_scalar(s, no);
+        let rest = vectors::op(s, ANDNPSrr, &[mask, no]);
+        chosen = vectors::op(s, ORPSrr, &[chosen, rest]);
     }
-    Some(())
+    s.emit(COPY, operands![to, chosen])
 }

@@ -39,7 +39,10 @@ fn forms(opcode: Opcode) -> Option<&'static Forms> {
 /// an immediate or memory operand, or that lives on; the first is overwritten.
 pub(super) fn ordered(s: &Selector<'_>, inst: Inst) -> [Reg; 3] {
     let [to, a, b] = s.func.regs_of(inst);
-    let rank = |reg: Reg| (immediate(s, reg).is_some(), memory::is_operand(s, reg), !s.has_one_use(reg));
+    let rank = |reg: Reg| {
+        let lives_on = !s.has_one_use(reg) || s.func.vector_constant(reg).is_some();
+        (immediate(s, reg).is_some(), memory::is_operand(s, reg), lives_on)
+    };
     if s.func.is(inst, Traits::COMMUTES) && rank(a) > rank(b) { [to, b, a] } else { [to, a, b] }
 }
 
@@ -107,8 +110,7 @@ fn lea(s: &mut Selector<'_>, to: Reg, base: Reg, index: Option<(Reg, i64)>, disp
 /// `store (op (load p), x), p` as one instruction.
 pub(super) fn update_in_memory(s: &mut Selector<'_>, store: Inst) -> Option<()> {
     let ([value, pointer], access) = (s.func.regs_of(store), s.func.mem(store));
-    let operation =
-        s.func.def(value).filter(|_| s.cx.optimize && s.has_one_use(value) && access.is_plain())?;
+    let operation = s.func.def(value).filter(|_| s.has_one_use(value) && access.is_plain())?;
     let (forms, size) = (forms(s.func.opcode(operation))?, common::size(access)?);
     let [_, a, b] = s.func.regs_of(operation);
     let is_old_value = |reg: Reg| {

@@ -6,19 +6,27 @@ use crate::selector::Selector;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::x86_64::insts::*;
-use mirlin_target::x86_64::memory_moves;
 use mirlin_target::x86_64::regs::*;
+use mirlin_target::x86_64::{address, memory_moves};
 
 /// The forms of an instruction for 1, 2, 4 and 8 bytes of memory.
 pub(super) type Sizes = [Opcode; 4];
 
-/// The address of the load that gives all of `reg`, if it can be folded.
+/// The address of the load that gives all of `reg`, if it can be folded, or that of a float constant.
 pub(super) fn operand(s: &mut Selector<'_>, reg: Reg) -> Option<[Operand; 5]> {
-    is_operand(s, reg).then(|| loaded(s, reg)).flatten().map(|load| addresses::of_load(s, load.inst))
+    if let Some(bits) = float_constant(s, reg) {
+        return Some(address(RIP, s.pooled(&bits.to_le_bytes()[..4 << width(s, reg)])));
+    }
+    let load = loaded(s, reg).filter(|load| load.extension == Extension::Any)?;
+    Some(addresses::of_load(s, load.inst))
 }
 
 pub(super) fn is_operand(s: &Selector<'_>, reg: Reg) -> bool {
-    loaded(s, reg).is_some_and(|load| load.extension == Extension::Any)
+    float_constant(s, reg).is_some() || loaded(s, reg).is_some_and(|load| load.extension == Extension::Any)
+}
+
+fn float_constant(s: &Selector<'_>, reg: Reg) -> Option<u64> {
+    s.func.def_with(reg, G_FCONSTANT).and_then(|_| s.func.constant_bits(reg))
 }
 
 /// The class that a whole value has in its bank.

@@ -5,6 +5,8 @@ mod compare;
 mod floats;
 mod integers;
 mod memory;
+mod shuffles;
+mod vectors;
 
 use crate::common::{self, widen_into, width};
 use crate::selector::{Patterns, Selector};
@@ -22,6 +24,7 @@ const INT_CLASSES: [RegClass; 2] = [GR32, GR64];
 impl Patterns for X86 {
     const FLAGS: Option<PhysReg> = Some(EFLAGS);
     const LOW_HALF: Option<SubReg> = Some(SUB_32BIT);
+    const HOISTS_INTEGERS: bool = false;
 
     fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         match s.func.opcode(inst) {
@@ -39,6 +42,7 @@ impl Patterns for X86 {
                 common::retype(s, inst, |s, low| s.temporary(GR32, MOV32rr, &[low]))
             }
             G_ICMP | G_FCMP => compare::to_register(s, inst),
+            G_SELECT if s.func.bank(s.func.reg(inst, 0)) == Some(Bank::Fpr) => floats::choose(s, inst),
             G_SELECT => compare::select(s, inst),
             G_BRCOND => compare::branch(s, inst),
             G_BR => s.emit(JMP_1, &[s.func.operands(inst)[0]]),
@@ -49,11 +53,19 @@ impl Patterns for X86 {
         }
     }
 
+    fn select_vector(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+        vectors::select(s, inst)
+    }
+
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
         let operand = s.func.operands(inst)[1];
         match s.func.opcode(inst) {
             G_CONSTANT => constant(s, to, s.func.imm(inst, 1)),
             G_FCONSTANT => floats::constant(s, to, s.func.imm(inst, 1)),
+            G_BUILD_VECTOR | G_BITCAST => {
+                let bits = s.func.vector_constant(s.func.reg(inst, 0));
+                bits.and_then(|bits| vectors::constant(s, to, bits))
+            }
             G_FRAME_INDEX => emit_memory(s, LEA64r, operands![to], address(operand, 0), &[]),
             G_GLOBAL_VALUE if !addresses::is_direct(s, s.symbol(inst)) => far_address(s, to, s.symbol(inst)),
             _ => emit_memory(s, LEA64r, operands![to], address(RIP, operand), &[]),

@@ -188,7 +188,7 @@ impl Body<'_, '_> {
             }
             ("canonicalize", &[value]) => {
                 let one = FloatFormat::find(ty.element())?.power_of_two(0);
-                let one = self.wide_constant(ty.element(), |word| (one >> (64 * word)) as u64);
+                let one = self.bits(ty.element(), one);
                 let one = self.splat(ty, one);
                 self.binary(G_FMUL, value, one)
             }

@@ -9,13 +9,14 @@ mod intrinsics;
 mod library;
 mod memory;
 mod values;
+mod weights;
 
 pub(crate) use library::library_function;
 pub(crate) use values::Locals;
 
 use crate::constants::Constants;
 use crate::globals::{Definition, Globals};
-use crate::lexer::Lexer;
+use crate::lexer::{Attachment, Lexer};
 use crate::types::{Ty, Types};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -32,6 +33,8 @@ struct Body<'s, 'a> {
     /// The operands of debug records that name a local value.
     pending: Vec<(Inst, usize, &'a str, Type)>,
     handlers: exceptions::Handlers,
+    /// The targets that a branch rarely takes.
+    unlikely: Vec<Block>,
 }
 
 impl Emit for Body<'_, '_> {
@@ -72,6 +75,7 @@ pub(crate) fn translate<'a>(
         at,
         pending: Vec::new(),
         handlers: Default::default(),
+        unlikely: Vec::new(),
     };
     let translated = body.blocks().and_then(|()| verify(body.func, &globals.module.symbols));
     translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
@@ -106,6 +110,7 @@ impl<'a> Body<'_, 'a> {
         }
         self.resolve_records();
         self.locals.check_all_defined(&self.lexer)?;
+        self.mark_cold_blocks();
         self.resolve_handlers()
     }
 
@@ -172,8 +177,10 @@ impl<'a> Body<'_, 'a> {
             keyword => Some(self.operation(keyword, start)?),
         };
         while self.lexer.eat(b',') {
-            if let Some((attachment, node)) = self.lexer.attachment()? {
-                self.attach(attachment, node, first);
+            match self.lexer.attachment()? {
+                Some((Attachment::Weights, node)) => self.weigh(node),
+                Some((attachment, node)) => self.attach(attachment, node, first),
+                None => {}
             }
         }
         match (value, name) {

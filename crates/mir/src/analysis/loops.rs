@@ -1,43 +1,89 @@
 //! Natural loops.
 
 use super::{Cfg, Dominators};
-use crate::Block;
+use crate::{Block, Function, Traits};
 use cranelift_entity::SecondaryMap;
 
-/// The number of natural loops around each block.
-pub fn loop_depths(cfg: &Cfg) -> SecondaryMap<Block, u32> {
-    let mut depths = SecondaryMap::new();
-    let order = cfg.order();
-    let has_back_edge = |block: Block| cfg.succs(block).iter().any(|&next| cfg.rank(next) <= cfg.rank(block));
-    if !order.iter().copied().any(has_back_edge) {
-        return depths;
+#[derive(Default)]
+pub struct Loops {
+    depths: SecondaryMap<Block, u32>,
+    /// That of the innermost loop around each block.
+    headers: SecondaryMap<Block, Option<Block>>,
+    /// For the header of a loop that has no other inside it: the block outside that dominates it.
+    approaches: SecondaryMap<Block, Option<Block>>,
+}
+
+/// A loop with no loop and no call in it, where a value is worth a register from end to end.
+#[derive(Clone, Copy)]
+pub struct TightLoop {
+    pub header: Block,
+    /// Every way into the loop has passed the end of this block.
+    pub approach: Block,
+}
+
+impl Loops {
+    /// The number of loops around a block.
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.depths[block]
     }
 
-    // All by rank. Inner loops are found first, and collapsed into their headers.
-    let dominators = Dominators::new(cfg);
-    let mut enclosing = vec![None; order.len()];
-    let mut is_header = vec![false; order.len()];
-    let mut collapsed: Vec<usize> = (0..order.len()).collect();
-    let mut work = Vec::new();
-    let preds = |rank: usize| cfg.preds(order[rank]).iter().copied().filter(|&pred| cfg.is_reachable(pred));
-    for header in (0..order.len()).rev() {
-        work.extend(preds(header).filter(|&pred| dominators.dominates(order[header], pred)));
-        is_header[header] = !work.is_empty();
-        while let Some(block) = work.pop() {
-            let mut member = cfg.rank(block);
-            while collapsed[member] != member {
-                collapsed[member] = collapsed[collapsed[member]];
-                member = collapsed[member];
-            }
-            if member != header {
-                (collapsed[member], enclosing[member]) = (header, Some(header));
-                work.extend(preds(member));
+    /// The tight loop that each block is in. A call that is rarely made does not count.
+    pub fn tight(&self, func: &Function) -> SecondaryMap<Block, Option<TightLoop>> {
+        let (mut approaches, mut loops) = (self.approaches.clone(), SecondaryMap::new());
+        let members = || self.headers.iter().filter_map(|(block, &header)| Some((block, header?)));
+        for (block, header) in members().filter(|&(block, _)| !func.blocks[block].cold) {
+            approaches[header].take_if(|_| func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
+        }
+        for (block, header) in members() {
+            loops[block] = approaches[header].map(|approach| TightLoop { header, approach });
+        }
+        loops
+    }
+
+    pub fn new(cfg: &Cfg) -> Loops {
+        let mut loops = Loops::default();
+        let order = cfg.order();
+        let has_back_edge =
+            |block: Block| cfg.succs(block).iter().any(|&next| cfg.rank(next) <= cfg.rank(block));
+        if !order.iter().copied().any(has_back_edge) {
+            return loops;
+        }
+
+        // All by rank. Inner loops are found first, and collapsed into their headers.
+        let dominators = Dominators::new(cfg);
+        let mut enclosing = vec![None; order.len()];
+        let mut is_header = vec![false; order.len()];
+        let mut collapsed: Vec<usize> = (0..order.len()).collect();
+        let mut work = Vec::new();
+        let preds =
+            |rank: usize| cfg.preds(order[rank]).iter().copied().filter(|&pred| cfg.is_reachable(pred));
+        for header in (0..order.len()).rev() {
+            work.extend(preds(header).filter(|&pred| dominators.dominates(order[header], pred)));
+            is_header[header] = !work.is_empty();
+            while let Some(block) = work.pop() {
+                let mut member = cfg.rank(block);
+                while collapsed[member] != member {
+                    collapsed[member] = collapsed[collapsed[member]];
+                    member = collapsed[member];
+                }
+                if member != header {
+                    (collapsed[member], enclosing[member]) = (header, Some(header));
+                    work.extend(preds(member));
+                }
             }
         }
+        for (rank, &block) in order.iter().enumerate() {
+            let outer = enclosing[rank].map(|header| order[header]);
+            loops.depths[block] = outer.map_or(0, |header| loops.depths[header]) + u32::from(is_header[rank]);
+            loops.headers[block] = if is_header[rank] { Some(block) } else { outer };
+            if is_header[rank] {
+                let approach = Some(dominators.parent(block));
+                loops.approaches[block] =
+                    approach.filter(|&approach| loops.depths[approach] < loops.depths[block]);
+                outer.into_iter().for_each(|outer| loops.approaches[outer] = None);
+            }
+        }
+        loops
     }
-    for (rank, &block) in order.iter().enumerate() {
-        depths[block] =
-            enclosing[rank].map_or(0, |header| depths[order[header]]) + u32::from(is_header[rank]);
-    }
-    depths
 }

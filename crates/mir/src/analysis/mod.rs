@@ -1,6 +1,7 @@
 //! Facts derived from a function. None is stored in it, so none can go stale.
 
 mod cfg;
+mod cold;
 mod dominators;
 mod forward;
 mod frontiers;
@@ -10,9 +11,10 @@ mod variables;
 mod webs;
 
 pub use cfg::Cfg;
+pub use cold::cold_blocks;
 pub use dominators::Dominators;
 pub use forward::solve_forward;
 pub use liveness::{UnitEffects, live_in_units};
-pub use loops::loop_depths;
+pub use loops::{Loops, TightLoop};
 pub use variables::{Origin, Variables, unwritten_read};
 pub use webs::Webs;

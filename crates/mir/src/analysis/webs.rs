@@ -1,8 +1,8 @@
-//! Values that should share a kind of register, and the kind that most of their uses want.
+//! Values that should share a register or a kind of one, and their votes on it.
 
-use crate::{Bank, EntityRef, Function, Reg};
+use crate::{EntityRef, Function, Reg};
 
-/// Disjoint sets of registers. The root of each has its votes for floats, less those for integers.
+/// Disjoint sets of registers. The root of each has the sum of its votes.
 pub struct Webs {
     parents: Vec<u32>,
     votes: Vec<i32>,
@@ -30,13 +30,13 @@ impl Webs {
         }
     }
 
-    pub fn vote(&mut self, reg: Reg, bank: Bank) {
+    pub fn vote(&mut self, reg: Reg, weight: i32) {
         let root = self.root(reg);
-        self.votes[root] += if bank == Bank::Fpr { 1 } else { -1 };
+        self.votes[root] += weight;
     }
 
-    pub fn winner(&mut self, reg: Reg) -> Bank {
+    pub fn votes(&mut self, reg: Reg) -> i32 {
         let root = self.root(reg);
-        if self.votes[root] > 0 { Bank::Fpr } else { Bank::Gpr }
+        self.votes[root]
     }
 }

@@ -123,9 +123,13 @@ fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type)
             continue;
         };
         let truth = |holds: bool| Some(BigUint::from(holds));
+        let outcome = |holds: bool| match holds && to.is_vector() {
+            true => Some((BigUint::from(1u8) << to_bits) - 1u8),
+            false => truth(holds),
+        };
         let result = match opcode {
-            G_ICMP => truth(integer::compare(func.icmp(inst).0, bits, args[0], args[1])),
-            G_FCMP => truth(float::compare(func.fcmp(inst).0, bits, args[0], args[1])),
+            G_ICMP => outcome(integer::compare(func.icmp(inst).0, bits, args[0], args[1])),
+            G_FCMP => outcome(float::compare(func.fcmp(inst).0, bits, args[0], args[1])),
             G_IS_FPCLASS => truth(func.imm(inst, 2) >> float::class(bits, args[0]) & 1 == 1),
             G_SEXT_INREG => {
                 let kept = func.imm(inst, 2) as u32;

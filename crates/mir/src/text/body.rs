@@ -211,6 +211,8 @@ impl<'a> BodyParser<'a> {
                     self.symbols.define(label)?;
                     self.symbols[label].kind = SymbolKind::Label;
                     data.label = Some(label);
+                } else if scanner.eat_word("cold") {
+                    data.cold = true;
                 } else if scanner.eat_word("align") {
                     scanner.number::<u32>()?;
                 } else if scanner.rest().starts_with("%ir-block.") {

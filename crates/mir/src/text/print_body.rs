@@ -44,7 +44,11 @@ pub(super) fn print_body(func: &Function, symbols: &SymbolTable, out: &mut Strin
             .label
             .map(|label| format!("address-taken @{}", literal::name(&symbols[label].name)));
         write!(out, "  bb.{}", block.index())?;
-        write_joined(out, [" (", ")"], label.iter())?;
+        write_joined(
+            out,
+            [" (", ")"],
+            label.into_iter().chain(func.blocks[block].cold.then(|| "cold".to_owned())),
+        )?;
         writeln!(out, ":")?;
         write_joined(out, ["    successors: ", "\n"], cfg.succs(block).iter())?;
         write_joined(out, ["    liveins: ", "\n"], covering_regs(func.isa, live_in[block]))?;

@@ -55,7 +55,7 @@ fn immediate(encoding: &Encoding, field: Field, value: i64, next: Option<&Operan
             extension => format!(", {extension}"),
         },
         Field::IndexScaled => format!(" #{}", encoding.scale.ilog2()),
-        Field::Lane => value.to_string(),
+        Field::Lane(_) => value.to_string(),
         _ => format!("#{}", value * encoding.scale),
     }
 }

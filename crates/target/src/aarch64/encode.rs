@@ -39,7 +39,7 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
                     func.isa.reg(reg).class.map(|_| u32::from(func.isa.reg(reg).number) << at)
                 }
                 (Field::Both, Operand::Phys(reg)) => Some(u32::from(func.isa.reg(reg).number) * (1 | 1 << 5)),
-                (_, Operand::Imm(value)) => immediate(field, value, width(base)).map(|bits| bits as u32),
+                (_, Operand::Imm(value)) => immediate(field, value, base).map(|bits| bits as u32),
                 // An offset in a page cannot be shifted.
                 (Field::Offset, _)
                     if fields[index + 1] != Field::Omitted && operands[index + 1] != Operand::Imm(0) =>
@@ -57,7 +57,8 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     Ok(())
 }
 
-fn immediate(field: Field, value: i64, width: u32) -> Option<i64> {
+fn immediate(field: Field, value: i64, word: u32) -> Option<i64> {
+    let width = width(word);
     match field {
         Field::Number(at, bits) => Some((zero_extend(value, bits) as i64) << at),
         Field::Condition(at) => Some(value << at),
@@ -69,7 +70,9 @@ fn immediate(field: Field, value: i64, width: u32) -> Option<i64> {
         Field::Mask => immediates::logical_value(value, width).map(|_| value << 10),
         Field::IndexSigned => Some(value << 15),
         Field::IndexScaled => Some(value << 12),
-        Field::Lane => Some(value << 20),
+        Field::Lane(at) => Some(value << at),
+        // The word has the width of a lane there. The field counts down from twice that.
+        Field::Rightward => Some((i64::from(word >> 16 & 0x7f) - value) << 16),
         _ => None,
     }
 }

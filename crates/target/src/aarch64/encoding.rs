@@ -14,7 +14,7 @@ pub(super) enum Field {
     Reg(u32),
     /// `b`: a register, as both the result and the base.
     Both,
-    /// `r`, `s`, `k`, `t`, `B`, `u`, `p`: a number, at this bit and of this width.
+    /// `r`, `s`, `k`, `t`, `B`, `u`, `p`, `e`: a number, at this bit and of this width.
     Number(u32, u32),
     /// `c`, `C`: a condition at this bit. `N`: its opposite.
     Condition(u32),
@@ -32,8 +32,10 @@ pub(super) enum Field {
     /// `x`, `y`: whether an index is signed, and whether it is scaled.
     IndexSigned,
     IndexScaled,
-    /// `L`: a lane of 64 bits.
-    Lane,
+    /// `M`, `L`: a lane of 32 or of 64 bits, at this bit.
+    Lane(u32),
+    /// `R`: the amount by which each lane is shifted right.
+    Rightward,
     /// `j`, `J`, `T`: a branch target, in this many bits.
     Target(u32),
     /// `1` to `4`: a plain thread-local symbol, at this step of the call of its descriptor.
@@ -91,7 +93,10 @@ const fn field(letter: u8) -> Field {
         b'l' => Field::Mask,
         b'x' => Field::IndexSigned,
         b'y' => Field::IndexScaled,
-        b'L' => Field::Lane,
+        b'M' => Field::Lane(19),
+        b'L' => Field::Lane(20),
+        b'R' => Field::Rightward,
+        b'e' => Field::Number(11, 4),
         b'j' => Field::Target(26),
         b'J' => Field::Target(19),
         b'T' => Field::Target(14),

@@ -27,6 +27,44 @@ pub fn memory_moves(class: RegClass) -> (Opcode, Opcode) {
     MEMORY_MOVES[usize::from(first_alike.0)]
 }
 
+/// The form of an instruction that reads memory, and which operand that replaces.
+#[allow(non_upper_case_globals)]
+fn memory_form(opcode: Opcode) -> Option<(Opcode, usize)> {
+    Some(match opcode {
+        ADD32rr => (ADD32rm, 2),
+        ADD64rr => (ADD64rm, 2),
+        SUB32rr => (SUB32rm, 2),
+        SUB64rr => (SUB64rm, 2),
+        AND32rr => (AND32rm, 2),
+        AND64rr => (AND64rm, 2),
+        OR32rr => (OR32rm, 2),
+        OR64rr => (OR64rm, 2),
+        XOR32rr => (XOR32rm, 2),
+        XOR64rr => (XOR64rm, 2),
+        IMUL32rr => (IMUL32rm, 2),
+        IMUL64rr => (IMUL64rm, 2),
+        ADDSSrr => (ADDSSrm, 2),
+        ADDSDrr => (ADDSDrm, 2),
+        SUBSSrr => (SUBSSrm, 2),
+        SUBSDrr => (SUBSDrm, 2),
+        MULSSrr => (MULSSrm, 2),
+        MULSDrr => (MULSDrm, 2),
+        DIVSSrr => (DIVSSrm, 2),
+        DIVSDrr => (DIVSDrm, 2),
+        CMP32rr => (CMP32rm, 1),
+        CMP64rr => (CMP64rm, 1),
+        CMP8ri => (CMP8mi, 0),
+        CMP32ri => (CMP32mi, 0),
+        CMP64ri32 => (CMP64mi32, 0),
+        TEST8ri => (TEST8mi, 0),
+        MOV32rr => (MOV32rm, 1),
+        MOVZX32rr8 => (MOVZX32rm8, 1),
+        MOVZX32rr16 => (MOVZX32rm16, 1),
+        MOVSX64rr32 => (MOVSX64rm32, 1),
+        _ => return None,
+    })
+}
+
 impl Machine for X86 {
     fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()> {
         let opcode = match func.isa.reg(to).class.zip(func.isa.reg(from).class) {
@@ -53,6 +91,26 @@ impl Machine for X86 {
     fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
         let [a, b, c, d, e] = address(slot, 0);
         func.insert(at, memory_moves(class).0, &[reg, a, b, c, d, e]);
+    }
+
+    fn memory_input(&self, opcode: Opcode) -> Option<usize> {
+        memory_form(opcode).map(|form| form.1)
+    }
+
+    fn read_from_stack(&self, func: &mut Function, inst: Inst, slot: StackSlot) {
+        if let Some((opcode, index)) = memory_form(func.opcode(inst)) {
+            let operands = func.operands(inst);
+            func.replace(
+                inst,
+                opcode,
+                &[&operands[..index], &address(slot, 0), &operands[index + 1..]].concat(),
+            );
+        }
+    }
+
+    fn improve(&self, func: &mut Function) -> Result<()> {
+        super::peephole::improve(func);
+        Ok(())
     }
 
     fn jump(&self) -> Opcode {

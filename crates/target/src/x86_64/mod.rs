@@ -6,6 +6,7 @@ mod encoding;
 mod frame;
 pub mod insts;
 mod machine;
+mod peephole;
 pub mod regs;
 
 pub use machine::memory_moves;

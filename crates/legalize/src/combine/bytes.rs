@@ -1,0 +1,100 @@
+//! Numbers that are put together from adjacent bytes in memory, as portable C reads them, become one load.
+
+use super::Combiner;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The most instructions that are looked at for one number.
+const MAX_STEPS: u32 = 40;
+
+/// Where each byte of a value, from the lowest, was loaded from, unless it is zero.
+#[derive(Clone, Copy)]
+pub(super) struct Bytes {
+    base: Reg,
+    offsets: [Option<i32>; 8],
+    epoch: u32,
+}
+
+impl Combiner<'_> {
+    fn trace(&self, reg: Reg, steps: &mut u32) -> Option<Bytes> {
+        let (func, def) = (&*self.func, self.func.def(reg)?);
+        *steps = steps.checked_sub(1)?;
+        if let Some(known) = self.gathered.get(&reg) {
+            return Some(*known).filter(|known| known.epoch == self.epoch);
+        }
+        let constant = || func.constant_bits(func.reg(def, 2));
+        let (shift, kept) = match func.opcode(def) {
+            G_LOAD | G_ZEXTLOAD => return self.loaded_bytes(def),
+            G_OR => {
+                let (mut a, b) = (self.trace(func.reg(def, 1), steps)?, self.trace(func.reg(def, 2), steps)?);
+                for (ours, theirs) in a.offsets.iter_mut().zip(b.offsets) {
+                    *ours = Some(ours.or(theirs)).filter(|_| ours.and(theirs).is_none())?;
+                }
+                return (a.base == b.base).then_some(a);
+            }
+            G_ZEXT => (0, 8),
+            G_SHL => (
+                constant().filter(|&amount| amount % 8 == 0 && amount < 64)? as usize / 8,
+                func.ty(reg).bytes() as usize,
+            ),
+            _ => return None,
+        };
+        let inner = self.trace(func.reg(def, 1), steps)?;
+        let offsets =
+            std::array::from_fn(|byte| inner.offsets[byte.checked_sub(shift).filter(|_| byte < kept)?]);
+        Some(Bytes { offsets, ..inner })
+    }
+
+    fn loaded_bytes(&self, load: Inst) -> Option<Bytes> {
+        let (func, [result, pointer], size) =
+            (&*self.func, self.func.regs_of(load), self.func.mem(load).ty.bytes());
+        let is_exact = func.opcode(load) == G_ZEXTLOAD || size == func.ty(result).bytes();
+        let (mut base, mut offset) = (pointer, 0);
+        for _ in 0..2 {
+            let Some([_, inner, distance]) = func.def_with(base, G_PTR_ADD).map(|add| func.regs_of(add))
+            else {
+                break;
+            };
+            let Some(distance) =
+                func.constant_value(distance).and_then(|distance| i16::try_from(distance).ok())
+            else {
+                break;
+            };
+            (base, offset) = (inner, offset + i32::from(distance));
+        }
+        let offsets = std::array::from_fn(|byte| (byte < size as usize).then_some(offset + byte as i32));
+        (is_exact && self.load_epochs[result] == self.epoch).then_some(Bytes {
+            base,
+            offsets,
+            epoch: self.epoch,
+        })
+    }
+
+    pub(super) fn gather_bytes(&mut self, inst: Inst) -> Option<Reg> {
+        let (result, isa) = (self.func.reg(inst, 0), self.func.isa);
+        if isa.strict_alignment || isa.big_endian {
+            return None;
+        }
+        let bytes = self.trace(result, &mut { MAX_STEPS })?;
+        let lowest = bytes.offsets.iter().position(Option::is_some)?;
+        let size = bytes.offsets.iter().flatten().count();
+        let (run, first) = (&bytes.offsets[lowest..lowest + size], bytes.offsets[lowest]?);
+        let goes = |step: i32| (0..).zip(run).all(|(index, &offset)| offset == Some(first + step * index));
+        let is_reversed = goes(-1);
+        if size < 2 || !size.is_power_of_two() || !is_reversed && !goes(1) {
+            return None;
+        }
+        let (ty, stored) = (self.func.ty(result), Type::scalar(8 * size as u32));
+        let mut cursor = self.func.cursor(self.func.before(inst));
+        let address = cursor.offset(bytes.base, run[if is_reversed { size - 1 } else { 0 }]?.into());
+        let opcode = if stored == ty { G_LOAD } else { G_ZEXTLOAD };
+        let mut value = cursor.value(opcode, ty, operands![address, MemAccess::load(stored, 1)]);
+        if is_reversed {
+            let swapped = cursor.unary(G_BSWAP, value);
+            value = cursor.shift(G_LSHR, swapped, ty.bits() - stored.bits());
+        }
+        value = cursor.shift(G_SHL, value, 8 * lowest as u32);
+        self.gathered.insert(value, bytes);
+        Some(value)
+    }
+}

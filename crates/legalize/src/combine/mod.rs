@@ -1,0 +1,143 @@
+//! The combiner. It needs and gives a legalized function, in one walk from definitions to uses.
+//!
+//! A front end's optimiser cannot see what address arithmetic and widening turn into. This pass finds what they
+//! repeat, and the extensions that change nothing. What it leaves unused, the selector drops.
+
+mod bits;
+mod bytes;
+
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::Cfg;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use rustc_hash::FxHashMap;
+
+/// How many blocks up a value is looked for.
+const MAX_DISTANCE: usize = 6;
+
+struct Combiner<'a> {
+    func: &'a mut Function,
+    cfg: &'a Cfg,
+    replacements: SecondaryMap<Reg, Option<Reg>>,
+    /// The bits of each value that may be set.
+    possible: SecondaryMap<Reg, u64>,
+    /// A stretch of code has no call and no meeting place in it. A value is not kept for longer than that.
+    stretch: u32,
+    computed: FxHashMap<(u32, Opcode, Type, Reg, Option<i64>), Reg>,
+    /// Changes at each block, and whenever memory may.
+    epoch: u32,
+    load_epochs: SecondaryMap<Reg, u32>,
+    gathered: FxHashMap<Reg, bytes::Bytes>,
+}
+
+pub fn combine(func: &mut Function) -> Result<()> {
+    let (cfg, count) = (edit::remove_unreachable(func), func.regs.len());
+    let mut combiner = Combiner {
+        func,
+        cfg: &cfg,
+        replacements: SecondaryMap::new(),
+        possible: SecondaryMap::with_default(u64::MAX),
+        stretch: 0,
+        computed: FxHashMap::default(),
+        epoch: 0,
+        load_epochs: SecondaryMap::with_capacity(count),
+        gathered: FxHashMap::default(),
+    };
+    combiner.possible.resize(count);
+    let (mut last_stretches, mut phis) = (SecondaryMap::with_capacity(cfg.order().len()), Vec::new());
+    for &block in cfg.order() {
+        combiner.epoch += 1;
+        combiner.stretch = if let [from] = cfg.preds(block) { last_stretches[*from] } else { combiner.epoch };
+        let mut next = combiner.func.first(block);
+        while let Some(inst) = next {
+            next = combiner.func.next(inst);
+            phis.extend(combiner.func.is_phi(inst).then_some(inst));
+            combiner.visit(inst);
+        }
+        last_stretches[block] = combiner.stretch;
+    }
+    phis.into_iter().for_each(|phi| combiner.update_inputs(phi));
+    let replacements = combiner.replacements;
+    for reg in
+        func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).flatten().filter_map(Operand::reg_mut)
+    {
+        *reg = replacements[*reg].unwrap_or(*reg);
+    }
+    Ok(())
+}
+
+impl Combiner<'_> {
+    #[inline]
+    fn update_inputs(&mut self, inst: Inst) {
+        for reg in self.func.inputs_mut(inst).iter_mut().filter_map(Operand::reg_mut) {
+            *reg = self.replacements[*reg].unwrap_or(*reg);
+        }
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        self.update_inputs(inst);
+        let opcode = self.func.opcode(inst);
+        if opcode == COPY {
+            return self.sink_address(inst);
+        }
+        if !self.func.is(inst, Traits::GENERIC) || self.func.has_effect(inst) {
+            self.epoch += 1;
+            self.stretch = if self.func.is(inst, Traits::CALL) { self.epoch } else { self.stretch };
+            return;
+        }
+        let &[Operand::Reg(result)] = self.func.defs(inst) else { return };
+        if self.func.ty(result).is_vector() || self.func.bank(result).is_some() {
+            return;
+        }
+        if self.func.is(inst, Traits::LOADS) {
+            self.load_epochs[result] = self.epoch;
+        }
+        let possible = self.possible_bits(inst);
+        match self.simplify(inst).or_else(|| self.find_earlier(inst)) {
+            Some(other) => {
+                self.possible[other] &= possible;
+                self.replacements[result] = Some(other);
+                self.func.erase(inst);
+            }
+            None => self.possible[result] = possible,
+        }
+    }
+
+    /// What a selector can fold is better repeated.
+    fn find_earlier(&mut self, inst: Inst) -> Option<Reg> {
+        let (opcode, constant) =
+            (self.func.opcode(inst), || self.func.constant_value(self.func.reg(inst, 2)));
+        let second = match opcode {
+            G_ZEXT | G_SEXT | G_TRUNC => None,
+            G_MUL | G_UMULH | G_SMULH | G_LSHR | G_EXTRACT_VECTOR_ELT => Some(constant()?),
+            G_SHL => Some(constant().filter(|&amount| amount > 3)?),
+            _ => return None,
+        };
+        let [result, first] = self.func.regs_of(inst);
+        let key = (self.stretch, opcode, self.func.ty(result), first, second);
+        let earlier = self.computed.entry(key).or_insert(result);
+        let home = self.func.block_of(self.func.def(*earlier)?);
+        let only_pred = |&block: &Block| if let [from] = self.cfg.preds(block) { Some(*from) } else { None };
+        if !std::iter::successors(Some(self.func.block_of(inst)), only_pred)
+            .take(MAX_DISTANCE)
+            .any(|block| block == home)
+        {
+            *earlier = result;
+        }
+        Some(*earlier).filter(|&earlier| earlier != result)
+    }
+
+    /// The address of a field is made where it is passed, so that it takes no register until then.
+    fn sink_address(&mut self, copy: Inst) {
+        if let &[Operand::Phys(_), Operand::Reg(address)] = self.func.operands(copy)
+            && let Some(add) = self.func.def_with(address, G_PTR_ADD)
+            && let [_, base, offset] = self.func.regs_of(add)
+            && self.func.constant_value(offset).is_some()
+            && (self.func.block_of(add) != self.func.block_of(copy)
+                || self.func.def_with(base, G_FRAME_INDEX).is_some())
+        {
+            let again = self.func.cursor(self.func.before(copy)).binary(G_PTR_ADD, base, offset);
+            self.func.operands_mut(copy)[1] = again.into();
+        }
+    }
+}

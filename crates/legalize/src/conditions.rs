@@ -1,0 +1,75 @@
+//! A branch on "this and that", or on "this or that", as two branches. Then no comparison needs a register.
+
+use crate::sweep::Legalizer;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// How deep a condition is taken apart.
+const MAX_DEPTH: u32 = 3;
+
+impl Legalizer<'_> {
+    /// The two sides of a condition in this block, and whether both must hold.
+    fn sides(&self, condition: Reg) -> Option<([Reg; 2], bool)> {
+        let func = &*self.func;
+        let def = func
+            .def(condition)
+            .filter(|&def| func.ty(condition) == Type::S1 && func.block_of(def) == self.at.block)?;
+        let is_constant = |index: usize, value: u64| func.constant_bits(func.reg(def, index)) == Some(value);
+        let (second, both) = match func.opcode(def) {
+            G_AND => (2, true),
+            G_OR => (2, false),
+            G_SELECT if is_constant(3, 0) => (2, true),
+            G_SELECT if is_constant(2, 1) => (3, false),
+            _ => return None,
+        };
+        let sides = [1, second].map(|index| func.reg(def, index));
+        let is_test = |side: &Reg| {
+            func.def(*side)
+                .is_some_and(|def| matches!(func.opcode(def), G_ICMP | G_FCMP | G_AND | G_OR | G_SELECT))
+        };
+        sides.iter().all(|side| func.ty(*side) == Type::S1 && is_test(side)).then_some((sides, both))
+    }
+
+    /// Returns false if the `G_BRCOND` is left as it is. Otherwise it is gone, with the jump after it.
+    pub fn split_branch(&mut self, inst: Inst) -> bool {
+        let condition = self.func.reg(inst, 0);
+        let Some(jump) =
+            self.func.next(inst).filter(|&jump| self.next == Some(jump) && self.func.opcode(jump) == G_BR)
+        else {
+            return false;
+        };
+        let (Some(yes), Some(no), Some(_)) =
+            (self.func.branch_target(inst), self.func.branch_target(jump), self.sides(condition))
+        else {
+            return false;
+        };
+        let mut tests = Vec::new();
+        self.plan(condition, self.at.block, [yes, no], 0, &mut tests);
+        [inst, jump].into_iter().for_each(|old| self.func.erase(old));
+        self.next = None;
+        for (block, test, [yes, no]) in tests {
+            self.switch_to(block);
+            let test = self.extended(test, Extension::Any);
+            self.func.insert(self.at, G_BRCOND, operands![test, yes]);
+            self.func.insert(self.at, G_BR, operands![no]);
+        }
+        true
+    }
+
+    /// Lists the block, test and targets of each branch.
+    fn plan(
+        &mut self,
+        condition: Reg,
+        block: Block,
+        [yes, no]: [Block; 2],
+        depth: u32,
+        tests: &mut Vec<(Block, Reg, [Block; 2])>,
+    ) {
+        let Some(([first, second], both)) = self.sides(condition).filter(|_| depth < MAX_DEPTH) else {
+            return tests.push((block, condition, [yes, no]));
+        };
+        let middle = self.new_block();
+        self.plan(first, block, if both { [middle, no] } else { [yes, middle] }, depth + 1, tests);
+        self.plan(second, middle, [yes, no], depth + 1, tests);
+    }
+}

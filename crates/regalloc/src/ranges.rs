@@ -1,0 +1,182 @@
+//! Cutting live ranges before allocation.
+//!
+//! Ion splits a range twice, and after that keeps the value in memory and loads it for every use. A value that must
+//! be in some register for one call, and out of it during the next, uses up those splits at once. So the copies between
+//! such a value and a physical register stay as moves, which leaves the value itself free of constraints. And where
+//! many values outlast calls, a tight loop gets its own copy of each that it reads.
+
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::{Cfg, Loops, TightLoop, Webs};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::Context;
+
+/// The splits that Ion allows itself.
+const SPLITS: i32 = 2;
+
+#[derive(Clone, Copy, Default)]
+struct Life {
+    /// Instructions are numbered in the order of allocation.
+    start: u32,
+    uses: u32,
+    /// The number of the physical register that it was last copied to or from.
+    last_fixed: Option<u8>,
+    outlasts_call: bool,
+}
+
+struct Survey {
+    lives: Vec<Life>,
+    /// The values that the allocator will try to give one register. Their votes are the splits that this would take.
+    webs: Webs,
+    /// Each copy to or from a physical register, and its other side.
+    fixed: Vec<(Inst, Reg)>,
+    /// The number of each block's first instruction.
+    starts: SecondaryMap<Block, u32>,
+    /// How many values outlast a call.
+    lasting: usize,
+}
+
+/// Returns the copies that must not be renamed away.
+pub(crate) fn cut(
+    func: &mut Function,
+    cx: &Context<'_>,
+    cfg: &Cfg,
+    loops: &Loops,
+) -> SecondaryMap<Inst, bool> {
+    let (mut survey, mut moves) = (Survey::new(func, cfg), SecondaryMap::new());
+    for (copy, reg) in std::mem::take(&mut survey.fixed) {
+        moves[copy] = survey.webs.votes(reg) > SPLITS;
+    }
+    if survey.lasting > 2 * cx.target.abi.callee_saved.len() {
+        let (tight, mut copies) = (loops.tight(func), SecondaryMap::new());
+        for (block, around) in cfg.order().iter().filter_map(|&block| Some((block, tight[block]?))) {
+            survey.copy_into_loop(func, block, around, &mut copies, &mut moves);
+        }
+    }
+    moves
+}
+
+impl Survey {
+    fn new(func: &Function, cfg: &Cfg) -> Survey {
+        let lives = vec![Life::default(); func.regs.len()];
+        let mut survey = Survey {
+            lives,
+            webs: Webs::new(func),
+            fixed: Vec::new(),
+            starts: SecondaryMap::new(),
+            lasting: 0,
+        };
+        // By rank: the number of earlier blocks that have a call, and the latest call on any path to the block's end.
+        let (mut callers, mut last_calls) = (vec![0], vec![0; cfg.order().len()]);
+        for (rank, &block) in cfg.order().iter().enumerate() {
+            callers
+                .push(callers[rank] + u32::from(func.insts(block).any(|inst| func.is(inst, Traits::CALL))));
+        }
+        let (mut number, mut joins) = (0, Vec::new());
+        for (rank, &block) in cfg.order().iter().enumerate() {
+            number += 1;
+            survey.starts[block] = number;
+            // To what comes from outside, a loop that calls is a call.
+            let reaching = |&from: &Block| match cfg.rank(from) {
+                earlier if earlier < rank => last_calls[earlier],
+                latch => number * u32::from(callers[latch + 1] > callers[rank]),
+            };
+            let mut last_call = cfg
+                .preds(block)
+                .iter()
+                .filter(|&&from| cfg.is_reachable(from))
+                .map(reaching)
+                .max()
+                .unwrap_or(0);
+            for inst in func.insts(block) {
+                number += 1;
+                survey.note(func, inst, number, last_call);
+                joins.extend(
+                    (func.opcode(inst) == PHI || func.is(inst, Traits::TIED | Traits::TIED_LAST))
+                        .then_some(inst),
+                );
+                last_call = if func.is(inst, Traits::CALL) { number } else { last_call };
+            }
+            last_calls[rank] = last_call;
+        }
+        for inst in joins {
+            let Some(result) = func.operands(inst)[0].reg() else { continue };
+            if let Some(tied) = func.desc(inst).tied_input() {
+                let dying =
+                    func.operands(inst)[tied].reg().filter(|input| survey.lives[input.index()].uses == 1);
+                dying.into_iter().for_each(|input| survey.webs.join(result, input));
+                continue;
+            }
+            for (input, from) in func.phi_inputs(inst).filter(|&(_, from)| cfg.is_reachable(from)) {
+                survey.note_use(input, last_calls[cfg.rank(from)]);
+                survey.webs.join(result, input);
+            }
+        }
+        survey
+    }
+
+    #[inline]
+    fn note_use(&mut self, reg: Reg, last_call: u32) {
+        let life = &mut self.lives[reg.index()];
+        life.uses += 1;
+        if last_call > life.start && !std::mem::replace(&mut life.outlasts_call, true) {
+            self.webs.vote(reg, SPLITS + 1);
+            self.lasting += 1;
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, func: &Function, inst: Inst, number: u32, last_call: u32) {
+        for reg in func.defs(inst).iter().filter_map(|def| def.reg()) {
+            self.lives[reg.index()].start = number;
+        }
+        if func.opcode(inst) != PHI {
+            func.inputs(inst)
+                .iter()
+                .filter_map(|input| input.reg())
+                .for_each(|reg| self.note_use(reg, last_call));
+        }
+        let (to, from) = match (func.opcode(inst), func.operands(inst)) {
+            (COPY, &[to, from, ..]) | (SUBREG_TO_REG, &[to, _, from, ..]) => (to, from),
+            _ => return,
+        };
+        match (to, from, to.reg().or(from.reg())) {
+            (Operand::Phys(fixed), _, Some(reg)) | (_, Operand::Phys(fixed), Some(reg)) => {
+                let number = Some(func.isa.reg(fixed).number);
+                let before = std::mem::replace(&mut self.lives[reg.index()].last_fixed, number);
+                self.webs.vote(reg, (before != number).into());
+                self.fixed.push((inst, reg));
+            }
+            _ => to.reg().zip(from.reg()).into_iter().for_each(|(to, from)| self.webs.join(to, from)),
+        }
+    }
+
+    /// `copies` has the last copy of each value, with the header of its loop.
+    fn copy_into_loop(
+        &mut self,
+        func: &mut Function,
+        block: Block,
+        TightLoop { header, approach }: TightLoop,
+        copies: &mut SecondaryMap<Reg, Option<(Block, Reg)>>,
+        moves: &mut SecondaryMap<Inst, bool>,
+    ) {
+        let mut next = func.start_of(block).before.filter(|_| !func.blocks[block].cold);
+        while let Some(inst) = next {
+            next = func.next(inst);
+            for index in func.num_defs(inst)..func.operands(inst).len() {
+                let Some(reg) = func.operands(inst)[index].reg() else { continue };
+                if self.lives[reg.index()].start > self.starts[header] || self.webs.votes(reg) <= SPLITS {
+                    continue;
+                }
+                let known = copies[reg].filter(|copy| copy.0 == header).map(|copy| copy.1);
+                let copy = known.unwrap_or_else(|| {
+                    let copy = func.new_reg_like(reg);
+                    moves[func.insert(func.before_terminators(approach), COPY, operands![copy, reg])] = true;
+                    copy
+                });
+                copies[reg] = Some((header, copy));
+                func.operands_mut(inst)[index].reg_mut().into_iter().for_each(|reg| *reg = copy);
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Shorter code, now that registers are known: additions in their best form, and no comparison whose flags are there.
+
+#![allow(non_upper_case_globals)]
+
+use super::Condition::{Equal, NotEqual};
+use super::insts::*;
+use super::regs::EFLAGS;
+use mirlin_mir::Operand::{Imm, NoReg, Phys};
+use mirlin_mir::analysis::UnitEffects;
+use mirlin_mir::*;
+
+/// How far up to look for an instruction that has set the same flags.
+const MAX_DISTANCE: usize = 6;
+
+/// What the code below a point reads of the flags.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum Needed {
+    Nothing,
+    Zero,
+    All,
+}
+
+fn writes_flags(func: &Function, inst: Inst) -> bool {
+    func.desc(inst).implicit_defs.contains(&EFLAGS) || func.is(inst, Traits::CALL)
+}
+
+fn reads(func: &Function, inst: Inst) -> Needed {
+    match func.opcode(inst) {
+        _ if !func.desc(inst).implicit_uses.contains(&EFLAGS) => Needed::Nothing,
+        JCC_1 | SETCCr | CMOV32rr | CMOV64rr
+            if [Equal, NotEqual]
+                .map(Operand::from)
+                .contains(&func.operands(inst)[func.desc(inst).slots.len() - 1]) =>
+        {
+            Needed::Zero
+        }
+        _ => Needed::All,
+    }
+}
+
+pub(super) fn improve(func: &mut Function) {
+    // Only a front end's own instructions keep flags from one block to the next.
+    let inherits = |&block: &Block| {
+        let first =
+            func.insts(block).find(|&inst| writes_flags(func, inst) || reads(func, inst) != Needed::Nothing);
+        first.is_some_and(|inst| reads(func, inst) != Needed::Nothing)
+    };
+    if func.layout.iter().any(inherits) {
+        return;
+    }
+    for index in 0..func.layout.len() {
+        let (mut next, mut needed) = (func.last(func.layout[index]), Needed::Nothing);
+        while let Some(inst) = next {
+            if is_redundant(func, inst, needed) {
+                next = func.prev(inst);
+                func.hand_facts_up(inst);
+                func.erase(inst);
+                continue;
+            }
+            if needed == Needed::Nothing {
+                merge_move(func, inst);
+            }
+            shorten_addition(func, inst, needed);
+            needed = if writes_flags(func, inst) { Needed::Nothing } else { needed }.max(reads(func, inst));
+            next = func.prev(inst);
+        }
+    }
+}
+
+/// Whether `inst` is a comparison, and the last instruction to set the flags left what is needed of it.
+fn is_redundant(func: &Function, inst: Inst, needed: Needed) -> bool {
+    let tested = match (func.opcode(inst), func.operands(inst)) {
+        (TEST32rr | TEST64rr, &[a, b]) => (a == b).then_some(a),
+        (CMP32rr | CMP64rr | CMP32ri | CMP64ri32 | TEST8ri | UCOMISSrr | UCOMISDrr, _) => None,
+        _ => return false,
+    };
+    let inputs = UnitEffects::of(func, inst).reads;
+    let mut above = std::iter::successors(func.prev(inst), |&inst| func.prev(inst)).take(MAX_DISTANCE);
+    let Some(setter) =
+        above.find(|&other| writes_flags(func, other) || UnitEffects::of(func, other).writes & inputs != 0)
+    else {
+        return false;
+    };
+    let gives = match func.opcode(setter) {
+        AND32rr | AND64rr | AND32ri | AND64ri32 | AND32rm | AND64rm | OR32rr | OR64rr | XOR32rr | XOR64rr => {
+            Needed::All
+        }
+        ADD32rr | ADD64rr | ADD32ri | ADD64ri32 | SUB32rr | SUB64rr | SUB32ri | SUB64ri32 => Needed::Zero,
+        _ => return func.are_identical(setter, inst),
+    };
+    tested == Some(func.operands(setter)[0]) && needed <= gives
+}
+
+/// A move and then an addition to its result are one `lea`.
+fn merge_move(func: &mut Function, add: Inst) {
+    let opcode = match func.opcode(add) {
+        ADD32ri | ADD32rr => LEA64_32r,
+        ADD64ri32 | ADD64rr => LEA64r,
+        _ => return,
+    };
+    let whole = |operand: Operand| if let Phys(reg) = operand { func.isa.resize(reg, 64) } else { None };
+    let (result, second) = (func.operands(add)[0], func.operands(add)[2]);
+    let Some(copy) = func.prev(add).filter(|&copy| func.opcode(copy) == MOV64rr) else { return };
+    let (target, base) = (whole(func.operands(copy)[0]), func.operands(copy)[1]);
+    let (index, displacement) = match (second, whole(second)) {
+        (Imm(value), _) => (NoReg, sign_extend(value, 32)),
+        (_, Some(index)) if Some(index) != target && index != super::regs::RSP => (index.into(), 0),
+        _ => return,
+    };
+    if whole(result) == target {
+        func.erase(copy);
+        func.replace(add, opcode, operands![result, base, 1, index, displacement, NoReg]);
+    }
+}
+
+/// `inc` and `dec` leave the carry as it was, and `lea` leaves all the flags.
+fn shorten_addition(func: &mut Function, inst: Inst, needed: Needed) {
+    let (w, most) = match func.opcode(inst) {
+        ADD32ri => (0, Needed::Zero),
+        ADD64ri32 => (1, Needed::Zero),
+        LEA64_32r => (0, Needed::Nothing),
+        LEA64r => (1, Needed::Nothing),
+        _ => return,
+    };
+    let sized = |reg: PhysReg| func.isa.resize(reg, 32 << w);
+    let (result, addend) = match *func.operands(inst) {
+        _ if needed > most => return,
+        [Phys(result), _, addend] => (result, addend),
+        [Phys(result), Phys(base), Imm(1), NoReg, addend, NoReg] if sized(base) == Some(result) => {
+            (result, addend)
+        }
+        [Phys(result), Phys(base), Imm(1), Phys(index), Imm(0), NoReg] => match [base, index].map(sized) {
+            [Some(own), Some(other)] | [Some(other), Some(own)] if own == result => (result, other.into()),
+            _ => return,
+        },
+        _ => return,
+    };
+    match addend {
+        Imm(1) => func.replace(inst, [INC32r, INC64r][w], operands![result, result]),
+        Imm(-1) => func.replace(inst, [DEC32r, DEC64r][w], operands![result, result]),
+        Phys(_) => func.replace(inst, [ADD32rr, ADD64rr][w], operands![result, result, addend]),
+        _ => {}
+    }
+}

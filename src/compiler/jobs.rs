@@ -1,0 +1,125 @@
+//! Sharing functions among threads. Each thread reads and compiles whole functions, and they are output in the
+//! order of the input. So neither the output nor the error depends on how many threads there are.
+
+use crate::pipeline::{Pipeline, Timings, Workspace};
+use mirlin_llvm::Reader;
+use mirlin_mir::{EntityRef, Error, Function, Module, Result, Symbol, SymbolTable};
+use mirlin_target::Context;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+const MAX_THREADS: usize = 256;
+/// As much as a main thread has, which the limits on nesting are set for.
+const STACK_SIZE: usize = 8 << 20;
+
+/// Where functions come from.
+pub(super) enum Input<'a> {
+    Module(&'a Module),
+    Reader(&'a Reader<'a>),
+}
+
+impl Input<'_> {
+    pub fn module(&self) -> &Module {
+        match self {
+            Input::Module(module) => module,
+            Input::Reader(reader) => reader.module(),
+        }
+    }
+
+    fn function_count(&self) -> usize {
+        match self {
+            Input::Module(module) => module.functions.len(),
+            Input::Reader(reader) => reader.function_count(),
+        }
+    }
+}
+
+pub(super) struct Jobs<'a, O> {
+    input: &'a Input<'a>,
+    cx: &'a Context<'a>,
+    pipeline: &'a Pipeline,
+    /// The first function that no thread has taken.
+    next: AtomicUsize,
+    queue: Mutex<Queue<O>>,
+}
+
+struct Queue<O> {
+    output: O,
+    /// The function to output next, and those that are ready. A failure stays here, and nothing passes it.
+    turn: usize,
+    ready: BTreeMap<usize, Result<Box<Function>>>,
+    /// Those that have been output, for their memory.
+    #[allow(clippy::vec_box)]
+    spare: Vec<Box<Function>>,
+}
+
+impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
+    pub fn new(input: &'a Input<'a>, cx: &'a Context<'a>, pipeline: &'a Pipeline, output: O) -> Self {
+        let queue = Mutex::new(Queue { output, turn: 0, ready: BTreeMap::new(), spare: Vec::new() });
+        Jobs { input, cx, pipeline, next: AtomicUsize::new(0), queue }
+    }
+
+    /// The calling thread is one of the `threads`.
+    pub fn run(self, threads: usize, workspace: &mut Workspace, timings: &mut Timings) -> Result<()> {
+        let threads = if self.pipeline.shows_passes() { 1 } else { threads.min(self.input.function_count()) };
+        let blank = timings.blank();
+        let help = || {
+            let mut timings = blank.blank();
+            self.work(&mut Workspace::new(self.cx.target), &mut timings);
+            timings
+        };
+        thread::scope(|scope| {
+            let start = |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, help);
+            let helpers = (1..threads.min(MAX_THREADS)).map(start).collect::<std::io::Result<Vec<_>>>();
+            let helpers = helpers.map_err(|error| Error::new(format!("a thread cannot start: {error}")))?;
+            self.work(workspace, timings);
+            for helper in helpers {
+                timings.add(&helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            Ok(())
+        })?;
+        let mut queue = self.queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+        queue.ready.pop_first().map_or(Ok(()), |(_, failure)| failure.map(drop))
+    }
+
+    fn work(&self, workspace: &mut Workspace, timings: &mut Timings) {
+        let (count, symbols, mut scratch, mut spare) =
+            (self.input.function_count(), self.cx.symbols, None, None);
+        while let index = self.next.fetch_add(1, Relaxed)
+            && index < count
+        {
+            let mut func =
+                spare.unwrap_or_else(|| Box::new(Function::new(self.cx.target.isa, Symbol::new(0))));
+            let read = timings.measure(Timings::READING, || match self.input {
+                Input::Module(module) => {
+                    (*func).clone_from(&module.functions[index]);
+                    Ok(())
+                }
+                Input::Reader(reader) => {
+                    reader.translate(index, scratch.get_or_insert_with(|| reader.scratch()), &mut func)
+                }
+            });
+            let compiled = read.and_then(|()| self.pipeline.run(&mut func, self.cx, workspace, timings));
+
+            let queue = &mut *self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+            queue.ready.insert(index, compiled.map(|()| func));
+            while let Some(next) = queue.ready.remove(&queue.turn) {
+                let output = |func: Box<Function>| match (queue.output)(&func, symbols) {
+                    Ok(()) => Ok(func),
+                    Err(error) => Err(func.explain(error, symbols)),
+                };
+                match timings.measure(Timings::OUTPUT, || next.and_then(output)) {
+                    Ok(func) => queue.spare.push(func),
+                    failure => {
+                        queue.ready.insert(queue.turn, failure);
+                        return self.next.store(count, Relaxed);
+                    }
+                }
+                queue.turn += 1;
+            }
+            spare = queue.spare.pop();
+        }
+    }
+}
