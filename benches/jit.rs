@@ -12,8 +12,8 @@ use std::time::Duration;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// The time taken, and what the last function returns.
-type Run = (Duration, i64);
+/// The time to compile, the time to run the last function, and what that returns.
+type Run = (Duration, Duration, i64);
 
 struct Workload {
     name: &'static str,
@@ -22,6 +22,10 @@ struct Workload {
     loops: usize,
     rounds: usize,
 }
+
+/// The work by which the code is timed.
+const WORDS: i64 = 2000;
+const CALLS: usize = 25;
 
 const WORKLOADS: [Workload; 2] = [
     Workload { name: "One small function", functions: 1, loops: 1, rounds: 1001 },
@@ -85,10 +89,12 @@ fn build(
 }
 
 #[allow(unsafe_code)]
-fn call(code: *const u8) -> i64 {
+fn call(compiling: Duration, code: *const u8) -> Run {
     // SAFETY: `build` made the function, which reads `count` words.
     let function: extern "C" fn(*const i64, i64) -> i64 = unsafe { std::mem::transmute(code) };
-    function([3, 1, 4, 1].as_ptr(), 4)
+    let (words, start): (Vec<i64>, _) = ((0..WORDS).collect(), cpu_time());
+    let result = (0..CALLS).fold(0, |all, _| all ^ function(words.as_ptr(), WORDS));
+    (compiling, cpu_time() - start, result)
 }
 
 fn with_mirlin(workload: &Workload, level: OptLevel) -> Result<Run> {
@@ -109,7 +115,7 @@ fn with_mirlin(workload: &Workload, level: OptLevel) -> Result<Run> {
     }
     jit.load(&module)?;
     let code = jit.address(&format!("f{}", workload.functions - 1))?;
-    Ok((cpu_time() - start, call(code)))
+    Ok(call(cpu_time() - start, code))
 }
 
 #[allow(unsafe_code)]
@@ -141,34 +147,36 @@ fn with_cranelift(workload: &Workload, level: OptLevel, verify: bool) -> Result<
     }
     module.finalize_definitions()?;
     let code = module.get_finalized_function(ids[workload.functions - 1]);
-    let run = (cpu_time() - start, call(code));
+    let run = call(cpu_time() - start, code);
     // SAFETY: none of its code runs again.
     unsafe { module.free_memory() };
     Ok(run)
 }
 
 fn main() -> Result<()> {
-    println!("| Input | Level | mirlin | Cranelift | Ratio | Cranelift, no verifier | Ratio |");
-    println!("|---|---|---|---|---|---|---|");
+    println!("| Input | Level | mirlin | Cranelift | Ratio | Cranelift, no verifier | Ratio | Run time |");
+    println!("|---|---|---|---|---|---|---|---|");
     for (workload, level) in
         WORKLOADS.iter().flat_map(|workload| [(workload, OptLevel::O0), (workload, OptLevel::O2)])
     {
-        let mut times: [Vec<Duration>; 3] = Default::default();
+        let mut times: [Vec<Duration>; 5] = Default::default();
         for _ in 0..workload.rounds {
             let runs = [
                 with_mirlin(workload, level)?,
                 with_cranelift(workload, level, true)?,
                 with_cranelift(workload, level, false)?,
             ];
-            assert!(runs.iter().all(|run| run.1 == runs[0].1), "the results differ: {runs:?}");
-            times.iter_mut().zip(runs).for_each(|(times, run)| times.push(run.0));
+            assert!(runs.iter().all(|run| run.2 == runs[0].2), "the results differ: {runs:?}");
+            let taken = runs.iter().map(|run| run.0).chain(runs.iter().map(|run| run.1));
+            times.iter_mut().zip(taken).for_each(|(times, time)| times.push(time));
         }
-        let [ours, verified, unverified] =
+        let [ours, verified, unverified, our_code, their_code] =
             times.map(|mut times| *times.select_nth_unstable(workload.rounds / 2).1);
         let [first, second] = [verified, unverified].map(|theirs| theirs.div_duration_f64(ours));
         println!(
-            "| {} | -{level:?} | {ours:.1?} | {verified:.1?} | {first:.2}x | {unverified:.1?} | {second:.2}x |",
-            workload.name
+            "| {} | -{level:?} | {ours:.1?} | {verified:.1?} | {first:.2}x | {unverified:.1?} | {second:.2}x | {:.2} |",
+            workload.name,
+            our_code.div_duration_f64(their_code)
         );
     }
     Ok(())

@@ -117,3 +117,21 @@ fn mistakes_exit_with_1_and_write_nothing() {
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
 }
+
+/// A limit on the size of files fails a write half way, as a full disk does.
+#[test]
+fn output_that_does_not_fit_leaves_the_older_file_alone() {
+    let folder = scratch();
+    let [input, output] = ["data.ll", "data.o"].map(|name| folder.path().join(name));
+    std::fs::write(&input, "@data = constant [100000 x i8] zeroinitializer").unwrap();
+    std::fs::write(&output, "older").unwrap();
+    let failed = attempt(
+        tool("bash")
+            .args(["-c", "trap '' XFSZ; ulimit -f 8; exec \"$@\"", "-", MIRLIN, "-filetype=obj"])
+            .arg(input),
+    );
+    assert_eq!(failed.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&failed.stderr).contains("data.o: cannot be written"));
+    assert_eq!(std::fs::read(output).unwrap(), b"older");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+}

@@ -82,11 +82,15 @@ fn csmith_program(number: u64) -> Result<PathBuf, String> {
 }
 
 fn csmith(build: &Build, number: u64) -> Result<Completion, Failed> {
-    let source = csmith_program(number)?;
-    let ir = build.translate(&source, &CSMITH_FLAGS)?;
-    let expected = kept(&build.name_for(&source, "out"), |path| {
-        build.by_llc(&ir, 120).map(|output| std::fs::write(path, output).unwrap())
-    })?;
+    // Where a program takes the address of a packed field, llc's build faults on MIPS. It too gives way to another.
+    let reference = |number: u64| -> Result<_, String> {
+        let source = csmith_program(number)?;
+        let ir = build.translate(&source, &CSMITH_FLAGS)?;
+        let output = |path: &Path| build.by_llc(&ir, 120).map(|output| std::fs::write(path, output).unwrap());
+        Ok((kept(&build.name_for(&source, "out"), output)?, ir))
+    };
+    let (expected, ir) = (1..5)
+        .fold(reference(number), |found, round| found.or_else(|_| reference(number + 100_000 * round)))?;
     let (expected, found) = (std::fs::read_to_string(expected)?, build.by_mirlin(&ir, &[])?);
     (found == expected).then_some(Completion::Completed).ok_or(format!("{found}, not {expected}").into())
 }

@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+pub mod measure;
 pub mod programs;
 pub mod suite;
 

@@ -21,7 +21,7 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     for &inst in &insts {
         for index in 0..func.operands(inst).len() {
             let Some(reg) = func.operands(inst)[index].reg() else { continue };
-            if func.is_phi(inst) && index > 0 || is_selected_float(func, inst, index) && index > 0 {
+            if index > 0 && (func.is_phi(inst) || is_selected_float(func, inst, index)) {
                 webs.join(func.reg(inst, 0), reg);
                 demands.push((inst, index, None));
             } else if is_lane(func, inst, index) {

@@ -26,8 +26,10 @@ pub(crate) enum Exit {
     Returns,
     /// It returns, or goes where this `UNWIND` says.
     Unwinds(Inst),
-    /// It returns to this function's caller.
-    Tail,
+    /// It returns to this function's caller, and may take over its variadic arguments.
+    Tail {
+        forwards: bool,
+    },
 }
 
 /// The parts of a calling convention that are instructions.
@@ -51,12 +53,10 @@ pub(crate) trait Convention: Sync {
 pub(crate) struct Incoming {
     pub assignment: Assignment,
     /// Where the result goes, if that is memory.
-    result_address: Option<Reg>,
+    pub result_address: Option<Reg>,
     /// Where each aggregate goes that is returned in memory.
     pub result_places: Regs,
     pub saved_registers: Option<StackSlot>,
-    /// The frame's address is taken, so a callee may expect the frame to be there.
-    pub is_exposed: bool,
 }
 
 /// The offset of each result in the memory for those that do not fit registers, and the size of it.
@@ -113,20 +113,10 @@ impl Legalizer<'_> {
             _ => {
                 let (callee, signature) = self.func.call(inst);
                 let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
-                let exit = match self.next {
-                    Some(next)
-                        if self.func.opcode(next) == UNWIND
-                            && !self.func.flags(inst).contains(InstFlags::MUST_TAIL) =>
-                    {
-                        Exit::Unwinds(next)
-                    }
-                    _ => {
-                        if self.takes_over_return(inst, &signature) {
-                            Exit::Tail
-                        } else {
-                            Exit::Returns
-                        }
-                    }
+                let must_jump = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
+                let exit = match self.next.filter(|&next| self.func.opcode(next) == UNWIND && !must_jump) {
+                    Some(unwind) => Exit::Unwinds(unwind),
+                    None => self.choose_exit(inst, &signature),
                 };
                 let results = match signature.has_aggregates() {
                     true => self.call_with_aggregates(callee, &signature, &args, exit),
@@ -236,7 +226,8 @@ impl Legalizer<'_> {
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
             let (pieces, parts) = match (param.role, pieces[0].location) {
                 (Role::ByVal { size, align }, Location::Stack(offset)) => {
-                    (&pieces[1..], self.send_bytes(value, size, align, offset, pieces.len() - 1))
+                    let place = self.argument_address(size, offset, tail);
+                    (&pieces[1..], self.send_bytes(value, size, align, place, pieces.len() - 1))
                 }
                 _ => (pieces, self.cut_into_pieces(value, param, pieces[0].ty, pieces.len())),
             };
@@ -244,10 +235,7 @@ impl Legalizer<'_> {
                 match piece.location {
                     Location::Reg(reg) => copies.push((self.physical(reg, piece.ty), part)),
                     Location::Stack(offset) => {
-                        let address = match tail {
-                            true => self.incoming_address(piece.ty.bytes(), offset),
-                            false => self.outgoing_address(offset),
-                        };
+                        let address = self.argument_address(piece.ty.bytes(), offset, tail);
                         self.store_part(
                             part,
                             address,
@@ -263,17 +251,19 @@ impl Legalizer<'_> {
         copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
     }
 
-    fn outgoing_address(&mut self, offset: u64) -> Reg {
+    fn argument_address(&mut self, size: u32, offset: u64, tail: bool) -> Reg {
+        if tail {
+            return self.incoming_address(size, offset);
+        }
         let base = self.stack_pointer();
         self.offset(base, offset as i64)
     }
 
-    /// Loads the first `words` of a `byval` argument, for registers, and copies the rest to its place at `offset`.
-    fn send_bytes(&mut self, from: Reg, size: u32, align: u32, offset: u64, words: usize) -> Regs {
+    /// Loads the first `words` of a `byval` argument, for registers, and copies the rest to its `place`.
+    fn send_bytes(&mut self, from: Reg, size: u32, align: u32, place: Reg, words: usize) -> Regs {
         let word = self.word.bytes();
         let (align, in_registers) = (u64::from(word.min(align)), size.min(word * words as u32));
-        let (to, rest) =
-            (self.outgoing_address(offset + u64::from(in_registers)), self.offset(from, in_registers.into()));
+        let (to, rest) = (self.offset(place, in_registers.into()), self.offset(from, in_registers.into()));
         self.copy_bytes(to, rest, (size - in_registers).into(), align);
         let load = |start: u32| {
             let ty = Type::scalar(8 * word.min(size - start));
@@ -284,7 +274,7 @@ impl Legalizer<'_> {
     }
 
     /// The hidden first parameter, for results that do not fit registers.
-    fn hidden_param(&self, results: &Option<Assignment>) -> Option<Param> {
+    pub fn hidden_param(&self, results: &Option<Assignment>) -> Option<Param> {
         results.is_none().then(|| Param::int(self.func.isa.pointer()).struct_return())
     }
 
@@ -335,48 +325,16 @@ impl Legalizer<'_> {
         self.rules.convention.emit_return(self, &registers);
     }
 
-    /// Decides whether a call becomes a jump. If so, removes the return that follows it.
-    fn takes_over_return(&mut self, inst: Inst, callee: &Signature) -> bool {
-        let required = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
-        let wanted =
-            self.cx.optimize && !self.incoming.is_exposed && self.func.flags(inst).contains(InstFlags::TAIL);
-        if !required && !wanted {
-            return false;
-        }
-        let (abi, func) = (&self.cx.target.abi, &*self.func);
-        let returns_them = |&next: &Inst| {
-            let values = func.operands(next);
-            let same = func.signature.as_ref().is_some_and(|own| own.results == callee.results);
-            func.opcode(next) == G_RETURN
-                && (values.is_empty() && !abi.returns_on_x87(callee) || values == func.defs(inst) && same)
-        };
-        let spare_stack = if required { self.incoming.assignment.stack_size } else { 0 };
-        let possible = !callee.has_aggregates()
-            && abi.assign_results(callee).is_some()
-            && abi.assign_params(callee, None).stack_size <= spare_stack.max(abi.home_area)
-            && callee.params.iter().all(|param| !matches!(param.role, Role::ByVal { .. }))
-            && (required || self.incoming.result_address.is_none() && !func.frame.exposes_returns_twice);
-        let Some(next) = self.next.filter(returns_them).filter(|_| possible) else {
-            if required {
-                self.fail(
-                    "this musttail call is not supported yet: it must have no aggregate or byval value, need no more stack \
-                     than the caller's arguments, and be followed by the return of its results in registers",
-                );
-            }
-            return false;
-        };
-        self.func.erase(next);
-        (self.next, self.at.before) = (None, None);
-        true
-    }
-
     pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], exit: Exit) -> Regs {
-        let (abi, tail) = (&self.cx.target.abi, exit == Exit::Tail);
+        let (abi, tail) = (&self.cx.target.abi, matches!(exit, Exit::Tail { .. }));
         let results = abi.assign_results(signature);
         let hidden = self.hidden_param(&results);
+        let memory = hidden.and(self.incoming.result_address).filter(|_| tail);
         let memory = hidden.map(|_| {
-            let slot = self.func.frame.allocate(result_offsets(&signature.results).1, abi.stack_align);
-            self.stack_address(slot)
+            memory.unwrap_or_else(|| {
+                let slot = self.func.frame.allocate(result_offsets(&signature.results).1, abi.stack_align);
+                self.stack_address(slot)
+            })
         });
         let params = abi.assign_params(signature, hidden.as_ref());
         let align_of =
@@ -385,7 +343,7 @@ impl Legalizer<'_> {
         let align = signature
             .params
             .iter()
-            .filter(|_| abi.home_area == 0)
+            .filter(|_| abi.home_area == 0 && !tail)
             .map(align_of)
             .fold(abi.stack_align, u64::max);
         let stack_size = params.stack_size.max(abi.home_area).next_multiple_of(align);
@@ -398,9 +356,9 @@ impl Legalizer<'_> {
             saved
         });
 
+        let args = if tail { self.out_of_harms_way(args, signature) } else { args.into() };
         self.mark_call_frame(abi.call_frame_setup, stack_size, tail);
-        let values =
-            memory.into_iter().chain(args.iter().copied()).zip(hidden.iter().chain(&signature.params));
+        let values = memory.into_iter().chain(args).zip(hidden.iter().chain(&signature.params));
         let mut registers = self.send(values, &params, tail);
         for piece in results.iter().flat_map(|results| &results.pieces).filter(|_| !tail) {
             if let Location::Reg(reg) = piece.location {
@@ -410,7 +368,11 @@ impl Legalizer<'_> {
         if let Exit::Unwinds(_) = exit {
             registers.extend(abi.exception.map(Operand::ImplicitDef));
         }
-        let variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
+        let mut variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
+        if exit == (Exit::Tail { forwards: true }) {
+            registers.extend(self.restore_variadic().into_iter().map(Operand::ImplicitUse));
+            variadic_floats = Some(abi.arguments[Bank::Fpr as usize].len());
+        }
         self.rules.convention.emit_call(self, Call { callee, registers, variadic_floats, tail });
         self.describe_call(callee);
         self.mark_call_frame(abi.call_frame_destroy, stack_size, tail);
@@ -424,7 +386,7 @@ impl Legalizer<'_> {
         if let Exit::Unwinds(unwind) = exit {
             self.branch_to_pad(unwind);
         }
-        match memory {
+        match memory.filter(|_| !tail) {
             Some(memory) => {
                 let places = signature.results.iter().zip(result_offsets(&signature.results).0);
                 places

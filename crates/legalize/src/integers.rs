@@ -210,7 +210,7 @@ impl Legalizer<'_> {
     }
 
     /// Unsigned quotient and remainder, one bit in each turn of a loop.
-    fn long_division(&mut self, dividend: Reg, divisor: Reg) -> [Reg; 2] {
+    pub fn long_division(&mut self, dividend: Reg, divisor: Reg) -> [Reg; 2] {
         let ty = self.func.ty(dividend);
         let initial = [dividend, self.constant(ty, 0), self.constant(Type::S32, ty.bits().into())];
         // The dividend's bits leave `quotient` at the top as the quotient's enter at the bottom.

@@ -12,8 +12,8 @@
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
 //! | `packed`, `simd` | Vectors in vector registers, and the operations on them |
 //! | `integers`, `floats`, `memory`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
-//! | `soft`, `x87` | The float formats that have no registers |
-//! | `aggregates`, `variadic`, `exceptions` | Structs by value, extra arguments and unwind edges, on top of `calls` |
+//! | `soft`, `quad`, `x87` | The float formats that have no registers |
+//! | `aggregates`, `variadic`, `tail_calls`, `exceptions` | Structs by value, extra arguments, jumps and unwind edges, on top of `calls` |
 //! | `division`, `conditions` | Quicker forms of division by a constant and of a compound condition, when optimising |
 //! | `combine/` | The pass after the sweep, which removes what is redundant across instructions |
 //! | `debug` | Where variables are, once their values are widened or split |
@@ -38,12 +38,14 @@ mod mips;
 mod narrow;
 mod packed;
 mod phis;
+mod quad;
 mod rules;
 mod simd;
 mod soft;
 mod stack;
 mod sweep;
 mod switches;
+mod tail_calls;
 mod variadic;
 mod vectors;
 mod widen;

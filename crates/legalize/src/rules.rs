@@ -130,6 +130,7 @@ fn any_64_bit_target() -> Vec<Rule> {
         rule(&[G_TRUNC]).legal_pair(S32, S64),
         rule(&[G_ZEXT, G_SEXT, G_ANYEXT]).legal_pair(S64, S32),
         rule(&[G_FNEG, G_FABS]).legal(SCALAR),
+        rule(&[G_FADD, G_FSUB, G_FMUL, G_FDIV]).libcall(S128),
         // Vectors.
         rule(&[G_ADD, G_SUB, G_AND, G_OR, G_XOR]).legal(LANES),
         rule(&[G_ICMP]).on_lanes(LANES, Action::Legal),

@@ -1,5 +1,5 @@
 //! `half`, `x86_fp80` and `fp128`, which are kept as integers. Comparisons and conversions work on the bits.
-//! Arithmetic is done as a `float`, by x87, and by the runtime.
+//! Arithmetic is done as a `float`, by x87, by the runtime, or where that has none, on the bits too.
 
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
@@ -58,6 +58,7 @@ impl Legalizer<'_> {
                 return self.fail("only x86-64 has arithmetic on x86_fp80");
             }
             _ if format == FloatFormat::X87 && !is_math => self.compute_on_x87(inst),
+            _ if !is_math => self.compute_bits(inst),
             _ => return self.libcall(inst),
         };
         self.replace(inst, value)
@@ -111,7 +112,7 @@ impl Legalizer<'_> {
     }
 
     /// The float nearest to the unsigned `digits` times two to the power of `exponent`.
-    fn round(&mut self, digits: Reg, exponent: Reg, format: FloatFormat) -> Reg {
+    pub fn round(&mut self, digits: Reg, exponent: Reg, format: FloatFormat) -> Reg {
         let ty = self.container(Type::scalar(self.func.ty(digits).bits().max(format.ty.bits())));
         let (digits, top) = (self.resize(G_ZEXT, digits, ty), ty.bits() - 1);
         let nonzero = self.binary_imm(G_OR, digits, 1);

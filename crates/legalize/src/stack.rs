@@ -65,7 +65,7 @@ impl Legalizer<'_> {
             return self.func.insert_value(entry, COPY, pointer, operands![target.elf.return_address]).1;
         }
         self.func.frame.keeps_frame_pointer = true;
-        self.incoming.is_exposed |= opcode == G_FRAME_ADDRESS;
+        self.is_frame_exposed |= opcode == G_FRAME_ADDRESS;
         let (own, word) =
             (self.raw(COPY, pointer, operands![target.abi.frame_pointer]), u64::from(pointer.bytes()));
         let mut field = |record: Reg, offset: u64| {

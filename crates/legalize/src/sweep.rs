@@ -26,6 +26,8 @@ pub(crate) struct Legalizer<'a> {
     /// Empty where a double is no wider than a word.
     pub doubles: SecondaryMap<Reg, bool>,
     pub incoming: Incoming,
+    /// The frame's address is taken, so a callee may expect the frame to be there.
+    pub is_frame_exposed: bool,
     pub unwinding: Unwinding,
     /// The memory through which values go to and from x87.
     pub x87_slot: Option<StackSlot>,
@@ -52,6 +54,7 @@ pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<
     let mut legalizer = Legalizer {
         unwinding: Unwinding::replace_landing_pads(func, &cfg),
         x87_slot: None,
+        is_frame_exposed: false,
         word: func.isa.word(),
         doubles: if func.isa.pointer_bits < 64 { find_doubles(func) } else { SecondaryMap::new() },
         forms: SecondaryMap::with_capacity(2 * func.regs.len()),

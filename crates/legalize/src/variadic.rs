@@ -7,29 +7,44 @@ use mirlin_mir::*;
 use mirlin_target::{Assignment, Location, Passing};
 
 impl Legalizer<'_> {
-    /// Saves the argument registers that the named parameters leave.
-    pub fn save_variadic(&mut self) -> StackSlot {
-        let abi = &self.cx.target.abi;
+    /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
+    fn unnamed_registers(&self) -> (Vec<(PhysReg, Type, u64)>, u64) {
+        let (abi, mut unnamed, mut size) = (&self.cx.target.abi, Vec::new(), 0);
         let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
         // Where the caller leaves room for the registers, extra arguments never come in float ones.
-        let banks = banks.take(if abi.home_area == 0 { 2 } else { 1 });
-        let size = banks.clone().map(|((ty, regs), _)| u64::from(ty.bytes()) * regs.len() as u64).sum();
+        for ((ty, regs), named) in banks.take(if abi.home_area == 0 { 2 } else { 1 }) {
+            let offsets = (size..).step_by(ty.bytes() as usize);
+            unnamed.extend(regs.iter().zip(offsets).skip(named).map(|(&reg, offset)| (reg, ty, offset)));
+            size += u64::from(ty.bytes()) * regs.len() as u64;
+        }
+        (unnamed, size)
+    }
+
+    pub fn save_variadic(&mut self) -> StackSlot {
+        let (abi, (unnamed, size)) = (&self.cx.target.abi, self.unnamed_registers());
         let slot = if abi.home_area == 0 {
             self.func.frame.allocate(size, 16)
         } else {
             self.func.frame.fixed(size, 0)
         };
-        let (area, mut offset) = (self.stack_address(slot), 0);
-        for ((ty, regs), named) in banks {
-            for (index, &reg) in regs.iter().enumerate() {
-                if index >= named {
-                    let value = self.raw(COPY, ty, operands![reg]);
-                    self.store_part(value, area, offset, MemAccess::store(ty, abi.stack_align));
-                }
-                offset += u64::from(ty.bytes());
-            }
+        let area = self.stack_address(slot);
+        for (reg, ty, offset) in unnamed {
+            let value = self.raw(COPY, ty, operands![reg]);
+            self.store_part(value, area, offset, MemAccess::store(ty, abi.stack_align));
         }
         slot
+    }
+
+    /// Puts the saved registers back, for a callee that takes the extra arguments over, and returns them.
+    pub fn restore_variadic(&mut self) -> Vec<PhysReg> {
+        let Some(slot) = self.incoming.saved_registers else { return Vec::new() };
+        let (area, unnamed) = (self.stack_address(slot), self.unnamed_registers().0);
+        let restore = |(reg, ty, offset): (PhysReg, Type, u64)| {
+            let value = self.load_part(ty, area, offset, MemAccess::load(ty, self.cx.target.abi.stack_align));
+            self.inst(COPY, operands![reg, value]);
+            reg
+        };
+        unnamed.into_iter().map(restore).collect()
     }
 
     pub fn start_variadic(&mut self, list: Reg) {

@@ -28,7 +28,7 @@ impl Body<'_, '_> {
             self.lexer.raw_string()?.split(',').filter(|text| !text.is_empty() && !text.starts_with('~'));
         let (outputs, inputs): (Vec<_>, Vec<_>) = constraints.partition(|text| text.starts_with('='));
         let (mut args, mut elements) = (Vec::new(), Vec::new());
-        self.arguments(|body, value, passing| {
+        self.arguments(false, |body, value, passing| {
             args.extend(body.regs(value));
             elements.resize(args.len(), passing.element);
             Ok(())

@@ -57,7 +57,7 @@ impl<'a> Body<'_, 'a> {
         let mut operands: SmallVec<[Operand; 12]> = self.regs(result).map(Operand::Reg).collect();
         let defs = operands.len();
         operands.extend([callee, self.func.signatures.next_key().into()]);
-        self.arguments(|body, value, passing| {
+        self.arguments(keyword == "musttail", |body, value, passing| {
             operands.extend(body.regs(value).map(Operand::Reg));
             may_not_read |= passing.is_unread;
             passing.push_argument(value.ty, body.types, &mut signature)
@@ -109,13 +109,14 @@ impl<'a> Body<'_, 'a> {
     #[inline]
     pub(super) fn arguments(
         &mut self,
+        may_forward: bool,
         mut add: impl FnMut(&Self, Value, Passing) -> Result<()>,
     ) -> Result<()> {
         self.lexer.expect(b'(')?;
         let mut more = !self.lexer.eat(b')');
         while more {
-            if self.lexer.peek() == b'.' {
-                return Err(self.lexer.unsupported("forwarding variadic arguments"));
+            if may_forward && self.lexer.eat_word("...") {
+                return self.lexer.expect(b')');
             }
             let ty = self.parse_type()?;
             let passing = Passing::parse(&mut self.lexer, self.types)?;

@@ -116,7 +116,7 @@ impl Body<'_, '_> {
         }
         let (mut args, mut aligns) = (SmallVec::<[Reg; 4]>::new(), SmallVec::<[u64; 4]>::new());
         let mut values = SmallVec::<[Value; 4]>::new();
-        self.arguments(|body, value, passing| {
+        self.arguments(false, |body, value, passing| {
             values.push(value);
             args.extend(body.regs(value));
             aligns.push(passing.align.filter(|align| align.is_power_of_two()).unwrap_or(1));
@@ -134,19 +134,20 @@ impl Body<'_, '_> {
             self.func.insert_with_defs(self.at, opcode, defs, &operands);
             return Ok((ty != Ty::Void).then_some(result));
         }
-        if let Some(result) = self.call_library(name, ty, &values)? {
-            return Ok((ty != Ty::Void).then_some(result));
+        let known = match ty.reg() {
+            _ if let Some(access) = base.strip_prefix("masked.") => self.masked(access, ty, &args),
+            Ok(reg_ty) => self.value_intrinsic(base, reg_ty, &args).map(Some),
+            Err(_) => (ty == Ty::Void && self.void_intrinsic(base, &args, &aligns)).then_some(None),
+        };
+        match known {
+            Some(result) if result.map(|reg| self.func.ty(reg)) == ty.reg().ok() => {
+                Ok(result.map(|reg| Value::new(ty, reg)))
+            }
+            _ => {
+                let result = self.call_library(name, ty, &values)?.ok_or_else(|| unsupported(self))?;
+                Ok((ty != Ty::Void).then_some(result))
+            }
         }
-        if ty == Ty::Void {
-            return if self.void_intrinsic(base, &args, &aligns) { Ok(None) } else { Err(unsupported(self)) };
-        }
-        let result = ty.reg().ok().and_then(|reg_ty| self.value_intrinsic(base, reg_ty, &args));
-        Ok(Some(Value::new(
-            ty,
-            result
-                .filter(|&reg| ty.reg().ok() == Some(self.func.ty(reg)))
-                .ok_or_else(|| unsupported(self))?,
-        )))
     }
 
     fn is_set(&self, flag: Reg) -> bool {

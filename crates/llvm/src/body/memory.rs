@@ -56,7 +56,10 @@ impl Body<'_, '_> {
         } else {
             self.lexer.pos = before;
         }
-        let (size, align) = (self.types.size(ty), self.alignment(ty)?);
+        // This is how C's `alloca` comes. GCC promises it the alignment of a bare `aligned` attribute, and on MIPS
+        // clang asks for half of that.
+        let least = if count.is_some() && ty == Ty::Int(Type::S8) { 16 } else { 1 };
+        let (size, align) = (self.types.size(ty), self.alignment(ty)?.max(least));
         let known = |count: Reg| {
             self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
         };

@@ -7,6 +7,7 @@ mod debug;
 mod exceptions;
 mod intrinsics;
 mod library;
+mod masked;
 mod memory;
 mod values;
 mod weights;

@@ -1,17 +1,16 @@
 //! Seeded properties: native code in both tiers agrees with the interpreter, wherever that defines a result.
-//!
-//! Each function reads its inputs from, and writes its result to, 128-bit integers. So the bits above an input's
-//! width are garbage, as they may be in a register.
+//! This file has single operations on scalars.
 
+mod combines;
+mod functions;
+mod grid;
+#[path = "../support/mod.rs"]
 mod support;
+mod vectors;
 
+use functions::Suite;
 use mirlin::*;
 use mirlin_mir::FloatFormat;
-use support::*;
-
-const SEED: u64 = 0x6d69_726c;
-/// The number of inputs that each function is tried on.
-const INPUTS: usize = 60;
 
 const BINARY: &str = "G_ADD G_SUB G_MUL G_SDIV G_UDIV G_SREM G_UREM G_AND G_OR G_XOR G_SHL G_LSHR G_ASHR G_ROTL G_ROTR \
     G_UMULH G_SMULH G_SMIN G_SMAX G_UMIN G_UMAX G_UADDSAT G_SADDSAT G_USUBSAT G_SSUBSAT G_USHLSAT G_SSHLSAT";
@@ -22,21 +21,6 @@ const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord uno ueq ugt ug
 const FLOAT_BINARY: &str =
     "G_FADD G_FSUB G_FMUL G_FDIV G_FREM G_FMINNUM G_FMAXNUM G_FMINIMUM G_FMAXIMUM G_FCOPYSIGN";
 const FLOAT_UNARY: &str = "G_FNEG G_FABS G_FSQRT G_FFLOOR G_FCEIL G_FRINT G_INTRINSIC_TRUNC G_INTRINSIC_ROUND G_INTRINSIC_ROUNDEVEN";
-
-/// Functions of three inputs of one type, as MIR text, with the inputs to try on each.
-struct Suite {
-    ty: String,
-    bits: u32,
-    text: String,
-    functions: Vec<(String, Vec<[u128; 3]>)>,
-    random: fastrand::Rng,
-    values: Vec<u128>,
-}
-
-/// The number of bits in a type such as `s7` or `<4 x s16>`.
-fn bits_of(ty: &str) -> u32 {
-    ty.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse::<u32>().ok()).product()
-}
 
 fn boundaries(bits: u32) -> Vec<u128> {
     let (top, width) = (1u128 << (bits.min(128) - 1), u128::from(bits));
@@ -70,65 +54,6 @@ fn float_boundaries(format: FloatFormat) -> Vec<u128> {
 }
 
 impl Suite {
-    fn new(ty: &str, values: Vec<u128>) -> Suite {
-        let (bits, random) = (bits_of(ty), fastrand::Rng::with_seed(SEED + u64::from(bits_of(ty))));
-        Suite { ty: ty.to_owned(), bits, text: String::new(), functions: Vec::new(), random, values }
-    }
-
-    /// A boundary value, or sometimes any, with garbage above the width.
-    fn pick(&mut self) -> u128 {
-        let value = match self.random.u8(..5) {
-            // Not every pattern of 80 bits is a float.
-            0 if self.bits != 80 => self.random.u128(..) >> self.random.u32(..128),
-            _ => self.values[self.random.usize(..self.values.len())],
-        };
-        let above = u128::MAX.checked_shl(self.bits).unwrap_or(0);
-        value & !above | self.random.u128(..) & above
-    }
-
-    /// Adds a function. `body` computes `%r`, of type `result`, from `%a`, `%b` and `%c`; `T` is their type.
-    fn add(&mut self, result: &str, body: &str) {
-        let resize = |to: &str, from: &str, extend: &str, [narrow, wide]: [u32; 2]| match narrow.cmp(&wide) {
-            std::cmp::Ordering::Less => format!("{to}:_(s{wide}) = {extend} {from}\n"),
-            std::cmp::Ordering::Equal => format!("{to}:_(s{wide}) = COPY {from}\n"),
-            std::cmp::Ordering::Greater => format!("{to}:_(s{wide}) = G_TRUNC {from}\n"),
-        };
-        let (name, result) = (format!("f{}", self.functions.len()), result.replace('T', &self.ty));
-        let mut lines = "%pa:_(s128), %pb:_(s128), %pc:_(s128) = G_PARAMS\n".to_owned();
-        for input in ["a", "b", "c"] {
-            lines += &resize(&format!("%i{input}"), &format!("%p{input}"), "G_SEXT", [128, self.bits]);
-            lines += &format!("%{input}:_({}) = G_BITCAST %i{input}\n", self.ty);
-        }
-        lines += &body
-            .replace("(T)", &format!("({})", self.ty))
-            .replace("%r =", &format!("%r:_({result}) ="))
-            .replace("; ", "\n");
-        lines += &format!("\n%bits:_(s{}) = G_BITCAST %r\n", bits_of(&result));
-        // A result wider than 128 bits is folded, so that its top matters too.
-        let folded = bits_of(&result) > 128;
-        if folded {
-            let width = bits_of(&result);
-            lines += &format!(
-                "%by:_(s32) = G_CONSTANT i32 {}\n%top:_(s{width}) = G_LSHR %bits, %by\n%sum:_(s{width}) = G_ADD %bits, %top\n",
-                width - 127
-            );
-        }
-        lines += &resize("%out", if folded { "%sum" } else { "%bits" }, "G_ZEXT", [bits_of(&result), 128]);
-        let lines: String =
-            lines.lines().chain(["G_RETURN %out"]).map(|line| format!("    {line}\n")).collect();
-        self.text += &format!(
-            "---\nname: {name}\nsignature: '(i128, i128, i128) -> (i128)'\nstack: [{{ id: 0, size: 256 }}]\nbody: |\n  bb.0:\n{lines}...\n"
-        );
-        let inputs = (0..INPUTS).map(|_| [self.pick(), self.pick(), self.pick()]).collect();
-        self.functions.push((body.to_owned(), inputs));
-    }
-
-    /// Adds a function whose float result may be a NaN, with all NaNs made alike.
-    fn add_float(&mut self, result: &str, body: &str) {
-        let body = body.replace("%r =", &format!("%x:_({result}) ="));
-        self.add(result, &format!("{body}; %nan:_(s1) = G_FCMP floatpred(uno), %x, %x; %one:_({result}) = G_SEXT %nan; %r = G_OR %x, %one"));
-    }
-
     fn add_integer_operations(&mut self, truth: &str) {
         BINARY.split_whitespace().for_each(|op| self.add("T", &format!("%r = {op} %a, %b")));
         UNARY.split_whitespace().for_each(|op| self.add("T", &format!("%r = {op} %a")));
@@ -196,50 +121,6 @@ impl Suite {
             self.add("T", &format!("{load}; %x:_(T) = {op} %m, %b; G_STORE %x, %p :: (store (T)); %r = G_LOAD %p :: (load (T))"));
         }
     }
-
-    /// The cases that have a defined result: the function's number, the three inputs, and the result.
-    fn expectations(&self, machine: &Machine) -> Vec<[u128; 5]> {
-        let module = self.module(machine);
-        let mut interpreter = Interpreter::new(&module).unwrap();
-        let mut cases = Vec::new();
-        for (index, (_, inputs)) in self.functions.iter().enumerate() {
-            for &[a, b, c] in inputs {
-                match interpreter.call(&format!("f{index}"), &[a, b, c]) {
-                    Ok(results) => cases.extend(results[0].map(|result| [index as u128, a, b, c, result])),
-                    Err(error) => assert!(error.message().starts_with("undefined behaviour"), "{error}"),
-                }
-            }
-        }
-        assert!(2 * cases.len() > self.functions.len() * INPUTS, "most inputs must have a defined result");
-        cases
-    }
-
-    fn module(&self, machine: &Machine) -> Module {
-        suite::module(machine, &self.text, self.functions.len())
-    }
-
-    /// Runs in the JIT, and as an object on each other machine that `includes` says.
-    fn check(self, includes: impl Fn(&Machine) -> bool) {
-        let mut cases = self.expectations(&X86_64);
-        for machine in MACHINES.iter().filter(|machine| includes(machine) || machine.is_host()) {
-            // The order of a vector's lanes among its bits follows the byte order.
-            if machine.is_big_endian() && self.ty.starts_with('<') {
-                cases = self.expectations(machine);
-            }
-            let module = self.module(machine);
-            for level in [OptLevel::O0, OptLevel::O2] {
-                let results = suite::results(machine, &module, level, &cases);
-                assert_eq!(results.len(), cases.len());
-                for (&[index, a, b, c, expected], actual) in cases.iter().zip(results) {
-                    let (triple, ty, body) = (machine.triple, &self.ty, &self.functions[index as usize].0);
-                    assert_eq!(
-                        actual, expected,
-                        "{triple} {level:?}, T = {ty}: {body}\na = {a:#x}, b = {b:#x}, c = {c:#x}"
-                    );
-                }
-            }
-        }
-    }
 }
 
 fn integers(widths: impl IntoIterator<Item = u32>) {
@@ -279,10 +160,16 @@ fn floats() {
     for format in FloatFormat::ALL {
         let ty = format.ty.to_string();
         let mut suite = Suite::new(&ty, float_boundaries(format));
+        if format.ty == Type::S128 {
+            let mut basic = Suite::new(&ty, float_boundaries(format));
+            basic.inputs = 3000;
+            FLOAT_BINARY.split(' ').take(4).for_each(|op| basic.add_float(&ty, &format!("%r = {op} %a, %b")));
+            basic.check(support::Machine::is_mips);
+        }
         FLOAT_BINARY.split_whitespace().for_each(|op| suite.add_float(&ty, &format!("%r = {op} %a, %b")));
         FLOAT_UNARY.split_whitespace().for_each(|op| suite.add_float(&ty, &format!("%r = {op} %a")));
         suite.add_float(&ty, "%r = G_FMA %a, %b, %c");
-        // Only x86-64 has x87, and the libraries of MIPS have nothing for fp128.
+        // Only x86-64 has x87, and the C library of MIPS has no functions for fp128.
         suite.check(|machine| format != FloatFormat::X87 && !(machine.is_mips() && format.ty == Type::S128));
 
         let mut suite = Suite::new(&ty, float_boundaries(format));
@@ -304,41 +191,6 @@ fn floats() {
                 .iter()
                 .for_each(|width| suite.add(&format!("s{width}"), &format!("%r = {op} %a")));
         }
-        suite.check(|_| true);
-    }
-}
-
-#[test]
-fn vectors() {
-    for (lanes, bits) in [(16, 8), (8, 16), (4, 32), (2, 64), (3, 7), (5, 1), (1, 40), (4, 8), (3, 72)] {
-        let mut suite = Suite::new(
-            &format!("<{lanes} x s{bits}>"),
-            boundaries(bits)
-                .into_iter()
-                .map(|value| value.wrapping_mul(0x0101_0001_0000_0001_0000_0003_0001_0101))
-                .collect(),
-        );
-        let (lane, last) = (format!("s{bits}"), 2 * lanes - 1);
-        suite.add_integer_operations(&format!("<{lanes} x s1>"));
-        for op in ["ADD", "MUL", "AND", "OR", "XOR", "SMIN", "SMAX", "UMIN", "UMAX"] {
-            suite.add(&lane, &format!("%r = G_VECREDUCE_{op} %a"));
-        }
-        suite.add(&lane, "%i:_(s2) = G_TRUNC %pb; %r = G_EXTRACT_VECTOR_ELT %a, %i");
-        suite.add(
-            "T",
-            &format!(
-                "%i:_(s2) = G_TRUNC %pb; %x:_({lane}) = G_TRUNC %pc; %r = G_INSERT_VECTOR_ELT %a, %x, %i"
-            ),
-        );
-        suite.add(
-            &format!("<3 x {lane}>"),
-            &format!("%r = G_SHUFFLE_VECTOR %a, %b, shufflemask({last}, 0, {lanes})"),
-        );
-        suite.add(&format!("<{lanes} x s{}>", bits + 3), "%r = G_SEXT %a");
-        suite.add(
-            &format!("<{bits} x s{lanes}>"),
-            &format!("%x:_(<{bits} x s{lanes}>) = G_BITCAST %a; %r = G_ADD %x, %x"),
-        );
         suite.check(|_| true);
     }
 }

@@ -79,7 +79,7 @@ fn time(module: &Module, pass: &str) -> Result<f64> {
     })
 }
 
-fn main() -> Result<()> {
+pub fn print_table() -> Result<()> {
     println!(
         "| Control flow | Pass | {} |\n|---|---|---|---|---|",
         SIZES.map(|size| format!("{size} steps")).join(" | ")

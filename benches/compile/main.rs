@@ -1,0 +1,172 @@
+//! Real programs from IR text to object, and the speed of their code, beside llc-22. `docs/performance.md` gives the
+//! method. An argument chooses the parts whose titles have it in them.
+
+mod count;
+mod plot;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use object::{Object, ObjectSection, SectionKind};
+use std::path::Path;
+use std::process::Command;
+use support::measure::{least, pinned};
+use support::programs::{LIBRARIES, LUA, Program, SQLITE};
+use support::{AARCH64, LEVELS, MIPSEL, MIRLIN, Machine, X86_64, attempt, run, scratch};
+
+const COMPILATIONS: usize = 3;
+const EXECUTIONS: usize = 15;
+
+/// One program's figures, each as a multiple of llc's, but that `speed` is llc's time as a multiple of ours.
+struct Ratios {
+    name: &'static str,
+    speed: f64,
+    memory: f64,
+    size: f64,
+    /// Time on the host. Under qemu, instructions.
+    work: Option<f64>,
+}
+
+fn compile(mut command: Command, machine: &Machine, level: &str, ir: &Path, object: &Path) -> Command {
+    command.arg(format!("-mtriple={}", machine.triple)).args([
+        level,
+        "-relocation-model=pic",
+        "-filetype=obj",
+    ]);
+    command.arg(ir).arg("-o").arg(object);
+    command
+}
+
+fn code_size(object: &Path) -> f64 {
+    let bytes = std::fs::read(object).expect("the object was just made");
+    let file = object::File::parse(&*bytes).expect("it is ELF");
+    file.sections()
+        .filter(|section| section.kind() == SectionKind::Text)
+        .map(|section| section.size() as f64)
+        .sum()
+}
+
+/// What our code takes to run, as a multiple of what llc's takes. They must print the same.
+fn work(program: &Program, machine: &Machine, level: &str, objects: [&Path; 2]) -> f64 {
+    let (folder, scale) = (
+        scratch(),
+        if !machine.is_host() {
+            1
+        } else if level == "-O0" {
+            10
+        } else {
+            25
+        },
+    );
+    let argument = program.work(scale, folder.path());
+    let [ours, theirs] = objects.map(|object| run(machine.link(&[object], &["-lstdc++"]).arg(&argument)));
+    assert_eq!(ours, theirs, "{}", program.name);
+    let executables = objects.map(|object| object.with_extension("exe"));
+    let [ours, theirs] = if machine.is_host() {
+        let mut commands = executables.map(pinned);
+        commands.iter_mut().for_each(|command| _ = command.arg(&argument));
+        least(EXECUTIONS, &commands).map(|cost| cost.seconds)
+    } else {
+        executables.map(|executable| count::instructions(machine, &executable, &argument) as f64)
+    };
+    ours / theirs
+}
+
+fn measure(program: &Program, machine: &Machine, level: &str, debug: bool) -> Ratios {
+    let (ir, folder) =
+        (if debug { program.debug_ir(machine, level) } else { program.ir(machine, level) }, scratch());
+    let [our_object, their_object] = ["ours.o", "theirs.o"].map(|name| folder.path().join(name));
+    let commands = [(MIRLIN, &our_object), ("llc-22", &their_object)]
+        .map(|(compiler, object)| compile(pinned(compiler), machine, level, &ir, object));
+    let [ours, theirs] = least(COMPILATIONS, &commands);
+    let runs = !debug && (machine.is_host() || level == "-O2");
+    let ratios = Ratios {
+        name: program.name,
+        speed: theirs.seconds / ours.seconds,
+        memory: ours.mebibytes / theirs.mebibytes,
+        size: code_size(&our_object) / code_size(&their_object),
+        work: runs.then(|| work(program, machine, level, [&our_object, &their_object])),
+    };
+    print_row(&ratios, &format!("{:.3} s | {:.3} s", ours.seconds, theirs.seconds));
+    ratios
+}
+
+fn print_row(Ratios { name, speed, memory, size, work }: &Ratios, times: &str) {
+    let work = work.map_or(String::new(), |work| format!("{work:.2}"));
+    println!("| {name} | {times} | {speed:.1}x | {memory:.2} | {size:.2} | {work} |");
+}
+
+/// `of_costs` combines the figures that are better small.
+fn summary(name: &'static str, rows: &[Ratios], of_costs: fn(&[f64]) -> f64) -> Ratios {
+    let combine = |figure: fn(&Ratios) -> Option<f64>| {
+        rows.iter().map(figure).collect::<Option<Vec<_>>>().map(|all| of_costs(&all))
+    };
+    let always = |figure: fn(&Ratios) -> Option<f64>| combine(figure).expect("every row has it");
+    Ratios {
+        name,
+        speed: always(|row| Some(row.speed.recip())).recip(),
+        memory: always(|row| Some(row.memory)),
+        size: always(|row| Some(row.size)),
+        work: combine(|row| row.work),
+    }
+}
+
+fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> Vec<Ratios> {
+    let work = if machine.is_host() { "Run time" } else { "Instructions run" };
+    println!(
+        "| Program | mirlin | llc-22 | Compile speed | Peak memory | Code size | {work} |\n|---|---|---|---|---|---|---|"
+    );
+    let rows: Vec<_> = programs.iter().map(|program| measure(program, machine, level, debug)).collect();
+    print_row(
+        &summary("Geometric mean", &rows, |all| all.iter().product::<f64>().powf((all.len() as f64).recip())),
+        " | ",
+    );
+    print_row(&summary("Worst", &rows, |all| all.iter().copied().fold(0.0, f64::max)), " | ");
+    rows
+}
+
+fn threads_and_passes(level: &str) {
+    let (ir, folder) = (SQLITE.ir(&X86_64, level), scratch());
+    let with = |flag: &str| {
+        let mut command = compile(Command::new(MIRLIN), &X86_64, level, &ir, &folder.path().join(flag));
+        command.arg(flag);
+        command
+    };
+    let flags = ["-threads=1", "-threads=2"];
+    let [one, two] = least(EXECUTIONS, &flags.map(with)).map(|cost| cost.elapsed);
+    let [first, second] =
+        flags.map(|flag| std::fs::read(folder.path().join(flag)).expect("it was just written"));
+    assert!(first == second, "the objects differ");
+    println!("One thread takes {one:.3} s, and two {two:.3} s: {:.2}x.\n", one / two);
+    print!("{}", String::from_utf8_lossy(&attempt(&mut with("-time-passes")).stderr));
+}
+
+fn main() {
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let begins = |title: String| {
+        let is_chosen = filter.as_ref().is_none_or(|filter| title.contains(filter));
+        is_chosen.then(|| println!("\n## {title}\n")).is_some()
+    };
+    let (programs, mut plotted): (Vec<_>, _) =
+        ([&LUA, &SQLITE].into_iter().chain(LIBRARIES).collect(), Vec::new());
+    for (machine, level) in
+        [&X86_64, &AARCH64, &MIPSEL].into_iter().flat_map(|machine| LEVELS.map(|level| (machine, level)))
+    {
+        if begins(format!("{} {level}", machine.triple)) {
+            let rows = table(&programs, machine, level, false);
+            plotted.extend(machine.is_host().then_some((level, rows)));
+        }
+    }
+    for level in LEVELS {
+        if begins(format!("With debug information, {level}")) {
+            table(&programs[..3], &X86_64, level, true);
+        }
+        if begins(format!("SQLite by threads and passes, {level}")) {
+            threads_and_passes(level);
+        }
+    }
+    if plotted.len() == LEVELS.len() {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
+        std::fs::write(&path, plot::draw(&plotted)).expect("the folder can be written");
+        println!("\nThe plot is in {}.", path.display());
+    }
+}

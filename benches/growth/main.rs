@@ -1,0 +1,40 @@
+//! How time and memory grow when the input is ten times as large in one way.
+
+mod analyses;
+mod shapes;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use support::measure::{least, pinned};
+use support::{LEVELS, MIRLIN, scratch};
+
+const RUNS: usize = 7;
+
+fn main() -> mirlin::Result<()> {
+    println!(
+        "| Shape | Size | Level | Time | At ten times the size | Time | Memory |\n|---|---|---|---|---|---|---|"
+    );
+    let folder = scratch();
+    for (name, size, write) in shapes::SHAPES {
+        let inputs = [size, 10 * size].map(|size| {
+            let path = folder.path().join(format!("{size}.ll"));
+            std::fs::write(&path, write(size)).expect("the folder can be written");
+            path
+        });
+        for level in LEVELS {
+            let commands = inputs.each_ref().map(|input| {
+                let mut command = pinned(MIRLIN);
+                command.args([level, "-filetype=obj"]).arg(input);
+                command
+            });
+            let [small, large] = least(RUNS, &commands);
+            let (time, memory) = (large.seconds / small.seconds, large.mebibytes / small.mebibytes);
+            println!(
+                "| {name} | {size} | {level} | {:.3} s | {:.3} s | {time:.1}x | {memory:.1}x |",
+                small.seconds, large.seconds
+            );
+        }
+    }
+    println!();
+    analyses::print_table()
+}
