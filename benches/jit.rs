@@ -7,7 +7,9 @@ use mirlin::cranelift_codegen::ir::condcodes::IntCC;
 use mirlin::cranelift_codegen::ir::types::I64;
 use mirlin::cranelift_codegen::ir::{self, InstBuilder};
 use mirlin::cranelift_codegen::isa::TargetFrontendConfig;
-use mirlin::{Jit, Linkage, Module, OptLevel, Options, Target};
+use mirlin::{
+    Access, FunctionId, IntPredicate, Jit, Linkage, Module, OptLevel, Options, Param, Signature, Target, Type,
+};
 use std::time::Duration;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -97,21 +99,52 @@ fn call(compiling: Duration, code: *const u8) -> Run {
     (compiling, cpu_time() - start, result)
 }
 
+/// The same function as [`build`] makes, with mirlin's own builder.
+fn build_own(id: &FunctionId, loops: usize, callee: Option<&FunctionId>) -> mirlin::FunctionBuilder {
+    let mut b = mirlin::FunctionBuilder::new(id);
+    let (words, count) = (b.param(0), b.param(1));
+    let [hash, index] = ["hash", "index"].map(|name| b.variable(name, Type::S64));
+    let start = callee.map_or(count, |callee| b.call(callee, &[words, count])[0]);
+    b.set(hash, start);
+    for round in 0..loops as i128 {
+        let (body, done, zero) = (b.new_block(), b.new_block(), b.int(Type::S64, 0));
+        b.set(index, zero);
+        b.jump(body);
+        b.switch_to(body);
+        let [three, one, factor] = [3, 1, 31 + 2 * round].map(|value| b.int(Type::S64, value));
+        let (i, old) = (b.get(index), b.get(hash));
+        let offset = b.shl(i, three);
+        let address = b.ptr_add(words, offset);
+        let word = b.load(Type::S64, address, Access::aligned(8));
+        let scaled = b.mul(old, factor);
+        let mixed = b.xor(scaled, word);
+        let (new, next) = (b.add(mixed, i), b.add(i, one));
+        b.set(hash, new);
+        b.set(index, next);
+        let more = b.icmp(IntPredicate::Slt, next, count);
+        b.branch(more, body, done);
+        b.switch_to(done);
+    }
+    let result = b.get(hash);
+    b.ret(&[result]);
+    b
+}
+
 fn with_mirlin(workload: &Workload, level: OptLevel) -> Result<Run> {
     let mut options = Options::default();
     options.opt_level = level;
     let (mut jit, target) = (Jit::new(options)?, Target::host()?);
 
     let start = cpu_time();
-    let (mut module, config) = (Module::new(target), target.clif_config());
-    let (mut func, mut context, mut ids) = (ir::Function::new(), FunctionBuilderContext::new(), Vec::new());
+    let (mut module, mut ids) = (Module::new(target), Vec::new());
     for index in 0..workload.functions {
-        func.clear();
-        func.signature = signature(config);
-        ids.push(module.declare_clif_function(&format!("f{index}"), &func.signature, Linkage::External)?);
-        let callee = (index > 0).then(|| ids[index / 2].import(&mut func));
-        build(FunctionBuilder::new(&mut func, &mut context), config, workload.loops, callee);
-        module.define_clif_function(&ids[index], &func)?;
+        let signature = Signature::new([Param::int(target.pointer()), Param::I64], [Param::I64]);
+        ids.push(module.declare_function(&format!("f{index}"), signature, Linkage::External)?);
+        module.define_function(build_own(
+            &ids[index],
+            workload.loops,
+            (index > 0).then(|| &ids[index / 2]),
+        ))?;
     }
     jit.load(&module)?;
     let code = jit.address(&format!("f{}", workload.functions - 1))?;

@@ -7,7 +7,7 @@ use mirlin_mir::{EntityRef, Error, Function, Module, Result, Symbol, SymbolTable
 use mirlin_target::Context;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 const MAX_THREADS: usize = 256;
@@ -42,11 +42,13 @@ pub(super) struct Jobs<'a, O> {
     pipeline: &'a Pipeline,
     /// The first function that no thread has taken.
     next: AtomicUsize,
-    queue: Mutex<Queue<O>>,
+    queue: Mutex<Queue>,
+    /// No thread waits for this. It leaves its function in the queue instead.
+    output: Mutex<O>,
 }
 
-struct Queue<O> {
-    output: O,
+#[derive(Default)]
+struct Queue {
     /// The function to output next, and those that are ready. A failure stays here, and nothing passes it.
     turn: usize,
     ready: BTreeMap<usize, Result<Box<Function>>>,
@@ -57,8 +59,14 @@ struct Queue<O> {
 
 impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
     pub fn new(input: &'a Input<'a>, cx: &'a Context<'a>, pipeline: &'a Pipeline, output: O) -> Self {
-        let queue = Mutex::new(Queue { output, turn: 0, ready: BTreeMap::new(), spare: Vec::new() });
-        Jobs { input, cx, pipeline, next: AtomicUsize::new(0), queue }
+        Jobs {
+            input,
+            cx,
+            pipeline,
+            next: AtomicUsize::new(0),
+            queue: Mutex::default(),
+            output: Mutex::new(output),
+        }
     }
 
     /// The calling thread is one of the `threads`.
@@ -80,16 +88,20 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
             }
             Ok(())
         })?;
-        let mut queue = self.queue.into_inner().unwrap_or_else(PoisonError::into_inner);
-        queue.ready.pop_first().map_or(Ok(()), |(_, failure)| failure.map(drop))
+        self.output_ready(timings);
+        self.queue().ready.pop_first().map_or(Ok(()), |(_, failure)| failure.map(drop))
+    }
+
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn work(&self, workspace: &mut Workspace, timings: &mut Timings) {
-        let (count, symbols, mut scratch, mut spare) =
-            (self.input.function_count(), self.cx.symbols, None, None);
+        let mut scratch = None;
         while let index = self.next.fetch_add(1, Relaxed)
-            && index < count
+            && index < self.input.function_count()
         {
+            let spare = self.queue().spare.pop();
             let mut func =
                 spare.unwrap_or_else(|| Box::new(Function::new(self.cx.target.isa, Symbol::new(0))));
             let read = timings.measure(Timings::READING, || match self.input {
@@ -103,23 +115,31 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
             });
             let compiled = read.and_then(|()| self.pipeline.run(&mut func, self.cx, workspace, timings));
 
-            let queue = &mut *self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-            queue.ready.insert(index, compiled.map(|()| func));
-            while let Some(next) = queue.ready.remove(&queue.turn) {
-                let output = |func: Box<Function>| match (queue.output)(&func, symbols) {
-                    Ok(()) => Ok(func),
-                    Err(error) => Err(func.explain(error, symbols)),
-                };
-                match timings.measure(Timings::OUTPUT, || next.and_then(output)) {
-                    Ok(func) => queue.spare.push(func),
-                    failure => {
-                        queue.ready.insert(queue.turn, failure);
-                        return self.next.store(count, Relaxed);
-                    }
+            self.queue().ready.insert(index, compiled.map(|()| func));
+            self.output_ready(timings);
+        }
+    }
+
+    fn output_ready(&self, timings: &mut Timings) {
+        let Ok(mut output) = self.output.try_lock() else { return };
+        let (symbols, mut turn) = (self.cx.symbols, self.queue().turn);
+        let take = |turn: usize| self.queue().ready.remove(&turn);
+        while let Some(next) = take(turn) {
+            let write = |func: Box<Function>| match output(&func, symbols) {
+                Ok(()) => Ok(func),
+                Err(error) => Err(func.explain(error, symbols)),
+            };
+            let (written, mut queue) =
+                (timings.measure(Timings::OUTPUT, || next.and_then(write)), self.queue());
+            match written {
+                Ok(func) => queue.spare.push(func),
+                failure => {
+                    queue.ready.insert(turn, failure);
+                    return self.next.store(self.input.function_count(), Relaxed);
                 }
-                queue.turn += 1;
             }
-            spare = queue.spare.pop();
+            turn += 1;
+            queue.turn = turn;
         }
     }
 }

@@ -10,6 +10,8 @@ use mirlin_target::{Code, Context, Machine};
 /// a branch is lengthened unless it has a wide margin.
 const EXACT_ROUNDS: u32 = 16;
 const MARGIN: i64 = 4;
+/// No row of any table has more bytes, with its delay slot.
+const MAX_INSTRUCTION: i64 = 64;
 
 struct Branch {
     inst: Inst,
@@ -70,6 +72,12 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         expand(func, cx, &func.all_insts().filter(needs_sequence).collect::<Vec<_>>())?;
     }
 
+    // Most functions are too short for any branch to fall short, and need not be measured.
+    let bound = MAX_INSTRUCTION * func.all_insts().count() as i64;
+    let reaches = |inst: Inst| machine.branch_reaches(func.opcode(inst), bound);
+    if func.layout.iter().all(|&block| func.terminators(block).all(reaches)) {
+        return Ok(());
+    }
     let mut sizes = measure(func, machine, &mut code)?;
     // The offset just after each branch, with a zero in front.
     let mut ends = Vec::new();

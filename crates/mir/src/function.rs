@@ -432,7 +432,13 @@ impl Function {
     /// Every instruction, in layout order.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
-        self.layout.iter().flat_map(|&block| self.insts(block))
+        // Quicker than `flat_map`, in a loop that most passes have.
+        let (mut blocks, mut next) = (self.layout.iter(), None);
+        std::iter::from_fn(move || {
+            let inst = next.or_else(|| blocks.find_map(|&block| self.first(block)))?;
+            next = self.next(inst);
+            Some(inst)
+        })
     }
 
     /// The symbols that the code names, with repeats.

@@ -3,7 +3,7 @@
 use crate::debug::Nodes;
 use crate::operand::named;
 use crate::{Error, Function, Isa, Node, Result, Symbol, op};
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
@@ -83,7 +83,9 @@ const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local
 /// The names in a module. Runtime helpers are there from the start, so passes never need to add one.
 #[derive(Clone, Debug)]
 pub struct SymbolTable {
-    symbols: PrimaryMap<Symbol, SymbolData>,
+    /// The first symbols, which tables share until one is changed, and the rest.
+    helpers: Arc<Vec<SymbolData>>,
+    own: Vec<SymbolData>,
     by_name: FxHashMap<String, Symbol>,
     /// What the source calls things. The modules that are cut from one share them.
     pub nodes: Arc<Nodes>,
@@ -91,19 +93,25 @@ pub struct SymbolTable {
 
 /// Every table begins as this one, and leaves it to find these names. That keeps a small module cheap.
 static HELPER_TABLE: LazyLock<SymbolTable> = LazyLock::new(|| {
-    let mut table =
-        SymbolTable { symbols: PrimaryMap::new(), by_name: FxHashMap::default(), nodes: Arc::default() };
     let math = op::MATH_FUNCTIONS
         .iter()
         .flat_map(|(_, name)| ["", "f", "l", "f128"].map(|suffix| format!("{name}{suffix}")));
-    HELPERS.split(' ').map(String::from).chain(math).for_each(|name| _ = table.add(&name));
-    table
+    let names: Vec<_> = HELPERS.split(' ').map(String::from).chain(math).collect();
+    SymbolTable {
+        by_name: names.iter().cloned().zip((0..).map(Symbol::new)).collect(),
+        helpers: Arc::new(
+            names.into_iter().map(|name| SymbolData { name, ..SymbolData::default() }).collect(),
+        ),
+        own: Vec::new(),
+        nodes: Arc::default(),
+    }
 });
 
 impl Default for SymbolTable {
     fn default() -> SymbolTable {
         SymbolTable {
-            symbols: HELPER_TABLE.symbols.clone(),
+            helpers: HELPER_TABLE.helpers.clone(),
+            own: Vec::new(),
             by_name: FxHashMap::default(),
             nodes: Arc::default(),
         }
@@ -117,7 +125,8 @@ impl SymbolTable {
     }
 
     fn add(&mut self, name: &str) -> Symbol {
-        let symbol = self.symbols.push(SymbolData { name: name.to_owned(), ..SymbolData::default() });
+        let symbol = Symbol::new(self.helpers.len() + self.own.len());
+        self.own.push(SymbolData { name: name.to_owned(), ..SymbolData::default() });
         self.by_name.insert(name.to_owned(), symbol);
         symbol
     }
@@ -149,11 +158,11 @@ impl SymbolTable {
     }
 
     pub fn contains(&self, symbol: Symbol) -> bool {
-        self.symbols.is_valid(symbol)
+        symbol.index() < self.helpers.len() + self.own.len()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &SymbolData)> {
-        self.symbols.iter()
+        (0..).map(Symbol::new).zip(self.helpers.iter().chain(&self.own))
     }
 }
 
@@ -162,13 +171,16 @@ impl Index<Symbol> for SymbolTable {
 
     #[inline]
     fn index(&self, symbol: Symbol) -> &SymbolData {
-        &self.symbols[symbol]
+        self.helpers.get(symbol.index()).unwrap_or_else(|| &self.own[symbol.index() - self.helpers.len()])
     }
 }
 
 impl IndexMut<Symbol> for SymbolTable {
     fn index_mut(&mut self, symbol: Symbol) -> &mut SymbolData {
-        &mut self.symbols[symbol]
+        match symbol.index().checked_sub(self.helpers.len()) {
+            Some(own) => &mut self.own[own],
+            None => &mut Arc::make_mut(&mut self.helpers)[symbol.index()],
+        }
     }
 }
 

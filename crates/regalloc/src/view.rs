@@ -337,7 +337,10 @@ impl Builder<'_> {
                 let start = self.view.operands.len();
                 self.virtual_operands(inst);
                 let clobbers = self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
-                self.push_inst(Origin::Inst(inst), start, clobbers, false);
+                // An access of the frame with no register in it, or the bounds of a call, is nothing to the allocator.
+                if clobbers != 0 || self.view.operands.len() > start {
+                    self.push_inst(Origin::Inst(inst), start, clobbers, false);
+                }
             }
         }
 

@@ -3,19 +3,23 @@
 
 use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
 use crate::*;
+use std::cell::LazyCell;
 
 pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {
     let is_ssa = func.properties.contains(Properties::SSA);
-    let dominators = Dominators::new(cfg);
+    // Unoptimised code has few values that leave their blocks, and often only from the entry.
+    let dominators = LazyCell::new(|| Dominators::new(cfg));
     let (homes, is_variable) = definitions(func, is_ssa)?;
     let mut passed = vec![false; func.regs.len()];
-    check_results_of_unwinding_calls(func, cfg, &dominators, unwinds)?;
+    if !unwinds.is_empty() {
+        check_results_of_unwinding_calls(func, cfg, &dominators, unwinds)?;
+    }
     let check_use = |reg: Reg, block: Block, defined_above: bool| {
         let home = homes[reg.index()].map(|inst| func.block_of(inst));
         let is_available = |home: Block| match home == block {
             _ if !cfg.is_reachable(block) || is_variable[reg.index()] => true,
             true => defined_above,
-            false => dominators.dominates(home, block),
+            false => home == func.layout[0] || dominators.dominates(home, block),
         };
         let name = || func.name_of(reg);
         match home {

@@ -91,14 +91,14 @@ impl<'a> Parts<'a> {
     fn address(&mut self, operands: &'a [Operand]) -> Result<Address<'a>> {
         let invalid = || Error::new("this address cannot be encoded");
         let base = match operands[0] {
-            Operand::Phys(reg) if reg == RIP || QWORDS.contains(&reg) => Some(reg),
+            Operand::Phys(reg) if reg == RIP || REGS[usize::from(reg.0)].class == Some(GR64) => Some(reg),
             Operand::NoReg => None,
             _ => return Err(invalid()),
         };
         let index = match (operands[2], operands[1]) {
             (Operand::NoReg, Operand::Imm(1)) => None,
             (Operand::Phys(reg), Operand::Imm(scale @ (1 | 2 | 4 | 8)))
-                if QWORDS.contains(&reg) && reg != RSP && base != Some(RIP) =>
+                if REGS[usize::from(reg.0)].class == Some(GR64) && reg != RSP && base != Some(RIP) =>
             {
                 Some((self.number(reg, REX_X), scale.trailing_zeros() as u8))
             }
@@ -157,11 +157,13 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
         (opcode, parts.rm) = (short, None);
     }
 
-    code.bytes.extend(parts.memory.as_ref().and_then(|address| address.segment_prefix));
-    code.bytes.extend(encoding.prefix);
-    code.bytes.extend(encoding.lock.then_some(0xf0));
-    code.bytes.extend((parts.rex != 0).then_some(parts.rex));
-    push_bytes(code, &encoding.opcode[..encoding.opcode_len - 1]);
+    let segment = parts.memory.as_ref().and_then(|address| address.segment_prefix);
+    for prefix in
+        [segment, encoding.prefix, encoding.lock.then_some(0xf0), (parts.rex != 0).then_some(parts.rex)]
+    {
+        prefix.into_iter().for_each(|byte| code.bytes.push(byte));
+    }
+    push_bytes(code, encoding.opcode, encoding.opcode_len - 1);
     code.bytes.push(opcode);
     if let Some(rm) = parts.rm {
         code.bytes.push(0b11 << 6 | parts.reg << 3 | rm);
@@ -179,7 +181,7 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
         };
         encode_address(code, address, parts.reg, size, got)?;
     }
-    push_bytes(code, &value.to_le_bytes()[..size.into()]);
+    push_bytes(code, value.to_le_bytes(), size.into());
     parts.target.map_or(Ok(()), |(target, size)| branch_target(code, target, size))
 }
 
@@ -196,10 +198,12 @@ fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
     Ok(())
 }
 
-/// For so few bytes, a loop is quicker than a call of `memcpy`.
+/// To append them all and drop some is quicker than a call of `memcpy`.
 #[inline]
-fn push_bytes(code: &mut Code, bytes: &[u8]) {
-    bytes.iter().for_each(|&byte| code.bytes.push(byte));
+fn push_bytes<const N: usize>(code: &mut Code, bytes: [u8; N], count: usize) {
+    let end = code.bytes.len() + count;
+    code.bytes.extend_from_slice(&bytes);
+    code.bytes.truncate(end);
 }
 
 fn reference(code: &mut Code, kind: RelocKind, target: Operand, addend: i64, size: usize) {
@@ -237,7 +241,7 @@ fn encode_address(
         }
     }
     if let Some(number) = number {
-        push_bytes(code, &number.to_le_bytes()[..size]);
+        push_bytes(code, number.to_le_bytes(), size);
         return Ok(());
     }
 
