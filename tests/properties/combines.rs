@@ -55,7 +55,7 @@ fn bytes_that_are_put_together() {
 }
 
 #[test]
-fn conditions_and_switches() {
+fn conditions_divisions_and_switches() {
     for bits in [8, 16, 32, 64] {
         let (mut suite, truths) =
             (integers(bits), format!("{}; {}", constant("no", 1, 0), constant("yes", 1, 1)));
@@ -84,6 +84,20 @@ fn conditions_and_switches() {
                 .map(|(name, value)| constant(name, bits, value))
                 .join("; ");
             suite.add("s1", &format!("{numbers}; %n:_(T) = G_AND %b, %m; %s:_(T) = {shift}; %r = G_ICMP intpred({name}), %x, %z"));
+        }
+        for ops in [
+            ["UDIV", "UREM", "UDIV"],
+            ["UREM", "UDIV", "UREM"],
+            ["SREM", "SDIV", "SDIV"],
+            ["SDIV", "UREM", "SREM"],
+        ] {
+            let [x, y, z] = ops.map(|op| format!("G_{op} %a, %b"));
+            suite.add(
+                "T",
+                &format!(
+                    "%x:_(T) = {x}; %y:_(T) = {y}; %z:_(T) = {z}; %d:_(T) = G_XOR %x, %y; %r = G_ADD %d, %z"
+                ),
+            );
         }
         suite.inputs = 300;
         for (low, span) in [(0, 12), (0, 32), (5, 60), (40, 29), (1, 64)] {

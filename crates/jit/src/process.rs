@@ -1,8 +1,9 @@
 //! The symbols of this process, and constructors, destructors and `main` in it.
 
 use mirlin_mir::{Error, Result};
-use std::ffi::{CString, OsString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::sync::OnceLock;
 
 /// The address of a symbol in this process, in the C maths library, or in gcc's or C++'s runtime.
 pub(crate) fn find_in_process(name: &str) -> Option<u64> {
@@ -11,10 +12,14 @@ pub(crate) fn find_in_process(name: &str) -> Option<u64> {
         return Some(libc::atexit as *const () as u64);
     }
     let name = CString::new(name).ok()?;
+    static HANDLES: [OnceLock<usize>; 4] = [const { OnceLock::new() }; 4];
     // SAFETY: the strings end in NUL. These libraries run no code of consequence when loaded, and stay loaded.
-    let libraries = [c"libm.so.6", c"libgcc_s.so.1", c"libatomic.so.1", c"libstdc++.so.6"]
-        .into_iter()
-        .map(|file| unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY) });
+    let open = |file: &CStr| unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY) }.expose_provenance();
+    let files =
+        [c"libm.so.6", c"libgcc_s.so.1", c"libatomic.so.1", c"libstdc++.so.6"].into_iter().zip(&HANDLES);
+    let libraries = files.map(|(file, handle)| {
+        std::ptr::with_exposed_provenance_mut::<libc::c_void>(*handle.get_or_init(|| open(file)))
+    });
     let mut handles = [libc::RTLD_DEFAULT].into_iter().chain(libraries.filter(|handle| !handle.is_null()));
     // SAFETY: each handle is valid.
     handles.find_map(|handle| {

@@ -144,6 +144,8 @@ pub(crate) fn convention(lexer: &mut Lexer<'_>) -> Result<Convention> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Effects<'a> {
     pub frame_pointer: bool,
+    /// It needs that only if it calls something.
+    pub unless_leaf: bool,
     pub returns_twice: bool,
     pub no_tail_calls: bool,
     /// An attribute that a definition cannot have yet, and its offset.
@@ -189,6 +191,7 @@ impl<'a> Effects<'a> {
                 |lexer: &Lexer<'_>| lexer.error_at(start, "this group of attributes is not defined");
             let group = groups.get(&lexer.number()?).ok_or_else(|| undefined(lexer))?;
             self.frame_pointer |= group.frame_pointer;
+            self.unless_leaf |= group.unless_leaf;
             self.returns_twice |= group.returns_twice;
             self.no_tail_calls |= group.no_tail_calls;
             self.unsupported = self.unsupported.or(group.unsupported);
@@ -205,7 +208,9 @@ impl<'a> Effects<'a> {
         }
         match (name, value) {
             (_, "false" | "none") => {}
-            ("frame-pointer", _) => self.frame_pointer = true,
+            ("frame-pointer", _) => {
+                (self.frame_pointer, self.unless_leaf) = (true, value.starts_with("non-leaf"))
+            }
             ("returns_twice", _) => self.returns_twice = true,
             ("disable-tail-calls", _) => self.no_tail_calls = true,
             _ if UNSUPPORTED.contains(&name) => self.unsupported = Some((name, start)),

@@ -41,9 +41,17 @@ pub(super) fn ordered(s: &Selector<'_>, inst: Inst) -> [Reg; 3] {
     let [to, a, b] = s.func.regs_of(inst);
     let rank = |reg: Reg| {
         let lives_on = !s.has_one_use(reg) || s.func.vector_constant(reg).is_some();
-        (immediate(s, reg).is_some(), memory::is_operand(s, reg), lives_on)
+        (immediate(s, reg).is_some(), memory::is_operand(s, reg), lives_on, !is_running_total(s, reg, 4))
     };
     if s.func.is(inst, Traits::COMMUTES) && rank(a) > rank(b) { [to, b, a] } else { [to, a, b] }
+}
+
+/// Whether `reg` is a PHI, or a few operations on from one. To overwrite it leaves a loop no move to make.
+fn is_running_total(s: &Selector<'_>, reg: Reg, depth: u32) -> bool {
+    let Some(def) = s.func.def(reg).filter(|_| depth > 0 && s.has_one_use(reg)) else { return false };
+    s.func.opcode(def) == G_PHI
+        || s.func.is(def, Traits::COMMUTES)
+            && (1..3).any(|index| is_running_total(s, s.func.reg(def, index), depth - 1))
 }
 
 fn with_immediate(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg, value: i64) -> Option<()> {

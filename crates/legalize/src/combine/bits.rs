@@ -58,6 +58,11 @@ impl Combiner<'_> {
                 return (self.possible[a] >> (bits - 1) == 0).then_some(a);
             }
             (G_TRUNC, &[_, Operand::Reg(a)]) => return source(a, &[G_ZEXT, G_SEXT, G_ANYEXT]),
+            (G_ZEXT | G_SEXT, &[result, Operand::Reg(a)]) if let Some(value) = func.constant_value(a) => (
+                G_CONSTANT,
+                result,
+                vec![Operand::Imm(if opcode == G_ZEXT { i64::from(value as u32) } else { value })],
+            ),
             (G_ZEXT, &[_, Operand::Reg(a)]) => {
                 return source(a, &[G_TRUNC]).filter(|&wide| self.possible[wide] >> 32 == 0);
             }

@@ -110,11 +110,17 @@ impl Combiner<'_> {
         let second = match opcode {
             G_ZEXT | G_SEXT | G_TRUNC => None,
             G_MUL | G_UMULH | G_SMULH | G_LSHR | G_EXTRACT_VECTOR_ELT => Some(constant()?),
+            G_UDIV | G_UREM | G_SDIV | G_SREM => Some(self.func.reg(inst, 2).index() as i64),
             G_SHL => Some(constant().filter(|&amount| amount > 3)?),
             _ => return None,
         };
         let [result, first] = self.func.regs_of(inst);
-        let key = (self.stretch, opcode, self.func.ty(result), first, second);
+        let kind = match opcode {
+            G_UREM => G_UDIV,
+            G_SREM => G_SDIV,
+            _ => opcode,
+        };
+        let key = (self.stretch, kind, self.func.ty(result), first, second);
         let earlier = self.computed.entry(key).or_insert(result);
         let home = self.func.block_of(self.func.def(*earlier)?);
         let only_pred = |&block: &Block| if let [from] = self.cfg.preds(block) { Some(*from) } else { None };
@@ -124,7 +130,31 @@ impl Combiner<'_> {
         {
             *earlier = result;
         }
-        Some(*earlier).filter(|&earlier| earlier != result)
+        let earlier = self.func.def(*earlier).filter(|&earlier| earlier != inst)?;
+        // A remainder that has become a subtraction is no longer what its entry says.
+        if self.func.opcode(earlier) == G_SUB {
+            return None;
+        }
+        Some(if self.func.opcode(earlier) == opcode {
+            self.func.reg(earlier, 0)
+        } else {
+            self.share_division(earlier, inst)
+        })
+    }
+
+    /// Of a quotient and a remainder of the same numbers, gives the later with no second division.
+    fn share_division(&mut self, earlier: Inst, later: Inst) -> Reg {
+        let ([first, a, b], opcode) = (self.func.regs_of(earlier), self.func.opcode(later));
+        if matches!(opcode, G_UREM | G_SREM) {
+            let mut cursor = self.func.cursor(self.func.before(later));
+            let multiple = cursor.binary(G_MUL, first, b);
+            return cursor.binary(G_SUB, a, multiple);
+        }
+        let mut cursor = self.func.cursor(self.func.before(earlier));
+        let quotient = cursor.binary(opcode, a, b);
+        let multiple = cursor.binary(G_MUL, quotient, b);
+        self.func.replace(earlier, G_SUB, operands![first, a, multiple]);
+        quotient
     }
 
     /// The address of a field is made where it is passed, so that it takes no register until then.

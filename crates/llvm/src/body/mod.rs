@@ -112,6 +112,14 @@ impl<'a> Body<'_, 'a> {
         self.resolve_records();
         self.locals.check_all_defined(&self.lexer)?;
         self.mark_cold_blocks();
+        if self.definition.effects.unless_leaf {
+            let may_call = |opcode: Opcode| {
+                matches!(opcode, G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET)
+                    || MATH_FUNCTIONS.iter().any(|row| row.0 == opcode)
+            };
+            let calls = self.func.all_insts().any(|inst| may_call(self.func.opcode(inst)));
+            self.func.frame.keeps_frame_pointer = calls;
+        }
         self.resolve_handlers()
     }
 

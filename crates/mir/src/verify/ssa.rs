@@ -3,7 +3,7 @@
 
 use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
 use crate::*;
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 
 pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {
     let is_ssa = func.properties.contains(Properties::SSA);
@@ -14,16 +14,22 @@ pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> 
     if !unwinds.is_empty() {
         check_results_of_unwinding_calls(func, cfg, &dominators, unwinds)?;
     }
+    // A variable whose first write dominates its reads, as where it is declared with a value, needs no more.
+    let needs_flow = Cell::new(false);
     let check_use = |reg: Reg, block: Block, defined_above: bool| {
         let home = homes[reg.index()].map(|inst| func.block_of(inst));
         let is_available = |home: Block| match home == block {
-            _ if !cfg.is_reachable(block) || is_variable[reg.index()] => true,
+            _ if !cfg.is_reachable(block) => true,
             true => defined_above,
             false => home == func.layout[0] || dominators.dominates(home, block),
         };
         let name = || func.name_of(reg);
         match home {
             Some(home) if is_available(home) => Ok(()),
+            Some(_) if is_variable[reg.index()] => {
+                needs_flow.set(true);
+                Ok(())
+            }
             _ if !is_ssa && !cfg.is_reachable(block) => Ok(()),
             _ if !is_ssa => Err(unwritten_read(func, cfg, reg, block)),
             Some(_) => Err(Error::new(format!("the definition of {} does not dominate this use", name()))),
@@ -64,7 +70,7 @@ pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> 
             passed[reg.index()] = true;
         }
     }
-    if is_ssa {
+    if !needs_flow.get() {
         return Ok(());
     }
 

@@ -61,6 +61,7 @@ pub(super) fn improve(func: &mut Function) {
                 merge_move(func, inst);
             }
             shorten_addition(func, inst, needed);
+            break_dependency(func, inst);
             needed = if writes_flags(func, inst) { Needed::Nothing } else { needed }.max(reads(func, inst));
             next = func.prev(inst);
         }
@@ -140,5 +141,15 @@ fn shorten_addition(func: &mut Function, inst: Inst, needed: Needed) {
         Imm(-1) => func.replace(inst, [DEC32r, DEC64r][w], operands![result, result]),
         Phys(_) => func.replace(inst, [ADD32rr, ADD64rr][w], operands![result, result, addend]),
         _ => {}
+    }
+}
+
+/// These keep the rest of their result's register, and so wait for whatever last wrote it.
+fn break_dependency(func: &mut Function, inst: Inst) {
+    if let (SQRTSSr | SQRTSDr | CVTSS2SDrr | CVTSD2SSrr, &[result, input, ..]) =
+        (func.opcode(inst), func.operands(inst))
+        && result != input
+    {
+        func.insert(func.before(inst), V_SET0, &[result]);
     }
 }
