@@ -6,8 +6,8 @@
 pub enum OptLevel {
     /// Compile as quickly as possible.
     O0,
-    /// Fold loads, divide by constants without dividing, make tail calls, allocate registers with care, and lay
-    /// out blocks.
+    /// Combine instructions, divide by constants without dividing, make tail calls, allocate registers with care,
+    /// and lay out blocks.
     #[default]
     O2,
 }

@@ -135,8 +135,8 @@ fn refused(case: &Case) {
 
 /// Optimised assembly has the text of each `has:` line, in order, and that of no `never:` line.
 fn code(case: &Case) {
-    let assembly =
-        run(case.machine().mirlin("-O2", &case.path, Path::new("-")).arg("-filetype=asm")).replace('\t', " ");
+    let mut command = case.machine().mirlin("-O2", &case.path, Path::new("-"));
+    let assembly = run(command.arg("-filetype=asm").args(case.directives("flags:"))).replace('\t', " ");
     assert!(case.directives("has:").count() > 0);
     case.directives("has:").fold(&assembly[..], |rest, wanted| {
         rest.split_once(wanted).unwrap_or_else(|| panic!("no '{wanted}' in\n{rest}")).1

@@ -82,12 +82,17 @@ fn csmith_program(number: u64) -> Result<PathBuf, String> {
 }
 
 fn csmith(build: &Build, number: u64) -> Result<Completion, Failed> {
-    // Where a program takes the address of a packed field, llc's build faults on MIPS. It too gives way to another.
-    let reference = |number: u64| -> Result<_, String> {
-        let source = csmith_program(number)?;
-        let ir = build.translate(&source, &CSMITH_FLAGS)?;
+    let by_llc = |build: &Build, source: &Path| -> Result<_, String> {
+        let ir = build.translate(source, &CSMITH_FLAGS)?;
         let output = |path: &Path| build.by_llc(&ir, 120).map(|output| std::fs::write(path, output).unwrap());
-        Ok((kept(&build.name_for(&source, "out"), output)?, ir))
+        Ok((kept(&build.name_for(source, "out"), output)?, ir))
+    };
+    // A program that reads a packed field through a plain pointer is undefined. It too gives way to another.
+    // On MIPS, llc's build of it faults at -O0, but may be lucky at -O2.
+    let reference = |number: u64| {
+        let source = csmith_program(number)?;
+        by_llc(&Build { machine: build.machine, level: "-O0", folder: scratch() }, &source)?;
+        by_llc(build, &source)
     };
     let (expected, ir) = (1..5)
         .fold(reference(number), |found, round| found.or_else(|_| reference(number + 100_000 * round)))?;

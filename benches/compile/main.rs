@@ -26,16 +26,6 @@ struct Ratios {
     work: Option<f64>,
 }
 
-fn compile(mut command: Command, machine: &Machine, level: &str, ir: &Path, object: &Path) -> Command {
-    command.arg(format!("-mtriple={}", machine.triple)).args([
-        level,
-        "-relocation-model=pic",
-        "-filetype=obj",
-    ]);
-    command.arg(ir).arg("-o").arg(object);
-    command
-}
-
 fn code_size(object: &Path) -> f64 {
     let bytes = std::fs::read(object).expect("the object was just made");
     let file = object::File::parse(&*bytes).expect("it is ELF");
@@ -76,7 +66,7 @@ fn measure(program: &Program, machine: &Machine, level: &str, debug: bool) -> Ra
         (if debug { program.debug_ir(machine, level) } else { program.ir(machine, level) }, scratch());
     let [our_object, their_object] = ["ours.o", "theirs.o"].map(|name| folder.path().join(name));
     let commands = [(MIRLIN, &our_object), ("llc-22", &their_object)]
-        .map(|(compiler, object)| compile(pinned(compiler), machine, level, &ir, object));
+        .map(|(compiler, object)| machine.compile(pinned(compiler), level, &ir, object));
     let [ours, theirs] = least(COMPILATIONS, &commands);
     let runs = !debug && (machine.is_host() || level == "-O2");
     let ratios = Ratios {
@@ -127,7 +117,7 @@ fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> 
 fn threads_and_passes(level: &str) {
     let (ir, folder) = (SQLITE.ir(&X86_64, level), scratch());
     let with = |flag: &str| {
-        let mut command = compile(Command::new(MIRLIN), &X86_64, level, &ir, &folder.path().join(flag));
+        let mut command = X86_64.compile(Command::new(MIRLIN), level, &ir, &folder.path().join(flag));
         command.arg(flag);
         command
     };

@@ -131,10 +131,13 @@ impl Vectors {
         }
         for mask in masks {
             let list: Vec<_> = mask.iter().map(|lane| (lane % (2 * count)).to_string()).collect();
-            self.suite.add(
-                &format!("<{} x {lane}>", list.len()),
-                &format!("%r = G_SHUFFLE_VECTOR %a, %b, shufflemask({})", list.join(", ")),
-            );
+            let (ty, list) = (format!("<{} x {lane}>", list.len()), list.join(", "));
+            self.suite.add(&ty, &format!("%r = G_SHUFFLE_VECTOR %a, %b, shufflemask({list})"));
+            // In a loop, equal constants share a register.
+            let constant = self.splat(&format!("G_CONSTANT i{} 1", self.bits));
+            self.suite.add(&ty, &format!(
+                "%no:_(s1) = G_CONSTANT i1 0; bb.1:; {constant}; %r = G_SHUFFLE_VECTOR %a, %k, shufflemask({list}); G_BRCOND %no, %bb.1; bb.2:"
+            ));
         }
     }
 }

@@ -158,8 +158,8 @@ impl Machine {
         command
     }
 
-    fn compiler(&self, program: &str, level: &str, input: &Path, output: &Path) -> Command {
-        let mut command = tool(program);
+    /// Gives `command`, which is mirlin or llc, the flags for an object.
+    pub fn compile(&self, mut command: Command, level: &str, input: &Path, output: &Path) -> Command {
         command.arg(format!("-mtriple={}", self.triple)).args([
             level,
             "-relocation-model=pic",
@@ -171,13 +171,13 @@ impl Machine {
 
     /// Compiles to an object, with the verifier and the allocation checker on.
     pub fn mirlin(&self, level: &str, input: &Path, output: &Path) -> Command {
-        let mut command = self.compiler(MIRLIN, level, input, output);
+        let mut command = self.compile(tool(MIRLIN), level, input, output);
         command.arg("-verify-machineinstrs");
         command
     }
 
     pub fn llc(&self, level: &str, input: &Path, output: &Path) -> Command {
-        self.compiler("llc-22", level, input, output)
+        self.compile(tool("llc-22"), level, input, output)
     }
 
     pub fn assemble(&self, input: &Path, output: &Path) {

@@ -60,13 +60,14 @@ impl Shuffle {
         let mut lanes: Vec<_> =
             mask.iter().map(|&lane| (lane != u64::MAX).then_some(lane as usize)).collect();
         let uses = |side: usize| lanes.iter().flatten().any(|lane| lane / count == side);
-        let inputs = match (uses(0), uses(1) && a != b) {
-            (true, true) => [s.input(a), s.input(b)],
-            (_, second) => {
-                lanes.iter_mut().flatten().for_each(|lane| *lane %= count);
-                [s.input(if second { b } else { a }); 2]
-            }
+        let inputs = match (uses(0), uses(1)) {
+            (true, true) if a != b => [s.input(a), s.input(b)],
+            (_, second) => [s.input(if second { b } else { a }); 2],
         };
+        // Two constants may turn out to be in one register.
+        if inputs[0] == inputs[1] {
+            lanes.iter_mut().flatten().for_each(|lane| *lane %= count);
+        }
         let joined = |pair: &[Option<usize>]| match *pair {
             [None, None] => Some(None),
             [Some(low), high] if low % 2 == 0 && high.is_none_or(|high| high == low + 1) => {

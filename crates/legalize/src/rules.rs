@@ -1,7 +1,7 @@
 //! What a target declares about each opcode.
 //!
-//! The first step of a rule whose types match decides. Where none does, the shared order applies: scalarize a
-//! vector, widen an odd width, narrow a multi-word integer, and lower whatever is left to simpler operations.
+//! The first step of a rule whose types match decides. Where none does, the shared order applies: pack or
+//! scalarize a vector, widen an odd width, narrow a multi-word integer, and lower the rest to simpler operations.
 //! So a target lists only what it can do, and is total as soon as it has the small core that lowerings end in.
 
 use crate::calls::Convention;

@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `view` | Shows a function to regalloc2 in the form that it needs |
+//! | `view/` | Shows a function to regalloc2 in the form that it needs |
 //! | `ranges` | Cuts long live ranges where regalloc2 would not |
 //! | `rewrite` | Applies what regalloc2 decided |
 //! | `facts` | Tells debug information where values go |

@@ -78,6 +78,8 @@ impl Combiner<'_> {
         self.update_inputs(inst);
         let opcode = self.func.opcode(inst);
         if opcode == COPY {
+            // A write to the stack pointer may free memory that was loaded from.
+            self.epoch += u32::from(self.func.operands(inst)[0].reg().is_none());
             return self.sink_address(inst);
         }
         if !self.func.is(inst, Traits::GENERIC) || self.func.has_effect(inst) {

@@ -24,6 +24,11 @@ fn writes_flags(func: &Function, inst: Inst) -> bool {
     func.desc(inst).implicit_defs.contains(&EFLAGS) || func.is(inst, Traits::CALL)
 }
 
+/// Whether the flags after `inst` owe nothing to those before it. `inc` and `dec` keep the carry.
+fn replaces_flags(func: &Function, inst: Inst) -> bool {
+    writes_flags(func, inst) && !matches!(func.opcode(inst), INC32r | INC64r | DEC32r | DEC64r)
+}
+
 fn reads(func: &Function, inst: Inst) -> Needed {
     match func.opcode(inst) {
         _ if !func.desc(inst).implicit_uses.contains(&EFLAGS) => Needed::Nothing,
@@ -41,8 +46,9 @@ fn reads(func: &Function, inst: Inst) -> Needed {
 pub(super) fn improve(func: &mut Function) {
     // Only a front end's own instructions keep flags from one block to the next.
     let inherits = |&block: &Block| {
-        let first =
-            func.insts(block).find(|&inst| writes_flags(func, inst) || reads(func, inst) != Needed::Nothing);
+        let first = func
+            .insts(block)
+            .find(|&inst| replaces_flags(func, inst) || reads(func, inst) != Needed::Nothing);
         first.is_some_and(|inst| reads(func, inst) != Needed::Nothing)
     };
     if func.layout.iter().any(inherits) {
@@ -62,7 +68,8 @@ pub(super) fn improve(func: &mut Function) {
             }
             shorten_addition(func, inst, needed);
             break_dependency(func, inst);
-            needed = if writes_flags(func, inst) { Needed::Nothing } else { needed }.max(reads(func, inst));
+            let answered = if needed == Needed::All { replaces_flags } else { writes_flags };
+            needed = if answered(func, inst) { Needed::Nothing } else { needed }.max(reads(func, inst));
             next = func.prev(inst);
         }
     }
