@@ -25,6 +25,7 @@
 // | `debug/` | Describing the source, and where its variables end up |
 // | `options`, `pipeline` | What to run, and the table of passes |
 // | `compiler`, `jit`, `interpreter` | The three things to do with a module |
+// | `link` | From objects to an executable |
 // | `bin/mirlin/` | The command |
 
 #![warn(missing_docs)]
@@ -34,6 +35,7 @@ mod compiler;
 mod debug;
 mod interpreter;
 mod jit;
+mod link;
 mod module;
 mod options;
 mod pipeline;
@@ -43,7 +45,10 @@ pub use compiler::*;
 pub use debug::*;
 pub use interpreter::Interpreter;
 pub use jit::*;
-pub use mirlin_mir::{Error, FloatPredicate, IntPredicate, Linkage, Param, Result, Shape, Signature, Type};
+pub use link::Linker;
+pub use mirlin_mir::{
+    Error, FloatPredicate, Inlining, IntPredicate, Linkage, Param, Result, Shape, Signature, Type,
+};
 pub use module::*;
 pub use options::*;
 

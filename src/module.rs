@@ -6,7 +6,7 @@ mod clif;
 #[cfg(feature = "cranelift")]
 pub use clif::{ClifFunctionId, cranelift_codegen};
 
-use crate::{FunctionBuilder, Linkage, Signature, Type};
+use crate::{FunctionBuilder, Inlining, Linkage, Signature, Type};
 use mirlin_mir::{self as mir, Error, Result, Source, Symbol, SymbolKind};
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -310,6 +310,13 @@ impl Module {
         func.note_returns_twice(&self.inner.symbols);
         self.inner.symbols.define(func.symbol)?;
         self.inner.functions.push(func);
+        Ok(())
+    }
+
+    /// Tells the inliner, which runs at [`OptLevel::O3`](crate::OptLevel::O3), how to treat a function.
+    pub fn set_inlining(&mut self, function: &FunctionId, inlining: Inlining) -> Result<()> {
+        let symbol = self.check_declared(function.symbol, &[SymbolKind::Function])?;
+        self.inner.symbols[symbol].inlining = inlining;
         Ok(())
     }
 

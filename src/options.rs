@@ -1,7 +1,7 @@
 //! The choices that belong to one compiler.
 
 /// How hard to work on the code.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
 #[non_exhaustive]
 pub enum OptLevel {
     /// Compile as quickly as possible.
@@ -10,6 +10,9 @@ pub enum OptLevel {
     /// and lay out blocks.
     #[default]
     O2,
+    /// Optimise the generic MIR first, for a front end that does not: promote stack slots, inline, propagate
+    /// constants, and remove what is redundant.
+    O3,
 }
 
 /// What an object may be linked into.

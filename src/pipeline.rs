@@ -51,6 +51,7 @@ pub(crate) static PASSES: &[Pass] = {
         // Its work is done by the time that there is a function. It has a row so that it has a name and a time.
         Pass { name: "irtranslator",       level: O0, needs: NONE,      gives: NONE,      done: NONE,     run: |_, _, _| Ok(()) },
         Pass { name: "phi-synthesis",      level: O0, needs: NONE,      gives: SSA,       done: SSA,      run: |f, _, w| legalize::synthesize_phis(f).map(|phis| w.phis = phis) },
+        Pass { name: "stack-maps",         level: O0, needs: SSA,       gives: NONE,      done: LEGALIZED.union(SELECTED), run: |f, _, _| legalize::spill_references(f) },
         Pass { name: "assignment-tracking", level: O0, needs: SSA,      gives: NONE,      done: NONE,     run: |f, cx, _| mirlin_debug::track_assignments(f, &cx.symbols.nodes) },
         Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, w.rules) },
         Pass { name: "combiner",           level: O2, needs: LEGALIZED, gives: NONE,      done: BANKED.union(SELECTED), run: |f, _, _| legalize::combine(f) },
@@ -69,7 +70,7 @@ pub(crate) static PASSES: &[Pass] = {
 
 /// The rows that take in what only a front end writes. Every later one needs that done, so no start point skips them.
 const SYNTHESIS: usize = 1;
-const TRACKING: usize = 2;
+const TRACKING: usize = 3;
 
 /// The time that each pass has taken, and after them the time for output.
 pub(crate) struct Timings(Option<Vec<Duration>>);
@@ -210,7 +211,7 @@ impl Pipeline {
             let pass = &PASSES[row];
             if func.properties.intersects(pass.done)
                 || row == TRACKING && func.debug.as_ref().is_none_or(|debug| debug.is_tracked())
-                || pass.level == OptLevel::O2 && self.level == OptLevel::O0
+                || pass.level > self.level
             {
                 continue;
             }

@@ -63,46 +63,52 @@ impl Build {
     }
 }
 
-/// Some of Csmith's programs never end. Such a one gives way to another, from a seed that is far away.
-fn csmith_program(number: u64) -> Result<PathBuf, String> {
-    kept(&format!("conformance/csmith-{number}.c"), |path| {
-        let host = Build { machine: &X86_64, level: "-O0", folder: scratch() };
-        let (source, ir) = (host.file("p.c"), host.file("p.ll"));
-        let ends = |seed: u64| {
-            run(tool("csmith")
-                .args(["--seed", &seed.to_string(), "-o"])
-                .arg(&source)
-                .current_dir(host.folder.path()));
-            run(host.machine.clang(host.level).args(CSMITH_FLAGS).arg(&source).arg("-o").arg(&ir));
-            host.by_llc(&ir, 1).is_ok()
-        };
-        assert!((number..).step_by(1_000_000).take(20).any(ends), "no program runs when llc builds it");
-        std::fs::copy(source, path).map_err(|error| error.to_string())
-    })
+/// The program for a seed, and what it prints when llc builds it for `machine`, unless that fails.
+fn csmith_reference(machine: &'static Machine, seed: u64) -> Result<Option<(PathBuf, String)>, String> {
+    let build = Build { machine, level: "-O0", folder: scratch() };
+    let source = kept(&format!("conformance/csmith-{seed}.c"), |path| {
+        let mut csmith = tool("csmith");
+        let text = output_of(csmith.args(["--seed", &seed.to_string()]).current_dir(build.folder.path()))?;
+        std::fs::write(path, text).map_err(|error| error.to_string())
+    })?;
+    let output = kept(&build.name_for(&source, "out"), |path| {
+        let ir = build.translate(&source, &CSMITH_FLAGS)?;
+        let printed = build.by_llc(&ir, if machine.is_host() { 1 } else { 120 }).unwrap_or_default();
+        std::fs::write(path, printed).map_err(|error| error.to_string())
+    })?;
+    let printed = std::fs::read_to_string(output).map_err(|error| error.to_string())?;
+    Ok((!printed.is_empty()).then_some((source, printed)))
 }
 
+/// Some of Csmith's programs never end. Others read a packed field through a plain pointer, which is undefined and
+/// faults on MIPS. Such a one gives way to another, from a seed that is far away.
 fn csmith(build: &Build, number: u64) -> Result<Completion, Failed> {
-    let by_llc = |build: &Build, source: &Path| -> Result<_, String> {
-        let ir = build.translate(source, &CSMITH_FLAGS)?;
-        let output = |path: &Path| build.by_llc(&ir, 120).map(|output| std::fs::write(path, output).unwrap());
-        Ok((kept(&build.name_for(source, "out"), output)?, ir))
-    };
-    // A program that reads a packed field through a plain pointer is undefined. It too gives way to another.
-    // On MIPS, llc's build of it faults at -O0, but may be lucky at -O2.
-    let reference = |number: u64| {
-        let source = csmith_program(number)?;
-        by_llc(&Build { machine: build.machine, level: "-O0", folder: scratch() }, &source)?;
-        by_llc(build, &source)
-    };
-    let (expected, ir) = (1..5)
-        .fold(reference(number), |found, round| found.or_else(|_| reference(number + 100_000 * round)))?;
-    let (expected, found) = (std::fs::read_to_string(expected)?, build.by_mirlin(&ir, &[])?);
-    (found == expected).then_some(Completion::Completed).ok_or(format!("{found}, not {expected}").into())
+    for seed in (number..).step_by(1_000_000).take(20) {
+        if csmith_reference(&X86_64, seed)?.is_some()
+            && let Some((source, expected)) = csmith_reference(build.machine, seed)?
+        {
+            let found = build.by_mirlin(&build.translate(&source, &CSMITH_FLAGS)?, &[])?;
+            let wrong = format!("seed {seed}: {found}, not {expected}");
+            return (found == expected).then_some(Completion::Completed).ok_or(wrong.into());
+        }
+    }
+    Err("no program runs when llc builds it".into())
+}
+
+/// Whether a command was stopped by one of the caps that [`tool`] sets, and so might have succeeded.
+fn is_capped(error: &str) -> bool {
+    ["exit status: 124", "SIGXFSZ", "File too large", "out of memory", "bad_alloc"]
+        .iter()
+        .any(|sign| error.contains(sign))
 }
 
 fn torture(build: &Build, source: &Path) -> Result<Completion, Failed> {
-    let Ok(ir) = build.translate(source, &TORTURE_FLAGS) else {
-        return Ok(Completion::ignored_with("clang refuses it"));
+    let ir = match build.translate(source, &TORTURE_FLAGS) {
+        Ok(ir) => ir,
+        Err(error) if is_capped(&error) => {
+            return Ok(Completion::ignored_with("its IR is too large to keep"));
+        }
+        Err(_) => return Ok(Completion::ignored_with("clang refuses it")),
     };
     let mut outcome = build.by_mirlin(&ir, &[]);
     if build.machine.is_mips() {
@@ -113,7 +119,9 @@ fn torture(build: &Build, source: &Path) -> Result<Completion, Failed> {
     match (outcome, exclusions.find(|line| line.0.split(' ').any(|listed| listed == name))) {
         (Ok(_), _) => Ok(Completion::Completed),
         (Err(error), Some((_, reason))) if error.contains(reason) => Ok(Completion::ignored_with(reason)),
-        _ if build.by_llc(&ir, 60).is_err() => Ok(Completion::ignored_with("it fails when llc builds it")),
+        _ if build.by_llc(&ir, 60).is_err_and(|error| !is_capped(&error)) => {
+            Ok(Completion::ignored_with("it fails when llc builds it"))
+        }
         (Err(error), _) => Err(error.into()),
     }
 }
@@ -126,7 +134,7 @@ fn main() {
     sources.sort();
 
     let (mut trials, builds) =
-        (Vec::new(), MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level))));
+        (Vec::new(), MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level))));
     for (machine, level) in builds {
         let (build, name) =
             (move || Build { machine, level, folder: scratch() }, format!("{}{level}", machine.triple));

@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 pub const MIRLIN: &str = env!("CARGO_BIN_EXE_mirlin");
+/// The two tiers, which take IR that clang made at the same level.
 pub const LEVELS: [&str; 2] = ["-O0", "-O2"];
+/// `-O3` takes naive IR: what clang would hand its optimiser.
+pub const ALL_LEVELS: [&str; 3] = ["-O0", "-O2", "-O3"];
 
 /// A target, and the tools that link and run its code here.
 pub struct Machine {
@@ -154,7 +157,12 @@ impl Machine {
     pub fn clang(&self, level: &str) -> Command {
         let mut command = tool("clang-22");
         command.arg(format!("--target={}", self.triple));
-        command.args([level, "-w", "-fPIC", "-ffp-contract=off", "-S", "-emit-llvm"]);
+        command.args(if level == "-O3" {
+            vec!["-O2", "-Xclang", "-disable-llvm-passes"]
+        } else {
+            vec![level]
+        });
+        command.args(["-w", "-fPIC", "-ffp-contract=off", "-S", "-emit-llvm"]);
         command
     }
 
@@ -177,7 +185,25 @@ impl Machine {
     }
 
     pub fn llc(&self, level: &str, input: &Path, output: &Path) -> Command {
-        self.compile(tool("llc-22"), level, input, output)
+        self.by_llvm(tool, level, input, output)
+    }
+
+    /// `llc`, or for `-O3` both `opt -O2` and `llc -O2`. `start` makes the command for a program.
+    pub fn by_llvm(
+        &self,
+        start: fn(&'static str) -> Command,
+        level: &str,
+        input: &Path,
+        output: &Path,
+    ) -> Command {
+        if level != "-O3" {
+            return self.compile(start("llc-22"), level, input, output);
+        }
+        let (mut both, bitcode) = (start("sh"), output.with_extension("bc"));
+        both.args(["-c", r#"opt-22 -O2 "$1" -o "$2" && shift 2 && llc-22 "$@""#, "-"])
+            .arg(input)
+            .arg(&bitcode);
+        self.compile(both, "-O2", &bitcode, output)
     }
 
     pub fn assemble(&self, input: &Path, output: &Path) {

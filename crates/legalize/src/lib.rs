@@ -39,6 +39,7 @@ mod narrow;
 mod packed;
 mod phis;
 mod quad;
+mod references;
 mod rules;
 mod simd;
 mod soft;
@@ -54,5 +55,6 @@ mod x87;
 
 pub use combine::combine;
 pub use phis::synthesize_phis;
+pub use references::spill_references;
 pub use rules::Rules;
 pub use sweep::legalize;

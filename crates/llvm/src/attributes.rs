@@ -2,7 +2,7 @@
 
 use crate::lexer::Lexer;
 use crate::types::{Shape, Ty, Types};
-use mirlin_mir::{Convention, Extension, Param, Result, Role, Signature};
+use mirlin_mir::{Convention, Extension, Inlining, Param, Result, Role, Signature};
 use rustc_hash::FxHashMap;
 
 /// What the attributes of a parameter or result say about how it is passed.
@@ -148,6 +148,7 @@ pub(crate) struct Effects<'a> {
     pub unless_leaf: bool,
     pub returns_twice: bool,
     pub no_tail_calls: bool,
+    pub inlining: Option<Inlining>,
     /// An attribute that a definition cannot have yet, and its offset.
     pub unsupported: Option<(&'a str, usize)>,
 }
@@ -194,6 +195,7 @@ impl<'a> Effects<'a> {
             self.unless_leaf |= group.unless_leaf;
             self.returns_twice |= group.returns_twice;
             self.no_tail_calls |= group.no_tail_calls;
+            self.inlining = self.inlining.or(group.inlining);
             self.unsupported = self.unsupported.or(group.unsupported);
             return Ok(());
         }
@@ -212,6 +214,9 @@ impl<'a> Effects<'a> {
                 (self.frame_pointer, self.unless_leaf) = (true, value.starts_with("non-leaf"))
             }
             ("returns_twice", _) => self.returns_twice = true,
+            ("noinline", _) => self.inlining = Some(Inlining::Never),
+            ("alwaysinline", _) => self.inlining = Some(Inlining::Always),
+            ("inlinehint", _) => self.inlining = self.inlining.or(Some(Inlining::Hint)),
             ("disable-tail-calls", _) => self.no_tail_calls = true,
             _ if UNSUPPORTED.contains(&name) => self.unsupported = Some((name, start)),
             _ => {}

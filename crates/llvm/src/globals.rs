@@ -99,6 +99,11 @@ fn prefix<'a>(lexer: &mut Lexer<'a>, data: &mut SymbolData) -> Result<&'a str> {
             "private" | "internal" | "common" | "weak" | "weak_odr" | "linkonce" | "linkonce_odr"
             | "extern_weak" => {
                 (linkage, data.linkage) = (word, Linkage::from_name(word).unwrap_or(Linkage::Weak));
+                data.copies = match word {
+                    "weak_odr" => Copies::Same,
+                    "linkonce_odr" => Copies::Everywhere,
+                    _ => Copies::MayDiffer,
+                };
             }
             "hidden" | "protected" | "default" => {
                 data.visibility = Visibility::from_name(word).unwrap_or_default()
@@ -216,7 +221,8 @@ impl<'a> TopLevel<'a> {
                 _ => effects.parse_one(&mut lexer, &self.globals.groups)?,
             }
         }
-        self.globals.module.symbols[symbol].returns_twice = effects.returns_twice;
+        let data = &mut self.globals.module.symbols[symbol];
+        (data.returns_twice, data.inlining) = (effects.returns_twice, effects.inlining.unwrap_or_default());
         self.globals.signatures.insert(symbol, supported.map(|()| signature));
         Ok(is_defined.then_some(Definition {
             symbol,

@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const MUST_TAIL = 1 << 1;
         /// May be encoded in the delay slot of the next instruction, where it has the same effect.
         const DELAY_SLOT = 1 << 2;
+        /// The result of this `G_ADD`, `G_SUB`, `G_MUL` or `G_SHL` is poison if it overflows as a signed number.
+        const NO_SIGNED_WRAP = 1 << 3;
     }
 }
 
@@ -69,8 +71,8 @@ struct InstData {
     opcode: Opcode,
     /// A copy of the opcode's traits, which nearly every pass asks for.
     traits: Traits,
-    defs: u16,
-    flags: InstFlags,
+    /// The number of results, above a byte of [`InstFlags`]. That keeps the record to 32 bytes.
+    defs_and_flags: u32,
     start: u32,
     len: u32,
     prev: PackedOption<Inst>,
@@ -122,7 +124,7 @@ pub struct Function {
 
 impl Function {
     /// The most results that one instruction can have, and so the most parameters of a function.
-    pub const MAX_DEFS: usize = u16::MAX as usize;
+    pub const MAX_DEFS: usize = 1 << 20;
 
     pub fn new(isa: &'static Isa, symbol: Symbol) -> Function {
         Function {
@@ -282,7 +284,7 @@ impl Function {
 
     #[inline]
     pub fn flags(&self, inst: Inst) -> InstFlags {
-        self.insts[inst].flags
+        InstFlags::from_bits_retain(self.insts[inst].defs_and_flags as u8)
     }
 
     #[inline]
@@ -303,7 +305,7 @@ impl Function {
 
     #[inline]
     pub fn num_defs(&self, inst: Inst) -> usize {
-        usize::from(self.insts[inst].defs)
+        (self.insts[inst].defs_and_flags >> 8) as usize
     }
 
     #[inline]
@@ -540,8 +542,7 @@ impl Function {
         let inst = self.insts.push(InstData {
             opcode,
             traits: self.isa.desc(opcode).traits,
-            defs: defs as u16,
-            flags: InstFlags::empty(),
+            defs_and_flags: (defs as u32) << 8,
             start: self.operands.len() as u32,
             len: operands.len() as u32,
             prev: None.into(),
@@ -577,7 +578,8 @@ impl Function {
             self.operands.extend_from_slice(operands);
         }
         (data.opcode, data.traits) = (opcode, desc.traits);
-        (data.defs, data.len) = (desc.defs.into(), operands.len() as u32);
+        data.defs_and_flags = u32::from(desc.defs) << 8 | data.defs_and_flags & 0xff;
+        data.len = operands.len() as u32;
         self.record_defs(inst, &operands[..usize::from(desc.defs)]);
     }
 
@@ -592,7 +594,8 @@ impl Function {
     }
 
     pub fn set_flags(&mut self, inst: Inst, flags: InstFlags) {
-        self.insts[inst].flags = flags;
+        let data = &mut self.insts[inst];
+        data.defs_and_flags = data.defs_and_flags & !0xff | u32::from(flags.bits());
     }
 
     /// The operands, to edit in place. To change a virtual result, use [`Function::replace`].

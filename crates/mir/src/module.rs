@@ -47,6 +47,36 @@ named! {
     }
 }
 
+named! {
+    /// What a front end asks of the inliner, which runs at `-O3`.
+    #[non_exhaustive]
+    #[derive(Default)]
+    Inlining {
+        /// Inline the function where it is small, or has one caller.
+        #[default]
+        Auto "auto",
+        /// Never inline it, or assume anything of its body.
+        Never "never",
+        /// Inline it even if it is somewhat larger.
+        Hint "hint",
+        /// Inline it whatever its size, wherever that is possible.
+        Always "always",
+    }
+}
+
+named! {
+    /// What is known of the other definitions of a weak symbol.
+    #[derive(Default)]
+    Copies {
+        #[default]
+        MayDiffer "may-differ",
+        /// They all mean the same, so this one may be inlined.
+        Same "same",
+        /// Also, each module that uses the symbol has one, so this one may be dropped.
+        Everywhere "everywhere",
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct SymbolData {
     pub name: String,
@@ -57,6 +87,8 @@ pub struct SymbolData {
     pub dso_local: bool,
     /// A function like `setjmp`.
     pub returns_twice: bool,
+    pub inlining: Inlining,
+    pub copies: Copies,
     /// This module has a definition.
     pub defined: bool,
     /// A power of two, in bytes, if the front end chose one.
@@ -71,6 +103,13 @@ pub struct SymbolData {
 impl SymbolData {
     pub fn is_module_local(&self) -> bool {
         matches!(self.linkage, Linkage::Internal | Linkage::Private)
+    }
+
+    /// Whether what this module defines is what the program will use. As in LLVM, a definition that another library
+    /// might interpose counts.
+    pub fn is_final(&self) -> bool {
+        self.defined
+            && (!matches!(self.linkage, Linkage::Weak | Linkage::Common) || self.copies != Copies::MayDiffer)
     }
 }
 

@@ -37,7 +37,7 @@ enum FramePointer {
 // The flags that compiling and running share.
 #[derive(Args)]
 pub struct Common {
-    /// Optimisation level: 0 compiles quickest; 1, 2 and 3 optimise
+    /// Optimisation level: 0 compiles quickest; 1 and 2 choose better code; 3 optimises the input first
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     level: u8,
     /// The language of the input [default: by its extension, else by how it begins]
@@ -151,7 +151,7 @@ pub struct Run {
 impl Common {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.opt_level = if self.level == 0 { OptLevel::O0 } else { OptLevel::O2 };
+        options.opt_level = [OptLevel::O0, OptLevel::O2, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
         options.frame_pointer = self.frame_pointer.is_some_and(|when| when != FramePointer::None);
         (options.trace_phi, options.print_var_locs) = (self.trace_phi, self.print_var_locs);
         (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());

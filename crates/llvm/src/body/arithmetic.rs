@@ -6,22 +6,30 @@ use crate::types::Ty;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
+#[derive(Clone, Copy)]
+pub(super) enum Promise {
+    NoSignedWrap,
+    Exact,
+}
+
 impl Body<'_, '_> {
-    /// Passes the flags after an opcode. Each only permits an optimisation.
+    /// Passes the flags after an opcode, each of which only permits an optimisation. Returns the one that we use.
     #[inline]
-    pub(super) fn skip_flags(&mut self) {
-        let is_flag = |word: &str| {
-            let integer = matches!(
-                word,
-                "nsw" | "nuw" | "inbounds" | "nusw" | "nneg" | "exact" | "disjoint" | "samesign"
-            );
-            (integer
-                || matches!(word, "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc"))
-            .then_some(())
+    pub(super) fn skip_flags(&mut self) -> Option<Promise> {
+        let flag = |word: &str| match word {
+            "nsw" => Some(Some(Promise::NoSignedWrap)),
+            "exact" => Some(Some(Promise::Exact)),
+            "nuw" | "inbounds" | "nusw" | "nneg" | "disjoint" | "samesign" => Some(None),
+            "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc" => Some(None),
+            _ => None,
         };
+        let mut promise = None;
         while !matches!(self.lexer.rest(), [b'i', b'0'..=b'9', ..] | [b'p' | b'%', ..])
-            && self.lexer.try_word(is_flag).is_some()
-        {}
+            && let Some(found) = self.lexer.try_word(flag)
+        {
+            promise = promise.or(found);
+        }
+        promise
     }
 
     /// Any instruction that `statement` does not know itself. `keyword` is at `start`.
@@ -77,8 +85,39 @@ impl Body<'_, '_> {
                 });
             }
         };
-        self.skip_flags();
-        form(self, opcode)
+        let (promise, value) = (self.skip_flags(), form(self, opcode)?);
+        if let (Some(promise), Some(inst)) = (promise, self.func.above(self.at)) {
+            self.use_promise(promise, opcode, inst);
+        }
+        Ok(value)
+    }
+
+    fn use_promise(&mut self, promise: Promise, opcode: Opcode, inst: Inst) {
+        match (promise, opcode) {
+            (Promise::NoSignedWrap, G_ADD | G_SUB | G_MUL | G_SHL) => {
+                self.func.set_flags(inst, InstFlags::NO_SIGNED_WRAP)
+            }
+            // This is how the difference of two pointers comes.
+            (Promise::Exact, G_SDIV) => {
+                let [result, dividend, divisor] = self.func.regs_of(inst);
+                let ty = self.func.ty(result);
+                let Some(divisor @ 1..) = self.func.constant_value(divisor).filter(|_| ty.bits() <= 64)
+                else {
+                    return;
+                };
+                let (shift, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
+                // Newton's iteration, which doubles the number of bits that are right.
+                let inverse = (0..5)
+                    .fold(odd, |guess, _| guess.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(guess))));
+                let mut cursor = self.func.cursor(self.func.before(inst));
+                let (reduced, factor) = (cursor.shift(G_ASHR, dividend, shift), cursor.constant(ty, inverse));
+                match odd {
+                    1 => self.func.replace(inst, COPY, operands![result, reduced]),
+                    _ => self.func.replace(inst, G_MUL, operands![result, reduced, factor]),
+                }
+            }
+            _ => {}
+        }
     }
 
     #[inline]

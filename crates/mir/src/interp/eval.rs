@@ -140,6 +140,11 @@ fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type)
                 results[1].0.push(truth(overflowed));
                 Some(result)
             }
+            _ if func.flags(inst).contains(InstFlags::NO_SIGNED_WRAP)
+                && integer::wraps(opcode, bits, &args) =>
+            {
+                None
+            }
             _ if takes_floats(opcode) => float::apply(opcode, to_bits, bits, &args)?,
             _ => integer::apply(opcode, to_bits, bits, &args)?,
         };

@@ -62,6 +62,20 @@ pub(super) fn with_overflow(opcode: Opcode, bits: u32, a: &BigUint, b: &BigUint)
     (wrap(exact.clone(), bits), saturate(exact.clone(), bits, is_signed) != exact)
 }
 
+/// Whether an operation that may be marked `nsw` overflows as a signed one.
+pub(super) fn wraps(opcode: Opcode, bits: u32, args: &[&BigUint]) -> bool {
+    match (opcode, args) {
+        (G_ADD, [a, b]) => with_overflow(G_SADDO, bits, a, b).1,
+        (G_SUB, [a, b]) => with_overflow(G_SSUBO, bits, a, b).1,
+        (G_MUL, [a, b]) => with_overflow(G_SMULO, bits, a, b).1,
+        (G_SHL, [a, b]) => {
+            let exact = signed(a, bits) << b.to_u32().unwrap_or(bits).min(bits);
+            saturate(exact.clone(), bits, true) != exact
+        }
+        _ => false,
+    }
+}
+
 /// One lane of an operation whose first input has `bits` bits, and whose result has `to`.
 pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Result<Lane> {
     let is_signed = matches!(

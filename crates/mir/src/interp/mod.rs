@@ -4,16 +4,18 @@
 //! dividing by zero and the like are errors. An undefined value (`G_IMPLICIT_DEF`) is an arbitrary pattern.
 //!
 //! This file runs calls and branches; `eval` computes values, with `integer`, `float` and `exact`; `memory`
-//! loads, stores and allocates; `host` is the world outside.
+//! loads, stores and allocates; `host` is the world outside; `fold` lends `eval` to the optimiser.
 
 mod eval;
 mod exact;
 mod float;
+mod fold;
 mod host;
 mod integer;
 mod memory;
 mod value;
 
+pub use fold::fold;
 pub use host::{Host, Sandbox};
 pub use value::Value;
 

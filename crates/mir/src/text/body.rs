@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 /// Hints that LLVM puts before an opcode. Each only permits an optimisation, so dropping it is safe.
 const HINTS: &[&str] = &[
     "nuw",
-    "nsw",
     "nusw",
     "inbounds",
     "exact",
@@ -274,6 +273,7 @@ impl<'a> BodyParser<'a> {
         }
         let mut flags = InstFlags::empty();
         while let Some(flag) = self.scanner.try_word(|word| match word {
+            "nsw" => Some(InstFlags::NO_SIGNED_WRAP),
             "tail" => Some(InstFlags::TAIL),
             "musttail" => Some(InstFlags::MUST_TAIL),
             "delay-slot" => Some(InstFlags::DELAY_SLOT),

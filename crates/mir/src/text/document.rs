@@ -146,7 +146,9 @@ impl Reader<'_> {
                 parse_metadata(self.source, isa, &lines.flatten().collect::<Vec<_>>())?.into();
         }
         for entry in header.list("symbols")? {
-            entry.check_keys(&["name kind linkage visibility dsoLocal alignment section comdat debug"])?;
+            entry.check_keys(&[
+                "name kind linkage visibility dsoLocal inlining copies alignment section comdat debug",
+            ])?;
             let (name, symbols) = (entry.require("name")?, &mut self.module.symbols);
             let kind = entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?;
             let symbol = symbols.declare(name.string()?, kind).map_err(|error| name.locate(0, error))?;
@@ -157,6 +159,11 @@ impl Reader<'_> {
                 .optional("visibility", |node| node.parse_with("a visibility", Visibility::from_name))?;
             (data.linkage, data.visibility) = (linkage.unwrap_or_default(), visibility.unwrap_or_default());
             data.dso_local = entry.flag("dsoLocal")?;
+            let inlining = entry
+                .optional("inlining", |node| node.parse_with("a choice of inlining", Inlining::from_name))?;
+            let copies =
+                entry.optional("copies", |node| node.parse_with("a kind of copies", Copies::from_name))?;
+            (data.inlining, data.copies) = (inlining.unwrap_or_default(), copies.unwrap_or_default());
             data.align = entry.optional("alignment", alignment)?;
             data.section = entry.optional("section", Node::string)?.map(String::from);
             data.comdat = entry.optional("comdat", Node::string)?.map(String::from);

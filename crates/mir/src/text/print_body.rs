@@ -110,6 +110,7 @@ impl Printer<'_> {
         }
         self.out.push_str(if func.num_defs(inst) == 0 { "" } else { " = " });
         for (flag, text) in [
+            (InstFlags::NO_SIGNED_WRAP, "nsw "),
             (InstFlags::TAIL, "tail "),
             (InstFlags::MUST_TAIL, "musttail "),
             (InstFlags::DELAY_SLOT, "delay-slot "),
