@@ -3,7 +3,7 @@
 use crate::compiler::Columns;
 use crate::{OptLevel, Options, PassView, VariableLocations};
 use mirlin_legalize::Rules;
-use mirlin_mir::{Error, Function, Inst, Properties, Reg, Result, SymbolTable, text, verify};
+use mirlin_mir::{Error, Function, Inst, Properties, Reg, Result, SymbolTable, edit, text, verify};
 use mirlin_regalloc::Allocator;
 use mirlin_target::{Context, Target};
 use std::io::Write;
@@ -50,7 +50,7 @@ pub(crate) static PASSES: &[Pass] = {
     &[
         // Its work is done by the time that there is a function. It has a row so that it has a name and a time.
         Pass { name: "irtranslator",       level: O0, needs: NONE,      gives: NONE,      done: NONE,     run: |_, _, _| Ok(()) },
-        Pass { name: "phi-synthesis",      level: O0, needs: NONE,      gives: SSA,       done: SSA,      run: |f, _, w| legalize::synthesize_phis(f).map(|phis| w.phis = phis) },
+        Pass { name: "phi-synthesis",      level: O0, needs: NONE,      gives: SSA,       done: SSA,      run: |f, _, w| edit::synthesize_phis(f).map(|phis| w.phis = phis) },
         Pass { name: "stack-maps",         level: O0, needs: SSA,       gives: NONE,      done: LEGALIZED.union(SELECTED), run: |f, _, _| legalize::spill_references(f) },
         Pass { name: "assignment-tracking", level: O0, needs: SSA,      gives: NONE,      done: NONE,     run: |f, cx, _| mirlin_debug::track_assignments(f, &cx.symbols.nodes) },
         Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: |f, cx, w| legalize::legalize(f, cx, w.rules) },

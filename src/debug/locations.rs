@@ -74,7 +74,7 @@ impl Module {
             .ok_or_else(|| Error::new(format!("no function '{function}' has debug information")))?
             .clone();
         if !func.properties.contains(Properties::SSA) {
-            mirlin_legalize::synthesize_phis(&mut func)?;
+            mirlin_mir::edit::synthesize_phis(&mut func)?;
         }
         mirlin_debug::track_assignments(&mut func, &symbols.nodes)?;
         Ok(VariableLocations::new(&func, symbols))

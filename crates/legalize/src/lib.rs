@@ -6,7 +6,6 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `phis` | The pass before the sweep, for a function that has edge copies |
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
@@ -37,7 +36,6 @@ mod memory;
 mod mips;
 mod narrow;
 mod packed;
-mod phis;
 mod quad;
 mod references;
 mod rules;
@@ -54,7 +52,6 @@ mod x86_64;
 mod x87;
 
 pub use combine::combine;
-pub use phis::synthesize_phis;
 pub use references::spill_references;
 pub use rules::Rules;
 pub use sweep::legalize;

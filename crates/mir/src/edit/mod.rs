@@ -1,4 +1,8 @@
-//! Edits to control flow that several passes need.
+//! Edits to control flow that several passes need. `phis` turns edge copies into SSA form.
+
+mod phis;
+
+pub use phis::synthesize_phis;
 
 use crate::analysis::Cfg;
 use crate::*;

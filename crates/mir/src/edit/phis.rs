@@ -1,9 +1,9 @@
 //! From edge copies to SSA form.
 
+use crate::analysis::{Dominators, Origin, Variables};
+use crate::op::*;
+use crate::*;
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::{Dominators, Origin, Variables};
-use mirlin_mir::op::*;
-use mirlin_mir::*;
 use rustc_hash::FxHashMap;
 
 /// Needs a verified function. Gives one in SSA form, and lists each PHI that it made with its variable.
