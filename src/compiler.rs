@@ -2,6 +2,7 @@
 
 mod jobs;
 mod view;
+mod whole;
 
 pub(crate) use view::Columns;
 pub use view::PassView;
@@ -80,7 +81,8 @@ impl Compiler {
         if self.pipeline.stops_early {
             return Err(Error::new("code cannot be run if the pipeline stops early"));
         }
-        self.image(target, &Input::Module(module), Placement::Jit)
+        let optimised = self.optimise(target, &Input::Module(module), Placement::Jit)?;
+        self.image(target, &Input::Module(optimised.as_ref().unwrap_or(module)), Placement::Jit)
     }
 
     fn emit(&mut self, target: &'static Target, input: &Input<'_>, format: Format) -> Result<Vec<u8>> {
@@ -88,6 +90,8 @@ impl Compiler {
             RelocationModel::Pic => Placement::Pic,
             RelocationModel::Static => Placement::Static,
         };
+        let optimised = self.optimise(target, input, placement)?;
+        let input = &optimised.as_ref().map_or(*input, Input::Module);
         match if self.pipeline.stops_early { Format::Mir } else { format } {
             Format::Object => {
                 let image = self.image(target, input, placement)?;
@@ -139,20 +143,46 @@ impl Compiler {
         placement: Placement,
         output: impl FnMut(&Function, &mir::SymbolTable) -> Result<()> + Send,
     ) -> Result<()> {
-        self.workspace.take_if(|(arch, _)| *arch != target.arch);
-        let (_, workspace) = self.workspace.get_or_insert_with(|| (target.arch, Workspace::new(target)));
-        let cx = Context {
-            target,
-            symbols: &input.module().symbols,
-            placement,
-            optimize: self.options.opt_level != OptLevel::O0,
-            force_long_branches: self.options.force_mips_long_branch,
-            verify: self.options.verify,
-        };
+        let cx = self.context(target, input, placement);
+        let workspace = workspace_for(&mut self.workspace, target);
         jobs::Jobs::new(input, &cx, &self.pipeline, output).run(
             self.options.threads,
             workspace,
             &mut self.timings,
         )
     }
+
+    /// What the optimiser makes of the module, if it runs.
+    fn optimise(
+        &mut self,
+        target: &'static Target,
+        input: &Input<'_>,
+        placement: Placement,
+    ) -> Result<Option<mir::Module>> {
+        let (cx, workspace) =
+            (self.context(target, input, placement), workspace_for(&mut self.workspace, target));
+        let run = || whole::optimise(input, &cx, &self.pipeline, workspace, &mut self.timings);
+        self.pipeline.optimises().then(run).transpose()
+    }
+
+    fn context<'a>(
+        &self,
+        target: &'static Target,
+        input: &'a Input<'_>,
+        placement: Placement,
+    ) -> Context<'a> {
+        Context {
+            target,
+            symbols: &input.module().symbols,
+            placement,
+            optimize: self.options.opt_level != OptLevel::O0,
+            force_long_branches: self.options.force_mips_long_branch,
+            verify: self.options.verify,
+        }
+    }
+}
+
+fn workspace_for<'a>(kept: &'a mut Option<(Arch, Workspace)>, target: &'static Target) -> &'a mut Workspace {
+    kept.take_if(|(arch, _)| *arch != target.arch);
+    &mut kept.get_or_insert_with(|| (target.arch, Workspace::new(target))).1
 }

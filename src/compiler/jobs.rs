@@ -15,6 +15,7 @@ const MAX_THREADS: usize = 256;
 const STACK_SIZE: usize = 8 << 20;
 
 /// Where functions come from.
+#[derive(Clone, Copy)]
 pub(super) enum Input<'a> {
     Module(&'a Module),
     Reader(&'a Reader<'a>),

@@ -180,7 +180,6 @@ impl<'a> TopLevel<'a> {
         }
         let result = self.types.parse(&mut lexer)?;
         let mut supported = passing.push_params(result, &self.types, &mut signature.results);
-        let is_defined = data.defined;
         let symbol = self.declare(&lexer.global_name()?, data)?;
 
         let mut params = Vec::new();
@@ -224,7 +223,7 @@ impl<'a> TopLevel<'a> {
         let data = &mut self.globals.module.symbols[symbol];
         (data.returns_twice, data.inlining) = (effects.returns_twice, effects.inlining.unwrap_or_default());
         self.globals.signatures.insert(symbol, supported.map(|()| signature));
-        Ok(is_defined.then_some(Definition {
+        Ok(has_body.then_some(Definition {
             symbol,
             start,
             body: lexer.pos,
@@ -304,7 +303,9 @@ impl<'a> TopLevel<'a> {
         let SymbolData { align, section, .. } = &mut module.symbols[symbol];
         align.get_or_insert(self.types.preferred_align(ty, section.is_some()));
         match (linkage, module.symbols[symbol].name.as_str()) {
-            ("appending", "llvm.used" | "llvm.compiler.used") => {}
+            ("appending", "llvm.used" | "llvm.compiler.used") => {
+                data.addresses.iter().for_each(|address| module.symbols[address.symbol].is_used = true)
+            }
             ("appending", name @ ("llvm.global_ctors" | "llvm.global_dtors")) => {
                 let at_exit = name == "llvm.global_dtors";
                 let (entry, stride) = self.types.member(ty, 1)?;

@@ -23,13 +23,14 @@ mod lexer;
 mod types;
 
 use mirlin_mir::text::Embedded;
-use mirlin_mir::{Function, Isa, Module, Result, Source};
+use mirlin_mir::{EntityRef, Function, Isa, Module, Result, Source};
 
 /// Reads the module at the top of a `.mir` file, from `start`. The MIR replaces its function bodies.
 pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Result<Embedded> {
     let (globals, _, definitions) = globals::read(source, start, isa)?;
+    let defined: Vec<_> = globals.module.symbols.iter().map(|(_, data)| data.defined).collect();
     let mut embedded = Embedded { module: globals.module, functions: Default::default() };
-    for definition in definitions {
+    for definition in definitions.into_iter().filter(|definition| defined[definition.symbol.index()]) {
         let mut func = Function::new(isa, definition.symbol);
         // Only `G_VASTART` needs the signature, so one that we cannot represent is not yet a fault.
         func.signature = globals.signatures[&func.symbol].clone().ok();
@@ -48,6 +49,8 @@ pub struct Reader<'a> {
     globals: globals::Globals<'a>,
     types: types::Types<'a>,
     definitions: Vec<globals::Definition<'a>>,
+    /// The bodies that are `available_externally`.
+    borrowed: Vec<globals::Definition<'a>>,
 }
 
 /// What one thread keeps from one body to the next.
@@ -59,7 +62,9 @@ pub struct Scratch<'a> {
 impl<'a> Reader<'a> {
     pub fn new(source: Source<'a>, isa: &'static Isa) -> Result<Reader<'a>> {
         let (globals, types, definitions) = globals::read(source, 0, isa)?;
-        Ok(Reader { source, globals, types, definitions })
+        let (definitions, borrowed) =
+            definitions.into_iter().partition(|definition| globals.module.symbols[definition.symbol].defined);
+        Ok(Reader { source, globals, types, definitions, borrowed })
     }
 
     /// The symbols and data. Its list of functions is empty.
@@ -85,14 +90,31 @@ impl<'a> Reader<'a> {
         body::translate(self.source, &self.globals, types, locals, &self.definitions[index], func)
     }
 
-    /// Reads all the functions into the module.
-    pub fn into_module(mut self) -> Result<Module> {
-        let mut scratch = self.scratch();
-        for index in 0..self.definitions.len() {
-            let mut func = Function::new(self.module().isa, self.definitions[index].symbol);
-            self.translate(index, &mut scratch, &mut func)?;
-            self.globals.module.functions.push(func);
-        }
-        Ok(self.globals.module)
+    fn read_each(&self, definitions: &[globals::Definition<'a>]) -> impl Iterator<Item = Result<Function>> {
+        let Scratch { mut types, mut locals } = self.scratch();
+        definitions.iter().map(move |definition| {
+            let mut func = Function::new(self.module().isa, definition.symbol);
+            body::translate(self.source, &self.globals, &mut types, &mut locals, definition, &mut func)
+                .map(|()| func)
+        })
+    }
+
+    /// The module with all its functions.
+    pub fn read_all(&self) -> Result<Module> {
+        Ok(Module {
+            functions: self.read_each(&self.definitions).collect::<Result<_>>()?,
+            ..self.module().clone()
+        })
+    }
+
+    pub fn into_module(self) -> Result<Module> {
+        let functions = self.read_each(&self.definitions).collect::<Result<_>>()?;
+        Ok(Module { functions, ..self.globals.module })
+    }
+
+    /// The bodies that the file gives for functions of other modules. They serve only for inlining, so one that is
+    /// not supported is left out, and its function is called.
+    pub fn read_borrowed(&self) -> Vec<Function> {
+        self.read_each(&self.borrowed).flatten().collect()
     }
 }

@@ -89,6 +89,8 @@ pub struct SymbolData {
     pub returns_twice: bool,
     pub inlining: Inlining,
     pub copies: Copies,
+    /// It must stay though nothing in the module names it.
+    pub is_used: bool,
     /// This module has a definition.
     pub defined: bool,
     /// A power of two, in bytes, if the front end chose one.

@@ -234,9 +234,12 @@ impl Body<'_, '_> {
                 let distance = self.resize(G_SEXT, distance, word);
                 self.binary(G_PTR_ADD, table, distance)
             }
+            ("expect", &[value, likely]) => {
+                self.expected = self.func.constant_value(likely).map(|likely| (value, likely));
+                value
+            }
             (
-                "expect"
-                | "expect.with.probability"
+                "expect.with.probability"
                 | "threadlocal.address"
                 | "launder.invariant.group"
                 | "strip.invariant.group"

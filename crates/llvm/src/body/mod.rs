@@ -36,6 +36,8 @@ struct Body<'s, 'a> {
     handlers: exceptions::Handlers,
     /// The targets that a branch rarely takes.
     unlikely: Vec<Block>,
+    /// What the last `llvm.expect` said of a value.
+    expected: Option<(Reg, i64)>,
 }
 
 impl Emit for Body<'_, '_> {
@@ -77,6 +79,7 @@ pub(crate) fn translate<'a>(
         pending: Vec::new(),
         handlers: Default::default(),
         unlikely: Vec::new(),
+        expected: None,
     };
     let translated = body.blocks().and_then(|()| verify(body.func, &globals.module.symbols));
     translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
@@ -225,6 +228,7 @@ impl<'a> Body<'_, 'a> {
         }
         let target = self.target()?;
         self.inst(G_BR, operands![target]);
+        self.expected.take().into_iter().for_each(|(value, likely)| self.expect(value, likely));
         Ok(())
     }
 

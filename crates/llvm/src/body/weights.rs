@@ -3,7 +3,7 @@
 use super::Body;
 use crate::lexer::Lexer;
 use mirlin_mir::analysis::Cfg;
-use mirlin_mir::{Block, Node};
+use mirlin_mir::{Block, IntPredicate, Node, Reg, op};
 
 /// An edge is unlikely if another weighs this many times as much.
 const RARITY: u64 = 100;
@@ -24,6 +24,23 @@ impl Body<'_, '_> {
             let rare = edges.iter().filter(|&&(target, weight)| target != likely && weight * RARITY < most);
             self.unlikely.extend(rare.map(|edge| edge.0));
         }
+    }
+
+    /// Takes in what `llvm.expect` said, if the branch that was just read tests that value.
+    pub(super) fn expect(&mut self, value: Reg, likely: i64) {
+        let func = &*self.func;
+        let terminators: Vec<_> = func.terminators(self.at.block).collect();
+        let [test, jump] = terminators[..] else { return };
+        let condition = func.reg(test, 0);
+        let is_taken = match func.def_with(condition, op::G_ICMP).map(|compare| func.icmp(compare)) {
+            _ if condition == value => Some(likely != 0),
+            Some((predicate, a, b)) if a == value && predicate.is_equality() => {
+                func.constant_value(b).map(|bound| (bound == likely) == (predicate == IntPredicate::Eq))
+            }
+            _ => None,
+        };
+        self.unlikely
+            .extend(is_taken.and_then(|is_taken| func.branch_target(if is_taken { jump } else { test })));
     }
 
     pub(super) fn mark_cold_blocks(&mut self) {

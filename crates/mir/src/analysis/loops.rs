@@ -9,6 +9,8 @@ pub struct Loops {
     depths: SecondaryMap<Block, u32>,
     /// That of the innermost loop around each block.
     headers: SecondaryMap<Block, Option<Block>>,
+    /// For a header: that of the loop around its own.
+    outers: SecondaryMap<Block, Option<Block>>,
     /// For the header of a loop that has no other inside it: the block outside that dominates it.
     approaches: SecondaryMap<Block, Option<Block>>,
 }
@@ -26,6 +28,16 @@ impl Loops {
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.depths[block]
+    }
+
+    /// The header of the innermost loop around a block.
+    pub fn header(&self, block: Block) -> Option<Block> {
+        self.headers[block]
+    }
+
+    /// The header of the loop around the one that `header` begins.
+    pub fn outer(&self, header: Block) -> Option<Block> {
+        self.outers[header]
     }
 
     /// The tight loop that each block is in. A call that is rarely made does not count.
@@ -78,6 +90,7 @@ impl Loops {
             loops.depths[block] = outer.map_or(0, |header| loops.depths[header]) + u32::from(is_header[rank]);
             loops.headers[block] = if is_header[rank] { Some(block) } else { outer };
             if is_header[rank] {
+                loops.outers[block] = outer;
                 let approach = Some(dominators.parent(block));
                 loops.approaches[block] =
                     approach.filter(|&approach| loops.depths[approach] < loops.depths[block]);

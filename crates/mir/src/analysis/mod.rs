@@ -1,5 +1,6 @@
 //! Facts derived from a function. None is stored in it, so none can go stale.
 
+mod bits;
 mod cfg;
 mod cold;
 mod dominators;
@@ -10,6 +11,7 @@ mod loops;
 mod variables;
 mod webs;
 
+pub use bits::possible_bits;
 pub use cfg::Cfg;
 pub use cold::cold_blocks;
 pub use dominators::Dominators;

@@ -1,0 +1,243 @@
+//! What a pointer may point into, and what an instruction may write.
+//!
+//! `G_PTR_ADD` never leads from one object to another. So accesses are apart if they are in different objects, or at
+//! different constant distances from one pointer. A stack object whose address goes nowhere but to such accesses is
+//! out of the reach of calls and of every other pointer.
+
+use crate::code::{uses, with_constant};
+use crate::program::Program;
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::Cfg;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The most constant additions that are seen through.
+const MAX_STEPS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Base {
+    Slot(StackSlot),
+    Symbol(Symbol),
+    Value(Reg),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Object {
+    Slot(StackSlot),
+    /// Data that this module defines.
+    Data(Symbol),
+    /// Anything but this function's frame.
+    Outside,
+    Unknown,
+}
+
+/// Some bytes of memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub object: Object,
+    pub base: Base,
+    pub offset: i64,
+    pub size: Option<u32>,
+}
+
+pub(crate) struct Aliases<'a> {
+    program: &'a Program,
+    objects: SecondaryMap<Reg, Option<Object>>,
+    is_exposed: Vec<bool>,
+}
+
+/// A pointer as a base and a constant.
+pub(crate) fn split(func: &Function, mut pointer: Reg) -> (Base, i64) {
+    let mut offset = 0i64;
+    for _ in 0..MAX_STEPS {
+        let Some((inner, more)) = with_constant(func, pointer, G_PTR_ADD) else { break };
+        (pointer, offset) = (inner, offset.wrapping_add(more));
+    }
+    let (base, more) = match func.def(pointer).map(|def| (func.opcode(def), func.operands(def))) {
+        Some((G_FRAME_INDEX, &[_, Operand::Stack(slot)])) => (Base::Slot(slot), 0),
+        Some((G_GLOBAL_VALUE, &[_, Operand::Symbol(to)])) => (Base::Symbol(to.symbol), to.offset),
+        _ => (Base::Value(pointer), 0),
+    };
+    (base, sign_extend(offset.wrapping_add(more.into()), func.isa.pointer_bits))
+}
+
+/// What a load, store or block move does to memory, unless it is volatile or atomic.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub reads: Option<Reg>,
+    pub writes: Option<Reg>,
+    pub size: Option<u32>,
+}
+
+impl Access {
+    #[inline]
+    pub fn of(func: &Function, inst: Inst) -> Option<Access> {
+        let opcode = func.opcode(inst);
+        if matches!(opcode, G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE) {
+            let (access, pointer) = (func.mem(inst), Some(func.reg(inst, 1)));
+            let (reads, writes) = if opcode == G_STORE { (None, pointer) } else { (pointer, None) };
+            return access.is_plain().then_some(Access { reads, writes, size: Some(access.ty.bytes()) });
+        }
+        let is_plain = |operand: &Operand| !matches!(operand, Operand::Mem(access) if !access.is_plain());
+        (matches!(opcode, G_MEMCPY | G_MEMMOVE | G_MEMSET) && func.operands(inst).iter().all(is_plain)).then(
+            || {
+                let [to, from, size] = func.regs_of(inst);
+                let size = func.constant_value(size).filter(|size| (0..1 << 30).contains(size));
+                Access {
+                    reads: (opcode != G_MEMSET).then_some(from),
+                    writes: Some(to),
+                    size: size.map(|size| size as u32),
+                }
+            },
+        )
+    }
+}
+
+/// The inputs of `inst` whose values may be kept or passed on, rather than only accessed.
+pub(crate) fn handed_on(func: &Function, inst: Inst) -> &[Operand] {
+    match (Access::of(func, inst), func.opcode(inst)) {
+        (Some(_), G_STORE) => &func.inputs(inst)[..1],
+        (Some(_), _) => &[],
+        _ if func.is_record(inst) => &[],
+        _ => func.inputs(inst),
+    }
+}
+
+/// Whether an instruction may touch memory in a way that its operands do not show.
+#[inline]
+fn is_opaque(func: &Function, inst: Inst) -> bool {
+    let is_branch = func.is(inst, Traits::TERMINATOR) && !func.is(inst, Traits::EFFECT | Traits::CALL);
+    func.has_effect(inst) && !is_branch && func.opcode(inst) != G_PARAMS
+}
+
+impl Place {
+    /// Whether all of `other` is within this.
+    pub fn covers(&self, other: &Place) -> bool {
+        let (Some(size), Some(other_size)) = (self.size, other.size) else { return false };
+        let start = other.offset.wrapping_sub(self.offset);
+        self.base == other.base && (0..=i64::from(size) - i64::from(other_size)).contains(&start)
+    }
+}
+
+impl<'a> Aliases<'a> {
+    pub fn new(func: &Function, cfg: &Cfg, program: &'a Program) -> Aliases<'a> {
+        // After a second return, control has come by a path that the graph lacks.
+        let is_exposed = vec![crate::promote::returns_twice(func); func.frame.objects.len()];
+        let mut aliases =
+            Aliases { program, objects: SecondaryMap::with_capacity(func.regs.len()), is_exposed };
+        let insts = || cfg.order().iter().flat_map(|&block| func.insts(block));
+        let mut has_slots = false;
+        for inst in insts().filter(|&inst| matches!(func.opcode(inst), G_PTR_ADD | COPY | G_FRAME_INDEX)) {
+            let pointer = func.reg(inst, 0);
+            aliases.objects[pointer] = Some(aliases.object(func, pointer));
+            has_slots |= func.opcode(inst) == G_FRAME_INDEX;
+        }
+        for inst in insts().take_while(|_| has_slots) {
+            let keeps_object =
+                |inst: Inst| uses(func, inst).all(|input| func.ty(input) == func.ty(func.reg(inst, 0)));
+            match func.opcode(inst) {
+                G_PTR_ADD | G_FRAME_INDEX | G_ICMP => continue,
+                COPY if keeps_object(inst) => continue,
+                _ => {}
+            }
+            for &operand in handed_on(func, inst) {
+                let known = operand.reg().and_then(|reg| aliases.objects[reg]);
+                if let (Operand::Stack(slot), _) | (_, Some(Object::Slot(slot))) = (operand, known) {
+                    aliases.is_exposed[slot.index()] = true;
+                }
+            }
+        }
+        aliases
+    }
+
+    fn object(&self, func: &Function, mut pointer: Reg) -> Object {
+        loop {
+            if let Some(object) = self.objects[pointer] {
+                return object;
+            }
+            let Some(def) = func.def(pointer) else { return Object::Unknown };
+            match (func.opcode(def), func.operands(def)) {
+                (G_PTR_ADD | COPY, &[_, Operand::Reg(from), ..]) if func.ty(from).is_pointer() => {
+                    pointer = from
+                }
+                (G_FRAME_INDEX, &[_, Operand::Stack(slot)]) => return Object::Slot(slot),
+                (G_GLOBAL_VALUE, &[_, Operand::Symbol(to)]) if self.program.data(to.symbol).is_some() => {
+                    return Object::Data(to.symbol);
+                }
+                (G_GLOBAL_VALUE | G_PARAMS, _) => return Object::Outside,
+                _ => return Object::Unknown,
+            }
+        }
+    }
+
+    pub fn place(&self, func: &Function, pointer: Reg, size: Option<u32>) -> Place {
+        let (base, offset) = split(func, pointer);
+        Place { object: self.object(func, pointer), base, offset, size }
+    }
+
+    /// Whether only the accesses that name it can reach an object.
+    pub fn is_private(&self, object: Object) -> bool {
+        matches!(object, Object::Slot(slot) if !self.is_exposed[slot.index()])
+    }
+
+    pub fn may_overlap(&self, func: &Function, a: &Place, b: &Place) -> bool {
+        if let (true, Some(a_size), Some(b_size)) = (a.base == b.base, a.size, b.size) {
+            let distance = sign_extend(b.offset.wrapping_sub(a.offset), func.isa.pointer_bits);
+            return -i64::from(b_size) < distance && distance < a_size.into();
+        }
+        match (a.object, b.object) {
+            (Object::Unknown, other) | (other, Object::Unknown) => !self.is_private(other),
+            (Object::Outside, Object::Data(_)) | (Object::Data(_), Object::Outside) => true,
+            (a, b) => a == b,
+        }
+    }
+
+    /// Whether an instruction may write any memory that the function can see.
+    #[inline]
+    pub fn writes(&self, func: &Function, inst: Inst) -> bool {
+        is_opaque(func, inst) && !(func.opcode(inst) == G_CALL && self.program.only_reads(func, inst))
+    }
+
+    /// Whether an instruction of which [`Aliases::writes`] holds may change `place`.
+    pub fn may_change(&self, func: &Function, inst: Inst, place: &Place) -> bool {
+        match (place.object, Access::of(func, inst)) {
+            (Object::Data(symbol), _) if self.program.data(symbol).is_some_and(|data| !data.writable) => {
+                false
+            }
+            (_, Some(Access { writes: Some(to), size, .. })) => {
+                self.may_overlap(func, &self.place(func, to, size), place)
+            }
+            _ => !self.is_private(place.object),
+        }
+    }
+
+    pub fn may_read(&self, func: &Function, inst: Inst, place: &Place) -> bool {
+        match Access::of(func, inst) {
+            Some(Access { reads, size, .. }) => {
+                reads.is_some_and(|from| self.may_overlap(func, &self.place(func, from, size), place))
+            }
+            None => is_opaque(func, inst) && !self.is_private(place.object),
+        }
+    }
+
+    pub fn is_aligned(&self, func: &Function, place: &Place, align: u64) -> bool {
+        let known = match place.base {
+            Base::Slot(slot) => Some(func.frame.objects[slot].align),
+            Base::Symbol(symbol) => self.program.symbols()[symbol].align,
+            Base::Value(_) => None,
+        };
+        (known.unwrap_or(1) | place.offset as u64).is_multiple_of(align)
+    }
+
+    /// Whether `place` is certainly there to be read.
+    pub fn exists(&self, func: &Function, place: &Place) -> bool {
+        let extent = match place.base {
+            Base::Slot(slot) => Some(func.frame.objects[slot].size),
+            Base::Symbol(symbol) => self.program.data(symbol).map(|data| data.size),
+            Base::Value(_) => None,
+        };
+        let end =
+            u64::try_from(place.offset).ok().zip(place.size).map(|(start, size)| start + u64::from(size));
+        extent.zip(end).is_some_and(|(extent, end)| end <= extent)
+    }
+}

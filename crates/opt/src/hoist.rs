@@ -1,0 +1,141 @@
+//! Moving what is the same in every round of a loop to before it.
+//!
+//! A value that is hoisted needs a register for the whole loop. So loops that make calls are left alone, and each gives
+//! up only so many values.
+
+use crate::alias::{Access, Aliases};
+use crate::code::{cannot_fault, cost, graph, one_way, uses};
+use crate::loops::{self, Loop};
+use crate::program::Program;
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::{Cfg, Dominators, Loops, cold_blocks};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The most that is hoisted from one loop, by cost.
+const MAX_HOISTED: u32 = 16;
+/// A loop with more writes than this keeps its loads.
+const MAX_WRITES: usize = 64;
+
+/// What a loop does, with those inside it.
+#[derive(Clone, Default)]
+struct Effects {
+    writes: Vec<Inst>,
+    /// It has a call that is not rare.
+    calls: bool,
+    /// It has something that may never pass control on.
+    may_stop: bool,
+}
+
+pub fn hoist_invariants(func: &mut Function, program: &mut Program) -> Result<bool> {
+    let mut cfg = graph(func);
+    let mut loops = Loops::new(&cfg);
+    let mut found = loops::find(func, &cfg, &loops);
+    if found.is_empty() {
+        return Ok(false);
+    }
+    if add_preheaders(func, &found) {
+        cfg = Cfg::new(func);
+        loops = Loops::new(&cfg);
+        found = loops::find(func, &cfg, &loops);
+    }
+    let (aliases, dominators, cold) =
+        (Aliases::new(func, &cfg, program), Dominators::new(&cfg), cold_blocks(func, &cfg, &loops));
+    let effects = survey(func, &cfg, &loops, &aliases, &cold);
+
+    let mut changed = false;
+    for found in found.iter().rev().filter(|found| !effects[found.header].calls) {
+        let (effects, at, mut spent) = (&effects[found.header], func.before_terminators(found.entries[0]), 0);
+        let mut is_certain = !effects.may_stop;
+        for &block in found.blocks.iter().filter(|&&block| !cold[block] || block == found.header) {
+            is_certain &= block == found.header;
+            for inst in func.insts(block).collect::<Vec<_>>() {
+                let is_outside = |reg: Reg| {
+                    func.def(reg).is_some_and(|def| !dominators.dominates(found.header, func.block_of(def)))
+                };
+                let can_move = || match (func.opcode(inst), Access::of(func, inst)) {
+                    // The selector joins a comparison to the branch in its block.
+                    (G_ICMP | G_FCMP | G_IMPLICIT_DEF, _) => false,
+                    (_, Some(Access { reads: Some(from), writes: None, size })) => {
+                        let place = aliases.place(func, from, size);
+                        (is_certain
+                            || aliases.exists(func, &place)
+                                && aliases.is_aligned(func, &place, func.mem(inst).align()))
+                            && effects.writes.len() <= MAX_WRITES
+                            && !effects.writes.iter().any(|&write| aliases.may_change(func, write, &place))
+                    }
+                    _ => cannot_fault(func, inst),
+                };
+                if spent < MAX_HOISTED && uses(func, inst).all(is_outside) && can_move() {
+                    spent += cost(func, inst);
+                    func.move_to(inst, at);
+                    func.set_loc(inst, at.loc);
+                    changed = true;
+                }
+            }
+        }
+    }
+    Ok(changed)
+}
+
+/// By header.
+fn survey(
+    func: &Function,
+    cfg: &Cfg,
+    loops: &Loops,
+    aliases: &Aliases<'_>,
+    cold: &SecondaryMap<Block, bool>,
+) -> SecondaryMap<Block, Effects> {
+    let mut effects = SecondaryMap::<Block, Effects>::new();
+    for (block, header) in cfg.order().iter().rev().filter_map(|&block| Some((block, loops.header(block)?))) {
+        let own = &mut effects[header];
+        for inst in
+            func.insts(block).filter(|&inst| func.has_effect(inst) && !func.is(inst, Traits::TERMINATOR))
+        {
+            own.writes.extend(aliases.writes(func, inst).then_some(inst));
+            own.calls |= func.opcode(inst) == G_CALL && (!cold[block] || cold[header]);
+            own.may_stop |= block == header && Access::of(func, inst).is_none();
+        }
+        own.writes.truncate(MAX_WRITES + 1);
+        if let Some(outer) = loops.outer(header).filter(|_| block == header) {
+            let inner = own.clone();
+            effects[outer].writes.extend(inner.writes);
+            effects[outer].calls |= inner.calls && (!cold[header] || cold[outer]);
+        }
+    }
+    effects
+}
+
+/// Gives each loop one way in, from a block that leads nowhere else.
+fn add_preheaders(func: &mut Function, found: &[Loop]) -> bool {
+    let mut added = Vec::new();
+    for Loop { header, entries, .. } in found {
+        if entries.len() == 1 && one_way(func, entries[0]).is_some() {
+            continue;
+        }
+        let (at, ways) = (Position::end_of(func.new_block()), rustc_hash::FxHashSet::from_iter(entries));
+        for phi in func.phis(*header).collect::<Vec<_>>() {
+            let (outer, mut inner): (Vec<_>, Vec<_>) =
+                func.phi_inputs(phi).partition(|input| ways.contains(&input.1));
+            let list = |inputs: &[(Reg, Block)]| {
+                inputs.iter().flat_map(|&(value, from)| [value.into(), from.into()]).collect::<Vec<Operand>>()
+            };
+            let result = func.reg(phi, 0);
+            let first = if let [(only, _)] = outer[..] {
+                only
+            } else {
+                func.insert_value(at, G_PHI, func.ty(result), &list(&outer)).1
+            };
+            inner.push((first, at.block));
+            func.replace(phi, G_PHI, &[operands![result], &list(&inner)[..]].concat());
+        }
+        func.insert(at, G_BR, operands![*header]);
+        entries.iter().for_each(|&from| {
+            edit::retarget(func, from, |next| if next == *header { at.block } else { next })
+        });
+        added.push((entries[entries.len() - 1], at.block));
+    }
+    let any = !added.is_empty();
+    edit::place_after(func, added);
+    any
+}

@@ -1,0 +1,49 @@
+//! Naive generic MIR in, better generic MIR out. This is what `-O3` adds.
+//!
+//! A [`Program`] hands out a module's functions, callees first. Each goes through the passes here, and is then there
+//! to be inlined. A pass needs and gives SSA form, says whether it changed anything, and decides nothing by debug
+//! records. Its cost is linear in the function: every search has a budget.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `program` | The order of functions, what is known of each, and which symbols stay |
+//! | `promote/` | Stack objects to registers, field by field |
+//! | `simplify/` | Constants, algebra, value numbering, and loads of what is known |
+//! | `inline`, `copy` | Choosing calls, and copying one body into another |
+//! | `dead`, `stores` | Removing instructions that nothing needs, and stores that nothing reads |
+//! | `flow`, `selects` | Merging and bypassing blocks; small branches to selects |
+//! | `threading`, `loops`, `duplicate` | Copying blocks, to decide a branch early or to reshape a loop |
+//! | `hoist` | Moving invariants out of loops |
+//! | `alias` | What a pointer may point into, and what an instruction may write |
+//! | `records` | Keeping debug records true |
+//! | `code` | Small questions that several passes ask of instructions |
+
+mod alias;
+mod code;
+mod copy;
+mod dead;
+mod duplicate;
+mod flow;
+mod hoist;
+mod inline;
+mod loops;
+mod program;
+mod promote;
+mod records;
+mod selects;
+mod simplify;
+mod stores;
+mod threading;
+
+pub use code::is_portable;
+pub use dead::remove_dead_code;
+pub use flow::simplify_flow;
+pub use hoist::hoist_invariants;
+pub use inline::inline_calls;
+pub use loops::{rotate_loops, unroll_loops};
+pub use program::{Keep, Program};
+pub use promote::promote_slots;
+pub use selects::form_selects;
+pub use simplify::simplify;
+pub use stores::remove_dead_stores;
+pub use threading::thread_jumps;

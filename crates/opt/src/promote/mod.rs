@@ -1,0 +1,225 @@
+//! Stack objects to registers.
+//!
+//! An object qualifies if every use of its address is an access at a constant offset. `slices` cuts it wherever an access
+//! begins or ends. Here each slice becomes a variable, each access becomes copies, and PHI synthesis does the rest.
+
+mod slices;
+
+use crate::alias::Access;
+use crate::code::graph;
+use crate::program::Program;
+use crate::records::{self, Home};
+use mirlin_mir::analysis::Dominators;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use rustc_hash::FxHashSet;
+use slices::{Slice, Survey};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Whether control can come back to a call that has returned, as after `longjmp`.
+pub(crate) fn returns_twice(func: &Function) -> bool {
+    func.frame.exposes_returns_twice
+        || !func.frame.objects.is_empty() && func.all_insts().any(|inst| func.opcode(inst) == G_SETJMP)
+}
+
+struct Promoter<'a> {
+    func: &'a mut Function,
+    at: Position,
+    dominators: Dominators<'a>,
+    survey: &'a Survey,
+    /// By slice.
+    variables: Vec<Variable>,
+}
+
+struct Variable {
+    reg: Reg,
+    first_write: Option<Block>,
+    /// Whether a read may come before any write.
+    may_be_unset: bool,
+}
+
+impl Emit for Promoter<'_> {
+    fn func(&mut self) -> &mut Function {
+        self.func
+    }
+
+    fn position(&self) -> Position {
+        self.at
+    }
+}
+
+pub fn promote_slots(func: &mut Function, program: &mut Program) -> Result<bool> {
+    if func.frame.objects.is_empty() || returns_twice(func) {
+        return Ok(false);
+    }
+    let cfg = graph(func);
+    let Some(survey) = Survey::new(func, &cfg) else { return Ok(false) };
+    let variable =
+        |slice: &Slice| Variable { reg: func.new_reg(slice.ty), first_write: None, may_be_unset: false };
+    let variables = survey.slices.iter().map(variable).collect();
+    let at = Position::end_of(func.layout[0]);
+    let mut promoter = Promoter { func, at, dominators: Dominators::new(&cfg), survey: &survey, variables };
+    promoter.describe(program);
+    survey.accesses.iter().for_each(|&(inst, access)| promoter.rewrite(inst, access));
+
+    let Promoter { func, variables, .. } = promoter;
+    let first = func.insts(at.block).find(|&inst| func.opcode(inst) != G_PARAMS);
+    let mut start = func.cursor(Position { before: first, ..at });
+    for variable in variables.iter().filter(|variable| variable.may_be_unset) {
+        let ty = start.ty(variable.reg);
+        let nothing = start.value(G_IMPLICIT_DEF, ty, &[]);
+        start.inst(COPY, operands![variable.reg, nothing]);
+    }
+    survey.addresses.iter().for_each(|&inst| func.erase(inst));
+    edit::synthesize_phis(func).map(|_| true)
+}
+
+impl Promoter<'_> {
+    /// Makes the records of the variables that lived in the objects name the slices instead.
+    fn describe(&mut self, program: &Program) {
+        let (nodes, mut seen) = (&program.symbols().nodes, FxHashSet::default());
+        for &record in &self.survey.records {
+            let Some((slot, home)) =
+                Home::of(self.func, nodes, record, |address| self.survey.locate(address))
+            else {
+                continue;
+            };
+            for index in self.survey.slices_in(slot, &(0..i64::MAX)) {
+                let bytes = &self.survey.slices[index].bytes;
+                if home.holds(bytes) && seen.insert((home.key(self.func, nodes), index)) {
+                    home.describe(
+                        self.func,
+                        self.func.before(record),
+                        DBG_VARIABLE,
+                        bytes,
+                        operands![self.variables[index].reg],
+                    );
+                }
+            }
+            records::lose_home(self.func, record);
+        }
+    }
+
+    fn rewrite(&mut self, inst: Inst, access: Access) {
+        let [from, to] = [access.reads, access.writes].map(|pointer| self.survey.locate(pointer?));
+        let (Some(size), true) = (access.size.map(i64::from), from.or(to).is_some()) else { return };
+        self.at = self.func.before(inst);
+        match (self.func.opcode(inst), from, to) {
+            (G_STORE, _, Some((slot, offset))) => {
+                let (mut value, stored) = (self.func.reg(inst, 0), self.func.mem(inst).ty);
+                if self.ty(value).is_scalar() {
+                    value = self.resize(G_TRUNC, value, Type::scalar(stored.bits()));
+                    value = self.resize(G_ZEXT, value, Type::scalar(8 * stored.bytes()));
+                }
+                self.write(slot, offset..offset + size, value);
+            }
+            (opcode @ (G_LOAD | G_ZEXTLOAD | G_SEXTLOAD), Some((slot, offset)), _) => {
+                let (result, stored) = (self.func.reg(inst, 0), self.func.mem(inst).ty);
+                let ty = self.ty(result);
+                let whole = if ty.is_scalar() { Type::scalar(8 * stored.bytes()) } else { ty };
+                let mut value = self.read(slot, offset..offset + size, whole);
+                if ty.is_scalar() {
+                    value = self.resize(G_TRUNC, value, Type::scalar(stored.bits()));
+                    value = self.resize(if opcode == G_SEXTLOAD { G_SEXT } else { G_ZEXT }, value, ty);
+                }
+                return self.func.replace(inst, COPY, operands![result, value]);
+            }
+            _ => self.move_block(inst, [from, to], size),
+        }
+        self.func.erase(inst);
+    }
+
+    /// A copy or a fill, slice by slice. All is read before anything is written, since the two may overlap.
+    fn move_block(&mut self, inst: Inst, [from, to]: [Option<(StackSlot, i64)>; 2], size: i64) {
+        let Some((slot, start)) = to.or(from) else { return };
+        let ([target, source], operands) = (self.func.regs_of(inst), self.func.operands(inst));
+        let (Operand::Mem(store), load) = (operands[4], self.func.mem(inst)) else { return };
+        let (store, load) =
+            (MemAccess::store(Type::S8, store.align()), MemAccess::load(Type::S8, load.align()));
+        let mut values = Vec::new();
+        for Slice { bytes, ty } in &self.survey.slices[self.survey.slices_in(slot, &(start..start + size))] {
+            let part = bytes.start - start..bytes.end - start;
+            let value = match from {
+                Some((slot, offset)) => {
+                    let variable = self.read(slot, offset + part.start..offset + part.end, *ty);
+                    self.unary(COPY, variable)
+                }
+                None if self.func.opcode(inst) == G_MEMSET => self.repeat_byte(source, *ty),
+                None => self.load_part(*ty, source, part.start as u64, load),
+            };
+            values.push((part, value));
+        }
+        for (part, value) in values {
+            match to {
+                Some((slot, offset)) => self.write(slot, offset + part.start..offset + part.end, value),
+                None => self.store_part(value, target, part.start as u64, store),
+            }
+        }
+    }
+
+    fn repeat_byte(&mut self, byte: Reg, ty: Type) -> Reg {
+        let scalar = Type::scalar(ty.bits());
+        let (byte, ones) =
+            (self.resize(G_ZEXT, byte, scalar), self.wide_constant(scalar, |_| u64::MAX / 0xff));
+        let bits = self.binary(G_MUL, byte, ones);
+        self.reinterpret(bits, ty)
+    }
+
+    /// The number of the lowest bit that `part` has in a value that fills `whole`.
+    fn lowest_bit(&self, whole: &Range<i64>, part: &Range<i64>) -> u32 {
+        8 * (if self.func.isa.big_endian { whole.end - part.end } else { part.start - whole.start }) as u32
+    }
+
+    /// Whether `slices` are the lanes of `ty`.
+    fn are_lanes(&self, slices: &Range<usize>, ty: Type) -> bool {
+        ty.is_vector()
+            && self.survey.slices[slices.clone()].iter().all(|slice| slice.ty.bits() == ty.element().bits())
+    }
+
+    fn read(&mut self, slot: StackSlot, bytes: Range<i64>, ty: Type) -> Reg {
+        let (slices, mut parts) = (self.survey.slices_in(slot, &bytes), SmallVec::<[Reg; 4]>::new());
+        for index in slices.clone() {
+            let variable = &mut self.variables[index];
+            variable.may_be_unset |=
+                variable.first_write.is_none_or(|home| !self.dominators.dominates(home, self.at.block));
+            parts.push(variable.reg);
+        }
+        if let [only] = parts[..] {
+            return self.reinterpret(only, ty);
+        }
+        if self.are_lanes(&slices, ty) {
+            let lanes: Vec<Operand> =
+                parts.iter().map(|&part| self.reinterpret(part, ty.element()).into()).collect();
+            return self.value(G_BUILD_VECTOR, ty, &lanes);
+        }
+        let mut sum = self.constant(Type::scalar(ty.bits()), 0);
+        for (part, index) in parts.into_iter().zip(slices) {
+            let bits = self.as_scalar(part);
+            let wide = self.resize(G_ZEXT, bits, Type::scalar(ty.bits()));
+            let placed = self.shift(G_SHL, wide, self.lowest_bit(&bytes, &self.survey.slices[index].bytes));
+            sum = self.binary(G_OR, sum, placed);
+        }
+        self.reinterpret(sum, ty)
+    }
+
+    fn write(&mut self, slot: StackSlot, bytes: Range<i64>, value: Reg) {
+        let (slices, ty) = (self.survey.slices_in(slot, &bytes), self.ty(value));
+        for (lane, index) in (0..).zip(slices.clone()) {
+            let slice = &self.survey.slices[index];
+            let part = if slices.len() == 1 {
+                value
+            } else if self.are_lanes(&slices, ty) {
+                let lane = self.constant(Type::S32, lane);
+                self.value(G_EXTRACT_VECTOR_ELT, ty.element(), operands![value, lane])
+            } else {
+                let bits = self.as_scalar(value);
+                let lowered = self.shift(G_LSHR, bits, self.lowest_bit(&bytes, &slice.bytes));
+                self.resize(G_TRUNC, lowered, Type::scalar(slice.ty.bits()))
+            };
+            let part = self.reinterpret(part, slice.ty);
+            self.variables[index].first_write.get_or_insert(self.at.block);
+            self.inst(COPY, operands![self.variables[index].reg, part]);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Removing the stores that nothing reads: to a stack object that is never read, or is about to go, or to bytes that the
+//! same block writes again.
+
+use crate::alias::{Access, Aliases, Object, Place};
+use crate::code::graph;
+use crate::program::Program;
+use crate::records::Residents;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The most later stores that one is compared with.
+const MAX_PENDING: usize = 16;
+
+pub fn remove_dead_stores(func: &mut Function, program: &mut Program) -> Result<bool> {
+    let cfg = graph(func);
+    let aliases = Aliases::new(func, &cfg, program);
+    let mut is_read = vec![false; func.frame.objects.len()];
+    for from in func.all_insts().filter_map(|inst| Access::of(func, inst)?.reads) {
+        if let Object::Slot(slot) = aliases.place(func, from, None).object {
+            is_read[slot.index()] = true;
+        }
+    }
+
+    let (mut dead, mut overwritten) = (Vec::new(), Vec::<Place>::new());
+    for &block in cfg.order() {
+        // Until something reads memory. An aggregate result is read as the function returns.
+        let mut is_leaving = func.last(block).is_some_and(|last| func.opcode(last) == G_RETURN)
+            && func.signature.as_ref().is_some_and(|signature| !signature.has_aggregates());
+        overwritten.clear();
+        for inst in func.insts_backward(block).filter(|&inst| !func.is(inst, Traits::TERMINATOR)) {
+            let access = Access::of(func, inst);
+            if let Some(Access { writes: Some(to), size, .. }) = access {
+                let place = aliases.place(func, to, size);
+                let is_unread = |slot: StackSlot| {
+                    is_leaving || aliases.is_private(place.object) && !is_read[slot.index()]
+                };
+                if matches!(place.object, Object::Slot(slot) if is_unread(slot))
+                    || overwritten.iter().any(|later| later.covers(&place))
+                {
+                    dead.push((inst, place));
+                    continue;
+                }
+                overwritten.drain(..usize::from(overwritten.len() == MAX_PENDING));
+                overwritten.push(place);
+            }
+            if access.map_or(func.has_effect(inst), |access| access.reads.is_some()) {
+                overwritten.retain(|place| !aliases.may_read(func, inst, place));
+                is_leaving = false;
+            }
+        }
+    }
+    if dead.is_empty() {
+        return Ok(false);
+    }
+    let mut residents = Residents::new(func, &program.symbols().nodes);
+    for (store, place) in dead {
+        if let Object::Slot(slot) = place.object {
+            residents.outdate(func, store, slot, &place);
+        }
+        func.erase(store);
+    }
+    Ok(true)
+}

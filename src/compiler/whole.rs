@@ -1,0 +1,28 @@
+//! The part of `-O3` that needs the whole module at once.
+
+use super::jobs::Input;
+use crate::pipeline::{Pipeline, Timings, Workspace};
+use mirlin_mir::{Module, Result};
+use mirlin_opt::{Keep, Program};
+use mirlin_target::{Context, Placement};
+
+/// Takes each function that is needed through the optimiser, callees first. Returns what is then left of the module.
+pub(super) fn optimise(
+    input: &Input<'_>,
+    cx: &Context<'_>,
+    pipeline: &Pipeline,
+    workspace: &mut Workspace,
+    timings: &mut Timings,
+) -> Result<Module> {
+    let (module, borrowed) = timings.measure(Timings::READING, || match input {
+        Input::Module(module) => Ok(((*module).clone(), Vec::new())),
+        Input::Reader(reader) => Ok((reader.read_all()?, reader.read_borrowed())),
+    })?;
+    let keep = if cx.placement == Placement::Jit { Keep::ForJit } else { Keep::ForLinker };
+    let mut program = timings.measure(Timings::ORDERING, || Program::new(module, borrowed, keep));
+    while let Some(mut func) = program.take_next() {
+        pipeline.optimise(&mut func, &mut program, cx, workspace, timings)?;
+        timings.measure(Timings::ORDERING, || program.finish(func));
+    }
+    Ok(timings.measure(Timings::ORDERING, || program.into_module()))
+}
