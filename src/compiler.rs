@@ -8,7 +8,7 @@ pub(crate) use view::Columns;
 pub use view::PassView;
 
 use crate::module::Language;
-use crate::pipeline::{self, PASSES, Pipeline, Timings, Workspace};
+use crate::pipeline::{self, Pipeline, Timings, Workspace};
 use crate::{Module, OptLevel, Options, RelocationModel, Text};
 use jobs::Input;
 use mirlin_emit::{Assembly, Image, SectionOptions, write_elf};
@@ -49,9 +49,9 @@ impl Compiler {
         })
     }
 
-    /// The names of the passes, in order.
+    /// The names of the passes, in the order in which they first run.
     pub fn passes() -> impl Iterator<Item = &'static str> {
-        PASSES.iter().map(|pass| pass.name)
+        pipeline::names()
     }
 
     /// The time spent so far in each pass, and on `output`. Empty unless [`Options::time_passes`] is set.
@@ -71,7 +71,7 @@ impl Compiler {
             let module = self.timings.measure(Timings::READING, || Module::parse(text))?;
             return self.compile(&module, format);
         }
-        let target = text.prepare()?.0;
+        let target = text.target()?.0;
         let reader = self.timings.measure(Timings::READING, || Reader::new(text.source, target.isa))?;
         self.emit(target, &Input::Reader(&reader), format)
     }

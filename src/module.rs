@@ -100,8 +100,8 @@ impl<'a> Text<'a> {
         Text { target: Some(target), ..self }
     }
 
-    /// Checks what holds for text in any language, and chooses the target.
-    pub(crate) fn prepare(&self) -> Result<Target> {
+    /// The target that the text is for. Fails if that is unknown, or if the text is too large or has bare carriage returns.
+    pub fn target(&self) -> Result<Target> {
         let source = self.source;
         if source.text.len() > Text::MAX_SIZE {
             return Err(
@@ -244,7 +244,7 @@ impl Module {
 
     /// Reads a module from text.
     pub fn parse(text: &Text<'_>) -> Result<Module> {
-        let target = text.prepare()?;
+        let target = text.target()?;
         let inner = match text.language {
             Language::Llvm => mirlin_llvm::Reader::new(text.source, target.0.isa)?.into_module()?,
             Language::Mir => {

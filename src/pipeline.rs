@@ -197,12 +197,18 @@ pub(crate) struct Pipeline {
     shown: Vec<String>,
 }
 
+/// Each pass once, in the order of its first row.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    let is_first = |&row: &usize| PASSES[..row].iter().all(|earlier| earlier.name != PASSES[row].name);
+    (0..PASSES.len()).filter(is_first).map(|row| PASSES[row].name)
+}
+
 /// The row of `PASS` or `PASS,N`.
 fn find(point: &str) -> Result<usize> {
     let (name, instance) = point.split_once(',').unwrap_or((point, "1"));
     let rows: Vec<_> = (0..PASSES.len()).filter(|&row| PASSES[row].name == name).collect();
     if rows.is_empty() {
-        let known: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+        let known: Vec<_> = names().collect();
         return Err(Error::new(format!("unknown pass '{name}'; the passes are: {}", known.join(", "))));
     }
     // As in LLVM's pass manager, 0 is another way to write 1.

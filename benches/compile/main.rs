@@ -1,4 +1,4 @@
-//! Real programs from IR text to object, and the speed of their code, beside llc-22. `docs/performance.md` gives the
+//! Real programs from IR text to object, and the speed of their code, beside LLVM. `docs/performance.md` gives the
 //! method. An argument chooses the parts whose titles have it in them.
 
 mod count;
@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 use support::measure::{least, pinned};
 use support::programs::{LIBRARIES, LUA, Program, SQLITE};
-use support::{AARCH64, LEVELS, MIPSEL, MIRLIN, Machine, X86_64, attempt, run, scratch};
+use support::{AARCH64, ALL_LEVELS, MIPSEL, MIRLIN, Machine, X86_64, attempt, run, scratch};
 
 const COMPILATIONS: usize = 3;
 const EXECUTIONS: usize = 15;
@@ -65,10 +65,12 @@ fn measure(program: &Program, machine: &Machine, level: &str, debug: bool) -> Ra
     let (ir, folder) =
         (if debug { program.debug_ir(machine, level) } else { program.ir(machine, level) }, scratch());
     let [our_object, their_object] = ["ours.o", "theirs.o"].map(|name| folder.path().join(name));
-    let commands = [(MIRLIN, &our_object), ("llc-22", &their_object)]
-        .map(|(compiler, object)| machine.compile(pinned(compiler), level, &ir, object));
+    let commands = [
+        machine.compile(pinned(MIRLIN), level, &ir, &our_object),
+        machine.by_llvm(pinned, level, &ir, &their_object),
+    ];
     let [ours, theirs] = least(COMPILATIONS, &commands);
-    let runs = !debug && (machine.is_host() || level == "-O2");
+    let runs = !debug && (machine.is_host() || level != "-O0");
     let ratios = Ratios {
         name: program.name,
         speed: theirs.seconds / ours.seconds,
@@ -103,7 +105,7 @@ fn summary(name: &'static str, rows: &[Ratios], of_costs: fn(&[f64]) -> f64) -> 
 fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> Vec<Ratios> {
     let work = if machine.is_host() { "Run time" } else { "Instructions run" };
     println!(
-        "| Program | mirlin | llc-22 | Compile speed | Peak memory | Code size | {work} |\n|---|---|---|---|---|---|---|"
+        "| Program | mirlin | LLVM | Compile speed | Peak memory | Code size | {work} |\n|---|---|---|---|---|---|---|"
     );
     let rows: Vec<_> = programs.iter().map(|program| measure(program, machine, level, debug)).collect();
     print_row(
@@ -139,14 +141,14 @@ fn main() {
     let (programs, mut plotted): (Vec<_>, _) =
         ([&LUA, &SQLITE].into_iter().chain(LIBRARIES).collect(), Vec::new());
     for (machine, level) in
-        [&X86_64, &AARCH64, &MIPSEL].into_iter().flat_map(|machine| LEVELS.map(|level| (machine, level)))
+        [&X86_64, &AARCH64, &MIPSEL].into_iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)))
     {
         if begins(format!("{} {level}", machine.triple)) {
             let rows = table(&programs, machine, level, false);
             plotted.extend(machine.is_host().then_some((level, rows)));
         }
     }
-    for level in LEVELS {
+    for level in ALL_LEVELS {
         if begins(format!("With debug information, {level}")) {
             table(&programs[..3], &X86_64, level, true);
         }
@@ -154,7 +156,7 @@ fn main() {
             threads_and_passes(level);
         }
     }
-    if plotted.len() == LEVELS.len() {
+    if plotted.len() == ALL_LEVELS.len() {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
         std::fs::write(&path, plot::draw(&plotted)).expect("the folder can be written");
         println!("\nThe plot is in {}.", path.display());

@@ -2,9 +2,9 @@
 
 use crate::Ratios;
 
-const COLOURS: [&str; 2] = ["#8ab4d8", "#1f5c8b"];
+const COLOURS: [&str; 3] = ["#8ab4d8", "#1f5c8b", "#d9922e"];
 const WIDTH: f64 = 250.0;
-const ROW: usize = 30;
+const ROW: usize = 42;
 
 /// Bars from `left`, one for each program and level. A line marks llc's figure, which is 1.
 fn panel(title: &str, left: f64, levels: &[(&str, Vec<Ratios>)], figure: fn(&Ratios) -> f64) -> String {
@@ -42,7 +42,7 @@ pub fn draw(levels: &[(&str, Vec<Ratios>)]) -> String {
         row.work.expect("the host runs every program")
     });
     let legend =
-        levels.iter().map(|level| level.0).zip(COLOURS).chain([("llc-22 at the same level", "#c33")]);
+        levels.iter().map(|level| level.0).zip(COLOURS).chain([("LLVM 22 on the same input", "#c33")]);
     for ((name, colour), x) in legend.zip((80..).step_by(60)) {
         out += &format!("<text x='{x}' y='{bottom}'><tspan fill='{colour}'>■</tspan> {name}</text>\n");
     }

@@ -6,7 +6,7 @@ mod shapes;
 mod support;
 
 use support::measure::{least, pinned};
-use support::{LEVELS, MIRLIN, scratch};
+use support::{ALL_LEVELS, MIRLIN, scratch};
 
 const RUNS: usize = 7;
 
@@ -21,7 +21,7 @@ fn main() -> mirlin::Result<()> {
             std::fs::write(&path, write(size)).expect("the folder can be written");
             path
         });
-        for level in LEVELS {
+        for level in ALL_LEVELS {
             let commands = inputs.each_ref().map(|input| {
                 let mut command = pinned(MIRLIN);
                 command.args([level, "-filetype=obj"]).arg(input);

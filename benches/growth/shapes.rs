@@ -3,7 +3,7 @@
 /// A name, a size that takes far longer than starting the command does, and the text for a size.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
-pub const SHAPES: [Shape; 7] = [
+pub const SHAPES: [Shape; 12] = [
     ("One block", 10_000, block),
     ("A chain of diamonds", 2_000, diamonds),
     ("A switch", 3_000, switch),
@@ -11,6 +11,11 @@ pub const SHAPES: [Shape; 7] = [
     ("Live values", 3_000, live_values),
     ("Small functions", 3_000, functions),
     ("Data", 30_000, data),
+    ("Stack slots", 2_000, slots),
+    ("A deep chain of calls", 3_000, |count| calls(count, |at| [at + 1])),
+    ("Calls that double at each level", 2_000, |count| calls(count, |at| [at + 1, at + 1])),
+    ("Recursive calls", 2_000, |count| calls(count, |at| [at + 1, at / 2, at])),
+    ("Many calls in one function", 3_000, many_calls),
 ];
 
 /// The text of `piece` for each number below `count`, and the number after it.
@@ -97,4 +102,38 @@ fn data(count: usize) -> String {
     let objects = each(count, |at, _| format!("@d{at} = global i32 {at}\n"));
     let rows: Vec<_> = (0..count).map(|at| format!("%row {{ i64 {at}, ptr @d{at} }}")).collect();
     format!("%row = type {{ i64, ptr }}\n{objects}@table = constant [{count} x %row] [{}]\n", rows.join(", "))
+}
+
+/// As a front end writes locals: each is set in one arm of a branch, and read after it.
+fn slots(count: usize) -> String {
+    let objects = each(count, |at, _| format!("%s{at} = alloca i64\n"));
+    let steps = each(count, |at, next| {
+        format!(
+            "store i64 %v{at}, ptr %s{at}\n%c{at} = icmp ult i64 %v{at}, {at}\nbr i1 %c{at}, label %yes{at}, label %join{at}\n\
+             yes{at}:\n%y{at} = load volatile i64, ptr %p\nstore i64 %y{at}, ptr %s{at}\nbr label %join{at}\n\
+             join{at}:\n%v{next} = load i64, ptr %s{at}\n"
+        )
+    });
+    function(&format!("{objects}{steps}ret i64 %v{count}"))
+}
+
+/// Private functions that are small enough to inline. Each calls those that `callees` numbers.
+fn calls<const N: usize>(count: usize, callees: fn(usize) -> [usize; N]) -> String {
+    let functions = each(count, |at, _| {
+        let calls = each(N, |step, next| {
+            format!(
+                "%r{step} = call i64 @g{}(i64 %v{step})\n%v{next} = xor i64 %r{step}, %a\n",
+                callees(at)[step]
+            )
+        });
+        format!("define internal i64 @g{at}(i64 %a) {{\n%v0 = add i64 %a, {at}\n{calls}ret i64 %v{N}\n}}\n")
+    });
+    format!("declare i64 @g{count}(i64)\n{functions}{}", function("%r = call i64 @g0(i64 %v0)\nret i64 %r"))
+}
+
+fn many_calls(count: usize) -> String {
+    let callee = "define internal i64 @g(ptr %p, i64 %a) {\n%c = icmp eq i64 %a, 0\nbr i1 %c, label %yes, label %no\n\
+                  yes:\n%l = load i64, ptr %p\nret i64 %l\nno:\n%m = mul i64 %a, 3\nret i64 %m\n}\n";
+    let steps = each(count, |at, next| format!("%v{next} = call i64 @g(ptr %p, i64 %v{at})\n"));
+    format!("{callee}{}", function(&format!("{steps}ret i64 %v{count}")))
 }

@@ -82,11 +82,17 @@ pub fn is_same(a: &Path, b: &Path) -> bool {
     resolve(a).is_ok_and(|a| resolve(b).is_ok_and(|b| a == b))
 }
 
+pub struct Output {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    pub is_executable: bool,
+}
+
 /// Writes each file beside its place, and renames none until all are written.
-pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+pub fn write(files: &[Output]) -> Result<()> {
     let fail = |path: &Path, error| Error::new(format!("{}: cannot be written: {error}", path.display()));
     let staged =
-        files.iter().map(|(path, bytes)| Ok((path, stage(path, bytes).map_err(|error| fail(path, error))?)));
+        files.iter().map(|file| Ok((&file.path, stage(file).map_err(|error| fail(&file.path, error))?)));
     for (path, staged) in staged.collect::<Result<Vec<_>>>()? {
         if let Some((file, place)) = staged {
             file.persist(place).map_err(|error| fail(path, error.error))?;
@@ -96,7 +102,7 @@ pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
 }
 
 /// Returns a temporary file and its place, or nothing if the bytes had to go straight to `path`.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+fn stage(Output { path, bytes, is_executable }: &Output) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     if path == Path::new("-") {
         return io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()).map(|()| None);
     }
@@ -106,7 +112,7 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<(NamedTempFile, PathBuf
     }
     let path = resolve(path)?;
     let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
+        .permissions(Permissions::from_mode(if *is_executable { 0o777 } else { 0o666 }))
         .tempfile_in(path.parent().unwrap_or(&path))?;
     file.write_all(bytes)?;
     Ok(Some((file, path)))

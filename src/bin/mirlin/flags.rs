@@ -2,7 +2,7 @@
 
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, Parser, ValueEnum};
-use mirlin::{OptLevel, Options, PassView, RelocationModel};
+use mirlin::{Linker, OptLevel, Options, PassView, RelocationModel, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -10,6 +10,7 @@ use std::path::PathBuf;
 pub enum FileType {
     Asm,
     Obj,
+    Exe,
     Null,
 }
 
@@ -91,7 +92,7 @@ pub struct Compile {
     /// A .ll, .mir or .clif file, or - for standard input
     #[arg(default_value = "-")]
     pub file: PathBuf,
-    /// Output file, or - for standard output [default: FILE with the extension .s or .o]
+    /// Output file, or - for standard output [default: FILE with the extension .s, .o or .out]
     #[arg(short = 'o', value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// What to write
@@ -102,6 +103,12 @@ pub struct Compile {
     /// What the object may be linked into
     #[arg(long, value_name = "MODEL", default_value = "pic")]
     relocation_model: Model,
+    /// The C compiler driver that links an executable [default: cc, or the target's gcc]
+    #[arg(long, value_name = "PROGRAM")]
+    linker: Option<OsString>,
+    /// One more argument for the linker, such as a library or another file
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, action = ArgAction::Append)]
+    link_arg: Vec<OsString>,
     /// Put each function in a section of its own
     #[arg(long)]
     function_sections: bool,
@@ -175,6 +182,11 @@ impl Compile {
         (options.time_passes, options.force_mips_long_branch) =
             (self.time_passes, self.force_mips_long_branch);
         options
+    }
+
+    pub fn linker(&self, target: Target) -> Linker {
+        let linker = Linker::new(target).relocation_model(self.options().relocation_model);
+        self.link_arg.iter().fold(self.linker.iter().fold(linker, Linker::driver), Linker::arg)
     }
 }
 

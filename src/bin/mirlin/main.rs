@@ -3,7 +3,7 @@
 mod files;
 mod flags;
 
-use files::Input;
+use files::{Input, Output};
 use flags::{Common, Compile, FileType, Language, Run};
 use mirlin::{Compiler, Error, Format, Interpreter, Jit, Module, Result, Target, Text};
 use std::io::Write;
@@ -58,9 +58,16 @@ fn compile(flags: Compile) -> Result<i32> {
     let view = options.view_passes.clone();
     let mut compiler = Compiler::new(options)?;
     let input = Input::read(&flags.file)?;
-    let (format, extension) =
-        if flags.filetype == FileType::Asm { (Format::Assembly, "s") } else { (Format::Object, "o") };
-    let output = compiler.compile_text(&text(&input, &flags.common)?, format)?;
+    let (format, extension) = match flags.filetype {
+        FileType::Asm => (Format::Assembly, "s"),
+        FileType::Exe if !stops => (Format::Object, "out"),
+        _ => (Format::Object, "o"),
+    };
+    let (text, is_executable) = (text(&input, &flags.common)?, extension == "out");
+    let mut bytes = compiler.compile_text(&text, format)?;
+    if is_executable {
+        bytes = flags.linker(text.target()?).link(&[&bytes])?;
+    }
 
     let mut outputs = Vec::new();
     if stops || flags.filetype != FileType::Null {
@@ -71,17 +78,17 @@ fn compile(flags: Compile) -> Result<i32> {
                 files::beside(&flags.file, extension)
             }
         };
-        outputs.push((flags.output.clone().unwrap_or_else(default), output));
+        outputs.push(Output { path: flags.output.clone().unwrap_or_else(default), bytes, is_executable });
     }
     if let Some((page, view)) = flags.view_passes.zip(view) {
         let input = Some(&flags.file).filter(|&file| file != Path::new("-"));
-        if outputs.iter().map(|output| &output.0).chain(input).any(|other| files::is_same(other, &page)) {
+        if outputs.iter().map(|output| &output.path).chain(input).any(|other| files::is_same(other, &page)) {
             return Err(Error::new(format!(
                 "{}: the page would replace the input or the output",
                 page.display()
             )));
         }
-        outputs.push((page, view.to_string().into_bytes()));
+        outputs.push(Output { path: page, bytes: view.to_string().into_bytes(), is_executable: false });
     }
     files::write(&outputs)?;
     let total: Duration = compiler.timings().map(|(_, time)| time).sum();

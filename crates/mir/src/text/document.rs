@@ -147,7 +147,7 @@ impl Reader<'_> {
         }
         for entry in header.list("symbols")? {
             entry.check_keys(&[
-                "name kind linkage visibility dsoLocal inlining copies alignment section comdat debug",
+                "name kind linkage visibility dsoLocal inlining copies used alignment section comdat debug",
             ])?;
             let (name, symbols) = (entry.require("name")?, &mut self.module.symbols);
             let kind = entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?;
@@ -158,7 +158,7 @@ impl Reader<'_> {
             let visibility = entry
                 .optional("visibility", |node| node.parse_with("a visibility", Visibility::from_name))?;
             (data.linkage, data.visibility) = (linkage.unwrap_or_default(), visibility.unwrap_or_default());
-            data.dso_local = entry.flag("dsoLocal")?;
+            (data.dso_local, data.is_used) = (entry.flag("dsoLocal")?, entry.flag("used")?);
             let inlining = entry
                 .optional("inlining", |node| node.parse_with("a choice of inlining", Inlining::from_name))?;
             let copies =

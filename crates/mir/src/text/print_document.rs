@@ -73,6 +73,7 @@ fn symbol_entry(data: &SymbolData) -> String {
         data.dso_local.then(|| "dsoLocal: true".to_owned()),
         (data.inlining != Inlining::Auto).then(|| format!("inlining: {}", data.inlining.name())),
         (data.copies != Copies::MayDiffer).then(|| format!("copies: {}", data.copies.name())),
+        data.is_used.then(|| "used: true".to_owned()),
         data.align.map(|align| format!("alignment: {align}")),
         data.section.as_ref().map(|section| format!("section: {}", scalar(section))),
         data.comdat.as_ref().map(|comdat| format!("comdat: {}", scalar(comdat))),

@@ -1,12 +1,7 @@
-//! Seeded random functions with control flow, calls, memory and more variables than registers give what the
-//! interpreter gives. One that does not is shrunk, and printed. `RANDOM_FUNCTIONS` is how many to try on each target.
+//! Well-defined random functions as MIR text, and making one smaller.
 
-mod support;
+use crate::support::Machine;
 
-use mirlin::*;
-use support::*;
-
-const BATCH: u64 = 100;
 const INTEGERS: [u32; 8] = [1, 8, 16, 24, 32, 32, 64, 128];
 const OPERATIONS: &str =
     "G_ADD G_SUB G_MUL G_AND G_OR G_XOR G_ADD G_XOR G_SMIN G_UMAX G_UMULH G_ROTL G_SADDSAT";
@@ -14,6 +9,7 @@ const PREDICATES: [&str; 6] = ["eq", "ne", "ult", "uge", "slt", "sgt"];
 /// The widths of the parameters of `mix`, which are more than any target has registers for. True marks a float.
 const MIXED: [(u32, bool); 4] = [(8, false), (64, true), (64, false), (32, true)];
 const MIXED_PARAMS: usize = 20;
+const HELPER: &str = "(ptr, i128, i128, i128) -> (i128)";
 
 /// Any of these can be left out, and the function is still well defined.
 #[derive(Clone)]
@@ -21,25 +17,36 @@ enum Statement {
     Plain(String),
     /// Lines that make a condition, its name, and the two arms.
     If(String, String, [Vec<Statement>; 2]),
-    Loop(u32, Vec<Statement>),
+    /// The number of rounds, whether the test is at the top, and a variable that takes the counter.
+    Loop(u32, bool, Option<(usize, u32)>, Vec<Statement>),
     /// Lines that make a number of four bits, its name, and an arm for each of the first values.
     Switch(String, String, Vec<Vec<Statement>>),
 }
 
 #[derive(Clone)]
-struct Function {
+pub struct Function {
     start: String,
     body: Vec<Statement>,
     end: String,
-    inputs: [[u128; 3]; 2],
+    /// A function that only this one calls, and that the optimiser inlines.
+    helper: Option<Box<Function>>,
+    pub inputs: [[u128; 3]; 2],
 }
 
-struct Generator {
+impl Function {
+    pub fn statements(&self) -> usize {
+        self.body.len() + self.helper.as_ref().map_or(0, |helper| helper.statements())
+    }
+}
+
+pub struct Generator {
     random: fastrand::Rng,
     /// The width of each variable. Those of 32 and 64 bits serve as floats too.
     widths: Vec<u32>,
     lines: String,
     temporaries: u32,
+    is_helper: bool,
+    word: u32,
 }
 
 fn mix_signature() -> String {
@@ -54,18 +61,21 @@ fn mix_signature() -> String {
 
 fn document(name: &str, signature: &str, lines: &str) -> String {
     let body: String = lines.lines().map(|line| format!("  {line}\n")).collect();
+    let objects = [0, 1, 2].map(|id| format!("{{ id: {id}, size: 48, alignment: 16 }}")).join(", ");
     format!(
-        "---\nname: {name}\nsignature: '{signature}'\nisSSA: false\nstack: [{{ id: 0, size: 48, alignment: 16 }}]\nbody: |\n  bb.0:\n{body}...\n"
+        "---\nname: {name}\nsignature: '{signature}'\nisSSA: false\nstack: [{objects}]\nbody: |\n  bb.0:\n{body}...\n"
     )
 }
 
 impl Generator {
-    fn new(seed: u64) -> Generator {
+    pub fn new(seed: u64, machine: &Machine) -> Generator {
         Generator {
             random: fastrand::Rng::with_seed(seed),
             widths: Vec::new(),
             lines: String::new(),
             temporaries: 0,
+            is_helper: false,
+            word: machine.target().word().bits(),
         }
     }
 
@@ -105,32 +115,67 @@ impl Generator {
         )
     }
 
+    /// Half the time one of the first few, so that what one statement sets another soon reads.
+    fn variable(&mut self) -> usize {
+        let count = if self.random.bool() { self.widths.len().min(3) } else { self.widths.len() };
+        self.random.usize(..count)
+    }
+
     fn operand(&mut self, bits: u32) -> String {
-        if self.random.u8(..6) == 0 {
-            let value = self.random.i128(..) >> self.random.u32(..128);
+        if self.random.u8(..5) == 0 {
+            let (any, power) = (self.random.i128(..) >> self.random.u32(..128), 1 << self.random.u32(..bits));
+            let value =
+                [any, power, i128::wrapping_sub(power, 1), self.random.i128(-2..4)][self.random.usize(..4)];
             return self.constant(bits, value as u128);
         }
-        let index = self.random.usize(..self.widths.len());
+        let index = self.variable();
         self.resize(&format!("%v{index}"), self.widths[index], bits)
     }
 
     fn condition(&mut self) -> String {
         let (bits, predicate) =
             (self.random.choice(INTEGERS).unwrap(), self.random.choice(PREDICATES).unwrap());
+        if self.random.u8(..3) == 0 {
+            let (index, bound) = (self.variable(), self.random.u128(..3));
+            let bound = self.constant(self.widths[index], bound);
+            return self.scalar(1, format!("G_ICMP intpred({predicate}), %v{index}, {bound}"));
+        }
         let [a, b] = [(); 2].map(|()| self.operand(bits));
         self.scalar(1, format!("G_ICMP intpred({predicate}), {a}, {b}"))
     }
 
-    /// Somewhere in the stack object, with room for 16 bytes.
+    /// Somewhere in a stack object, with room for 16 bytes. Only the first is indexed, so the others can be promoted. A
+    /// helper has the object that it was handed in place of the last.
     fn address(&mut self) -> String {
-        let (base, offset) = (self.emit("p0", "G_FRAME_INDEX %stack.0".into()), self.operand(5));
-        let offset = self.emit("sWORD", format!("G_ZEXT {offset}"));
-        self.emit("p0", format!("G_PTR_ADD {base}, {offset}"))
+        let object = self.random.usize(..3);
+        let offset = if object == 0 && self.random.bool() {
+            let index = self.operand(4);
+            let index = self.scalar(32, format!("G_ZEXT {index}"));
+            let more = self.random.u128(..16);
+            let index = self.with_constant(32, "nsw G_ADD", &index, more);
+            let wide = self.scalar(64, format!("G_SEXT {index}"));
+            self.resize(&wide, 64, self.word)
+        } else {
+            let offset = self.random.choice([0, 0, 1, 4, 8, 8, 12, 16, 19, 32]).unwrap();
+            self.constant(self.word, offset)
+        };
+        self.emit("p0", format!("G_PTR_ADD %object{object}, {offset}"))
+    }
+
+    /// A copy or a fill.
+    fn block_move(&mut self) {
+        let size = self.random.choice([1, 3, 4, 8, 12, 16]).unwrap();
+        let (to, size) = (self.address(), self.constant(self.word, size));
+        let line = match self.random.u8(..3) {
+            0 => format!("G_MEMSET {to}, {}, {size}, 0 :: (store (s8))\n", self.operand(8)),
+            _ => format!("G_MEMMOVE {to}, {}, {size}, 0 :: (store (s8)), (load (s8))\n", self.address()),
+        };
+        self.lines += &line;
     }
 
     fn expression(&mut self, bits: u32) -> String {
         let [a, b] = [(); 2].map(|()| self.operand(bits));
-        let instruction = match self.random.u8(..16) {
+        let instruction = match self.random.u8(..20) {
             0 => format!("G_SELECT {}, {a}, {b}", self.condition()),
             1 => {
                 let amount = self.with_constant(bits, "G_AND", &b, (1 << bits.ilog2()) - 1);
@@ -164,6 +209,29 @@ impl Generator {
                 let sum = self.scalar(64, format!("G_SUB {}", results.join(", ")));
                 return self.resize(&sum, 64, bits);
             }
+            11 | 12 => {
+                let value = self.random.u128(..3);
+                return self.constant(bits, value);
+            }
+            13 if !self.is_helper => {
+                let (object, args) = (2 * self.random.u8(..2), [(); 3].map(|()| self.operand(128)));
+                let result = self
+                    .scalar(128, format!("G_CALL @HELPER, {HELPER}, %object{object}, {}", args.join(", ")));
+                return self.resize(&result, 128, bits);
+            }
+            14 | 15 => {
+                let (inner, amount) = (self.expression(bits), self.random.u128(..u128::from(bits)));
+                let opcode = self
+                    .random
+                    .choice(["G_SHL", "G_LSHR", "G_ASHR", "G_AND", "G_ADD", "G_MUL", "G_OR"])
+                    .unwrap();
+                return self.with_constant(bits, opcode, &inner, amount);
+            }
+            16 => {
+                let from = self.random.choice(INTEGERS).unwrap();
+                let value = if from == 1 { self.condition() } else { self.expression(from) };
+                return self.resize(&value, from, bits);
+            }
             10 if bits == 128 => {
                 let [a, b] = [a, b].map(|value| self.emit("<4 x s32>", format!("G_BITCAST {value}")));
                 format!("G_BITCAST {}", self.emit("<4 x s32>", format!("G_MUL {a}, {b}")))
@@ -189,7 +257,15 @@ impl Generator {
                     [(); 2].map(|()| self.statements(depth - 1)),
                 )
             }
-            2 => Statement::Loop(self.random.u32(1..4), self.statements(depth - 1)),
+            2 => {
+                let index = self.variable();
+                let shown = Some((index, self.widths[index])).filter(|shown| shown.1 > 8);
+                Statement::Loop(self.random.u32(1..4), self.random.bool(), shown, self.statements(depth - 1))
+            }
+            6 => {
+                self.block_move();
+                Statement::Plain(std::mem::take(&mut self.lines))
+            }
             3 => {
                 let number = self.operand(4);
                 Statement::Switch(
@@ -207,7 +283,7 @@ impl Generator {
                 )
             }
             _ => {
-                let index = self.random.usize(..self.widths.len());
+                let index = self.variable();
                 let value = self.expression(self.widths[index]);
                 Statement::Plain(std::mem::take(&mut self.lines) + &format!("%v{index} = COPY {value}\n"))
             }
@@ -227,25 +303,48 @@ impl Generator {
         })
     }
 
-    fn function(mut self) -> Function {
-        self.lines +=
-            "%p0:_(s128), %p1:_(s128), %p2:_(s128) = G_PARAMS\n%object:_(p0) = G_FRAME_INDEX %stack.0\n";
-        self.lines += "%all:_(s384) = G_MERGE_VALUES %p0, %p1, %p2\nG_STORE %all, %object :: (store (s384), align 16)\n";
-        for index in 0..self.random.usize(2..36) {
+    pub fn function(mut self) -> Function {
+        let objects = if self.is_helper { 2 } else { 3 };
+        self.lines += if self.is_helper { "%object2:_(p0), " } else { "" };
+        self.lines += "%p0:_(s128), %p1:_(s128), %p2:_(s128) = G_PARAMS\n";
+        for object in 0..objects {
+            self.lines += &format!("%object{object}:_(p0) = G_FRAME_INDEX %stack.{object}\n");
+            for part in 0..3 {
+                let offset = self.constant(self.word, 16 * part);
+                let address = self.emit("p0", format!("G_PTR_ADD %object{object}, {offset}"));
+                self.lines +=
+                    &format!("G_STORE %p{}, {address} :: (store (s128), align 16)\n", (part + object) % 3);
+            }
+        }
+        for index in 0..self.random.usize(2..if self.is_helper { 5 } else { 36 }) {
             let bits = self.random.choice(INTEGERS).unwrap();
             let value = self.resize(&format!("%p{}", index % 3), 128, bits);
             let value = self.with_constant(bits, "G_XOR", &value, 0x9e37_79b9_7f4a_7c15 * index as u128);
             self.lines += &format!("%v{index}:_(s{bits}) = COPY {value}\n");
             self.widths.push(bits);
         }
-        let (start, body) = (std::mem::take(&mut self.lines), self.statements(2));
+        let (start, body) =
+            (std::mem::take(&mut self.lines), self.statements(if self.is_helper { 1 } else { 2 }));
+        let loads = [(); 2].map(|()| {
+            let address = self.address();
+            (self.scalar(128, format!("G_LOAD {address} :: (load (s128), align 1)")), 128)
+        });
+        let helper = || Generator {
+            random: self.random.fork(),
+            widths: Vec::new(),
+            lines: String::new(),
+            is_helper: true,
+            ..self
+        };
+        let helper = (!self.is_helper).then(helper).map(|generator| Box::new(generator.function()));
         let values =
             self.widths.clone().into_iter().enumerate().map(|(index, bits)| (format!("%v{index}"), bits));
-        let sum = self.digest(values);
+        let sum = self.digest(values.chain(loads));
         let result = self.resize(&sum, 64, 128);
         Function {
             start,
             body,
+            helper,
             end: self.lines + &format!("G_RETURN {result}\n"),
             inputs: [(); 2].map(|()| [(); 3].map(|()| self.random.u128(..))),
         }
@@ -277,17 +376,26 @@ fn write(statements: &[Statement], blocks: &mut usize, out: &mut String) {
                 *out += lines;
                 continue;
             }
-            Statement::Loop(count, body) => {
-                *blocks += 2;
-                *out += &format!(
-                    "%count{first}:_(s8) = G_CONSTANT i8 {count}\n%left{first}:_(s8) = COPY %count{first}\nbb.{first}:\n"
+            &Statement::Loop(count, tests_first, shown, ref body) => {
+                *blocks += 3;
+                let [top, inside, after] = [0, 1, 2].map(|step| format!("bb.{}", first + step));
+                let test = format!(
+                    "%count{first}:_(s8) = G_CONSTANT i8 {count}\n%done{first}:_(s1) = G_ICMP intpred(eq), %i{first}, %count{first}\n\
+                     G_BRCOND %done{first}, %{after}\n"
                 );
+                let [before, behind] = if tests_first { [&*test, ""] } else { ["", &*test] };
+                *out += &format!(
+                    "%zero{first}:_(s8) = G_CONSTANT i8 0\n%i{first}:_(s8) = COPY %zero{first}\n{top}:\n{before}{inside}:\n"
+                );
+                if let Some((index, bits)) = shown {
+                    *out += &format!(
+                        "%wide{first}:_(s{bits}) = G_SEXT %i{first}\n%v{index} = COPY %wide{first}\n"
+                    );
+                }
                 write(body, blocks, out);
                 *out += &format!(
-                    "%one{first}:_(s8) = G_CONSTANT i8 1\n%more{first}:_(s1) = G_ICMP intpred(ne), %left{first}, %one{first}\n\
-                     %less{first}:_(s8) = G_SUB %left{first}, %one{first}\n%left{first} = COPY %less{first}\n\
-                     G_BRCOND %more{first}, %bb.{first}\nbb.{}:\n",
-                    first + 1
+                    "%one{first}:_(s8) = G_CONSTANT i8 1\n%next{first}:_(s8) = nsw G_ADD %i{first}, %one{first}\n\
+                     %i{first} = COPY %next{first}\n{behind}G_BR %{top}\n{after}:\n"
                 );
                 continue;
             }
@@ -312,34 +420,24 @@ fn write(statements: &[Statement], blocks: &mut usize, out: &mut String) {
     }
 }
 
-fn text(functions: &[Function], machine: &Machine) -> String {
-    let documents = functions.iter().enumerate().map(|(index, function)| {
+pub fn text(functions: &[Function], machine: &Machine) -> String {
+    let lines = |function: &Function| {
         let mut lines = function.start.clone();
         write(&function.body, &mut 0, &mut lines);
-        document(&format!("f{index}"), "(i128, i128, i128) -> (i128)", &(lines + &function.end))
+        lines + &function.end
+    };
+    let documents = functions.iter().enumerate().flat_map(|(index, function)| {
+        let own = lines(function).replace("HELPER", &format!("h{index}"));
+        let helper =
+            function.helper.iter().map(move |helper| document(&format!("h{index}"), HELPER, &lines(helper)));
+        helper.chain([document(&format!("f{index}"), "(i128, i128, i128) -> (i128)", &own)])
     });
+    let helpers: Vec<_> = (0..functions.len())
+        .map(|index| format!("{{ name: h{index}, kind: function, linkage: internal, inlining: always }}"))
+        .collect();
     documents
-        .chain([Generator::new(0).mix()])
-        .collect::<String>()
-        .replace("WORD", &machine.target().word().bits().to_string())
-}
-
-/// The first of `functions` that gives another result than the interpreter, or crashes.
-fn first_wrong(functions: &[Function], machine: &Machine, level: OptLevel) -> Option<usize> {
-    let module = suite::module(machine, &text(functions, machine), functions.len());
-    let (mut interpreter, mut cases) = (Interpreter::new(&module).unwrap(), Vec::new());
-    for (index, function) in functions.iter().enumerate() {
-        for [a, b, c] in function.inputs {
-            let result = interpreter.call(&format!("f{index}"), &[a, b, c]).unwrap()[0];
-            cases.push([index as u128, a, b, c, result.expect("no result is poison")]);
-        }
-    }
-    let results = suite::in_object(machine, &module, level, &cases);
-    cases
-        .iter()
-        .enumerate()
-        .find(|&(at, case)| results.get(at) != Some(&case[4]))
-        .map(|(_, case)| case[0] as usize)
+        .chain([Generator::new(0, machine).mix()])
+        .fold(format!("symbols: [{}]\n", helpers.join(", ")), |text, document| text + &document)
 }
 
 /// Removes statement number `index`, counting those within others too. Returns false if there are fewer.
@@ -352,65 +450,24 @@ fn remove(statements: &mut Vec<Statement>, index: &mut usize) -> bool {
         *index = rest;
         match &mut statements[at] {
             Statement::Plain(_) => false,
-            Statement::Loop(_, body) => remove(body, index),
+            Statement::Loop(.., body) => remove(body, index),
             Statement::If(_, _, arms) => arms.iter_mut().any(|arm| remove(arm, index)),
             Statement::Switch(_, _, arms) => arms.iter_mut().any(|arm| remove(arm, index)),
         }
     })
 }
 
-fn shrink(mut function: Function, fails: impl Fn(&Function) -> bool) -> Function {
+pub fn shrink(mut function: Function, fails: impl Fn(&Function) -> bool) -> Function {
     let mut index = 0;
     loop {
         let mut smaller = function.clone();
-        match remove(&mut smaller.body, &mut { index }) {
+        let mut left = index;
+        let is_removed = remove(&mut smaller.body, &mut left)
+            || smaller.helper.as_mut().is_some_and(|helper| remove(&mut helper.body, &mut left));
+        match is_removed {
             false => return function,
             true if fails(&smaller) => function = smaller,
             true => index += 1,
         }
     }
-}
-
-/// Batches take the two tiers in turn. Each target has functions of its own.
-fn check(machines: &[Machine], first_seed: u64) {
-    let count = std::env::var("RANDOM_FUNCTIONS").map_or(2 * BATCH, |count| count.parse().unwrap());
-    for (number, machine) in (first_seed..).zip(machines) {
-        for (start, level) in
-            (0..count).step_by(BATCH as usize).zip([OptLevel::O2, OptLevel::O0].into_iter().cycle())
-        {
-            let functions: Vec<_> =
-                (start..start + BATCH).map(|seed| Generator::new(number << 32 | seed).function()).collect();
-            if let Some(index) = first_wrong(&functions, machine, level) {
-                let fails = |function: &Function| {
-                    first_wrong(std::slice::from_ref(function), machine, level).is_some()
-                };
-                let small = shrink(functions[index].clone(), fails);
-                panic!(
-                    "{} {level:?}, inputs {:#x?}:\n{}",
-                    machine.triple,
-                    small.inputs,
-                    text(std::slice::from_ref(&small), machine)
-                );
-            }
-        }
-    }
-}
-
-#[test]
-fn on_the_64_bit_targets() {
-    check(&MACHINES[..2], 0);
-}
-
-#[test]
-fn on_mips() {
-    check(&MACHINES[2..], 2);
-}
-
-#[test]
-fn shrinking_keeps_only_what_fails() {
-    let calls = |function: &Function| text(std::slice::from_ref(function), &X86_64).matches("G_CALL").count();
-    let function =
-        (0..).map(|seed| Generator::new(seed).function()).find(|function| calls(function) > 2).unwrap();
-    let small = shrink(function, |function| calls(function) > 0);
-    assert_eq!((calls(&small), small.body.len()), (1, 1));
 }
