@@ -1,6 +1,6 @@
 //! Compiling into the running process.
 
-use crate::{Compiler, Module, Options};
+use crate::{CodeTables, Compiler, Module, Options};
 use mirlin_jit::Linker;
 use mirlin_mir::{self as mir, Result};
 use mirlin_target::Target;
@@ -105,6 +105,11 @@ impl Jit {
     /// that matches its signature, or `extern "C-unwind" fn` if anything may unwind out of it.
     pub fn address(&self, name: &str) -> Result<*const u8> {
         self.linker.address(name)
+    }
+
+    /// The traps and stack maps of all that is loaded. They follow later loads, lazy functions and frees.
+    pub fn tables(&self) -> CodeTables {
+        CodeTables(self.linker.tools.tables.clone())
     }
 
     /// Runs a module's destructors, forgets its names and gives back its memory. This is refused while another

@@ -26,6 +26,7 @@
 // | `options`, `pipeline` | What to run, and the table of passes |
 // | `compiler`, `jit`, `interpreter` | The three things to do with a module |
 // | `link` | From objects to an executable |
+// | `runtime` | Looking up traps and stack maps |
 // | `bin/mirlin/` | The command |
 
 #![warn(missing_docs)]
@@ -39,6 +40,7 @@ mod link;
 mod module;
 mod options;
 mod pipeline;
+mod runtime;
 
 pub use builder::*;
 pub use compiler::*;
@@ -47,10 +49,11 @@ pub use interpreter::Interpreter;
 pub use jit::*;
 pub use link::Linker;
 pub use mirlin_mir::{
-    Error, FloatPredicate, Inlining, IntPredicate, Linkage, Param, Result, Shape, Signature, Type,
+    Error, FloatPredicate, Inlining, IntPredicate, Linkage, Param, Result, Shape, Signature, Trap, Type,
 };
 pub use module::*;
 pub use options::*;
+pub use runtime::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -227,6 +227,23 @@ impl Data {
     }
 }
 
+/// What a runtime asks of every function of a module.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Settings {
+    reserves_context: bool,
+    stack_maps: bool,
+}
+
+impl Settings {
+    /// After allocation it is too late to set a register aside.
+    pub fn apply(self, func: &mut mir::Function) {
+        if !func.properties.contains(mir::Properties::NO_VREGS) {
+            func.frame.reserves_context |= self.reserves_context;
+            func.frame.stack_maps |= self.stack_maps;
+        }
+    }
+}
+
 /// Functions and data that are compiled together. All that it holds has passed the verifier.
 /// It displays as MIR text.
 #[derive(Clone)]
@@ -234,12 +251,18 @@ pub struct Module {
     pub(crate) target: Target,
     pub(crate) inner: mir::Module,
     pub(crate) stamp: Stamp,
+    settings: Settings,
 }
 
 impl Module {
     /// An empty module.
     pub fn new(target: Target) -> Module {
-        Module { target, inner: mir::Module::new(target.0.isa), stamp: Stamp::new() }
+        Module {
+            target,
+            inner: mir::Module::new(target.0.isa),
+            stamp: Stamp::new(),
+            settings: Settings::default(),
+        }
     }
 
     /// Reads a module from text.
@@ -256,12 +279,29 @@ impl Module {
             #[cfg(feature = "cranelift")]
             Language::Clif => mirlin_clif::parse_module(text.source, target.0.isa)?,
         };
-        Ok(Module { target, inner, stamp: Stamp::new() })
+        Ok(Module { target, inner, stamp: Stamp::new(), settings: Settings::default() })
     }
 
     /// The target that the module is for.
     pub fn target(&self) -> Target {
         self.target
+    }
+
+    /// Keeps one register for the runtime's [context](FunctionBuilder::context) in every function, whether it is defined
+    /// already or later: r15, x21 or `$s7`. No function allocates, saves or restores it.
+    pub fn reserve_context(&mut self) {
+        self.change_settings(Settings { reserves_context: true, ..self.settings });
+    }
+
+    /// Gives every call in every function a stack map, so that a collector can walk the stack and find the
+    /// [references](FunctionBuilder::mark_reference). Each function then has a frame pointer.
+    pub fn enable_stack_maps(&mut self) {
+        self.change_settings(Settings { stack_maps: true, ..self.settings });
+    }
+
+    fn change_settings(&mut self, settings: Settings) {
+        self.settings = settings;
+        self.inner.functions.iter_mut().for_each(|func| settings.apply(func));
     }
 
     fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<SymbolId> {
@@ -306,7 +346,7 @@ impl Module {
     /// Verifies a function's body and adds it. After an error the module is as it was.
     pub fn define_function(&mut self, builder: FunctionBuilder) -> Result<()> {
         self.check_declared(builder.symbol(), &[SymbolKind::Function])?;
-        let mut func = builder.finish(&self.inner)?;
+        let mut func = builder.finish(&self.inner, self.settings)?;
         func.note_returns_twice(&self.inner.symbols);
         self.inner.symbols.define(func.symbol)?;
         self.inner.functions.push(func);

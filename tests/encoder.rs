@@ -32,7 +32,7 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
         "it is ours",
     ),
     (
-        "SET_JUMP LONG_JUMP STACK_PROBE FLD32m FLD64m FLD80m FSTP32m FSTP64m FSTP80m FADDP FSUBP FMULP FDIVP",
+        "SET_JUMP LONG_JUMP STACK_PROBE TRAP_IF_BELOW FLD32m FLD64m FLD80m FSTP32m FSTP64m FSTP80m FADDP FSUBP FMULP FDIVP",
         "it is ours",
     ),
     ("TLSDESC_CALLSEQ", "llc needs a symbol that is thread-local"),

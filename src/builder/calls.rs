@@ -36,10 +36,21 @@ impl FunctionBuilder {
     }
 
     /// Ends the block by returning what `callee` returns, with a jump in place of the call at every level.
-    /// The callee's arguments must need no more stack than this function's own.
+    /// Unless both have the [tail convention](Signature::tail_convention), the callee's arguments must need no more
+    /// stack than this function's own.
     pub fn tail_call(&mut self, callee: &FunctionId, args: &[Value]) {
         let symbol = self.named(callee.symbol);
-        let (call, results) = self.call_operand(symbol, callee.signature.clone(), args);
+        self.jump_to(symbol, &callee.signature, args);
+    }
+
+    /// A [tail call](Self::tail_call) of the function at an address.
+    pub fn tail_call_indirect(&mut self, address: Value, signature: &Signature, args: &[Value]) {
+        let address = self.input(address);
+        self.jump_to(address, signature, args);
+    }
+
+    fn jump_to(&mut self, callee: mir::Operand, signature: &Signature, args: &[Value]) {
+        let (call, results) = self.call_operand(callee, signature.clone(), args);
         self.func.set_flags(call, InstFlags::MUST_TAIL);
         self.ret(&results);
     }

@@ -1,10 +1,12 @@
-//! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions` and `values`
-//! have the other portable instructions, `machine` those that are given operand by operand, and `debug` debug records.
+//! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions`, `runtime` and
+//! `values` have the other portable instructions, `machine` those that are given operand by operand, and `debug` debug
+//! records.
 
 mod calls;
 mod debug;
 mod exceptions;
 mod machine;
+mod runtime;
 mod values;
 
 pub use debug::Assignment;
@@ -12,9 +14,10 @@ pub use exceptions::Clause;
 pub use machine::{
     Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
 };
+pub use runtime::StackLimit;
 pub use values::Access;
 
-use crate::module::Stamp;
+use crate::module::{Settings, Stamp};
 use crate::{FunctionId, SymbolId, Type};
 use mirlin_mir::op::*;
 use mirlin_mir::{self as mir, Error, Function, Inst, Position, Reg, Result, SourceLoc};
@@ -66,6 +69,8 @@ pub struct FunctionBuilder {
     phis: BTreeMap<Reg, Vec<mir::Operand>>,
     /// By block: whether it is in the layout.
     placed: Vec<bool>,
+    /// The blocks that checks go to. They are laid out last.
+    traps: Vec<mir::Block>,
     /// The number of assignment ids given out.
     assignments: u32,
     selectors: mir::exceptions::Selectors,
@@ -97,6 +102,7 @@ impl FunctionBuilder {
             declared,
             phis: BTreeMap::new(),
             placed: vec![true],
+            traps: Vec::new(),
             assignments: 0,
             selectors: Default::default(),
             mistake: None,
@@ -107,7 +113,8 @@ impl FunctionBuilder {
         self.owner.function
     }
 
-    pub(crate) fn finish(mut self, module: &mir::Module) -> Result<Function> {
+    pub(crate) fn finish(mut self, module: &mir::Module, settings: Settings) -> Result<Function> {
+        self.func.layout.append(&mut self.traps);
         for (result, operands) in std::mem::take(&mut self.phis) {
             self.func.def(result).into_iter().for_each(|phi| self.func.replace(phi, G_PHI, &operands));
         }
@@ -118,6 +125,7 @@ impl FunctionBuilder {
         }
         let [set, values] = self.declared;
         self.func.properties = (mir::text::infer_properties(&self.func) - set) | values;
+        settings.apply(&mut self.func);
         match self.mistake {
             Some(Mistake(mut error, maker)) => {
                 if let Some(Owner { function, .. }) = maker {

@@ -10,17 +10,23 @@ use mirlin_mir::{MemAccess, Operand, Slot, Traits, operands};
 pub struct Access {
     align: u64,
     volatile: bool,
+    trap: Option<u8>,
 }
 
 impl Access {
     /// An access whose address is a multiple of `bytes`, which is a power of two.
     pub fn aligned(bytes: u64) -> Access {
-        Access { align: bytes, volatile: false }
+        Access { align: bytes, volatile: false, trap: None }
     }
 
     /// Makes the access happen exactly once, in its place.
     pub fn volatile(self) -> Access {
         Access { volatile: true, ..self }
+    }
+
+    /// Makes a fault of this load or store a trap with `code`. It then happens exactly once, in its place.
+    pub fn trapping(self, code: u8) -> Access {
+        Access { trap: Some(code), ..self }
     }
 }
 
@@ -190,7 +196,7 @@ impl FunctionBuilder {
         if !access.align.is_power_of_two() {
             self.fail(format!("the alignment {} is not a power of two", access.align));
         }
-        MemAccess { volatile: access.volatile, ..make(ty, access.align.max(1)) }.into()
+        MemAccess { volatile: access.volatile, trap: access.trap, ..make(ty, access.align.max(1)) }.into()
     }
 
     /// Reads a `ty` from memory.

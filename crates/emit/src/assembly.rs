@@ -3,6 +3,7 @@
 use crate::debug::{Dwarf, Referent};
 use crate::exceptions::{self, INDIRECT, Item, Mark, RELATIVE, Table};
 use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
+use crate::tables::Record;
 use crate::unwind::{self, Directive, Step};
 use mirlin_mir::*;
 use mirlin_target::{Code, Target};
@@ -170,6 +171,7 @@ impl Assembly {
                 );
             }
         };
+        let mut records = Vec::new();
         unwind::walk(func, target, |step| {
             match step {
                 Step::Block(block) => {
@@ -194,6 +196,10 @@ impl Assembly {
                     code.clear();
                     target.machine.encode(func, inst, &mut code)?;
                     mark(&mut self.text, offsets.insts[inst].clone());
+                    if let Some(record) = Record::of(func, target, inst, code.bytes.len() as u32) {
+                        line!(self, ".Lsite{number}_{}:", records.len());
+                        records.push(record);
+                    }
                     self.text.push('\t');
                     target.machine.write_asm(func, inst, &label, &mut self.text)?;
                     self.text.push('\n');
@@ -214,6 +220,16 @@ impl Assembly {
                 Mark::Return(unwind) => format!(".Lreturn{number}_{}", unwind.index()),
                 Mark::Call(unwind) => format!("(.Lreturn{number}_{}-1)", unwind.index()),
             });
+        }
+        for (index, record) in records.iter().enumerate() {
+            self.enter(record.section(symbol), 4)?;
+            let words: Vec<_> = record.words.iter().map(|&word| (word as i32).to_string()).collect();
+            line!(
+                self,
+                "\t.4byte\t.Lsite{number}_{index}+{}-.\n\t.4byte\t{}",
+                record.distance,
+                words.join(", ")
+            );
         }
         for (constant, bytes) in &func.constants {
             self.enter(self.options.of_tables(symbol), bytes.len() as u64)?;

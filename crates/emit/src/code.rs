@@ -1,5 +1,6 @@
 //! One function as bytes, and where each part of it went.
 
+use crate::tables::Record;
 use crate::unwind::{self, Directive, Step};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
@@ -12,6 +13,8 @@ pub(crate) struct Offsets {
     pub directives: Vec<(u32, Directive)>,
     /// Only for an `UNWIND`, unless the function has debug information. A branch's range takes in its delay slot.
     pub insts: SecondaryMap<Inst, Range<u32>>,
+    /// Each with the start of its instruction.
+    pub records: Vec<(u32, Record)>,
     pub size: u32,
 }
 
@@ -28,6 +31,9 @@ pub(crate) fn encode(func: &Function, target: &Target, code: &mut Code) -> Resul
             Step::EmptySlot => code.bytes.extend(machine.empty_slot()),
             Step::Inst(inst) => {
                 machine.encode(func, inst, code)?;
+                if let Some(record) = Record::of(func, target, inst, code.bytes.len() as u32 - start) {
+                    offsets.records.push((start, record));
+                }
                 if func.debug.is_some() {
                     let slot = if func.is(inst, Traits::DELAYED) { machine.empty_slot().len() } else { 0 };
                     offsets.insts[inst] = start..(code.bytes.len() + slot) as u32;

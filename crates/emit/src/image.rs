@@ -4,6 +4,7 @@ use crate::code;
 use crate::debug::{Dwarf, Referent};
 use crate::exceptions::{self, Item, Mark};
 use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
+use crate::tables::Record;
 use crate::unwind::Frames;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
@@ -121,7 +122,7 @@ impl Image {
                 .add_function(func, symbols, &offsets)?;
         }
         let handling = self.add_exception_table(func, symbol, &offsets)?;
-        let (directives, offsets) = (offsets.directives, offsets.blocks);
+        let code::Offsets { directives, records, blocks: offsets, .. } = offsets;
         for fixup in &code.fixups {
             if let Operand::Block(block) = fixup.target
                 && machine.reach(fixup.kind) != Reach::Absolute
@@ -140,6 +141,9 @@ impl Image {
         let text = self.append(self.options.of_function(symbol), align, &code.bytes, code.bytes.len() as u64);
         self.places[func.symbol] = Some(text);
         self.frames.add(text, &directives, handling);
+        for (start, record) in records {
+            self.add_record(symbol, Place { offset: text.offset + u64::from(start), ..text }, &record);
+        }
         for &block in &func.layout {
             if let Some(label) = func.blocks[block].label {
                 self.places[label] = Some(Place { offset: text.offset + offsets[block], size: 0, ..text });
@@ -183,6 +187,14 @@ impl Image {
         }
         self.code = code;
         Ok(())
+    }
+
+    fn add_record(&mut self, function: &SymbolData, inst: Place, record: &Record) {
+        let in_order = if self.target.isa.big_endian { u32::to_be_bytes } else { u32::to_le_bytes };
+        let bytes: Vec<_> = [0].iter().chain(&record.words).copied().flat_map(in_order).collect();
+        let place = self.append(record.section(function), 4, &bytes, bytes.len() as u64);
+        let addend = inst.offset as i64 + i64::from(record.distance);
+        self.add_reloc(place, 0, self.target.elf.relative[0], RelocTarget::Section(inst.section), addend);
     }
 
     /// A word that holds the address of `symbol`.

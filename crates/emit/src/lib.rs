@@ -7,6 +7,7 @@
 //! | `sections` | Which section each definition goes in |
 //! | `unwind` | The state of the frame along the code, and `.eh_frame` |
 //! | `exceptions` | Each function's part of `.gcc_except_table` |
+//! | `tables` | The tables of traps and of stack maps |
 //! | `debug/` | Where variables are in the finished code, and DWARF |
 //! | `code`, `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
 //! | `elf`, `relocations`, `assembly` | The two output formats |
@@ -26,6 +27,7 @@ mod recorder;
 mod relaxation;
 mod relocations;
 mod sections;
+mod tables;
 mod tails;
 mod unwind;
 
@@ -37,3 +39,4 @@ pub use image::{Image, Place, Reloc, RelocTarget, Section};
 pub use placement::place_blocks;
 pub use relaxation::relax_branches;
 pub use sections::{SectionKind, SectionOptions};
+pub use tables::{STACK_MAP_SECTION, TRAP_SECTION};

@@ -235,10 +235,30 @@ impl Selector<'_> {
                 {
                     return Err(Error::at(inst, "this instruction cannot be selected"));
                 }
+                if let Some(trap) = self.func.trap_of(inst, &self.cx.symbols.nodes) {
+                    self.note_trap(trap);
+                }
                 self.func.erase(inst);
             }
         }
         Ok(())
+    }
+
+    /// Gives `trap` to each of the instructions just emitted that could raise it.
+    fn note_trap(&mut self, trap: Trap) {
+        let raising = if self.func.opcode(self.root) == G_TRAP {
+            Traits::EFFECT
+        } else {
+            Traits::LOADS | Traits::STORES
+        };
+        let mut last = self.root;
+        while let Some(inst) = self.func.prev(last).filter(|&inst| Some(inst) != self.above) {
+            if self.func.is(inst, raising) {
+                let operands = [self.func.operands(inst), &[Operand::Trap(trap)]].concat();
+                self.func.replace(inst, self.func.opcode(inst), &operands);
+            }
+            last = inst;
+        }
     }
 
     /// The operand through which a selected instruction reads `reg`.

@@ -265,12 +265,16 @@ impl Binder<'_> {
                 "the module has constructors or destructors; call Jit::allow_constructors first",
             ));
         }
-        let loaded = placed.link(&self.module.symbols, &self.bindings, linker.tools)?;
+        let loaded = placed.link(&self.module.symbols, &self.bindings, &linker.tools)?;
         let mut functions = Vec::new();
         if let Some(compile) = linker.lazy.clone() {
             let symbols = self.module.into_owned().symbols;
-            let shared =
-                Arc::new(Surroundings { symbols, bindings: self.bindings, compile, tools: linker.tools });
+            let shared = Arc::new(Surroundings {
+                symbols,
+                bindings: self.bindings,
+                compile,
+                tools: linker.tools.clone(),
+            });
             functions.extend(
                 deferred.into_iter().map(|(func, stub)| LazyFunction::new(func, stub, shared.clone())),
             );

@@ -60,7 +60,7 @@ impl LazyFunction {
         let bindings = placed.plan.indirect().map(bind).collect::<Result<_>>()?;
         let address =
             placed.plan.address(module.functions[0].symbol).expect("the image has its one function");
-        *state = State::Compiled { address, _code: placed.link(&module.symbols, &bindings, *tools)? };
+        *state = State::Compiled { address, _code: placed.link(&module.symbols, &bindings, tools)? };
         self.stub.redirect(address);
         Ok(address)
     }

@@ -11,6 +11,7 @@
 //! | `lazy` | Compiling a function on its first call |
 //! | `thread_local` | Each thread's copy of thread-local data |
 //! | `unwind`, `gdb`, `perf` | Telling the unwinder, the debugger and the profiler of new code |
+//! | `tables` | Looking up traps and stack maps |
 //! | `process` | The symbols of this process, and constructors, destructors and `main` in it |
 //! | `host` | This process as the interpreter's world |
 
@@ -30,6 +31,7 @@ mod perf;
 mod process;
 mod rewrite;
 mod stubs;
+mod tables;
 mod thread_local;
 mod unwind;
 
@@ -37,6 +39,7 @@ pub use host::ProcessHost;
 pub use lazy::catch;
 pub use linker::{Linker, ModuleId};
 pub use process::Arguments;
+pub use tables::{Section, Tables};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

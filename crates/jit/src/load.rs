@@ -2,8 +2,8 @@
 //! reached through its own table of addresses, at any distance.
 
 use crate::memory::{Pages, page_size};
-use crate::{gdb, perf, unwind};
-use mirlin_emit::{Image, RelocTarget, Section, SectionKind, write_elf};
+use crate::{Tables, gdb, perf, tables, unwind};
+use mirlin_emit::{Image, RelocTarget, STACK_MAP_SECTION, Section, SectionKind, TRAP_SECTION, write_elf};
 use mirlin_mir::*;
 use mirlin_target::Reach;
 use rustc_hash::FxHashMap;
@@ -16,10 +16,11 @@ const INITIALIZERS: [SectionKind; 2] = [SectionKind::InitArray, SectionKind::Fin
 pub(crate) type Bindings = FxHashMap<Symbol, u64>;
 
 /// Who is told of new code, beside the unwinder.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Tools {
     pub gdb: bool,
     pub perf: bool,
+    pub tables: Tables,
 }
 
 /// An image that has its addresses, and is not yet in memory.
@@ -43,6 +44,7 @@ pub(crate) struct Loaded {
     // The registrations end before the pages go.
     _unwinder: Option<unwind::Registration>,
     _debugger: Option<gdb::Registration>,
+    _tables: Option<tables::Registration>,
     _pages: Pages,
     /// In the order in which they run.
     pub constructors: Vec<u64>,
@@ -134,12 +136,13 @@ impl Placed {
     }
 
     /// Writes the image, protects it, and makes it known.
-    pub fn link(self, symbols: &SymbolTable, bindings: &Bindings, tools: Tools) -> Result<Loaded> {
+    pub fn link(self, symbols: &SymbolTable, bindings: &Bindings, tools: &Tools) -> Result<Loaded> {
         let Placed { mut pages, plan } = self;
         let skipped = plan.base - pages.address();
         let memory = &mut pages.bytes()[skipped as usize..];
         plan.relocate(memory, symbols, bindings)?;
         let [constructors, destructors] = INITIALIZERS.map(|kind| plan.table(memory, kind));
+        let tables = plan.register_tables(memory, &tools.tables)?;
         let [code, constants, data, _] = plan.layout.bounds.map(|bound| bound + skipped);
         pages.protect(code..constants, true)?;
         pages.protect(constants..data, false)?;
@@ -156,6 +159,7 @@ impl Placed {
             // SAFETY: the layout left a terminator, and the pages outlive the registration.
             _unwinder: unwind_table.map(|table| unsafe { unwind::Registration::new(table.address) }),
             _debugger: object.map(gdb::Registration::new),
+            _tables: tables,
             _pages: pages,
             constructors,
             destructors,
@@ -222,6 +226,29 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    fn register_tables(&self, memory: &[u8], tables: &Tables) -> Result<Option<tables::Registration>> {
+        let mut registration = None;
+        for section in self.image.sections.iter().filter(|section| part_of(section).is_some()) {
+            let add = match section.key.name.as_str() {
+                TRAP_SECTION => Tables::add_traps,
+                STACK_MAP_SECTION => Tables::add_stack_maps,
+                _ => continue,
+            };
+            let code = self.base..self.base + self.layout.bounds[1];
+            registration.get_or_insert_with(|| tables::Registration { tables: tables.clone(), code });
+            let bytes = &memory[(section.address - self.base) as usize..][..section.size as usize];
+            add(
+                tables,
+                tables::Section {
+                    bytes,
+                    address: section.address,
+                    big_endian: self.image.target.isa.big_endian,
+                },
+            )?;
+        }
+        Ok(registration)
     }
 
     /// The constructors or the destructors, as a linker orders them: by the priority in their sections' names.

@@ -1,6 +1,6 @@
 //! Structs, unions and arrays by value. Each is a pointer in MIR, and is taken apart or copied around a plain call.
 
-use crate::calls::Exit;
+use crate::calls::{Exit, Site};
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::*;
@@ -81,10 +81,13 @@ impl Legalizer<'_> {
         callee: Operand,
         signature: &Signature,
         args: &[Reg],
-        exit: Exit,
+        site: Site,
     ) -> Regs {
         let classified = self.cx.target.abi.classify(signature);
+        let is_tail = matches!(site.exit, Exit::Tail { .. });
+        let mut handed_on = self.incoming.result_places.clone().into_iter();
         let place = |result: &Passing| match result {
+            Passing::ByReference(_) if is_tail => handed_on.next(),
             Passing::ByReference(whole) => Some(self.memory_for(*whole)),
             _ => None,
         };
@@ -95,7 +98,10 @@ impl Legalizer<'_> {
             .iter()
             .zip(args)
             .for_each(|(passing, &arg)| self.take_apart(passing, arg, &mut plain));
-        let mut results = self.call(callee, &classified.signature, &plain, exit).into_iter();
+        let mut results = self.call(callee, &classified.signature, &plain, site).into_iter();
+        if is_tail {
+            return Regs::new();
+        }
         let result = |(passing, place): (&Passing, Option<Reg>)| {
             place.unwrap_or_else(|| self.put_together(passing, &mut results))
         };

@@ -18,6 +18,13 @@ impl Legalizer<'_> {
     pub fn atomic_by_library(&mut self, inst: Inst) -> bool {
         let (opcode, [first, pointer]) = (self.func.opcode(inst), self.func.regs_of(inst));
         let (ty, stored) = (self.func.ty(first), Type::scalar(self.func.mem(inst).ty.bits()));
+        // A fault in the library would be in no table, so each end of the access is read here first.
+        if let Some(code) = self.func.mem(inst).trap {
+            let probe = MemAccess { trap: Some(code), ..MemAccess::load(Type::S8, 1) };
+            for offset in [0, stored.bytes() - 1] {
+                self.load_part(Type::S8, pointer, offset.into(), probe);
+            }
+        }
         let (size, order) =
             (self.constant(self.word, stored.bytes().into()), self.constant(Type::S32, SEQUENTIAL));
         let align = u64::from(stored.bytes()).min(self.cx.target.abi.stack_align);

@@ -13,7 +13,7 @@ pub(crate) type Operands = SmallVec<[Operand; 12]>;
 pub(crate) struct Call {
     /// A symbol or a virtual register.
     pub callee: Operand,
-    /// The registers of the arguments and results, as implicit operands.
+    /// The registers of the arguments and results, as implicit operands, and any notes.
     pub registers: Operands,
     /// For a variadic call, the number of float registers that carry arguments.
     pub variadic_floats: Option<usize>,
@@ -30,6 +30,13 @@ pub(crate) enum Exit {
     Tail {
         forwards: bool,
     },
+}
+
+/// What the place of a call asks of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub exit: Exit,
+    pub stack_map: Option<Words>,
 }
 
 /// The parts of a calling convention that are instructions.
@@ -57,6 +64,8 @@ pub(crate) struct Incoming {
     /// Where each aggregate goes that is returned in memory.
     pub result_places: Regs,
     pub saved_registers: Option<StackSlot>,
+    /// The parameter from which the stack limit is found.
+    pub limit_base: Option<Reg>,
 }
 
 /// The offset of each result in the memory for those that do not fit registers, and the size of it.
@@ -82,7 +91,11 @@ fn registers(operands: &[Operand]) -> Regs {
 pub(crate) fn ensure_params(func: &mut Function) {
     let entry = func.layout[0];
     let has_params = func.first(entry).is_some_and(|first| func.opcode(first) == G_PARAMS);
-    if !has_params && func.all_insts().any(|inst| matches!(func.opcode(inst), G_RETURN | G_VASTART)) {
+    let needs_them = |inst: Inst| match func.opcode(inst) {
+        G_DYN_STACKALLOC => func.frame.stack_limit.as_ref().is_some_and(|limit| limit.param.is_some()),
+        opcode => matches!(opcode, G_RETURN | G_VASTART),
+    };
+    if !has_params && func.all_insts().any(needs_them) {
         func.insert(func.start_of(entry), G_PARAMS, &[]);
     }
 }
@@ -97,6 +110,8 @@ impl Legalizer<'_> {
                 } else {
                     self.receive_params(&own)
                 };
+                let for_limit = self.func.frame.stack_limit.as_ref().and_then(|limit| limit.param);
+                self.incoming.limit_base = for_limit.map(|index| params[index as usize]);
                 return self.replace_all(inst, &params[..self.func.num_defs(inst)]);
             }
             G_RETURN => match (self.own_signature(), registers(self.func.operands(inst))) {
@@ -118,14 +133,33 @@ impl Legalizer<'_> {
                     Some(unwind) => Exit::Unwinds(unwind),
                     None => self.choose_exit(inst, &signature),
                 };
+                let site = Site { exit, stack_map: self.take_stack_map(inst) };
                 let results = match signature.has_aggregates() {
-                    true => self.call_with_aggregates(callee, &signature, &args, exit),
-                    false => self.call(callee, &signature, &args, exit),
+                    true => self.call_with_aggregates(callee, &signature, &args, site),
+                    false => self.call(callee, &signature, &args, site),
                 };
                 return self.replace_all(inst, &results);
             }
         }
         true
+    }
+
+    /// The stack map of a call, if it has one. A call with no `STACK_MAP` has an empty one if the function has maps.
+    fn take_stack_map(&mut self, call: Inst) -> Option<Words> {
+        let mut slots = Vec::new();
+        if let Some(map) = self.func.prev(call).filter(|&above| self.func.opcode(above) == STACK_MAP) {
+            self.func.erase(map);
+            // It may have been inlined into a function that had none.
+            self.func.frame.stack_maps = true;
+            slots.extend(self.func.operands(map).iter().filter_map(|operand| match operand {
+                Operand::Stack(slot) => Some(slot.index() as u64),
+                _ => None,
+            }));
+            // A collector must not move an object twice.
+            slots.sort_unstable();
+            slots.dedup();
+        }
+        self.func.frame.stack_maps.then(|| self.func.add_words(slots))
     }
 
     pub fn physical(&self, reg: PhysReg, ty: Type) -> PhysReg {
@@ -215,12 +249,12 @@ impl Legalizer<'_> {
     }
 
     /// Puts values in their places, and returns the registers among those as implicit uses.
-    /// Stack arguments go at the stack pointer, or for a tail call over the function's own.
+    /// Stack arguments go at the stack pointer, or for a tail call at the distance `tail` from the function's own.
     fn send<'p>(
         &mut self,
         values: impl Iterator<Item = (Reg, &'p Param)>,
         assignment: &Assignment,
-        tail: bool,
+        tail: Option<i64>,
     ) -> Operands {
         let mut copies = SmallVec::<[(PhysReg, Reg); 8]>::new();
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
@@ -251,9 +285,10 @@ impl Legalizer<'_> {
         copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
     }
 
-    fn argument_address(&mut self, size: u32, offset: u64, tail: bool) -> Reg {
-        if tail {
-            return self.incoming_address(size, offset);
+    fn argument_address(&mut self, size: u32, offset: u64, tail: Option<i64>) -> Reg {
+        if let Some(distance) = tail {
+            let slot = self.func.frame.fixed(size.into(), distance + offset as i64);
+            return self.stack_address(slot);
         }
         let base = self.stack_pointer();
         self.offset(base, offset as i64)
@@ -298,6 +333,15 @@ impl Legalizer<'_> {
             self.incoming.saved_registers = Some(self.save_variadic());
         }
         values.drain(..hidden.iter().len());
+        // No caller in the tail convention realigns the stack.
+        for (value, param) in values.iter_mut().zip(&signature.params).filter(|_| signature.is_tail()) {
+            if let Some((size, align)) =
+                param.copied().filter(|&(_, align)| u64::from(align) > abi.stack_align)
+            {
+                let copy = self.temporary(size.into(), align.into());
+                self.copy_bytes(copy, std::mem::replace(value, copy), size.into(), abi.stack_align);
+            }
+        }
         values
     }
 
@@ -307,7 +351,7 @@ impl Legalizer<'_> {
         match (abi.assign_results(signature), self.incoming.result_address) {
             _ if abi.returns_on_x87(signature) => values.iter().rev().for_each(|&value| self.push_x87(value)),
             (Some(results), _) => {
-                registers = self.send(values.iter().copied().zip(&signature.results), &results, false)
+                registers = self.send(values.iter().copied().zip(&signature.results), &results, None)
             }
             (None, address) => {
                 let address = address.expect("results in memory come with a hidden parameter");
@@ -325,7 +369,8 @@ impl Legalizer<'_> {
         self.rules.convention.emit_return(self, &registers);
     }
 
-    pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], exit: Exit) -> Regs {
+    pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], site: Site) -> Regs {
+        let Site { exit, stack_map } = site;
         let (abi, tail) = (&self.cx.target.abi, matches!(exit, Exit::Tail { .. }));
         let results = abi.assign_results(signature);
         let hidden = self.hidden_param(&results);
@@ -343,23 +388,34 @@ impl Legalizer<'_> {
         let align = signature
             .params
             .iter()
-            .filter(|_| abi.home_area == 0 && !tail)
+            .filter(|_| abi.home_area == 0 && !tail && !signature.is_tail())
             .map(align_of)
             .fold(abi.stack_align, u64::max);
         let stack_size = params.stack_size.max(abi.home_area).next_multiple_of(align);
         if stack_size > Frame::MAX_SIZE {
             self.fail(format!("the arguments are larger than the limit of {} bytes", Frame::MAX_SIZE));
         }
-        let unaligned = (align > abi.stack_align).then(|| {
-            let (saved, nothing) = (self.stack_pointer(), self.constant(self.word, 0));
+        let popped = abi.popped(signature);
+        // Tail calls move the callee's frame, so an unwinder cannot tell this function's stack pointer from it.
+        let may_move = signature.is_tail() && !tail;
+        self.func.frame.keeps_frame_pointer |= may_move;
+        self.func.frame.dynamic |= may_move && popped != 0;
+        let restores = align > abi.stack_align || may_move && matches!(exit, Exit::Unwinds(_));
+        let saved_stack_pointer = restores.then(|| self.stack_pointer());
+        if align > abi.stack_align {
+            let nothing = self.constant(self.word, 0);
             self.grow_stack(nothing, align);
-            saved
-        });
+        }
 
         let args = if tail { self.out_of_harms_way(args, signature) } else { args.into() };
-        self.mark_call_frame(abi.call_frame_setup, stack_size, tail);
+        self.mark_call_frame(abi.call_frame_setup, [stack_size, 0], tail);
         let values = memory.into_iter().chain(args).zip(hidden.iter().chain(&signature.params));
-        let mut registers = self.send(values, &params, tail);
+        // The arguments of a tail call end where the function's own do.
+        let own = || self.func.signature.as_ref().map_or(0, |own| abi.popped(own));
+        let distance = tail.then(|| own() as i64 - popped as i64);
+        let mut registers = self.send(values, &params, distance);
+        registers.extend((tail && popped != 0).then_some(Operand::Pops(popped as u32)));
+        registers.extend(stack_map.filter(|_| !tail).map(Operand::StackMap));
         for piece in results.iter().flat_map(|results| &results.pieces).filter(|_| !tail) {
             if let Location::Reg(reg) = piece.location {
                 registers.push(Operand::ImplicitDef(self.physical(reg, piece.ty)));
@@ -375,14 +431,14 @@ impl Legalizer<'_> {
         }
         self.rules.convention.emit_call(self, Call { callee, registers, variadic_floats, tail });
         self.describe_call(callee);
-        self.mark_call_frame(abi.call_frame_destroy, stack_size, tail);
+        self.mark_call_frame(abi.call_frame_destroy, [stack_size, popped], tail);
 
         if let Exit::Unwinds(_) = exit {
             self.take_exception();
         }
         let in_registers =
             results.filter(|_| !tail).map(|results| self.receive(signature.results.iter(), &results));
-        unaligned.into_iter().for_each(|saved| self.set_stack_pointer(saved));
+        saved_stack_pointer.into_iter().for_each(|saved| self.set_stack_pointer(saved));
         if let Exit::Unwinds(unwind) = exit {
             self.branch_to_pad(unwind);
         }
@@ -402,12 +458,12 @@ impl Legalizer<'_> {
         }
     }
 
-    fn mark_call_frame(&mut self, opcode: Opcode, size: u64, tail: bool) {
+    fn mark_call_frame(&mut self, opcode: Opcode, [size, popped]: [u64; 2], tail: bool) {
         if !tail {
             self.func.insert(
                 self.at,
                 opcode,
-                &operands![size as i64, 0, 0][..self.func.isa.desc(opcode).slots.len()],
+                &operands![size as i64, popped as i64, 0][..self.func.isa.desc(opcode).slots.len()],
             );
         }
     }
@@ -422,7 +478,9 @@ impl Legalizer<'_> {
     ) -> Regs {
         let signature = Signature::new(args.iter().map(|&arg| param(self.func.ty(arg))), result);
         match self.cx.helper(name) {
-            Ok(helper) => self.call(helper.into(), &signature, args, Exit::Returns),
+            Ok(helper) => {
+                self.call(helper.into(), &signature, args, Site { exit: Exit::Returns, stack_map: None })
+            }
             Err(error) => {
                 self.fail(error.message());
                 Regs::new()

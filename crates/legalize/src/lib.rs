@@ -6,6 +6,7 @@
 //!
 //! | File | Job |
 //! |---|---|
+//! | `references` | The pass that keeps a collector's references in the frame across calls |
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |

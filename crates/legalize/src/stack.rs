@@ -1,4 +1,4 @@
-//! Stack memory that the frame's fixed layout cannot give, and the addresses of frames.
+//! Stack memory that the frame's fixed layout cannot give, and the addresses of frames, and the context register.
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
@@ -58,6 +58,48 @@ impl Legalizer<'_> {
         self.replace(inst, address)
     }
 
+    pub fn lower_context(&mut self, inst: Inst) -> bool {
+        if self.func.opcode(inst) == G_SET_CONTEXT {
+            self.inst(COPY, operands![self.cx.target.abi.context, self.func.reg(inst, 0)]);
+            return true;
+        }
+        let context = self.context();
+        self.replace(inst, context)
+    }
+
+    fn context(&mut self) -> Reg {
+        self.raw(COPY, self.func.isa.pointer(), operands![self.cx.target.abi.context])
+    }
+
+    /// If the function has a limit: traps unless the stack pointer may go down from `old` to `new`.
+    fn check_limit(&mut self, old: Reg, new: Reg) {
+        let Some(StackLimit { param, loads, code }) = self.func.frame.stack_limit.clone() else { return };
+        let pointer = self.func.isa.pointer();
+        let base = match (param, self.incoming.limit_base) {
+            (None, _) => self.context(),
+            (Some(_), Some(base)) => self.reinterpret(base, pointer),
+            (Some(_), None) => {
+                self.fail("a stack limit that is found from a parameter needs G_PARAMS");
+                return;
+            }
+        };
+        let limit = loads.into_iter().fold(base, |address, offset| {
+            let address = self.offset(address, offset.into());
+            self.load_part(pointer, address, 0, MemAccess::load(pointer, pointer.bytes().into()))
+        });
+        let limit = self.as_scalar(limit);
+        let (is_below, wraps) =
+            (self.icmp(IntPredicate::Ult, new, limit), self.icmp(IntPredicate::Ugt, new, old));
+        let overflows = self.binary(G_OR, is_below, wraps);
+        let (trap, rest) = (self.new_block(), self.new_block());
+        self.inst(G_BRCOND, operands![overflows, trap]);
+        self.inst(G_BR, operands![rest]);
+        self.switch_to(trap);
+        self.inst(G_TRAP, operands![i64::from(code)]);
+        self.inst(UNREACHABLE, &[]);
+        self.switch_to(rest);
+    }
+
     fn frame_address(&mut self, opcode: Opcode, depth: i64) -> Reg {
         let (target, pointer) = (self.cx.target, self.func.isa.pointer());
         if opcode == G_RETURN_ADDRESS && !target.abi.frame_records {
@@ -99,6 +141,7 @@ impl Legalizer<'_> {
         let old = self.as_scalar(old);
         let lowered = self.binary(G_SUB, old, size);
         let aligned = self.binary_imm(G_AND, lowered, -(align.max(self.cx.target.abi.stack_align) as i64));
+        self.check_limit(old, aligned);
         self.repeat([old], |this, [above]| {
             let below = this.binary_imm(G_SUB, above, FrameLayout::PROBE_STEP as i64);
             let next = this.binary(G_UMAX, below, aligned);

@@ -46,6 +46,8 @@ pub(crate) struct Legalizer<'a> {
 
 /// Needs verified generic MIR. Gives a legalized function with no unreachable block.
 pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<()> {
+    // A start point may have skipped that pass.
+    crate::spill_references(func)?;
     crate::stack::realign_objects(func, cx.target.abi.stack_align);
     crate::calls::ensure_params(func);
     edit::make_jumps_explicit(func, G_BR);
@@ -184,6 +186,7 @@ impl Legalizer<'_> {
             G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
                 self.lower_stack(inst)
             }
+            G_GET_CONTEXT | G_SET_CONTEXT => self.lower_context(inst),
             G_RESUME => self.resume(inst),
             G_SETJMP | G_LONGJMP => self.rules.convention.nonlocal_jump(self, inst),
             G_FREEZE => self.freeze(inst),

@@ -6,6 +6,14 @@ use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
+/// Marks as `musttail` the calls that the tail convention guarantees, so that no later pass need ask twice.
+pub(crate) fn mark_guaranteed(func: &mut Function) {
+    let is_guaranteed = |&inst: &Inst| func.opcode(inst) == G_CALL && func.must_jump(inst);
+    for call in func.all_insts().filter(is_guaranteed).collect::<Vec<_>>() {
+        func.set_flags(call, (func.flags(call) - InstFlags::TAIL) | InstFlags::MUST_TAIL);
+    }
+}
+
 impl Legalizer<'_> {
     /// Decides whether a call becomes a jump. If so, removes the return that follows it.
     pub fn choose_exit(&mut self, inst: Inst, callee: &Signature) -> Exit {
@@ -23,11 +31,14 @@ impl Legalizer<'_> {
                 && (values.is_empty() && !abi.returns_on_x87(callee)
                     || values == func.defs(inst) && same_results)
         };
-        // Only a call that must jump writes over the function's own arguments.
+        // Only a call that must jump writes over the function's own arguments. The verifier has checked one in the
+        // tail convention.
         let hidden = self.hidden_param(&abi.assign_results(callee));
         let stack_size = || abi.assign_params(callee, hidden.as_ref()).stack_size;
-        let possible = !callee.has_aggregates()
+        let possible = callee.is_tail() == func.has_tail_convention()
             && match required {
+                true if callee.is_tail() => true,
+                _ if callee.has_aggregates() => false,
                 true => {
                     stack_size() <= self.incoming.assignment.stack_size.max(abi.home_area)
                         && (hidden.is_none() || same_results)

@@ -1,6 +1,6 @@
 //! The one error type, and positions in source text.
 
-use crate::{Function, Inst, SymbolTable};
+use crate::{Function, Inst, SymbolTable, Trap};
 use std::fmt;
 
 /// The result of anything that can fail.
@@ -18,6 +18,7 @@ struct Details {
     function: Option<String>,
     inst: Option<Inst>,
     inst_text: Option<String>,
+    trap: Option<Trap>,
     /// A second place that has a part in the fault.
     note: Option<Error>,
 }
@@ -62,6 +63,18 @@ impl Error {
     /// The instruction at fault, as MIR text.
     pub fn instruction(&self) -> Option<&str> {
         self.0.inst_text.as_deref()
+    }
+
+    /// The trap that stopped the interpreter, if it has a code.
+    pub fn trap(&self) -> Option<Trap> {
+        self.0.trap
+    }
+
+    /// Makes this the error for `trap`, if there is one.
+    #[doc(hidden)]
+    pub fn with_trap(mut self, trap: Option<Trap>) -> Error {
+        self.0.trap = trap;
+        self
     }
 
     /// An error about one instruction. [`Function::explain`] turns the id into text.

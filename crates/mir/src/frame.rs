@@ -1,6 +1,6 @@
 //! A function's stack frame.
 
-use crate::{Cfi, Function, Position, SourceLoc, StackSlot, Symbol, SymbolTable, op};
+use crate::{Cfi, Function, Position, SourceLoc, StackLimit, StackSlot, Symbol, SymbolTable, op};
 use cranelift_entity::PrimaryMap;
 
 /// A piece of the stack frame.
@@ -23,6 +23,13 @@ pub struct Frame {
     pub dynamic: bool,
     /// Calls a function like `setjmp`.
     pub exposes_returns_twice: bool,
+    /// The context register is not allocated, saved or restored.
+    pub reserves_context: bool,
+    /// Each call has a stack map, and the frame has a record that leads to its caller's.
+    pub stack_maps: bool,
+    pub stack_limit: Option<StackLimit>,
+    /// The source location that a stack overflow reports, in a function without debug information.
+    pub limit_location: u32,
 }
 
 impl Frame {

@@ -9,6 +9,7 @@
 //! | `isa` | The shape of a target's tables |
 //! | `function`, `frame`, `module` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
+//! | `runtime` | Traps, stack limits and guaranteed tail calls |
 //! | `vectors` | Constant and uniform vectors |
 //! | `analysis/` | Control-flow graph, dominators, loops, liveness of physical registers |
 //! | `debug/` | Debug information: what the front end says, and where variables are |
@@ -29,6 +30,7 @@ mod isa;
 mod module;
 pub mod op;
 mod operand;
+mod runtime;
 mod shape;
 mod signature;
 pub mod text;
@@ -46,6 +48,7 @@ pub use ids::*;
 pub use isa::*;
 pub use module::*;
 pub use operand::*;
+pub use runtime::{DivisionFault, StackLimit, Trap, divide_checked};
 pub use shape::{Aggregate, Contents, Shape};
 pub use signature::*;
 pub use types::Type;

@@ -1,5 +1,6 @@
 //! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE`, `UNWIND`,
-//! `KEEP_ALIVE` and the rows under "Debug records" and "Calls and switches". The interpreter defines what each means.
+//! `KEEP_ALIVE`, `STACK_MAP` and the rows under "Debug records", "Calls and switches" and "Runtimes". The interpreter
+//! defines what each means.
 
 use crate::{Domain, InstDesc, Opcode, Slot, Traits};
 
@@ -56,6 +57,7 @@ opcodes! {
     UNREACHABLE () = () TERMINATOR | BARRIER;
     UNWIND () = (BLOCK, SYMBOL) TERMINATOR | VARIADIC;
     KEEP_ALIVE () = (OTHER) EFFECT | PSEUDO;
+    STACK_MAP () = () EFFECT | VARIADIC | PSEUDO;
 
     // Debug records. They are gone before any pass that chooses code.
     DBG_VALUE DBG_DECLARE DBG_ASSIGN DBG_VARIABLE () = (OTHER, IMM, IMM) VARIADIC | PSEUDO;
@@ -140,7 +142,7 @@ opcodes! {
     G_BRCOND () = (I0, BLOCK) TERMINATOR;
     G_BRINDIRECT () = (P0) TERMINATOR | BARRIER | INDIRECT | VARIADIC;
     G_BRJT () = (P0, OTHER, I1) TERMINATOR | BARRIER;
-    G_TRAP () = () EFFECT;
+    G_TRAP () = () EFFECT | VARIADIC;
 
     // Calls and switches.
     G_PARAMS () = () EFFECT | VARIADIC;
@@ -153,6 +155,10 @@ opcodes! {
     G_FRAME_ADDRESS G_RETURN_ADDRESS (P0) = (IMM) EFFECT;
     G_SETJMP (I0) = (P1) EFFECT;
     G_LONGJMP () = (P0) EFFECT;
+
+    // Runtimes.
+    G_GET_CONTEXT (P0) = () EFFECT;
+    G_SET_CONTEXT G_REFERENCE () = (P0) EFFECT;
 }
 
 pub(crate) static TABLE: [InstDesc; FIRST_TARGET as usize] = {

@@ -1,9 +1,10 @@
 //! Operands, and the small enumerations that they carry.
 
 use crate::debug::Operator;
-use crate::{Block, Constant, JumpTable, Node, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Type};
+use crate::{Block, Constant, JumpTable, Node, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Trap, Type};
 
-/// One operand. An instruction lists its results, its inputs, its implicit registers, then its memory accesses.
+/// One operand. An instruction lists its results, its inputs, its implicit registers and notes, then its memory
+/// accesses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Operand {
     Reg(Reg),
@@ -33,6 +34,12 @@ pub enum Operand {
     Operator(Operator),
     ImplicitUse(PhysReg),
     ImplicitDef(PhysReg),
+    /// On a target instruction: what it means if this faults.
+    Trap(Trap),
+    /// On a target's call: the stack objects that hold references, by index.
+    StackMap(Words),
+    /// On a target's tail call: the bytes of arguments that the callee pops.
+    Pops(u32),
     Mem(MemAccess),
 }
 
@@ -69,7 +76,13 @@ impl Operand {
     pub fn is_trailing(self) -> bool {
         matches!(
             self,
-            Operand::RegMask(_) | Operand::ImplicitUse(_) | Operand::ImplicitDef(_) | Operand::Mem(_)
+            Operand::RegMask(_)
+                | Operand::ImplicitUse(_)
+                | Operand::ImplicitDef(_)
+                | Operand::Trap(_)
+                | Operand::StackMap(_)
+                | Operand::Pops(_)
+                | Operand::Mem(_)
         )
     }
 }
@@ -245,6 +258,8 @@ pub struct MemAccess {
     pub stores: bool,
     pub volatile: bool,
     pub ordering: Option<Ordering>,
+    /// The access may fault, and that is a trap with this code.
+    pub trap: Option<u8>,
 }
 
 impl MemAccess {
@@ -252,7 +267,7 @@ impl MemAccess {
     #[inline]
     pub fn load(ty: Type, align: u64) -> MemAccess {
         let align_log2 = align.trailing_zeros() as u8;
-        MemAccess { ty, align_log2, loads: true, stores: false, volatile: false, ordering: None }
+        MemAccess { ty, align_log2, loads: true, stores: false, volatile: false, ordering: None, trap: None }
     }
 
     #[inline]
@@ -282,7 +297,7 @@ impl MemAccess {
     /// Whether the access may be removed, repeated or merged.
     #[inline]
     pub fn is_plain(self) -> bool {
-        !self.volatile && self.ordering.is_none()
+        !self.volatile && self.ordering.is_none() && self.trap.is_none()
     }
 }
 

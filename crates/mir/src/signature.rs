@@ -135,6 +135,9 @@ crate::operand::named! {
         C "ccc",
         /// For calls within one program. It places values as `C` does.
         Fast "fastcc",
+        /// As `C`, but the callee pops its stack arguments, and aggregates always travel in memory. So a call in tail
+        /// position needs nothing of the caller's frame.
+        Tail "tailcc",
     }
 }
 
@@ -168,6 +171,18 @@ impl Signature {
     #[inline]
     pub fn has_aggregates(&self) -> bool {
         self.params.iter().chain(&self.results).any(|param| param.aggregate().is_some())
+    }
+
+    /// Changes to the tail convention, in which a tail call works whatever the arguments of the caller and the callee.
+    /// It is not variadic, and is not for C to call.
+    pub fn tail_convention(self) -> Signature {
+        Signature { convention: Convention::Tail, ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_tail(&self) -> bool {
+        self.convention == Convention::Tail
     }
 
     /// Adds `...` after the parameters. For a call, `extra` describes the arguments passed there.

@@ -2,7 +2,7 @@
 
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Context, FrameLayout};
+use mirlin_target::{Context, FrameLayout, Location, StackCheck};
 
 /// What the body asks of the frame.
 #[derive(Default)]
@@ -12,7 +12,10 @@ struct Needs {
     call_frame: u64,
     /// Each operand that names a stack object.
     references: Vec<(Inst, usize, StackSlot)>,
-    returns: Vec<Inst>,
+    /// The objects in stack maps.
+    mapped: Vec<StackSlot>,
+    /// Each return and tail call, with the bytes of arguments that it leaves for its callee to pop.
+    returns: Vec<(Inst, u64)>,
 }
 
 /// Needs a function with no virtual registers. Gives one in which every instruction has an encoding.
@@ -33,21 +36,37 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 
     let frame_pointer = cx.uses_frame_pointer(func);
     let must_save = |&reg: &PhysReg| {
-        func.isa.reg(reg).units & needs.written != 0 && !(frame_pointer && reg == abi.frame_pointer)
+        func.isa.reg(reg).units & needs.written != 0
+            && !(frame_pointer && reg == abi.frame_pointer)
+            && !(func.frame.reserves_context && reg == abi.context)
     };
+    let popped = func.signature.as_ref().map_or(0, |signature| abi.popped(signature));
+    let arguments = needs.returns.iter().map(|&(_, left)| left).fold(popped, u64::max);
     let mut frame = FrameLayout {
         saved: abi.callee_saved.iter().copied().filter(must_save).collect(),
         frame_pointer,
         written: needs.written,
         size: 0,
+        growth: arguments - popped,
+        record: func.frame.stack_maps,
+        check: None,
     };
-    frame.size = place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)?
-        + needs.call_frame;
+    // With a fixed stack pointer, the bottom of the frame has room for the arguments of any call.
+    let (call_frame, pushed) = if func.frame.dynamic { (0, needs.call_frame) } else { (needs.call_frame, 0) };
+    frame.size =
+        place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)? + call_frame;
     let keeps_alignment = needs.has_calls || func.frame.dynamic;
     frame.size =
         frame.size.next_multiple_of(if keeps_alignment { abi.stack_align } else { abi.word.bytes().into() });
-    if frame.size > Frame::MAX_SIZE {
+    if frame.size + arguments > Frame::MAX_SIZE {
         return Err(Error::new(format!("the frame is larger than the limit of {} bytes", Frame::MAX_SIZE)));
+    }
+    // A call may push its return address before the callee can check anything.
+    let for_calls = if needs.has_calls { pushed + cx.target.elf.entry_frame_size as u64 } else { 0 };
+    frame.check =
+        stack_check(func, cx, frame.growth + frame.size.next_multiple_of(abi.stack_align) + for_calls)?;
+    for object in func.frame.objects.values_mut().filter(|object| object.fixed) {
+        object.offset += frame.growth as i64;
     }
 
     for (inst, index, slot) in needs.references {
@@ -55,28 +74,52 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
             .resolve_stack(func, inst, index, func.frame.objects[slot].offset, &frame)
             .map_err(|error| error.or_at(inst))?;
     }
-    for inst in needs.returns {
-        machine.epilogue(func, func.before(inst), &frame);
+    for (inst, left) in needs.returns {
+        machine.epilogue(func, func.before(inst), &frame, (arguments - left) as i64);
     }
     machine.prologue(func, func.prologue_position(), &frame);
     crate::unwinding::sink_past_unwinds(func, machine.jump());
     Ok(())
 }
 
+/// The check for a function that takes up to `size` bytes below its arguments, if it has a limit.
+fn stack_check(func: &Function, cx: &Context<'_>, size: u64) -> Result<Option<StackCheck>> {
+    let (Some(limit), Some(trap)) = (&func.frame.stack_limit, func.overflow_trap(&cx.symbols.nodes)) else {
+        return Ok(None);
+    };
+    let (abi, on_entry) = (&cx.target.abi, i64::from(cx.target.elf.entry_frame_size));
+    let place = match limit.param {
+        Some(index) => func.signature.as_ref().and_then(|signature| abi.place_of(signature, index as usize)),
+        None => Some(Location::Reg(abi.context)),
+    };
+    let (base, first) =
+        match place.ok_or_else(|| Error::new("the parameter for the stack limit has no place"))? {
+            Location::Reg(reg) => (reg, None),
+            Location::Stack(offset) => (abi.stack_pointer, Some(on_entry + offset as i64)),
+        };
+    let loads = first.into_iter().chain(limit.loads.iter().map(|&offset| offset.into())).collect();
+    Ok(Some(StackCheck { base, loads, depth: size as i64 - on_entry, trap }))
+}
+
 impl Needs {
     #[inline]
     fn note(&mut self, func: &Function, inst: Inst) {
         self.written |= func.isa.units(func.desc(inst).implicit_defs);
+        let mut left = 0;
         for (index, operand) in func.operands(inst).iter().enumerate() {
             match *operand {
                 Operand::Phys(reg) if index < func.num_defs(inst) => self.written |= func.isa.reg(reg).units,
                 Operand::ImplicitDef(reg) => self.written |= func.isa.reg(reg).units,
                 Operand::Stack(slot) => self.references.push((inst, index, slot)),
+                Operand::StackMap(slots) => {
+                    self.mapped.extend(func.words(slots).iter().map(|&slot| StackSlot::new(slot as usize)))
+                }
+                Operand::Pops(bytes) => left = bytes.into(),
                 _ => {}
             }
         }
         if func.is(inst, Traits::RETURN) {
-            self.returns.push(inst);
+            self.returns.push((inst, left));
         } else {
             self.has_calls |= func.is(inst, Traits::CALL);
         }
@@ -91,16 +134,17 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
         }
         (COPY | IMPLICIT_DEF | KEEP_ALIVE, _) => {}
         _ if opcode == abi.call_frame_setup || opcode == abi.call_frame_destroy => {
-            // With a fixed stack pointer, the bottom of the frame has room for the arguments of any call.
             let size = (func.imm(inst, 0) as u64).next_multiple_of(abi.stack_align);
+            let popped = if opcode == abi.call_frame_destroy { func.imm(inst, 1) } else { 0 };
+            needs.call_frame = needs.call_frame.max(size);
             if func.frame.dynamic {
-                machine.adjust_stack(
-                    func,
-                    func.before(inst),
-                    if opcode == abi.call_frame_setup { -(size as i64) } else { size as i64 },
-                );
-            } else {
-                needs.call_frame = needs.call_frame.max(size);
+                let amount =
+                    if opcode == abi.call_frame_setup { -(size as i64) } else { size as i64 - popped };
+                machine.adjust_stack(func, func.before(inst), amount);
+            } else if popped != 0 {
+                return Err(Error::new(
+                    "a callee can pop its arguments only in a frame with 'hasOpaqueSPAdjustment'",
+                ));
             }
         }
         _ => {
@@ -126,6 +170,7 @@ fn place_objects(
     let objects = &mut func.frame.objects;
     let mut uses = vec![0u64; objects.len()];
     needs.references.iter().for_each(|&(_, _, slot)| uses[slot.index()] += 1);
+    needs.mapped.iter().for_each(|slot| uses[slot.index()] = uses[slot.index()].max(1));
     let mut order: Vec<StackSlot> =
         objects.keys().filter(|&slot| uses[slot.index()] > 0 && !objects[slot].fixed).collect();
     let bytes_per_use = |slot: StackSlot| objects[slot].size * 64 / uses[slot.index()];

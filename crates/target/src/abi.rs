@@ -30,6 +30,8 @@ pub struct Abi {
     pub callee_saved: &'static [PhysReg],
     pub stack_pointer: PhysReg,
     pub frame_pointer: PhysReg,
+    /// The callee-saved register that a runtime may reserve.
+    pub context: PhysReg,
     /// Holds the address of an indirect tail call. No epilogue touches it, and it carries no argument.
     pub tail_call: PhysReg,
     /// Where the unwinder leaves an exception and its selector.
@@ -40,7 +42,8 @@ pub struct Abi {
     /// If not zero, arguments are laid out as the fields of a struct on the stack. The first this many bytes travel
     /// in registers instead, and the caller leaves room for them all the same.
     pub home_area: u64,
-    /// The pseudo-instructions around a call. The first operand of each is the size of the stack arguments.
+    /// The pseudo-instructions around a call. The first operand of each is the size of the stack arguments. The second
+    /// of the last is how much of that the callee has popped.
     pub call_frame_setup: Opcode,
     pub call_frame_destroy: Opcode,
 }

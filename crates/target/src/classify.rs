@@ -1,6 +1,6 @@
 //! Turning C's aggregates into the plain parameters that the assigner places: the same ones that clang writes.
 
-use crate::Abi;
+use crate::{Abi, Assignment, Location};
 use mirlin_mir::{Aggregate, Contents, Param, Role, Signature, Type};
 use smallvec::{SmallVec, smallvec};
 
@@ -89,9 +89,14 @@ impl Abi {
     }
 
     pub fn classify(&self, original: &Signature) -> Classified {
+        let passing_of = |param: Param, has_registers: bool| match param.aggregate() {
+            // A tail call could not pass the address of a copy, since its frame goes.
+            Some(whole) if original.is_tail() => Passing::OnStack(whole),
+            _ => self.passing(param, has_registers),
+        };
         let mut signature = original.clone();
         (signature.params, signature.results) = Default::default();
-        let classify_result = |&result: &Param| match self.passing(result, true) {
+        let classify_result = |&result: &Param| match passing_of(result, true) {
             Passing::OnStack(whole) | Passing::ByReference(whole) => {
                 // Only a sole result is C's concern. Further ones have no register set aside for their place.
                 let place = Param::int(result.ty);
@@ -113,11 +118,11 @@ impl Abi {
         let mut in_registers = Signature::new(signature.params.iter().copied(), []);
         let mut so_far = self.assign_params(&in_registers, None);
         let classify_param = |&param: &Param| {
-            let (mut passing, count) = (self.passing(param, true), in_registers.params.len());
+            let (mut passing, count) = (passing_of(param, true), in_registers.params.len());
             in_registers.params.extend(passing.lowered(param));
             let with_it = self.assign_params(&in_registers, None);
             if with_it.stack_size > so_far.stack_size {
-                passing = self.passing(param, false);
+                passing = passing_of(param, false);
             }
             if with_it.used == so_far.used || matches!(passing, Passing::OnStack(_)) {
                 in_registers.params.truncate(count);
@@ -129,5 +134,30 @@ impl Abi {
         };
         let params = original.params.iter().map(classify_param).collect();
         Classified { signature, params, results }
+    }
+
+    /// Places the parameters of a signature that has no aggregate. Also says whether a hidden pointer comes first.
+    fn assign_plain(&self, plain: &Signature) -> (Assignment, bool) {
+        let hidden = self.assign_results(plain).is_none().then(|| Param::int(self.word).struct_return());
+        (self.assign_params(plain, hidden.as_ref()), hidden.is_some())
+    }
+
+    /// The bytes by which a function leaves the stack pointer higher than it found it. The home area stays the caller's.
+    pub fn popped(&self, signature: &Signature) -> u64 {
+        if !signature.is_tail() {
+            return 0;
+        }
+        let size = self.assign_plain(&self.classify(signature).signature).0.stack_size;
+        size.max(self.home_area).next_multiple_of(self.stack_align) - self.home_area
+    }
+
+    /// Where a parameter of one word arrives.
+    pub fn place_of(&self, signature: &Signature, index: usize) -> Option<Location> {
+        let classified = self.classify(signature);
+        let (assignment, has_hidden) = self.assign_plain(&classified.signature);
+        let rest = classified.params.iter().zip(&signature.params).skip(index);
+        let from_end: usize = rest.map(|(passing, &param)| passing.lowered(param).len()).sum();
+        let value = usize::from(has_hidden) + classified.signature.params.len() - from_end;
+        assignment.pieces.iter().find(|piece| piece.value as usize == value).map(|piece| piece.location)
     }
 }

@@ -45,6 +45,6 @@ impl Context<'_> {
     }
 
     pub fn uses_frame_pointer(&self, func: &Function) -> bool {
-        func.frame.keeps_frame_pointer || func.frame.dynamic
+        func.frame.keeps_frame_pointer || func.frame.dynamic || func.frame.stack_maps
     }
 }

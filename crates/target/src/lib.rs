@@ -24,7 +24,7 @@ pub use abi::{Abi, Assignment, Location, Piece, SavedBank};
 pub use classify::{Aggregates, Classified, Passing};
 pub use context::{Context, Placement};
 pub use elf::{Elf, Flavor, RelocKind};
-pub use machine::{AsmNames, Code, Fixup, FrameLayout, Frames, Machine, Reach, SlotUse};
+pub use machine::{AsmNames, Code, Fixup, FrameLayout, Frames, Machine, Reach, SlotUse, StackCheck};
 
 use mirlin_mir::{Error, Isa, Result};
 

@@ -63,6 +63,22 @@ pub struct FrameLayout {
     pub written: Units,
     /// The distance down to the stack pointer after the prologue.
     pub size: u64,
+    /// The room that tail calls need for their arguments, beyond the function's own. The prologue takes it first, and
+    /// from then on the frame is that of a function that was called with so much more.
+    pub growth: u64,
+    /// The frame pointer must point to the caller's and the return address, even if the ABI does not ask for that.
+    pub record: bool,
+    pub check: Option<StackCheck>,
+}
+
+/// What a prologue compares the stack pointer with, before it changes anything.
+pub struct StackCheck {
+    /// The limit is reached from this register, by loading a word at each of the offsets in turn.
+    pub base: PhysReg,
+    pub loads: Vec<i64>,
+    /// How far the function may lower the stack pointer.
+    pub depth: i64,
+    pub trap: Trap,
 }
 
 impl FrameLayout {
@@ -70,7 +86,7 @@ impl FrameLayout {
     pub const PROBE_STEP: u64 = 4096;
 
     pub fn needs_probes(&self) -> bool {
-        self.size > FrameLayout::PROBE_STEP
+        self.size + self.growth > FrameLayout::PROBE_STEP
     }
 }
 
@@ -89,7 +105,8 @@ pub trait Frames {
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout);
 
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout);
+    /// Also pops `released` bytes of arguments.
+    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64);
 
     /// Adds `amount` to the stack pointer.
     fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64);

@@ -5,6 +5,20 @@ use super::{Interpreter, eval, integer};
 use crate::op::*;
 use crate::*;
 
+/// A copy of some memory.
+#[derive(Default)]
+pub(super) struct Snapshot {
+    bytes: Vec<u8>,
+    /// The offsets of the bytes that hold poison.
+    poisoned: Vec<u64>,
+}
+
+impl Snapshot {
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+}
+
 impl Interpreter<'_> {
     pub(super) fn place_symbols(&mut self) -> Result<()> {
         let module = self.module;
@@ -51,11 +65,24 @@ impl Interpreter<'_> {
         address.ok_or_else(|| Error::new(format!("symbol '{}' is not defined", data.name)))
     }
 
+    /// The lowest address for a frame of `func`.
+    pub(super) fn limit_of(&mut self, func: &Function, args: &[Value]) -> Result<u64> {
+        let Some(limit) = &func.frame.stack_limit else { return Ok(self.stack_limit) };
+        let mut address = limit.param.map_or(&self.context, |index| &args[index as usize]).to_u64()?;
+        for &offset in &limit.loads {
+            address = self.load(address.wrapping_add_signed(offset.into()), func.isa.pointer())?.to_u64()?;
+        }
+        Ok(address.max(self.stack_limit))
+    }
+
     pub(super) fn push_stack(&mut self, size: u64, align: u64) -> Result<u64> {
+        self.push_above(self.stack_limit, size, align)
+    }
+
+    pub(super) fn push_above(&mut self, limit: u64, size: u64, align: u64) -> Result<u64> {
         let address = self.stack_pointer.checked_sub(size).map(|address| address & !(align - 1));
-        let address = address
-            .filter(|&address| address >= self.stack_limit)
-            .ok_or_else(|| Error::new("stack overflow"))?;
+        let address =
+            address.filter(|&address| address >= limit).ok_or_else(|| Error::new("stack overflow"))?;
         self.set_poisoned(address, self.stack_pointer - address, false);
         self.stack_pointer = address;
         Ok(address)
@@ -109,13 +136,23 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn copy(&mut self, to: u64, from: u64, size: u64) -> Result<()> {
+        self.snapshot(from, size).and_then(|contents| self.restore(to, contents))
+    }
+
+    pub(super) fn snapshot(&mut self, from: u64, size: u64) -> Result<Snapshot> {
         if size == 0 {
-            return Ok(());
+            return Ok(Snapshot::default());
         }
-        let (bytes, poisoned) = (self.host.read(from, size)?, self.poisoned_in(from, size));
-        self.host.write(to, &bytes)?;
-        self.set_poisoned(to, size, false);
-        self.poisoned.extend(poisoned.into_iter().map(|byte| byte - from + to));
+        let poisoned = self.poisoned_in(from, size).into_iter().map(|byte| byte - from).collect();
+        Ok(Snapshot { bytes: self.host.read(from, size)?, poisoned })
+    }
+
+    pub(super) fn restore(&mut self, to: u64, contents: Snapshot) -> Result<()> {
+        if contents.size() != 0 {
+            self.host.write(to, &contents.bytes)?;
+            self.set_poisoned(to, contents.size(), false);
+            self.poisoned.extend(contents.poisoned.into_iter().map(|offset| to + offset));
+        }
         Ok(())
     }
 
@@ -163,7 +200,15 @@ impl Interpreter<'_> {
             // Only G_BRJT takes this value, and it names the table itself.
             (G_JUMP_TABLE, _) => results.push(Value::from(None)),
             (G_DYN_STACKALLOC, _) => {
-                results = pointer(self.push_stack(inputs[0].to_u64()?, func.imm(inst, 2) as u64)?)
+                let (limit, trap) = (
+                    self.frame().stack_limit,
+                    func.frame
+                        .stack_limit
+                        .as_ref()
+                        .map(|limit| func.trap_at(inst, limit.code, &self.module.symbols.nodes)),
+                );
+                let address = self.push_above(limit, inputs[0].to_u64()?, func.imm(inst, 2) as u64);
+                results = pointer(address.map_err(|error| error.with_trap(trap))?);
             }
             (G_STACKSAVE, _) => results = pointer(self.stack_pointer),
             (G_STACKRESTORE, _) => self.stack_pointer = inputs[0].to_u64()?,
@@ -188,7 +233,10 @@ impl Interpreter<'_> {
             }
             (G_FENCE, _) => {}
             _ if func.is(inst, Traits::LOADS | Traits::STORES) => {
-                results.extend(self.transfer(func, inst, inputs)?)
+                // An address that is poison is the program's mistake, and no trap.
+                inputs[usize::from(opcode == G_STORE)].to_u64()?;
+                let trap = func.trap_of(inst, &self.module.symbols.nodes);
+                results.extend(self.transfer(func, inst, inputs).map_err(|error| error.with_trap(trap))?);
             }
             _ => return Ok(None),
         }

@@ -44,6 +44,8 @@ pub struct Interpreter<'a> {
     frames: Vec<Activation<'a>>,
     /// For each `jmp_buf`: the depth, the call of `setjmp` and the stack pointer.
     jump_buffers: FxHashMap<u64, (usize, Inst, u64)>,
+    /// The context register. It is poison until it is set.
+    context: Value,
     /// The number of instructions that may still run.
     pub fuel: u64,
 }
@@ -60,6 +62,8 @@ struct Activation<'a> {
     /// The variadic arguments, in memory.
     extra_args: u64,
     caller_stack_pointer: u64,
+    /// The lowest address that the frame may have.
+    stack_limit: u64,
 }
 
 impl<'a> Interpreter<'a> {
@@ -77,6 +81,7 @@ impl<'a> Interpreter<'a> {
             stack_limit,
             frames: Vec::new(),
             jump_buffers: FxHashMap::default(),
+            context: Value::from(None),
             fuel: u64::MAX,
         };
         interpreter.place_symbols()?;
@@ -99,7 +104,7 @@ impl<'a> Interpreter<'a> {
     pub fn call(&mut self, symbol: Symbol, args: Vec<Value>) -> Result<Vec<Value>> {
         let (func, signature) = (self.function(symbol)?, self.signature(symbol)?);
         let stack_pointer = self.stack_pointer;
-        let results = self.enter(func, signature, args).and_then(|()| self.run());
+        let results = self.enter(func, signature, args, false).and_then(|()| self.run());
         let results = results.map_err(|error| match self.frames.last() {
             Some(frame) => frame.func.explain(error.or_at(frame.inst), &self.module.symbols),
             None => error,
@@ -142,11 +147,18 @@ impl<'a> Interpreter<'a> {
                     inputs
                 }
                 _ if func.is_record(inst) => Vec::new(),
-                UNWIND | KEEP_ALIVE => Vec::new(),
+                UNWIND | KEEP_ALIVE | STACK_MAP | G_REFERENCE => Vec::new(),
+                G_GET_CONTEXT => vec![self.context.clone()],
+                G_SET_CONTEXT => {
+                    self.context.clone_from(&inputs[0]);
+                    Vec::new()
+                }
                 G_RESUME | G_FRAME_ADDRESS | G_RETURN_ADDRESS | G_SETJMP | G_LONGJMP => {
                     return Err(Error::new("this needs machine frames, which the interpreter does not have"));
                 }
-                G_TRAP => return Err(Error::new("trap")),
+                G_TRAP => {
+                    return Err(Error::new("trap").with_trap(func.trap_of(inst, &self.module.symbols.nodes)));
+                }
                 UNREACHABLE => return Err(Error::new("reached an unreachable instruction")),
                 G_BR | G_BRCOND | G_SWITCH | G_BRJT | G_BRINDIRECT => {
                     match self.branch_target(func, inst, &inputs)? {
@@ -262,7 +274,11 @@ impl<'a> Interpreter<'a> {
             _ => args.remove(0).to_u64()?,
         };
         if let Some(&index) = self.functions.get(&address) {
-            return self.enter(&module.functions[index], signature, args).map(|()| None);
+            if signature.is_tail() != module.functions[index].has_tail_convention() {
+                return Err(Error::new("only one of the call and the callee has the tail convention"));
+            }
+            let replaces = signature.is_tail() && func.must_jump(inst);
+            return self.enter(&module.functions[index], signature, args, replaces).map(|()| None);
         }
 
         let mut bytes = Vec::new();
@@ -323,33 +339,51 @@ impl<'a> Interpreter<'a> {
         Ok(Some(vec![Value::from(u128::from(code))]))
     }
 
-    /// Pushes a frame for `func`, called with `signature`.
-    fn enter(&mut self, func: &'a Function, signature: &Signature, mut args: Vec<Value>) -> Result<()> {
+    /// Pushes a frame for `func`, called with `signature`. That of a tail call `replaces` the running one.
+    fn enter(
+        &mut self,
+        func: &'a Function,
+        signature: &Signature,
+        mut args: Vec<Value>,
+        replaces: bool,
+    ) -> Result<()> {
         let declared = func.signature.as_ref().map_or(&[][..], |own| &own.params);
         if args.len() != signature.params.len()
             || !signature.params.iter().map(|p| p.ty).take(declared.len()).eq(declared.iter().map(|p| p.ty))
         {
             return Err(Error::new("the arguments do not match the callee's signature"));
         }
-        let caller_stack_pointer = self.stack_pointer;
-        // What a return address would take, so that endless recursion overflows the stack.
-        self.push_stack(64, 16)?;
-        let extra = args.split_off(declared.len());
-        let extra_args = self.push_arguments(&signature.params[declared.len()..], &extra)?;
-        for (arg, param) in args.iter_mut().zip(declared) {
+        // What is passed by value may lie in the frame that is replaced.
+        let mut copies = Vec::new();
+        for (index, param) in declared.iter().enumerate() {
             if let Some((size, align)) = param.copied() {
-                let copy = self.push_stack(size.into(), align.into())?;
-                self.copy(copy, arg.to_u64()?, size.into())?;
-                *arg = Value::from(u128::from(copy));
+                copies.push((index, align, self.snapshot(args[index].to_u64()?, size.into())?));
             }
         }
-        let objects = func.frame.objects.values().map(|object| self.push_stack(object.size, object.align));
+        if let Some(replaced) = self.frames.pop_if(|_| replaces) {
+            self.stack_pointer = replaced.caller_stack_pointer;
+        }
+        let (caller_stack_pointer, stack_limit) = (self.stack_pointer, self.limit_of(func, &args)?);
+        let overflow = func.overflow_trap(&self.module.symbols.nodes);
+        let push = |this: &mut Self, size: u64, align: u64| {
+            this.push_above(stack_limit, size, align).map_err(|error| error.with_trap(overflow))
+        };
+        // What a return address would take, so that endless recursion overflows the stack.
+        push(self, 64, 16)?;
+        let extra = args.split_off(declared.len());
+        let extra_args = self.push_arguments(&signature.params[declared.len()..], &extra)?;
+        for (index, align, contents) in copies {
+            let copy = push(self, contents.size(), align.into())?;
+            self.restore(copy, contents)?;
+            args[index] = Value::from(u128::from(copy));
+        }
+        let objects = func.frame.objects.values().map(|object| push(self, object.size, object.align));
         let objects = objects.collect::<Result<_>>()?;
         let mut returned = FxHashMap::default();
         for (id, signature) in &func.signatures {
             for (index, result) in signature.results.iter().enumerate() {
                 if let Some((size, align)) = result.copied() {
-                    returned.insert((id, index), self.push_stack(size.into(), align.into())?);
+                    returned.insert((id, index), push(self, size.into(), align.into())?);
                 }
             }
         }
@@ -363,6 +397,7 @@ impl<'a> Interpreter<'a> {
             params: args,
             extra_args,
             caller_stack_pointer,
+            stack_limit,
         });
         self.go_to(None, func.layout[0]);
         Ok(())

@@ -437,6 +437,15 @@ impl<'a> BodyParser<'a> {
                 let lanes = self.scanner.list(")", lane)?;
                 Operand::Shuffle(self.func.add_words(lanes))
             }
+            "trap" => {
+                self.scanner.expect("(")?;
+                let code = self.scanner.number()?;
+                self.scanner.expect(",")?;
+                let location = self.scanner.number()?;
+                self.scanner.expect(")").map(|()| Operand::Trap(Trap::new(code, location)))?
+            }
+            "pops" => Operand::Pops(self.in_parentheses("a number of bytes", |word| word.parse().ok())?),
+            "stack-map" => self.stack_map()?,
             "remember_state" => Cfi::Remember.into(),
             "def_cfa" | "offset" => {
                 let reg = self.phys_reg()?;
@@ -449,6 +458,20 @@ impl<'a> BodyParser<'a> {
                 return Err(self.scanner.expected("an operand"));
             }
         })
+    }
+
+    /// `(%stack.0, %stack.2)`.
+    fn stack_map(&mut self) -> Result<Operand> {
+        let objects = self.objects;
+        self.scanner.expect("(")?;
+        let slots = self.scanner.list(")", |scanner| {
+            let number = scanner.expect("%stack.").and_then(|()| scanner.index())?;
+            match objects.get(&("%stack.", number)) {
+                Some(Operand::Stack(slot)) => Ok(slot.index() as u64),
+                _ => Err(Error::new(format!("%stack.{number} is not declared"))),
+            }
+        })?;
+        Ok(Operand::StackMap(self.func.add_words(slots)))
     }
 
     fn in_parentheses<T>(&mut self, what: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
@@ -526,6 +549,9 @@ impl<'a> BodyParser<'a> {
         while !scanner.eat("(") {
             if let Some(ordering) = scanner.try_word(Ordering::from_name) {
                 access.ordering = Some(access.ordering.map_or(ordering, |success| success.with(ordering)));
+            } else if scanner.eat("trap(") {
+                access.trap = Some(scanner.number()?);
+                scanner.expect(")")?;
             } else if scanner.eat("syncscope(") {
                 scanner.string()?;
                 scanner.expect(")")?;

@@ -8,8 +8,8 @@ use crate::*;
 use rustc_hash::FxHashMap;
 
 const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsTwice legalized regBankSelected selected \
-    noVRegs frameLowered isSSA registers frameInfo stack fixedStack constants jumpTable body";
-const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment";
+    noVRegs frameLowered isSSA registers frameInfo stackLimit stack fixedStack constants jumpTable body";
+const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps";
 const STACK_KEYS: &str = "id size alignment offset type";
 
 // What LLVM writes beside those, and mirlin derives or has no use for.
@@ -292,6 +292,17 @@ fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> 
         info.check_keys(&[FRAME_KEYS, DERIVED_FRAME_KEYS])?;
         frame.keeps_frame_pointer |= info.flag("keepsFramePointer")?;
         frame.dynamic = info.flag("hasOpaqueSPAdjustment")?;
+        frame.reserves_context = info.flag("reservesContext")?;
+        frame.stack_maps = info.flag("stackMaps")?;
+    }
+    if let Some(limit) = document.get("stackLimit") {
+        limit.check_keys(&["parameter loads trap sourceLoc"])?;
+        frame.stack_limit = Some(StackLimit {
+            param: limit.optional("parameter", Node::number)?,
+            loads: limit.list("loads")?.iter().map(Node::number).collect::<Result<_>>()?,
+            code: limit.require("trap")?.number()?,
+        });
+        frame.limit_location = limit.optional("sourceLoc", Node::number)?.unwrap_or_default();
     }
     let mut entries = Vec::new();
     for (key, fixed) in [("fixedStack", true), ("stack", false)] {

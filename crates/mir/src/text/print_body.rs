@@ -191,6 +191,17 @@ impl Printer<'_> {
             Operand::Cfi(Cfi::Remember) => write!(out, "remember_state"),
             Operand::ImplicitUse(reg) => write!(out, "implicit ${}", isa.reg(reg).name),
             Operand::ImplicitDef(reg) => write!(out, "implicit-def ${}", isa.reg(reg).name),
+            Operand::Trap(trap) => write!(out, "trap({}, {})", trap.code, trap.location),
+            Operand::StackMap(slots) => {
+                out.push_str("stack-map(");
+                write_joined(
+                    out,
+                    ["", ""],
+                    func.words(slots).iter().map(|&slot| StackSlot::new(slot as usize)),
+                )?;
+                write!(out, ")")
+            }
+            Operand::Pops(bytes) => write!(out, "pops({bytes})"),
             Operand::Mem(access) => {
                 let kinds = [(access.volatile, "volatile"), (access.loads, "load"), (access.stores, "store")];
                 out.push('(');
@@ -201,6 +212,9 @@ impl Printer<'_> {
                     .chain(access.ordering.map(Ordering::name))
                 {
                     write!(out, "{word} ")?;
+                }
+                if let Some(code) = access.trap {
+                    write!(out, "trap({code}) ")?;
                 }
                 write!(out, "({})", access.ty)?;
                 if access.align() != u64::from(access.ty.bytes()) {

@@ -135,7 +135,17 @@ fn write_frame(func: &Function, out: &mut String) -> fmt::Result {
     if frame.exposes_returns_twice {
         writeln!(out, "exposesReturnsTwice: true")?;
     }
+    if let Some(StackLimit { param, loads, code }) = &frame.stack_limit {
+        let param = param.map_or(String::new(), |index| format!("parameter: {index}, "));
+        writeln!(
+            out,
+            "stackLimit: {{ {param}loads: {loads:?}, trap: {code}, sourceLoc: {} }}",
+            frame.limit_location
+        )?;
+    }
     let fields = [
+        frame.reserves_context.then(|| "reservesContext: true".to_owned()),
+        frame.stack_maps.then(|| "stackMaps: true".to_owned()),
         frame.keeps_frame_pointer.then(|| "keepsFramePointer: true".to_owned()),
         frame.dynamic.then(|| "hasOpaqueSPAdjustment: true".to_owned()),
         // LLVM does not work this out for itself.

@@ -1,6 +1,6 @@
 //! The operands and types of generic instructions.
 
-use super::{check_count, check_immediate, split_trailing};
+use super::{check_count, check_immediate, runtime, split_trailing};
 use crate::op::*;
 use crate::*;
 
@@ -78,12 +78,17 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             let in_range = |&lane: &u64| lane == u64::MAX || lane < u64::from(2 * t1.lanes());
             require!(mask.iter().all(in_range), "the mask names a lane that the inputs do not have");
         }
-        G_MEMCPY | G_MEMMOVE => {}
+        G_MEMCPY | G_MEMMOVE | G_TRAP | G_GET_CONTEXT | G_SET_CONTEXT | G_REFERENCE => {
+            runtime::check_generic(func, inst)?
+        }
         G_LANDINGPAD => require!(t1 == Type::S32, "the selector must have type s32"),
         G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
             require!((0..256).contains(&func.imm(inst, 1)), "the depth must be between 0 and 255")
         }
-        G_MEMSET => require!(t2 == Type::S8, "the byte to fill with must have type s8"),
+        G_MEMSET => {
+            require!(t2 == Type::S8, "the byte to fill with must have type s8");
+            runtime::check_generic(func, inst)?;
+        }
         G_DYN_STACKALLOC => {
             let align = func.imm(inst, 2) as u64;
             require!(align.is_power_of_two() && align <= Frame::MAX_SIZE, "{align} is not a valid alignment");
@@ -234,6 +239,10 @@ fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
 pub(super) fn check_signature(signature: &Signature) -> Result<()> {
     let count = signature.params.len().max(signature.results.len());
     require!(count <= Function::MAX_DEFS, "a signature has at most {} values", Function::MAX_DEFS);
+    require!(
+        !signature.is_tail() || signature.fixed_params.is_none(),
+        "the tail convention cannot be variadic"
+    );
     for (index, param) in signature.params.iter().chain(&signature.results).enumerate() {
         require!(param.ty != Type::NONE, "a parameter has no type of 1 to {} bits", Type::MAX_BITS);
         require!(!param.float || holds(Domain::Float, param.ty), "expected {}", describe(Domain::Float));
@@ -288,6 +297,9 @@ fn check_call(func: &Function, symbols: &SymbolTable, inst: Inst, operands: &[Op
         let signature = &func.signatures[*signature];
         check_signature(signature)?;
         check_values(func, args, &signature.params, "argument")?;
+        if func.flags(inst).contains(InstFlags::MUST_TAIL) {
+            runtime::check_tail_call(func, inst)?;
+        }
         return check_values(func, defs, &signature.results, "result");
     }
     let Some(signature) = &func.signature else {

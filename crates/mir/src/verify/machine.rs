@@ -1,11 +1,12 @@
 //! The operands of target instructions, and of the opcodes that are valid at every stage.
 
-use super::{check_count, check_immediate, split_trailing};
+use super::{check_count, check_immediate, runtime, split_trailing};
 use crate::*;
 
 pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
     let opcode = func.opcode(inst);
-    let (operands, _) = split_trailing(func.operands(inst));
+    let (operands, trailing) = split_trailing(func.operands(inst));
+    trailing.iter().try_for_each(|&note| runtime::check_note(func, inst, note))?;
     let expected = func.isa.slots(opcode).count();
     check_count(func, inst, operands.len(), expected)?;
     for def in func.defs(inst) {
@@ -78,6 +79,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
         (op::KEEP_ALIVE, _) => {
             require!(matches!(operands[0], Operand::Reg(_) | Operand::Phys(_)), "expected a register")
         }
+        (op::STACK_MAP, _) => runtime::check_stack_map(func, inst)?,
         (op::CFI_INSTRUCTION, _) => {
             require!(matches!(operands[0], Operand::Cfi(_)), "expected a CFI directive")
         }

@@ -1,7 +1,7 @@
 //! The verifier, for every stage. Passes rely on what it checks, so all input goes through it.
 //!
 //! This file checks blocks and properties; `generic` and `machine` check operands, `ssa` definitions,
-//! `exceptions` unwind edges, and `debug` debug information.
+//! `exceptions` unwind edges, `debug` debug information, and `runtime` what runtimes ask for.
 
 /// Returns an error with this message unless the condition holds.
 macro_rules! require {
@@ -16,6 +16,7 @@ mod debug;
 mod exceptions;
 mod generic;
 mod machine;
+mod runtime;
 mod ssa;
 
 use crate::analysis::Cfg;
@@ -34,6 +35,7 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
     if let Some(signature) = &func.signature {
         generic::check_signature(signature)?;
     }
+    func.frame.stack_limit.iter().try_for_each(|limit| runtime::check_limit(func, limit))?;
     let (mut landing_pads, mut unwinds) = (Vec::new(), Vec::new());
     for &block in &func.layout {
         let mut previous = None;

@@ -94,6 +94,7 @@ pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
         let usable = abi.allocatable.get(bank).into_iter().copied().flatten();
         let usable = usable.filter(|&&reg| reg != abi.frame_pointer || !cx.uses_frame_pointer(func));
         usable
+            .filter(|&&reg| reg != abi.context || !func.frame.reserves_context)
             .filter(|reg| abi.callee_saved.contains(reg) == saved)
             .filter_map(|&reg| preg(func.isa, reg))
             .collect()

@@ -5,9 +5,9 @@
 
 use super::insts::*;
 use super::machine::AArch64;
-use super::regs::{FP, LR, SP, X16, X17};
+use super::regs::{FP, LR, SP, X16, X17, XZR};
 use super::{immediates, memory};
-use crate::{FrameLayout, Frames};
+use crate::{FrameLayout, Frames, StackCheck};
 use mirlin_mir::*;
 
 /// The distance from the frame pointer up to the canonical frame address.
@@ -57,6 +57,21 @@ fn move_stack(func: &mut Function, at: Position, from: i64, to: i64, describe: b
     }
 }
 
+fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
+    let mut limit = check.base;
+    for &offset in &check.loads {
+        let (opcode, immediate) =
+            memory::forms_of(LDRXui).and_then(|forms| forms.with_offset(offset)).unwrap_or_else(|| {
+                immediates::add(func, at, X16, std::mem::replace(&mut limit, X16), offset);
+                (LDRXui, 0)
+            });
+        func.insert(at, opcode, operands![X16, std::mem::replace(&mut limit, X16), immediate]);
+    }
+    immediates::add(func, at, X17, SP, -check.depth);
+    func.insert(at, SUBSXrr, operands![XZR, X17, limit]);
+    func.insert(at, TRAP_IF_BELOW, &[Operand::Trap(check.trap)]);
+}
+
 impl Frames for AArch64 {
     fn save_area(&self, frame: &FrameLayout) -> u64 {
         groups(frame).last().map_or(0, |group| (group.1 as u64).next_multiple_of(16))
@@ -64,10 +79,12 @@ impl Frames for AArch64 {
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         let (size, first) = steps(frame);
+        frame.check.iter().for_each(|check| check_stack(func, at, check));
         if frame.needs_probes() {
-            immediates::add(func, at, X16, SP, -size);
+            immediates::add(func, at, X16, SP, -size - frame.growth as i64);
             func.insert(at, STACK_PROBE, &[]);
         }
+        self.adjust_stack(func, at, -(frame.growth as i64));
         move_stack(func, at, 0, first, true);
         for (group, depth) in groups(frame) {
             transfer(func, at, true, &group, first - depth);
@@ -82,7 +99,7 @@ impl Frames for AArch64 {
         move_stack(func, at, first, size, !frame.frame_pointer);
     }
 
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {
         let (size, first) = steps(frame);
         if func.frame.dynamic {
             immediates::add(func, at, SP, FP, FRAME_POINTER_DEPTH - first);
@@ -96,6 +113,7 @@ impl Frames for AArch64 {
             transfer(func, at, false, &group, first - depth);
         }
         move_stack(func, at, first, 0, true);
+        self.adjust_stack(func, at, released);
     }
 
     fn resolve_stack(

@@ -336,6 +336,7 @@ instructions! {
     RET              "ret {0}"                          () = (X)                           "D65F0000 n"         RETURN;
     RET_ReallyLR     "ret"                              () = ()                            "D65F03C0"           RETURN;
     BRK              "brk {0}"                          () = (U16)                         "D4200000 k"         EFFECT;
+    TRAP_IF_BELOW    "b.hs .+8; brk #1"                 () = ()                            "54000042; D4200020" EFFECT | TESTS;
     ADJCALLSTACKDOWN ""                                 () = (SIZE, SIZE)                  ""                   CALL_FRAME;
     ADJCALLSTACKUP   ""                                 () = (SIZE, SIZE)                  ""                   CALL_FRAME;
 

@@ -119,6 +119,7 @@ pub static TARGET: Target = Target {
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,
         frame_pointer: FP,
+        context: X21,
         tail_call: X15,
         exception: [X0, X1],
         frame_records: true,

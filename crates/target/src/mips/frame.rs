@@ -2,12 +2,13 @@
 //!
 //! From the top, a frame holds the saved doubles, the saved words, the stack objects and the arguments of calls.
 //! A frame that 16 bits cannot span is made in two steps. The frame pointer is where the first step ends.
+//! In a frame that has a record, `$ra` and `$fp` come first instead, and the frame pointer points to them.
 
 use super::halves;
 use super::insts::*;
 use super::machine::{MEMORY_MOVES, Mips};
 use super::regs::*;
-use crate::{Context, FrameLayout, Frames, Placement};
+use crate::{Context, FrameLayout, Frames, Placement, StackCheck};
 use mirlin_mir::analysis::UnitEffects;
 use mirlin_mir::*;
 
@@ -15,7 +16,9 @@ use mirlin_mir::*;
 fn saved(frame: &FrameLayout) -> impl Iterator<Item = (PhysReg, i64)> + '_ {
     let is_saved =
         |reg: &&PhysReg| frame.saved.contains(reg) || frame.frame_pointer && matches!(**reg, RA | FP);
-    super::CALLEE_SAVED.iter().filter(is_saved).scan(0, |depth, &reg| {
+    let record = if frame.record { &[RA, FP][..] } else { &[] };
+    let others = super::CALLEE_SAVED.iter().filter(is_saved).filter(|reg| !record.contains(reg));
+    record.iter().chain(others).scan(0, |depth, &reg| {
         *depth += if DOUBLES.contains(&reg) { 8 } else { 4 };
         Some((reg, *depth))
     })
@@ -52,7 +55,39 @@ fn is_scratch_live(func: &Function, inst: Inst) -> bool {
         .is_some_and(|first| first.reads & unit != 0)
 }
 
+/// Neither `$v1` nor `$t8` carries an argument.
+fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
+    let mut limit = check.base;
+    for &offset in &check.loads {
+        let [high, low] = halves(offset);
+        if high != 0 {
+            func.insert(at, LUi, operands![AT, high]);
+            func.insert(at, ADDu, operands![AT, AT, std::mem::replace(&mut limit, AT)]);
+        }
+        func.insert(at, LW, operands![V1, std::mem::replace(&mut limit, V1), low]);
+    }
+    add(func, at, T8, SP, -check.depth);
+    func.insert(at, TLTU, operands![T8, limit, 0, Operand::Trap(check.trap)]);
+    // A large frame could wrap round the address space.
+    if check.depth > FrameLayout::PROBE_STEP as i64 {
+        func.insert(at, TLTU, operands![SP, T8, 0, Operand::Trap(check.trap)]);
+    }
+}
+
 impl Mips {
+    /// The distance from the frame pointer up to the top.
+    fn frame_pointer_depth(&self, frame: &FrameLayout) -> i64 {
+        if frame.record { 8 } else { self.steps(frame).1 }
+    }
+
+    /// `to = base + amount`, as a move if it can be.
+    fn place(func: &mut Function, at: Position, to: PhysReg, base: PhysReg, amount: i64) {
+        match amount {
+            0 => func.insert(at, OR, operands![to, base, ZERO]),
+            _ => add(func, at, to, base, amount),
+        };
+    }
+
     /// The size of the frame, and how much of it is taken before the registers are saved.
     fn steps(&self, frame: &FrameLayout) -> (i64, i64) {
         let size = frame.size.next_multiple_of(8);
@@ -84,10 +119,12 @@ impl Frames for Mips {
             .filter(|&first| func.opcode(first) == SETUP_GP)
             .map_or(at, |first| Position { loc: at.loc, ..func.after(first) });
         let (size, first) = self.steps(frame);
+        frame.check.iter().for_each(|check| check_stack(func, at, check));
         if frame.needs_probes() {
-            add(func, at, T8, SP, -size);
+            add(func, at, T8, SP, -size - frame.growth as i64);
             func.insert(at, STACK_PROBE, &[]);
         }
+        self.adjust_stack(func, at, -(frame.growth as i64));
         if first != 0 {
             add(func, at, SP, SP, -first);
             func.describe_frame(at, Cfi::DefCfa(SP, first as i32));
@@ -104,8 +141,9 @@ impl Frames for Mips {
             }
         }
         if frame.frame_pointer {
-            func.insert(at, OR, operands![FP, SP, ZERO]);
-            func.describe_frame(at, Cfi::DefCfa(FP, first as i32));
+            let depth = self.frame_pointer_depth(frame);
+            Mips::place(func, at, FP, SP, first - depth);
+            func.describe_frame(at, Cfi::DefCfa(FP, depth as i32));
         }
         self.adjust_stack(func, at, first - size);
         if size != first && !frame.frame_pointer {
@@ -113,10 +151,10 @@ impl Frames for Mips {
         }
     }
 
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {
         let (size, first) = self.steps(frame);
         if func.frame.dynamic {
-            func.insert(at, OR, operands![SP, FP, ZERO]);
+            Mips::place(func, at, SP, FP, self.frame_pointer_depth(frame) - first);
         } else {
             self.adjust_stack(func, at, size - first);
         }
@@ -127,8 +165,8 @@ impl Frames for Mips {
             func.insert(at, moves(reg).0, operands![reg, SP, first - depth]);
         }
         // In the slot of the return, this is the last instruction to run, so no unwinder sees what it does.
-        if first != 0 {
-            let pop = add(func, at, SP, SP, first);
+        if first + released != 0 {
+            let pop = add(func, at, SP, SP, first + released);
             func.set_flags(pop, InstFlags::DELAY_SLOT);
         }
     }
@@ -144,8 +182,11 @@ impl Frames for Mips {
         let Operand::Imm(extra) = func.operands(inst)[index + 1] else {
             return Err(Error::new("a stack object takes a numeric offset"));
         };
-        let (size, first) = self.steps(frame);
-        let (mut base, depth) = if frame.frame_pointer { (FP, first) } else { (SP, size) };
+        let (mut base, depth) = if frame.frame_pointer {
+            (FP, self.frame_pointer_depth(frame))
+        } else {
+            (SP, self.steps(frame).0)
+        };
         let [high, low] = halves(depth + offset + extra);
         if high != 0 {
             if frame.written & func.isa.reg(AT).units != 0 && is_scratch_live(func, inst) {

@@ -174,6 +174,7 @@ instructions! {
     TAILCALLREG      "jr {0}"                     () = (R)                     "00000008 s"       TAIL_CALL;
     TRAP             "break"                      () = ()                      "0000000D"         EFFECT;
     TEQ              "teq {0}, {1}, {2}"          () = (R, R, CODE)            "00000034 sth"     EFFECT;
+    TLTU             "tltu {0}, {1}, {2}"         () = (R, R, CODE)            "00000033 sth"     EFFECT;
     ADJCALLSTACKDOWN ""                           () = (SIZE, SIZE)            ""                 CALL_FRAME;
     ADJCALLSTACKUP   ""                           () = (SIZE, SIZE)            ""                 CALL_FRAME;
 

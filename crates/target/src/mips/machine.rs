@@ -118,6 +118,10 @@ impl Machine for Mips {
             _ if func.is(inst, Traits::TERMINATOR | Traits::CALL | Traits::EFFECT | Traits::PSEUDO) => {
                 SlotUse::Never
             }
+            // A fault in a slot is reported at the branch.
+            _ if operands.iter().any(|operand| matches!(operand, Operand::Trap(_))) => SlotUse::Never,
+            // Any callee or handler may read the context register, though no operand says so.
+            _ if func.frame.reserves_context && func.defs(inst) == [S7.into()] => SlotUse::InOrder,
             _ if func.is(inst, Traits::LOADS) && is_safe(operands[1]) => SlotUse::Speculative,
             FMOV_S | FMOV_D32 | MFC1 | MTC1 | MFHC1_D32 | MTHC1_D32 => SlotUse::Speculative,
             // Arithmetic on floats sets the exception flags.

@@ -116,6 +116,7 @@ const fn target(names: &'static [&'static str], isa: &'static Isa, machine: &'st
             callee_saved: CALLEE_SAVED,
             stack_pointer: SP,
             frame_pointer: FP,
+            context: S7,
             tail_call: T9,
             exception: [A0, A1],
             frame_records: false,

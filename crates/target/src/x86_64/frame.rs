@@ -6,12 +6,31 @@
 use super::address;
 use super::insts::*;
 use super::machine::X86;
-use super::regs::{RBP, RSP};
-use crate::{FrameLayout, Frames};
-use mirlin_mir::{Cfi, Error, Function, Inst, Operand, Position, Result, operands};
+use super::regs::{R10, R11, RBP, RSP};
+use crate::{FrameLayout, Frames, StackCheck};
+use mirlin_mir::{Cfi, Error, Function, Inst, Operand, PhysReg, Position, Result, operands};
 
 /// The distance from the frame pointer up to the canonical frame address.
 const FRAME_POINTER_DEPTH: i32 = 16;
+
+fn load(func: &mut Function, at: Position, to: PhysReg, base: PhysReg, offset: i64) {
+    func.insert(at, MOV64rm, &[&[to.into()][..], &address(base, offset)].concat());
+}
+
+fn store_on_stack(func: &mut Function, at: Position, value: PhysReg, offset: i64) {
+    func.insert(at, MOV64mr, &[&address(RSP, offset)[..], &[value.into()]].concat());
+}
+
+/// Neither r10 nor r11 carries an argument.
+fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
+    let mut limit = check.base;
+    for &offset in &check.loads {
+        load(func, at, R11, std::mem::replace(&mut limit, R11), offset);
+    }
+    func.insert(at, LEA64r, &[&[R10.into()][..], &address(RSP, -check.depth)].concat());
+    func.insert(at, CMP64rr, operands![R10, limit]);
+    func.insert(at, TRAP_IF_BELOW, &[Operand::Trap(check.trap)]);
+}
 
 impl Frames for X86 {
     fn save_area(&self, frame: &FrameLayout) -> u64 {
@@ -19,8 +38,17 @@ impl Frames for X86 {
     }
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        frame.check.iter().for_each(|check| check_stack(func, at, check));
         if frame.needs_probes() {
-            func.insert(at, STACK_PROBE, operands![-(frame.size as i64)]);
+            func.insert(at, STACK_PROBE, operands![-((frame.size + frame.growth) as i64)]);
+        }
+        // The return address stays at the top of the frame.
+        if frame.growth != 0 {
+            load(func, at, R10, RSP, 0);
+            self.adjust_stack(func, at, -(frame.growth as i64));
+            func.describe_frame(at, Cfi::DefCfa(RSP, 8 + frame.growth as i32));
+            store_on_stack(func, at, R10, 0);
+            func.describe_frame(at, Cfi::DefCfa(RSP, 8));
         }
         let mut depth = 8;
         if frame.frame_pointer {
@@ -46,7 +74,7 @@ impl Frames for X86 {
         }
     }
 
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {
         let mut depth = self.save_area(frame) as i32;
         let rest = frame.size as i64 - i64::from(depth);
         if func.frame.dynamic {
@@ -68,6 +96,11 @@ impl Frames for X86 {
         if frame.frame_pointer {
             func.insert(at, POP64r, operands![RBP]);
             func.describe_frame(at, Cfi::DefCfa(RSP, 8));
+        }
+        if released != 0 {
+            load(func, at, R10, RSP, 0);
+            store_on_stack(func, at, R10, released);
+            self.adjust_stack(func, at, released);
         }
     }
 

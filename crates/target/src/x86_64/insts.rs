@@ -324,6 +324,7 @@ instructions! {
     RET              "retq"                   () = (ZERO)                  "C3 -"                     RETURN | VARIADIC;
     RET64            "retq"                   () = ()                      "C3"                       RETURN;
     TRAP             "ud2"                    () = ()                      "0F 0B"                    EFFECT;
+    TRAP_IF_BELOW    "jae .+4; ud2"           () = ()                      ""                         EFFECT | TESTS;
     ADJCALLSTACKDOWN64 ""                       () = (SIZE, SIZE, SIZE)      ""                         CALL_FRAME;
     ADJCALLSTACKUP64 ""                       () = (SIZE, SIZE)            ""                         CALL_FRAME;
     TLS_CALL64       "data16 leaq {0}@TLSGD(%rip), %rdi; .short 0x6666; rex64 callq {1}" () = (SYMBOL, SYMBOL)        ""                         CALL;

@@ -136,6 +136,7 @@ pub static TARGET: Target = Target {
         callee_saved: CALLEE_SAVED,
         stack_pointer: RSP,
         frame_pointer: RBP,
+        context: R15,
         tail_call: R11,
         exception: [RAX, RDX],
         frame_records: true,

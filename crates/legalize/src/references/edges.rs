@@ -1,0 +1,48 @@
+//! Nothing can stand between a `G_CALL` and its `UNWIND`, so what must follow such a call goes in blocks on its edges.
+
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::Cfg;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// Afterwards, a call that may unwind returns to a block that nothing else leads to, and its pad has no PHI.
+/// Every block must end in an explicit jump or a barrier.
+pub(super) fn split_after_calls(func: &mut Function) {
+    let unwinds: Vec<_> = func.layout.iter().filter_map(|&block| func.unwind_of(block)).collect();
+    if unwinds.is_empty() {
+        return;
+    }
+    let (mut added, mut origins) = (Vec::new(), SecondaryMap::<Block, Option<Block>>::new());
+    // By pad: the new pads that jump to it.
+    let mut stubs = SecondaryMap::<Block, Vec<Block>>::new();
+    for unwind in unwinds {
+        let (block, pad) = (func.block_of(unwind), func.handler(unwind).pad);
+        let has_phis = func.phis(pad).next().is_some();
+        for branch in has_phis.then_some(unwind).into_iter().chain(func.next(unwind)) {
+            let stub = func.new_block();
+            let target = std::mem::replace(&mut func.operands_mut(branch)[0], stub.into());
+            func.insert(Position { loc: func.loc(unwind), ..Position::end_of(stub) }, G_BR, &[target]);
+            stubs[pad].extend((branch == unwind).then_some(stub));
+            origins[stub] = Some(block);
+            added.push((block, stub));
+        }
+    }
+    edit::place_after(func, added);
+    edit::repair_phis(func, &Cfg::new(func), |block| origins[block].unwrap_or(block));
+    stubs.iter().filter(|(_, stubs)| !stubs.is_empty()).for_each(|(pad, stubs)| land_in(func, pad, stubs));
+}
+
+/// Moves the `G_LANDINGPAD` of a block to its predecessors.
+fn land_in(func: &mut Function, pad: Block, stubs: &[Block]) {
+    for landing in func.insts(pad).filter(|&inst| func.opcode(inst) == G_LANDINGPAD).collect::<Vec<_>>() {
+        let results = func.regs_of::<2>(landing);
+        let mut phis = results.map(|result| vec![Operand::from(result)]);
+        for &stub in stubs {
+            let own = results.map(|result| func.new_reg_like(result));
+            func.insert(func.start_of(stub), G_LANDINGPAD, &own.map(Operand::from));
+            phis.iter_mut().zip(own).for_each(|(phi, value)| phi.extend(operands![value, stub]));
+        }
+        func.erase(landing);
+        phis.iter().for_each(|phi| _ = func.insert(func.start_of(pad), G_PHI, phi));
+    }
+}

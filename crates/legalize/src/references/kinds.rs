@@ -1,0 +1,70 @@
+//! Which values a collector can change.
+//!
+//! A marked value is a reference, and so is whatever is copied or merged into it. From there on, a copy or a merge of a
+//! reference is one too, unless it may be a pointer that was derived from one. A constant address never moves.
+
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// A value has the greatest kind that any of its inputs gives it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(super) enum Kind {
+    #[default]
+    Plain,
+    Reference,
+    /// It lies at some distance from a reference.
+    Derived,
+}
+
+pub(super) type Kinds = SecondaryMap<Reg, Kind>;
+
+/// Whether the result of an instruction is one of its pointer inputs.
+fn copies(opcode: Opcode) -> bool {
+    matches!(opcode, COPY | G_FREEZE | G_PHI | G_SELECT)
+}
+
+fn derives(opcode: Opcode) -> bool {
+    matches!(opcode, G_PTR_ADD | G_PTRMASK)
+}
+
+pub(super) fn pointer_inputs(func: &Function, inst: Inst) -> impl Iterator<Item = Reg> + '_ {
+    func.inputs(inst).iter().filter_map(|input| input.reg()).filter(|&reg| func.ty(reg).is_pointer())
+}
+
+/// Also erases the marks.
+pub(super) fn classify(func: &mut Function) -> Kinds {
+    let (mut work, mut users) = (Vec::new(), SecondaryMap::<Reg, Vec<Inst>>::new());
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        let opcode = func.opcode(inst);
+        if opcode == G_REFERENCE {
+            work.push(func.reg(inst, 0));
+            func.erase(inst);
+        } else if (copies(opcode) || derives(opcode)) && func.operands(inst)[0].reg().is_some() {
+            pointer_inputs(func, inst).for_each(|input| users[input].push(inst));
+        }
+    }
+
+    let mut kinds = Kinds::new();
+    while let Some(reg) = work.pop() {
+        let Some(def) = func.def(reg).filter(|_| kinds[reg] == Kind::Plain) else { continue };
+        if !matches!(func.opcode(def), G_CONSTANT | G_GLOBAL_VALUE | G_FRAME_INDEX | G_IMPLICIT_DEF) {
+            kinds[reg] = Kind::Reference;
+            work.extend(pointer_inputs(func, def).filter(|_| copies(func.opcode(def))));
+        }
+    }
+
+    let declared = kinds.clone();
+    work.extend(declared.iter().filter(|(_, kind)| **kind == Kind::Reference).map(|(reg, _)| reg));
+    while let Some(input) = work.pop() {
+        for &user in &users[input] {
+            let (result, kind) =
+                (func.reg(user, 0), if derives(func.opcode(user)) { Kind::Derived } else { kinds[input] });
+            if declared[result] == Kind::Plain && kinds[result] < kind {
+                kinds[result] = kind;
+                work.push(result);
+            }
+        }
+    }
+    kinds
+}
