@@ -67,6 +67,10 @@ struct FrontEndsPage;
 #[doc = include_str!("../docs/debugging.md")]
 struct DebuggingPage;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/runtimes.md")]
+struct RuntimesPage;
+
 #[cfg(all(doctest, feature = "_cranelift-peer"))]
 #[doc = include_str!("../docs/cranelift.md")]
 struct CraneliftPage;
