@@ -276,9 +276,30 @@ fn what_is_not_covered_is_an_error_that_names_it() {
     let cases = [
         ("", "debugtrap", 4, "the opcode 'debugtrap' is not supported"),
         ("", "v1 = get_stack_pointer.i64", 4, "the opcode 'get_stack_pointer' is not supported"),
-        ("", "v1 = get_return_address.i64", 4, "the opcode 'get_return_address' is not supported"),
-        ("", "v1 = get_pinned_reg.i64", 4, "the opcode 'get_pinned_reg' is not supported"),
-        ("", "set_pinned_reg v0", 4, "the opcode 'set_pinned_reg' is not supported"),
+        ("", "v1 = get_return_address.i32", 4, "an address is an i64"),
+        ("", "v1 = get_pinned_reg.i64", 4, "the pinned register needs"),
+        ("", "set_pinned_reg v0", 4, "the pinned register needs"),
+        ("", "v1 = get_frame_pointer.i64\nv2 = fadd.i64 v1, v1", 5, "i64 is not a valid typevar for fadd"),
+        ("gv0 = symbol %g\nstack_limit = gv0", "", 1, "a stack limit that is not loaded from 'vmctx'"),
+        ("stack_limit = gv3", "", 1, "gv3 is not declared"),
+        (
+            "ss0 = explicit_slot 8 fn0 = %g()",
+            "call fn0(), stack_map=[i32 @ ss0+0]",
+            4,
+            "a reference of type i32",
+        ),
+        (
+            "ss0 = explicit_slot 16 fn0 = %g()",
+            "call fn0(), stack_map=[i64 @ ss0+8]",
+            4,
+            "the start of its slot",
+        ),
+        (
+            "ss0 = explicit_slot 4 fn0 = %g()",
+            "call fn0(), stack_map=[i64 @ ss0+0]",
+            4,
+            "can hold a reference",
+        ),
         ("", "sequence_point", 4, "the opcode 'sequence_point' is not supported"),
         ("", "v1 = stack_switch v0, v0, v0", 4, "the opcode 'stack_switch' is not supported"),
         (
@@ -409,10 +430,10 @@ fn a_front_end_builds_calls_and_runs_and_survives_a_mistake() {
     };
 
     let before = module.to_string();
-    let error = module.define_clif_function(&read, &build(&|b| b.ins().get_frame_pointer(I64))).unwrap_err();
+    let error = module.define_clif_function(&read, &build(&|b| b.ins().get_stack_pointer(I64))).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "in function 'read it': the opcode 'get_frame_pointer' is not supported\n  v0 = get_frame_pointer.i64"
+        "in function 'read it': the opcode 'get_stack_pointer' is not supported\n  v0 = get_stack_pointer.i64"
     );
     let error = module.define_clif_function(&read, &Function::new()).unwrap_err();
     assert_eq!(error.message(), "'read it' is declared as () -> i64 system_v, but its body is () fast");

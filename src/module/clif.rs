@@ -4,7 +4,7 @@ use super::{FunctionId, Language, Module, SymbolId, Target, Text};
 use crate::Linkage;
 use cranelift_codegen::ir;
 use cranelift_codegen::isa::TargetFrontendConfig;
-use mirlin_mir::{Error, Result, SymbolKind};
+use mirlin_mir::{Error, Function, Result, SymbolKind};
 
 /// The version of Cranelift whose functions [`Module::define_clif_function`] takes.
 pub use mirlin_clif::codegen as cranelift_codegen;
@@ -85,7 +85,9 @@ impl Module {
             let (declared, found) = (&function.signature, &body.signature);
             return Err(Error::new(format!("'{name}' is declared as {declared}, but its body is {found}")));
         }
-        let func = mirlin_clif::translate(body, symbol, &mut self.inner)?;
+        let mut empty = Function::new(self.inner.isa, symbol);
+        self.settings.apply(&mut empty);
+        let func = mirlin_clif::translate(body, empty, &mut self.inner)?;
         self.inner.symbols.define(symbol)?;
         self.inner.functions.push(func);
         Ok(())

@@ -25,7 +25,7 @@ const NARROW: &[Type] = &[I8, I16, I32, I64];
 const FLOATS: &[Type] = &[F32, F64];
 const ALL: &[Type] = &[I8, I16, I32, I64, I128, F32, F64];
 
-/// Every opcode that mirlin covers.
+/// Every opcode that mirlin covers, but for those that read or write a register: `tests/runtime` has them.
 #[rustfmt::skip]
 pub const COVERED: &[Opcode] = &[
     Jump, Brif, BrTable, Trap, Trapz, Trapnz, Return, Call, CallIndirect, ReturnCall, ReturnCallIndirect, Nop,
@@ -57,12 +57,10 @@ pub fn generate(seed: u64, oracle: Oracle, config: TargetFrontendConfig) -> Vec<
     let mut rng = Rng::with_seed(seed);
     let mut types =
         |most: usize| (0..rng.usize(..=most)).map(|_| ALL[rng.usize(..ALL.len())]).collect::<Vec<_>>();
-    let (few, results) = (types(2).into_iter().filter(|&ty| ty != I128).collect::<Vec<_>>(), types(1));
-    let results: Vec<_> = results.into_iter().filter(|&ty| ty != I128).collect();
+    let results = types(4);
     let signatures = [
-        // A tail call needs its arguments and results in registers.
-        ("leaf", signature(CallConv::Tail, &few, &results)),
-        ("tail", signature(CallConv::Tail, &few, &results)),
+        ("leaf", signature(CallConv::Tail, &types(14), &results)),
+        ("tail", signature(CallConv::Tail, &types(14), &results)),
         ("many", signature(CallConv::Fast, &types(14), &types(6))),
         ("f", test_signature()),
     ];

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(feature = "_cranelift-peer")]
+mod cranelift;
 mod in_process;
 mod stack_maps;
 #[path = "../support/mod.rs"]

@@ -1,12 +1,14 @@
 //! Values, and the walk over a function.
 
 use crate::interface::{check_address, signature, value_type};
-use crate::{Fault, unsupported, unsupported_opcode};
+use crate::runtime::stack_limit;
+use crate::{Fault, unsupported};
 use cranelift_codegen::entity::SecondaryMap;
-use cranelift_codegen::ir;
+use cranelift_codegen::ir::{self, entities::AnyEntity};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 pub(crate) type Regs = SmallVec<[Reg; 4]>;
 
@@ -30,8 +32,8 @@ pub(crate) struct Body<'a> {
     pending: Vec<ir::Block>,
     regs: SecondaryMap<ir::Value, Option<Reg>>,
     pub slots: SecondaryMap<ir::StackSlot, Option<StackSlot>>,
-    /// The block that every failed check goes to.
-    pub trap: Option<Block>,
+    /// The blocks that failed checks go to, by source location and trap code.
+    pub traps: BTreeMap<(u32, u8), Block>,
 }
 
 impl Emit for Body<'_> {
@@ -52,8 +54,11 @@ pub(crate) fn translate(
     symbols: &mut SymbolTable,
 ) -> Result<Function, Fault> {
     let entry = source.layout.entry_block().ok_or_else(|| Error::new("the function has no blocks"))?;
-    if source.stack_limit.is_some() {
-        return Err(unsupported("a stack limit").into());
+    if let Some(limit) = source.stack_limit {
+        let limit = stack_limit(source, limit, func.isa);
+        func.frame.stack_limit = Some(limit.map_err(|error| Fault(AnyEntity::StackLimit, error))?);
+        func.frame.limit_location =
+            source.layout.first_inst(entry).map_or(0, |first| location(source, first).0);
     }
     let mut body = Body {
         source,
@@ -65,7 +70,7 @@ pub(crate) fn translate(
         pending: vec![entry],
         regs: SecondaryMap::with_capacity(source.dfg.num_values()),
         slots: SecondaryMap::new(),
-        trap: None,
+        traps: BTreeMap::new(),
     };
     body.params()?;
     while let Some(block) = body.pending.pop() {
@@ -75,6 +80,11 @@ pub(crate) fn translate(
         }
     }
     Ok(body.finish())
+}
+
+fn location(source: &ir::Function, inst: ir::Inst) -> SourceLoc {
+    let loc = source.srcloc(inst);
+    if loc.is_default() { SourceLoc::default() } else { SourceLoc(loc.bits()) }
 }
 
 impl Body<'_> {
@@ -89,9 +99,8 @@ impl Body<'_> {
 
     fn instruction(&mut self, inst: ir::Inst) -> Result<()> {
         let dfg = &self.source.dfg;
-        let (opcode, results, loc) =
-            (dfg.insts[inst].opcode(), dfg.inst_results(inst), self.source.srcloc(inst));
-        self.at.loc = if loc.is_default() { SourceLoc::default() } else { SourceLoc(loc.bits()) };
+        let (opcode, results) = (dfg.insts[inst].opcode(), dfg.inst_results(inst));
+        self.at.loc = location(self.source, inst);
         let args = dfg.inst_args(inst).iter().map(|&value| self.reg(value)).collect::<Result<Regs>>()?;
         let mut ty = Type::NONE;
         for &result in results.iter().rev() {
@@ -104,8 +113,11 @@ impl Body<'_> {
             Regs::from_elem(reg, 1)
         } else if let Some(regs) = self.memory(inst, &args, ty)? {
             regs
+        } else if let Some(regs) = self.control(inst, &args)? {
+            regs
         } else {
-            self.control(inst, &args)?.ok_or_else(|| unsupported_opcode(opcode))?
+            self.runtime(inst, &args, ty)?
+                .ok_or_else(|| unsupported(format_args!("the opcode '{opcode}'")))?
         };
         self.define(results, &regs);
         Ok(())
@@ -124,7 +136,7 @@ impl Body<'_> {
                 self.func.insert(at, G_PHI, phi);
             }
         }
-        self.func.layout.extend(self.trap);
+        self.func.layout.extend(self.traps.values());
         self.func
     }
 

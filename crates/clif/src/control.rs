@@ -1,4 +1,4 @@
-//! Branches, traps, calls and returns.
+//! Branches, calls and returns.
 
 use crate::body::{Body, Regs};
 use crate::interface::signature;
@@ -31,11 +31,6 @@ impl Body<'_> {
                     [args[0].into(), targets[0].into()].into_iter().chain(cases).collect();
                 self.inst(G_SWITCH, &operands);
             }
-            Data::Trap { .. } => self.trap_at(self.at),
-            Data::CondTrap { opcode, .. } => {
-                let condition = self.truth(args[0]);
-                if opcode == Clif::Trapz { self.trap_unless(condition) } else { self.trap_if(condition) }
-            }
             Data::MultiAry { opcode: Clif::Return, .. } => self.return_values(args),
             Data::Call { func_ref, .. } => {
                 let callee = &dfg.ext_funcs[func_ref];
@@ -56,7 +51,7 @@ impl Body<'_> {
     }
 
     /// A new block, laid out after what the current Cranelift block has become so far.
-    fn continuation(&mut self) -> Block {
+    pub fn continuation(&mut self) -> Block {
         let block = self.func.new_block();
         self.translated[self.current].blocks.push(block);
         block
@@ -99,32 +94,6 @@ impl Body<'_> {
         Ok(targets)
     }
 
-    fn trap_at(&mut self, at: Position) {
-        self.func.insert(at, G_TRAP, &[]);
-        self.func.insert(at, UNREACHABLE, &[]);
-    }
-
-    pub fn trap_if(&mut self, condition: Reg) {
-        self.trap_when(condition, true);
-    }
-
-    pub fn trap_unless(&mut self, condition: Reg) {
-        self.trap_when(condition, false);
-    }
-
-    fn trap_when(&mut self, condition: Reg, outcome: bool) {
-        let trap = self.trap.unwrap_or_else(|| {
-            let block = self.func.new_block();
-            self.trap_at(Position::end_of(block));
-            block
-        });
-        let next = self.continuation();
-        let [taken, otherwise] = if outcome { [trap, next] } else { [next, trap] };
-        self.inst(G_BRCOND, operands![condition, taken]);
-        self.inst(G_BR, operands![otherwise]);
-        (self.trap, self.at.block) = (Some(trap), next);
-    }
-
     /// Emits an instruction that defines `params`, and returns it and them. Pointers become integers.
     pub fn receive(&mut self, opcode: Opcode, params: &[Param], inputs: &[Operand]) -> Result<(Inst, Regs)> {
         if params.len() > Function::MAX_DEFS {
@@ -142,14 +111,12 @@ impl Body<'_> {
 
     fn call(&mut self, inst: ir::Inst, callee: Operand, source: ir::SigRef, args: &[Reg]) -> Result<Regs> {
         let dfg = &self.source.dfg;
-        if dfg.user_stack_map_entries(inst).is_some() {
-            return Err(unsupported("a stack map"));
-        }
         let signature = signature(&dfg.signatures[source], self.func.isa)?;
         let mut inputs = Operands::from_slice(&[callee, self.func.signatures.next_key().into()]);
         for (&arg, param) in args.iter().zip(&signature.params) {
             inputs.push(self.reinterpret(arg, param.ty).into());
         }
+        self.stack_map(inst)?;
         let (call, results) = self.receive(G_CALL, &signature.results, &inputs)?;
         self.func.signatures.push(signature);
         if dfg.insts[inst].opcode().is_return() {

@@ -2,7 +2,7 @@
 
 use crate::body::Body;
 use cranelift_codegen::ir::condcodes::FloatCC;
-use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif};
+use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::FloatPredicate::*;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -89,7 +89,8 @@ impl Body<'_> {
 
     /// Traps unless `a`, without its fraction, fits the integer type `to`.
     fn check_range(&mut self, a: Reg, to: Type, signed: bool) {
-        let ty = self.func.ty(a);
+        let (ty, is_nan) = (self.func.ty(a), self.fcmp(Uno, a, a));
+        self.trap_if(is_nan, TrapCode::BAD_CONVERSION_TO_INTEGER);
         let round = |value: f64| if ty == Type::S32 { f64::from(value as f32) } else { value };
         let limit = 2.0 * (1u128 << (to.bits() - 1 - u32::from(signed))) as f64;
         let least = if signed { -limit } else { 0.0 };
@@ -99,7 +100,7 @@ impl Body<'_> {
             let bits = if ty == Type::S32 { (edge as f32).to_bits().into() } else { edge.to_bits() };
             let edge = self.float_bits(ty, bits);
             let within = self.fcmp(predicate, a, edge);
-            self.trap_unless(within);
+            self.trap_unless(within, TrapCode::INTEGER_OVERFLOW);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::body::{Body, Regs};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif};
+use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -104,10 +104,10 @@ impl Body<'_> {
             (opcode, ..) => match (counterpart(opcode)?, args) {
                 (generic @ (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO), _) => {
                     let (value, overflow) = self.with_carry(generic, args);
-                    if opcode != Clif::UaddOverflowTrap {
+                    let Data::IntAddTrap { code, .. } = data else {
                         return Some(Regs::from_slice(&[value, self.byte(overflow)]));
-                    }
-                    self.trap_if(overflow);
+                    };
+                    self.trap_if(overflow, code);
                     value
                 }
                 (generic @ (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR), &[a, amount]) => {
@@ -149,25 +149,11 @@ impl Body<'_> {
         self.binary(opcode, a, amount)
     }
 
-    /// A divisor of zero traps. The least number over -1 traps too, but its remainder is zero.
-    fn divide(&mut self, opcode: Opcode, a: Reg, mut b: Reg) -> Reg {
-        let (ty, known) = (self.func.ty(a), self.func.constant_value(b));
-        let may_be = |value: i64| known.is_none_or(|known| known == value);
-        if may_be(0) {
-            let is_zero = self.icmp_imm(Eq, b, 0);
-            self.trap_if(is_zero);
-        }
-        if may_be(-1) && opcode == G_SDIV {
-            let least = self.bit_mask(ty, ty.bits() - 1..ty.bits());
-            let (from_least, from_minus_one) = (self.binary(G_XOR, a, least), self.not(b));
-            let either = self.binary(G_OR, from_least, from_minus_one);
-            let overflows = self.icmp_imm(Eq, either, 0);
-            self.trap_if(overflows);
-        } else if may_be(-1) && opcode == G_SREM {
-            let (is_minus_one, one) = (self.icmp_imm(Eq, b, -1), self.constant(ty, 1));
-            b = self.select(is_minus_one, one, b);
-        }
-        self.binary(opcode, a, b)
+    fn divide(&mut self, opcode: Opcode, a: Reg, b: Reg) -> Reg {
+        divide_checked(self, opcode, [a, b], |body, condition, fault| match fault {
+            DivisionFault::ByZero => body.trap_if(condition, TrapCode::INTEGER_DIVISION_BY_ZERO),
+            DivisionFault::Overflow => body.trap_if(condition, TrapCode::INTEGER_OVERFLOW),
+        })
     }
 
     fn with_overflow(&mut self, opcode: Opcode, a: Reg, b: Reg) -> (Reg, Reg) {

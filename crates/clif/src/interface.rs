@@ -50,12 +50,13 @@ fn param(source: &ir::AbiParam, isa: &Isa) -> Result<Param> {
     })
 }
 
-/// Translates a signature. Each convention that is accepted places values as the target's C convention does.
+/// Translates a signature. `fast` and `tail` become mirlin's own conventions, which Cranelift's code cannot call.
 pub fn signature(source: &ir::Signature, isa: &Isa) -> Result<Signature> {
     let mut signature = Signature::default();
     signature.convention = match source.call_conv {
         CallConv::SystemV => Convention::C,
-        CallConv::Fast | CallConv::Tail => Convention::Fast,
+        CallConv::Fast => Convention::Fast,
+        CallConv::Tail => Convention::Tail,
         other => return Err(unsupported(format_args!("the calling convention {other}"))),
     };
     let is_struct =

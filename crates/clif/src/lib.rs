@@ -8,6 +8,7 @@
 //! | `interface` | Types, signatures and names |
 //! | `body` | Values, and the walk over a function |
 //! | `control`, `integers`, `floats`, `memory` | The instructions |
+//! | `runtime` | Traps, stack limits, stack maps, the pinned register and the frame |
 //! | `text` | `.clif` files |
 
 #![cfg(feature = "cranelift")]
@@ -18,15 +19,16 @@ mod floats;
 mod integers;
 mod interface;
 mod memory;
+mod runtime;
 mod text;
 
 pub use cranelift_codegen as codegen;
 pub use interface::{frontend_config, signature};
 pub use text::{parse_module, parse_triple};
 
-use cranelift_codegen::ir::{self, GlobalValueData, entities::AnyEntity};
+use cranelift_codegen::ir::{self, GlobalValueData, InstructionData, Opcode, entities::AnyEntity};
 use cranelift_codegen::settings::{self, Flags};
-use mirlin_mir::{Error, Function, Module, Result, Symbol};
+use mirlin_mir::{Error, Function, Module, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// An error, and the part of the Cranelift function that it is about.
@@ -42,21 +44,11 @@ fn unsupported(what: impl std::fmt::Display) -> Error {
     Error::new(format!("{what} is not supported"))
 }
 
-fn unsupported_opcode(opcode: ir::Opcode) -> Error {
-    unsupported(format_args!("the opcode '{opcode}'"))
-}
-
-/// Without one of its own back ends, Cranelift's verifier refuses these, in words that would mislead.
-const NEED_A_BACK_END: &[ir::Opcode] = &[
-    ir::Opcode::GetPinnedReg,
-    ir::Opcode::SetPinnedReg,
-    ir::Opcode::GetFramePointer,
-    ir::Opcode::GetReturnAddress,
-];
-
-/// Verifies `source`, and translates it as the body of `symbol`. Names that the module lacks are added, undeclared.
-pub fn translate(source: &ir::Function, symbol: Symbol, module: &mut Module) -> Result<Function> {
-    translate_or_fault(source, symbol, module).map_err(|Fault(entity, error)| {
+/// Verifies `source`, and translates it into `func`, which has no blocks yet. Its frame says whether there are stack
+/// maps and a context register. Names that the module lacks are added, undeclared.
+pub fn translate(source: &ir::Function, func: Function, module: &mut Module) -> Result<Function> {
+    let symbol = func.symbol;
+    translate_or_fault(source, func, module).map_err(|Fault(entity, error)| {
         let message = match entity {
             AnyEntity::Inst(inst) => {
                 format!("{}\n  {}", error.message(), source.dfg.display_inst(inst).to_string().trim_end())
@@ -83,20 +75,35 @@ fn verify(source: &ir::Function) -> Result<(), Fault> {
             return Err(Fault(id.into(), Error::new(format!("{base} is not declared"))));
         }
     }
-    let verdict = guarded(|| cranelift_codegen::verify_function(source, &Flags::new(settings::builder())))?;
-    let Some(first) = verdict.err().and_then(|errors| errors.0.into_iter().next()) else { return Ok(()) };
-    let error = match first.location {
-        AnyEntity::Inst(inst) if NEED_A_BACK_END.contains(&source.dfg.insts[inst].opcode()) => {
-            unsupported_opcode(source.dfg.insts[inst].opcode())
-        }
-        _ => Error::new(first.message),
-    };
-    Err(Fault(first.location, error))
+    let flags = Flags::new(settings::builder());
+    let first_error =
+        |func: &ir::Function| cranelift_codegen::verify_function(func, &flags).err()?.0.into_iter().next();
+    // Any instruction that needs a back end is an error, so only then is it worth a copy of the function.
+    let first = guarded(|| first_error(source).and_then(|_| first_error(&with_stand_ins(source))))?;
+    first.map_or(Ok(()), |first| Err(Fault(first.location, Error::new(first.message))))
 }
 
-fn translate_or_fault(source: &ir::Function, symbol: Symbol, module: &mut Module) -> Result<Function, Fault> {
+/// Cranelift's verifier takes some instructions only with one of its own back ends. In this copy, each is replaced by
+/// one that defines or uses the same integer.
+fn with_stand_ins(source: &ir::Function) -> ir::Function {
+    let mut copy = source.clone();
+    for inst in source.layout.blocks().flat_map(|block| source.layout.block_insts(block)) {
+        copy.dfg.insts[inst] = match source.dfg.insts[inst] {
+            InstructionData::NullAry {
+                opcode: Opcode::GetPinnedReg | Opcode::GetFramePointer | Opcode::GetReturnAddress,
+            } => InstructionData::UnaryImm { opcode: Opcode::Iconst, imm: 0.into() },
+            InstructionData::Unary { opcode: Opcode::SetPinnedReg, arg } => {
+                InstructionData::CondTrap { opcode: Opcode::Trapz, arg, code: ir::TrapCode::STACK_OVERFLOW }
+            }
+            other => other,
+        };
+    }
+    copy
+}
+
+fn translate_or_fault(source: &ir::Function, func: Function, module: &mut Module) -> Result<Function, Fault> {
     verify(source)?;
-    let mut func = body::translate(source, Function::new(module.isa, symbol), &mut module.symbols)?;
+    let mut func = body::translate(source, func, &mut module.symbols)?;
     func.note_returns_twice(&module.symbols);
     mirlin_mir::verify(&func, &module.symbols)?;
     Ok(func)

@@ -121,7 +121,7 @@ impl Body<'_> {
         Ok(symbol)
     }
 
-    fn slot(&mut self, source: ir::StackSlot) -> Result<StackSlot> {
+    pub fn slot(&mut self, source: ir::StackSlot) -> Result<StackSlot> {
         let data = &self.source.sized_stack_slots[source];
         if data.kind != ir::StackSlotKind::ExplicitSlot {
             return Err(unsupported(data.kind));
@@ -146,11 +146,11 @@ impl Body<'_> {
         self.pointer(base).map(|base| self.offset(base, offset))
     }
 
-    /// A load. One that may trap must happen even if nothing uses its result, so it is volatile.
+    /// A load.
     fn access(&self, flags: ir::MemFlags, ty: Type) -> MemAccess {
         let flags = self.source.dfg.mem_flags[flags];
         let align = if flags.aligned() { ty.bytes().into() } else { 1 };
-        MemAccess { volatile: !flags.notrap(), ..MemAccess::load(ty, align) }
+        MemAccess { trap: flags.trap_code().map(|code| code.as_raw().get()), ..MemAccess::load(ty, align) }
     }
 
     /// Whether the bytes in memory are in the opposite order to the target's.
@@ -164,7 +164,7 @@ impl Body<'_> {
         if self.swaps(flags, ty) {
             return Err(unsupported("an atomic access in the other byte order"));
         }
-        let plain = MemAccess::load(ty, ty.bytes().into());
+        let plain = MemAccess { trap: self.access(flags, ty).trap, ..MemAccess::load(ty, ty.bytes().into()) };
         Ok((self.pointer(address)?, MemAccess { stores: true, ordering: Some(Ordering::SeqCst), ..plain }))
     }
 }

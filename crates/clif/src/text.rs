@@ -2,6 +2,7 @@
 //! so the lines before them are read here.
 
 use crate::interface::symbol_name;
+use crate::runtime::has_stack_maps;
 use crate::{Fault, guarded, translate_or_fault, unsupported};
 use cranelift_codegen::ir::{self, entities::AnyEntity};
 use cranelift_reader::{Details, Location, ParseOptions, parse_test};
@@ -37,15 +38,19 @@ pub fn parse_triple(source: Source<'_>, preferred: impl Fn(&str) -> bool) -> Opt
     named.iter().find(|triple| preferred(triple)).or(named.first()).map(|&triple| triple.to_owned())
 }
 
+/// Each setting that the file gives, with its name and whether it is on.
+fn settings(source: Source<'_>) -> impl Iterator<Item = (&str, bool)> {
+    code(source).take_while(|line| is_header(line)).flat_map(str::split_whitespace).map(|word| {
+        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
+        (name, !matches!(value, "false" | "off" | "no" | "0"))
+    })
+}
+
 /// Checks what the parser does not, and returns the offset of the first function.
 fn scan(source: Source<'_>) -> Result<usize> {
-    for word in code(source).take_while(|line| is_header(line)).flat_map(str::split_whitespace) {
-        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
-        if REFUSED_SETTINGS.contains(&name) && !matches!(value, "false" | "off" | "no" | "0") {
-            return Err(
-                source.locate(offset_in(source, word), unsupported(format_args!("the setting {name}")))
-            );
-        }
+    if let Some((name, _)) = settings(source).find(|(name, is_on)| *is_on && REFUSED_SETTINGS.contains(name))
+    {
+        return Err(source.locate(offset_in(source, name), unsupported(format_args!("the setting {name}"))));
     }
     let (mut largest, mut earlier, limit) = (0, 0, SPARE_NUMBERS + source.text.len());
     let separates = |c: char| !c.is_alphanumeric() && c != '_' && c != '%';
@@ -90,9 +95,14 @@ pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
         module.symbols.define(symbol)?;
         symbols.push(symbol);
     }
+    let pinned = settings(source).filter(|&(name, _)| name == "enable_pinned_reg").last();
+    let stack_maps = file.functions.iter().any(|(func, _)| has_stack_maps(func));
     for ((func, details), symbol) in file.functions.iter().zip(symbols) {
+        let mut empty = Function::new(isa, symbol);
+        empty.frame.reserves_context = pinned.is_some_and(|(_, is_on)| is_on);
+        empty.frame.stack_maps = stack_maps;
         let translated = declare_thread_locals(func, &mut module)
-            .and_then(|()| translate_or_fault(func, symbol, &mut module))
+            .and_then(|()| translate_or_fault(func, empty, &mut module))
             .map_err(|Fault(entity, error)| {
                 locate(place(details, entity), Function::new(isa, symbol).explain(error, &module.symbols))
             })?;
