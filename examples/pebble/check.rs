@@ -29,7 +29,15 @@ fn always_returns(body: &[Stmt]) -> bool {
 }
 
 fn is_place(expr: &Expr) -> bool {
-    matches!(expr.op, Op::Local(_)) || matches!(expr.op, Op::Member { .. }) && is_place(&expr.operands[0])
+    match expr.op {
+        Op::Member { .. } => expr.operands[0].ty.is_reference() || is_place(&expr.operands[0]),
+        _ => matches!(expr.op, Op::Local(_)),
+    }
+}
+
+/// Whether a value converts without `as`.
+fn widens(from: Type, to: Type) -> bool {
+    matches!((from, to), (Type::I32, Type::I64) | (Type::Nil, Type::Object(_)))
 }
 
 fn is_number(ty: Type) -> bool {
@@ -79,7 +87,11 @@ impl Checker<'_> {
             }
             StmtKind::Assign { place, value } => {
                 self.value(place)?;
-                require(is_place(place), *pos, "only a variable, or a field of one, can be assigned")?;
+                require(
+                    is_place(place),
+                    *pos,
+                    "only a variable, or a field of one or of an object, can be assigned",
+                )?;
                 self.value_of(value, place.ty)
             }
             StmtKind::If { condition, yes, no } => {
@@ -102,9 +114,9 @@ impl Checker<'_> {
         }
     }
 
-    /// Requires a checked expression to be a `ty`. The one implicit conversion is from `i32` to `i64`.
+    /// Requires a checked expression to be a `ty`.
     fn coerce(&self, expr: &mut Expr, ty: Type) -> Result<()> {
-        if (expr.ty, ty) == (Type::I32, Type::I64) {
+        if widens(expr.ty, ty) {
             convert(expr, ty);
         }
         let [wanted, found] = [ty, expr.ty].map(|ty| self.globals.name(ty));
@@ -132,6 +144,7 @@ impl Checker<'_> {
             Op::Float(_) => Type::F64,
             Op::Bool(_) => Type::Bool,
             Op::Str(_) => Type::Str,
+            Op::Nil => Type::Nil,
             Op::Negate => applies(is_number(first)).map(|()| first)?,
             Op::Not | Op::Binary(Binary::And | Binary::Or) => {
                 operands.iter_mut().try_for_each(|operand| self.coerce(operand, Type::Bool))?;
@@ -139,9 +152,8 @@ impl Checker<'_> {
             }
             Op::Binary(binary) => {
                 let is_equality = matches!(binary, Binary::Compare(IntPredicate::Eq | IntPredicate::Ne, _));
-                applies(is_number(first) || is_equality && first == Type::Bool)?;
-                let common =
-                    if (first, operands[1].ty) == (Type::I32, Type::I64) { Type::I64 } else { first };
+                applies(is_number(first) || is_equality && (first == Type::Bool || first.is_reference()))?;
+                let common = if widens(first, operands[1].ty) { operands[1].ty } else { first };
                 operands.iter_mut().try_for_each(|operand| self.coerce(operand, common))?;
                 if matches!(binary, Binary::Compare(..)) { Type::Bool } else { common }
             }
@@ -153,11 +165,10 @@ impl Checker<'_> {
             }
             Op::Field(name) => {
                 let missing = || pos.error(format!("{from} has no field '{name}'"));
-                let Type::Struct(index) = first else { return Err(missing()) };
-                let owner = &globals.structs[index];
-                let field = owner.fields.iter().position(|field| field.0 == *name).ok_or_else(missing)?;
-                *op = Op::Member { offset: owner.shape.offsets()[field] };
-                owner.fields[field].1
+                let owner = &globals.layouts[first.layout().ok_or_else(missing)?];
+                let field = owner.fields.iter().find(|field| field.name == *name).ok_or_else(missing)?;
+                *op = Op::Member { offset: field.offset };
+                field.ty
             }
             Op::Cast(name) => {
                 let to = globals.resolve(name)?;
@@ -166,11 +177,14 @@ impl Checker<'_> {
                 *op = Op::Convert;
                 to
             }
-            Op::Call(name) if let Some(&Type::Struct(index)) = globals.types.get(name) => {
-                let made = &globals.structs[index];
-                self.arguments(pos, operands, made.fields.iter().map(|field| field.1).collect(), false)?;
-                *op = Op::Construct { offsets: made.shape.offsets().to_vec() };
-                Type::Struct(index)
+            Op::Call(name)
+                if let Some(&made @ (Type::Struct(layout) | Type::Object(layout))) =
+                    globals.types.get(name) =>
+            {
+                let fields = globals.layouts[layout].fields.iter().map(|field| field.ty);
+                self.arguments(pos, operands, fields.collect(), false)?;
+                *op = Op::Construct { layout };
+                made
             }
             Op::Call(name) => {
                 let callee = globals.functions.get(name);

@@ -1,7 +1,7 @@
 //! Debug information: the source's file, functions and types, as a debugger is told of them.
 
 use super::syntax::Name;
-use super::types::{Globals, Struct, Type};
+use super::types::{Globals, Layout, Type};
 use mirlin::{DebugFile, DebugInfo, DebugScope, DebugType, Encoding, Result};
 use std::collections::HashMap;
 
@@ -38,18 +38,24 @@ impl<'a> Describer<'a> {
                 let pointer = info.pointer_type(Some(character))?;
                 info.alias_type(name, pointer)?
             }
-            Type::Struct(index) => {
-                let Struct { fields, shape, .. } = &globals.structs[index];
-                let mut described = Vec::new();
-                for ((name, ty), &offset) in fields.iter().zip(shape.offsets()) {
-                    described.push((name.as_str(), self.ty(info, *ty)?, offset));
-                }
-                let whole = info.struct_type(name, size)?;
-                info.set_fields(whole, &described)?;
-                whole
+            Type::Nil => info.pointer_type(None)?,
+            Type::Struct(index) | Type::Object(index) => {
+                return self.record(info, ty, &globals.layouts[index]);
             }
         };
         self.types.insert(ty, described);
         Ok(described)
+    }
+
+    /// The type is noted before its fields are described, since those of an object may name it.
+    fn record(&mut self, info: &mut DebugInfo<'_>, ty: Type, layout: &Layout) -> Result<DebugType> {
+        let whole = info.struct_type(&layout.name, layout.shape.size())?;
+        let described = if ty.is_reference() { info.pointer_type(Some(whole))? } else { whole };
+        self.types.insert(ty, described);
+        let mut fields = Vec::new();
+        for field in &layout.fields {
+            fields.push((field.name.as_str(), self.ty(info, field.ty)?, field.offset));
+        }
+        info.set_fields(whole, &fields).map(|()| described)
     }
 }

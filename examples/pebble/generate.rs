@@ -1,19 +1,23 @@
 //! From a checked tree to a mirlin module. The value of a struct is its address; every other value is a scalar.
 
 use super::describe::Describer;
+use super::runtime::{ALLOCATE, Fault};
 use super::syntax::*;
-use super::types::{Globals, Type};
+use super::types::{Globals, Layout, Type};
 use mirlin::{
-    Access, Block, Data, DebugScope, FunctionBuilder, FunctionId, Linkage, Module, Value, Variable,
+    Access, Block, Data, DebugScope, FunctionBuilder, FunctionId, Linkage, Module, Param, Signature, Value,
+    Variable,
 };
 use std::collections::HashMap;
 
 /// Given the name and folder of the `source`, this also makes debug information.
 pub fn generate(globals: &Globals, program: &Program, source: Option<[&str; 2]>) -> Result<Module> {
     let mut module = Module::new(globals.target);
+    module.enable_stack_maps();
     let describer = source.map(|source| Describer::new(&mut module.debug_info(), globals, source));
     let describer = describer.transpose().map_err(|error| Pos { line: 1, column: 1 }.error(error))?;
-    let mut unit = Unit { globals, module, describer, functions: HashMap::new(), strings: 0 };
+    let mut unit =
+        Unit { globals, module, describer, functions: HashMap::new(), allocator: None, strings: 0 };
     for function in &program.functions {
         if let Some(body) = &function.body {
             unit.define(function, body).map_err(|error| function.name.pos.error(error))?;
@@ -28,6 +32,7 @@ struct Unit<'a> {
     module: Module,
     describer: Option<Describer<'a>>,
     functions: HashMap<String, FunctionId>,
+    allocator: Option<FunctionId>,
     strings: usize,
 }
 
@@ -40,6 +45,28 @@ impl Unit<'_> {
             self.functions.insert(name.to_owned(), id);
         }
         Ok(&self.functions[name])
+    }
+
+    /// Defines `new(size, references)` on its first mention. It gives the runtime its own frame, from which the
+    /// collector finds the references of every caller.
+    fn allocator(&mut self) -> mirlin::Result<&FunctionId> {
+        if let Some(ref known) = self.allocator {
+            return Ok(known);
+        }
+        let (module, pointer) = (&mut self.module, self.globals.param(Type::Nil));
+        let with_frame = Signature::new([pointer, Param::I32, Param::I32], [pointer]);
+        let allocate = module.declare_function(ALLOCATE, with_frame, Linkage::External)?;
+        let new = module.declare_function(
+            "pebble.new",
+            Signature::new([Param::I32; 2], [pointer]),
+            Linkage::Internal,
+        )?;
+        let mut b = FunctionBuilder::new(&new);
+        let args = [b.frame_address(), b.param(0), b.param(1)];
+        let object = b.call(&allocate, &args);
+        b.ret(&object);
+        module.define_function(b)?;
+        Ok(self.allocator.insert(new))
     }
 
     fn string(&mut self, text: &str) -> mirlin::Result<mirlin::SymbolId> {
@@ -62,6 +89,7 @@ impl Unit<'_> {
             Generator { globals, unit: self, b, scope, locals: Vec::new(), loops: Vec::new() };
         for (index, (param, &ty)) in function.params.iter().zip(&prototype.params).enumerate() {
             let value = generator.b.param(index);
+            generator.mark(ty, value);
             generator.declare_local(&param.name, ty, value, Some(index as u32))?;
         }
         generator.locate(function.name.pos)?;
@@ -81,6 +109,8 @@ impl Unit<'_> {
 enum Place {
     Variable(Variable),
     Memory(Value),
+    /// In an object, which may be `nil`.
+    Heap(Value),
 }
 
 /// Where `continue` and `break` go.
@@ -125,6 +155,20 @@ impl Generator<'_, '_> {
         self.b.stack_object(shape.size(), shape.align())
     }
 
+    fn new_object(&mut self, layout: &Layout) -> mirlin::Result<Value> {
+        let references = layout.fields.iter().filter(|field| field.ty.is_reference()).count();
+        let args = [layout.shape.size().next_multiple_of(8), references as u64];
+        let args = args.map(|number| self.b.int(mirlin::Type::S32, number.into()));
+        Ok(self.b.call(self.unit.allocator()?, &args)[0])
+    }
+
+    /// Tells mirlin of a reference, which it then keeps where the collector can find and change it.
+    fn mark(&mut self, ty: Type, value: Value) {
+        if ty.is_reference() {
+            self.b.mark_reference(value);
+        }
+    }
+
     /// Makes the next local, for the parameter with that number or for a `let`.
     fn declare_local(
         &mut self,
@@ -154,7 +198,7 @@ impl Generator<'_, '_> {
         };
         match place {
             Place::Variable(kept) => self.b.debug_variable(variable, kept),
-            Place::Memory(address) => self.b.debug_declare(variable, address),
+            Place::Memory(address) | Place::Heap(address) => self.b.debug_declare(variable, address),
         }
         Ok(())
     }
@@ -163,33 +207,38 @@ impl Generator<'_, '_> {
         Ok(match expr.op {
             Op::Local(number) => self.locals[number],
             Op::Member { offset } => {
-                let whole = self.value(&expr.operands[0])?;
-                Place::Memory(self.b.offset(whole, offset as i64))
+                let whole = self.operands(expr)?[0];
+                let address = self.b.offset(whole, offset as i64);
+                if expr.operands[0].ty.is_reference() { Place::Heap(address) } else { Place::Memory(address) }
             }
             _ => unreachable!("only locals and members are places"),
         })
+    }
+
+    fn access(&self, place: Place, ty: Type) -> Access {
+        let access = Access::aligned(self.globals.shape(ty).align());
+        if matches!(place, Place::Heap(_)) { access.trapping(Fault::Nil as u8) } else { access }
     }
 
     fn read(&mut self, place: Place, ty: Type) -> Value {
         match (place, ty) {
             (Place::Variable(variable), _) => self.b.get(variable),
             (Place::Memory(address), Type::Struct(_)) => address,
-            (Place::Memory(address), _) => {
-                self.b.load(self.machine_type(ty), address, Access::aligned(self.globals.shape(ty).align()))
+            (Place::Memory(address) | Place::Heap(address), _) => {
+                self.b.load(self.machine_type(ty), address, self.access(place, ty))
             }
         }
     }
 
     fn write(&mut self, place: Place, ty: Type, value: Value) {
-        let shape = self.globals.shape(ty);
-        let access = Access::aligned(shape.align());
+        let access = self.access(place, ty);
         match (place, ty) {
             (Place::Variable(variable), _) => self.b.set(variable, value),
             (Place::Memory(address), Type::Struct(_)) => {
-                let size = self.b.int(self.globals.target.word(), shape.size().into());
+                let size = self.b.int(self.globals.target.word(), self.globals.shape(ty).size().into());
                 self.b.copy_bytes(address, value, size, access);
             }
-            (Place::Memory(address), _) => self.b.store(value, address, access),
+            (Place::Memory(address) | Place::Heap(address), _) => self.b.store(value, address, access),
         }
     }
 
@@ -285,7 +334,7 @@ impl Generator<'_, '_> {
         Ok(self.b.get(result))
     }
 
-    /// Evaluates the operands of `expr` from left to right. None can change another: assignment is a statement.
+    /// Evaluates the operands of `expr` from left to right. None can change another: no object holds a struct.
     fn operands(&mut self, expr: &Expr) -> mirlin::Result<Vec<Value>> {
         let values = expr.operands.iter().map(|operand| self.value(operand)).collect();
         self.locate(expr.pos)?;
@@ -303,8 +352,13 @@ impl Generator<'_, '_> {
     }
 
     fn value(&mut self, expr: &Expr) -> mirlin::Result<Value> {
+        self.compute(expr).inspect(|&value| self.mark(expr.ty, value))
+    }
+
+    fn compute(&mut self, expr: &Expr) -> mirlin::Result<Value> {
         let ty = self.machine_type(expr.ty);
         Ok(match &expr.op {
+            Op::Nil => self.b.int(ty, 0),
             Op::Int(value) => self.b.int(ty, (*value).into()),
             Op::Bool(value) => self.b.int(ty, (*value).into()),
             Op::Float(value) => self.b.f64(*value),
@@ -324,7 +378,7 @@ impl Generator<'_, '_> {
             Op::Convert => {
                 let value = self.operands(expr)?[0];
                 match (expr.operands[0].ty, expr.ty) {
-                    (from, to) if from == to => value,
+                    (from, to) if from == to || from == Type::Nil => value,
                     (Type::Bool, Type::F64) => self.b.uitofp(ty, value),
                     (Type::Bool, _) => self.b.zext(ty, value),
                     (Type::F64, _) => self.b.generic("G_FPTOSI_SAT", &[ty], &[value])[0],
@@ -333,10 +387,12 @@ impl Generator<'_, '_> {
                     _ => self.b.trunc(ty, value),
                 }
             }
-            Op::Construct { offsets } => {
-                let (values, whole) = (self.operands(expr)?, self.allocate(expr.ty));
-                for ((field, value), &offset) in expr.operands.iter().zip(values).zip(offsets) {
-                    let address = self.b.offset(whole, offset as i64);
+            Op::Construct { layout } => {
+                let (values, layout) = (self.operands(expr)?, &self.globals.layouts[*layout]);
+                let whole =
+                    if expr.ty.is_reference() { self.new_object(layout)? } else { self.allocate(expr.ty) };
+                for (field, value) in layout.fields.iter().zip(values) {
+                    let address = self.b.offset(whole, field.offset as i64);
                     self.write(Place::Memory(address), field.ty, value);
                 }
                 whole
@@ -357,9 +413,8 @@ impl Generator<'_, '_> {
             (Binary::Add, _) => self.b.add(x, y),
             (Binary::Subtract, _) => self.b.sub(x, y),
             (Binary::Multiply, _) => self.b.mul(x, y),
-            // As in C, these are undefined if `y` is zero or the quotient overflows.
-            (Binary::Divide, _) => self.b.sdiv(x, y),
-            (Binary::Remainder, _) => self.b.srem(x, y),
+            (Binary::Divide, _) => self.b.checked_sdiv(x, y, Fault::ByZero as u8, Fault::Overflow as u8),
+            (Binary::Remainder, _) => self.b.checked_srem(x, y, Fault::ByZero as u8),
             (Binary::And | Binary::Or, _) => unreachable!("these are conditions"),
         }
     }

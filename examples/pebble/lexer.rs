@@ -2,7 +2,7 @@
 
 use super::syntax::Pos;
 
-const KEYWORDS: &str = "as break continue else extern false fn if let return struct true while";
+const KEYWORDS: &str = "as break continue else extern false fn if let nil object return struct true while";
 /// Each comes before its prefixes.
 const PUNCTUATION: &str = "... -> == != <= >= && || ( ) { } , : ; . = < > + - * / % !";
 

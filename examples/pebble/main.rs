@@ -2,7 +2,8 @@
 //!
 //! Text goes through `lexer`, `parser`, `check` and `generate` to become a module. This file writes the module as an
 //! object; `repl` runs it instead. `syntax` has the tree, `types` the types and declarations, and
-//! `describe` their debug information.
+//! `describe` their debug information. `runtime.c` collects garbage and reports faults in a linked program, and
+//! `runtime` does in the REPL.
 
 mod check;
 mod describe;
@@ -10,6 +11,7 @@ mod generate;
 mod lexer;
 mod parser;
 mod repl;
+mod runtime;
 mod syntax;
 mod types;
 
@@ -36,7 +38,7 @@ struct Args {
     #[arg(long, requires = "file", value_parser = Target::from_triple)]
     target: Option<Target>,
     /// How hard to optimise
-    #[arg(short = 'O', default_value = "2", value_parser = ["0", "2"])]
+    #[arg(short = 'O', default_value = "2", value_parser = ["0", "2", "3"])]
     level: String,
     /// Make debug information, and in the REPL hand it to gdb
     #[arg(short = 'g')]
@@ -55,7 +57,11 @@ pub fn main() -> ExitCode {
 
 fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let mut options = Options::default();
-    options.opt_level = if args.level == "0" { OptLevel::O0 } else { OptLevel::O2 };
+    options.opt_level = match args.level.as_str() {
+        "0" => OptLevel::O0,
+        "2" => OptLevel::O2,
+        _ => OptLevel::O3,
+    };
     options.verify = args.verify;
     let Some((file, output)) = args.file.zip(args.output) else {
         return Ok(if repl::run(options, args.debug)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });

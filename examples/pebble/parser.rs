@@ -104,10 +104,11 @@ impl Parser {
     pub fn program(mut self) -> Result<Program> {
         let mut program = Program::default();
         while self.token != Token::End {
-            if self.eat("struct") {
+            let is_object = self.eat("object");
+            if is_object || self.eat("struct") {
                 let name = self.name()?;
                 self.expect("{")?;
-                program.structs.push((name, self.list("}", Self::binding)?));
+                program.records.push(Record { name, fields: self.list("}", Self::binding)?, is_object });
                 self.expect("}")?;
             } else {
                 program.functions.push(self.function()?);
@@ -118,7 +119,7 @@ impl Parser {
 
     /// What is typed at the REPL: either declarations, or statements, which become the function [`ENTRY`].
     pub fn entry(mut self) -> Result<Program> {
-        if self.at("struct") || self.at("extern") || self.at("fn") {
+        if ["struct", "object", "extern", "fn"].iter().any(|keyword| self.at(keyword)) {
             return self.program();
         }
         let (pos, mut body) = (self.pos, Vec::new());
@@ -129,7 +130,7 @@ impl Parser {
         // Its parameter points to room for the value to show.
         let params = vec![Binding { name: name("pebble.shown"), type_name: name("str") }];
         let entry = Function { name: name(ENTRY), params, variadic: false, result: None, body: Some(body) };
-        Ok(Program { structs: Vec::new(), functions: vec![entry] })
+        Ok(Program { records: Vec::new(), functions: vec![entry] })
     }
 
     fn function(&mut self) -> Result<Function> {
@@ -228,6 +229,7 @@ impl Parser {
             Token::Str(value) => Op::Str(value),
             Token::Name(name) => Op::Variable(name),
             Token::Fixed(word @ ("true" | "false")) => Op::Bool(word == "true"),
+            Token::Fixed("nil") => Op::Nil,
             Token::Fixed("-") => Op::Negate,
             Token::Fixed("!") => Op::Not,
             _ => return Err(self.expected("an expression")),

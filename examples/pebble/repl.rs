@@ -4,16 +4,15 @@
 
 use super::lexer::{Token, lex};
 use super::syntax::*;
-use super::types::{Globals, Struct, Type};
-use super::{check::check, generate::generate, parser::Parser};
+use super::types::{Field, Globals, Layout, Type};
+use super::{check::check, generate::generate, parser::Parser, runtime};
 use mirlin::{Jit, ModuleId, Options, Target};
 use std::collections::{HashMap, HashSet};
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char};
 use std::io::{self, BufRead, IsTerminal, Write};
 
-unsafe extern "C" {
-    fn fflush(stream: *mut c_void) -> c_int;
-}
+/// How many references are followed to show a value. They may form a cycle.
+const SHOWN_DEPTH: usize = 3;
 
 /// Runs until the input ends, and tells whether every entry was sound.
 pub fn run(options: Options, debug: bool) -> std::result::Result<bool, Box<dyn std::error::Error>> {
@@ -23,6 +22,7 @@ pub fn run(options: Options, debug: bool) -> std::result::Result<bool, Box<dyn s
         owners: HashMap::new(),
         debug,
     };
+    runtime::install(&mut repl.jit);
     repl.jit.set_redefinable(true);
     repl.jit.set_debugger(debug);
     let (mut lines, mut is_sound) = ((1..).zip(io::stdin().lock().split(b'\n')), true);
@@ -74,11 +74,14 @@ impl Repl {
         let module = generate(&globals, &program, self.debug.then_some(["<stdin>", "."]))?;
         let loaded = self.jit.load(&module).map_err(|error| pos.error(error))?;
         self.globals = globals;
-        let outcome = match &program.functions[..] {
-            [Function { name, body: Some(body), .. }] if name.text == ENTRY => self.evaluate(loaded, body),
-            functions => self.keep(loaded, functions).map(|()| None),
+        let (outcome, tidied) = match &program.functions[..] {
+            // It is freed only afterwards, because a string that is shown may be in the module.
+            [Function { name, body: Some(body), .. }] if name.text == ENTRY => {
+                (self.evaluate(pos, body), self.jit.free(loaded))
+            }
+            functions => (Ok(None), self.keep(loaded, functions)),
         };
-        outcome.map_err(|error| pos.error(error))
+        tidied.map_err(|error| pos.error(error)).and(outcome)
     }
 
     /// Notes a module's functions, and frees each module that is left without a current one.
@@ -91,29 +94,27 @@ impl Repl {
         self.jit.free_together(&Vec::from_iter(suspects))
     }
 
-    fn evaluate(&mut self, module: ModuleId, body: &[Stmt]) -> mirlin::Result<Option<String>> {
+    fn evaluate(&self, pos: Pos, body: &[Stmt]) -> Result<Option<String>> {
         let ty = match body.last() {
             Some(Stmt { kind: StmtKind::Show(expr), .. }) => expr.ty,
             _ => Type::Void,
         };
         let mut room = vec![0_u64; self.globals.shape(ty).size().div_ceil(8) as usize];
         let room = room.as_mut_ptr().cast::<u8>();
+        let address = self.jit.address(ENTRY).map_err(|error| pos.error(error))?;
         // SAFETY: the entry has this signature, and writes a `ty`. Its calls to C are as safe as the user made them.
-        let shown = unsafe {
-            let entry: extern "C" fn(*mut u8) = std::mem::transmute(self.jit.address(ENTRY)?);
-            entry(room);
+        unsafe {
+            let entry: extern "C-unwind" fn(*mut u8) = std::mem::transmute(address);
+            let outcome = runtime::catch(|| entry(room));
             // C's output must come before ours.
-            fflush(std::ptr::null_mut());
-            (ty != Type::Void).then(|| self.show(ty, room))
-        };
-        // Only now, because a string that was shown may be in the module.
-        self.jit.free(module)?;
-        Ok(shown)
+            libc::fflush(std::ptr::null_mut());
+            outcome.map(|()| (ty != Type::Void).then(|| self.show(ty, room, 0)))
+        }
     }
 
     /// # Safety
     /// `at` must point to a `ty`.
-    unsafe fn show(&self, ty: Type, at: *const u8) -> String {
+    unsafe fn show(&self, ty: Type, at: *const u8, depth: usize) -> String {
         // SAFETY: each read is of what the caller vouches for, or of a field of it.
         unsafe {
             match ty {
@@ -126,13 +127,22 @@ impl Repl {
                     text if text.is_null() => "null".to_owned(),
                     text => format!("{:?}", CStr::from_ptr(text).to_string_lossy()),
                 },
-                Type::Struct(index) => {
-                    let Struct { name, fields, shape, .. } = &self.globals.structs[index];
-                    let fields = fields.iter().zip(shape.offsets());
-                    let shown = fields.map(|(field, &offset)| self.show(field.1, at.add(offset as usize)));
-                    format!("{name}({})", shown.collect::<Vec<_>>().join(", "))
-                }
+                Type::Nil => "nil".to_owned(),
+                Type::Struct(index) => self.show_fields(&self.globals.layouts[index], at, depth),
+                Type::Object(index) => match at.cast::<*const u8>().read() {
+                    object if object.is_null() => "nil".to_owned(),
+                    _ if depth == SHOWN_DEPTH => "...".to_owned(),
+                    object => self.show_fields(&self.globals.layouts[index], object, depth + 1),
+                },
             }
         }
+    }
+
+    /// # Safety
+    /// `at` must point to fields with this layout.
+    unsafe fn show_fields(&self, layout: &Layout, at: *const u8, depth: usize) -> String {
+        // SAFETY: the caller vouches for each field.
+        let show = |field: &Field| unsafe { self.show(field.ty, at.add(field.offset as usize), depth) };
+        format!("{}({})", layout.name, layout.fields.iter().map(show).collect::<Vec<_>>().join(", "))
     }
 }

@@ -9,7 +9,7 @@ pub const MAX_NESTING: usize = 256;
 /// The function that holds the statements of a REPL entry. No program can spell its name.
 pub const ENTRY: &str = "pebble.entry";
 
-/// A line and a column, each counted from 1. Columns count characters.
+/// A line and a column, each counted from 1. Columns count characters; 0 is a whole line.
 #[derive(Clone, Copy)]
 pub struct Pos {
     pub line: u32,
@@ -37,7 +37,10 @@ pub fn require(holds: bool, pos: Pos, otherwise: impl ToString) -> Result<()> {
 impl Error {
     pub fn in_file(self, file: impl std::fmt::Display) -> String {
         let Error(Pos { line, column }, message) = self;
-        format!("{file}:{line}:{column}: {message}")
+        match column {
+            0 => format!("{file}:{line}: {message}"),
+            _ => format!("{file}:{line}:{column}: {message}"),
+        }
     }
 }
 
@@ -52,9 +55,16 @@ pub struct Binding {
     pub type_name: Name,
 }
 
+/// A `struct` or an `object`.
+pub struct Record {
+    pub name: Name,
+    pub fields: Vec<Binding>,
+    pub is_object: bool,
+}
+
 #[derive(Default)]
 pub struct Program {
-    pub structs: Vec<(Name, Vec<Binding>)>,
+    pub records: Vec<Record>,
     pub functions: Vec<Function>,
 }
 
@@ -100,11 +110,12 @@ pub enum Op {
     Float(f64),
     Bool(bool),
     Str(String),
+    Nil,
     Negate,
     Not,
     Binary(Binary),
     Call(String),
-    // The checker replaces these three, and the call of a struct's name,
+    // The checker replaces these three, and the call of a type's name,
     Variable(String),
     Field(String),
     Cast(Name),
@@ -112,7 +123,7 @@ pub enum Op {
     Local(usize),
     Member { offset: u64 },
     Convert,
-    Construct { offsets: Vec<u64> },
+    Construct { layout: usize },
 }
 
 #[derive(Clone, Copy)]

@@ -14,6 +14,9 @@ use support::*;
 
 const BE_PEBBLE: &str = "MIRLIN_TEST_BE_PEBBLE";
 const PRIMES: &str = "2 3 5 7 11 13 17 19 23 29 31 37 multiply to 7420738134810\n";
+const TREE: &str = "10006 keys add up to 50065021, and the first two to 1236\n";
+/// With this set, every allocation moves every object.
+const STRESS: &str = "PEBBLE_STRESS";
 
 fn main() -> ExitCode {
     if std::env::var_os(BE_PEBBLE).is_some() {
@@ -24,6 +27,8 @@ fn main() -> ExitCode {
     }
     let trials = trials![
         programs_run_on_every_target,
+        objects_survive_the_collector,
+        faults_name_their_line,
         a_resaved_file_gives_the_same_object,
         errors_name_their_place_and_spare_the_output,
         nesting_is_limited,
@@ -62,11 +67,16 @@ fn compile(source: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
 
 /// What the REPL prints, with its errors in their places.
 fn repl(level: &str, input: &str) -> String {
+    repl_with(&[], level, input)
+}
+
+fn repl_with(environment: &[(&str, &str)], level: &str, input: &str) -> String {
     let folder = scratch();
     let [from, to] = ["input", "output"].map(|name| folder.path().join(name));
     fs::write(&from, input).unwrap();
     let (from, file) = (fs::File::open(from).unwrap(), fs::File::create(&to).unwrap());
     let mut command = pebble(folder.path());
+    command.envs(environment.iter().copied());
     let status =
         attempt(command.arg(level).stdin(from).stdout(file.try_clone().unwrap()).stderr(file)).status;
     let output = fs::read_to_string(to).unwrap();
@@ -85,10 +95,86 @@ fn replay(transcript: &str) {
     }
 }
 
+/// What a program's comments say that it prints.
+fn noted_output(path: &str) -> String {
+    read(path).split_inclusive('\n').filter_map(|line| Some(line.split_once("//> ")?.1)).collect()
+}
+
+/// Compiles a program for each target at each level, and gives `check` the command that runs it with the runtime.
+fn with_runtime(program: &Path, check: impl Fn(&mut Command, &str)) {
+    let folder = scratch();
+    let [object, runtime] = ["out.o", "runtime.o"].map(|name| folder.path().join(name));
+    for machine in MACHINES {
+        let source = in_repository("examples/pebble/runtime.c");
+        run(tool(machine.gcc).args(["-c", "-O2", "-Wall", "-Werror", "-o"]).args([&runtime, &source]));
+        for flags in [&["-O0"][..], &["-O2"], &["-O2", "-g"], &["-O3"]] {
+            run(pebble(folder.path()).arg(program).args(flags).args([
+                "--target",
+                machine.triple,
+                "-o",
+                "out.o",
+            ]));
+            check(&mut machine.link(&[&object, &runtime], &[]), &format!("{} {flags:?}", machine.triple));
+        }
+    }
+}
+
+fn objects_survive_the_collector() {
+    let (objects, expected) = ("tests/pebble/objects.peb", noted_output("tests/pebble/objects.peb"));
+    with_runtime(&in_repository(objects), |command, route| {
+        assert_eq!(run(command.env(STRESS, "1")), expected, "{route}");
+    });
+    with_runtime(&in_repository("examples/pebble/tree.peb"), |command, route| {
+        assert_eq!(run(command), TREE, "{route}");
+    });
+    for level in ALL_LEVELS {
+        assert_eq!(repl_with(&[(STRESS, "1")], level, &(read(objects) + "main();")), expected, "{level}");
+        assert_eq!(repl(level, &(read("examples/pebble/tree.peb") + "main();")), TREE, "{level}");
+    }
+}
+
+fn faults_name_their_line() {
+    let source = "object Box { value: i64 }
+        extern fn getenv(name: str) -> str; extern fn atoi(text: str) -> i32; extern fn puts(text: str) -> i32;
+        fn fault(which: i32, box: Box) -> i64 {
+            if which == 0 { return 7 / which; }
+            if which == 1 { return 5000000000 % (which - 1); }
+            if which == 2 { return (-2147483647 - 1) / (1 - which); }
+            if which == 3 { box.value; }
+            box.value = 1;
+            return 0;
+        }
+        fn main() -> i32 { puts(\"before\"); return fault(atoi(getenv(\"WHICH\")), nil) as i32; }\n";
+    let faults = [
+        "4: division by zero",
+        "5: division by zero",
+        "6: the quotient is too large",
+        "7: nil has no fields",
+        "8: nil has no fields",
+    ];
+    let folder = scratch();
+    let program = folder.path().join("in.peb");
+    fs::write(&program, source).unwrap();
+    with_runtime(&program, |command, route| {
+        for (which, fault) in faults.iter().enumerate() {
+            let output = attempt(command.env("WHICH", which.to_string()));
+            let [printed, error] =
+                [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+            let expected = (Some(1), "before\n", format!("error: line {fault}\n"));
+            assert_eq!((output.status.code(), printed.as_str(), error), expected, "{route}");
+        }
+    });
+
+    let calls: String = (0..faults.len()).map(|which| format!("fault({which}, nil)\n")).collect();
+    let expected = faults.map(|fault| format!("error: <stdin>:{fault}\n")).concat() + "0\n";
+    for level in ALL_LEVELS {
+        assert_eq!(repl(level, &format!("{source}{calls}fault(4, Box(2))")), expected, "{level}");
+    }
+}
+
 fn programs_run_on_every_target() {
-    let semantics = read("tests/pebble/semantics.peb");
-    let noted = semantics.split_inclusive('\n').filter_map(|line| Some(line.split_once("//> ")?.1));
-    let (noted, driver) = (noted.collect::<String>(), in_repository("tests/pebble/driver.c"));
+    let (noted, driver) =
+        (noted_output("tests/pebble/semantics.peb"), in_repository("tests/pebble/driver.c"));
     let programs = [
         ("examples/pebble/primes.peb", None, PRIMES),
         ("examples/pebble/orbit.peb", None, "back at x = 1.000 after 365 days and 6 hours\n"),
@@ -130,6 +216,9 @@ fn errors_name_their_place_and_spare_the_output() {
         ("struct ^i32 { a: i32 }", "'i32' is already declared"),
         ("struct ^S {}", "a struct needs a field"),
         ("struct S { s: ^S }", "unknown type 'S'"),
+        ("struct S { a: i32 } object O { s: ^S }", "objects and structs cannot hold each other"),
+        ("object O {} struct S { o: ^O }", "objects and structs cannot hold each other"),
+        ("object A {} object B {} fn f() { A() == ^B(); }", "expected A, found B"),
         ("fn ^main() {}", "'main' must be 'fn main() -> i32'"),
         ("fn ^f() -> i32 { if true { return 1; } }", "'f' may end without a 'return'"),
         ("fn f() -> i32 { ^return; }", "'return' needs a value"),
@@ -150,8 +239,10 @@ fn errors_name_their_place_and_spare_the_output() {
         ("let x = ^f();", "this call gives no value"),
         ("return ^1;", "expected no value, found i32"),
         ("P(1).^y;", "P has no field 'y'"),
-        ("^P(1).x = 2;", "only a variable, or a field of one, can be assigned"),
+        ("^P(1).x = 2;", "only a variable, or a field of one or of an object, can be assigned"),
         ("true ^< false;", "this operator does not apply to bool"),
+        ("nil.^x;", "nil has no field 'x'"),
+        ("let p: P = ^nil;", "expected P, found nil"),
         ("^-P(1);", "this operator does not apply to P"),
         ("1 ^as str;", "i32 cannot be converted to str"),
         ("while false {} ^break;", "this is outside any loop"),
@@ -206,6 +297,11 @@ fn nesting_is_limited() {
     assert!(is_too_deep(structs(256, "a: T")));
     compile(structs(13, "a: T, b: T") + "fn f(s: S13) -> S13 { return s; }").unwrap();
     assert!(compile(structs(14, "a: T, b: T")).unwrap_err().ends_with("more than 65536 bytes\n"));
+    let object = |count| {
+        format!("object O {{ {} }}", (0..count).map(|n| format!("f{n}: i64")).collect::<Vec<_>>().join(", "))
+    };
+    compile(object(510)).unwrap();
+    assert!(compile(object(511)).unwrap_err().ends_with("the object has more than 4096 bytes\n"));
 }
 
 fn the_repl_redefines_and_survives_errors() {
@@ -287,7 +383,7 @@ fn the_tutorial_is_current() {
                 assert!(sources.contains(&unindent(code)), "not in the example:\n{code}")
             }
             ("console", transcript) => replay(transcript),
-            ("text", output) => assert_eq!(output, PRIMES),
+            ("text", output) => assert!([PRIMES, TREE].contains(&output), "{output}"),
             (language, _) => assert_eq!(language, "sh"),
         }
     }
