@@ -122,6 +122,10 @@ fn objects(machine: &Machine) {
             build.require(level, verdict);
         }
     }
+    let naive = TOUR.build(machine, "-O3");
+    let ir = fs::read_to_string(&naive.ir).unwrap();
+    assert!(ir.contains("#dbg_declare") && !ir.contains("#dbg_value") && !ir.contains("#dbg_assign"));
+    naive.require("-O3", naive.compile(&["-O3"]));
 }
 
 #[test]
@@ -203,7 +207,7 @@ fn resuming_from_text_after_any_pass_gives_the_same_dwarf() {
 
 #[test]
 fn in_the_jit() {
-    for level in LEVELS {
+    for level in ALL_LEVELS {
         let build = TOUR.build(&X86_64, level);
         build.require(
             "JIT",
@@ -234,7 +238,14 @@ fn compiled_on_first_call() {
 #[test]
 fn classes() {
     let program = Program::new(in_repository("tests/debugger/classes.cpp"), Motion::Stops);
-    for (machine, level) in [(&X86_64, "-O0"), (&X86_64, "-O2"), (&AARCH64, "-O2"), (&MIPS, "-O2")] {
+    for (machine, level) in [
+        (&X86_64, "-O0"),
+        (&X86_64, "-O2"),
+        (&AARCH64, "-O2"),
+        (&MIPS, "-O2"),
+        (&X86_64, "-O3"),
+        (&MIPSEL, "-O3"),
+    ] {
         let build = program.build(machine, level);
         build.require("C++", build.compile(&[level]));
     }
@@ -260,12 +271,14 @@ fn thread_locals() {
 const FAITHFUL_PASSES: &str = "always-inline,function(sroa<preserve-cfg>,early-cse,memcpyopt,dse,mldst-motion,\
     loop-mssa(loop-rotate,licm),instsimplify,dse,sink,dce)";
 
-/// Steps through every instruction. A wrong value is put down to the IR if llc's build shows it too.
+/// Steps through every instruction. A wrong value is put down to LLVM's optimiser if llc's build shows it too.
 fn step_through(program: &Program, machine: &Machine, level: &str, title: &str) -> Verdict {
     let build = program.build_with(machine, "-O2", &["-Xclang", "-disable-llvm-passes"]);
     let passes = std::env::var("DEBUGGER_PASSES").unwrap_or(FAITHFUL_PASSES.into());
     let passes = format!("-passes=module(declare-to-assign),{passes}");
-    run(tool("opt-22").args(["-S", &passes]).arg(&build.ir).arg("-o").arg(&build.ir));
+    if level != "-O3" {
+        run(tool("opt-22").args(["-S", &passes]).arg(&build.ir).arg("-o").arg(&build.ir));
+    }
     let mut verdict = build.compile(&[level]);
     if let Some(folder) =
         std::env::var_os("DEBUGGER_KEEP").filter(|_| !verdict.wrong.is_empty() || !verdict.lacking.is_empty())
@@ -277,7 +290,7 @@ fn step_through(program: &Program, machine: &Machine, level: &str, title: &str) 
     }
     let Verdict { locals, shown, stepped, .. } = verdict;
     println!("{title}, {} {level}: {shown} of {locals} shown at stops, {stepped} between", machine.triple);
-    if !verdict.wrong.is_empty() {
+    if !verdict.wrong.is_empty() && level != "-O3" {
         run(&mut machine.llc("-O2", &build.ir, &build.object));
         let theirs = build.debug_object().wrong;
         for (wrong, details) in verdict.wrong.extract_if(.., |wrong, _| theirs.contains_key(wrong)) {
@@ -292,14 +305,14 @@ fn step_through(program: &Program, machine: &Machine, level: &str, title: &str) 
 /// `DEBUGGER_SEEDS=FIRST..END` takes other programs, and `DEBUGGER_KEEP=FOLDER` keeps those that fail.
 #[test]
 fn generated_programs() {
-    let seeds = std::env::var("DEBUGGER_SEEDS").unwrap_or("0..8".into());
+    let seeds = std::env::var("DEBUGGER_SEEDS").unwrap_or("0..10".into());
     let (first, end) = seeds.split_once("..").expect("DEBUGGER_SEEDS is FIRST..END");
     let mut verdicts = Vec::new();
     for seed in first.parse::<usize>().unwrap()..end.parse().unwrap() {
         let folder = scratch();
         let source = folder.path().join("generated.c");
         fs::write(&source, generator::program(seed as u64)).unwrap();
-        let (machine, level) = (&MACHINES[seed % 4], if seed % 5 == 4 { "-O0" } else { "-O2" });
+        let (machine, level) = (&MACHINES[seed % 4], ["-O2", "-O3", "-O2", "-O3", "-O0"][seed % 5]);
         verdicts.push(step_through(
             &Program::new(source, Motion::Steps),
             machine,

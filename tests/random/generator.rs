@@ -15,6 +15,8 @@ const HELPER: &str = "(ptr, i128, i128, i128) -> (i128)";
 #[derive(Clone)]
 enum Statement {
     Plain(String),
+    /// A branch that sets a flag, and one that tests it.
+    Both(Vec<Statement>),
     /// Lines that make a condition, its name, and the two arms.
     If(String, String, [Vec<Statement>; 2]),
     /// The number of rounds, whether the test is at the top, and a variable that takes the counter.
@@ -132,13 +134,19 @@ impl Generator {
         self.resize(&format!("%v{index}"), self.widths[index], bits)
     }
 
+    /// A comparison of a variable with a small number.
+    fn test_of(&mut self, index: usize) -> String {
+        let (predicate, bound) = (self.random.choice(PREDICATES).unwrap(), self.random.u128(..3));
+        let bound = self.constant(self.widths[index], bound);
+        self.scalar(1, format!("G_ICMP intpred({predicate}), %v{index}, {bound}"))
+    }
+
     fn condition(&mut self) -> String {
         let (bits, predicate) =
             (self.random.choice(INTEGERS).unwrap(), self.random.choice(PREDICATES).unwrap());
         if self.random.u8(..3) == 0 {
-            let (index, bound) = (self.variable(), self.random.u128(..3));
-            let bound = self.constant(self.widths[index], bound);
-            return self.scalar(1, format!("G_ICMP intpred({predicate}), %v{index}, {bound}"));
+            let index = self.variable();
+            return self.test_of(index);
         }
         let [a, b] = [(); 2].map(|()| self.operand(bits));
         self.scalar(1, format!("G_ICMP intpred({predicate}), {a}, {b}"))
@@ -262,6 +270,28 @@ impl Generator {
                 let shown = Some((index, self.widths[index])).filter(|shown| shown.1 > 8);
                 Statement::Loop(self.random.u32(1..4), self.random.bool(), shown, self.statements(depth - 1))
             }
+            7 if depth > 0 => {
+                let (index, condition) = (self.variable(), self.condition());
+                let first = std::mem::take(&mut self.lines);
+                let arms = [(); 2].map(|()| {
+                    let (bits, number) = (self.widths[index], self.random.u128(..3));
+                    let value = if self.random.u8(..4) == 0 {
+                        self.operand(bits)
+                    } else {
+                        self.constant(bits, number)
+                    };
+                    vec![Statement::Plain(
+                        std::mem::take(&mut self.lines) + &format!("%v{index} = COPY {value}\n"),
+                    )]
+                });
+                let test = self.test_of(index);
+                let second = Statement::If(
+                    std::mem::take(&mut self.lines),
+                    test,
+                    [(); 2].map(|()| self.statements(0)),
+                );
+                Statement::Both(vec![Statement::If(first, condition, arms), second])
+            }
             6 => {
                 self.block_move();
                 Statement::Plain(std::mem::take(&mut self.lines))
@@ -376,6 +406,10 @@ fn write(statements: &[Statement], blocks: &mut usize, out: &mut String) {
                 *out += lines;
                 continue;
             }
+            Statement::Both(pair) => {
+                write(pair, blocks, out);
+                continue;
+            }
             &Statement::Loop(count, tests_first, shown, ref body) => {
                 *blocks += 3;
                 let [top, inside, after] = [0, 1, 2].map(|step| format!("bb.{}", first + step));
@@ -450,7 +484,7 @@ fn remove(statements: &mut Vec<Statement>, index: &mut usize) -> bool {
         *index = rest;
         match &mut statements[at] {
             Statement::Plain(_) => false,
-            Statement::Loop(.., body) => remove(body, index),
+            Statement::Loop(.., body) | Statement::Both(body) => remove(body, index),
             Statement::If(_, _, arms) => arms.iter_mut().any(|arm| remove(arm, index)),
             Statement::Switch(_, _, arms) => arms.iter_mut().any(|arm| remove(arm, index)),
         }

@@ -27,7 +27,8 @@ const PASSES: [Pass; 11] = [
 /// The passes that changed the function, or the first that made it wrong.
 fn optimise(function: &Function, machine: &Machine, seed: u64) -> Result<Vec<&'static str>, String> {
     let (text, isa) = (text(std::slice::from_ref(function), machine), target(machine).isa);
-    let mut module = mir::text::parse_module(mir::Source::new("random", &text), isa, &|_, _| unreachable!()).unwrap();
+    let mut module =
+        mir::text::parse_module(mir::Source::new("random", &text), isa, &|_, _| unreachable!()).unwrap();
     module.functions.iter_mut().for_each(|func| {
         mir::edit::synthesize_phis(func).unwrap();
         func.properties |= mir::Properties::SSA;

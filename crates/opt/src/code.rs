@@ -59,7 +59,7 @@ pub(crate) fn cost(func: &Function, inst: Inst) -> u32 {
     let count = func.inputs(inst).len() as u32;
     match func.opcode(inst) {
         G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_GLOBAL_VALUE | G_IMPLICIT_DEF | G_PARAMS | G_PHI => 0,
-        COPY | G_TRUNC | G_PTRTOINT | G_INTTOPTR | G_BITCAST | G_BR | G_RETURN | UNREACHABLE => 0,
+        COPY | G_TRUNC | G_PTRTOINT | G_INTTOPTR | G_BITCAST | G_BR | G_RETURN | UNREACHABLE | STACK_MAP => 0,
         G_PTR_ADD => func.constant_value(func.reg(inst, 2)).is_none().into(),
         G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET => count,
         G_SWITCH | G_BRINDIRECT | G_BUILD_VECTOR => count / 2,
@@ -104,12 +104,15 @@ pub(crate) fn is_reentered(cfg: &Cfg, block: Block) -> bool {
 /// The last place in a block for a value that all its successors see. A call stays next to its `UNWIND`.
 pub(crate) fn end_of(func: &Function, block: Block) -> Position {
     let call = func.unwind_of(block).and_then(|unwind| func.unwinding_call(unwind));
-    let at = call.map_or(func.before_terminators(block), |call| before_call(func, call));
+    let at =
+        call.map_or(func.before_terminators(block), |call| func.before(map_of(func, call).unwrap_or(call)));
     Position { loc: SourceLoc::default(), ..at }
 }
 
-pub(crate) fn before_call(func: &Function, call: Inst) -> Position {
-    func.before(call)
+/// The `STACK_MAP` of a call, which nothing but records may part from it.
+pub(crate) fn map_of(func: &Function, call: Inst) -> Option<Inst> {
+    let mut earlier = std::iter::successors(func.prev(call), |&inst| func.prev(inst));
+    earlier.find(|&inst| !func.is_record(inst)).filter(|&inst| func.opcode(inst) == STACK_MAP)
 }
 
 /// The outcome of a comparison of two constants, each sign-extended from one width.

@@ -1,6 +1,6 @@
 //! Replacing a call by the callee's body, which is already optimised.
 
-use crate::code::{before_call, cost, graph};
+use crate::code::{cost, graph, map_of};
 use crate::copy::{Copier, assignment, set_assignment};
 use crate::program::{Program, direct_callee};
 use crate::records;
@@ -109,6 +109,14 @@ fn is_compatible(func: &Function, call: Inst, body: &Function) -> bool {
     are_alike(&used.params, &own.params)
         && are_alike(&used.results, &own.results)
         && !func.flags(call).contains(InstFlags::MUST_TAIL)
+        && can_share_frame(&func.frame, &body.frame)
+}
+
+/// Whether the caller's frame gives a runtime all that the callee's would.
+fn can_share_frame(caller: &Frame, callee: &Frame) -> bool {
+    let code = |frame: &Frame| frame.stack_limit.as_ref().map(|limit| limit.code);
+    (caller.reserves_context, caller.stack_maps) == (callee.reserves_context, callee.stack_maps)
+        && (code(callee).is_none() || code(caller) == code(callee))
 }
 
 fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
@@ -200,9 +208,11 @@ impl Inliner<'_> {
     fn inline(&mut self, call: Inst, body: &Function, program: &mut Program) -> Result<()> {
         let func = &mut *self.func;
         let (site, unwind, signature) =
-            (before_call(func, call), unwind_after(func, call), func.call(call).1.clone());
+            (func.before(call), unwind_after(func, call), func.call(call).1.clone());
         let handler = unwind.map(|unwind| func.operands(unwind).to_vec());
-        unwind.into_iter().for_each(|unwind| func.erase(unwind));
+        let map = map_of(func, call);
+        let references = map.map_or(Vec::new(), |map| func.operands(map).to_vec());
+        unwind.into_iter().chain(map).for_each(|inst| func.erase(inst));
         let (rest, mut copier) = (edit::split_before(func, call), Copier::new(body, func));
         let mut scopes = Scopes::new(func, body, site.loc, program)?;
         let (mut blocks, mut returns, mut ids) = (Vec::new(), Vec::new(), FxHashMap::default());
@@ -250,6 +260,7 @@ impl Inliner<'_> {
                         }
                         // It may now be handed the caller's frame.
                         func.set_flags(copy, InstFlags::empty());
+                        add_to_map(func, copy, &references);
                         if let Some(handler) = &handler {
                             let next = func.new_block();
                             func.insert(end, UNWIND, handler);
@@ -280,6 +291,15 @@ impl Inliner<'_> {
         self.origins[rest] = Some(site.block);
         self.added.push(blocks.into_iter().chain([rest]).map(|block| (site.block, block)).collect());
         Ok(())
+    }
+}
+
+/// What was live across the inlined call is live across each call within it.
+fn add_to_map(func: &mut Function, call: Inst, references: &[Operand]) {
+    match map_of(func, call) {
+        _ if references.is_empty() => {}
+        Some(map) => func.replace(map, STACK_MAP, &[func.operands(map), references].concat()),
+        None => _ = func.insert(func.before(call), STACK_MAP, references),
     }
 }
 
