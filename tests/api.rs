@@ -5,7 +5,7 @@
 mod support;
 
 use mirlin::*;
-use support::checked;
+use support::{OPT_LEVELS, checked};
 
 fn declare(module: &mut Module, name: &str, params: &[Param], results: &[Param]) -> FunctionId {
     module
@@ -55,7 +55,7 @@ fn the_interpreter_and_the_jit_agree() {
     for (index, expected) in calls {
         assert_eq!(interpreter.call("pick", &[index as u128]).unwrap(), [Some(u128::from(expected as u32))]);
     }
-    for level in [OptLevel::O0, OptLevel::O2] {
+    for level in OPT_LEVELS {
         let mut jit = Jit::new(checked(level)).unwrap();
         jit.load(&module).unwrap();
         let pick: extern "C" fn(i64) -> i32 = unsafe { std::mem::transmute(jit.address("pick").unwrap()) };

@@ -169,7 +169,7 @@ fn main() {
                     .for_each(|level| add(format!(" {level}"), Box::new(move |case| driven(case, level)))),
                 _ => {
                     for (machine, level) in
-                        MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level)))
+                        MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)))
                     {
                         add(
                             format!(" {} {level}", machine.triple),

@@ -72,10 +72,29 @@ fn output_goes_beside_the_input_or_down_a_pipe() {
 }
 
 #[test]
+fn an_executable_is_made_in_one_step() {
+    let folder = folder();
+    fs::write(folder.path().join("a b;.c"), "int answer(void) { return 42; }").unwrap();
+    let caller = "declare i32 @answer()\ndefine i32 @main() {\n%r = call i32 @answer()\nret i32 %r\n}";
+    fs::write(folder.path().join("caller.ll"), caller).unwrap();
+    for machine in MACHINES {
+        let start = |name: &str| attempt(tool("env").args(machine.runner).arg(folder.path().join(name)));
+        for model in ["pic", "static"] {
+            let flags = format!("-filetype=exe -mtriple={} -relocation-model={model}", machine.triple);
+            run(&mut mirlin(folder.path(), &format!("in.ll {flags}")));
+            assert_eq!(start("in.out").stdout, TRIANGLE.as_bytes(), "{flags}");
+            run(mirlin(folder.path(), &format!("caller.ll {flags} -o both -link-arg -w"))
+                .arg("-link-arg=a b;.c"));
+            assert_eq!(start("both").status.code(), Some(42), "{flags}");
+        }
+    }
+}
+
+#[test]
 fn reports_name_every_pass() {
     for flag in ["-time-passes", "-print-after-all"] {
         let report =
-            String::from_utf8(attempt(mirlin(folder().path(), "in.ll -filetype=null").arg(flag)).stderr)
+            String::from_utf8(attempt(mirlin(folder().path(), "in.ll -O3 -filetype=null").arg(flag)).stderr)
                 .unwrap();
         // A pass that has nothing to do leaves no dump.
         let is_idle =
@@ -106,6 +125,10 @@ fn mistakes_exit_with_1_and_write_nothing() {
         ("in.ll -stop-after=legalizer,2", "has no instance '2'"),
         ("in.ll -start-before=legalizer -start-after=legalizer", "cannot both be given"),
         ("in.ll -start-after=regalloc -stop-before=legalizer", "comes before the start"),
+        ("lost.ll -filetype=exe", "undefined reference to `nowhere'"),
+        ("in.ll -filetype=exe -linker=absent-cc", "the linker 'absent-cc' cannot be run"),
+        ("in.ll -filetype=exe -linker=false", "the linker 'false' failed"),
+        ("in.ll -filetype=exe -linker=true", "the linker 'true' wrote no executable"),
         ("run lost.ll", "unresolved symbol(s): 'nowhere'"),
     ] {
         let output = attempt(&mut mirlin(folder.path(), args));

@@ -79,7 +79,7 @@ fn the_builder_catches_filters_and_cleans_up() {
     let [object, driver] = ["built.o", "driver.cpp"].map(|name| folder.path().join(name));
     std::fs::write(&driver, DRIVER).unwrap();
     for machine in MACHINES {
-        for level in [OptLevel::O0, OptLevel::O2] {
+        for level in OPT_LEVELS {
             let module = module(machine.target()).unwrap();
             std::fs::write(
                 &object,
@@ -104,7 +104,7 @@ fn a_rust_program_prints_what_rustc_makes_it_print() {
     };
     let std = files.into_iter().find(|path| is_std(path)).unwrap();
 
-    for (level, number) in LEVELS.into_iter().zip([0, 2]) {
+    for (level, number) in ALL_LEVELS.into_iter().zip([0, 2, 0]) {
         run(tool("rustc")
             .args([
                 "--edition=2024",

@@ -2,7 +2,7 @@
 
 mod support;
 
-use mirlin::{Compiler, Format, OptLevel, Result, Text};
+use mirlin::{Compiler, Format, Interpreter, Module, OptLevel, Result, Text};
 use support::*;
 
 /// Each sample, and whether it is MIR.
@@ -52,7 +52,7 @@ fn damaged_text_is_an_error_with_a_place_or_still_compiles() {
                 2 => pieces.swap(a, b),
                 _ => pieces[a] = pieces[b],
             }
-            if let Err(error) = compile(&pieces.concat(), is_mir, [OptLevel::O0, OptLevel::O2][round % 2]) {
+            if let Err(error) = compile(&pieces.concat(), is_mir, OPT_LEVELS[round % 3]) {
                 let is_placed = error.line_and_column().is_some()
                     || error.function().is_some()
                     || error.message().contains('\'');
@@ -77,4 +77,18 @@ fn deep_nesting_is_refused() {
         let error = compile(&text, is_mir, OptLevel::O0).unwrap_err();
         assert!(error.message().contains("nested deeper than the limit"), "{error}");
     }
+}
+
+/// A struct that a front end passes in words can have this many.
+#[test]
+fn a_function_can_have_more_parameters_than_16_bits_count() {
+    let params: Vec<_> = (0..70_000).map(|index| format!("i32 %p{index}")).collect();
+    let text = format!("define i32 @f({}) {{ ret i32 %p69999 }}", params.join(", "));
+    let module = Module::parse(&Text::llvm_ir("f.ll", &text)).unwrap();
+    let args: Vec<_> = (0..70_000).collect();
+    assert_eq!(Interpreter::new(&module).unwrap().call("f", &args).unwrap(), [Some(69_999)]);
+    let mut options = checked(OptLevel::O2);
+    options.verify = false;
+    let assembly = Compiler::new(options).unwrap().compile(&module, Format::Assembly).unwrap();
+    assert!(String::from_utf8(assembly).unwrap().contains(&format!("{}(", 8 + 8 * (69_999 - 6))));
 }

@@ -49,6 +49,11 @@ fn lua_o2() {
 }
 
 #[test]
+fn lua_o3() {
+    behaves_as_with_llc(&LUA, "-O3");
+}
+
+#[test]
 fn sqlite_o0() {
     behaves_as_with_llc(&SQLITE, "-O0");
 }
@@ -62,9 +67,10 @@ fn sqlite_o2() {
 #[test]
 fn libraries() {
     let is_full = std::env::var_os("FULL").is_some();
-    let builds = MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level)));
-    for (machine, level) in builds.filter(|&(machine, level)| is_full || level == "-O2" && !machine.is_mips())
-    {
+    let builds = MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)));
+    for (machine, level) in builds.filter(|&(machine, level)| {
+        is_full || level == "-O2" && !machine.is_mips() || level == "-O3" && machine.is_host()
+    }) {
         for program in LIBRARIES {
             let (ir, folder) = (program.ir(machine, level), scratch());
             let object = folder.path().join("program.o");

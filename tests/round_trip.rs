@@ -63,7 +63,9 @@ fn small_programs() {
                     std::fs::read_to_string(&path).unwrap()
                 };
                 let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
-                survives_every_pass(machine, language(path.to_str().unwrap(), &text), OptLevel::O2);
+                for level in [OptLevel::O2, OptLevel::O3] {
+                    survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
+                }
             }
         }
     }

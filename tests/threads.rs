@@ -8,7 +8,9 @@ use support::*;
 
 #[test]
 fn threads_paths_and_surroundings_change_no_byte() {
-    for (machine, level) in [(&X86_64, "-O2"), (&X86_64, "-O0"), (&AARCH64, "-O2"), (&MIPS, "-O2")] {
+    for (machine, level) in
+        [(&X86_64, "-O2"), (&X86_64, "-O0"), (&X86_64, "-O3"), (&AARCH64, "-O2"), (&MIPS, "-O2")]
+    {
         let (ir, folder) = (LUA.debug_ir(machine, level), scratch());
         let [copy, first, second] =
             ["another name.ll", "first.o", "second.o"].map(|name| folder.path().join(name));

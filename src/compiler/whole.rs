@@ -24,5 +24,5 @@ pub(super) fn optimise(
         pipeline.optimise(&mut func, &mut program, cx, workspace, timings)?;
         timings.measure(Timings::ORDERING, || program.finish(func));
     }
-    Ok(timings.measure(Timings::ORDERING, || program.into_module()))
+    timings.measure(Timings::ORDERING, || program.into_module())
 }

@@ -57,13 +57,13 @@ fn new_jit(level: OptLevel, lazy: bool) -> Jit {
     jit
 }
 
-fn lazy_jits() -> [Jit; 2] {
-    [OptLevel::O0, OptLevel::O2].map(|level| new_jit(level, true))
+fn lazy_jits() -> [Jit; 3] {
+    OPT_LEVELS.map(|level| new_jit(level, true))
 }
 
-/// Both tiers, compiling at once and on first call.
+/// Each level, compiling at once and on first call.
 fn jits() -> impl Iterator<Item = Jit> {
-    [OptLevel::O0, OptLevel::O2].map(|level| new_jit(level, false)).into_iter().chain(lazy_jits())
+    OPT_LEVELS.map(|level| new_jit(level, false)).into_iter().chain(lazy_jits())
 }
 
 const CHILD: &str = "MIRLIN_TEST_CHILD";

@@ -133,7 +133,7 @@ impl Suite {
             if machine.is_big_endian() && (self.ty.starts_with('<') || self.text.contains("G_PTR_ADD")) {
                 cases = self.expectations(machine);
             }
-            [OptLevel::O0, OptLevel::O2].into_iter().for_each(|level| self.compare(machine, level, &cases));
+            OPT_LEVELS.into_iter().for_each(|level| self.compare(machine, level, &cases));
         }
     }
 

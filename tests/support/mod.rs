@@ -14,6 +14,8 @@ pub const MIRLIN: &str = env!("CARGO_BIN_EXE_mirlin");
 pub const LEVELS: [&str; 2] = ["-O0", "-O2"];
 /// `-O3` takes naive IR: what clang would hand its optimiser.
 pub const ALL_LEVELS: [&str; 3] = ["-O0", "-O2", "-O3"];
+pub const OPT_LEVELS: [mirlin::OptLevel; 3] =
+    [mirlin::OptLevel::O0, mirlin::OptLevel::O2, mirlin::OptLevel::O3];
 
 /// A target, and the tools that link and run its code here.
 pub struct Machine {

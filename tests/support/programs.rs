@@ -72,9 +72,9 @@ pub const LIBRARIES: &[Program] = &[
 ];
 
 impl Program {
-    /// Lua is small enough for every machine.
+    /// Lua is small enough for every machine, unless LLVM must also optimise it.
     pub fn machines(&self, level: &str) -> Vec<&'static Machine> {
-        if self.name == LUA.name { MACHINES.iter().collect() } else { sampled(level) }
+        if self.name == LUA.name && level != "-O3" { MACHINES.iter().collect() } else { sampled(level) }
     }
 
     /// A script that reaches much of the program.

@@ -190,6 +190,10 @@ impl Legalizer<'_> {
             G_RESUME => self.resume(inst),
             G_SETJMP | G_LONGJMP => self.rules.convention.nonlocal_jump(self, inst),
             G_FREEZE => self.freeze(inst),
+            G_IS_CONSTANT => {
+                let no = self.constant(types[0], 0);
+                self.replace(inst, no)
+            }
             G_BITCAST if self.cast_packed(inst) => true,
             G_BITCAST | G_MERGE_VALUES | G_UNMERGE_VALUES => self.lower_regrouping(inst),
             _ if accesses_memory => self.lower_access(inst),

@@ -66,6 +66,7 @@ opcodes! {
     G_IMPLICIT_DEF (A0) = () LANEWISE;
     G_PHI (A0) = () VARIADIC;
     G_FREEZE (A0) = (A0) LANEWISE;
+    G_IS_CONSTANT (I0) = (A1);
     G_CONSTANT (K0) = (OTHER);
     G_FCONSTANT (F0) = (OTHER);
     G_FRAME_INDEX G_JUMP_TABLE (P0) = (OTHER);

@@ -43,6 +43,8 @@ pub struct Program {
     listed: Vec<Symbol>,
     waiting: Vec<Symbol>,
     roots: Vec<Symbol>,
+    /// The functions that are done but for a `G_IS_CONSTANT`, which inlining may yet answer.
+    undecided: Vec<Symbol>,
     pub(crate) budget: usize,
     /// The longest chain of only callers that the function in hand has taken in.
     pub(crate) depth: u32,
@@ -91,7 +93,16 @@ impl Program {
         );
 
         let budget = BASE_BUDGET + BUDGET_FOR_EACH * size;
-        let mut program = Program { module, entries, listed, waiting: Vec::new(), roots, budget, depth: 0 };
+        let mut program = Program {
+            module,
+            entries,
+            listed,
+            waiting: Vec::new(),
+            roots,
+            undecided: Vec::new(),
+            budget,
+            depth: 0,
+        };
         let mentions = program.count_mentions();
         mentions.iter().for_each(|(symbol, &count)| program.entries[symbol].mentions = count);
         program.waiting = program.callees_first();
@@ -161,6 +172,9 @@ impl Program {
         if func.properties.contains(Properties::SSA) && is_portable(&func) {
             graph(&mut func);
             func = compact(&func);
+            self.undecided.extend(
+                func.all_insts().any(|inst| func.opcode(inst) == op::G_IS_CONSTANT).then_some(symbol),
+            );
             let data = &self.module.symbols[symbol];
             if (data.is_final() || self.entries[symbol].is_borrowed) && data.inlining != Inlining::Never {
                 self.entries[symbol].callee = Callee::of(&func, self.depth);
@@ -179,8 +193,13 @@ impl Program {
     }
 
     /// The module, without the definitions that nothing needs any more.
-    pub fn into_module(mut self) -> Module {
+    pub fn into_module(mut self) -> Result<Module> {
         self.entries.values_mut().filter(|entry| entry.is_borrowed).for_each(|entry| entry.body = None);
+        for symbol in std::mem::take(&mut self.undecided) {
+            let Some(mut func) = self.entries[symbol].body.take() else { continue };
+            crate::simplify::deny_constants(&mut func, &mut self)?;
+            self.entries[symbol].body = Some(func);
+        }
         let mentions = self.count_mentions();
         let Module { symbols, data, functions, .. } = &mut self.module;
         for symbol in self.listed.iter().copied().chain(data.iter().map(|data| data.symbol)) {
@@ -196,7 +215,7 @@ impl Program {
             }
         }
         data.retain(|data| mentions[data.symbol] > 0);
-        self.module
+        Ok(self.module)
     }
 
     /// The definition of a data symbol, if it is the one that the program will use.

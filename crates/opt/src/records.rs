@@ -143,8 +143,7 @@ fn express(func: &Function, reg: Reg, is_lost: &impl Fn(Reg) -> bool, depth: u32
         return Some(smallvec![reg.into()]);
     }
     let (def, ty) = (func.def(reg).filter(|_| depth < MAX_DEPTH)?, func.ty(reg));
-    let is_word =
-        |ty: Type| !ty.is_vector() && ty.bits() <= func.isa.pointer_bits && ty.bits().is_multiple_of(8);
+    let is_word = |ty: Type| !ty.is_vector() && ty.bits() <= func.isa.pointer_bits;
     let input = |index: usize| {
         let input = func.reg(def, index);
         express(func, input, is_lost, depth + 1).filter(|_| is_word(func.ty(input)) && is_word(ty))
@@ -153,6 +152,7 @@ fn express(func: &Function, reg: Reg, is_lost: &impl Fn(Reg) -> bool, depth: u32
         G_CONSTANT | G_FCONSTANT if ty.bits() <= 64 => {
             return Some(smallvec![(func.constant_bits(reg)? as i64).into()]);
         }
+        G_CONSTANT => return Some(smallvec![func.constant_value(reg)?.into()]),
         G_GLOBAL_VALUE => return Some(smallvec![func.operands(def)[1]]),
         COPY => return express(func, func.reg(def, 1), is_lost, depth + 1),
         opcode @ (G_ZEXT | G_SEXT | G_TRUNC | G_PTRTOINT | G_INTTOPTR) => {

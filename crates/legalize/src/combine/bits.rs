@@ -1,42 +1,10 @@
-//! Which bits of a value may be set, and the operations that this makes needless.
+//! The operations that are needless, given which bits of their inputs may be set.
 
 use super::Combiner;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
-/// All the bits up to the highest of `bits`.
-fn up_to(bits: u64) -> u64 {
-    u64::MAX.unbounded_shr(bits.leading_zeros())
-}
-
 impl Combiner<'_> {
-    /// This holds of what the processor computes, even where that is poison.
-    pub(super) fn possible_bits(&self, inst: Inst) -> u64 {
-        let func = &*self.func;
-        let (input, all) = (
-            |index: usize| self.possible[func.reg(inst, index)],
-            zero_extend(-1, func.ty(func.reg(inst, 0)).bits()),
-        );
-        let amount =
-            || func.constant_bits(func.reg(inst, 2)).filter(|&amount| amount < all.count_ones().into());
-        all & match func.opcode(inst) {
-            G_CONSTANT => func.imm(inst, 1) as u64,
-            G_ICMP | G_FCMP => 1,
-            G_ZEXTLOAD => zero_extend(-1, func.mem(inst).ty.bits()),
-            G_AND => input(1) & input(2),
-            G_OR | G_XOR => input(1) | input(2),
-            G_ADD => up_to(input(1).saturating_add(input(2))),
-            G_MUL => up_to(input(1).saturating_mul(input(2))),
-            G_SHL => amount().map_or(all, |amount| input(1) << amount),
-            G_LSHR => amount().map_or(up_to(input(1)), |amount| input(1) >> amount),
-            G_SELECT => input(2) | input(3),
-            G_ZEXT => input(1) & u64::from(u32::MAX),
-            G_TRUNC => input(1),
-            G_PHI => func.phi_inputs(inst).fold(0, |bits, (value, _)| bits | self.possible[value]),
-            _ => all,
-        }
-    }
-
     /// Gives another value that is the result of `inst`, or else may make `inst` simpler in place.
     pub(super) fn simplify(&mut self, inst: Inst) -> Option<Reg> {
         let (func, opcode) = (&*self.func, self.func.opcode(inst));

@@ -94,7 +94,7 @@ impl Combiner<'_> {
         if self.func.is(inst, Traits::LOADS) {
             self.load_epochs[result] = self.epoch;
         }
-        let possible = self.possible_bits(inst);
+        let possible = analysis::possible_bits(self.func, inst, |reg| self.possible[reg]);
         match self.simplify(inst).or_else(|| self.find_earlier(inst)) {
             Some(other) => {
                 self.possible[other] &= possible;

@@ -250,6 +250,7 @@ impl Body<'_, '_> {
                 &[value, ..],
             ) => value,
             ("invariant.start", _) => self.value(G_IMPLICIT_DEF, ty, &[]),
+            ("is.constant", &[value]) => self.value(G_IS_CONSTANT, ty, operands![value]),
             // What the optimiser could not work out gets the answer that LLVM defines for "unknown".
             ("is.constant", _) => self.constant(ty, 0),
             ("objectsize", &[_, minimum, ..]) => self.constant(ty, if self.is_set(minimum) { 0 } else { -1 }),

@@ -51,6 +51,8 @@ pub(super) fn evaluate(func: &Function, inst: Inst, inputs: &[Value]) -> Result<
         COPY => inputs[0].clone(),
         G_IMPLICIT_DEF => freeze(&poison(), ty),
         G_FREEZE => freeze(&inputs[0], ty),
+        // Only the optimiser ever says that it is.
+        G_IS_CONSTANT => Some(BigUint::ZERO).into(),
         G_CONSTANT | G_FCONSTANT => Some(constant(func, operands[1], ty)).into(),
         G_BITCAST => bit_cast(&inputs[0], from, ty, func.isa),
         G_MERGE_VALUES => {

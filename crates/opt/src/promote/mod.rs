@@ -9,7 +9,9 @@ use crate::alias::Access;
 use crate::code::graph;
 use crate::program::Program;
 use crate::records::{self, Home};
+use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Dominators;
+use mirlin_mir::debug::Operator;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use rustc_hash::FxHashSet;
@@ -79,7 +81,31 @@ impl Promoter<'_> {
     /// Makes the records of the variables that lived in the objects name the slices instead.
     fn describe(&mut self, program: &Program) {
         let (nodes, mut seen) = (&program.symbols().nodes, FxHashSet::default());
+        let mut writes = SecondaryMap::<StackSlot, u32>::new();
+        let written =
+            self.survey.accesses.iter().filter_map(|(_, access)| self.survey.locate(access.writes?));
+        written.take_while(|_| !self.survey.records.is_empty()).for_each(|(slot, _)| writes[slot] += 1);
         for &record in &self.survey.records {
+            // The object holds the variable's address. If that never changes, its register will do as well.
+            if let &[
+                variable,
+                offset,
+                size,
+                Operand::Reg(address),
+                Operand::Operator(Operator::Deref),
+                ref rest @ ..,
+            ] = self.func.operands(record)
+                && let Some((slot, start)) = self.survey.locate(address)
+                && let slices = self.survey.slices_in(slot, &(start..start + 1))
+                && self.func.opcode(record) == DBG_DECLARE
+                && writes[slot] == 1
+                && self.survey.slices[slices.clone()].iter().map(|slice| slice.ty).eq([self.func.ty(address)])
+            {
+                let operands =
+                    [&[variable, offset, size, self.variables[slices.start].reg.into()], rest].concat();
+                self.func.replace(record, DBG_DECLARE, &operands);
+                continue;
+            }
             let Some((slot, home)) =
                 Home::of(self.func, nodes, record, |address| self.survey.locate(address))
             else {

@@ -19,6 +19,16 @@ impl Simplifier<'_> {
         let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
         match (opcode, self.func.inputs(inst)) {
             (G_ICMP, _) => self.comparison(inst, ty),
+            (G_FCMP, &[Operand::FloatPredicate(predicate), Operand::Reg(a), Operand::Reg(b)])
+                if ty == Type::S1 =>
+            {
+                self.float_comparison(predicate, a, b)
+            }
+            (G_IS_CONSTANT, &[Operand::Reg(value)]) => self
+                .func
+                .def_with(value, G_CONSTANT)
+                .or(self.func.def_with(value, G_FCONSTANT))
+                .map(|_| self.constant(ty, 1)),
             (G_SELECT, &[Operand::Reg(condition), Operand::Reg(yes), Operand::Reg(no)]) => {
                 self.choice(condition, yes, no)
             }
@@ -161,6 +171,8 @@ impl Simplifier<'_> {
         match opcode {
             G_AND | G_OR if a == b => Some(a),
             G_SUB | G_XOR if a == b => Some(self.constant(ty, 0)),
+            G_SHL | G_LSHR | G_ASHR if self.may_set(a) == 0 => Some(a),
+            G_ASHR if self.func.constant_value(a) == Some(-1) => Some(a),
             G_SUB => other_side(self.sides(a, G_ADD)?, b),
             G_OR => self.rotation(a, b).or_else(|| self.rotation(b, a)),
             G_PTR_ADD => {

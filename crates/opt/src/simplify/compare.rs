@@ -8,34 +8,58 @@ use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
+/// A set of the ways in which two integers can be related: equal, or less or greater with a sign and without. Of any
+/// other condition, only `EQUAL` and its complement are used, for true and false.
+pub(super) type Cases = u8;
+const EQUAL: Cases = 1;
+const ANY: Cases = 0b11111;
+
+fn cases(predicate: IntPredicate) -> Cases {
+    const EXAMPLES: [(i64, i64); 5] = [(0, 0), (0, 1), (1, 0), (-1, 0), (0, -1)];
+    EXAMPLES.iter().rev().fold(0, |cases, &(a, b)| cases << 1 | Cases::from(holds(predicate, a, b)))
+}
+
+fn relation(predicate: IntPredicate, a: Reg, b: Reg) -> (Key, Cases) {
+    let (predicate, a, b) = if a < b { (predicate, a, b) } else { (predicate.swapped(), b, a) };
+    (Key { opcode: G_ICMP, ty: Type::S1, inputs: [a.as_u32(), b.as_u32(), 0], number: 0 }, cases(predicate))
+}
+
 impl Simplifier<'_> {
-    fn condition_key(&self, condition: Reg) -> Key {
-        let test = self.func.def(condition).filter(|&def| matches!(self.func.opcode(def), G_ICMP | G_FCMP));
+    /// What a condition is about, and the cases in which it holds.
+    fn subject(&self, condition: Reg) -> (Key, Cases) {
+        if let Some(test) = self.func.def_with(condition, G_ICMP) {
+            let (predicate, a, b) = self.func.icmp(test);
+            return relation(predicate, a, b);
+        }
         let itself = Key { opcode: COPY, ty: Type::S1, inputs: [condition.as_u32(), 0, 0], number: 0 };
-        test.and_then(|test| self.key(test)).unwrap_or(itself)
+        (self.func.def_with(condition, G_FCMP).and_then(|test| self.key(test)).unwrap_or(itself), EQUAL)
+    }
+
+    fn cases_left(&self, subject: &Key, block: Block) -> Cases {
+        self.facts
+            .get(subject)
+            .filter(|fact| self.dominators.dominates(fact.0, block))
+            .map_or(ANY, |fact| fact.1)
     }
 
     pub(super) fn learn(&mut self, condition: Reg, block: Block, outcome: bool) {
-        let mut key = self.condition_key(condition);
-        self.facts.insert(key, (block, outcome));
-        if let Some(test) = self.func.def_with(condition, G_ICMP) {
-            key.inputs[0] = self.func.icmp(test).0.opposite() as u32;
-            self.facts.insert(key, (block, !outcome));
-        }
+        let (subject, cases) = self.subject(condition);
+        let left = self.cases_left(&subject, block) & if outcome { cases } else { !cases };
+        self.facts.insert(subject, (block, left));
     }
 
-    pub(super) fn recall(&self, key: Key) -> Option<bool> {
-        self.facts
-            .get(&key)
-            .filter(|fact| self.dominators.dominates(fact.0, self.at.block))
-            .map(|fact| fact.1)
+    fn settled(&self, (subject, cases): (Key, Cases)) -> Option<bool> {
+        let left = self.cases_left(&subject, self.at.block);
+        (left & cases == 0 || left & !cases == 0).then_some(left & cases != 0)
+    }
+
+    /// What the branches on the way here show of a condition.
+    pub(super) fn recall(&self, condition: Reg) -> Option<bool> {
+        self.settled(self.subject(condition))
     }
 
     fn outcome(&self, condition: Reg) -> Option<bool> {
-        self.func
-            .constant_bits(condition)
-            .map(|bits| bits & 1 == 1)
-            .or_else(|| self.recall(self.condition_key(condition)))
+        self.func.constant_bits(condition).map(|bits| bits & 1 == 1).or_else(|| self.recall(condition))
     }
 
     /// The one block that a terminator goes to, if it seems to have a choice.
@@ -101,6 +125,15 @@ impl Simplifier<'_> {
         })
     }
 
+    /// A magnitude is never below zero.
+    pub(super) fn float_comparison(&mut self, predicate: FloatPredicate, a: Reg, b: Reg) -> Option<Reg> {
+        self.func
+            .def_with(a, G_FABS)
+            .filter(|_| self.func.constant_bits(b) == Some(0) && is_narrow(self.func.ty(b)))?;
+        matches!(predicate, FloatPredicate::Olt | FloatPredicate::Uge)
+            .then(|| self.truth(predicate == FloatPredicate::Uge))
+    }
+
     fn truth(&mut self, holds: bool) -> Reg {
         self.constant(Type::S1, holds.into())
     }
@@ -135,6 +168,16 @@ impl Simplifier<'_> {
                 } else {
                     self.not(a)
                 }
+            }
+            _ if number == -1 && matches!(predicate, Ult | Uge) => {
+                self.icmp_imm(if predicate == Ult { Ne } else { Eq }, a, number)
+            }
+            // Only for what is known: to compare the first value instead would keep it live for longer.
+            (G_ADD, _) if predicate.is_equality() => {
+                let (inner, added) = with_constant(self.func, a, G_ADD)?;
+                let bound = self.constant(ty, number.wrapping_sub(added));
+                let known = self.settled(relation(predicate, inner, bound))?;
+                self.truth(known)
             }
             (kind @ (G_ZEXT | G_SEXT), &[Operand::Reg(inner)]) => {
                 let bits = self.ty(inner).bits();

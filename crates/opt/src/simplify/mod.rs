@@ -46,8 +46,8 @@ struct Simplifier<'a> {
     exits: SecondaryMap<Block, Exits>,
     replacements: SecondaryMap<Reg, PackedOption<Reg>>,
     numbers: FxHashMap<Key, Reg>,
-    /// The outcome of a condition in all that a block dominates.
-    facts: FxHashMap<Key, (Block, bool)>,
+    /// The cases that are left for a condition, or for a pair of integers, in all that a block dominates.
+    facts: FxHashMap<Key, (Block, compare::Cases)>,
     /// The bits of each value that may be set.
     possible: SecondaryMap<Reg, u64>,
     memory: loads::Memory,
@@ -109,6 +109,18 @@ pub fn simplify(func: &mut Function, program: &mut Program) -> Result<bool> {
         edit::repair_phis(func, &cfg, |block| block);
     }
     Ok(changed || has_cut)
+}
+
+/// Answers each `G_IS_CONSTANT` that is left with no, and removes the code that waited for a yes.
+pub(crate) fn deny_constants(func: &mut Function, program: &mut Program) -> Result<()> {
+    for question in func.all_insts().filter(|&inst| func.opcode(inst) == G_IS_CONSTANT).collect::<Vec<_>>() {
+        let result = func.reg(question, 0);
+        let no = func.int_operand(func.ty(result).bits(), |_| 0);
+        func.replace(question, G_CONSTANT, &[result.into(), no]);
+    }
+    [simplify, crate::remove_dead_code, crate::simplify_flow]
+        .iter()
+        .try_for_each(|pass| pass(func, program).map(drop))
 }
 
 impl Simplifier<'_> {
@@ -285,7 +297,7 @@ impl Simplifier<'_> {
     fn find_earlier(&mut self, inst: Inst) -> Option<Reg> {
         let (key, result, entry) = (self.key(inst)?, self.func.reg(inst, 0), self.func.layout[0]);
         let is_test = matches!(key.opcode, G_ICMP | G_FCMP);
-        if let Some(known) = is_test.then(|| self.recall(key)).flatten() {
+        if let Some(known) = is_test.then(|| self.recall(result)).flatten() {
             return Some(self.constant(key.ty, known.into()));
         }
         let earlier = self.numbers.entry(key).or_insert(result);
