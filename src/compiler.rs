@@ -65,7 +65,8 @@ impl Compiler {
     }
 
     /// Compiles text as [`Compiler::compile`] would its module. LLVM IR is read one function at a time, which
-    /// takes less time and memory than making a [`Module`] of it.
+    /// takes less time and memory than making a [`Module`] of it. At `-O3`, this can also inline the bodies that are
+    /// `available_externally`, which a module does not keep.
     pub fn compile_text(&mut self, text: &Text<'_>, format: Format) -> Result<Vec<u8>> {
         if text.language != Language::Llvm {
             let module = self.timings.measure(Timings::READING, || Module::parse(text))?;

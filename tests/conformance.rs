@@ -1,6 +1,6 @@
 //! Outside suites: Csmith's random programs, and GCC's torture tests. `scripts/conformance` runs them in full.
 //!
-//! `CSMITH` is the number of programs for each target and tier, and `TORTURE` the folder `gcc.c-torture/execute`.
+//! `CSMITH` is the number of programs for each target and level, and `TORTURE` the folder `gcc.c-torture/execute`.
 //! The programs, their IR and what llc's builds print are kept in `target/tmp/conformance`, so a second run is quicker.
 
 mod support;
@@ -17,7 +17,7 @@ const CSMITH_FLAGS: [&str; 2] = ["-I/usr/include/csmith", "-fno-strict-aliasing"
 const TORTURE_FLAGS: [&str; 3] =
     ["-std=gnu89", "-Wno-error=int-conversion", "-Wno-error=incompatible-pointer-types"];
 
-/// One program for one target and tier.
+/// One program for one target and level.
 struct Build {
     machine: &'static Machine,
     level: &'static str,
@@ -29,7 +29,7 @@ impl Build {
         self.folder.path().join(name)
     }
 
-    /// The name under which something made from `source` for this target and tier is kept.
+    /// The name under which something made from `source` for this target and level is kept.
     fn name_for(&self, source: &Path, extension: &str) -> String {
         let stem = source.file_stem().unwrap().display();
         format!("conformance/{}{}/{stem}.{extension}", self.machine.triple, self.level)

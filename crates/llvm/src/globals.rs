@@ -18,6 +18,8 @@ pub(crate) struct Globals<'a> {
     pub labels: FxHashMap<Symbol, FxHashMap<&'a str, Symbol>>,
     /// The functions that are known not to read what some parameter points to.
     pub non_readers: FxHashSet<Symbol>,
+    /// The function that a direct call reaches instead of the one that it names.
+    pub stand_ins: FxHashMap<Symbol, Symbol>,
     pub weights: FxHashMap<Node, usize>,
 }
 
@@ -56,6 +58,7 @@ pub(crate) fn read<'a>(
         signatures: FxHashMap::default(),
         labels: FxHashMap::default(),
         non_readers: FxHashSet::default(),
+        stand_ins: FxHashMap::default(),
         weights: index.weights,
     };
     let mut top =
@@ -75,6 +78,9 @@ pub(crate) fn read<'a>(
         ));
     }
     top.declare_labels(source)?;
+    for definition in &mut definitions {
+        top.keep_if_always_inlined(definition).map_err(|error| source.locate(definition.start, error))?;
+    }
     for (start, variable) in variables {
         top.define_variable(variable).map_err(|error| source.locate(start, error))?;
     }
@@ -233,6 +239,26 @@ impl<'a> TopLevel<'a> {
             subprogram,
             personality,
         }))
+    }
+
+    /// No library need have a function that is `available_externally` and `alwaysinline`, and no level is sure to
+    /// inline it. So its body becomes a local function for the calls to reach. Its address is still the library's.
+    fn keep_if_always_inlined(&mut self, definition: &mut Definition<'a>) -> Result<()> {
+        let data = &self.globals.module.symbols[definition.symbol];
+        if !data.defined && data.inlining == Inlining::Always {
+            let local = SymbolData {
+                linkage: Linkage::Internal,
+                visibility: Visibility::Default,
+                defined: true,
+                ..data.clone()
+            };
+            let local = self.declare(&format!("{}.always_inline", local.name), local)?;
+            self.globals.signatures.insert(local, self.globals.signatures[&definition.symbol].clone());
+            let labels = self.globals.labels.get(&definition.symbol).cloned();
+            self.globals.labels.extend(labels.map(|labels| (local, labels)));
+            self.globals.stand_ins.insert(std::mem::replace(&mut definition.symbol, local), local);
+        }
+        Ok(())
     }
 
     fn declare_variable(&mut self, mut lexer: Lexer<'a>) -> Result<Variable<'a>> {

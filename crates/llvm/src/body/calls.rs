@@ -48,9 +48,8 @@ impl<'a> Body<'_, 'a> {
                 declared = self.globals.signatures.get(&symbol);
                 may_not_read = self.func.debug.is_some() && self.globals.non_readers.contains(&symbol);
                 self.func.frame.exposes_returns_twice |= self.globals.module.symbols[symbol].returns_twice;
-                symbol.into()
+                self.globals.stand_ins.get(&symbol).copied().unwrap_or(symbol).into()
             }
-
             _ => self.reg(Ty::Int(self.func.isa.pointer()))?.into(),
         };
         let result = make_result(self, result_ty)?;
