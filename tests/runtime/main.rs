@@ -16,7 +16,6 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use support::*;
 
-const TIERS: [OptLevel; 3] = [OptLevel::O0, OptLevel::O2, OptLevel::O3];
 /// Where the stack limit is in the context that `entry` is given.
 const LIMIT_OFFSET: i32 = 70000;
 
@@ -114,7 +113,7 @@ fn check_everywhere(program: impl Fn(Target) -> Module, expected: &[String]) {
             let output = run(machine.link(&[&object, driver], flags).arg(expected.len().to_string()));
             assert_eq!(output.lines().collect::<Vec<_>>(), expected, "{} {route}", machine.triple);
         };
-        for level in TIERS {
+        for level in OPT_LEVELS {
             std::fs::write(&object, compile(&module, &checked(level), Format::Object)).unwrap();
             check(&format!("{level:?}"), &[]);
         }
@@ -125,7 +124,7 @@ fn check_everywhere(program: impl Fn(Target) -> Module, expected: &[String]) {
         check("as assembly", &["-no-pie", "-Wl,--gc-sections"]);
     }
     let module = program(Target::host().unwrap());
-    for (level, lazy) in TIERS.into_iter().zip([false, true, false]) {
+    for (level, lazy) in OPT_LEVELS.into_iter().zip([false, true, false]) {
         assert_eq!(in_process::outcomes(&module, level, lazy, expected.len()), expected, "JIT {level:?}");
     }
 }

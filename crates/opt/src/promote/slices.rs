@@ -19,6 +19,9 @@ pub(super) struct Slice {
     pub ty: Type,
 }
 
+/// The bytes of a block move, and the other object of a copy with its offset less this one's.
+type Move = (Range<i64>, Option<(StackSlot, i64)>);
+
 #[derive(Clone, Default)]
 struct Candidate {
     is_refused: bool,
@@ -26,8 +29,7 @@ struct Candidate {
     cuts: SmallVec<[i64; 4]>,
     /// The offset and type of its loads and stores, each once.
     fields: SmallVec<[(i64, Type); 2]>,
-    /// The bytes of each block move, and the other object of a copy with its offset less this one's.
-    moves: Vec<(Range<i64>, Option<(StackSlot, i64)>)>,
+    moves: Vec<Move>,
     slices: Range<usize>,
 }
 
