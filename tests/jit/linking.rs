@@ -47,7 +47,7 @@ fn an_unresolved_symbol_is_an_error_before_anything_runs() {
         declare void @abort()
         declare void @lost_function(ptr)
         define void @start() {\n call void @abort()\n ret void\n}
-        define internal void @never_called() {\n call void @lost_function(ptr @lost_local)\n ret void\n}";
+        define void @never_called() {\n call void @lost_function(ptr @lost_local)\n ret void\n}";
     for mut jit in jits() {
         unsafe { jit.allow_constructors() };
         assert_eq!(refusal(&mut jit, ir), "unresolved symbol(s): 'lost_data', 'lost_function', 'lost_local'");
