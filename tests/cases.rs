@@ -146,6 +146,12 @@ fn code(case: &Case) {
     }
 }
 
+/// Every target in both tiers. The optimiser is the same for all targets, so a sample of them does for `-O3`.
+fn builds() -> impl Iterator<Item = (&'static Machine, &'static str)> {
+    let tiers = MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level)));
+    tiers.chain(sampled("-O3").into_iter().map(|machine| (machine, "-O3")))
+}
+
 fn main() {
     let mut trials = Vec::new();
     for folder in ["run", "faults", "driven", "errors", "code"] {
@@ -168,9 +174,7 @@ fn main() {
                     .into_iter()
                     .for_each(|level| add(format!(" {level}"), Box::new(move |case| driven(case, level)))),
                 _ => {
-                    for (machine, level) in
-                        MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)))
-                    {
+                    for (machine, level) in builds() {
                         add(
                             format!(" {} {level}", machine.triple),
                             Box::new(move |case| program(case, machine, level)),

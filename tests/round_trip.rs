@@ -63,7 +63,8 @@ fn small_programs() {
                     std::fs::read_to_string(&path).unwrap()
                 };
                 let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
-                for level in [OptLevel::O2, OptLevel::O3] {
+                let optimises = sampled("-O3").iter().any(|sample| sample.triple == machine.triple);
+                for level in [OptLevel::O2].into_iter().chain(optimises.then_some(OptLevel::O3)) {
                     survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
                 }
             }

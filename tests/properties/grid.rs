@@ -74,7 +74,12 @@ impl<'a> Cell<'a> {
             .map(|values| values.iter().map(|(name, ty, _)| format!("{name}:_({ty})")).collect::<Vec<_>>());
         let body =
             format!("bb.0:; {}G_PARAMS; {}; G_RETURN {}", defining(&inputs), self.line, results.join(", "));
-        format!("signature: '({taken}) -> ({returned})'\n{}", mir_function(&body))
+        let frame = match self.desc.name {
+            "G_GET_CONTEXT" | "G_SET_CONTEXT" => "frameInfo: { reservesContext: true }\n",
+            "G_REFERENCE" => "frameInfo: { stackMaps: true }\n",
+            _ => "",
+        };
+        format!("signature: '({taken}) -> ({returned})'\n{frame}{}", mir_function(&body))
     }
 
     /// The others have no one result, may meet any NaN in memory, or need a function that the C library of some target lacks or rounds its own way.
