@@ -79,6 +79,26 @@ fn deep_nesting_is_refused() {
     }
 }
 
+/// Too many for the optimising allocator, and for regalloc2's checker, whose time grows with their square.
+#[test]
+fn ten_thousand_values_can_be_live_at_once() {
+    let count = 10_000;
+    let loads = (0..count).map(|at| format!("%l{at} = load volatile i32, ptr %p\n"));
+    let sums = (0..count).map(|at| format!("%v{} = add i32 %v{at}, %l{at}\n", at + 1));
+    let text = format!(
+        "define i32 @main() {{\n%p = alloca i32\nstore i32 3, ptr %p\n%v0 = sub i32 0, {}\n{}ret i32 %v{count}\n}}",
+        3 * count,
+        loads.chain(sums).collect::<String>()
+    );
+    let folder = scratch();
+    let [input, object] = ["f.ll", "f.o"].map(|name| folder.path().join(name));
+    std::fs::write(&input, text).unwrap();
+    for machine in MACHINES {
+        run(&mut machine.compile(tool(MIRLIN), "-O2", &input, &object));
+        run(&mut machine.link(&[&object], &[]));
+    }
+}
+
 /// A struct that a front end passes in words can have this many.
 #[test]
 fn a_function_can_have_more_parameters_than_16_bits_count() {

@@ -24,8 +24,13 @@ fn survives_every_pass(machine: &Machine, text: Text<'_>, level: OptLevel) {
             .collect::<Vec<_>>()
     };
     let unbroken = contents(compile(&original, None, None));
+    let mut seen = std::collections::HashSet::new();
     for pass in Compiler::passes() {
         let printed = String::from_utf8(compile(&original, None, Some(pass))).unwrap();
+        // Most passes of the optimiser do not run at this level, or change nothing.
+        if !seen.insert(printed.clone()) {
+            continue;
+        }
         let parsed = Module::parse(&Text::mir(pass, &printed)).unwrap();
         let reprinted = parsed.to_string();
         assert_eq!(printed.lines().zip(reprinted.lines()).find(|(a, b)| a != b), None, "after {pass}");
@@ -51,22 +56,26 @@ fn lua_o2() {
     lua("-O2", OptLevel::O2);
 }
 
+/// Each file takes one target in turn, or with `FULL` set, all of them.
 #[test]
 fn small_programs() {
-    for folder in ["tests/cases/run", "tests/cases/faults"] {
-        for path in std::fs::read_dir(in_repository(folder)).unwrap().map(|entry| entry.unwrap().path()) {
-            for machine in MACHINES {
-                let is_c = matches!(path.extension().unwrap().to_str(), Some("c" | "cpp"));
-                let text = if is_c {
-                    run(machine.clang("-O2").arg("-g").arg(&path).arg("-o-"))
-                } else {
-                    std::fs::read_to_string(&path).unwrap()
-                };
-                let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
-                let optimises = sampled("-O3").iter().any(|sample| sample.triple == machine.triple);
-                for level in [OptLevel::O2].into_iter().chain(optimises.then_some(OptLevel::O3)) {
-                    survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
-                }
+    let folders = ["tests/cases/run", "tests/cases/faults"].map(in_repository);
+    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let per_file = if std::env::var_os("FULL").is_some() { MACHINES.len() } else { 1 };
+    let mut turns = MACHINES.iter().cycle();
+    for path in paths {
+        for machine in turns.by_ref().take(per_file) {
+            let is_c = matches!(path.extension().unwrap().to_str(), Some("c" | "cpp"));
+            let text = if is_c {
+                run(machine.clang("-O2").arg("-g").arg(&path).arg("-o-"))
+            } else {
+                std::fs::read_to_string(&path).unwrap()
+            };
+            let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
+            for level in [OptLevel::O2, OptLevel::O3] {
+                survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
             }
         }
     }

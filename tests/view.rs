@@ -162,11 +162,12 @@ fn a_click_follows_a_register_through_the_passes() {
     browser.press("Escape", 27);
     assert!(browser.followed().concat().is_empty());
 
+    let unfolded = "all('pre').map(code => code.checkVisibility())";
+    let mut changed = browser.read("all('button').map(button => !button.textContent.includes('no change'))");
+    assert_eq!((&browser.read(unfolded), &changed[0]), (&changed, &json!(true)));
     browser.click("all('button')[0]");
-    assert_eq!(
-        browser.read("all('pre').slice(0, 2).map(code => code.checkVisibility())"),
-        json!([false, true])
-    );
+    changed[0] = json!(false);
+    assert_eq!(browser.read(unfolded), changed);
 
     assert_eq!(browser.read("all('option').map(option => option.textContent)"), json!(["product", NAME]));
     browser.read("all('select')[0].focus()");

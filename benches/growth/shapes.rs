@@ -3,12 +3,13 @@
 /// A name, a size that takes far longer than starting the command does, and the text for a size.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
-pub const SHAPES: [Shape; 12] = [
+pub const SHAPES: [Shape; 13] = [
     ("One block", 10_000, block),
     ("A chain of diamonds", 2_000, diamonds),
     ("A switch", 3_000, switch),
     ("Nested loops", 2_000, loops),
     ("Live values", 3_000, live_values),
+    ("Arguments", 6_000, arguments),
     ("Small functions", 3_000, functions),
     ("Data", 30_000, data),
     ("Stack slots", 2_000, slots),
@@ -86,6 +87,13 @@ fn live_values(count: usize) -> String {
     let loads = each(count, |at, _| format!("%l{at} = load volatile i64, ptr %p\n"));
     let sums = each(count, |at, next| format!("%v{next} = add i64 %v{at}, %l{at}\n"));
     function(&format!("{loads}call void @outside()\n{sums}ret i64 %v{count}"))
+}
+
+/// The parameters are passed on backwards, so all are live at once with no call among them.
+fn arguments(count: usize) -> String {
+    let params: Vec<_> = (0..count).map(|at| format!("i64 %a{at}")).collect();
+    let args: Vec<_> = params.iter().rev().map(String::as_str).collect();
+    format!("define void @f({}) {{\ncall void @f({})\nret void\n}}\n", params.join(", "), args.join(", "))
 }
 
 fn functions(count: usize) -> String {

@@ -256,11 +256,11 @@ impl Legalizer<'_> {
         assignment: &Assignment,
         tail: Option<i64>,
     ) -> Operands {
-        let mut copies = SmallVec::<[(PhysReg, Reg); 8]>::new();
+        let (mut copies, mut base) = (SmallVec::<[(PhysReg, Reg); 8]>::new(), None);
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
             let (pieces, parts) = match (param.role, pieces[0].location) {
                 (Role::ByVal { size, align }, Location::Stack(offset)) => {
-                    let place = self.argument_address(size, offset, tail);
+                    let place = self.argument_address(size, offset, tail, &mut base);
                     (&pieces[1..], self.send_bytes(value, size, align, place, pieces.len() - 1))
                 }
                 _ => (pieces, self.cut_into_pieces(value, param, pieces[0].ty, pieces.len())),
@@ -268,8 +268,11 @@ impl Legalizer<'_> {
             for (piece, part) in pieces.iter().zip(parts) {
                 match piece.location {
                     Location::Reg(reg) => copies.push((self.physical(reg, piece.ty), part)),
+                    // Freezing leaves a vector undefined in name, and a part of a wide value too.
+                    Location::Stack(_)
+                        if part == value && !piece.ty.is_vector() && self.is_undefined(part) => {}
                     Location::Stack(offset) => {
-                        let address = self.argument_address(piece.ty.bytes(), offset, tail);
+                        let address = self.argument_address(piece.ty.bytes(), offset, tail, &mut base);
                         self.store_part(
                             part,
                             address,
@@ -285,12 +288,13 @@ impl Legalizer<'_> {
         copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
     }
 
-    fn argument_address(&mut self, size: u32, offset: u64, tail: Option<i64>) -> Reg {
+    /// `base` keeps the copy of the stack pointer that the arguments of one call share.
+    fn argument_address(&mut self, size: u32, offset: u64, tail: Option<i64>, base: &mut Option<Reg>) -> Reg {
         if let Some(distance) = tail {
             let slot = self.func.frame.fixed(size.into(), distance + offset as i64);
             return self.stack_address(slot);
         }
-        let base = self.stack_pointer();
+        let base = *base.get_or_insert_with(|| self.stack_pointer());
         self.offset(base, offset as i64)
     }
 

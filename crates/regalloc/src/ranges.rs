@@ -13,6 +13,8 @@ use mirlin_target::Context;
 
 /// The splits that Ion allows itself.
 const SPLITS: i32 = 2;
+/// Ion's time is the product of a function's length and the values that are live at once. Real programs have hundreds.
+const MAX_LIVE: i32 = 8192;
 
 #[derive(Clone, Copy, Default)]
 struct Life {
@@ -34,6 +36,24 @@ struct Survey {
     starts: SecondaryMap<Block, u32>,
     /// How many values outlast a call.
     lasting: usize,
+}
+
+/// Whether too many values are live at once for Ion. A value counts from its definition to its last use but for a PHI.
+pub(crate) fn is_crowded(func: &Function, cfg: &Cfg) -> bool {
+    if func.regs.len() <= MAX_LIVE as usize {
+        return false;
+    }
+    let (mut is_live, mut count) = (vec![false; func.regs.len()], 0);
+    let mut upwards = cfg.order().iter().rev().flat_map(|&block| func.insts_backward(block));
+    upwards.any(|inst| {
+        for reg in func.defs(inst).iter().filter_map(|def| def.reg()) {
+            count -= i32::from(is_live[reg.index()]);
+        }
+        for reg in func.inputs(inst).iter().filter_map(|input| input.reg()).filter(|_| !func.is_phi(inst)) {
+            count += i32::from(!std::mem::replace(&mut is_live[reg.index()], true));
+        }
+        count > MAX_LIVE
+    })
 }
 
 /// Returns the copies that must not be renamed away.
