@@ -1,4 +1,4 @@
-//! How time and memory grow when the input is ten times as large in one way.
+//! How time and memory grow when the input is ten times as large in one way. An argument chooses shapes by name.
 
 mod analyses;
 mod shapes;
@@ -14,8 +14,9 @@ fn main() -> mirlin::Result<()> {
     println!(
         "| Shape | Size | Level | Time | At ten times the size | Time | Memory |\n|---|---|---|---|---|---|---|"
     );
-    let folder = scratch();
-    for (name, size, write) in shapes::SHAPES {
+    let (folder, filter) = (scratch(), std::env::args().skip(1).find(|argument| !argument.starts_with("--")));
+    let is_chosen = |name: &str| filter.as_ref().is_none_or(|filter| name.contains(filter));
+    for (name, size, write) in shapes::SHAPES.into_iter().filter(|shape| is_chosen(shape.0)) {
         let inputs = [size, 10 * size].map(|size| {
             let path = folder.path().join(format!("{size}.ll"));
             std::fs::write(&path, write(size)).expect("the folder can be written");
@@ -36,5 +37,5 @@ fn main() -> mirlin::Result<()> {
         }
     }
     println!();
-    analyses::print_table()
+    if is_chosen("Analyses") { analyses::print_table() } else { Ok(()) }
 }

@@ -8,8 +8,9 @@ pub const SHAPES: [Shape; 13] = [
     ("A chain of diamonds", 2_000, diamonds),
     ("A switch", 3_000, switch),
     ("Nested loops", 2_000, loops),
-    ("Live values", 3_000, live_values),
-    ("Arguments", 6_000, arguments),
+    // Both sizes of the first are below the number of live values at which the allocator changes, and of the second above.
+    ("Live values", 800, live_values),
+    ("Arguments", 9_000, arguments),
     ("Small functions", 3_000, functions),
     ("Data", 30_000, data),
     ("Stack slots", 2_000, slots),

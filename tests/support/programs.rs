@@ -72,9 +72,10 @@ pub const LIBRARIES: &[Program] = &[
 ];
 
 impl Program {
-    /// Lua is small enough for every machine, unless LLVM must also optimise it.
+    /// Of the sample, SQLite takes only the first, as does Lua where LLVM must also optimise it. `FULL` gives all.
     pub fn machines(&self, level: &str) -> Vec<&'static Machine> {
-        if self.name == LUA.name && level != "-O3" { MACHINES.iter().collect() } else { sampled(level) }
+        let takes_all = std::env::var_os("FULL").is_some() || self.name == LUA.name && level != "-O3";
+        sampled(level).into_iter().take(if takes_all { MACHINES.len() } else { 1 }).collect()
     }
 
     /// A script that reaches much of the program.
