@@ -3,21 +3,22 @@
 /// A name, a size that takes far longer than starting the command does, and the text for a size.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
-pub const SHAPES: [Shape; 13] = [
+/// The allocator changes at a number of blocks and of live values. No shape has a size on each side of that.
+pub const SHAPES: [Shape; 14] = [
     ("One block", 10_000, block),
-    ("A chain of diamonds", 2_000, diamonds),
+    ("A chain of diamonds", 1_000, diamonds),
+    ("A longer chain of diamonds", 11_000, diamonds),
     ("A switch", 3_000, switch),
-    ("Nested loops", 2_000, loops),
-    // Both sizes of the first are below the number of live values at which the allocator changes, and of the second above.
+    ("Nested loops", 1_500, loops),
     ("Live values", 800, live_values),
     ("Arguments", 9_000, arguments),
     ("Small functions", 3_000, functions),
     ("Data", 30_000, data),
-    ("Stack slots", 2_000, slots),
+    ("Stack slots", 1_500, slots),
     ("A deep chain of calls", 3_000, |count| calls(count, |at| [at + 1])),
     ("Calls that double at each level", 2_000, |count| calls(count, |at| [at + 1, at + 1])),
     ("Recursive calls", 2_000, |count| calls(count, |at| [at + 1, at / 2, at])),
-    ("Many calls in one function", 3_000, many_calls),
+    ("Many calls in one function", 1_000, many_calls),
 ];
 
 /// The text of `piece` for each number below `count`, and the number after it.

@@ -41,7 +41,7 @@ impl Allocator {
         if func.frame.exposes_returns_twice {
             returns_twice::give_own_slots(func, cx);
         }
-        let cx = &Context { optimize: cx.optimize && !ranges::is_crowded(func, &cfg), ..*cx };
+        let cx = &Context { optimize: cx.optimize && !ranges::is_too_large(func, &cfg), ..*cx };
         let mut advice = view::Advice::default();
         if cx.optimize {
             // The allocator takes a stretch of blocks between a back edge's ends for a loop.

@@ -15,6 +15,8 @@ use mirlin_target::Context;
 const SPLITS: i32 = 2;
 /// Ion's time is the product of a function's length and the values that are live at once. Real programs have hundreds.
 const MAX_LIVE: i32 = 8192;
+/// For each value, Ion clears a table with room for every block. Past this many, that outweighs much of its other work.
+const MAX_BLOCKS: usize = 32_768;
 
 #[derive(Clone, Copy, Default)]
 struct Life {
@@ -38,11 +40,13 @@ struct Survey {
     lasting: usize,
 }
 
-/// Whether too many values are live at once for Ion. A value counts from its definition to its last use but for a PHI.
-pub(crate) fn is_crowded(func: &Function, cfg: &Cfg) -> bool {
-    if func.regs.len() <= MAX_LIVE as usize {
-        return false;
-    }
+/// Whether Ion's time for a function would be far from linear.
+pub(crate) fn is_too_large(func: &Function, cfg: &Cfg) -> bool {
+    cfg.order().len() > MAX_BLOCKS || func.regs.len() > MAX_LIVE as usize && is_crowded(func, cfg)
+}
+
+/// A value counts as live from its definition to its last use but for a PHI.
+fn is_crowded(func: &Function, cfg: &Cfg) -> bool {
     let (mut is_live, mut count) = (vec![false; func.regs.len()], 0);
     let mut upwards = cfg.order().iter().rev().flat_map(|&block| func.insts_backward(block));
     upwards.any(|inst| {
