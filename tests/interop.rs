@@ -260,8 +260,7 @@ fn agrees_with_gcc(machine: &Machine, seed: u64) {
 }
 
 fn rounds(machine: &Machine) {
-    (0..if std::env::var_os("FULL").is_some() { 20 } else { 1 })
-        .for_each(|seed| agrees_with_gcc(machine, seed));
+    (0..if is_full() { 20 } else { 1 }).for_each(|seed| agrees_with_gcc(machine, seed));
 }
 
 #[test]

@@ -66,10 +66,9 @@ fn sqlite_o2() {
 /// Optimised, they are full of vectors. They have them only on the 64-bit targets.
 #[test]
 fn libraries() {
-    let is_full = std::env::var_os("FULL").is_some();
     let builds = MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)));
     for (machine, level) in builds.filter(|&(machine, level)| {
-        is_full || level == "-O2" && !machine.is_mips() || level == "-O3" && machine.is_host()
+        is_full() || level == "-O2" && !machine.is_mips() || level == "-O3" && machine.is_host()
     }) {
         for program in LIBRARIES {
             let (ir, folder) = (program.ir(machine, level), scratch());

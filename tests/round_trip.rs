@@ -63,7 +63,7 @@ fn small_programs() {
     let entries = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    let per_file = if std::env::var_os("FULL").is_some() { MACHINES.len() } else { 1 };
+    let per_file = if is_full() { MACHINES.len() } else { 1 };
     let mut turns = MACHINES.iter().cycle();
     for path in paths {
         for machine in turns.by_ref().take(per_file) {

@@ -9,7 +9,7 @@ mod support;
 use object::{Object, ObjectSection, SectionKind};
 use std::path::Path;
 use std::process::Command;
-use support::measure::{least, pinned};
+use support::measure::{is_chosen, least, pinned};
 use support::programs::{LIBRARIES, LUA, Program, SQLITE};
 use support::{AARCH64, ALL_LEVELS, MIPSEL, MIRLIN, Machine, X86_64, attempt, run, scratch};
 
@@ -133,11 +133,7 @@ fn threads_and_passes(level: &str) {
 }
 
 fn main() {
-    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
-    let begins = |title: String| {
-        let is_chosen = filter.as_ref().is_none_or(|filter| title.contains(filter));
-        is_chosen.then(|| println!("\n## {title}\n")).is_some()
-    };
+    let begins = |title: String| is_chosen(&title).then(|| println!("\n## {title}\n")).is_some();
     let (programs, mut plotted): (Vec<_>, _) =
         ([&LUA, &SQLITE].into_iter().chain(LIBRARIES).collect(), Vec::new());
     for (machine, level) in

@@ -5,7 +5,7 @@ mod shapes;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-use support::measure::{least, pinned};
+use support::measure::{is_chosen, least, pinned};
 use support::{ALL_LEVELS, MIRLIN, scratch};
 
 const RUNS: usize = 7;
@@ -14,8 +14,7 @@ fn main() -> mirlin::Result<()> {
     println!(
         "| Shape | Size | Level | Time | At ten times the size | Time | Memory |\n|---|---|---|---|---|---|---|"
     );
-    let (folder, filter) = (scratch(), std::env::args().skip(1).find(|argument| !argument.starts_with("--")));
-    let is_chosen = |name: &str| filter.as_ref().is_none_or(|filter| name.contains(filter));
+    let folder = scratch();
     for (name, size, write) in shapes::SHAPES.into_iter().filter(|shape| is_chosen(shape.0)) {
         let inputs = [size, 10 * size].map(|size| {
             let path = folder.path().join(format!("{size}.ll"));

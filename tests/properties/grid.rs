@@ -172,7 +172,7 @@ fn what_the_verifier_accepts_compiles_and_is_right() {
         .iter()
         .flat_map(|machine| [OptLevel::O0, OptLevel::O2].map(|level| (machine, level)))
         .collect();
-    let per_cell = if std::env::var_os("FULL").is_some() { builds.len() } else { 1 };
+    let per_cell = if is_full() { builds.len() } else { 1 };
     let (mut turns, mut failures) = (builds.iter().enumerate().cycle(), Vec::new());
     let values: Vec<_> = crate::boundaries(32).into_iter().chain(0..30).collect();
     let mut suites: Vec<_> = builds.iter().map(|_| Suite::new("s128", values.clone())).collect();

@@ -278,7 +278,7 @@ fn random_program(target: Target, seed: u64, moves: bool) -> Module {
 
 #[test]
 fn every_object_moves_at_every_allocation() {
-    for seed in 0..if std::env::var_os("FULL").is_some() { 40 } else { 2 } {
+    for seed in 0..if is_full() { 40 } else { 2 } {
         let expected = interpreted(&random_program(X86_64.target(), seed, false), FUNCTIONS);
         check_everywhere(|target| random_program(target, seed, true), &expected);
     }

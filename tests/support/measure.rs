@@ -43,3 +43,11 @@ pub fn pinned(program: impl AsRef<std::ffi::OsStr>) -> Command {
     command.args(["-c", "0"]).arg(program);
     command
 }
+
+/// Whether a benchmark's argument, if it has one, is in `title`.
+pub fn is_chosen(title: &str) -> bool {
+    std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with("--"))
+        .is_none_or(|filter| title.contains(&filter))
+}

@@ -43,12 +43,17 @@ pub const MIPS: Machine = Machine {
 };
 pub const MACHINES: &[Machine] = &[X86_64, AARCH64, MIPSEL, MIPS];
 
+/// Whether `FULL` is set, which asks for every case where a test would take a sample.
+pub fn is_full() -> bool {
+    std::env::var_os("FULL").is_some()
+}
+
 /// The machines for a slow test at one level: two of them, so that the levels together have all four, unless `FULL` is set.
 pub fn sampled(level: &str) -> Vec<&'static Machine> {
-    match (std::env::var_os("FULL"), level) {
-        (Some(_), _) => MACHINES.iter().collect(),
-        (None, "-O0") => vec![&AARCH64, &MIPSEL],
-        (None, _) => vec![&X86_64, &MIPS],
+    match (is_full(), level) {
+        (true, _) => MACHINES.iter().collect(),
+        (false, "-O0") => vec![&AARCH64, &MIPSEL],
+        (false, _) => vec![&X86_64, &MIPS],
     }
 }
 

@@ -74,7 +74,7 @@ pub const LIBRARIES: &[Program] = &[
 impl Program {
     /// Of the sample, SQLite takes only the first, as does Lua where LLVM must also optimise it. `FULL` gives all.
     pub fn machines(&self, level: &str) -> Vec<&'static Machine> {
-        let takes_all = std::env::var_os("FULL").is_some() || self.name == LUA.name && level != "-O3";
+        let takes_all = super::is_full() || self.name == LUA.name && level != "-O3";
         sampled(level).into_iter().take(if takes_all { MACHINES.len() } else { 1 }).collect()
     }
 
