@@ -1,11 +1,14 @@
 //! What AArch64 can do, and the instructions of its calling convention.
 
+use crate::atomics::PairExchange;
 use crate::calls::{Call, Convention, Operands};
+use crate::processor::Processor;
 use crate::rules::{Action, LANES, POINTER, Rule, S32, S64, S128, SCALAR, V8, V16, V32, V64, rule};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::aarch64::insts::{BL, BLR, RET_ReallyLR, TCRETURNdi, TCRETURNri};
+use mirlin_target::aarch64::insts::*;
+use mirlin_target::aarch64::regs::{X0, X2, X3, X4, X5, X6, X7};
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
@@ -57,5 +60,19 @@ impl Convention for Aapcs {
             l.constant(Type::S32, 8 * (ints - 8)),
             l.constant(Type::S32, 16 * (floats - 8)),
         ]
+    }
+}
+
+pub(crate) struct Armv8;
+
+impl Processor for Armv8 {
+    fn pair_exchange(&self) -> Option<PairExchange> {
+        Some(PairExchange {
+            opcode: CAS_LOOP_PAIR,
+            address: X0,
+            expected: [X2, X3],
+            new: [X4, X5],
+            found: [X6, X7],
+        })
     }
 }

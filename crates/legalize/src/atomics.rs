@@ -1,23 +1,81 @@
-//! Atomic updates as loops, and the accesses that only libatomic can do.
+//! Atomic updates as loops, accesses of two words, and the accesses that only libatomic can do.
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
-/// Whether the target's own instructions can do an atomic access.
+/// Whether the target's instructions for a word or less can do an atomic access.
 #[inline]
-pub(crate) fn is_lock_free(isa: &Isa, access: MemAccess) -> bool {
+pub(crate) fn is_within_word(isa: &Isa, access: MemAccess) -> bool {
     access.ty.bits() <= isa.pointer_bits && access.is_aligned()
 }
 
 /// C's `__ATOMIC_SEQ_CST`, which is right for every ordering.
 const SEQUENTIAL: i64 = 5;
 
+/// An instruction that compares and exchanges two words, and the registers that it works on. The low word is first.
+pub(crate) struct PairExchange {
+    pub opcode: Opcode,
+    pub address: PhysReg,
+    pub expected: [PhysReg; 2],
+    pub new: [PhysReg; 2],
+    pub found: [PhysReg; 2],
+}
+
 impl Legalizer<'_> {
-    /// A load, a store or a compare-and-exchange. The library takes and gives values in memory.
-    pub fn atomic_by_library(&mut self, inst: Inst) -> bool {
-        let (opcode, [first, pointer]) = (self.func.opcode(inst), self.func.regs_of(inst));
-        let (ty, stored) = (self.func.ty(first), Type::scalar(self.func.mem(inst).ty.bits()));
+    /// A load, a store or a compare-and-exchange that is not within a word. The library's lock would not exclude other
+    /// compilers' instructions, so it serves only where they have none.
+    pub fn wide_atomic(&mut self, inst: Inst) -> bool {
+        let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
+        let is_pair = access.ty.bits() == 2 * self.word.bits() && access.is_aligned();
+        let found = match self.rules.processor.pair_exchange() {
+            Some(exchange) if is_pair => self.atomic_pair(inst, exchange),
+            _ => self.atomic_by_library(inst),
+        };
+        let Some(found) = found else { return true };
+        let ty = self.func.ty(self.func.reg(inst, 0));
+        let extend = if opcode == G_SEXTLOAD { G_SEXT } else { G_ZEXT };
+        let found = self.resize(extend, found, Type::scalar(ty.bits()));
+        let found = self.reinterpret(found, ty);
+        self.replace(inst, found)
+    }
+
+    /// Operand `index` of the access `inst`, as the scalar that lies in memory.
+    fn as_stored(&mut self, inst: Inst, index: usize) -> Reg {
+        let bits = self.as_scalar(self.func.reg(inst, index));
+        self.resize(G_TRUNC, bits, Type::scalar(self.func.mem(inst).ty.bits()))
+    }
+
+    /// Returns what was in memory, unless `inst` is a store.
+    fn atomic_pair(&mut self, inst: Inst, exchange: PairExchange) -> Option<Reg> {
+        let (pointer, access) = (self.func.reg(inst, 1), self.func.mem(inst));
+        let stored = Type::scalar(access.ty.bits());
+        let [expected, new] = match self.func.opcode(inst) {
+            G_STORE => {
+                let value = self.as_stored(inst, 0);
+                let update = MemAccess { ty: stored, loads: true, ..access };
+                self.value(G_ATOMICRMW_XCHG, stored, operands![pointer, value, update]);
+                return None;
+            }
+            G_ATOMIC_CMPXCHG => [self.as_stored(inst, 2), self.as_stored(inst, 3)],
+            // To replace zero by zero changes nothing.
+            _ => [self.constant(stored, 0); 2],
+        };
+        let words = [self.parts(expected), self.parts(new)].concat();
+        self.inst(COPY, operands![exchange.address, pointer]);
+        for (reg, word) in [exchange.expected, exchange.new].concat().into_iter().zip(words) {
+            self.inst(COPY, operands![reg, word]);
+        }
+        let trap = self.func.trap_of(inst, &self.cx.symbols.nodes);
+        self.inst(exchange.opcode, trap.map(Operand::Trap).as_slice());
+        let found = exchange.found.map(|reg| self.raw(COPY, self.word, operands![reg]));
+        Some(self.gather(stored, &found))
+    }
+
+    /// Returns what was in memory, unless `inst` is a store. The library takes and gives values in memory.
+    fn atomic_by_library(&mut self, inst: Inst) -> Option<Reg> {
+        let (opcode, pointer) = (self.func.opcode(inst), self.func.reg(inst, 1));
+        let stored = Type::scalar(self.func.mem(inst).ty.bits());
         // A fault in the library would be in no table, so each end of the access is read here first.
         if let Some(code) = self.func.mem(inst).trap {
             let probe = MemAccess { trap: Some(code), ..MemAccess::load(Type::S8, 1) };
@@ -31,8 +89,7 @@ impl Legalizer<'_> {
         let mut in_memory = |operand: Option<usize>| {
             let place = self.temporary(stored.bytes().into(), align);
             if let Some(index) = operand {
-                let bits = self.as_scalar(self.func.reg(inst, index));
-                let bits = self.resize(G_TRUNC, bits, stored);
+                let bits = self.as_stored(inst, index);
                 self.store_part(bits, place, 0, MemAccess::store(stored, align));
             }
             place
@@ -46,16 +103,7 @@ impl Legalizer<'_> {
             _ => ("__atomic_load", vec![size, pointer, in_memory(None), order]),
         };
         self.call_helper(name, &args, Param::int, None);
-        opcode == G_STORE || {
-            let found = self.load_part(stored, args[2], 0, MemAccess::load(stored, align));
-            let found = self.resize(
-                if opcode == G_SEXTLOAD { G_SEXT } else { G_ZEXT },
-                found,
-                Type::scalar(ty.bits()),
-            );
-            let found = self.reinterpret(found, ty);
-            self.replace(inst, found)
-        }
+        (opcode != G_STORE).then(|| self.load_part(stored, args[2], 0, MemAccess::load(stored, align)))
     }
 
     pub fn atomic_update(&mut self, inst: Inst) -> bool {
@@ -64,7 +112,7 @@ impl Legalizer<'_> {
         let (ty, stored) = (self.func.ty(result), Type::scalar(access.ty.bits()));
         let container = self.container(stored);
         let has = |opcode: Opcode| {
-            is_lock_free(self.func.isa, access)
+            is_within_word(self.func.isa, access)
                 && self.rules.is_legal(opcode, [container, self.func.isa.pointer()])
         };
         let old = if has(opcode) {
@@ -77,9 +125,10 @@ impl Legalizer<'_> {
             let negated = self.subtract_from(0, operand);
             self.value(G_ATOMICRMW_ADD, ty, operands![pointer, negated, access])
         } else {
-            let peek = MemAccess { stores: false, ordering: Some(Ordering::Relaxed), ..access };
-            let (first, operand) = (self.load_part(stored, pointer, 0, peek), self.as_scalar(operand));
-            let operand = self.resize(G_TRUNC, operand, stored);
+            // The first value is only a guess, so it may be torn.
+            let ordering = is_within_word(self.func.isa, access).then_some(Ordering::Relaxed);
+            let first = self.load_part(stored, pointer, 0, MemAccess { stores: false, ordering, ..access });
+            let operand = self.as_stored(inst, 2);
             let [old] = self.repeat([first], |this, [expected]| {
                 let new = step_of(opcode).map_or(operand, |step| this.binary(step, expected, operand));
                 let new = if opcode == G_ATOMICRMW_NAND { this.not(new) } else { new };

@@ -13,6 +13,7 @@
 //! | `packed`, `simd` | Vectors in vector registers, and the operations on them |
 //! | `integers`, `floats`, `memory`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `soft`, `quad`, `x87` | The float formats that have no registers |
+//! | `processor` | What only a target's own instructions can do: rounding modes, counters, named registers |
 //! | `aggregates`, `variadic`, `tail_calls`, `exceptions` | Structs by value, extra arguments, jumps and unwind edges, on top of `calls` |
 //! | `division`, `conditions` | Quicker forms of division by a constant and of a compound condition, when optimising |
 //! | `combine/` | The pass after the sweep, which removes what is redundant across instructions |
@@ -37,6 +38,7 @@ mod memory;
 mod mips;
 mod narrow;
 mod packed;
+mod processor;
 mod quad;
 mod references;
 mod rules;

@@ -1,6 +1,6 @@
 //! Loads and stores that one instruction cannot do, and block moves.
 
-use crate::atomics::is_lock_free;
+use crate::atomics::is_within_word;
 use crate::forms::Regs;
 use crate::packed::register_of;
 use crate::sweep::Legalizer;
@@ -17,7 +17,7 @@ pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
     let (bits, register) = (access.ty.bits(), func.ty(func.reg(inst, 0)).bits());
     // A selector can piece together a word at any address, but nothing wider.
     (!isa.strict_alignment || bits <= isa.pointer_bits || access.is_aligned() && access.ordering.is_none())
-        && (access.ordering.is_none() || is_lock_free(isa, access))
+        && (access.ordering.is_none() || is_within_word(isa, access))
         && bits >= 8
         && bits.is_power_of_two()
         && (bits == register || func.opcode(inst) != G_LOAD && register <= isa.pointer_bits)
@@ -29,9 +29,9 @@ impl Legalizer<'_> {
         match opcode {
             G_MEMCPY | G_MEMMOVE | G_MEMSET => self.block_move(inst),
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE | G_ATOMIC_CMPXCHG
-                if access.ordering.is_some() && !is_lock_free(self.func.isa, access) =>
+                if access.ordering.is_some() && !is_within_word(self.func.isa, access) =>
             {
-                self.atomic_by_library(inst)
+                self.wide_atomic(inst)
             }
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(inst),
             G_STORE => {

@@ -3,6 +3,7 @@
 //! A 64-bit scalar is legal only as a double, in a float register. As an integer it is two words.
 
 use crate::calls::{Call, Convention, Operands};
+use crate::processor::Processor;
 use crate::rules::{ANY, Action, POINTER, Rule, S32, S64, SCALAR, rule};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
@@ -61,3 +62,7 @@ impl Convention for O32 {
         vec![on_stack]
     }
 }
+
+pub(crate) struct Mips32;
+
+impl Processor for Mips32 {}

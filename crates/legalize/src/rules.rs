@@ -5,6 +5,7 @@
 //! So a target lists only what it can do, and is total as soon as it has the small core that lowerings end in.
 
 use crate::calls::Convention;
+use crate::processor::Processor;
 use crate::{aarch64, mips, x86_64};
 use mirlin_mir::op::{self, *};
 use mirlin_mir::{Opcode, Slot, Type};
@@ -164,6 +165,7 @@ impl Entry {
 pub struct Rules {
     entries: Vec<Entry>,
     pub(crate) convention: &'static dyn Convention,
+    pub(crate) processor: &'static dyn Processor,
 }
 
 impl Rules {
@@ -174,10 +176,10 @@ impl Rules {
     }
 
     fn new(target: &Target) -> Rules {
-        let (rules, convention): (_, &dyn Convention) = match target.arch {
-            Arch::X86_64 => (x86_64::rules(), &x86_64::SystemV),
-            Arch::AArch64 => (aarch64::rules(), &aarch64::Aapcs),
-            Arch::Mips => (mips::rules(), &mips::O32),
+        let (rules, convention, processor): (_, &dyn Convention, &dyn Processor) = match target.arch {
+            Arch::X86_64 => (x86_64::rules(), &x86_64::SystemV, &x86_64::X86),
+            Arch::AArch64 => (aarch64::rules(), &aarch64::Aapcs, &aarch64::Armv8),
+            Arch::Mips => (mips::rules(), &mips::O32, &mips::Mips32),
         };
         let entry = |opcode: u16| {
             let slots = target.isa.desc(Opcode(opcode)).slots;
@@ -200,7 +202,7 @@ impl Rules {
                 entries[usize::from(opcode.0)].steps.extend(&rule.steps);
             }
         }
-        Rules { entries, convention }
+        Rules { entries, convention, processor }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! What x86-64 can do, and the instructions of its calling convention.
 
 use crate::calls::{Call, Convention, Operands};
+use crate::processor::Processor;
 use crate::rules::{Action, POINTER, Rule, S128, SCALAR, V8, V16, V32, V64, rule};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
@@ -78,3 +79,7 @@ impl Convention for SystemV {
         ]
     }
 }
+
+pub(crate) struct X86;
+
+impl Processor for X86 {}

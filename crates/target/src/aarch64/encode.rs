@@ -85,11 +85,13 @@ fn reloc_kind(field: Field, operand: Operand, word: u32, scale: i64) -> Option<R
         R_AARCH64_LDST64_ABS_LO12_NC,
         R_AARCH64_LDST128_ABS_LO12_NC,
     ];
-    const DESCRIPTOR: [RelocKind; 4] = [
+    const THREAD_LOCAL: [RelocKind; 6] = [
         R_AARCH64_TLSDESC_ADR_PAGE21,
         R_AARCH64_TLSDESC_LD64_LO12,
         R_AARCH64_TLSDESC_ADD_LO12,
         R_AARCH64_TLSDESC_CALL,
+        R_AARCH64_TLSLE_MOVW_TPREL_G1,
+        R_AARCH64_TLSLE_MOVW_TPREL_G0_NC,
     ];
     let (is_call, is_add, loads_pointer) = (word >> 31 == 1, word >> 24 == 0x91, word == 0xf940_0000);
     // The flag of an offset in a page is one more than that of the page. A table's entry has no addend.
@@ -105,8 +107,8 @@ fn reloc_kind(field: Field, operand: Operand, word: u32, scale: i64) -> Option<R
         (Field::Target(26), flag::NONE) => R_AARCH64_JUMP26,
         (Field::Target(19), _) => R_AARCH64_CONDBR19,
         (Field::Target(14), _) => R_AARCH64_TSTBR14,
-        (Field::Descriptor(step), flag::NONE) if matches!(operand, Operand::Symbol(to) if to.offset == 0) => {
-            DESCRIPTOR[step]
+        (Field::ThreadLocal(step), flag::NONE) if matches!(operand, Operand::Symbol(to) if to.offset == 0) => {
+            THREAD_LOCAL[step]
         }
         (Field::Page, flag::PAGE) => R_AARCH64_ADR_PREL_PG_HI21,
         (Field::Page, flag::GOT_PAGE) => R_AARCH64_ADR_GOT_PAGE,

@@ -14,7 +14,7 @@ pub(super) enum Field {
     Reg(u32),
     /// `b`: a register, as both the result and the base.
     Both,
-    /// `r`, `s`, `k`, `t`, `B`, `u`, `p`, `e`: a number, at this bit and of this width.
+    /// `r`, `s`, `k`, `t`, `B`, `u`, `p`, `e`, `o`: a number, at this bit and of this width.
     Number(u32, u32),
     /// `c`, `C`: a condition at this bit. `N`: its opposite.
     Condition(u32),
@@ -38,13 +38,14 @@ pub(super) enum Field {
     Rightward,
     /// `j`, `J`, `T`: a branch target, in this many bits.
     Target(u32),
-    /// `1` to `4`: a plain thread-local symbol, at this step of the call of its descriptor.
-    Descriptor(usize),
+    /// `1` to `6`: a plain thread-local symbol, at the four steps of the call of its descriptor, and then as the two
+    /// halves of its distance from the thread pointer.
+    ThreadLocal(usize),
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Encoding {
-    words: Words<Field, 5>,
+    words: Words<Field, 7>,
     pub scale: i64,
     pub vector_names: bool,
 }
@@ -97,10 +98,11 @@ const fn field(letter: u8) -> Field {
         b'L' => Field::Lane(20),
         b'R' => Field::Rightward,
         b'e' => Field::Number(11, 4),
+        b'o' => Field::Number(0, 5),
         b'j' => Field::Target(26),
         b'J' => Field::Target(19),
         b'T' => Field::Target(14),
-        b'1'..=b'4' => Field::Descriptor((letter - b'1') as usize),
+        b'1'..=b'6' => Field::ThreadLocal((letter - b'1') as usize),
         _ => panic!("unknown field"),
     }
 }

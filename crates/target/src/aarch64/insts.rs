@@ -1,5 +1,5 @@
-//! The instruction table. Names and operand order are LLVM's, except for `LOAD_TLS_OFFSET`, `STACK_PROBE` and the
-//! `Far` and `CAS_LOOP` rows.
+//! The instruction table. Names and operand order are LLVM's, except for `READ_COUNTER` and the rows that are several
+//! instructions.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects. In the assembly, `{n}` is the nth slot,
 //! and angle brackets stand for braces. `encoding.rs` explains the encodings.
@@ -7,7 +7,7 @@
 #![allow(non_upper_case_globals)]
 
 use super::encoding::Encoding;
-use super::regs::{self, FPCR, LR, NZCV, SP, X0, X1, X16, X17};
+use super::regs::{self, FPCR, LR, NZCV, SP, X0, X1, X2, X3, X4, X5, X6, X7, X16, X17};
 use crate::rows::{Effects, instructions};
 use mirlin_mir::{InstDesc, Opcode, Slot, Traits, op};
 
@@ -62,9 +62,14 @@ const PSEUDO: Effects = Effects::of(Traits::PSEUDO);
 const FLAGS: Effects = Effects::regs(&[], &[NZCV]);
 const TESTS: Effects = Effects::regs(&[NZCV], &[]);
 const ROUNDS: Effects = Effects::regs(&[FPCR], &[]);
+const SETS_MODES: Effects = Effects::regs(&[], &[FPCR]);
 const COMPARES: Effects = Effects::regs(&[FPCR], &[NZCV]);
 /// The value found is left in x16.
 const EXCHANGE: Effects = Effects::regs(&[], &[X16, X17, NZCV]).and(LOAD).and(STORE);
+/// Replaces the two words at x0 by x4 and x5, if they are x2 and x3. Leaves those found in x6 and x7. A pair is read
+/// indivisibly only if the store succeeds, so words that differ are stored back.
+const EXCHANGE_PAIR: Effects =
+    Effects::regs(&[X0, X2, X3, X4, X5], &[X1, X6, X7, X16, X17, NZCV]).and(LOAD).and(STORE);
 /// Leaves the distance from the thread pointer in x0. The function that it calls preserves all else.
 const RESOLVES: Effects = Effects::regs(&[SP], &[X0, X1, LR, NZCV]).and(EFFECT);
 /// Goes down to the address in x16.
@@ -155,6 +160,7 @@ instructions! {
     MOVKXi           "movk {0}, {2}{3}"                 (X) = (X, U16, HALFWORD)           "F2800000 d-kK"      TIED;
     MOVaddr          "adrp {0}, {1}; add {0}, {0}, {2}" (X_NOT_ZERO) = (SYMBOL, SYMBOL)    "90000000 dP-; 91000000 b-i";
     ADRP             "adrp {0}, {1}"                    (X) = (OFFSET)                     "90000000 dP";
+    LOAD_TP_OFFSET   "movz {0}, #:tprel_g1:{1}; movk {0}, #:tprel_g0_nc:{1}" (X) = (SYMBOL) "92A00000 d5; F2800000 d6";
     // The linker rewrites this pair, and needs both halves to use one register.
     LOAD_TLS_OFFSET  "adrp {0}, {1}; ldr {0}, [{0}, {2}]" (X_NOT_ZERO) = (SYMBOL, SYMBOL) "90000000 dP-; F9400000 b-i *8" LOAD;
     TLSDESC_CALLSEQ  "adrp x0, :tlsdesc:{0}; ldr x1, [x0, :tlsdesc_lo12:{0}]; add x0, x0, :tlsdesc_lo12:{0}; .tlsdesccall {0}; blr x1"
@@ -307,6 +313,16 @@ instructions! {
                      () = (XSP, W, W)                     "885FFC10 n--; 6B00021F -m-; 54000061 ---; 8811FC00 n-d; 35FFFF91 ---" EXCHANGE;
     CAS_LOOPX        "ldaxr x16, [{0}]; cmp x16, {1}; b.ne .+12; stlxr w17, {2}, [{0}]; cbnz w17, .-16"
                      () = (XSP, X, X)                     "C85FFC10 n--; EB00021F -m-; 54000061 ---; C811FC00 n-d; 35FFFF91 ---" EXCHANGE;
+    CAS_LOOP_PAIR    "ldaxp x6, x7, [x0]; cmp x6, x2; ccmp x7, x3, #0, eq; csel x16, x4, x6, eq; csel x17, x5, x7, eq; \
+                      stlxp w1, x16, x17, [x0]; cbnz w1, .-24"
+                     () = ()  "C87F9C06; EB0200DF; FA4300E0; 9A860090; 9A8700B1; C821C410; 35FFFF41" EXCHANGE_PAIR;
+
+    // The processor's state, and hints.
+    MRS_FPCR         "mrs {0}, fpcr"                    (X) = ()                           "D53B4400 d"         EFFECT | ROUNDS;
+    MSR_FPCR         "msr fpcr, {0}"                    () = (X)                           "D51B4400 d"         EFFECT | SETS_MODES;
+    READ_COUNTER     "mrs {0}, cntvct_el0"              (X) = ()                           "D53BE040 d"         EFFECT;
+    HINT             "hint {0}"                         () = (FLAG)                        "D503201F k"         EFFECT;
+    PRFMui           "prfm {0}, [{1}]"                  () = (BIT32, XSP, ZERO)            "F9800000 on-"       EFFECT;
 
     // Control flow. A `Far` branch skips a jump on the opposite condition.
     B                "b {0}"                            () = (LABEL)                       "14000000 j"         JUMP;

@@ -11,7 +11,7 @@ pub(super) const R_MIPS_PCLO16: RelocKind = RelocationType(65);
 pub(super) const R_MIPS_PC32: RelocKind = RelocationType(248);
 
 /// By symbol flag: the relocation, and its spelling in assembly.
-pub(super) const MODIFIERS: [(RelocKind, &str); 7] = [
+pub(super) const MODIFIERS: [(RelocKind, &str); 9] = [
     (R_MIPS_NONE, ""),
     (R_MIPS_HI16, "hi"),
     (R_MIPS_LO16, "lo"),
@@ -19,6 +19,8 @@ pub(super) const MODIFIERS: [(RelocKind, &str); 7] = [
     (R_MIPS_CALL16, "call16"),
     (R_MIPS_TLS_GD, "tlsgd"),
     (R_MIPS_TLS_GOTTPREL, "gottprel"),
+    (R_MIPS_TLS_TPREL_HI16, "tprel_hi"),
+    (R_MIPS_TLS_TPREL_LO16, "tprel_lo"),
 ];
 
 /// An instruction's row, and its operands.
@@ -36,7 +38,8 @@ pub(super) fn flag_of(field: Field, operands: &[Operand], index: usize) -> Optio
         Operand::Constant(_) | Operand::JumpTable(_) => flag::LOW,
         _ => return None,
     };
-    (flag != flag::NONE && (flag == flag::HIGH) == (field == Field::Unsigned)).then_some(flag)
+    (flag != flag::NONE && matches!(flag, flag::HIGH | flag::TLS_HIGH) == (field == Field::Unsigned))
+        .then_some(flag)
 }
 
 pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()> {

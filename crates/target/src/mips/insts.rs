@@ -1,5 +1,5 @@
-//! The instruction table. Names and operand order are LLVM's, except for `CAS_LOOP`, `SETUP_GP`, `STACK_PROBE`
-//! and `LONG_BRANCH`.
+//! The instruction table. Names and operand order are LLVM's, except for `READ_COUNTER`, the moves of `$fcr31` and
+//! the rows that are several instructions.
 //!
 //! A row is: name, assembly, `(results) = (inputs)`, encoding, effects. In the assembly, `{n}` is the nth slot.
 //! `encoding.rs` explains the encodings.
@@ -42,6 +42,7 @@ const ACCUMULATES: Effects = Effects::regs(&[], &[HI0, LO0]);
 const COLLECTS: Effects = Effects::regs(&[AC0], &[]);
 /// Reads the modes of the float unit, as LLVM has it.
 const MODAL: Effects = Effects::regs(&[FCR31], &[]);
+const SETS_MODES: Effects = Effects::regs(&[], &[FCR31, FCC0]);
 const COMPARES: Effects = Effects::regs(&[FCR31], &[FCC0]);
 /// Replaces the bits of the word at a0 that are under the mask a3 by a2, if they are a1. Leaves those found in v0.
 const EXCHANGE: Effects = Effects::regs(&[A0, A1, A2, A3], &[V0, AT]).and(LOAD).and(STORE).and(EFFECT);
@@ -146,6 +147,9 @@ instructions! {
                       or $at, $at, $a2; sc $at, 0($a0); beqz $at, 1b; nop; 2: sync"
                      () = () "0000000F; C0810000; 00271024; 14450005; 00220826; 00260825; E0810000; 1020FFF9; 00000000; 0000000F" EXCHANGE;
     RDHWR            "rdhwr {0}, $29"             (R) = (THREAD, ZERO)         "7C00E83B t--"     EFFECT;
+    READ_COUNTER     "rdhwr {0}, $2"              (R) = ()                     "7C00103B t"       EFFECT;
+    READ_FCR31       "cfc1 {0}, $31"              (R) = ()                     "4440F800 t"       EFFECT | MODAL;
+    WRITE_FCR31      "ctc1 {0}, $31"              () = (R)                     "44C0F800 t"       EFFECT | SETS_MODES;
     SETUP_GP         "lui $gp, %hi({0}); addiu $gp, $gp, %lo({0}); addu $gp, $gp, $t9"
                      () = (SYMBOL) "3C1C0000 H; 279C0000 L; 0399E021 -" FINDS_GOT;
     STACK_PROBE      "move $at, $sp; 1: addiu $at, $at, -4096; sltu $v1, $t8, $at; bnez $v1, 1b; lw $zero, 0($at)"

@@ -29,6 +29,9 @@ pub mod flag {
     pub const GOT_CALL: u8 = 4;
     pub const TLS_DESCRIPTOR: u8 = 5;
     pub const TLS_OFFSET: u8 = 6;
+    /// The halves of a distance from the thread pointer that the linker knows.
+    pub const TLS_HIGH: u8 = 7;
+    pub const TLS_LOW: u8 = 8;
 }
 
 /// The operands of the `lui` and the `addiu` that make `value`. The second is signed, and the first allows for that.
@@ -68,6 +71,8 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
             "mips-got-call",
             "mips-tlsgd",
             "mips-gottprel",
+            "mips-tprel-hi",
+            "mips-tprel-lo",
         ],
         va_list: VaList { exhausted: &[0; 4], cursor: 0 },
     }

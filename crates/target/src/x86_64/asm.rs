@@ -10,7 +10,7 @@ const CONDITIONS: [&str; 16] =
     ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
 /// By symbol flag.
-const MODIFIERS: [&str; 4] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF"];
+const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
 
 pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
     let row = encode::row(func, inst)?;

@@ -127,15 +127,8 @@ const SEQUENCES: [(Opcode, &[u8]); 4] = [
 
 pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
     let operands = func.operands(inst);
-    if func.opcode(inst) == insts::TLS_CALL64 {
-        if !matches!(operands[0], Operand::Symbol(to) if to.flag == flag::NONE && to.offset == 0) {
-            return Err(Error::new("expected a plain thread-local symbol"));
-        }
-        // The linker rewrites this sequence, and knows it by its exact bytes.
-        code.bytes.extend([0x66, 0x48, 0x8d, 0x3d]);
-        reference(code, elf::R_X86_64_TLSGD, operands[0], -4, 4);
-        code.bytes.extend([0x66, 0x66, 0x48, 0xe8]);
-        return branch_target(code, operands[1], 4);
+    if matches!(func.opcode(inst), insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
+        return thread_local_call(code, func.opcode(inst), operands[0], operands[1]);
     }
 
     if let Some(&(opcode, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == func.opcode(inst)) {
@@ -184,6 +177,24 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     }
     push_bytes(code, value.to_le_bytes(), size.into());
     parts.target.map_or(Ok(()), |(target, size)| branch_target(code, target, size))
+}
+
+/// The linker rewrites these sequences, and knows them by their exact bytes.
+fn thread_local_call(code: &mut Code, opcode: Opcode, variable: Operand, helper: Operand) -> Result<()> {
+    let is_plain =
+        |operand| matches!(operand, Operand::Symbol(to) if to.flag == flag::NONE && to.offset == 0);
+    if !is_plain(variable) || opcode == insts::TLS_CALL64_GOT && !is_plain(helper) {
+        return Err(Error::new("expected a plain symbol"));
+    }
+    code.bytes.extend([0x66, 0x48, 0x8d, 0x3d]);
+    reference(code, elf::R_X86_64_TLSGD, variable, -4, 4);
+    if opcode == insts::TLS_CALL64 {
+        code.bytes.extend([0x66, 0x66, 0x48, 0xe8]);
+        return branch_target(code, helper, 4);
+    }
+    code.bytes.extend([0x66, 0x48, 0xff, 0x15]);
+    reference(code, elf::R_X86_64_GOTPCRELX, helper, -4, 4);
+    Ok(())
 }
 
 fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
@@ -253,6 +264,7 @@ fn encode_address(
         (Some(RIP), flag::NONE) => (elf::R_X86_64_PC32, to_end),
         (Some(RIP), flag::GOTPCREL) if offset == 0 => (got, to_end),
         (Some(RIP), flag::GOTTPOFF) if offset == 0 => (elf::R_X86_64_GOTTPOFF, to_end),
+        (base, flag::TPOFF) if base != Some(RIP) => (elf::R_X86_64_TPOFF32, 0),
         (_, flag::NONE) => (elf::R_X86_64_32S, 0),
         _ => return Err(Error::new("this reference to a symbol cannot be encoded")),
     };

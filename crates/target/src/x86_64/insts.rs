@@ -48,6 +48,8 @@ const PROBES: Effects = Effects::regs(&[RSP], &[R11, EFLAGS]).and(EFFECT);
 const NONLOCAL: Effects = Effects::regs(&[regs::RDI], &[]).and(EFFECT);
 const RETURNS_TWICE: Effects = NONLOCAL.and(Effects::of(Traits::CALL));
 const ROUNDS: Effects = Effects::regs(&[MXCSR], &[]);
+const SETS_MODES: Effects = Effects::regs(&[], &[MXCSR]);
+const COUNTS: Effects = Effects::regs(&[], &[RAX, RDX]);
 const COMPARES: Effects = Effects::regs(&[MXCSR], &[EFLAGS]);
 const MULTIPLY32: Effects = Effects::regs(&[EAX], &[EAX, EDX, EFLAGS]);
 const MULTIPLY64: Effects = Effects::regs(&[RAX], &[RAX, RDX, EFLAGS]);
@@ -309,6 +311,16 @@ instructions! {
     LCMPXCHG64       "lock cmpxchgq"          () = (MEM, R64)              "F0 W 0F B1 mr"            EXCHANGE64;
     MFENCE           "mfence"                 () = ()                      "0F AE F0"                 EFFECT;
 
+    // The processor's state, and hints.
+    STMXCSR          "stmxcsr"                () = (MEM)                   "0F AE /3 m"               STORE | EFFECT | ROUNDS;
+    LDMXCSR          "ldmxcsr"                () = (MEM)                   "0F AE /2 m"               LOAD | EFFECT | SETS_MODES;
+    RDTSC            "rdtsc"                  () = ()                      "0F 31"                    EFFECT | COUNTS;
+    PAUSE            "pause"                  () = ()                      "F3 90"                    EFFECT;
+    PREFETCHNTA      "prefetchnta"            () = (MEM)                   "0F 18 /0 m"               EFFECT;
+    PREFETCHT0       "prefetcht0"             () = (MEM)                   "0F 18 /1 m"               EFFECT;
+    PREFETCHT1       "prefetcht1"             () = (MEM)                   "0F 18 /2 m"               EFFECT;
+    PREFETCHT2       "prefetcht2"             () = (MEM)                   "0F 18 /3 m"               EFFECT;
+
     // Control flow.
     JMP_1            "jmp"                    () = (LABEL)                 "EB j"                     JUMP;
     JMP_4            "jmp"                    () = (LABEL)                 "E9 l"                     JUMP;
@@ -324,10 +336,12 @@ instructions! {
     RET              "retq"                   () = (ZERO)                  "C3 -"                     RETURN | VARIADIC;
     RET64            "retq"                   () = ()                      "C3"                       RETURN;
     TRAP             "ud2"                    () = ()                      "0F 0B"                    EFFECT;
+    INT3             "int3"                   () = ()                      "CC"                       EFFECT;
     TRAP_IF_BELOW    "jae .+4; ud2"           () = ()                      ""                         EFFECT | TESTS;
     ADJCALLSTACKDOWN64 ""                       () = (SIZE, SIZE, SIZE)      ""                         CALL_FRAME;
     ADJCALLSTACKUP64 ""                       () = (SIZE, SIZE)            ""                         CALL_FRAME;
     TLS_CALL64       "data16 leaq {0}@TLSGD(%rip), %rdi; .short 0x6666; rex64 callq {1}" () = (SYMBOL, SYMBOL)        ""                         CALL;
+    TLS_CALL64_GOT "data16 leaq {0}@TLSGD(%rip), %rdi; .short 0x4866; callq *{1}@GOTPCREL(%rip)" () = (SYMBOL, SYMBOL) "" CALL;
     SET_JUMP         "leaq 1f(%rip), %rax; movq %rax, 8(%rdi); xorl %eax, %eax; jmp 2f; 1: movl $1, %eax; 2:" () = () "" RETURNS_TWICE;
     LONG_JUMP        "movq (%rdi), %rbp; movq 16(%rdi), %rsp; jmpq *8(%rdi)" () = () ""               NONLOCAL;
     STACK_PROBE      "xorl %r11d, %r11d; subq $4096, %r11; testb %r11b, (%rsp,%r11); cmpq {0}, %r11; jg .-18" () = (DEPTH) "" PROBES;
@@ -343,6 +357,8 @@ instructions! {
     FSUBP            "fsubrp %st, %st(1)"     () = ()                      "DE E9"                    EFFECT;
     FMULP            "fmulp %st, %st(1)"      () = ()                      "DE C9"                    EFFECT;
     FDIVP            "fdivrp %st, %st(1)"     () = ()                      "DE F9"                    EFFECT;
+    FNSTCW16m        "fnstcw"                 () = (MEM)                   "D9 /7 m"                  STORE | EFFECT;
+    FLDCW16m         "fldcw"                  () = (MEM)                   "D9 /5 m"                  LOAD | EFFECT;
 
     // Floats.
     MOVSSrm_alt      "movss"                  (F32) = (MEM)                "F3 0F 10 rm"              LOAD;

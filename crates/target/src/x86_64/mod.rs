@@ -45,6 +45,7 @@ pub mod flag {
     pub const GOTPCREL: u8 = 1;
     pub const PLT: u8 = 2;
     pub const GOTTPOFF: u8 = 3;
+    pub const TPOFF: u8 = 4;
 }
 
 /// The operands of the address `base + displacement`.
@@ -80,7 +81,7 @@ pub static ISA: Isa = Isa {
     sub_regs: SUB_REGS,
     reg_masks: &[RegMaskDesc { name: "csr_64", preserved: CALLEE_SAVED }],
     bank_names: ["gpr", "vecr"],
-    symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-gottpoff"],
+    symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-gottpoff", "x86-tpoff"],
     va_list: VaList {
         exhausted: &[
             VA_INT_BYTES,
