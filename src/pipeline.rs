@@ -111,6 +111,8 @@ pub(crate) const PASSES: &[Pass] = {
         optimising("dead-code",      opt::remove_dead_code),
         optimising("simplify-cfg",   opt::simplify_flow),
         Pass { name: "assignment-tracking", level: O0, needs: SSA,      gives: NONE,      done: NONE,     run: Alone(|f, cx, _| mirlin_debug::track_assignments(f, &cx.symbols.nodes)) },
+        Pass { name: "stack-protector",    level: O0, needs: SSA,       gives: NONE,      done: LEGALIZED.union(SELECTED), run: Alone(|f, cx, _| legalize::protect_stack(f, cx)) },
+        Pass { name: "stack-coloring",     level: O0, needs: SSA,       gives: NONE,      done: LEGALIZED.union(SELECTED), run: Alone(|f, cx, _| regalloc::color_stack(f, cx)) },
         Pass { name: "legalizer",          level: O0, needs: SSA,       gives: LEGALIZED, done: SELECTED, run: Alone(|f, cx, w| legalize::legalize(f, cx, w.rules)) },
         Pass { name: "combiner",           level: O2, needs: LEGALIZED, gives: NONE,      done: BANKED.union(SELECTED), run: Alone(|f, _, _| legalize::combine(f)) },
         Pass { name: "regbankselect",      level: O0, needs: LEGALIZED, gives: BANKED,    done: SELECTED, run: Alone(|f, _, _| isel::select_banks(f)) },
@@ -129,6 +131,7 @@ pub(crate) const PASSES: &[Pass] = {
 /// The rows that take in what only a front end writes. Every later one needs that done, so no start point skips them.
 const SYNTHESIS: usize = 1;
 const TRACKING: usize = OPTIMISER.end;
+const LEGALIZER: usize = TRACKING + 3;
 const OPTIMISER: Range<usize> = {
     let (start, mut end) = (SYNTHESIS + 2, SYNTHESIS + 2);
     while matches!(PASSES[end].run, Run::InProgram(_)) {
@@ -261,7 +264,8 @@ impl Pipeline {
 
     /// The rows to run, among `part`.
     fn rows_in(&self, part: Range<usize>) -> impl Iterator<Item = usize> + '_ {
-        let is_forced = |row: usize| (SYNTHESIS..OPTIMISER.start).contains(&row) || row == TRACKING;
+        let is_forced =
+            |row: usize| (SYNTHESIS..OPTIMISER.start).contains(&row) || (TRACKING..LEGALIZER).contains(&row);
         part.filter(move |&row| {
             row < self.rows.end
                 && (self.rows.start <= row || is_forced(row))

@@ -7,6 +7,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `references` | The pass that keeps a collector's references in the frame across calls |
+//! | `protector` | The pass that guards the return address against overflowing buffers |
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
@@ -39,6 +40,7 @@ mod mips;
 mod narrow;
 mod packed;
 mod processor;
+mod protector;
 mod quad;
 mod references;
 mod rules;
@@ -55,6 +57,7 @@ mod x86_64;
 mod x87;
 
 pub use combine::combine;
+pub use protector::protect_stack;
 pub use references::spill_references;
 pub use rules::Rules;
 pub use sweep::legalize;

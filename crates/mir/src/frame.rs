@@ -1,7 +1,38 @@
 //! A function's stack frame.
 
+use crate::operand::named;
 use crate::{Cfi, Function, Position, SourceLoc, StackLimit, StackSlot, Symbol, SymbolTable, op};
 use cranelift_entity::PrimaryMap;
+
+named! {
+    /// Which frames get a guard between their buffers and their return address.
+    #[derive(Default, PartialOrd, Ord)]
+    Protector {
+        #[default]
+        None "none",
+        /// Those with a large array of characters, or with a dynamic allocation.
+        Basic "ssp",
+        /// Also those with any array, or with an object whose address escapes.
+        Strong "sspstrong",
+        All "sspreq",
+    }
+}
+
+named! {
+    /// What a stack object is to the protector. Later ones lie nearer the return address.
+    #[derive(Default, PartialOrd, Ord)]
+    Buffer {
+        #[default]
+        None "none",
+        AddressTaken "address-taken",
+        /// It is or holds an array, of fewer bytes than the front end's threshold.
+        Small "small-array",
+        Large "large-array",
+        /// A large array of characters.
+        Characters "characters",
+        Guard "guard",
+    }
+}
 
 /// A piece of the stack frame.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -12,6 +43,7 @@ pub struct StackObject {
     pub offset: i64,
     /// Placed by the calling convention, like an incoming argument.
     pub fixed: bool,
+    pub buffer: Buffer,
 }
 
 #[derive(Clone, PartialEq, Debug, Default)]
@@ -27,6 +59,13 @@ pub struct Frame {
     pub reserves_context: bool,
     /// Each call has a stack map, and the frame has a record that leads to its caller's.
     pub stack_maps: bool,
+    pub protector: Protector,
+    /// Switches become comparisons, never indirect jumps.
+    pub no_jump_tables: bool,
+    /// Nothing unwinds through the function, and the front end wants no table for it.
+    pub no_unwind_table: bool,
+    /// The prologue saves every callee-saved register, so that a conservative collector finds them in the frame.
+    pub saves_all_registers: bool,
     pub stack_limit: Option<StackLimit>,
     /// The source location that a stack overflow reports, in a function without debug information.
     pub limit_location: u32,
@@ -37,11 +76,11 @@ impl Frame {
     pub const MAX_SIZE: u64 = 1 << 30;
 
     pub fn allocate(&mut self, size: u64, align: u64) -> StackSlot {
-        self.objects.push(StackObject { size, align, offset: 0, fixed: false })
+        self.objects.push(StackObject { size, align, offset: 0, fixed: false, buffer: Buffer::None })
     }
 
     pub fn fixed(&mut self, size: u64, offset: i64) -> StackSlot {
-        self.objects.push(StackObject { size, align: 1, offset, fixed: true })
+        self.objects.push(StackObject { size, align: 1, offset, fixed: true, buffer: Buffer::None })
     }
 }
 

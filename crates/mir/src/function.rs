@@ -283,6 +283,11 @@ impl Function {
     }
 
     #[inline]
+    pub fn is_lifetime_marker(&self, inst: Inst) -> bool {
+        matches!(self.opcode(inst), op::LIFETIME_START | op::LIFETIME_END)
+    }
+
+    #[inline]
     pub fn flags(&self, inst: Inst) -> InstFlags {
         InstFlags::from_bits_retain(self.insts[inst].defs_and_flags as u8)
     }

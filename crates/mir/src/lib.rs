@@ -42,7 +42,7 @@ pub use cranelift_entity::EntityRef;
 pub use emit::{Cursor, Emit};
 pub use error::{Error, Result, Source};
 pub use floats::FloatFormat;
-pub use frame::{Frame, StackObject};
+pub use frame::{Buffer, Frame, Protector, StackObject};
 pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
 pub use ids::*;
 pub use isa::*;

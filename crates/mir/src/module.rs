@@ -77,6 +77,33 @@ named! {
     }
 }
 
+named! {
+    /// How code finds thread-local data. Each model assumes more than the one before, and is quicker.
+    #[derive(Default, PartialOrd, Ord)]
+    ThreadModel {
+        #[default]
+        GeneralDynamic "general-dynamic",
+        LocalDynamic "local-dynamic",
+        InitialExec "initial-exec",
+        LocalExec "local-exec",
+    }
+}
+
+named! {
+    /// What the linker may merge a constant with. Its address then need not be its own.
+    #[derive(Default)]
+    Mergeable {
+        #[default]
+        No "no",
+        /// Constants with the same bytes.
+        Constant "constant",
+        /// Strings that end with the same characters, of 8, 16 or 32 bits.
+        String "string",
+        String16 "string16",
+        String32 "string32",
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct SymbolData {
     pub name: String,
@@ -91,6 +118,19 @@ pub struct SymbolData {
     pub copies: Copies,
     /// It must stay though nothing in the module names it.
     pub is_used: bool,
+    /// The linker must keep it too.
+    pub retained: bool,
+    /// Another library may replace the definition by one that means something else.
+    pub interposable: bool,
+    /// Something outside the program may write the data before it starts.
+    pub externally_initialized: bool,
+    /// Calls go through the global offset table, and not the procedure linkage table.
+    pub no_plt: bool,
+    /// The most general model that code may use.
+    pub thread_model: ThreadModel,
+    pub mergeable: Mergeable,
+    /// A call that is left after optimisation is an error, with this message.
+    pub call_error: Option<String>,
     /// This module has a definition.
     pub defined: bool,
     /// A power of two, in bytes, if the front end chose one.
@@ -108,9 +148,10 @@ impl SymbolData {
     }
 
     /// Whether what this module defines is what the program will use. As in LLVM, a definition that another library
-    /// might interpose counts.
+    /// might interpose counts, unless it is marked.
     pub fn is_final(&self) -> bool {
         self.defined
+            && !self.interposable
             && (!matches!(self.linkage, Linkage::Weak | Linkage::Common) || self.copies != Copies::MayDiffer)
     }
 }
@@ -119,7 +160,8 @@ impl SymbolData {
 const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local_gp \
     __divti3 __udivti3 __modti3 __umodti3 __divdi3 __udivdi3 __moddi3 __umoddi3 \
     __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf \
-    __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume";
+    __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume \
+    __stack_chk_fail __stack_chk_guard";
 
 /// The names in a module. Runtime helpers are there from the start, so passes never need to add one.
 #[derive(Clone, Debug)]
@@ -182,6 +224,13 @@ impl SymbolTable {
             return Err(Error::new(format!("symbol '{name}' is declared twice")));
         }
         self[symbol].kind = kind;
+        Ok(symbol)
+    }
+
+    /// As [`SymbolTable::declare`], with all that is known of the symbol.
+    pub fn declare_as(&mut self, data: SymbolData) -> Result<Symbol> {
+        let symbol = self.declare(&data.name, data.kind)?;
+        self[symbol] = data;
         Ok(symbol)
     }
 

@@ -59,6 +59,9 @@ opcodes! {
     KEEP_ALIVE () = (OTHER) EFFECT | PSEUDO;
     STACK_MAP () = () EFFECT | VARIADIC | PSEUDO;
 
+    // A stack object that has these markers holds nothing before a start or after an end. `stack-coloring` removes them.
+    LIFETIME_START LIFETIME_END () = (OTHER) EFFECT | PSEUDO;
+
     // Debug records. They are gone before any pass that chooses code.
     DBG_VALUE DBG_DECLARE DBG_ASSIGN DBG_VARIABLE () = (OTHER, IMM, IMM) VARIADIC | PSEUDO;
 
@@ -67,6 +70,10 @@ opcodes! {
     G_PHI (A0) = () VARIADIC;
     G_FREEZE (A0) = (A0) LANEWISE;
     G_IS_CONSTANT (I0) = (A1);
+    // The input, but no pass may know that.
+    G_OPAQUE (A0) = (A0) EFFECT;
+    // The bytes from the pointer to the end of its object. The second input is a sum of `object_size`'s flags.
+    G_OBJECT_SIZE (I0) = (P1, IMM);
     G_CONSTANT (K0) = (OTHER);
     G_FCONSTANT (F0) = (OTHER);
     G_FRAME_INDEX G_JUMP_TABLE (P0) = (OTHER);
@@ -124,6 +131,11 @@ opcodes! {
     G_STORE () = (A0, P1) STORES;
     G_MEMCPY G_MEMMOVE () = (P0, P0, I1, IMM) LOADS | STORES;
     G_MEMSET () = (P0, I2, I1, IMM) STORES;
+    // These never become calls.
+    G_MEMCPY_INLINE () = (P0, P0, I1) LOADS | STORES;
+    G_MEMSET_INLINE () = (P0, I2, I1) STORES;
+    // The address; 1 for a write; the locality, from 0 to 3; 1 for data and 0 for code.
+    G_PREFETCH () = (P0, IMM, IMM, IMM) EFFECT;
     G_FENCE () = (IMM, IMM) EFFECT;
     G_ATOMIC_CMPXCHG (K0) = (P1, K0, K0) LOADS | STORES;
     G_ATOMICRMW_XCHG (K0) = (P1, K0) LOADS | STORES;
@@ -157,6 +169,15 @@ opcodes! {
     G_SETJMP (I0) = (P1) EFFECT;
     G_LONGJMP () = (P0) EFFECT;
 
+    // The processor. Rounding modes are numbered as for C's `FLT_ROUNDS`.
+    G_DEBUGTRAP G_SPIN_HINT () = () EFFECT;
+    G_GET_ROUNDING G_READCYCLECOUNTER (I0) = () EFFECT;
+    G_SET_ROUNDING () = (I0) EFFECT;
+    G_READ_REGISTER (I0) = (OTHER) EFFECT;
+    G_THREAD_POINTER (P0) = () EFFECT;
+    // The value that the C library wants in a protected frame.
+    G_STACK_GUARD (P0) = () EFFECT;
+
     // Runtimes.
     G_GET_CONTEXT (P0) = () EFFECT;
     G_SET_CONTEXT G_REFERENCE () = (P0) EFFECT;
@@ -179,6 +200,16 @@ pub(crate) static TABLE: [InstDesc; FIRST_TARGET as usize] = {
     }
     table
 };
+
+/// The flags of `G_OBJECT_SIZE`.
+pub mod object_size {
+    /// The answer is a lower bound, and 0 if nothing is known. Otherwise it is an upper bound, and then -1.
+    pub const MINIMUM: i64 = 1;
+    /// Nothing is known of a null pointer. Otherwise its size is 0.
+    pub const NULL_IS_UNKNOWN: i64 = 2;
+    /// The answer may be computed at run time.
+    pub const DYNAMIC: i64 = 4;
+}
 
 /// The operation that a vector reduction or an atomic update repeats.
 /// `G_ATOMICRMW_NAND` gives `G_AND`, whose result it then inverts.

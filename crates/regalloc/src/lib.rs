@@ -7,9 +7,11 @@
 //! | `rewrite` | Applies what regalloc2 decided |
 //! | `facts` | Tells debug information where values go |
 //! | `returns_twice` | Protects the values that must survive a `longjmp` |
+//! | `coloring` | The pass that lets stack objects share space, before the legalizer |
 //! | `frame` | Frame layout, prologue and epilogues |
 //! | `unwinding` | Puts each `UNWIND` next to its call |
 
+mod coloring;
 mod facts;
 mod frame;
 mod ranges;
@@ -18,6 +20,7 @@ mod rewrite;
 mod unwinding;
 mod view;
 
+pub use coloring::color_stack;
 pub use frame::lower_frame;
 
 use mirlin_mir::analysis::{Loops, cold_blocks};

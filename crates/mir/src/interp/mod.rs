@@ -147,7 +147,7 @@ impl<'a> Interpreter<'a> {
                     inputs
                 }
                 _ if func.is_record(inst) => Vec::new(),
-                UNWIND | KEEP_ALIVE | STACK_MAP | G_REFERENCE => Vec::new(),
+                UNWIND | KEEP_ALIVE | STACK_MAP | G_REFERENCE | LIFETIME_START | LIFETIME_END => Vec::new(),
                 G_GET_CONTEXT => vec![self.context.clone()],
                 G_SET_CONTEXT => {
                     self.context.clone_from(&inputs[0]);

@@ -9,8 +9,11 @@ use rustc_hash::FxHashMap;
 
 const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsTwice legalized regBankSelected selected \
     noVRegs frameLowered isSSA registers frameInfo stackLimit stack fixedStack constants jumpTable body";
-const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps";
-const STACK_KEYS: &str = "id size alignment offset type";
+const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
+    noJumpTables noUnwindTable savesAllRegisters";
+const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
+    externallyInitialized noPlt threadModel mergeable callError alignment section comdat debug";
+const STACK_KEYS: &str = "id size alignment offset type buffer";
 
 // What LLVM writes beside those, and mirlin derives or has no use for.
 const DERIVED_FUNCTION_KEYS: &str = "tracksRegLiveness liveins noPhis failedISel hasWinCFI hasFakeUses \
@@ -110,6 +113,16 @@ fn alignment(node: &Node<'_>) -> Result<u64> {
     node.parse_with("a power of two", |text| text.parse().ok().filter(valid))
 }
 
+/// The variant that `key` names, or the default.
+fn choice<T: Default>(
+    entry: &Node<'_>,
+    key: &str,
+    what: &str,
+    from_name: fn(&str) -> Option<T>,
+) -> Result<T> {
+    Ok(entry.optional(key, |node| node.parse_with(what, from_name))?.unwrap_or_default())
+}
+
 impl Reader<'_> {
     /// The symbol that `node` names, declared as a `kind` if it is not declared yet.
     fn symbol(&mut self, node: &Node<'_>, kind: SymbolKind) -> Result<Symbol> {
@@ -125,6 +138,36 @@ impl Reader<'_> {
         let symbol = self.symbol(name, kind)?;
         self.module.symbols.define(symbol).map_err(|error| name.locate(0, error))?;
         Ok(symbol)
+    }
+
+    fn declare_symbol(&mut self, entry: &Node<'_>) -> Result<()> {
+        entry.check_keys(&[SYMBOL_KEYS])?;
+        let name = entry.require("name")?;
+        let text = |key: &str| Ok(entry.optional(key, Node::string)?.map(String::from));
+        let node = |node: &Node<'_>| scan(node, self.module.isa, |scanner| scanner.node());
+        let data = SymbolData {
+            name: name.string()?.to_owned(),
+            kind: entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?,
+            linkage: choice(entry, "linkage", "a linkage", Linkage::from_name)?,
+            visibility: choice(entry, "visibility", "a visibility", Visibility::from_name)?,
+            dso_local: entry.flag("dsoLocal")?,
+            inlining: choice(entry, "inlining", "a choice of inlining", Inlining::from_name)?,
+            copies: choice(entry, "copies", "a kind of copies", Copies::from_name)?,
+            is_used: entry.flag("used")?,
+            retained: entry.flag("retained")?,
+            interposable: entry.flag("interposable")?,
+            externally_initialized: entry.flag("externallyInitialized")?,
+            no_plt: entry.flag("noPlt")?,
+            thread_model: choice(entry, "threadModel", "a thread-local model", ThreadModel::from_name)?,
+            mergeable: choice(entry, "mergeable", "a kind of merging", Mergeable::from_name)?,
+            call_error: text("callError")?,
+            align: entry.optional("alignment", alignment)?,
+            section: text("section")?,
+            comdat: text("comdat")?,
+            debug: entry.list("debug")?.iter().map(node).collect::<Result<_>>()?,
+            ..SymbolData::default()
+        };
+        self.module.symbols.declare_as(data).map(drop).map_err(|error| name.locate(0, error))
     }
 
     fn header(&mut self, header: &Node<'_>) -> Result<()> {
@@ -146,32 +189,7 @@ impl Reader<'_> {
                 parse_metadata(self.source, isa, &lines.flatten().collect::<Vec<_>>())?.into();
         }
         for entry in header.list("symbols")? {
-            entry.check_keys(&[
-                "name kind linkage visibility dsoLocal inlining copies used alignment section comdat debug",
-            ])?;
-            let (name, symbols) = (entry.require("name")?, &mut self.module.symbols);
-            let kind = entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?;
-            let symbol = symbols.declare(name.string()?, kind).map_err(|error| name.locate(0, error))?;
-            let data = &mut symbols[symbol];
-            let linkage =
-                entry.optional("linkage", |node| node.parse_with("a linkage", Linkage::from_name))?;
-            let visibility = entry
-                .optional("visibility", |node| node.parse_with("a visibility", Visibility::from_name))?;
-            (data.linkage, data.visibility) = (linkage.unwrap_or_default(), visibility.unwrap_or_default());
-            (data.dso_local, data.is_used) = (entry.flag("dsoLocal")?, entry.flag("used")?);
-            let inlining = entry
-                .optional("inlining", |node| node.parse_with("a choice of inlining", Inlining::from_name))?;
-            let copies =
-                entry.optional("copies", |node| node.parse_with("a kind of copies", Copies::from_name))?;
-            (data.inlining, data.copies) = (inlining.unwrap_or_default(), copies.unwrap_or_default());
-            data.align = entry.optional("alignment", alignment)?;
-            data.section = entry.optional("section", Node::string)?.map(String::from);
-            data.comdat = entry.optional("comdat", Node::string)?.map(String::from);
-            data.debug = entry
-                .list("debug")?
-                .iter()
-                .map(|node| scan(node, isa, |scanner| scanner.node()))
-                .collect::<Result<_>>()?;
+            self.declare_symbol(entry)?;
         }
         for entry in header.list("data")? {
             entry.check_keys(&["name writable contents"])?;
@@ -272,6 +290,13 @@ impl Reader<'_> {
         if func.properties.contains(Properties::NO_VREGS) {
             func.properties |= Properties::SSA;
         }
+        // LLVM keeps lifetime markers until after selection. They are hints, and it is too late to use them.
+        if func.properties.is_lowered() {
+            let markers: Vec<_> = func.all_insts().filter(|&inst| func.is_lifetime_marker(inst)).collect();
+            for marker in markers {
+                func.erase(marker);
+            }
+        }
         verify(&func, &self.module.symbols).map_err(|error| {
             document.locate(0, self.source.locate_insts(error, &|inst| range.start + offsets[inst.index()]))
         })?;
@@ -294,6 +319,10 @@ fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> 
         frame.dynamic = info.flag("hasOpaqueSPAdjustment")?;
         frame.reserves_context = info.flag("reservesContext")?;
         frame.stack_maps = info.flag("stackMaps")?;
+        frame.protector = choice(info, "protector", "a strength of protector", Protector::from_name)?;
+        frame.no_jump_tables |= info.flag("noJumpTables")?;
+        frame.no_unwind_table |= info.flag("noUnwindTable")?;
+        frame.saves_all_registers = info.flag("savesAllRegisters")?;
     }
     if let Some(limit) = document.get("stackLimit") {
         limit.check_keys(&["parameter loads trap sourceLoc"])?;
@@ -319,7 +348,8 @@ fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> 
         let natural = u64::next_power_of_two(size.min(16));
         let align = entry.optional("alignment", alignment)?.unwrap_or(natural);
         let offset = entry.optional("offset", Node::number)?.unwrap_or(0);
-        let slot = frame.objects.push(StackObject { size, align, offset, fixed });
+        let buffer = choice(entry, "buffer", "a kind of buffer", Buffer::from_name)?;
+        let slot = frame.objects.push(StackObject { size, align, offset, fixed, buffer });
         declare(objects, if fixed { "%fixed-stack." } else { "%stack." }, entry, slot.into())?;
     }
     Ok(())

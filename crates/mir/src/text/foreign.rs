@@ -26,7 +26,7 @@ impl Foreign {
                 Some(Foreign::Synonym(COPY))
             }
             "G_UBSANTRAP" => Some(Foreign::Synonym(G_TRAP)),
-            "LIFETIME_START" | "LIFETIME_END" | "G_PREFETCH" | "FAKE_USE" => Some(Foreign::Nothing),
+            "FAKE_USE" => Some(Foreign::Nothing),
             "G_ATOMIC_CMPXCHG_WITH_SUCCESS" => Some(Foreign::ExchangeWithSuccess),
             _ => None,
         }))

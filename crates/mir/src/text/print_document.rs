@@ -74,6 +74,14 @@ fn symbol_entry(data: &SymbolData) -> String {
         (data.inlining != Inlining::Auto).then(|| format!("inlining: {}", data.inlining.name())),
         (data.copies != Copies::MayDiffer).then(|| format!("copies: {}", data.copies.name())),
         data.is_used.then(|| "used: true".to_owned()),
+        data.retained.then(|| "retained: true".to_owned()),
+        data.interposable.then(|| "interposable: true".to_owned()),
+        data.externally_initialized.then(|| "externallyInitialized: true".to_owned()),
+        data.no_plt.then(|| "noPlt: true".to_owned()),
+        (data.thread_model != ThreadModel::GeneralDynamic)
+            .then(|| format!("threadModel: {}", data.thread_model.name())),
+        (data.mergeable != Mergeable::No).then(|| format!("mergeable: {}", data.mergeable.name())),
+        data.call_error.as_ref().map(|message| format!("callError: {}", scalar(message))),
         data.align.map(|align| format!("alignment: {align}")),
         data.section.as_ref().map(|section| format!("section: {}", scalar(section))),
         data.comdat.as_ref().map(|comdat| format!("comdat: {}", scalar(comdat))),
@@ -146,6 +154,10 @@ fn write_frame(func: &Function, out: &mut String) -> fmt::Result {
     let fields = [
         frame.reserves_context.then(|| "reservesContext: true".to_owned()),
         frame.stack_maps.then(|| "stackMaps: true".to_owned()),
+        (frame.protector != Protector::None).then(|| format!("protector: {}", frame.protector.name())),
+        frame.no_jump_tables.then(|| "noJumpTables: true".to_owned()),
+        frame.no_unwind_table.then(|| "noUnwindTable: true".to_owned()),
+        frame.saves_all_registers.then(|| "savesAllRegisters: true".to_owned()),
         frame.keeps_frame_pointer.then(|| "keepsFramePointer: true".to_owned()),
         frame.dynamic.then(|| "hasOpaqueSPAdjustment: true".to_owned()),
         // LLVM does not work this out for itself.
@@ -158,13 +170,9 @@ fn write_frame(func: &Function, out: &mut String) -> fmt::Result {
     for (key, fixed) in [("fixedStack", true), ("stack", false)] {
         let objects = frame.objects.iter().filter(|(_, object)| object.fixed == fixed);
         let entry = |(slot, object): (StackSlot, &StackObject)| {
-            format!(
-                "id: {}, size: {}, alignment: {}, offset: {}",
-                slot.index(),
-                object.size,
-                object.align,
-                object.offset
-            )
+            let StackObject { size, align, offset, buffer, .. } = *object;
+            let place = format!("id: {}, size: {size}, alignment: {align}, offset: {offset}", slot.index());
+            if buffer == Buffer::None { place } else { format!("{place}, buffer: {}", buffer.name()) }
         };
         write_list(out, key, objects.map(entry))?;
     }

@@ -79,6 +79,10 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
         (op::KEEP_ALIVE, _) => {
             require!(matches!(operands[0], Operand::Reg(_) | Operand::Phys(_)), "expected a register")
         }
+        (op::LIFETIME_START | op::LIFETIME_END, _) => {
+            let is_object = matches!(operands[0], Operand::Stack(slot) if func.frame.objects.is_valid(slot));
+            require!(is_object, "expected a stack object")
+        }
         (op::STACK_MAP, _) => runtime::check_stack_map(func, inst)?,
         (op::CFI_INSTRUCTION, _) => {
             require!(matches!(operands[0], Operand::Cfi(_)), "expected a CFI directive")
