@@ -55,7 +55,12 @@ impl Target {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn aggregate(self, shape: &crate::Shape) -> crate::Param {
-        shape.param(self.pointer())
+        shape.param(self.0.isa)
+    }
+
+    /// The shape of a scalar or vector, as this target's C compiler lays it out.
+    pub fn shape(self, value: crate::Param) -> crate::Shape {
+        crate::Shape::of_value(value, self.0.isa)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::lexer::Lexer;
 use crate::types::{Shape, Ty, Types};
-use mirlin_mir::{Convention, Extension, Inlining, Param, Result, Role, Signature};
+use mirlin_mir::{Convention, Extension, Inlining, Param, Result, Role, Signature, Type};
 use rustc_hash::FxHashMap;
 
 /// What the attributes of a parameter or result say about how it is passed.
@@ -99,13 +99,34 @@ impl Passing {
         {
             let align = self.stack_align.unwrap_or(types.align(ty)).min(16) as u32;
             first.role = Role::Block { members: rest.len() as u32 + 1, align };
+        } else if let Ty::Aggregate(_) = ty {
+            for (member, offset) in signature.params[start..].iter_mut().zip(leaf_offsets(ty, types)?) {
+                if *member == Param::int(Type::S128) {
+                    member.role = Role::Member { offset: offset as u32 };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Passing::push_params`], for the result. The fields of nested and packed structs keep their offsets.
+    #[inline]
+    pub fn push_result(self, ty: Ty, types: &Types<'_>, signature: &mut Signature) -> Result<()> {
+        self.push_params(ty, types, &mut signature.results)?;
+        if let Ty::Aggregate(_) = ty {
+            let offsets = leaf_offsets(ty, types)?;
+            if offsets != signature.result_offsets(types.isa).0 {
+                for (member, offset) in signature.results.iter_mut().zip(offsets) {
+                    member.role = Role::Member { offset: offset as u32 };
+                }
+            }
         }
         Ok(())
     }
 
     /// Adds the parameters that a value of `ty` becomes: one for each scalar in it.
     #[inline]
-    pub fn push_params(self, ty: Ty, types: &Types<'_>, params: &mut impl Extend<Param>) -> Result<()> {
+    fn push_params(self, ty: Ty, types: &Types<'_>, params: &mut impl Extend<Param>) -> Result<()> {
         if matches!(ty, Ty::Void | Ty::Aggregate(_)) {
             return types.each_leaf(ty, 0, &mut |leaf, _| leaf.param().map(|param| params.extend([param])));
         }
@@ -127,6 +148,15 @@ impl Passing {
         params.extend([param]);
         Ok(())
     }
+}
+
+fn leaf_offsets(ty: Ty, types: &Types<'_>) -> Result<Vec<u64>> {
+    let mut offsets = Vec::new();
+    types.each_leaf(ty, 0, &mut |_, offset| {
+        offsets.push(offset);
+        Ok(())
+    })?;
+    Ok(offsets)
 }
 
 #[inline]

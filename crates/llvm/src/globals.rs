@@ -185,7 +185,7 @@ impl<'a> TopLevel<'a> {
             return Ok(None);
         }
         let result = self.types.parse(&mut lexer)?;
-        let mut supported = passing.push_params(result, &self.types, &mut signature.results);
+        let mut supported = passing.push_result(result, &self.types, &mut signature);
         let symbol = self.declare(&lexer.global_name()?, data)?;
 
         let mut params = Vec::new();

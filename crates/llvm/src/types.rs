@@ -78,7 +78,7 @@ enum Named {
 
 #[derive(Clone)]
 pub(crate) struct Types<'a> {
-    isa: &'static Isa,
+    pub isa: &'static Isa,
     aggregates: Vec<Aggregate>,
     by_shape: FxHashMap<Shape, Ty>,
     named: FxHashMap<&'a str, Named>,

@@ -182,6 +182,8 @@ pub struct Isa {
     pub big_endian: bool,
     /// The alignment of the widest integers, in bytes.
     pub max_int_align: u64,
+    /// The most that C aligns a vector to, in bytes.
+    pub max_vector_align: u64,
     /// An ordinary load or store faults unless its address is a multiple of its size.
     pub strict_alignment: bool,
     /// Whether a debugger sees a double as two registers, of which the first has the low word.

@@ -1,7 +1,7 @@
 //! The layout of C's structs, unions and arrays, and what calling conventions need to know of it.
 
 use crate::operand::named;
-use crate::{Param, Role, Type};
+use crate::{Isa, Param, Role, Type};
 
 named! {
     /// What some bytes of an aggregate hold. Where members overlap, the later of these wins.
@@ -42,6 +42,10 @@ pub struct Shape {
     aligned_at: u16,
     /// As [`Aggregate::member`], for any number of them. `None` if there is no scalar at all.
     member: Option<Type>,
+    /// What `align` would be if no vector were aligned to more than 16 bytes, and whether that would move a field or
+    /// change the size.
+    capped_align: u64,
+    cap_matters: bool,
 }
 
 impl Shape {
@@ -52,10 +56,15 @@ impl Shape {
         bytes: [Contents::Padding; 16],
         aligned_at: !0,
         member: None,
+        capped_align: 1,
+        cap_matters: false,
     };
 
-    /// An integer or a pointer, or a vector of them. Its size is rounded up to a power of two, and it is aligned to
-    /// that or to 16 bytes, whichever is less.
+    /// An integer or a pointer, or a vector of them. Its size is rounded up to a power of two. A vector is aligned to
+    /// that, and a scalar to that or to 16 bytes, whichever is less.
+    ///
+    /// AArch64 aligns no vector to more than 16 bytes, so for a longer one use `Target::shape`. It is an error to pass
+    /// an aggregate there whose layout depends on the difference.
     pub fn int(ty: Type) -> Shape {
         Shape::scalar(ty, false)
     }
@@ -64,6 +73,13 @@ impl Shape {
     /// 128-bit vector as this does, but gcc to 8 bytes.
     pub fn float(ty: Type) -> Shape {
         Shape::scalar(ty, true)
+    }
+
+    /// A scalar or vector as the C compiler for `isa` lays it out.
+    #[doc(hidden)]
+    pub fn of_value(value: Param, isa: &Isa) -> Shape {
+        let shape = Shape::scalar(value.ty, value.float);
+        Shape { align: shape.align.min(isa.max_vector_align), ..shape }
     }
 
     fn scalar(ty: Type, float: bool) -> Shape {
@@ -86,11 +102,13 @@ impl Shape {
             } else {
                 size
             },
-            align,
+            align: if ty.is_vector() { size } else { align },
             offsets: Vec::new(),
             bytes: std::array::from_fn(contents),
             aligned_at: (0..16).step_by(align as usize).map(|offset| 1 << offset).sum(),
             member: Some(member),
+            capped_align: align,
+            cap_matters: false,
         }
     }
 
@@ -101,7 +119,7 @@ impl Shape {
 
     /// A struct with no padding, aligned to one byte.
     pub fn packed(fields: impl IntoIterator<Item = Shape>) -> Shape {
-        Shape::structure(fields.into_iter().map(|field| Shape { align: 1, ..field }))
+        Shape::structure(fields.into_iter().map(|field| Shape { align: 1, capped_align: 1, ..field }))
     }
 
     /// A union: every member is at the start.
@@ -114,7 +132,7 @@ impl Shape {
         let element = Shape::structure([element]);
         let first = Shape::structure(std::iter::repeat_n(element.clone(), count.min(16) as usize));
         if count == 0 {
-            return Shape { align: element.align, ..Shape::EMPTY };
+            return Shape { align: element.align, capped_align: element.capped_align, ..Shape::EMPTY };
         }
         // As in GCC, only the first element can make an array unaligned.
         Shape { size: element.size.saturating_mul(count), offsets: Vec::new(), bytes: first.bytes, ..element }
@@ -123,7 +141,9 @@ impl Shape {
     /// This type as a field with `_Alignas(align)`.
     pub fn aligned(self, align: u64) -> Shape {
         match align.is_power_of_two() {
-            true => Shape { align: self.align.max(align), ..self },
+            true => {
+                Shape { align: self.align.max(align), capped_align: self.capped_align.max(align), ..self }
+            }
             false => Shape { size: u64::MAX, ..self },
         }
     }
@@ -134,6 +154,8 @@ impl Shape {
         for member in members {
             let offset = if overlap { 0 } else { round(whole.size, member.align) };
             has_gap |= offset > whole.size;
+            whole.cap_matters |= member.cap_matters || offset > round(whole.size, member.capped_align);
+            whole.capped_align = whole.capped_align.max(member.capped_align);
             whole.offsets.push(offset);
             whole.size = whole.size.max(offset.saturating_add(member.size));
             whole.align = whole.align.max(member.align);
@@ -150,6 +172,7 @@ impl Shape {
         Shape {
             size,
             member: if has_gap || size > whole.size { Some(Type::NONE) } else { whole.member },
+            cap_matters: whole.cap_matters || size > round(whole.size, whole.capped_align),
             ..whole
         }
     }
@@ -169,10 +192,13 @@ impl Shape {
         &self.offsets
     }
 
-    /// The parameter that passes this by value, where a pointer is a `pointer`.
+    /// The parameter that passes this by value.
     #[doc(hidden)]
-    pub fn param(&self, pointer: Type) -> Param {
-        let whole = Shape::structure([self.clone()]);
+    pub fn param(&self, isa: &Isa) -> Param {
+        let mut whole = Shape::structure([self.clone()]);
+        if whole.cap_matters && isa.max_vector_align == 16 {
+            whole.size = u64::MAX;
+        }
         let half = |bytes: &[Contents]| bytes.iter().copied().fold(Contents::Padding, Contents::max);
         let halves = match [half(&whole.bytes[..8]), half(&whole.bytes[8..])] {
             _ if whole.size > 16 || whole.aligned_at & 1 == 0 => [Contents::Memory; 2],
@@ -182,7 +208,7 @@ impl Shape {
         let is_few = |member: &Type| (1..=4 * u64::from(member.bytes())).contains(&whole.size);
         let [size, align] = [whole.size, whole.align].map(|bytes| u32::try_from(bytes).unwrap_or(u32::MAX));
         let member = whole.member.filter(is_few).unwrap_or(Type::NONE);
-        Param::int(pointer).with_role(Role::Aggregate(Aggregate { size, align, halves, member }))
+        Param::int(isa.pointer()).with_role(Role::Aggregate(Aggregate { size, align, halves, member }))
     }
 }
 

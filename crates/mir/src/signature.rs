@@ -1,6 +1,6 @@
 //! Signatures: what a calling convention needs to know of parameters and results.
 
-use crate::{Aggregate, Type};
+use crate::{Aggregate, Isa, Type};
 use smallvec::SmallVec;
 
 /// How a narrow integer fills the register that carries it.
@@ -31,6 +31,11 @@ pub enum Role {
     Block {
         members: u32,
         align: u32,
+    },
+    /// A field of a struct that is passed or returned as a value. A result that does not fit registers lies at this
+    /// offset, and x86-64 may divide a 128-bit argument between a register and the stack.
+    Member {
+        offset: u32,
     },
 }
 
@@ -171,6 +176,27 @@ impl Signature {
     #[inline]
     pub fn has_aggregates(&self) -> bool {
         self.params.iter().chain(&self.results).any(|param| param.aggregate().is_some())
+    }
+
+    /// The offset of each result in the memory for those that do not fit registers, and the size of that memory.
+    /// They lie as the fields of one struct do in LLVM's IR, unless a [`Role::Member`] says otherwise.
+    #[doc(hidden)]
+    pub fn result_offsets(&self, isa: &Isa) -> (Vec<u64>, u64) {
+        let mut size = 0u64;
+        let place = |result: &Param| {
+            let bytes = u64::from(result.ty.bytes());
+            let mut align = bytes.next_power_of_two();
+            if !result.float && !result.ty.is_vector() {
+                align = align.min(isa.max_int_align);
+            }
+            let offset = match result.role {
+                Role::Member { offset } => offset.into(),
+                _ => size.next_multiple_of(align),
+            };
+            size = size.max(offset + bytes.next_multiple_of(align));
+            offset
+        };
+        (self.results.iter().map(place).collect(), size)
     }
 
     /// Changes to the tail convention, in which a tail call works whatever the arguments of the caller and the callee.

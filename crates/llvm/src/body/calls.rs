@@ -39,7 +39,7 @@ impl<'a> Body<'_, 'a> {
             [b'a', b's', b'm', b' ', ..] => return self.assembly(result_ty),
             _ => {}
         }
-        passing.push_params(result_ty, self.types, &mut signature.results)?;
+        passing.push_result(result_ty, self.types, &mut signature)?;
 
         let (mut declared, mut may_not_read) = (None, false);
         let callee: Operand = match self.lexer.peek() {

@@ -28,7 +28,7 @@ impl Scanner<'_> {
 
     fn param(&mut self) -> Result<Param> {
         if ["{", "<{", "[", "union"].iter().any(|start| self.rest().starts_with(start)) {
-            return Ok(self.shape(0)?.param(self.isa.pointer()));
+            return Ok(self.shape(0)?.param(self.isa));
         }
         let mut param = self.ir_type()?;
         if self.eat_word("zeroext") {
@@ -42,6 +42,10 @@ impl Scanner<'_> {
             param.role = Role::Aggregate(self.aggregate()?);
         } else if self.eat_word("inreg") {
             param.role = Role::Fragment;
+        } else if self.eat_word("member") {
+            self.expect("(")?;
+            param.role = Role::Member { offset: self.number()? };
+            self.expect(")")?;
         } else if let Some(by_value) =
             self.try_word(|word| matches!(word, "byval" | "block").then_some(word == "byval"))
         {
@@ -90,8 +94,7 @@ impl Scanner<'_> {
             let element = self.expect("x").and_then(|()| member(self))?;
             self.expect("]").map(|()| Shape::array(element, count))?
         } else {
-            let Param { ty, float, .. } = self.ir_type()?;
-            if float { Shape::float(ty) } else { Shape::int(ty) }
+            Shape::of_value(self.ir_type()?, self.isa)
         };
         Ok(if self.eat_word("align") { shape.aligned(self.number()?) } else { shape })
     }
@@ -138,6 +141,7 @@ fn param_text(param: &Param) -> String {
             let member = if member == Type::NONE { String::new() } else { format!(" of {member}") };
             format!("{text} aggregate({size}, {align}, {}, {}){member}", halves[0].name(), halves[1].name())
         }
+        Role::Member { offset } => format!("{text} member({offset})"),
         Role::StructReturn => text + " sret",
         Role::Fragment => text + " inreg",
     }

@@ -247,7 +247,7 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
         require!(param.ty != Type::NONE, "a parameter has no type of 1 to {} bits", Type::MAX_BITS);
         require!(!param.float || holds(Domain::Float, param.ty), "expected {}", describe(Domain::Float));
         match param.role {
-            Role::Value => {}
+            Role::Value | Role::Member { .. } => {}
             Role::Fragment => require!(param.ty.is_scalar() && !param.float, "inreg needs an integer"),
             Role::Block { members, align } => {
                 let alike = signature
@@ -275,11 +275,14 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
         }
         require!(param.aggregate().is_none_or(Aggregate::is_consistent), "no aggregate has this description");
     }
-    for result in signature.results.iter().filter(|result| result.role != Role::Value) {
-        require!(result.aggregate().is_some(), "a result cannot be byval, sret, inreg or a block");
+    for result in &signature.results {
+        require!(
+            matches!(result.role, Role::Value | Role::Member { .. } | Role::Aggregate(_)),
+            "a result cannot be byval, sret, inreg or a block"
+        );
     }
     require!(
-        signature.results.iter().all(|result| result.role == Role::Value)
+        signature.results.iter().all(|result| result.aggregate().is_none())
             || signature.params.iter().all(|param| param.role != Role::StructReturn),
         "a signature that returns an aggregate cannot have an sret parameter"
     );

@@ -71,6 +71,7 @@ pub static ISA: Isa = Isa {
     pointer_bits: 64,
     big_endian: false,
     max_int_align: 16,
+    max_vector_align: 16,
     strict_alignment: false,
     float_pairs: false,
     branch_clobbers: &[],

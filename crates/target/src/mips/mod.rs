@@ -50,6 +50,7 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
         pointer_bits: 32,
         big_endian,
         max_int_align: 8,
+        max_vector_align: u64::MAX,
         strict_alignment: true,
         float_pairs: true,
         branch_clobbers: insts::DIRECT.defs,

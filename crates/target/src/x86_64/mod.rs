@@ -64,6 +64,7 @@ pub static ISA: Isa = Isa {
     pointer_bits: 64,
     big_endian: false,
     max_int_align: 16,
+    max_vector_align: u64::MAX,
     strict_alignment: false,
     float_pairs: false,
     branch_clobbers: &[],
@@ -121,8 +122,8 @@ pub static TARGET: Target = Target {
         word: Type::S64,
         vector: Type::vector(2, Type::S64),
         arguments: [&[RDI, RSI, RDX, RCX, R8, R9], XMMS.split_at(8).0],
-        // C uses two integer registers; LLVM's code returns a third value in rcx.
-        results: [&[RAX, RDX, RCX], &[XMM0, XMM1]],
+        // C uses two integer registers; LLVM's code returns a third value in rcx, and vectors in up to four registers.
+        results: [&[RAX, RDX, RCX], XMMS.split_at(4).0],
         struct_argument: None,
         struct_return: Some(RAX),
         in_order: false,
