@@ -131,6 +131,8 @@ pub struct SymbolData {
     pub mergeable: Mergeable,
     /// A call that is left after optimisation is an error, with this message.
     pub call_error: Option<String>,
+    /// The function returns a new object. Its size is this argument, times the second if there is one.
+    pub alloc_size: Option<(u32, Option<u32>)>,
     /// This module has a definition.
     pub defined: bool,
     /// A power of two, in bytes, if the front end chose one.

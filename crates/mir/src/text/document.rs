@@ -12,7 +12,7 @@ const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsT
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
     noJumpTables noUnwindTable savesAllRegisters";
 const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
-    externallyInitialized noPlt threadModel mergeable callError alignment section comdat debug";
+    externallyInitialized noPlt threadModel mergeable callError allocSize alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
 
 // What LLVM writes beside those, and mirlin derives or has no use for.
@@ -161,6 +161,12 @@ impl Reader<'_> {
             thread_model: choice(entry, "threadModel", "a thread-local model", ThreadModel::from_name)?,
             mergeable: choice(entry, "mergeable", "a kind of merging", Mergeable::from_name)?,
             call_error: text("callError")?,
+            alloc_size: match entry.list("allocSize")? {
+                [] => None,
+                [size] => Some((size.number()?, None)),
+                [size, count] => Some((size.number()?, Some(count.number()?))),
+                [_, _, extra, ..] => return Err(extra.error("expected one or two parameters")),
+            },
             align: entry.optional("alignment", alignment)?,
             section: text("section")?,
             comdat: text("comdat")?,

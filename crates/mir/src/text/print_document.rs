@@ -82,6 +82,10 @@ fn symbol_entry(data: &SymbolData) -> String {
             .then(|| format!("threadModel: {}", data.thread_model.name())),
         (data.mergeable != Mergeable::No).then(|| format!("mergeable: {}", data.mergeable.name())),
         data.call_error.as_ref().map(|message| format!("callError: {}", scalar(message))),
+        data.alloc_size.map(|parameters| match parameters {
+            (size, None) => format!("allocSize: [ {size} ]"),
+            (size, Some(count)) => format!("allocSize: [ {size}, {count} ]"),
+        }),
         data.align.map(|align| format!("alignment: {align}")),
         data.section.as_ref().map(|section| format!("section: {}", scalar(section))),
         data.comdat.as_ref().map(|comdat| format!("comdat: {}", scalar(comdat))),
