@@ -35,7 +35,10 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
         "SET_JUMP LONG_JUMP STACK_PROBE TRAP_IF_BELOW FLD32m FLD64m FLD80m FSTP32m FSTP64m FSTP80m FADDP FSUBP FMULP FDIVP",
         "it is ours",
     ),
-    ("TLS_CALL64_GOT LOAD_TP_OFFSET CAS_LOOP_PAIR READ_COUNTER READ_FCR31 WRITE_FCR31", "it is ours"),
+    (
+        "TLS_CALL64_GOT LOAD_TP_OFFSET CAS_LOOP_PAIR PROBE_LOOP READ_COUNTER READ_FCR31 WRITE_FCR31",
+        "it is ours",
+    ),
     ("FNSTCW16m FLDCW16m", "llc tracks x87's control word as a register"),
     ("TLSDESC_CALLSEQ", "llc needs a symbol that is thread-local"),
     ("CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),

@@ -42,6 +42,8 @@ impl<'a> Cell<'a> {
                 (_, "G_FCMP") => "floatpred(ule)".to_owned(),
                 (_, "G_IS_FPCLASS") => "264".to_owned(),
                 (_, "G_SEXT_INREG") => "5".to_owned(),
+                (_, "G_OBJECT_SIZE") => "2".to_owned(),
+                (_, "G_PREFETCH") => "1".to_owned(),
                 (_, "G_DYN_STACKALLOC") => "64".to_owned(),
                 (_, "G_SHUFFLE_VECTOR") => {
                     format!("shufflemask(1, 0{})", if types[0].starts_with("<3") { ", 1" } else { "" })
@@ -92,7 +94,7 @@ impl<'a> Cell<'a> {
         let is_inexact = math.is_some_and(|row| {
             ["pow", "exp", "log", "sin", "cos", "tan"].iter().any(|name| row.1.starts_with(name))
         });
-        !(self.desc.traits.contains(Traits::EFFECT)
+        !(self.desc.traits.contains(Traits::EFFECT) && self.desc.name != "G_OPAQUE"
             || matches!(self.desc.name, "G_IMPLICIT_DEF" | "G_ANYEXT")
             || self.desc.name.starts_with("G_ATOMICRMW_F")
             || is_inexact
@@ -164,6 +166,7 @@ fn with_element(ty: &str, element: &str) -> String {
 fn is_left_out(desc: &InstDesc) -> bool {
     desc.traits.intersects(Traits::TERMINATOR | Traits::VARIADIC)
         || matches!(desc.name, "G_LANDINGPAD" | "G_VASTART" | "G_SETJMP" | "G_LONGJMP")
+        || desc.name.ends_with("_INLINE")
 }
 
 #[test]

@@ -21,7 +21,11 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     for &inst in &insts {
         for index in 0..func.operands(inst).len() {
             let Some(reg) = func.operands(inst)[index].reg() else { continue };
-            if index > 0 && (func.is_phi(inst) || is_selected_float(func, inst, index)) {
+            if index > 0
+                && (func.is_phi(inst)
+                    || func.opcode(inst) == G_OPAQUE
+                    || is_selected_float(func, inst, index))
+            {
                 webs.join(func.reg(inst, 0), reg);
                 demands.push((inst, index, None));
             } else if is_lane(func, inst, index) {
@@ -91,7 +95,7 @@ fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Ba
             Operand::Phys(other) => func.isa.bank_of(other),
             other => func.bank(other.reg()?),
         },
-        G_PHI | PHI | G_IMPLICIT_DEF | IMPLICIT_DEF => None,
+        G_PHI | PHI | G_OPAQUE | G_IMPLICIT_DEF | IMPLICIT_DEF => None,
         G_SELECT if is_selected_float(func, inst, index) => None,
         G_LOAD | G_STORE
             if index == 0

@@ -205,6 +205,10 @@ impl Selector<'_> {
         match (self.func.opcode(inst), self.func.operands(inst)) {
             (G_PHI, _) => self.func.set_opcode(inst, PHI),
             (G_IMPLICIT_DEF, _) => self.func.set_opcode(inst, IMPLICIT_DEF),
+            (G_OPAQUE, &[_, Operand::Reg(from)]) => {
+                self.func.operands_mut(inst)[1] = self.input(from);
+                self.func.set_opcode(inst, COPY);
+            }
             (COPY, &[to, Operand::Reg(from)]) => match self.repeatable(from) {
                 Some(def) if to.reg().is_some_and(|to| self.func.regs[to].bank == self.func.bank(from)) => {
                     P::materialize(self, def, self.func.reg(inst, 0));

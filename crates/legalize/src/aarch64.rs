@@ -33,8 +33,9 @@ pub(crate) struct Aapcs;
 
 impl Convention for Aapcs {
     fn emit_call(&self, l: &mut Legalizer<'_>, call: Call) {
-        let opcodes = if call.callee.reg().is_some() { [BLR, TCRETURNri] } else { [BL, TCRETURNdi] };
-        let mut operands = Operands::from_slice(&[call.callee]);
+        let callee = l.without_plt(call.callee);
+        let opcodes = if callee.reg().is_some() { [BLR, TCRETURNri] } else { [BL, TCRETURNdi] };
+        let mut operands = Operands::from_slice(&[callee]);
         operands.extend(
             call.tail
                 .then_some(Operand::Imm(0))
@@ -65,7 +66,29 @@ impl Convention for Aapcs {
 
 pub(crate) struct Armv8;
 
+/// The place of the rounding mode in FPCR.
+const ROUNDING_AT: u32 = 22;
+
 impl Processor for Armv8 {
+    fn rounding_codes(&self) -> [i64; 4] {
+        [3, 0, 1, 2]
+    }
+
+    fn rounding(&self, l: &mut Legalizer<'_>) -> Reg {
+        let control = l.raw(MRS_FPCR, Type::S64, &[]);
+        l.rounding_field(control, ROUNDING_AT)
+    }
+
+    fn set_rounding(&self, l: &mut Legalizer<'_>, code: Reg) {
+        let old = l.raw(MRS_FPCR, Type::S64, &[]);
+        let new = l.with_rounding_field(old, ROUNDING_AT, code);
+        l.inst(MSR_FPCR, operands![new]);
+    }
+
+    fn cycle_counter(&self, l: &mut Legalizer<'_>) -> Reg {
+        l.raw(READ_COUNTER, Type::S64, &[])
+    }
+
     fn pair_exchange(&self) -> Option<PairExchange> {
         Some(PairExchange {
             opcode: CAS_LOOP_PAIR,

@@ -106,6 +106,33 @@ impl Legalizer<'_> {
         (opcode != G_STORE).then(|| self.load_part(stored, args[2], 0, MemAccess::load(stored, align)))
     }
 
+    /// What the atomic update `opcode` makes of `old`.
+    fn updated(&mut self, opcode: Opcode, old: Reg, operand: Reg) -> Reg {
+        match opcode {
+            G_ATOMICRMW_NAND => {
+                let both = self.binary(G_AND, old, operand);
+                self.not(both)
+            }
+            G_ATOMICRMW_UINC_WRAP => {
+                let is_below = self.icmp(IntPredicate::Ult, old, operand);
+                let next = self.binary_imm(G_ADD, old, 1);
+                let zero = self.constant(self.func.ty(old), 0);
+                self.select(is_below, next, zero)
+            }
+            G_ATOMICRMW_UDEC_WRAP => {
+                // Zero wraps to the largest number, so it too gives way to the operand.
+                let previous = self.binary_imm(G_SUB, old, 1);
+                self.binary(G_UMIN, previous, operand)
+            }
+            G_ATOMICRMW_USUB_COND => {
+                let is_below = self.icmp(IntPredicate::Ult, old, operand);
+                let difference = self.binary(G_SUB, old, operand);
+                self.select(is_below, old, difference)
+            }
+            _ => step_of(opcode).map_or(operand, |step| self.binary(step, old, operand)),
+        }
+    }
+
     pub fn atomic_update(&mut self, inst: Inst) -> bool {
         let (opcode, [result, pointer, operand], access) =
             (self.func.opcode(inst), self.func.regs_of(inst), self.func.mem(inst));
@@ -129,9 +156,13 @@ impl Legalizer<'_> {
             let ordering = is_within_word(self.func.isa, access).then_some(Ordering::Relaxed);
             let first = self.load_part(stored, pointer, 0, MemAccess { stores: false, ordering, ..access });
             let operand = self.as_stored(inst, 2);
+            let access = MemAccess { ty: stored, ..access };
+            let computed = if ty.is_vector() { ty } else { stored };
+            let operand = self.reinterpret(operand, computed);
             let [old] = self.repeat([first], |this, [expected]| {
-                let new = step_of(opcode).map_or(operand, |step| this.binary(step, expected, operand));
-                let new = if opcode == G_ATOMICRMW_NAND { this.not(new) } else { new };
+                let old = this.reinterpret(expected, computed);
+                let new = this.updated(opcode, old, operand);
+                let new = this.as_scalar(new);
                 let found = this.value(G_ATOMIC_CMPXCHG, stored, operands![pointer, expected, new, access]);
                 ([found], this.icmp(IntPredicate::Ne, found, expected))
             });

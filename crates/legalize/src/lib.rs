@@ -12,7 +12,7 @@
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
 //! | `packed`, `simd` | Vectors in vector registers, and the operations on them |
-//! | `integers`, `floats`, `memory`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
+//! | `integers`, `floats`, `memory`, `block_moves`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `soft`, `quad`, `x87` | The float formats that have no registers |
 //! | `processor` | What only a target's own instructions can do: rounding modes, counters, named registers |
 //! | `aggregates`, `variadic`, `tail_calls`, `exceptions` | Structs by value, extra arguments, jumps and unwind edges, on top of `calls` |
@@ -25,6 +25,7 @@
 mod aarch64;
 mod aggregates;
 mod atomics;
+mod block_moves;
 mod calls;
 mod combine;
 mod conditions;

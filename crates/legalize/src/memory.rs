@@ -1,4 +1,4 @@
-//! Loads and stores that one instruction cannot do, and block moves.
+//! Loads and stores that one instruction cannot do.
 
 use crate::atomics::is_within_word;
 use crate::forms::Regs;
@@ -6,9 +6,6 @@ use crate::packed::register_of;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-
-/// The most accesses that a block move becomes; a longer one calls the C library.
-const MAX_INLINE_ACCESSES: usize = 8;
 
 /// Whether the access of `inst` has a size that one instruction moves.
 #[inline]
@@ -27,7 +24,7 @@ impl Legalizer<'_> {
     pub fn lower_access(&mut self, inst: Inst) -> bool {
         let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
         match opcode {
-            G_MEMCPY | G_MEMMOVE | G_MEMSET => self.block_move(inst),
+            G_MEMCPY | G_MEMMOVE | G_MEMSET | G_MEMCPY_INLINE | G_MEMSET_INLINE => self.block_move(inst),
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE | G_ATOMIC_CMPXCHG
                 if access.ordering.is_some() && !is_within_word(self.func.isa, access) =>
             {
@@ -143,60 +140,5 @@ impl Legalizer<'_> {
                 self.store_part(bits, pointer, offset, access);
             }
         }
-    }
-
-    /// The accesses that cover `size` bytes, if they are few. The last may overlap the one before.
-    fn cover(size: u64, widest: Type) -> Option<Vec<(u64, Type)>> {
-        let (mut accesses, mut offset) = (Vec::new(), 0);
-        while offset < size && accesses.len() <= MAX_INLINE_ACCESSES {
-            let bytes = (size - offset).min(widest.bytes().into()).next_power_of_two().min(1 << size.ilog2());
-            let ty = if bytes == widest.bytes().into() { widest } else { Type::scalar(8 * bytes as u32) };
-            accesses.push((offset.min(size - bytes), ty));
-            offset += bytes;
-        }
-        (accesses.len() <= MAX_INLINE_ACCESSES).then_some(accesses)
-    }
-
-    fn block_move(&mut self, inst: Inst) -> bool {
-        let (opcode, [to, source, size]) = (self.func.opcode(inst), self.func.regs_of(inst));
-        let align = |operand: &Operand| {
-            if let Operand::Mem(access) = operand { access.is_plain().then(|| access.align()) } else { None }
-        };
-        let aligns: Option<Vec<_>> = self.func.operands(inst)[4..].iter().map(align).collect();
-        let (pointer, vector) = (self.func.isa.pointer(), self.cx.target.abi.vector);
-        let has_pattern = opcode != G_MEMSET || self.func.constant_value(source).is_some();
-        let widest =
-            if has_pattern && self.rules.is_legal(G_LOAD, [vector, pointer]) { vector } else { self.word };
-        let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
-
-        let (Some(aligns), Some(accesses)) = (aligns, known.and_then(|size| Self::cover(size, widest)))
-        else {
-            let (name, source) = match opcode {
-                G_MEMSET => ("memset", self.resize(G_ZEXT, source, Type::S32)),
-                _ => (if opcode == G_MEMCPY { "memcpy" } else { "memmove" }, source),
-            };
-            let size = self.resize(G_ZEXT, size, self.word);
-            self.call_helper(name, &[to, source, size], Param::int, None);
-            return true;
-        };
-        let pattern = (opcode == G_MEMSET).then(|| {
-            let every_byte = i64::from_ne_bytes([1; 8]);
-            if let Some(byte) = self.func.constant_value(source) {
-                return self.constant(self.word, (byte & 0xff).wrapping_mul(every_byte));
-            }
-            let byte = self.resize(G_ZEXT, source, widest);
-            self.binary_imm(G_MUL, byte, every_byte)
-        });
-        // Every load comes before the first store, in case the two places overlap.
-        let read = |&(offset, ty): &(u64, Type)| match pattern {
-            Some(pattern) if ty.is_vector() => self.pack_lanes(&[pattern; 2], 64)[0],
-            Some(pattern) => self.resize(G_TRUNC, pattern, ty),
-            None => self.load_part(ty, source, offset, MemAccess::load(ty, aligns[1])),
-        };
-        let values: Vec<_> = accesses.iter().map(read).collect();
-        for (value, (offset, ty)) in values.into_iter().zip(accesses) {
-            self.store_part(value, to, offset, MemAccess::store(ty, aligns[0]));
-        }
-        true
     }
 }

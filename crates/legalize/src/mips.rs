@@ -10,7 +10,7 @@ use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::Placement;
 use mirlin_target::mips::flag;
-use mirlin_target::mips::insts::{JAL, JALRPseudo, LW, RetRA, TAILCALL, TAILCALLREG};
+use mirlin_target::mips::insts::*;
 use mirlin_target::mips::regs::{GP, T9};
 
 // G_FNEG and G_FABS are left to be done on the bits: this processor's own instructions do not keep those of a NaN.
@@ -33,7 +33,9 @@ impl Convention for O32 {
     // A position-independent callee finds its global offset table from its own address in t9.
     fn emit_call(&self, l: &mut Legalizer<'_>, mut call: Call) {
         let callee = match call.callee {
-            Operand::Symbol(_) if l.cx.placement == Placement::Static => call.callee,
+            Operand::Symbol(to) if l.cx.placement == Placement::Static && !l.cx.avoids_plt(to.symbol) => {
+                call.callee
+            }
             Operand::Symbol(to) if !l.cx.symbols[to.symbol].is_module_local() => {
                 l.func.insert(l.at, LW, operands![T9, GP, SymbolRef { flag: flag::GOT_CALL, ..to }]);
                 // The dynamic linker's stub reads it.
@@ -65,4 +67,23 @@ impl Convention for O32 {
 
 pub(crate) struct Mips32;
 
-impl Processor for Mips32 {}
+impl Processor for Mips32 {
+    fn rounding_codes(&self) -> [i64; 4] {
+        [1, 0, 2, 3]
+    }
+
+    fn rounding(&self, l: &mut Legalizer<'_>) -> Reg {
+        let control = l.raw(READ_FCR31, Type::S32, &[]);
+        l.rounding_field(control, 0)
+    }
+
+    fn set_rounding(&self, l: &mut Legalizer<'_>, code: Reg) {
+        let old = l.raw(READ_FCR31, Type::S32, &[]);
+        let new = l.with_rounding_field(old, 0, code);
+        l.inst(WRITE_FCR31, operands![new]);
+    }
+
+    fn cycle_counter(&self, l: &mut Legalizer<'_>) -> Reg {
+        l.raw(READ_COUNTER, Type::S32, &[])
+    }
+}

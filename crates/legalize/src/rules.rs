@@ -99,8 +99,8 @@ impl Rule {
 fn any_target(word: Types) -> Vec<Rule> {
     let (int, math): (_, Vec<_>) = (S32 | word, MATH_FUNCTIONS.iter().map(|entry| entry.0).collect());
     vec![
-        rule(&[G_IMPLICIT_DEF, G_PHI, G_CONSTANT, G_LOAD, G_STORE]).legal(int | POINTER),
-        rule(&[G_FRAME_INDEX, G_GLOBAL_VALUE, G_JUMP_TABLE, G_PTR_ADD]).legal(POINTER),
+        rule(&[G_IMPLICIT_DEF, G_PHI, G_OPAQUE, G_CONSTANT, G_LOAD, G_STORE]).legal(int | POINTER),
+        rule(&[G_FRAME_INDEX, G_GLOBAL_VALUE, G_JUMP_TABLE, G_PTR_ADD, G_THREAD_POINTER]).legal(POINTER),
         rule(&[G_PTRTOINT]).legal(word),
         rule(&[G_INTTOPTR]).legal_pair(POINTER, word),
         // Integers.
@@ -118,7 +118,7 @@ fn any_target(word: Types) -> Vec<Rule> {
         rule(&[G_FCMP]).legal_pair(S32, SCALAR),
         rule(&math).libcall(SCALAR),
         // Control flow.
-        rule(&[G_BR, G_BRINDIRECT, G_TRAP, G_FENCE]).legal(ANY),
+        rule(&[G_BR, G_BRINDIRECT, G_TRAP, G_DEBUGTRAP, G_FENCE, G_SPIN_HINT, G_PREFETCH]).legal(ANY),
         rule(&[G_BRCOND]).legal(S32),
         rule(&[G_BRJT]).legal_pair(POINTER, word),
     ]
@@ -133,7 +133,7 @@ fn any_64_bit_target() -> Vec<Rule> {
         rule(&[G_FNEG, G_FABS]).legal(SCALAR),
         rule(&[G_FADD, G_FSUB, G_FMUL, G_FDIV]).libcall(S128),
         // Vectors.
-        rule(&[G_ADD, G_SUB, G_AND, G_OR, G_XOR]).legal(LANES),
+        rule(&[G_OPAQUE, G_ADD, G_SUB, G_AND, G_OR, G_XOR]).legal(LANES),
         rule(&[G_ICMP]).on_lanes(LANES, Action::Legal),
         rule(&[G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT]).legal(V32 | V64),
         rule(&[G_FCMP]).on_lanes(V32 | V64, Action::Legal),

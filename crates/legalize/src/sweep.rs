@@ -189,7 +189,15 @@ impl Legalizer<'_> {
             G_GET_CONTEXT | G_SET_CONTEXT => self.lower_context(inst),
             G_RESUME => self.resume(inst),
             G_SETJMP | G_LONGJMP => self.rules.convention.nonlocal_jump(self, inst),
+            G_GET_ROUNDING | G_SET_ROUNDING | G_READCYCLECOUNTER | G_READ_REGISTER | G_STACK_GUARD => {
+                self.lower_state(inst)
+            }
             G_FREEZE => self.freeze(inst),
+            G_OPAQUE => self.hide_parts(inst),
+            G_OBJECT_SIZE => {
+                let unknown = self.constant(types[0], object_size::unknown(self.func.imm(inst, 2)));
+                self.replace(inst, unknown)
+            }
             G_IS_CONSTANT => {
                 let no = self.constant(types[0], 0);
                 self.replace(inst, no)
@@ -231,6 +239,18 @@ impl Legalizer<'_> {
             _ => value,
         };
         self.replace(inst, frozen)
+    }
+
+    fn hide_parts(&mut self, inst: Inst) -> bool {
+        let [result, value] = self.func.regs_of(inst);
+        let mut inputs = Regs::new();
+        self.flatten(value, &mut inputs);
+        let mut results = Regs::new();
+        self.give_fresh_form(result, &mut results);
+        for (result, input) in results.into_iter().zip(inputs) {
+            self.inst(G_OPAQUE, operands![result, input]);
+        }
+        true
     }
 
     fn use_parts(&mut self, inst: Inst) {
@@ -345,6 +365,16 @@ impl Legalizer<'_> {
         }
     }
 
+    /// `callee`, or its address from the global offset table if the call must not go through a linker's stub.
+    pub fn without_plt(&mut self, callee: Operand) -> Operand {
+        match callee {
+            Operand::Symbol(to) if self.cx.avoids_plt(to.symbol) => {
+                self.value(G_GLOBAL_VALUE, self.func.isa.pointer(), &[callee]).into()
+            }
+            _ => callee,
+        }
+    }
+
     /// A block that will follow those made so far for the current block of the input.
     pub fn new_block(&mut self) -> Block {
         let block = self.func.new_block();
@@ -362,6 +392,17 @@ impl Legalizer<'_> {
         self.inst(G_BR, operands![block]);
         self.switch_to(block);
         block
+    }
+
+    /// Emits `body` so that it is skipped if `condition` holds. No value that it makes may be used after it.
+    pub fn unless(&mut self, condition: Reg, body: impl FnOnce(&mut Self)) {
+        let join = self.func.new_block();
+        self.inst(G_BRCOND, operands![condition, join]);
+        self.continue_in_new_block();
+        body(self);
+        self.inst(G_BR, operands![join]);
+        self.added.push((self.source, join));
+        self.switch_to(join);
     }
 
     /// Emits a loop. `body`, which must not branch, turns the state into the next state and says whether to go

@@ -61,7 +61,9 @@ impl Legalizer<'_> {
                     self.branch_if(matches, run.target);
                 }
                 self.inst(G_BR, operands![default]);
-            } else if runs[runs.len() - 1].high - runs[0].low < MAX_ENTRIES_PER_RUN * runs.len() as u64 {
+            } else if !self.func.frame.no_jump_tables
+                && runs[runs.len() - 1].high - runs[0].low < MAX_ENTRIES_PER_RUN * runs.len() as u64
+            {
                 self.jump_table(value, runs, default);
             } else {
                 let (lower, upper) = runs.split_at(split_point(runs));

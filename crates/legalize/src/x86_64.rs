@@ -6,11 +6,9 @@ use crate::rules::{Action, POINTER, Rule, S128, SCALAR, V8, V16, V32, V64, rule}
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::x86_64::insts::{
-    CALL64pcrel32, CALL64r, LONG_JUMP, RET, SET_JUMP, TAILJMPd64, TAILJMPr64,
-};
-use mirlin_target::x86_64::regs::{EAX, RDI};
-use mirlin_target::x86_64::{VA_INT_BYTES, flag};
+use mirlin_target::x86_64::insts::*;
+use mirlin_target::x86_64::regs::{EAX, FS, RAX, RDI, RDX};
+use mirlin_target::x86_64::{VA_INT_BYTES, address, flag};
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
@@ -36,7 +34,7 @@ impl Convention for SystemV {
             l.inst(COPY, operands![EAX, count]);
             call.registers.push(Operand::ImplicitUse(EAX));
         }
-        let (opcode, callee) = match call.callee {
+        let (opcode, callee) = match l.without_plt(call.callee) {
             Operand::Symbol(to) => {
                 let flag = if l.cx.is_near(to.symbol) { flag::NONE } else { flag::PLT };
                 (if call.tail { TAILJMPd64 } else { CALL64pcrel32 }, SymbolRef { flag, ..to }.into())
@@ -82,4 +80,62 @@ impl Convention for SystemV {
 
 pub(crate) struct X86;
 
-impl Processor for X86 {}
+/// A control register, which is read and written through memory.
+struct Control {
+    store: Opcode,
+    load: Opcode,
+    ty: Type,
+    rounding_at: u32,
+}
+
+const X87_CONTROL: Control = Control { store: FNSTCW16m, load: FLDCW16m, ty: Type::S16, rounding_at: 10 };
+const SSE_CONTROL: Control = Control { store: STMXCSR, load: LDMXCSR, ty: Type::S32, rounding_at: 13 };
+
+impl Control {
+    fn read(&self, l: &mut Legalizer<'_>) -> Reg {
+        let slot = l.x87_slot();
+        l.inst(self.store, &address(slot, 0));
+        let place = l.stack_address(slot);
+        l.load_part(self.ty, place, 0, MemAccess::load(self.ty, 4))
+    }
+
+    fn write(&self, l: &mut Legalizer<'_>, value: Reg) {
+        let slot = l.x87_slot();
+        let place = l.stack_address(slot);
+        l.store_part(value, place, 0, MemAccess::store(self.ty, 4));
+        l.inst(self.load, &address(slot, 0));
+    }
+}
+
+impl Processor for X86 {
+    fn rounding_codes(&self) -> [i64; 4] {
+        [3, 0, 2, 1]
+    }
+
+    // The C library's `fegetround` asks x87 too.
+    fn rounding(&self, l: &mut Legalizer<'_>) -> Reg {
+        let control = X87_CONTROL.read(l);
+        l.rounding_field(control, X87_CONTROL.rounding_at)
+    }
+
+    fn set_rounding(&self, l: &mut Legalizer<'_>, code: Reg) {
+        for control in [X87_CONTROL, SSE_CONTROL] {
+            let old = control.read(l);
+            let new = l.with_rounding_field(old, control.rounding_at, code);
+            control.write(l, new);
+        }
+    }
+
+    fn cycle_counter(&self, l: &mut Legalizer<'_>) -> Reg {
+        l.inst(RDTSC, &[]);
+        let [low, high] = [RAX, RDX].map(|reg| l.raw(COPY, Type::S64, operands![reg]));
+        let high = l.shift(G_SHL, high, 32);
+        l.binary(G_OR, high, low)
+    }
+
+    fn stack_guard(&self, l: &mut Legalizer<'_>) -> Option<Reg> {
+        /// Where glibc and musl keep it, from the thread pointer.
+        const OFFSET: i64 = 0x28;
+        Some(l.raw(MOV64rm, l.func.isa.pointer(), operands![Operand::NoReg, 1, Operand::NoReg, OFFSET, FS]))
+    }
+}

@@ -18,7 +18,7 @@ pub(crate) fn can_load(ty: Type) -> bool {
 }
 
 impl Legalizer<'_> {
-    fn x87_slot(&mut self) -> StackSlot {
+    pub fn x87_slot(&mut self) -> StackSlot {
         *self.x87_slot.get_or_insert_with(|| self.func.frame.allocate(16, 16))
     }
 

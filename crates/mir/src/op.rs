@@ -142,6 +142,7 @@ opcodes! {
     G_ATOMICRMW_ADD G_ATOMICRMW_SUB G_ATOMICRMW_AND G_ATOMICRMW_NAND (I0) = (P1, I0) LOADS | STORES;
     G_ATOMICRMW_OR G_ATOMICRMW_XOR G_ATOMICRMW_MAX G_ATOMICRMW_MIN (I0) = (P1, I0) LOADS | STORES;
     G_ATOMICRMW_UMAX G_ATOMICRMW_UMIN G_ATOMICRMW_USUB_SAT (I0) = (P1, I0) LOADS | STORES;
+    G_ATOMICRMW_UINC_WRAP G_ATOMICRMW_UDEC_WRAP G_ATOMICRMW_USUB_COND (I0) = (P1, I0) LOADS | STORES;
     G_ATOMICRMW_FADD G_ATOMICRMW_FSUB G_ATOMICRMW_FMAX G_ATOMICRMW_FMIN (F0) = (P1, F0) LOADS | STORES;
     G_ATOMICRMW_FMAXIMUM G_ATOMICRMW_FMINIMUM (F0) = (P1, F0) LOADS | STORES;
 
@@ -209,6 +210,11 @@ pub mod object_size {
     pub const NULL_IS_UNKNOWN: i64 = 2;
     /// The answer may be computed at run time.
     pub const DYNAMIC: i64 = 4;
+
+    /// The answer when nothing is known.
+    pub fn unknown(flags: i64) -> i64 {
+        if flags & MINIMUM == 0 { -1 } else { 0 }
+    }
 }
 
 /// The operation that a vector reduction or an atomic update repeats.

@@ -1,7 +1,7 @@
 //! What one compilation tells every pass.
 
 use crate::Target;
-use mirlin_mir::{Error, Function, Linkage, Result, Symbol, SymbolTable, Visibility};
+use mirlin_mir::{Error, Function, Linkage, Result, Symbol, SymbolTable, ThreadModel, Visibility};
 
 /// Where the code will end up, which decides how it reaches symbols.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -29,14 +29,34 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// Whether code can reach a symbol by a displacement, without the global offset table.
     pub fn is_near(&self, symbol: Symbol) -> bool {
+        let is_defined = self.symbols[symbol].defined;
+        match self.placement {
+            Placement::Pic => self.is_bound(symbol),
+            Placement::Static => is_defined || self.is_bound(symbol),
+            Placement::Jit => is_defined,
+        }
+    }
+
+    /// Whether the front end has promised that a symbol is in the same executable or library.
+    fn is_bound(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
         let may_be_null = data.linkage == Linkage::Weak && !data.defined;
-        let bound = data.dso_local || data.is_module_local() || data.visibility != Visibility::Default;
-        match self.placement {
-            Placement::Pic => bound && !may_be_null,
-            Placement::Static => data.defined || bound && !may_be_null,
-            Placement::Jit => data.defined,
-        }
+        !may_be_null && (data.dso_local || data.is_module_local() || data.visibility != Visibility::Default)
+    }
+
+    /// Whether a call must take the callee's address from the global offset table.
+    pub fn avoids_plt(&self, callee: Symbol) -> bool {
+        self.symbols[callee].no_plt && self.placement != Placement::Jit && !self.is_near(callee)
+    }
+
+    /// The model that the front end asked for, or a quicker one if that is sure to work.
+    pub fn thread_model(&self, symbol: Symbol) -> ThreadModel {
+        let allowed = match self.placement {
+            Placement::Static if self.is_bound(symbol) => ThreadModel::LocalExec,
+            Placement::Static => ThreadModel::InitialExec,
+            Placement::Pic | Placement::Jit => ThreadModel::GeneralDynamic,
+        };
+        self.symbols[symbol].thread_model.max(allowed)
     }
 
     /// A runtime function that generated code calls.

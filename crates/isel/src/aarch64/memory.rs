@@ -92,6 +92,15 @@ pub(super) fn compare_exchange(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     s.emit(COPY, operands![result, [W16, X16][width(s, result)]])
 }
 
+pub(super) fn prefetch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    /// The level of cache, times two, plus one if the data is used only once.
+    const BY_LOCALITY: [i64; 4] = [1, 4, 2, 0];
+    let [writes, locality, is_for_data] = [1, 2, 3].map(|index| s.func.imm(inst, index));
+    let kind = if is_for_data == 0 { 1 } else { 2 * writes };
+    let pointer = s.input(s.func.reg(inst, 0));
+    s.emit(PRFMui, operands![kind << 3 | BY_LOCALITY[locality as usize], pointer, 0])
+}
+
 pub(super) fn fence(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     /// Orders all accesses among the processors that share memory.
     const INNER_SHAREABLE: i64 = 11;

@@ -17,6 +17,9 @@ pub(crate) struct AArch64;
 
 const INT_CLASSES: [RegClass; 2] = [GPR32, GPR64];
 const ZERO: [PhysReg; 2] = [WZR, XZR];
+/// The `brk` that debuggers step over.
+const BREAKPOINT: i64 = 0xf000;
+const YIELD: i64 = 1;
 
 /// The opcodes that are one instruction with the same operands, by the width of the result.
 const DIRECT: &[(Opcode, Pair)] = &[
@@ -69,6 +72,10 @@ impl Patterns for AArch64 {
             G_BR => s.emit(B, &[s.func.operands(inst)[0]]),
             G_BRJT | G_BRINDIRECT => indirect_branch(s, inst),
             G_TRAP => s.emit(BRK, operands![1]),
+            G_DEBUGTRAP => s.emit(BRK, operands![BREAKPOINT]),
+            G_SPIN_HINT => s.emit(HINT, operands![YIELD]),
+            G_PREFETCH => memory::prefetch(s, inst),
+            G_THREAD_POINTER => s.emit(MRS, operands![s.func.reg(inst, 0), TPIDR_EL0]),
             G_GLOBAL_VALUE => global(s, s.func.reg(inst, 0), s.symbol(inst)),
             _ => on_registers(s, inst),
         }
@@ -109,36 +116,39 @@ fn input_or_zero(s: &mut Selector<'_>, reg: Reg) -> Operand {
     if s.func.constant_value(reg) == Some(0) { ZERO[width(s, reg)].into() } else { s.input(reg) }
 }
 
-/// In an executable, the table has the distance of thread-local data from the thread pointer. Elsewhere a call finds it.
+fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
+    let distance = match s.cx.thread_model(target.symbol) {
+        ThreadModel::LocalExec => s.temporary(GPR64, LOAD_TP_OFFSET, operands![target]),
+        ThreadModel::InitialExec => s.temporary(GPR64, LOAD_TLS_OFFSET, &in_page(target, flag::TLS_PAGE)),
+        ThreadModel::LocalDynamic | ThreadModel::GeneralDynamic => {
+            s.emit(TLSDESC_CALLSEQ, operands![target]);
+            s.temporary(GPR64, COPY, operands![X0])
+        }
+    };
+    let pointer = s.temporary(GPR64, MRS, operands![TPIDR_EL0]);
+    s.emit(ADDXrr, operands![to, pointer, distance])
+}
+
+/// The page that `flag` names, and the offset in it.
+fn in_page(target: SymbolRef, flag: u8) -> [Operand; 2] {
+    [flag, flag + 1].map(|flag| SymbolRef { flag, ..target }.into())
+}
+
 fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     /// An address must stay near the data whose page it names.
     const MAX_OFFSET: u32 = 1 << 20;
-    let (thread_local, near) = (s.is_thread_local(target), s.cx.is_near(target.symbol));
-    let direct = near && !thread_local;
+    let (is_thread_local, near) = (s.is_thread_local(target), s.cx.is_near(target.symbol));
+    let direct = near && !is_thread_local;
     if target.offset != 0 && !(direct && target.offset.unsigned_abs() < MAX_OFFSET) {
         let base = s.func.new_reg_in(GPR64);
         global(s, base, SymbolRef { offset: 0, ..target });
         let offset = s.temporary(GPR64, MOVi64imm, operands![i64::from(target.offset)]);
         return s.emit(ADDXrr, operands![to, base, offset]);
     }
-    let flag = if thread_local {
-        flag::TLS_PAGE
-    } else if near {
-        flag::PAGE
-    } else {
-        flag::GOT_PAGE
-    };
-    let [page, within] = [flag, flag + 1].map(|flag| SymbolRef { flag, ..target });
-    if thread_local {
-        let distance = if s.cx.placement == mirlin_target::Placement::Static {
-            s.temporary(GPR64, LOAD_TLS_OFFSET, operands![page, within])
-        } else {
-            s.emit(TLSDESC_CALLSEQ, operands![target]);
-            s.temporary(GPR64, COPY, operands![X0])
-        };
-        let pointer = s.temporary(GPR64, MRS, operands![TPIDR_EL0]);
-        return s.emit(ADDXrr, operands![to, pointer, distance]);
+    if is_thread_local {
+        return thread_local(s, to, target);
     }
+    let [page, within] = in_page(target, if near { flag::PAGE } else { flag::GOT_PAGE });
     let page = s.temporary(GPR64, ADRP, operands![page]);
     if near {
         s.emit(ADDXri, operands![to, page, within, 0])

@@ -54,19 +54,31 @@ pub(super) fn materialize(s: &mut Selector<'_>, to: Reg, target: Operand) -> Opt
     }
 }
 
-/// An executable finds the distance from the thread pointer in the table. Other code asks the C library.
+/// Where the kernel emulates this instruction, it has a quick path for v1.
+pub(super) fn thread_pointer(s: &mut Selector<'_>) -> PhysReg {
+    s.emit(RDHWR, operands![V1, HWR29, 0]);
+    V1
+}
+
 pub(super) fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
-    let address = if s.cx.placement == Placement::Static {
-        let distance = word(s, LW, operands![GP, flagged(target.symbol.into(), flag::TLS_OFFSET)]);
-        // Where the kernel emulates this instruction, it has a quick path for v1.
-        s.emit(RDHWR, operands![V1, HWR29, 0]);
-        word(s, ADDu, operands![V1, distance])
+    let variable = target.symbol.into();
+    let distance = match s.cx.thread_model(target.symbol) {
+        ThreadModel::LocalExec => {
+            let high = word(s, LUi, &[flagged(variable, flag::TLS_HIGH)]);
+            Some(word(s, ADDiu, &[high, flagged(variable, flag::TLS_LOW)]))
+        }
+        ThreadModel::InitialExec => Some(word(s, LW, operands![GP, flagged(variable, flag::TLS_OFFSET)])),
+        ThreadModel::LocalDynamic | ThreadModel::GeneralDynamic => None,
+    };
+    let address = if let Some(distance) = distance {
+        let pointer = thread_pointer(s);
+        word(s, ADDu, operands![pointer, distance])
     } else {
         let (helper, home_area) = (s.cx.helper("__tls_get_addr").ok()?, s.cx.target.abi.home_area as i64);
         let [descriptor, global_pointer] = [A0, GP].map(Operand::ImplicitUse);
         s.emit(ADJCALLSTACKDOWN, operands![home_area, 0]);
         s.emit(LW, operands![T9, GP, flagged(helper.into(), flag::GOT_CALL)]);
-        s.emit(ADDiu, operands![A0, GP, flagged(target.symbol.into(), flag::TLS_DESCRIPTOR)]);
+        s.emit(ADDiu, operands![A0, GP, flagged(variable, flag::TLS_DESCRIPTOR)]);
         s.emit(
             JALRPseudo,
             operands![T9, Operand::RegMask(0), descriptor, global_pointer, Operand::ImplicitDef(V0)],

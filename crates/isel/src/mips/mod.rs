@@ -54,7 +54,12 @@ impl Patterns for Mips {
             G_BRCOND => compare::branch(s, inst),
             G_BR => s.emit(B, &[s.func.operands(inst)[0]]),
             G_BRJT | G_BRINDIRECT => indirect_branch(s, inst),
-            G_TRAP => s.emit(TRAP, &[]),
+            G_TRAP | G_DEBUGTRAP => s.emit(TRAP, &[]),
+            G_SPIN_HINT | G_PREFETCH => Some(()),
+            G_THREAD_POINTER => {
+                let pointer = addresses::thread_pointer(s);
+                s.emit(COPY, operands![s.func.reg(inst, 0), pointer])
+            }
             G_GLOBAL_VALUE => addresses::thread_local(s, s.func.reg(inst, 0), s.symbol(inst)),
             _ => on_registers(s, inst),
         }

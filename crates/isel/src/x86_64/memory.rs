@@ -97,6 +97,17 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     if access.ordering == Some(Ordering::SeqCst) { s.emit(MFENCE, &[]) } else { Some(()) }
 }
 
+/// SSE2 has no hint for code, and none that tells a write from a read.
+pub(super) fn prefetch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    const BY_LOCALITY: [Opcode; 4] = [PREFETCHNTA, PREFETCHT2, PREFETCHT1, PREFETCHT0];
+    let is_for_code = s.func.imm(inst, 3) == 0;
+    if is_for_code {
+        return Some(());
+    }
+    let address = addresses::of(s, s.func.reg(inst, 0));
+    s.emit(BY_LOCALITY[s.func.imm(inst, 2) as usize], &address)
+}
+
 pub(super) fn atomic(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let opcode = s.func.opcode(inst);
     if opcode == G_FENCE {

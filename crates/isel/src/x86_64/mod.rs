@@ -12,7 +12,6 @@ use crate::common::{self, widen_into, width};
 use crate::selector::{Patterns, Selector};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::Placement;
 use mirlin_target::x86_64::insts::*;
 use mirlin_target::x86_64::regs::*;
 use mirlin_target::x86_64::{address, flag};
@@ -48,6 +47,10 @@ impl Patterns for X86 {
             G_BR => s.emit(JMP_1, &[s.func.operands(inst)[0]]),
             G_BRJT | G_BRINDIRECT => indirect_branch(s, inst),
             G_TRAP => s.emit(TRAP, &[]),
+            G_DEBUGTRAP => s.emit(INT3, &[]),
+            G_SPIN_HINT => s.emit(PAUSE, &[]),
+            G_PREFETCH => memory::prefetch(s, inst),
+            G_THREAD_POINTER => thread_pointer(s, s.func.reg(inst, 0)),
             G_GLOBAL_VALUE => thread_local(s, inst),
             _ => floats::select(s, inst),
         }
@@ -134,26 +137,30 @@ fn far_address(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     })
 }
 
-/// The initial-exec model in an executable, and the general one elsewhere. The linker makes either quicker.
+/// The thread's block begins with its own address.
+fn thread_pointer(s: &mut Selector<'_>, to: Reg) -> Option<()> {
+    s.emit(MOV64rm, operands![to, Operand::NoReg, 1, Operand::NoReg, 0, FS])
+}
+
 fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let target = s.symbol(inst);
-    let symbol = SymbolRef { offset: 0, ..target };
-    plus_offset(s, s.func.reg(inst, 0), target.offset, |s, to| match s.cx.placement {
-        Placement::Static => {
-            let block = s.temporary(GR64, MOV64rm, operands![Operand::NoReg, 1, Operand::NoReg, 0, FS]);
-            emit_memory(
-                s,
-                ADD64rm,
-                operands![to, block],
-                address(RIP, SymbolRef { flag: flag::GOTTPOFF, ..symbol }),
-                &[],
-            )
+    let flagged = |flag| SymbolRef { offset: 0, flag, ..target };
+    plus_offset(s, s.func.reg(inst, 0), target.offset, |s, to| {
+        let model = s.cx.thread_model(target.symbol);
+        if model < ThreadModel::InitialExec {
+            let symbol = s.cx.helper("__tls_get_addr").ok()?;
+            let (opcode, flag) =
+                if s.cx.avoids_plt(symbol) { (TLS_CALL64_GOT, flag::NONE) } else { (TLS_CALL64, flag::PLT) };
+            let helper = SymbolRef { symbol, offset: 0, flag };
+            s.emit(opcode, operands![target.symbol, helper, Operand::RegMask(0), Operand::ImplicitDef(RAX)]);
+            return s.emit(COPY, operands![to, RAX]);
         }
-        Placement::Pic | Placement::Jit => {
-            let helper =
-                SymbolRef { symbol: s.cx.helper("__tls_get_addr").ok()?, offset: 0, flag: flag::PLT };
-            s.emit(TLS_CALL64, operands![symbol, helper, Operand::RegMask(0), Operand::ImplicitDef(RAX)]);
-            s.emit(COPY, operands![to, RAX])
+        let block = s.func.new_reg_in(GR64);
+        thread_pointer(s, block);
+        if model == ThreadModel::LocalExec {
+            emit_memory(s, LEA64r, operands![to], address(block, flagged(flag::TPOFF)), &[])
+        } else {
+            emit_memory(s, ADD64rm, operands![to, block], address(RIP, flagged(flag::GOTTPOFF)), &[])
         }
     })
 }

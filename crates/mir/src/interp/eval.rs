@@ -7,6 +7,9 @@ use crate::*;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
+/// The only rounding mode that the interpreter has.
+pub(super) const TO_NEAREST: u64 = 1;
+
 /// The interpreter's choice for bits that may be anything. It is not zero, so that code which relies on it shows.
 pub(super) fn arbitrary(bits: u32) -> BigUint {
     truncate(BigUint::from_bytes_le(&vec![0xa5; bits.div_ceil(8) as usize]), bits)
@@ -48,11 +51,14 @@ pub(super) fn evaluate(func: &Function, inst: Inst, inputs: &[Value]) -> Result<
     let index =
         |value: &Value| value.0[0].as_ref()?.to_usize().filter(|&index| index < from.lanes() as usize);
     let result = match opcode {
-        COPY => inputs[0].clone(),
+        COPY | G_OPAQUE => inputs[0].clone(),
         G_IMPLICIT_DEF => freeze(&poison(), ty),
         G_FREEZE => freeze(&inputs[0], ty),
         // Only the optimiser ever says that it is.
         G_IS_CONSTANT => Some(BigUint::ZERO).into(),
+        G_OBJECT_SIZE => Some(constant(func, object_size::unknown(func.imm(inst, 2)).into(), ty)).into(),
+        G_STACK_GUARD => Some(arbitrary(ty.bits())).into(),
+        G_GET_ROUNDING => Some(BigUint::from(TO_NEAREST)).into(),
         G_CONSTANT | G_FCONSTANT => Some(constant(func, operands[1], ty)).into(),
         G_BITCAST => bit_cast(&inputs[0], from, ty, func.isa),
         G_MERGE_VALUES => {

@@ -4,6 +4,7 @@ use super::value::{Lane, Value, ones, truncate};
 use super::{Interpreter, eval, integer};
 use crate::op::*;
 use crate::*;
+use num_bigint::BigUint;
 
 /// A copy of some memory.
 #[derive(Default)]
@@ -220,11 +221,12 @@ impl Interpreter<'_> {
             (G_VAARG, &[_, _, Operand::Signature(signature)]) => {
                 results.push(self.next_argument(inputs[0].to_u64()?, func.signatures[signature].results[0])?)
             }
-            (G_MEMCPY | G_MEMMOVE | G_MEMSET, _) if inputs[2].to_u64()? == 0 => {}
-            (G_MEMCPY | G_MEMMOVE, _) => {
+            (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE, _)
+                if inputs[2].to_u64()? == 0 => {}
+            (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE, _) => {
                 self.copy(inputs[0].to_u64()?, inputs[1].to_u64()?, inputs[2].to_u64()?)?
             }
-            (G_MEMSET, _) => {
+            (G_MEMSET | G_MEMSET_INLINE, _) => {
                 let (address, size) = (inputs[0].to_u64()?, inputs[2].to_u64()?);
                 let mut bytes = self.host.read(address, size)?;
                 bytes.fill(eval::freeze(&inputs[1], Type::S8).to_u64()? as u8);
@@ -257,19 +259,21 @@ impl Interpreter<'_> {
 
         let address = inputs[0].to_u64()?;
         let old = self.load(address, stored)?;
-        let new: Option<Lane> = match (opcode, step_of(opcode)) {
-            (G_ATOMIC_CMPXCHG, _) => {
-                (old.defined()? == cut(&inputs[1]).defined()?).then(|| inputs[2].0[0].clone())
+        let new = match opcode {
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => None,
+            G_ATOMIC_CMPXCHG => (old.defined()? == cut(&inputs[1]).defined()?).then(|| inputs[2].clone()),
+            G_ATOMICRMW_XCHG => Some(inputs[1].clone()),
+            _ => {
+                let lanes = old.0.iter().zip(cut(&inputs[1]).0);
+                Some(Value(
+                    lanes
+                        .map(|(old, operand)| updated(opcode, bits, old, &operand))
+                        .collect::<Result<_>>()?,
+                ))
             }
-            (G_ATOMICRMW_XCHG, _) => Some(inputs[1].0[0].clone()),
-            (_, Some(step)) => {
-                let lane = eval::binary(step, bits, &old.0[0], &cut(&inputs[1]).0[0])?;
-                Some(if opcode == G_ATOMICRMW_NAND { lane.map(|lane| lane ^ ones(bits)) } else { lane })
-            }
-            _ => None,
         };
         if let Some(new) = new {
-            self.store(address, stored, &cut(&new.into()))?;
+            self.store(address, stored, &cut(&new))?;
         }
         if !narrow {
             return Ok(Some(old));
@@ -281,6 +285,22 @@ impl Interpreter<'_> {
         };
         Ok(Some(old.0[0].as_ref().map(|old| integer::resize(extend, old, bits, ty.bits())).into()))
     }
+}
+
+/// What an atomic update makes of one lane.
+fn updated(opcode: Opcode, bits: u32, old: &Lane, operand: &Lane) -> Result<Lane> {
+    if let Some(step) = step_of(opcode) {
+        let lane = eval::binary(step, bits, old, operand)?;
+        return Ok(if opcode == G_ATOMICRMW_NAND { lane.map(|lane| lane ^ ones(bits)) } else { lane });
+    }
+    Ok(old.as_ref().zip(operand.as_ref()).map(|(old, operand)| match opcode {
+        G_ATOMICRMW_UINC_WRAP if old >= operand => BigUint::ZERO,
+        G_ATOMICRMW_UINC_WRAP => old + 1u8,
+        G_ATOMICRMW_UDEC_WRAP if *old == BigUint::ZERO || old > operand => operand.clone(),
+        G_ATOMICRMW_UDEC_WRAP => old - 1u8,
+        _ if old >= operand => old - operand,
+        _ => old.clone(),
+    }))
 }
 
 /// The offset and number of the bytes that hold a lane. Lanes that share bytes count as one.

@@ -148,6 +148,19 @@ impl<'a> Interpreter<'a> {
                 }
                 _ if func.is_record(inst) => Vec::new(),
                 UNWIND | KEEP_ALIVE | STACK_MAP | G_REFERENCE | LIFETIME_START | LIFETIME_END => Vec::new(),
+                G_PREFETCH | G_SPIN_HINT => Vec::new(),
+                G_SET_ROUNDING if inputs[0].to_u64()? == eval::TO_NEAREST => Vec::new(),
+                G_SET_ROUNDING => return Err(Error::new("the interpreter rounds only to nearest")),
+                // Each instruction takes a cycle.
+                G_READCYCLECOUNTER => {
+                    vec![Value::from_bits((!self.fuel).into(), func.ty(func.reg(inst, 0)), func.isa)]
+                }
+                G_THREAD_POINTER | G_READ_REGISTER => {
+                    return Err(Error::new(
+                        "this needs machine registers, which the interpreter does not have",
+                    ));
+                }
+                G_DEBUGTRAP => return Err(Error::new("breakpoint")),
                 G_GET_CONTEXT => vec![self.context.clone()],
                 G_SET_CONTEXT => {
                     self.context.clone_from(&inputs[0]);

@@ -78,14 +78,20 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             let in_range = |&lane: &u64| lane == u64::MAX || lane < u64::from(2 * t1.lanes());
             require!(mask.iter().all(in_range), "the mask names a lane that the inputs do not have");
         }
-        G_MEMCPY | G_MEMMOVE | G_TRAP | G_GET_CONTEXT | G_SET_CONTEXT | G_REFERENCE => {
+        G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_TRAP | G_GET_CONTEXT | G_SET_CONTEXT | G_REFERENCE => {
             runtime::check_generic(func, inst)?
         }
         G_LANDINGPAD => require!(t1 == Type::S32, "the selector must have type s32"),
         G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
             require!((0..256).contains(&func.imm(inst, 1)), "the depth must be between 0 and 255")
         }
-        G_MEMSET => {
+        G_OBJECT_SIZE => require!((0..8).contains(&func.imm(inst, 2)), "the flags must be between 0 and 7"),
+        G_PREFETCH => require!(
+            matches!(operands[1..], [Operand::Imm(0..=1), Operand::Imm(0..=3), Operand::Imm(0..=1)]),
+            "expected 0 or 1, a locality from 0 to 3, and 0 or 1"
+        ),
+        G_READ_REGISTER => require!(matches!(operands[1], Operand::Phys(_)), "expected a physical register"),
+        G_MEMSET | G_MEMSET_INLINE => {
             require!(t2 == Type::S8, "the byte to fill with must have type s8");
             runtime::check_generic(func, inst)?;
         }
@@ -150,13 +156,19 @@ fn describe(domain: Domain) -> &'static str {
     }
 }
 
+fn updates_floats(opcode: Opcode) -> bool {
+    let desc = &TABLE[usize::from(opcode.0)];
+    desc.traits.contains(Traits::STORES) && matches!(desc.slots[0], Slot::Value(Domain::Float, _))
+}
+
 fn check_lanes(desc: &InstDesc, opcode: Opcode, [t0, t1, t2]: [Type; 3]) -> Result<()> {
     let allowed = match opcode {
         G_SELECT if !t1.is_vector() => true,
         _ if desc.traits.contains(Traits::LANEWISE) => {
             t1 == Type::NONE || t1 == t0.with_element(t1.element())
         }
-        G_PHI | G_BITCAST | G_SHUFFLE_VECTOR => true,
+        G_PHI | G_OPAQUE | G_BITCAST | G_SHUFFLE_VECTOR => true,
+        _ if updates_floats(opcode) => !t1.is_vector(),
         G_LOAD | G_STORE | G_VAARG | G_BUILD_VECTOR | G_INSERT_VECTOR_ELT => {
             !t1.is_vector() && !t2.is_vector()
         }
@@ -204,7 +216,7 @@ fn check_pieces(func: &Function, whole: Type, pieces: &[Operand]) -> Result<()> 
 
 fn check_accesses(desc: &InstDesc, opcode: Opcode, trailing: &[Operand]) -> Result<()> {
     let expected = match opcode {
-        G_MEMCPY | G_MEMMOVE => 2,
+        G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE => 2,
         G_VASTART => trailing.len(),
         _ => usize::from(desc.traits.intersects(Traits::LOADS | Traits::STORES)),
     };
@@ -229,7 +241,7 @@ fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
     }
     if access.ordering.is_some() {
         require!(
-            !ty.is_vector() && in_memory >= 8 && in_memory.is_power_of_two(),
+            (!ty.is_vector() || updates_floats(opcode)) && in_memory >= 8 && in_memory.is_power_of_two(),
             "an atomic access must be a scalar of a power of two bytes"
         );
     }

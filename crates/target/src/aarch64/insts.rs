@@ -74,6 +74,8 @@ const EXCHANGE_PAIR: Effects =
 const RESOLVES: Effects = Effects::regs(&[SP], &[X0, X1, LR, NZCV]).and(EFFECT);
 /// Goes down to the address in x16.
 const PROBES: Effects = Effects::regs(&[SP, X16], &[X17, NZCV]).and(EFFECT);
+/// Lowers the stack pointer to the other register, and reads each page on the way.
+const DESCENDS: Effects = Effects::regs(&[SP, X16], &[SP, NZCV]).and(EFFECT);
 const BRANCH: Effects = Effects::of(Traits::TERMINATOR);
 const JUMP: Effects = BRANCH.and(Effects::of(Traits::BARRIER));
 const INDIRECT: Effects = Effects::of(Traits::INDIRECT.union(Traits::VARIADIC));
@@ -165,6 +167,9 @@ instructions! {
     LOAD_TLS_OFFSET  "adrp {0}, {1}; ldr {0}, [{0}, {2}]" (X_NOT_ZERO) = (SYMBOL, SYMBOL) "90000000 dP-; F9400000 b-i *8" LOAD;
     TLSDESC_CALLSEQ  "adrp x0, :tlsdesc:{0}; ldr x1, [x0, :tlsdesc_lo12:{0}]; add x0, x0, :tlsdesc_lo12:{0}; .tlsdesccall {0}; blr x1"
                      () = (SYMBOL)                        "90000000 1; F9400001 2; 91000000 3; D63F0020 4" RESOLVES;
+    PROBE_LOOP       "sub sp, sp, #4096; ldr xzr, [sp]; cmp sp, x16; b.ne .-12"
+                     () = ()                              "D14007FF; F94003FF; EB3063FF; 54FFFFA1" DESCENDS;
+    // Only stored MIR has this one.
     STACK_PROBE      "mov x17, sp; sub x17, x17, #4096; ldr xzr, [x17]; cmp x17, x16; b.hi .-12"
                      () = ()                              "910003F1; D1400631; F940023F; EB10023F; 54FFFFA8" PROBES;
     MRS              "mrs {0}, tpidr_el0"               (X) = (THREAD_POINTER)             "D53BD040 d-"        FLAGS;

@@ -50,6 +50,8 @@ const EXCHANGE: Effects = Effects::regs(&[A0, A1, A2, A3], &[V0, AT]).and(LOAD).
 const FINDS_GOT: Effects = Effects::regs(&[T9], &[GP]).and(EFFECT);
 /// Goes down to the address in t8.
 const PROBES: Effects = Effects::regs(&[SP, regs::T8], &[AT, regs::V1]).and(EFFECT);
+/// Lowers the stack pointer to the other register, and reads each page on the way.
+const DESCENDS: Effects = Effects::regs(&[SP, regs::T8], &[SP]).and(EFFECT);
 const BRANCH: Effects = Effects::of(Traits::TERMINATOR.union(Traits::DELAYED));
 /// Any direct branch may become a long one, which jumps through at.
 pub(super) const DIRECT: Effects = Effects::regs(&[], &[AT]).and(BRANCH);
@@ -152,6 +154,9 @@ instructions! {
     WRITE_FCR31      "ctc1 {0}, $31"              () = (R)                     "44C0F800 t"       EFFECT | SETS_MODES;
     SETUP_GP         "lui $gp, %hi({0}); addiu $gp, $gp, %lo({0}); addu $gp, $gp, $t9"
                      () = (SYMBOL) "3C1C0000 H; 279C0000 L; 0399E021 -" FINDS_GOT;
+    PROBE_LOOP "1: addiu $sp, $sp, -4096; bne $sp, $t8, 1b; lw $zero, 0($sp)"
+               () = () "27BDF000; 17B8FFFE; 8FA00000" DESCENDS;
+    // Only stored MIR has this one.
     STACK_PROBE      "move $at, $sp; 1: addiu $at, $at, -4096; sltu $v1, $t8, $at; bnez $v1, 1b; lw $zero, 0($at)"
                      () = () "03A00825; 2421F000; 0301182B; 1460FFFD; 8C200000" PROBES;
 

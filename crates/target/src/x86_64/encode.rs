@@ -117,11 +117,12 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// The rows that are several instructions. The probe's bytes end before its immediate.
-const SEQUENCES: [(Opcode, &[u8]); 4] = [
+/// The rows that are several instructions. `STACK_PROBE`'s bytes end before its immediate.
+const SEQUENCES: [(Opcode, &[u8]); 5] = [
     (insts::TRAP_IF_BELOW, b"\x73\x02\x0f\x0b"),
     (insts::SET_JUMP, b"\x48\x8d\x05\x08\0\0\0\x48\x89\x47\x08\x31\xc0\xeb\x05\xb8\x01\0\0\0"),
     (insts::LONG_JUMP, b"\x48\x8b\x2f\x48\x8b\x67\x10\xff\x67\x08"),
+    (insts::PROBE_LOOP, b"\x48\x81\xec\0\x10\0\0\x44\x84\x1c\x24\x4c\x39\xdc\x75\xf0"),
     (insts::STACK_PROBE, b"\x45\x31\xdb\x49\x81\xeb\0\x10\0\0\x46\x84\x1c\x1c\x49\x81\xfb"),
 ];
 

@@ -44,6 +44,8 @@ const UPDATE: Effects = FLAGS.and(LOAD).and(STORE);
 const BY_CL: Effects = Effects::regs(&[CL], &[EFLAGS]);
 const STACK: Effects = Effects::regs(&[RSP], &[RSP]);
 const PROBES: Effects = Effects::regs(&[RSP], &[R11, EFLAGS]).and(EFFECT);
+/// Lowers the stack pointer to the other register, and reads each page on the way.
+const DESCENDS: Effects = Effects::regs(&[RSP, R11], &[RSP, EFLAGS]).and(EFFECT);
 /// Takes a buffer that has a frame pointer, an address to go on at, and a stack pointer.
 const NONLOCAL: Effects = Effects::regs(&[regs::RDI], &[]).and(EFFECT);
 const RETURNS_TWICE: Effects = NONLOCAL.and(Effects::of(Traits::CALL));
@@ -344,6 +346,8 @@ instructions! {
     TLS_CALL64_GOT "data16 leaq {0}@TLSGD(%rip), %rdi; .short 0x4866; callq *{1}@GOTPCREL(%rip)" () = (SYMBOL, SYMBOL) "" CALL;
     SET_JUMP         "leaq 1f(%rip), %rax; movq %rax, 8(%rdi); xorl %eax, %eax; jmp 2f; 1: movl $1, %eax; 2:" () = () "" RETURNS_TWICE;
     LONG_JUMP        "movq (%rdi), %rbp; movq 16(%rdi), %rsp; jmpq *8(%rdi)" () = () ""               NONLOCAL;
+    PROBE_LOOP "subq $4096, %rsp; testb %r11b, (%rsp); cmpq %r11, %rsp; jne .-14" () = () "" DESCENDS;
+    // Only stored MIR has this one.
     STACK_PROBE      "xorl %r11d, %r11d; subq $4096, %r11; testb %r11b, (%rsp,%r11); cmpq {0}, %r11; jg .-18" () = (DEPTH) "" PROBES;
 
     // x87. Its registers are not tracked: these stay in order, and leave its stack empty but for a function's results.
