@@ -3,6 +3,8 @@
 //! For each, one side passes arguments from `sent` to the other, which stores them in `got` and returns the result
 //! from `sent` too. Then every scalar in the two must be equal.
 
+#[path = "interop/llc.rs"]
+mod llc;
 mod support;
 
 use mirlin::*;
@@ -63,8 +65,9 @@ impl Generator {
 
     fn vector(&mut self) -> CType {
         // On MIPS, gcc aligns a wider vector to less than clang does.
-        let lanes = if self.random.bool() || self.target.word() == Type::S32 { 2 } else { 4 };
-        scalar(&format!("floats{lanes}"), Param::float(Type::vector(lanes, Type::S32)))
+        let lanes = if self.target.word() == Type::S32 { 2 } else { 2 << self.random.u8(..3) };
+        let vector = scalar(&format!("floats{lanes}"), Param::float(Type::vector(lanes, Type::S32)));
+        CType { shape: self.target.shape(vector.param), ..vector }
     }
 
     fn aggregate(&mut self, depth: u32, only: Option<&CType>) -> CType {
@@ -103,7 +106,7 @@ impl Generator {
         self.types += 1;
         let (name, size, align) = (format!("T{}", self.types), shape.size(), shape.align());
         writeln!(self.source, "typedef {keyword} {{ {fields}}} {name};").unwrap();
-        writeln!(self.source, "_Static_assert(sizeof({name}) == {size} && _Alignof({name}) == {align});")
+        writeln!(self.source, "_Static_assert(sizeof({name}) == {size} && __alignof__({name}) == {align});")
             .unwrap();
         CType { name, param: self.target.aggregate(&shape), shape, is_aggregate: true, scalars }
     }
@@ -261,6 +264,30 @@ fn agrees_with_gcc(machine: &Machine, seed: u64) {
 
 fn rounds(machine: &Machine) {
     (0..if is_full() { 20 } else { 1 }).for_each(|seed| agrees_with_gcc(machine, seed));
+}
+
+fn rounds_with_llc(machine: &Machine) {
+    (0..if is_full() { 20 } else { 1 }).for_each(|seed| llc::agrees_with_llc(machine, seed));
+}
+
+#[test]
+fn llc_x86_64() {
+    rounds_with_llc(&X86_64);
+}
+
+#[test]
+fn llc_aarch64() {
+    rounds_with_llc(&AARCH64);
+}
+
+#[test]
+fn llc_mipsel() {
+    rounds_with_llc(&MIPSEL);
+}
+
+#[test]
+fn llc_mips() {
+    rounds_with_llc(&MIPS);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 typedef float floats2 __attribute__((vector_size(8)));
 typedef float floats4 __attribute__((vector_size(16)));
+typedef float floats8 __attribute__((vector_size(32)));
 typedef struct { int value, offset, size; } Scalar;
 
 _Alignas(64) unsigned char sent[14][512], got[14][512];

@@ -4,10 +4,13 @@ use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Assignment, Location, Piece};
+use mirlin_target::{Assignment, Lanes, Location, Piece};
 use smallvec::SmallVec;
 
 pub(crate) type Operands = SmallVec<[Operand; 12]>;
+
+/// For each piece of an assignment, its value if that came in a register.
+type Copies = SmallVec<[Option<Reg>; 8]>;
 
 /// A call whose arguments are in place.
 pub(crate) struct Call {
@@ -68,19 +71,12 @@ pub(crate) struct Incoming {
     pub limit_base: Option<Reg>,
 }
 
-/// The offset of each result in the memory for those that do not fit registers, and the size of it.
-fn result_offsets(results: &[Param]) -> (Vec<u64>, u64) {
-    let mut size = 0u64;
-    let place = |result: &Param| {
-        let bytes = u64::from(result.ty.bytes().next_power_of_two());
-        size = size.next_multiple_of(bytes.min(16)) + bytes;
-        size - bytes
-    };
-    (results.iter().map(place).collect(), size)
-}
-
 fn by_value(assignment: &Assignment) -> impl Iterator<Item = &[Piece]> {
     assignment.pieces.chunk_by(|a, b| a.value == b.value)
+}
+
+pub(crate) fn by_lane(pieces: &[Piece]) -> impl Iterator<Item = &[Piece]> {
+    pieces.chunk_by(|a, b| a.lane == b.lane)
 }
 
 fn registers(operands: &[Operand]) -> Regs {
@@ -171,39 +167,127 @@ impl Legalizer<'_> {
         self.stack_address(slot)
     }
 
-    /// Reads values from their places.
-    fn receive<'p>(&mut self, params: impl Iterator<Item = &'p Param>, assignment: &Assignment) -> Regs {
-        let read = |piece: &Piece| match piece.location {
+    /// Copies the pieces that are in registers, before any other code can overwrite those.
+    fn copy_registers(&mut self, assignment: &Assignment) -> Copies {
+        let copy = |piece: &Piece| match piece.location {
             Location::Reg(reg) => Some(self.raw(COPY, piece.ty, operands![self.physical(reg, piece.ty)])),
-            Location::Stack(_) => None,
+            Location::Stack(_) | Location::X87 => None,
         };
-        let mut copied = assignment.pieces.iter().map(read).collect::<SmallVec<[_; 8]>>().into_iter();
+        assignment.pieces.iter().map(copy).collect()
+    }
+
+    fn receive_piece(&mut self, piece: &Piece, param: &Param) -> Reg {
+        match (piece.location, param.role) {
+            (Location::Stack(offset), Role::ByVal { size, .. }) => self.incoming_address(size, offset),
+            (Location::Stack(offset), _) => {
+                let address = self.incoming_address(piece.ty.bytes(), offset);
+                let inputs = operands![address, self.stack_access(MemAccess::load, piece.ty, offset)];
+                // Any piece but a half is of a type that a register holds.
+                if self.is_odd(piece.ty) {
+                    self.value(G_LOAD, piece.ty, inputs)
+                } else {
+                    self.raw(G_LOAD, piece.ty, inputs)
+                }
+            }
+            (Location::X87, _) => self.pop_result(piece.ty),
+            (Location::Reg(_), _) => unreachable!("every piece in a register was copied"),
+        }
+    }
+
+    /// Reads values from their places.
+    fn receive<'p>(
+        &mut self,
+        params: impl Iterator<Item = &'p Param>,
+        assignment: &Assignment,
+        copies: Copies,
+    ) -> Regs {
+        let mut copies = copies.into_iter();
         let value = |(param, pieces): (&Param, &[Piece])| {
             let word = u64::from(self.word.bytes());
-            let read = |(piece, copy): (&Piece, Option<Reg>)| match (piece.location, param.role) {
-                (Location::Stack(offset), Role::ByVal { size, .. }) => self.incoming_address(size, offset),
-                (Location::Stack(offset), _) => {
-                    let address = self.incoming_address(piece.ty.bytes(), offset);
-                    let inputs = operands![address, self.stack_access(MemAccess::load, piece.ty, offset)];
-                    // Any piece but a half is of a type that a register holds.
-                    if self.is_odd(piece.ty) {
-                        self.value(G_LOAD, piece.ty, inputs)
-                    } else {
-                        self.raw(G_LOAD, piece.ty, inputs)
-                    }
-                }
-                (Location::Reg(_), _) => copy.expect("every piece in a register was copied"),
-            };
-            let parts: Regs = pieces.iter().zip(&mut copied).map(read).collect();
+            let mut lanes = SmallVec::<[Regs; 1]>::new();
+            for pieces in by_lane(pieces) {
+                let read = |(piece, copy): (_, Option<Reg>)| {
+                    copy.unwrap_or_else(|| self.receive_piece(piece, param))
+                };
+                lanes.push(pieces.iter().zip(&mut copies).map(read).collect());
+            }
             if let Role::ByVal { .. } = param.role {
+                let parts = &lanes[0];
                 for (index, &part) in (0..).zip(&parts[1..]) {
                     self.store_part(part, parts[0], index * word, MemAccess::store(self.word, word));
                 }
                 return parts[0];
             }
-            self.join_pieces(&parts, param)
+            self.join_value(&lanes, param)
         };
         params.zip(by_value(assignment)).map(value).collect()
+    }
+
+    /// A value from its pieces, which are in one group unless its lanes travel apart.
+    pub fn join_value(&mut self, groups: &[Regs], param: &Param) -> Reg {
+        match self.cx.target.abi.lanes(*param) {
+            Lanes::Packed => self.join_pieces(&groups[0], param),
+            Lanes::Promoted(ty) => {
+                let promoted = self.join_pieces(&groups[0], &Param::int(ty));
+                self.value(G_TRUNC, param.ty, operands![promoted])
+            }
+            Lanes::Apart => {
+                let lanes: Regs =
+                    groups.iter().map(|pieces| self.join_pieces(pieces, &param.lane())).collect();
+                self.assemble(param.ty, &lanes)
+            }
+        }
+    }
+
+    /// What each of `pieces` carries of `value`.
+    fn cut_value(&mut self, value: Reg, param: &Param, pieces: &[Piece]) -> Regs {
+        match self.cx.target.abi.lanes(*param) {
+            Lanes::Packed => self.cut_into_pieces(value, param, pieces[0].ty, pieces.len()),
+            Lanes::Promoted(ty) => {
+                let promoted = self.value(G_ANYEXT, ty, operands![value]);
+                self.cut_into_pieces(promoted, &Param::int(ty), pieces[0].ty, 1)
+            }
+            Lanes::Apart => {
+                let lanes = self.parts(value).into_iter().zip(by_lane(pieces));
+                lanes
+                    .flat_map(|(lane, pieces)| {
+                        self.cut_into_pieces(lane, &param.lane(), pieces[0].ty, pieces.len())
+                    })
+                    .collect()
+            }
+        }
+    }
+
+    /// Puts a result on x87's stack. Loading a narrower float there makes a NaN quiet, which is undone.
+    fn push_result(&mut self, mut value: Reg) {
+        if self.func.ty(value) != FloatFormat::X87.ty {
+            self.push_x87(value);
+            let wide = self.pop_x87(FloatFormat::X87.ty);
+            value = self.copy_quiet_bit(wide, value, value);
+        }
+        self.push_x87(value);
+    }
+
+    fn pop_result(&mut self, ty: Type) -> Reg {
+        let wide = self.pop_x87(FloatFormat::X87.ty);
+        if ty == FloatFormat::X87.ty {
+            return wide;
+        }
+        self.push_x87(wide);
+        let narrow = self.pop_x87(ty);
+        self.copy_quiet_bit(narrow, wide, narrow)
+    }
+
+    /// `converted`, which is a signalling NaN again if `original` is one. `narrow` is the narrower of the two.
+    fn copy_quiet_bit(&mut self, converted: Reg, original: Reg, narrow: Reg) -> Reg {
+        let [to, from] = [converted, original].map(|float| FloatFormat::of(self.func.ty(float)));
+        let shifted = self.shift(G_LSHR, original, from.fraction_bits - 1);
+        let is_quiet = self.resize(G_TRUNC, shifted, Type::S1);
+        let is_number = self.fcmp(FloatPredicate::Ord, narrow, narrow);
+        let is_right = self.binary(G_OR, is_number, is_quiet);
+        let quiet_bit = self.bit_mask(to.ty, to.fraction_bits - 1..to.fraction_bits);
+        let signalling = self.binary(G_XOR, converted, quiet_bit);
+        self.select(is_right, converted, signalling)
     }
 
     fn stack_access(&self, make: fn(Type, u64) -> MemAccess, ty: Type, offset: u64) -> MemAccess {
@@ -257,17 +341,19 @@ impl Legalizer<'_> {
         tail: Option<i64>,
     ) -> Operands {
         let (mut copies, mut base) = (SmallVec::<[(PhysReg, Reg); 8]>::new(), None);
+        let mut on_x87 = Regs::new();
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
             let (pieces, parts) = match (param.role, pieces[0].location) {
                 (Role::ByVal { size, align }, Location::Stack(offset)) => {
                     let place = self.argument_address(size, offset, tail, &mut base);
                     (&pieces[1..], self.send_bytes(value, size, align, place, pieces.len() - 1))
                 }
-                _ => (pieces, self.cut_into_pieces(value, param, pieces[0].ty, pieces.len())),
+                _ => (pieces, self.cut_value(value, param, pieces)),
             };
             for (piece, part) in pieces.iter().zip(parts) {
                 match piece.location {
                     Location::Reg(reg) => copies.push((self.physical(reg, piece.ty), part)),
+                    Location::X87 => on_x87.push(part),
                     // Freezing leaves a vector undefined in name, and a part of a wide value too.
                     Location::Stack(_)
                         if part == value && !piece.ty.is_vector() && self.is_undefined(part) => {}
@@ -283,6 +369,7 @@ impl Legalizer<'_> {
                 }
             }
         }
+        on_x87.into_iter().rev().for_each(|part| self.push_result(part));
         // Last, because copying a `byval` argument may itself be a call.
         copies.iter().for_each(|&(reg, part)| self.inst(COPY, operands![reg, part]));
         copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
@@ -325,7 +412,8 @@ impl Legalizer<'_> {
         let abi = &self.cx.target.abi;
         let hidden = self.hidden_param(&abi.assign_results(signature));
         let assignment = abi.assign_params(signature, hidden.as_ref());
-        let mut values = self.receive(hidden.iter().chain(&signature.params), &assignment);
+        let copies = self.copy_registers(&assignment);
+        let mut values = self.receive(hidden.iter().chain(&signature.params), &assignment, copies);
         let for_result =
             hidden.iter().chain(&signature.params).position(|param| param.role == Role::StructReturn);
         self.incoming = Incoming {
@@ -353,13 +441,12 @@ impl Legalizer<'_> {
         let abi = &self.cx.target.abi;
         let mut registers = Operands::new();
         match (abi.assign_results(signature), self.incoming.result_address) {
-            _ if abi.returns_on_x87(signature) => values.iter().rev().for_each(|&value| self.push_x87(value)),
             (Some(results), _) => {
                 registers = self.send(values.iter().copied().zip(&signature.results), &results, None)
             }
             (None, address) => {
                 let address = address.expect("results in memory come with a hidden parameter");
-                for (&value, offset) in values.iter().zip(result_offsets(&signature.results).0) {
+                for (&value, offset) in values.iter().zip(signature.result_offsets(self.func.isa).0) {
                     self.store_part(value, address, offset, MemAccess::store(Type::NONE, 1));
                 }
             }
@@ -381,7 +468,8 @@ impl Legalizer<'_> {
         let memory = hidden.and(self.incoming.result_address).filter(|_| tail);
         let memory = hidden.map(|_| {
             memory.unwrap_or_else(|| {
-                let slot = self.func.frame.allocate(result_offsets(&signature.results).1, abi.stack_align);
+                let slot =
+                    self.func.frame.allocate(signature.result_offsets(self.func.isa).1, abi.stack_align);
                 self.stack_address(slot)
             })
         });
@@ -440,26 +528,22 @@ impl Legalizer<'_> {
         if let Exit::Unwinds(_) = exit {
             self.take_exception();
         }
-        let in_registers =
-            results.filter(|_| !tail).map(|results| self.receive(signature.results.iter(), &results));
+        if tail {
+            return Regs::new();
+        }
+        let copies = results.as_ref().map(|results| self.copy_registers(results));
         saved_stack_pointer.into_iter().for_each(|saved| self.set_stack_pointer(saved));
         if let Exit::Unwinds(unwind) = exit {
             self.branch_to_pad(unwind);
         }
-        match memory.filter(|_| !tail) {
-            Some(memory) => {
-                let places = signature.results.iter().zip(result_offsets(&signature.results).0);
-                places
-                    .map(|(result, offset)| {
-                        self.load_part(result.ty, memory, offset, MemAccess::load(result.ty, 1))
-                    })
-                    .collect()
-            }
-            None if !tail && abi.returns_on_x87(signature) => {
-                signature.results.iter().map(|result| self.pop_x87(result.ty)).collect()
-            }
-            None => in_registers.unwrap_or_default(),
+        if let Some((results, copies)) = results.zip(copies) {
+            return self.receive(signature.results.iter(), &results, copies);
         }
+        let memory = memory.expect("results in memory come with a hidden parameter");
+        let places = signature.results.iter().zip(signature.result_offsets(self.func.isa).0);
+        places
+            .map(|(result, offset)| self.load_part(result.ty, memory, offset, MemAccess::load(result.ty, 1)))
+            .collect()
     }
 
     fn mark_call_frame(&mut self, opcode: Opcode, [size, popped]: [u64; 2], tail: bool) {

@@ -28,7 +28,8 @@ impl Legalizer<'_> {
         let returns_them = |&next: &Inst| {
             let values = func.operands(next);
             func.opcode(next) == G_RETURN
-                && (values.is_empty() && !abi.returns_on_x87(callee)
+                && (values.is_empty()
+                    && !abi.assign_results(callee).is_some_and(|results| results.uses_x87())
                     || values == func.defs(inst) && same_results)
         };
         // Only a call that must jump writes over the function's own arguments. The verifier has checked one in the

@@ -1,10 +1,11 @@
 //! The extra arguments of a variadic function: saving their registers, starting a `va_list`, and reading from one.
 
+use crate::calls::by_lane;
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Assignment, Location, Passing};
+use mirlin_target::{Assignment, Lanes, Location, Passing};
 
 impl Legalizer<'_> {
     /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
@@ -66,8 +67,29 @@ impl Legalizer<'_> {
         self.store_part(value, list, offset, MemAccess::store(Type::NONE, self.word.bytes().into()));
     }
 
-    /// `G_VAARG`. The argument is where the assigner would put it: all in registers, or else all on the stack.
+    /// `G_VAARG`. The argument is where the assigner would put it.
     pub fn next_argument(&mut self, list: Reg, param: Param) -> Reg {
+        let abi = &self.cx.target.abi;
+        let parts = abi.indivisible_parts(param);
+        if abi.saved_banks.is_empty() || param.role != Role::Value || parts[..] == [param] {
+            return self.next_whole(list, param);
+        }
+        let mut pieces = Regs::new();
+        for part in parts {
+            let value = self.next_whole(list, part);
+            if part.ty == Type::S128 {
+                pieces.extend(self.parts(value));
+            } else {
+                pieces.push(value);
+            }
+        }
+        let groups = if abi.lanes(param) == Lanes::Apart { param.ty.lanes() as usize } else { 1 };
+        let groups: Vec<Regs> = pieces.chunks(pieces.len() / groups).map(Regs::from).collect();
+        self.join_value(&groups, &param)
+    }
+
+    /// Reads an argument that is all in saved registers, or else all on the stack.
+    fn next_whole(&mut self, list: Reg, param: Param) -> Reg {
         let (abi, pointer) = (&self.cx.target.abi, self.func.isa.pointer());
         let (passing, cursor_field) = (abi.passing(param, true), self.func.isa.va_list.cursor.into());
         let plain = Signature::new(passing.lowered(param), []);
@@ -90,17 +112,22 @@ impl Legalizer<'_> {
 
         let (mut values, mut index) = (Regs::new(), 0);
         for (value, pieces) in assignment.pieces.chunk_by(|a, b| a.value == b.value).enumerate() {
-            let start = if let Passing::Pieces(_, offsets) = &passing { offsets[value].0 } else { 0 };
-            let mut parts = Regs::new();
-            for (piece, offset) in pieces.iter().zip((start..).step_by(pieces[0].ty.bytes() as usize)) {
-                let mut address = self.offset(on_stack, offset as i64);
-                if let Some((fits, places)) = &saved {
-                    address = self.select(*fits, places[index], address);
+            let mut offset = if let Passing::Pieces(_, offsets) = &passing { offsets[value].0 } else { 0 };
+            let mut groups = Vec::new();
+            for pieces in by_lane(pieces) {
+                let mut parts = Regs::new();
+                for piece in pieces {
+                    let mut address = self.offset(on_stack, offset as i64);
+                    if let Some((fits, places)) = &saved {
+                        address = self.select(*fits, places[index], address);
+                    }
+                    parts.push(self.load_part(piece.ty, address, 0, MemAccess::load(piece.ty, 4)));
+                    offset += u64::from(piece.ty.bytes());
+                    index += 1;
                 }
-                parts.push(self.load_part(piece.ty, address, 0, MemAccess::load(piece.ty, 4)));
-                index += 1;
+                groups.push(parts);
             }
-            values.push(self.join_pieces(&parts, &plain.params[value]));
+            values.push(self.join_value(&groups, &plain.params[value]));
         }
         match passing {
             // A copy of the list may read the argument again.

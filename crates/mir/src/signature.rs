@@ -120,6 +120,12 @@ impl Param {
         }
     }
 
+    /// One lane of a vector, as a parameter of its own.
+    #[doc(hidden)]
+    pub const fn lane(self) -> Param {
+        Param { ty: self.ty.element(), role: Role::Value, ..self }
+    }
+
     #[doc(hidden)]
     pub const fn with_role(self, role: Role) -> Param {
         Param { role, ..self }

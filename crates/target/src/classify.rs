@@ -114,6 +114,8 @@ impl Abi {
         };
         let results = original.results.iter().map(classify_result).collect();
 
+        signature.fixed_params = original.fixed_params.map(|fixed| fixed + signature.params.len() as u32);
+
         // Keeping only the parameters that take registers keeps the cost of each trial constant.
         let mut in_registers = Signature::new(signature.params.iter().copied(), []);
         let mut so_far = self.assign_params(&in_registers, None);

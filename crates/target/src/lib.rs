@@ -20,7 +20,7 @@ pub mod mips;
 mod rows;
 pub mod x86_64;
 
-pub use abi::{Abi, Assignment, Location, Piece, SavedBank};
+pub use abi::{Abi, Assignment, Lanes, Location, Piece, SavedBank};
 pub use classify::{Aggregates, Classified, Passing};
 pub use context::{Context, Placement};
 pub use elf::{Elf, Flavor, RelocKind};
