@@ -3,9 +3,12 @@
 use crate::flags::Language;
 use mirlin::{Error, Result, Text};
 use mirlin_mir::Source;
-use std::fs::{self, File, Permissions};
+use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};
+use rustix::io::Errno;
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::fd::{BorrowedFd, RawFd};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -69,13 +72,45 @@ pub fn beside(input: &Path, extension: &str) -> PathBuf {
     }
 }
 
-/// Where a file is or would be, with links followed.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    fs::canonicalize(path).or_else(|error| {
-        let path = std::path::absolute(path)?;
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
-        Ok(fs::canonicalize(folder)?.join(name))
-    })
+/// What a path leads to, with links followed.
+#[derive(PartialEq)]
+enum Place {
+    /// A name in a folder, whether or not a file has it.
+    Name(PathBuf),
+    /// A file that this process was given open, as `/dev/stdout` is.
+    Descriptor(RawFd),
+    /// A file that another process has open.
+    Foreign(PathBuf),
+}
+
+fn resolve(path: &Path) -> io::Result<Place> {
+    /// As in Linux.
+    const MAX_LINKS: usize = 40;
+    if path == Path::new("-") {
+        return Ok(Place::Descriptor(1));
+    }
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..=MAX_LINKS {
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(Errno::ISDIR)?;
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(Errno::ISDIR.into());
+        }
+        let folder = fs::canonicalize(folder)?;
+        let entry = folder.join(name);
+        if !entry.is_symlink() {
+            return Ok(Place::Name(entry));
+        }
+        // Such a link shows a name that the file once had, but stands for the open file.
+        if folder.starts_with("/proc") && folder.ends_with("fd") {
+            let is_own = folder.starts_with(fs::canonicalize("/proc/self")?);
+            return Ok(match name.to_string_lossy().parse() {
+                Ok(number) if is_own => Place::Descriptor(number),
+                _ => Place::Foreign(entry),
+            });
+        }
+        path = folder.join(fs::read_link(entry)?);
+    }
+    Err(Errno::LOOP.into())
 }
 
 pub fn is_same(a: &Path, b: &Path) -> bool {
@@ -88,32 +123,86 @@ pub struct Output {
     pub is_executable: bool,
 }
 
-/// Writes each file beside its place, and renames none until all are written.
-pub fn write(files: &[Output]) -> Result<()> {
-    let fail = |path: &Path, error| Error::new(format!("{}: cannot be written: {error}", path.display()));
+/// An output that is ready to go to its place.
+enum Staged {
+    /// It is written, and is to be renamed.
+    Beside(NamedTempFile, PathBuf),
+    /// It is yet to be written, to something that cannot be replaced.
+    Stream(File),
+}
+
+/// Writes each file beside its place, and changes nothing else until all are written.
+pub fn write(outputs: &[Output]) -> Result<()> {
+    let fail =
+        |output: &Output, error| Error::new(format!("{}: cannot be written: {error}", output.path.display()));
     let staged =
-        files.iter().map(|file| Ok((&file.path, stage(file).map_err(|error| fail(&file.path, error))?)));
-    for (path, staged) in staged.collect::<Result<Vec<_>>>()? {
-        if let Some((file, place)) = staged {
-            file.persist(place).map_err(|error| fail(path, error.error))?;
-        }
+        outputs.iter().map(|output| Ok((output, stage(output).map_err(|error| fail(output, error))?)));
+    let mut staged = staged.collect::<Result<Vec<_>>>()?;
+    // Streams go first, since they can still fail for want of room.
+    staged.sort_by_key(|(_, staged)| matches!(staged, Staged::Beside(..)));
+    for (output, staged) in staged {
+        let outcome = match staged {
+            Staged::Beside(file, place) => file.persist(place).map(drop).map_err(io::Error::from),
+            Staged::Stream(mut stream) => stream.write_all(&output.bytes),
+        };
+        outcome.map_err(|error| fail(output, error))?;
     }
     Ok(())
 }
 
-/// Returns a temporary file and its place, or nothing if the bytes had to go straight to `path`.
-fn stage(Output { path, bytes, is_executable }: &Output) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
-    if path == Path::new("-") {
-        return io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()).map(|()| None);
+fn stage(output: &Output) -> io::Result<Staged> {
+    let path = match resolve(&output.path)? {
+        Place::Name(path) => path,
+        Place::Descriptor(number) => return duplicate(number).map(Staged::Stream),
+        Place::Foreign(path) => return File::options().append(true).open(path).map(Staged::Stream),
+    };
+    let old = fs::metadata(&path).ok();
+    let mode = match &old {
+        // A device or a pipe.
+        Some(old) if !old.is_file() => return File::create(path).map(Staged::Stream),
+        // Nobody else may open it before it has the rights of the old one.
+        Some(_) => 0o600,
+        None if output.is_executable => 0o777,
+        None => 0o666,
+    };
+    let folder = path.parent().unwrap_or(&path);
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    file.write_all(&output.bytes)?;
+    if let Some(old) = old {
+        inherit_rights(file.as_file(), &path, &old, output.is_executable)?;
     }
-    // A device or a pipe cannot be renamed over, and a link must stay a link.
-    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes).map(|()| None);
+    Ok(Staged::Beside(file, path))
+}
+
+/// To open the file again would lose the position, which the shell shares with the commands before and after.
+#[allow(unsafe_code)]
+fn duplicate(number: RawFd) -> io::Result<File> {
+    // SAFETY: the descriptor was just seen to be open, and no other thread runs.
+    unsafe { BorrowedFd::borrow_raw(number) }.try_clone_to_owned().map(File::from)
+}
+
+/// Gives `file` the owner, group, access list and mode of the `old` file at `path`, so that nobody gains access.
+fn inherit_rights(file: &File, path: &Path, old: &Metadata, is_executable: bool) -> io::Result<()> {
+    const ACCESS_LIST: &str = "system.posix_acl_access";
+    const MAX_ATTRIBUTE_SIZE: usize = 1 << 16;
+    // The set-ID bits were given to other contents.
+    let mut mode = old.mode() & 0o777;
+    if is_executable && mode & 0o111 == 0 {
+        mode |= (mode & 0o444) >> 2;
     }
-    let path = resolve(path)?;
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(if *is_executable { 0o777 } else { 0o666 }))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    Ok(Some((file, path)))
+    if fchown(file, None, Some(old.gid())).is_err() {
+        // Those who change class get only what both classes had.
+        let shared = (mode >> 3) & mode & 0o007;
+        mode = (mode & 0o700) | (shared << 3) | shared;
+    }
+    let mut list = vec![0; MAX_ATTRIBUTE_SIZE];
+    match getxattr(path, ACCESS_LIST, &mut list[..]) {
+        Ok(size) => fsetxattr(file, ACCESS_LIST, &list[..size], XattrFlags::empty())?,
+        // The new file may have taken a list from its folder.
+        Err(_) => _ = fremovexattr(file, ACCESS_LIST),
+    }
+    file.set_permissions(Permissions::from_mode(mode))?;
+    // Only root can give a file away. Anyone else could have replaced it with one of their own.
+    _ = fchown(file, Some(old.uid()), None);
+    Ok(())
 }
