@@ -44,7 +44,7 @@ impl Jit {
         Ok(Jit { compiler: Compiler::new(options.clone())?, options, linker: Linker::default() })
     }
 
-    /// Gives a name to a function or data of the host.
+    /// Gives a name to a function or data of the host. A module that is loaded later cannot take the name.
     pub fn define_symbol(&mut self, name: &str, address: *const u8) {
         self.linker.host_symbols.insert(name.to_owned(), address.expose_provenance() as u64);
     }
@@ -55,14 +55,16 @@ impl Jit {
         self.linker.resolver = Some(Box::new(find));
     }
 
-    /// Whether each function is compiled on its first call, by the thread that makes it. Symbols are still resolved
-    /// by [`Jit::load`], but an error in compiling comes later: make calls within [`Jit::catch`].
+    /// Whether each function is compiled on its first call, by the thread that makes it. [`Jit::load`] still
+    /// reports what is wrong with a module, but a first call can run out of memory: make calls within [`Jit::catch`].
     pub fn set_lazy(&mut self, lazy: bool) {
         let options = self.options.clone();
         let compile = move |module: &mir::Module| {
             Compiler::new(options.clone())?.compile_for_jit(Target::host()?, module)
         };
-        self.linker.lazy = if lazy { Some(Arc::new(compile)) } else { None };
+        // A later start suits only some functions, and `load` must report the others.
+        let is_whole = self.options.start_before.is_none() && self.options.start_after.is_none();
+        self.linker.lazy = if lazy && is_whole { Some(Arc::new(compile)) } else { None };
     }
 
     /// Whether a module's exported functions can be replaced, and replace those that could be. To redefine a
@@ -93,8 +95,9 @@ impl Jit {
         unsafe { self.linker.allow_initializers() }
     }
 
-    /// Compiles and loads a module. A symbol that cannot be found is an error now, before anything runs. After an
-    /// error, every name stands for what it did before.
+    /// Compiles and loads a module. A symbol that cannot be found is an error now, before anything runs, and so is
+    /// a second strong definition of a name that is not [redefinable](Jit::set_redefinable). After an error, every
+    /// name stands for what it did before.
     pub fn load(&mut self, module: &Module) -> Result<ModuleId> {
         let mut compile = |inner: &mir::Module| self.compiler.compile_for_jit(module.target.0, inner);
         self.linker.load(&module.inner, &mut compile).map(ModuleId)
@@ -113,7 +116,8 @@ impl Jit {
     }
 
     /// Runs a module's destructors, forgets its names and gives back its memory. This is refused while another
-    /// module uses one of those names. No thread may be in its code, or use its addresses afterwards.
+    /// module uses one of those names. No thread may be in its code, or use its addresses afterwards. This
+    /// thread runs the destructors of its thread-local objects, for all the threads that have any.
     ///
     /// If a destructor calls a [lazy](Jit::set_lazy) function that cannot be compiled, the module is freed all the
     /// same, and that is the error.

@@ -112,68 +112,118 @@ fn threads_that_make_the_first_call_together_compile_once() {
     assert_eq!(results, [(); 4].map(|()| Vec::from_iter(100..140)));
 }
 
-/// Its frame is past the limit, which only compiling finds out.
-const HUGE: &str = "
-    declare void @free(ptr)
-    define internal void @huge() {
-      %a = alloca [1000000000 x i8]
-      %b = alloca [1000000000 x i8]
-      call void @free(ptr %a)
-      call void @free(ptr %b)
-      ret void
-    }\n";
+#[test]
+fn load_refuses_what_it_would_if_it_compiled_everything() {
+    let large_frame = "declare void @free(ptr)
+        define void @f() {
+          %a = alloca [1000000000 x i8]
+          %b = alloca [1000000000 x i8]
+          call void @free(ptr %a)
+          call void @free(ptr %b)
+          ret void
+        }";
+    let large_arguments = "declare void @free(ptr byval([600000000 x i8]), ptr byval([600000000 x i8]))
+        define void @f(ptr %p) {
+          call void @free(ptr byval([600000000 x i8]) %p, ptr byval([600000000 x i8]) %p)
+          ret void
+        }";
+    let impossible_jump = "declare void @free(i64, i64, i64, i64, i64, i64, i64, i64, i64)
+        define void @f() {
+          musttail call void @free(i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0)
+          ret void
+        }";
+    for ir in [large_frame, large_arguments, impossible_jump] {
+        for level in OPT_LEVELS {
+            let at_once = refusal(&mut new_jit(level, false), ir);
+            assert_eq!(refusal(&mut new_jit(level, true), ir), at_once);
+        }
+    }
+
+    let mut options = checked(OptLevel::O0);
+    options.start_after = Some("legalizer".into());
+    let mut jit = Jit::new(options).unwrap();
+    jit.set_lazy(true);
+    assert!(refusal(&mut jit, &adder("f", 1)).contains("start at an earlier pass"));
+}
 
 #[test]
-fn an_error_in_compiling_comes_back_from_the_call_as_a_value() {
+fn a_function_that_load_compiles_is_kept_for_its_lazy_callers() {
+    let ir = "declare i64 @labs(i64)
+        define internal i64 @jump(i64 %x) {\n %y = musttail call i64 @labs(i64 %x)\n ret i64 %y\n}
+        define i64 @f(i64 %x) {\n %y = call i64 @jump(i64 %x)\n ret i64 %y\n}";
+    for mut jit in lazy_jits() {
+        load(&mut jit, ir);
+        assert_eq!(unary(&jit, "f")(-3), 3);
+    }
+}
+
+/// There is no memory for the code of `starved`, when `starve` calls it.
+const STARVED: &str = "
+    declare void @deny_code_once()
+    define internal void @starved() { ret void }
+    define internal void @starve() {\n call void @deny_code_once()\n call void @starved()\n ret void\n}\n";
+
+fn starving_jits() -> [Jit; 3] {
+    lazy_jits().map(|mut jit| {
+        jit.define_symbol("deny_code_once", memory::deny_code_once as *const u8);
+        jit
+    })
+}
+
+#[track_caller]
+fn assert_starved(error: mirlin::Error) {
+    assert!(error.message().starts_with("memory cannot be protected"), "{error}");
+}
+
+#[test]
+fn an_error_on_a_first_call_comes_back_as_a_value() {
     let ir = "
         define i64 @maybe(i64 %x) {
           %zero = icmp eq i64 %x, 0
           br i1 %zero, label %done, label %call
         call:
-          call void @huge()
+          call void @starve()
           br label %done
         done:
           ret i64 5
         }";
-    let ir = &format!("{HUGE}{ir}");
-    let at_once = new_jit(OptLevel::O2, false).load(&module(ir)).unwrap_err();
-    for mut jit in lazy_jits() {
-        load(&mut jit, ir);
+    for mut jit in starving_jits() {
+        load(&mut jit, &format!("{STARVED}{ir}"));
         let maybe = unary(&jit, "maybe");
         for _ in 0..2 {
             assert_eq!(Jit::catch(|| maybe(0)).unwrap(), 5);
-            let error = Jit::catch(|| maybe(1)).unwrap_err();
-            assert_eq!((error.function(), error.message()), (Some("huge"), at_once.message()));
+            assert_starved(Jit::catch(|| maybe(1)).unwrap_err());
         }
         let uncaught = std::panic::catch_unwind(|| maybe(1)).unwrap_err();
-        assert!(uncaught.downcast::<String>().unwrap().contains(at_once.message()));
+        assert!(uncaught.downcast::<String>().unwrap().contains("memory cannot be protected"));
     }
 }
 
 #[test]
-fn an_error_in_compiling_a_constructor_or_a_destructor_is_a_value() {
-    let calling_huge = |list: &str| {
+fn an_error_on_a_first_call_from_a_constructor_or_a_destructor_is_a_value() {
+    let starving = |list: &str| {
         let entry = |name| format!("{{i32, ptr, ptr}} {{i32 1, ptr @{name}, ptr null}}");
-        let entries = ["count", "huge", "count"].map(entry).join(", ");
+        let entries = ["count", "starve", "count"].map(entry).join(", ");
         format!(
-            "{HUGE}@llvm.global_{list} = appending global [3 x {{i32, ptr, ptr}}] [{entries}]
+            "{STARVED}@llvm.global_{list} = appending global [3 x {{i32, ptr, ptr}}] [{entries}]
             @calls = external global i64
             define internal void @count() {{\n %old = atomicrmw add ptr @calls, i64 1 monotonic\n ret void\n}}\n"
         )
     };
-    for mut jit in lazy_jits() {
+    for mut jit in starving_jits() {
         unsafe { jit.allow_constructors() };
         jit.set_redefinable(true);
         let first = load(&mut jit, &(adder("f", 1) + "@calls = global i64 0"));
         let (f, calls) = (unary(&jit, "f"), jit.address("calls").unwrap().cast::<i64>());
 
-        let error =
-            jit.load(&module(&(calling_huge("ctors") + &adder("f", 2) + &adder("g", 0)))).unwrap_err();
-        assert_eq!((error.function(), f(0), unsafe { *calls }), (Some("huge"), 1, 1));
+        let error = jit.load(&module(&(starving("ctors") + &adder("f", 2) + &adder("g", 0)))).unwrap_err();
+        assert_starved(error);
+        assert_eq!((f(0), unsafe { *calls }), (1, 1));
         assert!(jit.address("g").is_err());
 
-        let id = load(&mut jit, &(calling_huge("dtors") + &adder("g", 0)));
-        assert_eq!((jit.free(id).unwrap_err().function(), unsafe { *calls }), (Some("huge"), 3));
+        let id = load(&mut jit, &(starving("dtors") + &adder("g", 0)));
+        assert_starved(jit.free(id).unwrap_err());
+        assert_eq!(unsafe { *calls }, 3);
         assert!(jit.address("g").is_err());
         jit.free(first).unwrap();
     }

@@ -11,15 +11,12 @@ extern "C" fn square(x: i64) -> i64 {
 }
 
 #[test]
-fn a_module_uses_earlier_ones_and_the_first_keeps_a_name() {
+fn a_module_uses_earlier_ones() {
     for mut jit in jits() {
         load(&mut jit, &adder("f", 1));
         load(&mut jit, &doubler("g", "f"));
         load(&mut jit, &doubler("h", "g"));
-        let shadowed = load(&mut jit, &adder("f", 100));
         assert_eq!([unary(&jit, "f")(4), unary(&jit, "h")(4)], [5, 20]);
-        jit.free(shadowed).unwrap();
-        assert_eq!(unary(&jit, "f")(4), 5);
     }
 }
 
@@ -106,6 +103,31 @@ fn a_module_is_not_freed_while_another_uses_it() {
         for gone in [callee, foreign] {
             assert!(jit.free(gone).unwrap_err().message().contains("freed already"));
         }
+    }
+}
+
+#[test]
+fn what_objects_need_for_a_linker_works_here_too() {
+    let program = cpp_module(
+        r#"
+        #define LOCAL(name, model) __attribute__((tls_model(model))) __thread long name = 1
+        LOCAL(a, "local-exec"); LOCAL(b, "initial-exec"); LOCAL(c, "local-dynamic");
+        __attribute__((used, retain, section(".note.own"))) const int note[3] = {0, 0, 7};
+        __attribute__((section("mixed"))) extern const long plain = 2;
+        __attribute__((section("mixed"))) extern const long *const pointer = &plain;
+        extern "C" long atol(const char *);
+        extern "C" long sum(long x) {
+          const char *volatile text = "30";
+          const long *const *volatile outer = &pointer;
+          const int *volatile words = note;
+          return a++ + b++ + c++ + **outer + words[2] + atol(text) + x;
+        }"#,
+        &["-fno-plt"],
+    );
+    for mut jit in jits() {
+        jit.load(&program).unwrap();
+        let sum = unary(&jit, "sum");
+        assert_eq!([sum(100), sum(0), std::thread::spawn(move || sum(0)).join().unwrap()], [142, 45, 42]);
     }
 }
 

@@ -4,9 +4,11 @@
 
 mod data;
 mod debugger;
+mod exits;
 mod lazy;
 mod linking;
 mod memory;
+mod names;
 mod redefining;
 #[path = "../support/mod.rs"]
 mod support;
@@ -20,6 +22,14 @@ const HOST: &Machine = if cfg!(target_arch = "aarch64") { &AARCH64 } else { &X86
 
 fn module(ir: &str) -> Module {
     Module::parse(&Text::llvm_ir("test.ll", ir)).unwrap()
+}
+
+/// A C++ program, for any level.
+fn cpp_module(source: &str, flags: &[&str]) -> Module {
+    let folder = scratch();
+    let path = folder.path().join("source.cpp");
+    std::fs::write(&path, source).unwrap();
+    module(&run(HOST.clang("-O1").args(flags).arg(path).args(["-o", "-"])))
 }
 
 fn load(jit: &mut Jit, ir: &str) -> ModuleId {

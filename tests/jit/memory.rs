@@ -1,12 +1,18 @@
 //! What the JIT asks of the kernel, and what it gives back.
 
 use crate::*;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 thread_local! {
     /// How often this thread has asked for each set of rights to pages.
     static REQUESTS: RefCell<[u32; 8]> = const { RefCell::new([0; 8]) };
+    static DENIES_CODE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Makes this thread's next request for executable pages fail.
+pub extern "C" fn deny_code_once() {
+    DENIES_CODE.set(true);
 }
 
 const WRITE: usize = 2;
@@ -31,6 +37,9 @@ extern "C" fn mmap(at: usize, size: usize, rights: c_int, flags: c_int, file: c_
 
 #[unsafe(no_mangle)]
 extern "C" fn mprotect(at: usize, size: usize, rights: c_int) -> c_int {
+    if rights as usize & EXECUTE != 0 && DENIES_CODE.take() {
+        return -1;
+    }
     note::<extern "C" fn(usize, usize, c_int) -> c_int>(rights, c"mprotect")(at, size, rights)
 }
 
@@ -76,6 +85,33 @@ fn no_page_is_ever_both_writable_and_executable() {
         |rights: usize| (0..8).filter(|set| set & rights == rights).map(|set| counts[set]).sum::<u32>();
     assert!(asked(WRITE) >= 12 && asked(EXECUTE) >= 12, "{counts:?}");
     assert_eq!(asked(WRITE | EXECUTE), 0);
+}
+
+#[test]
+fn constants_are_read_only_though_they_hold_pointers() {
+    let ir = r#"
+        @variable = global ptr @table
+        @table = constant [2 x ptr] [ptr @variable, ptr @f]
+        @large = constant [2000 x ptr] zeroinitializer
+        @imported = constant ptr @abort
+        @placed = constant ptr @variable, section "own"
+        @grouped = linkonce_odr constant ptr @variable, comdat
+        @misplaced = global ptr @variable, section ".data.rel.ro.own"
+        $grouped = comdat any
+        declare void @abort()
+        "#;
+    for mut jit in jits() {
+        load(&mut jit, &(ir.to_owned() + &adder("f", 1)));
+        let mappings = mappings();
+        let rights = |name| {
+            let address = jit.address(name).unwrap().addr();
+            &mappings.iter().find(|mapping| mapping.0.contains(&address)).unwrap().1
+        };
+        assert_eq!(["table", "imported", "placed", "grouped"].map(rights), ["r--"; 4]);
+        assert_eq!(["variable", "misplaced"].map(rights), ["rw-"; 2]);
+        let table = unsafe { *jit.address("table").unwrap().cast::<[*const u8; 2]>() };
+        assert_eq!(table, ["variable", "f"].map(|name| jit.address(name).unwrap()));
+    }
 }
 
 /// The bytes that can be read, and the number of mappings that hold them.

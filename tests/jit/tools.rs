@@ -7,7 +7,7 @@ use std::ops::Range;
 /// `outer` calls `middle`, which has a frame of dynamic size and calls `innermost`, which calls the host.
 pub const CHAIN: &str = "
     declare i64 @host(i64)
-    define i64 @innermost(i64 %x) noinline {\n %y = call i64 @host(i64 %x)\n %z = add i64 %y, %x\n ret i64 %z\n}
+    define i64 @innermost(i64 %x) noinline nounwind {\n %y = call i64 @host(i64 %x)\n %z = add i64 %y, %x\n ret i64 %z\n}
     define internal i64 @middle(i64 %x) noinline {
       %bytes = alloca i8, i64 %x
       store volatile i8 0, ptr %bytes

@@ -1,12 +1,14 @@
 //! Binding the symbols of a new module. Nothing that is loaded changes here, so an error leaves no trace.
 
+use crate::exits::{ExitHandlers, SUBSTITUTES};
 use crate::lazy::{LazyFunction, Surroundings};
 use crate::linker::{Definition, Linker, Resident};
 use crate::load::{Bindings, Placed, Plan, unresolved};
-use crate::process::{ExitHandlers, find_in_process};
+use crate::names::{self, Claim, Strength};
+use crate::process::find_in_process;
 use crate::stubs::Stub;
 use crate::thread_local::{Object, Variable};
-use crate::{arch, rewrite};
+use crate::{arch, refusals, rewrite};
 use mirlin_emit::Image;
 use mirlin_mir::*;
 use mirlin_target::Target;
@@ -17,8 +19,8 @@ use std::sync::Arc;
 /// A module in memory, which nothing leads to yet.
 pub(crate) struct Bound {
     pub resident: Resident,
-    pub exports: Vec<(String, Definition)>,
-    /// The stub of each redefinable function, and its new code.
+    pub exports: Vec<(String, Definition, Claim)>,
+    /// The stub of each function that has one, and its new code.
     pub redirections: Vec<(Arc<Stub>, u64)>,
 }
 
@@ -28,10 +30,10 @@ struct Binder<'a> {
     /// The source as it is compiled.
     module: Cow<'a, Module>,
     bindings: Bindings,
-    /// The symbols that the module gives a name to, with the definitions that are not simply their addresses.
-    exports: Vec<(Symbol, Option<Definition>)>,
+    /// The symbols that the module gives a name to, with their stubs.
+    exports: Vec<(Symbol, Claim, Option<Arc<Stub>>)>,
     uses: Vec<String>,
-    exit_handlers: Option<ExitHandlers>,
+    exit_handlers: Option<Arc<ExitHandlers>>,
 }
 
 pub(crate) fn bind(
@@ -42,6 +44,7 @@ pub(crate) fn bind(
     if !arch::IS_HOST || !std::ptr::eq(Target::host()?.isa, source.isa) {
         return Err(Error::new(format!("code for {} cannot run in this process", source.isa.triple)));
     }
+    refusals::check_names(source)?;
     let (module, bindings) = (Cow::Borrowed(source), Bindings::default());
     let mut binder = Binder {
         linker,
@@ -52,13 +55,13 @@ pub(crate) fn bind(
         uses: Vec::new(),
         exit_handlers: None,
     };
-    let is_given = |name: &str| linker.exports.contains_key(name) || linker.ask_host(name).is_some();
-    rewrite::define_exit_functions(&mut binder.module, is_given);
+    binder.substitute_exit_functions();
     binder.claim_names()?;
     rewrite::call_for_thread_locals(&mut binder.module)?;
     rewrite::reach_large_data(&mut binder.module);
+    rewrite::keep_unwind_tables(&mut binder.module);
     let deferred = binder.defer_functions()?;
-    let placed = Placed::new(compile(&binder.module)?, &binder.module.symbols)?;
+    let placed = Placed::new(compile(&binder.module)?, &binder.module)?;
     binder.finish(placed, deferred)
 }
 
@@ -96,55 +99,52 @@ impl Binder<'_> {
         Ok(definition.address())
     }
 
+    /// Substitutes those that the module declares, unless the host or another module has its own.
+    fn substitute_exit_functions(&mut self) {
+        for substitute in &SUBSTITUTES {
+            let name = substitute.name;
+            if let Some(symbol) = self.source.symbols.find(name)
+                && !self.source.symbols[symbol].defined
+                && !self.linker.exports.contains_key(name)
+                && self.linker.ask_host(name).is_none()
+            {
+                let handle = self.exit_handlers.get_or_insert_default().address();
+                rewrite::define_substitute(self.module.to_mut(), symbol, substitute, handle);
+            }
+        }
+    }
+
     /// Decides, for each definition that is not local, whether it gets its name.
     fn claim_names(&mut self) -> Result<()> {
-        let (linker, source) = (self.linker, self.source);
-        let functions = source.functions.iter().filter(|_| linker.redefinable);
-        let signatures: FxHashMap<_, _> = functions.map(|func| (func.symbol, &func.signature)).collect();
-        let commons =
-            source.data.iter().filter(|data| source.symbols[data.symbol].linkage == Linkage::Common);
-        let common_sizes: FxHashMap<_, _> = commons.map(|data| (data.symbol, data.size)).collect();
-
-        let is_public =
-            |data: &SymbolData| data.defined && !data.is_module_local() && data.kind != SymbolKind::Label;
-        for (symbol, data) in source.symbols.iter().filter(|(_, data)| is_public(data)) {
-            let redefinable = linker.redefinable && data.kind == SymbolKind::Function;
-            let signature = signatures.get(&symbol).and_then(|&signature| signature.clone());
-            let refuse =
-                |reason: &str| Err(Error::new(format!("'{}' is loaded already, {reason}", data.name)));
-            let stub = match linker.exports.get(&data.name).map(|export| &export.definition) {
-                None if redefinable => Arc::new(linker.stubs.take()?),
-                None => {
-                    self.exports.push((symbol, None));
-                    continue;
+        let linker = self.linker;
+        for (symbol, claim) in names::claims(self.source, linker.redefinable) {
+            let data = &self.source.symbols[symbol];
+            let name = &data.name;
+            if let Some(&address) = linker.host_symbols.get(name) {
+                if claim.strength == Strength::Strong || data.kind == SymbolKind::ThreadLocal {
+                    return Err(Error::new(format!("'{name}' is defined already, by the host")));
                 }
-                Some(Definition::Fixed { size, .. })
-                    if common_sizes.get(&symbol).is_some_and(|own| own > size) =>
-                {
-                    return refuse("with a smaller size");
-                }
-                Some(old) if matches!(data.linkage, Linkage::Weak | Linkage::Common) => {
-                    let address = self.use_export(data, old)?;
-                    self.interpose(symbol, address);
-                    continue;
-                }
-                Some(Definition::Redefinable { stub, signature: old })
-                    if redefinable && *old == signature =>
-                {
-                    stub.clone()
-                }
-                Some(Definition::Redefinable { .. }) if redefinable => {
-                    return refuse("with another signature; free its module first");
-                }
-                Some(Definition::Redefinable { .. }) => {
-                    return refuse("and only a redefinable function can replace it");
-                }
-                Some(_) if linker.redefinable => return refuse("and is not a redefinable function"),
-                // The first module keeps the name, and this one keeps its definition to itself.
-                Some(_) => continue,
+                self.interpose(symbol, address);
+                continue;
+            }
+            let old = linker.exports.get(name);
+            let refusal = |reason| Error::new(format!("'{name}' is loaded already, {reason}"));
+            if let Some(old) = old
+                && !claim.prevails_over(old).map_err(refusal)?
+            {
+                let address = self.use_export(data, &old.definition)?;
+                self.interpose(symbol, address);
+                continue;
+            }
+            let stub = match old.map(|old| &old.definition) {
+                Some(Definition::Stub(stub)) if data.kind == SymbolKind::Function => Some(stub.clone()),
+                _ if claim.needs_stub => Some(Arc::new(linker.stubs.take()?)),
+                _ => None,
             };
-            self.interpose(symbol, stub.address);
-            self.exports.push((symbol, Some(Definition::Redefinable { stub, signature })));
+            if let Some(stub) = &stub {
+                self.interpose(symbol, stub.address);
+            }
+            self.exports.push((symbol, claim, stub));
         }
         Ok(())
     }
@@ -240,24 +240,24 @@ impl Binder<'_> {
         let waiting: FxHashMap<_, _> =
             deferred.iter().map(|(func, stub)| (func.symbol, stub.address)).collect();
         let (mut exports, mut redirections) = (Vec::new(), Vec::new());
-        for (symbol, definition) in self.exports {
+        for (symbol, claim, stub) in self.exports {
             let name = &self.source.symbols[symbol].name;
             let address = waiting
                 .get(&symbol)
                 .copied()
                 .or(plan.address(symbol))
                 .ok_or_else(|| unresolved(vec![name]))?;
-            if let Some(Definition::Redefinable { stub, .. }) = &definition {
+            let definition = if let Some(stub) = stub {
                 redirections.push((stub.clone(), address));
-                // Once it is redefined, this module depends on the one that has the name.
+                // Once it is replaced, this module depends on the one that has the name.
                 self.uses.extend(used.contains(&symbol).then(|| name.clone()));
-            }
-            let definition =
-                definition.or_else(|| variables.get(&symbol).cloned().map(Definition::ThreadLocal));
-            exports.push((
-                name.clone(),
-                definition.unwrap_or(Definition::Fixed { address, size: plan.size(symbol) }),
-            ));
+                Definition::Stub(stub)
+            } else if let Some(variable) = variables.get(&symbol) {
+                Definition::ThreadLocal(variable.clone())
+            } else {
+                Definition::Fixed { address, size: plan.size(symbol) }
+            };
+            exports.push((name.clone(), definition, claim));
         }
 
         if plan.has_initializers() && !linker.runs_initializers {
@@ -281,10 +281,10 @@ impl Binder<'_> {
         }
         let resident = Resident {
             _functions: functions,
-            _variables: variables.into_values().collect(),
+            variables: variables.into_values().collect(),
             loaded,
             exit_handlers: self.exit_handlers,
-            exports: exports.iter().map(|(name, _)| name.clone()).collect(),
+            exports: exports.iter().map(|(name, ..)| name.clone()).collect(),
             uses: self.uses,
         };
         Ok(Bound { resident, exports, redirections })

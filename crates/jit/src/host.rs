@@ -2,7 +2,7 @@
 
 use crate::Linker;
 use crate::memory::{Pages, page_size};
-use crate::process::find_in_process;
+use crate::process::{self, find_in_process};
 use mirlin_emit::Image;
 use mirlin_mir::interp::Host;
 use mirlin_mir::op::*;
@@ -118,10 +118,10 @@ impl Host for ProcessHost<'_> {
         }
         let code = self.thunks[signature];
         let mut results = vec![0; signature.results.iter().map(|&result| result_size(result) as usize).sum()];
-        // SAFETY: the thunk has this signature, and the buffers have the sizes that it was built for.
-        let code =
-            unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8, *const u8, *mut u8)>(code) };
-        code(pointer(address)?, args.concat().as_ptr(), results.as_mut_ptr());
+        let args = args.concat();
+        let words = [pointer(address)?.cast_const(), args.as_ptr(), results.as_mut_ptr()];
+        // SAFETY: the thunk takes these three, and the buffers have the sizes that it was built for.
+        unsafe { process::call(code.addr() as u64, words.map(|word| word.expose_provenance() as u64)) };
         Ok(places(&signature.results, result_size).map(|(_, place)| results[place].to_vec()).collect())
     }
 }

@@ -51,7 +51,7 @@ impl LazyFunction {
         };
         let Surroundings { symbols, bindings, compile, tools } = &*self.surroundings;
         let module = rewrite::alone(func, symbols);
-        let placed = Placed::new(compile(&module)?, &module.symbols)?;
+        let placed = Placed::new(compile(&module)?, &module)?;
         let bind = |symbol| {
             let name = module.symbols[symbol].name.as_str();
             let address = symbols.find(name).and_then(|original| bindings.get(&original));

@@ -4,15 +4,18 @@
 //! |---|---|
 //! | `linker` | The loaded modules: their names, who uses them, and freeing |
 //! | `binder` | Binding the symbols of a new module, which changes nothing until all has gone well |
+//! | `names` | Which of two definitions a name stands for |
+//! | `refusals` | What is refused before compiling, and what must be compiled to find out |
 //! | `rewrite` | What is changed in a module before it is compiled |
 //! | `load` | Layout and relocation of one image |
 //! | `memory` | Pages, and their protection |
 //! | `stubs`, `arch/` | Stable addresses that jump elsewhere, and the code of each host for them |
 //! | `lazy` | Compiling a function on its first call |
 //! | `thread_local` | Each thread's copy of thread-local data |
+//! | `exits`, `thread_exit` | The handlers and destructors that a module registers |
 //! | `unwind`, `gdb`, `perf` | Telling the unwinder, the debugger and the profiler of new code |
 //! | `tables` | Looking up traps and stack maps |
-//! | `process` | The symbols of this process, and constructors, destructors and `main` in it |
+//! | `process` | The symbols of this process, and calls of constructors, destructors and `main` |
 //! | `host` | This process as the interpreter's world |
 
 #![allow(unsafe_code)]
@@ -21,17 +24,21 @@
 #[cfg_attr(all(target_os = "linux", target_arch = "aarch64"), path = "arch/aarch64.rs")]
 mod arch;
 mod binder;
+mod exits;
 mod gdb;
 mod host;
 mod lazy;
 mod linker;
 mod load;
 mod memory;
+mod names;
 mod perf;
 mod process;
+mod refusals;
 mod rewrite;
 mod stubs;
 mod tables;
+mod thread_exit;
 mod thread_local;
 mod unwind;
 

@@ -1,13 +1,15 @@
 //! The loaded modules: the names that they export, who uses each, and freeing.
 
 use crate::binder::{self, Bound};
+use crate::exits::{self, ExitHandlers};
 use crate::lazy::{Compile, LazyFunction};
 use crate::load::{Loaded, Tools};
-use crate::process::{self, Arguments, ExitHandlers};
+use crate::names::Claim;
+use crate::process::{self, Arguments};
 use crate::stubs::{Stub, Stubs};
 use crate::thread_local::Variable;
 use mirlin_emit::Image;
-use mirlin_mir::{Error, Module, Result, Signature};
+use mirlin_mir::{Error, Module, Result};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ffi::{OsString, c_int};
@@ -28,26 +30,24 @@ pub(crate) enum Definition {
         size: u64,
     },
     ThreadLocal(Arc<Variable>),
-    /// An alias, or a function in machine instructions, may have no signature.
-    Redefinable {
-        stub: Arc<Stub>,
-        signature: Option<Signature>,
-    },
+    /// A function that another can replace, or has replaced.
+    Stub(Arc<Stub>),
 }
 
 pub(crate) struct Export {
     pub definition: Definition,
+    pub claim: Claim,
     owner: ModuleId,
     /// The number of modules that have the name among their `uses`.
-    users: usize,
+    pub users: usize,
 }
 
 /// All that is freed with a module.
 pub(crate) struct Resident {
     pub _functions: Vec<Arc<LazyFunction>>,
-    pub _variables: Vec<Arc<Variable>>,
+    pub variables: Vec<Arc<Variable>>,
     pub loaded: Loaded,
-    pub exit_handlers: Option<ExitHandlers>,
+    pub exit_handlers: Option<Arc<ExitHandlers>>,
     /// The names that it exported, of which some may have been redefined since.
     pub exports: Vec<String>,
     /// The exports that it is bound to, each once.
@@ -77,16 +77,17 @@ impl Definition {
         match self {
             Definition::Fixed { address, .. } => *address,
             Definition::ThreadLocal(variable) => Arc::as_ptr(variable).expose_provenance() as u64,
-            Definition::Redefinable { stub, .. } => stub.address,
+            Definition::Stub(stub) => stub.address,
         }
     }
 }
 
-impl Resident {
-    /// Runs the exit handlers and the destructors that have not run.
-    fn destruct(&self) -> Result<()> {
-        self.exit_handlers.as_ref().map_or(Ok(()), ExitHandlers::run)
-    }
+/// Runs the exit handlers and the destructors that have not run, of modules that are given the latest first.
+fn destruct<'a>(group: impl Iterator<Item = &'a Resident> + Clone) -> Result<()> {
+    let handlers: Vec<_> = group.clone().filter_map(|resident| resident.exit_handlers.as_deref()).collect();
+    let objects: Vec<_> =
+        group.flat_map(|resident| &resident.variables).map(|variable| &variable.object).collect();
+    exits::run(&handlers, &objects)
 }
 
 impl Bound {
@@ -102,13 +103,13 @@ impl Bound {
                 .destructors
                 .iter()
                 .try_for_each(|&code| exit_handlers.get_or_insert_default().add(code))?;
-            loaded.constructors.iter().for_each(|&code| _ = process::call(code, args));
+            loaded.constructors.iter().for_each(|&code| _ = process::call(code, args.words()));
             Ok(())
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| crate::catch(run).flatten()));
         if !matches!(outcome, Ok(Ok(()))) {
             // The first error is the one to report.
-            _ = self.resident.destruct();
+            _ = destruct([&self.resident].into_iter());
             old.iter().for_each(|entry| _ = redirect(entry));
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
@@ -139,9 +140,9 @@ impl Linker {
 
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let owner = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
-        for (name, definition) in exports {
+        for (name, definition, claim) in exports {
             let users = self.exports.get(&name).map_or(0, |old| old.users);
-            self.exports.insert(name, Export { definition, owner, users });
+            self.exports.insert(name, Export { definition, claim, owner, users });
         }
         for name in &resident.uses {
             self.exports.get_mut(name).expect("a module uses only what is exported").users += 1;
@@ -189,7 +190,7 @@ impl Linker {
         group.sort_unstable_by(|a, b| b.cmp(a));
         group.dedup();
         self.check_unused(&group)?;
-        let outcomes: Vec<_> = group.iter().map(|id| self.modules[id].destruct()).collect();
+        let outcome = destruct(group.iter().map(|id| &self.modules[id]));
         for (id, resident) in group.into_iter().filter_map(|id| self.modules.remove_entry(&id)) {
             for name in &resident.uses {
                 self.exports.get_mut(name).into_iter().for_each(|export| export.users -= 1);
@@ -200,7 +201,7 @@ impl Linker {
                 }
             }
         }
-        outcomes.into_iter().collect()
+        outcome
     }
 
     /// Loads a program, runs its constructors and its `main`, and returns the status. Destructors run when the
@@ -218,20 +219,22 @@ impl Linker {
         linker.runs_initializers = true;
         // The name is this program's, whoever had it.
         std::mem::forget(linker.exports.remove("main"));
+        linker.host_symbols.remove("main");
         let bound = binder::bind(linker, module, compile)?;
         let main = bound.exports.iter().find(|export| export.0 == "main").map(|export| export.1.address());
         let main = main.ok_or_else(|| Error::new("the module does not define 'main'"))?;
         let args = Arguments::for_main(args)?;
         linker.start(bound, &args)?;
         // SAFETY: as above.
-        crate::catch(|| unsafe { process::call(main, &args) })
+        crate::catch(|| unsafe { process::call(main, args.words()) })
     }
 }
 
 impl Drop for Linker {
     fn drop(&mut self) {
         // An error has nowhere to go from here. `free` reports it.
-        self.modules.values().rev().for_each(|resident| _ = resident.destruct());
+        let abandoned = self.abandoned.iter().map(|bound| &bound.resident);
+        _ = destruct(self.modules.values().chain(abandoned).rev());
         // libgcc keeps its tables in a list, with the latest at the front.
         while self.modules.pop_last().is_some() {}
     }

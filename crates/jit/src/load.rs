@@ -6,7 +6,7 @@ use crate::{Tables, gdb, perf, tables, unwind};
 use mirlin_emit::{Image, RelocTarget, STACK_MAP_SECTION, Section, SectionKind, TRAP_SECTION, write_elf};
 use mirlin_mir::*;
 use mirlin_target::Reach;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const JUMP_SIZE: u64 = 16;
 const SLOT_SIZE: u64 = size_of::<usize>() as u64;
@@ -61,19 +61,36 @@ struct Layout {
     bounds: [u64; 4],
 }
 
-/// Which of the three parts a section is in. One that is not allocated, such as DWARF, is for the debugger alone,
-/// which relocates it itself.
-fn part_of(section: &Section) -> Option<usize> {
-    match section.key.kind {
-        SectionKind::Text => Some(0),
-        SectionKind::ReadOnly => Some(1),
-        kind if !kind.is_allocated() => None,
-        _ => Some(2),
-    }
+/// A part of the mapping. Its pages have the same rights.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Code,
+    Constants,
+    Variables,
+}
+
+/// One that is not allocated, such as DWARF, is for the debugger alone, which relocates it itself.
+fn is_loaded(section: &Section) -> bool {
+    section.key.kind.is_allocated()
+}
+
+/// The part of each section that is loaded. An object marks a section as writable if it must be relocated, but here
+/// it stays so only if it holds a variable.
+fn parts(image: &Image, module: &Module) -> Vec<Option<Part>> {
+    let variables = module.data.iter().filter(|data| data.writable);
+    let with_variables: FxHashSet<_> =
+        variables.filter_map(|data| Some(image.places[data.symbol]?.section)).collect();
+    let part = |(index, section): (usize, &Section)| match section.key.kind {
+        _ if !is_loaded(section) => None,
+        SectionKind::Text => Some(Part::Code),
+        kind if kind != SectionKind::ReadOnly && with_variables.contains(&index) => Some(Part::Variables),
+        _ => Some(Part::Constants),
+    };
+    image.sections.iter().enumerate().map(part).collect()
 }
 
 fn is_unwind_table(section: &Section) -> bool {
-    section.key.name == ".eh_frame" && section.size > 0
+    section.key.name == unwind::SECTION && section.size > 0
 }
 
 pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
@@ -83,30 +100,33 @@ pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
 
 impl Layout {
     /// Read-only data starts at a multiple of `after_code`.
-    fn new(image: &Image, indirect: u64, after_code: u64) -> Layout {
+    fn new(image: &Image, parts: &[Option<Part>], indirect: u64, after_code: u64) -> Layout {
         let (mut sections, mut tails, mut bounds) = (vec![0; image.sections.len()], [0; 3], [0; 4]);
-        let parts =
-            [(JUMP_SIZE * indirect, after_code), (SLOT_SIZE * indirect, page_size()), (0, page_size())];
-        for (part, (tail_size, boundary)) in parts.into_iter().enumerate() {
-            let mut end = bounds[part];
-            let all = image.sections.iter().zip(&mut sections);
-            for (section, offset) in all.filter(|(section, _)| part_of(section) == Some(part)) {
+        let order = [
+            (Part::Code, JUMP_SIZE * indirect, after_code),
+            (Part::Constants, SLOT_SIZE * indirect, page_size()),
+            (Part::Variables, 0, page_size()),
+        ];
+        for (index, (part, tail_size, boundary)) in order.into_iter().enumerate() {
+            let mut end = bounds[index];
+            let all = image.sections.iter().zip(&mut sections).zip(parts);
+            for ((section, offset), _) in all.filter(|(_, own)| **own == Some(part)) {
                 *offset = u64::next_multiple_of(end, section.align);
                 end = *offset
                     + section.size
                     + if is_unwind_table(section) { unwind::TERMINATOR_SIZE } else { 0 };
             }
-            tails[part] = end.next_multiple_of(JUMP_SIZE);
-            bounds[part + 1] = (tails[part] + tail_size).next_multiple_of(boundary);
+            tails[index] = end.next_multiple_of(JUMP_SIZE);
+            bounds[index + 1] = (tails[index] + tail_size).next_multiple_of(boundary);
         }
         Layout { sections, jumps: tails[0], slots: tails[1], bounds }
     }
 
     /// Code and read-only data share a page if they fit one. That halves the cost of a small module.
-    fn choose(image: &Image, indirect: u64) -> Layout {
-        let mut shared = Layout::new(image, indirect, 1);
+    fn choose(image: &Image, parts: &[Option<Part>], indirect: u64) -> Layout {
+        let mut shared = Layout::new(image, parts, indirect, 1);
         if shared.bounds[1] == 0 || shared.bounds[2] > page_size() {
-            return Layout::new(image, indirect, page_size());
+            return Layout::new(image, parts, indirect, page_size());
         }
         shared.bounds[1] = shared.bounds[2];
         shared
@@ -114,23 +134,23 @@ impl Layout {
 }
 
 impl Placed {
-    pub fn new(mut image: Image, symbols: &SymbolTable) -> Result<Placed> {
+    pub fn new(mut image: Image, module: &Module) -> Result<Placed> {
         let mut indirect = FxHashMap::default();
-        let loaded = image.sections.iter().filter(|section| part_of(section).is_some());
+        let loaded = image.sections.iter().filter(|section| is_loaded(section));
         for reloc in loaded.flat_map(|section| &section.relocs) {
             if let RelocTarget::Symbol(symbol) = reloc.target
-                && (!symbols[symbol].defined || image.target.machine.reach(reloc.kind) == Reach::Got)
+                && (!module.symbols[symbol].defined || image.target.machine.reach(reloc.kind) == Reach::Got)
             {
                 let next = indirect.len() as u64;
                 indirect.entry(symbol).or_insert(next);
             }
         }
-        let layout = Layout::choose(&image, indirect.len() as u64);
+        let layout = Layout::choose(&image, &parts(&image, module), indirect.len() as u64);
         let align = image.sections.iter().map(|section| section.align).fold(page_size(), u64::max);
         let pages = Pages::new(layout.bounds[3] + align - page_size())?;
         let base = pages.address().next_multiple_of(align);
         for (section, offset) in image.sections.iter_mut().zip(&layout.sections) {
-            section.address = part_of(section).map_or(0, |_| base + offset);
+            section.address = if is_loaded(section) { base + offset } else { 0 };
         }
         Ok(Placed { pages, plan: Plan { image, layout, base, indirect } })
     }
@@ -202,7 +222,7 @@ impl Plan {
             write(jump(symbol), &machine.jump_stub(base + jump(symbol), base + slot(symbol))?);
         }
 
-        for section in image.sections.iter().filter(|section| part_of(section).is_some()) {
+        for section in image.sections.iter().filter(|section| is_loaded(section)) {
             let bytes = &mut memory[(section.address - base) as usize..];
             bytes[..section.bytes.len()].copy_from_slice(&section.bytes);
             for reloc in &section.relocs {
@@ -230,7 +250,7 @@ impl Plan {
 
     fn register_tables(&self, memory: &[u8], tables: &Tables) -> Result<Option<tables::Registration>> {
         let mut registration = None;
-        for section in self.image.sections.iter().filter(|section| part_of(section).is_some()) {
+        for section in self.image.sections.iter().filter(|section| is_loaded(section)) {
             let add = match section.key.name.as_str() {
                 TRAP_SECTION => Tables::add_traps,
                 STACK_MAP_SECTION => Tables::add_stack_maps,

@@ -1,8 +1,11 @@
-//! The symbols of this process, and constructors, destructors and `main` in it.
+//! The symbols of this process, and calls of constructors, destructors and `main`.
 
+use crate::arch;
 use mirlin_mir::{Error, Result};
+use std::cell::Cell;
 use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 /// The address of a symbol in this process, in the C maths library, or in gcc's or C++'s runtime.
@@ -46,6 +49,14 @@ impl Arguments {
         Arguments { count: 0, values: (&raw const END).cast_mut().cast(), environment: unsafe { environ } }
     }
 
+    pub fn words(&self) -> [u64; 3] {
+        [
+            self.count as u64,
+            self.values.expose_provenance() as u64,
+            self.environment.expose_provenance() as u64,
+        ]
+    }
+
     /// Also gives SIGPIPE back its default action, which a C program expects and Rust's start-up took away.
     pub fn for_main(args: &[OsString]) -> Result<Arguments> {
         let c_string = |arg: &OsString| CString::new(arg.as_bytes()).map(CString::into_raw);
@@ -65,50 +76,51 @@ impl Arguments {
 }
 
 unsafe extern "C-unwind" {
-    fn __cxa_atexit(handler: *const c_void, argument: *const c_void, owner: *const u8) -> c_int;
-    fn __cxa_finalize(owner: *const u8);
+    fn _Unwind_RaiseException(exception: NonNull<c_void>) -> c_int;
 }
 
-/// Calls a constructor or `main`. C lets a function ignore its arguments.
+thread_local! {
+    /// The panic that has just left the function that [`call`] called.
+    static ESCAPED: Cell<Option<NonNull<c_void>>> = const { Cell::new(None) };
+}
+
+/// Calls a constructor, a destructor or `main`, as the C library would: from what looks like the end of the stack.
+/// Rust's frames would abort on a C++ exception or on `pthread_exit`, so only a panic goes on into them. C lets a
+/// function ignore its arguments.
 ///
 /// # Safety
 /// The function runs with all the rights of this process.
-pub(crate) unsafe fn call(function: u64, args: &Arguments) -> c_int {
-    type Main = extern "C-unwind" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
+pub(crate) unsafe fn call(function: u64, [first, second, third]: [u64; 3]) -> c_int {
     // SAFETY: as above.
-    let function = unsafe { std::mem::transmute::<usize, Main>(function as usize) };
-    function(args.count, args.values, args.environment)
+    let result = unsafe { arch::call_outermost(first, second, third, function) };
+    if let Some(panic) = ESCAPED.take() {
+        // SAFETY: the panic was stopped, but not deleted. This returns only if nothing catches it.
+        unsafe { _Unwind_RaiseException(panic) };
+        std::process::abort();
+    }
+    result
 }
 
-/// A module's `__dso_handle`: the C library files its exit handlers under this address, as it does a shared
-/// library's. They run when the module is freed or the process exits, whichever comes first.
-#[derive(Default)]
-pub(crate) struct ExitHandlers(Box<u8>);
-
-impl ExitHandlers {
-    pub fn address(&self) -> u64 {
-        std::ptr::from_ref::<u8>(&self.0).expose_provenance() as u64
+/// The personality function of [`arch::call_outermost`]. It makes a panic look like a return.
+#[allow(dead_code, reason = "a machine that is not a host runs nothing")]
+pub(crate) extern "C" fn personality(
+    _version: c_int,
+    actions: c_int,
+    class: u64,
+    exception: NonNull<c_void>,
+) -> c_int {
+    const SEARCH_PHASE: c_int = 1;
+    const FORCE_UNWIND: c_int = 8;
+    const HANDLER_FOUND: c_int = 6;
+    const INSTALL_CONTEXT: c_int = 7;
+    const CONTINUE_UNWIND: c_int = 8;
+    // A class is four bytes for the vendor, and four for the language.
+    if actions & FORCE_UNWIND != 0 || class.to_be_bytes()[4..].starts_with(b"C++") {
+        return CONTINUE_UNWIND;
     }
-
-    /// # Safety
-    /// The function will run with all the rights of this process.
-    pub unsafe fn add(&self, function: u64) -> Result<()> {
-        let handler = std::ptr::with_exposed_provenance(function as usize);
-        // SAFETY: as above.
-        match unsafe { __cxa_atexit(handler, std::ptr::null(), &*self.0) } {
-            0 => Ok(()),
-            _ => Err(Error::new("a destructor cannot be registered")),
-        }
+    if actions & SEARCH_PHASE != 0 {
+        return HANDLER_FOUND;
     }
-
-    /// Runs those that have not run, the latest first. One that reaches a function that cannot be compiled does not
-    /// stop the others, since the C library strikes each off its list before the call.
-    pub fn run(&self) -> Result<()> {
-        let mut outcome = Ok(());
-        // SAFETY: each was added by a caller of `add`, or by code that a caller chose to run.
-        while let Err(error) = crate::catch(|| unsafe { __cxa_finalize(&*self.0) }) {
-            outcome = outcome.and(Err(error));
-        }
-        outcome
-    }
+    ESCAPED.set(Some(exception));
+    INSTALL_CONTEXT
 }

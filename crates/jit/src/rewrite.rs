@@ -3,6 +3,8 @@
 //! A symbol that is not marked as defined is reached through the table of addresses, even if its definition is in
 //! the module. So the linker can bind it to something else, such as a stub, and at any distance.
 
+use crate::exits::Substitute;
+use crate::refusals::may_be_refused;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use std::borrow::Cow;
@@ -10,14 +12,6 @@ use std::borrow::Cow;
 /// The name of [`crate::thread_local::Variable::address`].
 pub(crate) const THREAD_LOCAL_ADDRESS: &str = "mirlin.thread_local_address";
 pub(crate) const DSO_HANDLE: &str = "__dso_handle";
-
-/// The functions that glibc links into each library, since they pass its handle on: the name, the function behind
-/// it, the number of parameters, and of null arguments between those and the handle.
-const WITH_HANDLE: [(&str, &str, usize, usize); 3] = [
-    ("atexit", "__cxa_atexit", 1, 1),
-    ("at_quick_exit", "__cxa_at_quick_exit", 1, 0),
-    ("pthread_atfork", "__register_atfork", 3, 0),
-];
 
 /// With this much data, some of it may be out of the reach of a displacement.
 const FAR_DATA: u64 = 1 << 30;
@@ -32,32 +26,35 @@ pub(crate) fn reach_large_data(module: &mut Cow<'_, Module>) {
     }
 }
 
-/// Defines those of [`WITH_HANDLE`] that the module declares, unless they are `given` from outside.
-pub(crate) fn define_exit_functions(module: &mut Cow<'_, Module>, given: impl Fn(&str) -> bool) {
-    for (name, callee, count, nulls) in WITH_HANDLE {
-        let wanted = |&symbol: &Symbol| !module.symbols[symbol].defined && !given(name);
-        let Some(symbol) = module.symbols.find(name).filter(wanted) else { continue };
-        let Module { isa, symbols, functions, .. } = module.to_mut();
-        let data = &mut symbols[symbol];
-        (data.kind, data.linkage, data.defined) = (SymbolKind::Function, Linkage::Internal, true);
-
-        let (mut func, pointer) = (Function::new(isa, symbol), isa.pointer());
-        let signature = |count| Signature::new(vec![Param::int(pointer); count], [Param::I32]);
-        func.signature = Some(signature(count));
-        let at = Position::end_of(func.new_block());
-        func.layout.push(at.block);
-        let mut args: Vec<Operand> = (0..count).map(|_| func.new_reg(pointer).into()).collect();
-        func.insert_with_defs(at, G_PARAMS, count, &args);
-        args.extend((0..nulls).map(|_| Operand::from(func.cursor(at).constant(pointer, 0))));
-        args.push(
-            func.cursor(at).value(G_GLOBAL_VALUE, pointer, operands![symbols.intern(DSO_HANDLE)]).into(),
-        );
-        let (status, called) = (func.new_reg(Type::S32), func.signatures.push(signature(args.len())));
-        let call = [operands![status, symbols.intern(callee), called], &args[..]].concat();
-        func.insert_with_defs(at, G_CALL, 1, &call);
-        func.insert(at, G_RETURN, operands![status]);
-        functions.push(func);
+/// The host's panics and backtraces pass through any frame, whatever the front end expects.
+pub(crate) fn keep_unwind_tables(module: &mut Cow<'_, Module>) {
+    if module.functions.iter().any(|func| func.frame.no_unwind_table) {
+        module.to_mut().functions.iter_mut().for_each(|func| func.frame.no_unwind_table = false);
     }
+}
+
+/// Defines `symbol` as a function that calls its substitute, with the `handle` of the module.
+pub(crate) fn define_substitute(module: &mut Module, symbol: Symbol, substitute: &Substitute, handle: u64) {
+    let data = &mut module.symbols[symbol];
+    data.kind = SymbolKind::Function;
+    data.linkage = Linkage::Internal;
+    data.defined = true;
+
+    let pointer = module.isa.pointer();
+    let signature = |count| Signature::new(vec![Param::int(pointer); count], [Param::I32]);
+    let mut func = Function::new(module.isa, symbol);
+    func.signature = Some(signature(substitute.arguments));
+    let at = Position::end_of(func.new_block());
+    func.layout.push(at.block);
+    let params: Vec<Operand> = (0..substitute.arguments).map(|_| func.new_reg(pointer).into()).collect();
+    func.insert_with_defs(at, G_PARAMS, params.len(), &params);
+    let callee = func.cursor(at).constant(pointer, substitute.code as i64);
+    let handle = func.cursor(at).constant(pointer, handle as i64);
+    let called = func.signatures.push(signature(1 + params.len()));
+    let status = func.new_reg(Type::S32);
+    func.insert_with_defs(at, G_CALL, 1, &[operands![status, callee, called, handle], &params[..]].concat());
+    func.insert(at, G_RETURN, operands![status]);
+    module.functions.push(func);
 }
 
 /// Makes each thread-local symbol stand for its [`crate::thread_local::Variable`], and each use of it a call.
@@ -112,15 +109,19 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
     Ok(())
 }
 
-/// Takes out the functions that can be compiled apart from the module. The others have places within them that an
-/// alias or a label names.
+/// Takes out the functions that can be compiled later, and apart from the module. The others have places within them
+/// that an alias or a label names, or may be refused.
 pub(crate) fn take_separable(module: &mut Module) -> Vec<Function> {
     let aliased: rustc_hash::FxHashSet<_> = module.aliases.iter().map(|alias| alias.target).collect();
     let is_separable = |func: &mut Function| {
-        !aliased.contains(&func.symbol) && func.blocks.values().all(|block| block.label.is_none())
+        !aliased.contains(&func.symbol)
+            && func.blocks.values().all(|block| block.label.is_none())
+            && !may_be_refused(func, &module.symbols)
     };
     let taken: Vec<_> = module.functions.extract_if(.., is_separable).collect();
     taken.iter().for_each(|func| make_outside(&mut module.symbols[func.symbol]));
+    // The optimiser no longer sees all the callers of those that stay.
+    module.functions.iter().for_each(|func| module.symbols[func.symbol].is_used = true);
     taken
 }
 

@@ -1,7 +1,7 @@
 //! Thread-local data. A thread gets its copy of an object when it first asks, and the copy is freed with the
 //! thread or with the module, whichever goes first.
 
-use crate::lock;
+use crate::{lock, thread_exit};
 use mirlin_mir::{Error, Result};
 use rustc_hash::FxHashMap;
 use std::alloc::{self, Layout};
@@ -10,14 +10,16 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::{Arc, LazyLock, Mutex, Weak};
 
+/// The address of a thread's [`Table`].
+pub(crate) type ThreadId = usize;
+
 /// One thread-local object.
 pub(crate) struct Object {
     /// Where its first contents are, unless they are zero.
     template: Option<u64>,
     layout: Layout,
-    key: libc::pthread_key_t,
-    /// The address of each copy, by that of its thread's [`Table`].
-    copies: Mutex<FxHashMap<usize, usize>>,
+    /// The address of each copy.
+    copies: Mutex<FxHashMap<ThreadId, usize>>,
 }
 
 /// What a thread-local symbol stands for in compiled code. An alias shares the object of its target.
@@ -42,13 +44,30 @@ thread_local! {
 /// Its destructor frees a thread's table.
 static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
     let mut key = 0;
-    // SAFETY: the destructor takes what `Variable::address` stores.
+    // SAFETY: the destructor takes what `own_table` stores.
     (unsafe { libc::pthread_key_create(&mut key, Some(end_thread)) } == 0).then_some(key)
 });
+
+fn own_table() -> *mut Table {
+    if TABLE.get().is_null() {
+        TABLE.set(Box::into_raw(Box::default()));
+        if let Some(key) = *KEY {
+            // SAFETY: the key is never deleted.
+            unsafe { libc::pthread_setspecific(key, TABLE.get().cast()) };
+        }
+    }
+    TABLE.get()
+}
+
+pub(crate) fn this_thread() -> ThreadId {
+    own_table().addr()
+}
 
 unsafe extern "C" fn end_thread(value: *mut c_void) {
     /// POSIX promises this many rounds of destructors. Those of other keys may use the data, so wait for the last.
     const ROUNDS: u8 = 4;
+    // The destructor of another key may have made an object, after the C library ran the destructors of those.
+    thread_exit::run_for_this_thread();
     let table = value.cast::<Table>();
     // SAFETY: this is the thread's own table, from a `Box`.
     unsafe {
@@ -69,20 +88,13 @@ unsafe extern "C" fn end_thread(value: *mut c_void) {
 impl Object {
     pub fn new(template: Option<u64>, size: u64, align: u64) -> Result<Arc<Object>> {
         let layout = Layout::from_size_align(size.max(1) as usize, align as usize).ok();
-        let (layout, key) =
-            layout.zip(*KEY).ok_or_else(|| Error::new("thread-local data cannot be set up"))?;
-        Ok(Arc::new(Object { template, layout, key, copies: Mutex::default() }))
+        let (layout, _) = layout.zip(*KEY).ok_or_else(|| Error::new("thread-local data cannot be set up"))?;
+        Ok(Arc::new(Object { template, layout, copies: Mutex::default() }))
     }
 
-    #[cold]
-    fn new_copy(self: &Arc<Object>) -> *mut u8 {
-        let errno = errno::errno();
-        // SAFETY: the table is this thread's own, the size is not zero, and the template is as large as that.
+    fn new_copy(&self) -> *mut u8 {
+        // SAFETY: the size is not zero, and the template is as large as that.
         unsafe {
-            if TABLE.get().is_null() {
-                TABLE.set(Box::into_raw(Box::default()));
-                libc::pthread_setspecific(self.key, TABLE.get().cast());
-            }
             let copy = alloc::alloc_zeroed(self.layout);
             if copy.is_null() {
                 alloc::handle_alloc_error(self.layout);
@@ -90,18 +102,24 @@ impl Object {
             if let Some(template) = self.template {
                 copy.copy_from(std::ptr::with_exposed_provenance(template as usize), self.layout.size());
             }
-            lock(&self.copies).insert(TABLE.get().addr(), copy.expose_provenance());
-
-            // Forget freed objects before growing. Leaving room for as many again keeps that rare.
-            let copies = &mut (*TABLE.get()).copies;
-            if copies.len() == copies.capacity() {
-                copies.retain(|_, (object, _)| object.strong_count() > 0);
-                copies.reserve(copies.len());
-            }
-            copies.insert(Arc::as_ptr(self), (Arc::downgrade(self), copy));
-            errno::set_errno(errno);
             copy
         }
+    }
+
+    /// Puts the copy that belongs to `thread` in this thread's table.
+    #[cold]
+    fn enter_copy_of(self: &Arc<Object>, thread: ThreadId) -> *mut u8 {
+        let copy = *lock(&self.copies).entry(thread).or_insert_with(|| self.new_copy().expose_provenance());
+        let copy = std::ptr::with_exposed_provenance_mut(copy);
+        // SAFETY: only this thread uses its table.
+        let copies = unsafe { &mut (*own_table()).copies };
+        // Forget freed objects before growing. Leaving room for as many again keeps that rare.
+        if copies.len() == copies.capacity() {
+            copies.retain(|_, (object, _)| object.strong_count() > 0);
+            copies.reserve(copies.len());
+        }
+        copies.insert(Arc::as_ptr(self), (Arc::downgrade(self), copy));
+        copy
     }
 
     /// # Safety
@@ -125,6 +143,36 @@ impl Variable {
         // SAFETY: only this thread uses its table.
         let table = unsafe { TABLE.get().as_ref() };
         let known = table.and_then(|table| table.copies.get(&Arc::as_ptr(&self.object))).map(|entry| entry.1);
-        known.unwrap_or_else(|| self.object.new_copy()).wrapping_offset(self.offset as isize)
+        let copy = known.unwrap_or_else(|| {
+            let errno = errno::errno();
+            let copy = self.object.enter_copy_of(this_thread());
+            errno::set_errno(errno);
+            copy
+        });
+        copy.wrapping_offset(self.offset as isize)
+    }
+}
+
+/// Until this is dropped, this thread sees another's copies of some objects, which that one no longer uses.
+pub(crate) struct Borrowed<'a>(&'a [&'a Arc<Object>]);
+
+impl<'a> Borrowed<'a> {
+    pub fn from_thread(thread: ThreadId, objects: &'a [&'a Arc<Object>]) -> Borrowed<'a> {
+        if thread == this_thread() {
+            return Borrowed(&[]);
+        }
+        for object in objects {
+            object.enter_copy_of(thread);
+        }
+        Borrowed(objects)
+    }
+}
+
+impl Drop for Borrowed<'_> {
+    fn drop(&mut self) {
+        for object in self.0 {
+            // SAFETY: only this thread uses its table.
+            unsafe { (*own_table()).copies.remove(&Arc::as_ptr(object)) };
+        }
     }
 }

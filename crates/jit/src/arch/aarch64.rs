@@ -39,6 +39,25 @@ pub extern "C" fn trampoline() {
     )
 }
 
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_outermost(first: u64, second: u64, third: u64, function: u64) -> i32 {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        // A 32-bit distance, and so to a symbol that no other library can interpose.
+        ".cfi_personality 0x1b, .Lmirlin_personality",
+        ".cfi_undefined x30",
+        "stp x29, x30, [sp, #-16]!",
+        ".cfi_def_cfa_offset 16",
+        "blr x3",
+        "ldp x29, x30, [sp], #16",
+        ".cfi_def_cfa_offset 0",
+        "ret",
+        ".cfi_endproc",
+        ".Lmirlin_personality: b {personality}",
+        personality = sym crate::process::personality,
+    )
+}
+
 unsafe extern "C" {
     fn __clear_cache(start: *const u8, end: *const u8);
 }

@@ -14,5 +14,13 @@ pub fn stub(_distance: u32) -> [u8; STUB_SIZE] {
 /// argument register, and the status of floating point, as they were.
 pub extern "C" fn trampoline() {}
 
+/// Calls `function` from a frame that tells the unwinder of no caller, and has [`crate::process::personality`].
+///
+/// # Safety
+/// The function runs with all the rights of this process.
+pub unsafe extern "C" fn call_outermost(_first: u64, _second: u64, _third: u64, _function: u64) -> i32 {
+    0
+}
+
 /// Makes code that was just written visible to the instruction fetch of every thread.
 pub fn publish(_code: &[u8]) {}

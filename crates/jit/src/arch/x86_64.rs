@@ -39,5 +39,24 @@ pub extern "C" fn trampoline() {
     )
 }
 
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_outermost(first: u64, second: u64, third: u64, function: u64) -> i32 {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        // A 32-bit distance, and so to a symbol that no other library can interpose.
+        ".cfi_personality 0x1b, .Lmirlin_personality",
+        ".cfi_undefined rip",
+        "push rax",
+        ".cfi_def_cfa_offset 16",
+        "call rcx",
+        "pop rcx",
+        ".cfi_def_cfa_offset 8",
+        "ret",
+        ".cfi_endproc",
+        ".Lmirlin_personality: jmp {personality}",
+        personality = sym crate::process::personality,
+    )
+}
+
 /// The processor keeps its caches coherent.
 pub fn publish(_code: &[u8]) {}

@@ -1,0 +1,81 @@
+//! What `load` refuses before it compiles, and which functions it must compile to find out.
+
+use crate::process::find_in_process;
+use crate::rewrite::THREAD_LOCAL_ADDRESS;
+use crate::unwind;
+use mirlin_emit::{STACK_MAP_SECTION, TRAP_SECTION};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use std::sync::LazyLock;
+
+/// The host trusts what these sections hold, so only the compiler may write them.
+const TABLES: [&str; 3] = [unwind::SECTION, TRAP_SECTION, STACK_MAP_SECTION];
+/// A linker would have these run, each with any suffix that gives a priority.
+const NEVER_RUN: [&str; 5] = [".ctors", ".dtors", ".init", ".fini", ".preinit_array"];
+
+pub(crate) fn check_names(module: &Module) -> Result<()> {
+    if module.symbols.find(THREAD_LOCAL_ADDRESS).is_some() {
+        return Err(Error::new(format!("the name '{THREAD_LOCAL_ADDRESS}' is reserved in the JIT")));
+    }
+    for (_, data) in module.symbols.iter().filter(|(_, data)| data.defined) {
+        let Some(section) = data.section.as_deref() else { continue };
+        let unnumbered = section.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.');
+        let reason = if TABLES.contains(&section) {
+            "holds a table of its own there"
+        } else if NEVER_RUN.contains(&unnumbered) {
+            "does not run it; use a constructor or a destructor"
+        } else {
+            continue;
+        };
+        return Err(Error::new(format!(
+            "'{}' cannot be in section '{section}': the JIT {reason}",
+            data.name
+        )));
+    }
+    Ok(())
+}
+
+/// The opcodes that may become a call of a function that this process lacks.
+static WITHOUT_HELPER: LazyLock<Vec<Opcode>> = LazyLock::new(|| {
+    let is_lacking = |name: &str| {
+        ["", "f", "l", "f128"].iter().any(|suffix| find_in_process(&format!("{name}{suffix}")).is_none())
+    };
+    MATH_FUNCTIONS.iter().filter(|(_, name)| is_lacking(name)).map(|&(opcode, _)| opcode).collect()
+});
+static HAS_LIBATOMIC: LazyLock<bool> = LazyLock::new(|| find_in_process("__atomic_load").is_some());
+
+/// Whether a function has anything that the passes may refuse. Verified generic code compiles but for these things,
+/// so a function that has none of them can wait for its first call.
+pub(crate) fn may_be_refused(func: &Function, symbols: &SymbolTable) -> bool {
+    let is_doubtful_operand = |operand: &Operand| match operand {
+        Operand::Phys(_) => true,
+        Operand::Symbol(to) => symbols[to.symbol].call_error.is_some(),
+        Operand::Mem(access) => access.ordering.is_some() && !*HAS_LIBATOMIC,
+        _ => false,
+    };
+    let is_doubtful = |inst: Inst| {
+        let opcode = func.opcode(inst);
+        opcode.0 >= FIRST_TARGET
+            || func.operands(inst).iter().any(is_doubtful_operand)
+            || func.flags(inst).contains(InstFlags::MUST_TAIL) && !func.has_tail_convention()
+            || MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode) && WITHOUT_HELPER.contains(&opcode)
+    };
+    let is_foreign_float =
+        |data: &RegData| !cfg!(target_arch = "x86_64") && data.ty.element() == Type::scalar(80);
+    func.properties.is_lowered()
+        || func.signature.is_none()
+        // The other half is ample for what the allocator spills.
+        || stack_bytes(func) > Frame::MAX_SIZE / 2
+        || func.regs.values().any(is_foreign_float)
+        || func.all_insts().any(is_doubtful)
+}
+
+/// The most that a function's objects and arguments can take.
+fn stack_bytes(func: &Function) -> u64 {
+    let objects = func.frame.objects.values().map(|object| object.size.saturating_add(object.align));
+    let signatures = func.signatures.values().chain(&func.signature);
+    let values = signatures.flat_map(|signature| signature.params.iter().chain(&signature.results));
+    let copies =
+        values.filter_map(|value| value.copied()).map(|(size, align)| u64::from(size) + u64::from(align));
+    objects.chain(copies).fold(0, u64::saturating_add)
+}
