@@ -1,5 +1,6 @@
 //! Well-defined random functions as MIR text, and making one smaller.
 
+use crate::control::JUMP_BUFFER;
 use crate::support::Machine;
 
 const INTEGERS: [u32; 8] = [1, 8, 16, 24, 32, 32, 64, 128];
@@ -9,11 +10,13 @@ const PREDICATES: [&str; 6] = ["eq", "ne", "ult", "uge", "slt", "sgt"];
 /// The widths of the parameters of `mix`, which are more than any target has registers for. True marks a float.
 const MIXED: [(u32, bool); 4] = [(8, false), (64, true), (64, false), (32, true)];
 const MIXED_PARAMS: usize = 20;
-const HELPER: &str = "(ptr, i128, i128, i128) -> (i128)";
+/// Its last parameter says whether to throw.
+pub const HELPER: &str = "(ptr, i128, i128, i128, i32) -> (i128)";
+const SQUARE: &str = "%a:_(s128) = G_PARAMS\n%square:_(s128) = G_MUL %a, %a\nG_RETURN %square";
 
 /// Any of these can be left out, and the function is still well defined.
 #[derive(Clone)]
-enum Statement {
+pub enum Statement {
     Plain(String),
     /// A branch that sets a flag, and one that tests it.
     Both(Vec<Statement>),
@@ -23,6 +26,8 @@ enum Statement {
     Loop(u32, bool, Option<(usize, u32)>, Vec<Statement>),
     /// Lines that make a number of four bits, its name, and an arm for each of the first values.
     Switch(String, String, Vec<Vec<Statement>>),
+    /// Lines that have blocks and branches of their own, with statements among them.
+    Blocks(Vec<(String, Vec<Statement>)>),
 }
 
 #[derive(Clone)]
@@ -42,13 +47,15 @@ impl Function {
 }
 
 pub struct Generator {
-    random: fastrand::Rng,
+    pub random: fastrand::Rng,
     /// The width of each variable. Those of 32 and 64 bits serve as floats too.
-    widths: Vec<u32>,
-    lines: String,
-    temporaries: u32,
-    is_helper: bool,
-    word: u32,
+    pub widths: Vec<u32>,
+    pub lines: String,
+    pub temporaries: u32,
+    pub is_helper: bool,
+    pub word: u32,
+    /// Few functions do, since it turns several passes off.
+    may_call_setjmp: bool,
 }
 
 fn mix_signature() -> String {
@@ -63,7 +70,8 @@ fn mix_signature() -> String {
 
 fn document(name: &str, signature: &str, lines: &str) -> String {
     let body: String = lines.lines().map(|line| format!("  {line}\n")).collect();
-    let objects = [0, 1, 2].map(|id| format!("{{ id: {id}, size: 48, alignment: 16 }}")).join(", ");
+    let object = |(id, size)| format!("{{ id: {id}, size: {size}, alignment: 16 }}");
+    let objects = [(0, 48), (1, 48), (2, 48), (3, 2 * JUMP_BUFFER)].map(object).join(", ");
     format!(
         "---\nname: {name}\nsignature: '{signature}'\nisSSA: false\nstack: [{objects}]\nbody: |\n  bb.0:\n{body}...\n"
     )
@@ -77,30 +85,31 @@ impl Generator {
             lines: String::new(),
             temporaries: 0,
             is_helper: false,
+            may_call_setjmp: seed % 7 == 3,
             word: machine.target().word().bits(),
         }
     }
 
-    fn emit(&mut self, ty: &str, instruction: String) -> String {
+    pub fn emit(&mut self, ty: &str, instruction: String) -> String {
         self.temporaries += 1;
         self.lines += &format!("%t{}:_({ty}) = {instruction}\n", self.temporaries);
         format!("%t{}", self.temporaries)
     }
 
-    fn scalar(&mut self, bits: u32, instruction: String) -> String {
+    pub fn scalar(&mut self, bits: u32, instruction: String) -> String {
         self.emit(&format!("s{bits}"), instruction)
     }
 
-    fn constant(&mut self, bits: u32, value: u128) -> String {
+    pub fn constant(&mut self, bits: u32, value: u128) -> String {
         self.scalar(bits, format!("G_CONSTANT i{bits} {}", value & u128::MAX >> (128 - bits)))
     }
 
-    fn with_constant(&mut self, bits: u32, opcode: &str, a: &str, value: u128) -> String {
+    pub fn with_constant(&mut self, bits: u32, opcode: &str, a: &str, value: u128) -> String {
         let b = self.constant(bits, value);
         self.scalar(bits, format!("{opcode} {a}, {b}"))
     }
 
-    fn resize(&mut self, value: &str, from: u32, to: u32) -> String {
+    pub fn resize(&mut self, value: &str, from: u32, to: u32) -> String {
         let extend = if self.random.bool() { "G_SEXT" } else { "G_ZEXT" };
         self.scalar(
             to,
@@ -118,12 +127,12 @@ impl Generator {
     }
 
     /// Half the time one of the first few, so that what one statement sets another soon reads.
-    fn variable(&mut self) -> usize {
+    pub fn variable(&mut self) -> usize {
         let count = if self.random.bool() { self.widths.len().min(3) } else { self.widths.len() };
         self.random.usize(..count)
     }
 
-    fn operand(&mut self, bits: u32) -> String {
+    pub fn operand(&mut self, bits: u32) -> String {
         if self.random.u8(..5) == 0 {
             let (any, power) = (self.random.i128(..) >> self.random.u32(..128), 1 << self.random.u32(..bits));
             let value =
@@ -141,7 +150,7 @@ impl Generator {
         self.scalar(1, format!("G_ICMP intpred({predicate}), %v{index}, {bound}"))
     }
 
-    fn condition(&mut self) -> String {
+    pub fn condition(&mut self) -> String {
         let (bits, predicate) =
             (self.random.choice(INTEGERS).unwrap(), self.random.choice(PREDICATES).unwrap());
         if self.random.u8(..3) == 0 {
@@ -223,8 +232,8 @@ impl Generator {
             }
             13 if !self.is_helper => {
                 let (object, args) = (2 * self.random.u8(..2), [(); 3].map(|()| self.operand(128)));
-                let result = self
-                    .scalar(128, format!("G_CALL @HELPER, {HELPER}, %object{object}, {}", args.join(", ")));
+                let args = format!("%object{object}, {}, {}", args.join(", "), self.constant(32, 0));
+                let result = self.scalar(128, format!("G_CALL @HELPER, {HELPER}, {args}"));
                 return self.resize(&result, 128, bits);
             }
             14 | 15 => {
@@ -251,12 +260,16 @@ impl Generator {
         self.scalar(bits, instruction)
     }
 
-    fn statements(&mut self, depth: u32) -> Vec<Statement> {
+    pub fn statements(&mut self, depth: u32) -> Vec<Statement> {
         (0..self.random.u32(depth..3 * depth + 3)).map(|_| self.statement(depth)).collect()
     }
 
     fn statement(&mut self, depth: u32) -> Statement {
-        match self.random.u8(if depth == 0 { 4 } else { 0 }..16) {
+        match self.random.u8(if depth == 0 { 4..16 } else { 0..21 }) {
+            16 | 17 => self.graph(depth),
+            18 => self.try_and_catch(depth),
+            19 | 20 if self.may_call_setjmp => self.nonlocal_jump(depth),
+            19 if self.random.u8(..3) == 0 => self.tail_call(),
             0 | 1 => {
                 let condition = self.condition();
                 Statement::If(
@@ -336,7 +349,8 @@ impl Generator {
     pub fn function(mut self) -> Function {
         let objects = if self.is_helper { 2 } else { 3 };
         self.lines += if self.is_helper { "%object2:_(p0), " } else { "" };
-        self.lines += "%p0:_(s128), %p1:_(s128), %p2:_(s128) = G_PARAMS\n";
+        self.lines += "%p0:_(s128), %p1:_(s128), %p2:_(s128)";
+        self.lines += if self.is_helper { ", %throws:_(s32) = G_PARAMS\n" } else { " = G_PARAMS\n" };
         for object in 0..objects {
             self.lines += &format!("%object{object}:_(p0) = G_FRAME_INDEX %stack.{object}\n");
             for part in 0..3 {
@@ -364,6 +378,7 @@ impl Generator {
             widths: Vec::new(),
             lines: String::new(),
             is_helper: true,
+            may_call_setjmp: false,
             ..self
         };
         let helper = (!self.is_helper).then(helper).map(|generator| Box::new(generator.function()));
@@ -371,6 +386,9 @@ impl Generator {
             self.widths.clone().into_iter().enumerate().map(|(index, bits)| (format!("%v{index}"), bits));
         let sum = self.digest(values.chain(loads));
         let result = self.resize(&sum, 64, 128);
+        if self.is_helper && self.random.bool() {
+            self.lines += "G_CALL @raise_if, (i32) -> (), %throws\n";
+        }
         Function {
             start,
             body,
@@ -404,6 +422,13 @@ fn write(statements: &[Statement], blocks: &mut usize, out: &mut String) {
         let arms = match statement {
             Statement::Plain(lines) => {
                 *out += lines;
+                continue;
+            }
+            Statement::Blocks(pieces) => {
+                for (lines, statements) in pieces {
+                    *out += lines;
+                    write(statements, blocks, out);
+                }
                 continue;
             }
             Statement::Both(pair) => {
@@ -461,16 +486,20 @@ pub fn text(functions: &[Function], machine: &Machine) -> String {
         lines + &function.end
     };
     let documents = functions.iter().enumerate().flat_map(|(index, function)| {
-        let own = lines(function).replace("HELPER", &format!("h{index}"));
+        let own =
+            lines(function).replace("HELPER", &format!("h{index}")).replace("OWN", &format!("f{index}"));
         let helper =
             function.helper.iter().map(move |helper| document(&format!("h{index}"), HELPER, &lines(helper)));
         helper.chain([document(&format!("f{index}"), "(i128, i128, i128) -> (i128)", &own)])
     });
     let helpers: Vec<_> = (0..functions.len())
         .map(|index| format!("{{ name: h{index}, kind: function, linkage: internal, inlining: always }}"))
+        .chain(
+            ["raise_if", "square"].map(|name| format!("{{ name: {name}, kind: function, inlining: never }}")),
+        )
         .collect();
     documents
-        .chain([Generator::new(0, machine).mix()])
+        .chain([Generator::new(0, machine).mix(), document("square", "(i128) -> (i128)", SQUARE)])
         .fold(format!("symbols: [{}]\n", helpers.join(", ")), |text, document| text + &document)
 }
 
@@ -487,6 +516,7 @@ fn remove(statements: &mut Vec<Statement>, index: &mut usize) -> bool {
             Statement::Loop(.., body) | Statement::Both(body) => remove(body, index),
             Statement::If(_, _, arms) => arms.iter_mut().any(|arm| remove(arm, index)),
             Statement::Switch(_, _, arms) => arms.iter_mut().any(|arm| remove(arm, index)),
+            Statement::Blocks(pieces) => pieces.iter_mut().any(|piece| remove(&mut piece.1, index)),
         }
     })
 }

@@ -1,13 +1,16 @@
-//! Seeded random functions with control flow, calls, memory and more variables than registers give what the
+//! Seeded random functions with any control flow, calls, memory and more variables than registers give what the
 //! interpreter gives. One that does not is shrunk, and printed. `RANDOM_FUNCTIONS` is how many to try on each target.
 
+mod control;
 mod generator;
 mod passes;
+mod reference;
 #[path = "../support/mod.rs"]
 mod support;
 
 use generator::{Function, Generator, shrink, text};
 use mirlin::*;
+use reference::{Reference, THROWING};
 use support::*;
 
 const BATCH: u64 = 100;
@@ -18,14 +21,17 @@ fn count() -> u64 {
 
 /// The first of `functions` that gives another result than the interpreter, or crashes.
 fn first_wrong(functions: &[Function], machine: &Machine, level: OptLevel) -> Option<usize> {
-    let module = suite::module(machine, &text(functions, machine), functions.len());
-    let (mut interpreter, mut cases) = (Interpreter::new(&module).unwrap(), Vec::new());
+    let mut interpreted = reference::parse(functions, machine);
+    reference::branch_on_exceptions(&mut interpreted);
+    let mut reference = Reference::new(&interpreted);
+    let mut cases = Vec::new();
     for (index, function) in functions.iter().enumerate() {
+        let symbol = interpreted.symbols.find(&format!("f{index}")).unwrap();
         for [a, b, c] in function.inputs {
-            let result = interpreter.call(&format!("f{index}"), &[a, b, c]).unwrap()[0];
-            cases.push([index as u128, a, b, c, result.expect("no result is poison")]);
+            cases.push([index as u128, a, b, c, reference.call(symbol, [a, b, c]).unwrap()]);
         }
     }
+    let module = suite::module(machine, &(text(functions, machine) + THROWING), functions.len());
     let results = suite::in_object(machine, &module, level, &cases);
     cases
         .iter()

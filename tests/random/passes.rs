@@ -2,10 +2,10 @@
 //! meets what any other can leave.
 
 use crate::generator::{Function, Generator, shrink, text};
+use crate::reference::{self, Reference};
 use crate::support::*;
 use crate::{BATCH, count};
-use mirlin_mir::interp::{Interpreter, Sandbox, Value};
-use mirlin_mir::{self as mir, SymbolKind, Type};
+use mirlin_mir::{self as mir, SymbolKind};
 use mirlin_opt::*;
 
 type Pass = (&'static str, fn(&mut mir::Function, &mut Program) -> mir::Result<bool>);
@@ -26,9 +26,7 @@ const PASSES: [Pass; 11] = [
 
 /// The passes that changed the function, or the first that made it wrong.
 fn optimise(function: &Function, machine: &Machine, seed: u64) -> Result<Vec<&'static str>, String> {
-    let (text, isa) = (text(std::slice::from_ref(function), machine), target(machine).isa);
-    let mut module =
-        mir::text::parse_module(mir::Source::new("random", &text), isa, &|_, _| unreachable!()).unwrap();
+    let mut module = reference::parse(std::slice::from_ref(function), machine);
     module.functions.iter_mut().for_each(|func| {
         mir::edit::synthesize_phis(func).unwrap();
         func.properties |= mir::Properties::SSA;
@@ -54,24 +52,14 @@ fn optimise(function: &Function, machine: &Machine, seed: u64) -> Result<Vec<&'s
         program.finish(func);
     }
 
-    let (mut interpreter, ty) =
-        (Interpreter::new(&module, Box::new(Sandbox::default())).unwrap(), Type::scalar(128));
-    interpreter.fuel = 100_000_000;
-    let mut call = |symbol| {
-        let results =
-            interpreter.call(symbol, function.inputs[0].map(|bits| Value::from_bits(bits, ty, isa)).into());
-        results.map(|results| results[0].to_bits(ty, isa)).map_err(|error| error.to_string())
-    };
-    let expected = call(own).unwrap().expect("no result is poison");
-    let check = |&(name, symbol)| match call(symbol) {
-        Ok(Some(found)) if found == expected => Ok(name),
+    reference::branch_on_exceptions(&mut module);
+    let mut reference = Reference::new(&module);
+    let expected = reference.call(own, function.inputs[0]).unwrap();
+    let check = |&(name, symbol)| match reference.call(symbol, function.inputs[0]) {
+        Ok(found) if found == expected => Ok(name),
         other => Err(format!("{name} gives {other:x?}, not {expected:x}")),
     };
     steps[1..].iter().map(check).collect()
-}
-
-fn target(machine: &Machine) -> &'static mirlin_target::Target {
-    mirlin_target::Target::from_triple(machine.triple).unwrap()
 }
 
 #[test]

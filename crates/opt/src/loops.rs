@@ -32,7 +32,7 @@ pub(crate) fn find(func: &Function, cfg: &Cfg, loops: &Loops) -> Vec<Loop> {
     for (block, header) in cfg.order().iter().filter_map(|&block| Some((block, loops.header(block)?))) {
         if block == header {
             let (latches, entries) =
-                cfg.preds(header).iter().partition(|&&from| cfg.rank(from) >= cfg.rank(header));
+                cfg.preds(header).iter().partition(|&&from| loops.contains(header, from));
             loops.outer(header).into_iter().for_each(|outer| found[numbers[outer]].is_innermost = false);
             numbers[header] = found.len();
             found.push(Loop { header, blocks: Vec::new(), entries, latches, is_innermost: true });
@@ -47,9 +47,7 @@ pub(crate) fn find(func: &Function, cfg: &Cfg, loops: &Loops) -> Vec<Loop> {
 pub fn rotate_loops(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);
     let (loops, mut duplicator) = (Loops::new(&cfg), Duplicator::default());
-    let leaves = |from: Block, to: Block| {
-        loops.header(to) != loops.header(from) && loops.depth(to) <= loops.depth(from)
-    };
+    let leaves = |from: Block, to: Block| loops.header(from).is_some_and(|own| !loops.contains(own, to));
     // Inner and later loops go first, so a copy of another test has the edges that were moved.
     for Loop { header, entries, latches, .. } in find(func, &cfg, &loops).into_iter().rev() {
         let &[first, second] = cfg.succs(header) else { continue };
@@ -69,7 +67,7 @@ pub fn rotate_loops(func: &mut Function, _: &mut Program) -> Result<bool> {
             .filter(|&next| cfg.preds(next).len() == 1)
             .for_each(|next| records::repeat(func, header, next));
         let copy = duplicator
-            .copy(func, header, entries[entries.len() - 1], |from| cfg.rank(from) < cfg.rank(header));
+            .copy(func, header, entries[entries.len() - 1], |from| !loops.contains(header, from));
         entries
             .into_iter()
             .for_each(|from| edit::retarget(func, from, |next| if next == header { copy } else { next }));

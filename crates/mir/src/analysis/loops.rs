@@ -1,8 +1,12 @@
-//! Natural loops.
+//! Natural loops: a header, and the blocks that it dominates and that lead back to it.
+//!
+//! A cycle that has two ways in is not one, but it may hold one, or lie in one. So an edge that goes backwards in reverse
+//! post-order may be a way into a loop, and only [`Loops::contains`] tells.
 
 use super::{Cfg, Dominators};
 use crate::{Block, Function, Traits};
 use cranelift_entity::SecondaryMap;
+use std::ops::Range;
 
 #[derive(Default)]
 pub struct Loops {
@@ -13,6 +17,8 @@ pub struct Loops {
     outers: SecondaryMap<Block, Option<Block>>,
     /// For the header of a loop that has no other inside it: the block outside that dominates it.
     approaches: SecondaryMap<Block, Option<Block>>,
+    /// For a header: the numbers of its loop and those inside it, in a pre-order walk of the nest.
+    spans: SecondaryMap<Block, Range<u32>>,
 }
 
 /// A loop with no loop and no call in it, where a value is worth a register from end to end.
@@ -38,6 +44,11 @@ impl Loops {
     /// The header of the loop around the one that `header` begins.
     pub fn outer(&self, header: Block) -> Option<Block> {
         self.outers[header]
+    }
+
+    /// Whether `block` is in the loop that `header` begins, or in one inside that.
+    pub fn contains(&self, header: Block, block: Block) -> bool {
+        self.headers[block].is_some_and(|inner| self.spans[header].contains(&self.spans[inner].start))
     }
 
     /// The tight loop that each block is in. A call that is rarely made does not count.
@@ -67,12 +78,14 @@ impl Loops {
         let mut enclosing = vec![None; order.len()];
         let mut is_header = vec![false; order.len()];
         let mut collapsed: Vec<usize> = (0..order.len()).collect();
+        let mut sizes = vec![0; order.len()];
         let mut work = Vec::new();
         let preds =
             |rank: usize| cfg.preds(order[rank]).iter().copied().filter(|&pred| cfg.is_reachable(pred));
         for header in (0..order.len()).rev() {
             work.extend(preds(header).filter(|&pred| dominators.dominates(order[header], pred)));
             is_header[header] = !work.is_empty();
+            sizes[header] = u32::from(is_header[header]);
             while let Some(block) = work.pop() {
                 let mut member = cfg.rank(block);
                 while collapsed[member] != member {
@@ -81,16 +94,23 @@ impl Loops {
                 }
                 if member != header {
                     (collapsed[member], enclosing[member]) = (header, Some(header));
+                    sizes[header] += sizes[member];
                     work.extend(preds(member));
                 }
             }
         }
+        // The next number that is free in each loop. The last place stands for the whole function.
+        let mut free = vec![0; order.len() + 1];
         for (rank, &block) in order.iter().enumerate() {
             let outer = enclosing[rank].map(|header| order[header]);
             loops.depths[block] = outer.map_or(0, |header| loops.depths[header]) + u32::from(is_header[rank]);
             loops.headers[block] = if is_header[rank] { Some(block) } else { outer };
             if is_header[rank] {
                 loops.outers[block] = outer;
+                let around = enclosing[rank].unwrap_or(order.len());
+                loops.spans[block] = free[around]..free[around] + sizes[rank];
+                free[around] += sizes[rank];
+                free[rank] = loops.spans[block].start + 1;
                 let approach = Some(dominators.parent(block));
                 loops.approaches[block] =
                     approach.filter(|&approach| loops.depths[approach] < loops.depths[block]);
