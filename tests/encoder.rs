@@ -36,7 +36,7 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
         "it is ours",
     ),
     (
-        "TLS_CALL64_GOT LOAD_TP_OFFSET CAS_LOOP_PAIR PROBE_LOOP READ_COUNTER READ_FCR31 WRITE_FCR31",
+        "TLS_CALL64_GOT LOAD_TP_OFFSET CAS_LOOP_PAIR PROBE_LOOP READ_COUNTER READ_FCR31 WRITE_FCR31 FSQRT",
         "it is ours",
     ),
     ("FNSTCW16m FLDCW16m", "llc tracks x87's control word as a register"),

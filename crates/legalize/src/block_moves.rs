@@ -4,9 +4,6 @@ use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
-/// The most accesses that a block move becomes without a call or a loop.
-const MAX_INLINE_ACCESSES: usize = 8;
-
 /// The offset and type of one access.
 type Piece = (u64, Type);
 
@@ -48,19 +45,19 @@ fn cover(size: u64, widest: Type, may_overlap: bool) -> impl Iterator<Item = Pie
 impl Legalizer<'_> {
     pub fn block_move(&mut self, inst: Inst) -> bool {
         let opcode = self.func.opcode(inst);
-        let [_, source, size] = self.func.regs_of(inst);
+        let size = self.func.reg(inst, 2);
         let fills = matches!(opcode, G_MEMSET | G_MEMSET_INLINE);
         let vector = self.cx.target.abi.vector;
         let has_vectors = self.rules.is_legal(G_LOAD, [vector, self.func.isa.pointer()]);
-        let is_variable_fill = fills && self.func.constant_value(source).is_none();
-        let widest = if has_vectors && !is_variable_fill { vector } else { self.word };
+        let widest = if has_vectors { vector } else { self.word };
         let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
         let is_volatile = |operand: &Operand| matches!(operand, Operand::Mem(access) if access.volatile);
         let may_overlap = !self.func.operands(inst).iter().any(is_volatile);
 
+        let most = self.rules.processor.max_inline_accesses();
         let few = known
-            .map(|size| cover(size, widest, may_overlap).take(MAX_INLINE_ACCESSES + 1).collect::<Vec<_>>())
-            .filter(|pieces| pieces.len() <= MAX_INLINE_ACCESSES);
+            .map(|size| cover(size, widest, may_overlap).take(most + 1).collect::<Vec<_>>())
+            .filter(|pieces| pieces.len() <= most);
         if let Some(pieces) = few {
             let block = self.ends_of(inst, fills);
             self.move_pieces(block, &pieces);

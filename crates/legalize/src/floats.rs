@@ -13,6 +13,7 @@ impl Legalizer<'_> {
         let value = match opcode {
             G_FNEG => self.with_bits(G_XOR, a, FloatFormat::of(to).sign()),
             G_FABS => self.magnitude(a),
+            G_FRINT => self.round_to_integer(a),
             G_FCOPYSIGN => self.with_sign_of(a, self.func.reg(inst, 2)),
             G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM => {
                 self.extremum(opcode, a, self.func.reg(inst, 2))
@@ -85,6 +86,20 @@ impl Legalizer<'_> {
         let magnitude = self.unary(G_ABS, a);
         let positive = self.value(G_UITOFP, to, operands![magnitude]);
         self.with_sign_of(positive, a)
+    }
+
+    /// A sum that is large enough has no bits for a fraction, so the addition rounds, and in the current mode.
+    fn round_to_integer(&mut self, a: Reg) -> Reg {
+        let format = FloatFormat::of(self.func.ty(a));
+        let threshold = self.float_constant(format.ty, format.power_of_two(format.fraction_bits));
+        let magnitude = self.unary(G_FABS, a);
+        let may_have_fraction = self.fcmp(Olt, magnitude, threshold);
+        let zero = self.float_constant(format.ty, 0);
+        let addend = self.select(may_have_fraction, threshold, zero);
+        let addend = self.with_sign_of(addend, a);
+        let sum = self.binary(G_FADD, a, addend);
+        let rounded = self.binary(G_FSUB, sum, addend);
+        self.with_sign_of(rounded, a)
     }
 
     fn extremum(&mut self, opcode: Opcode, a: Reg, b: Reg) -> Reg {

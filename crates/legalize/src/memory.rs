@@ -20,6 +20,11 @@ pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
         && (bits == register || func.opcode(inst) != G_LOAD && register <= isa.pointer_bits)
 }
 
+/// Whether a vector may be moved a lane at a time. A device that is accessed as volatile sees each access's width.
+fn may_go_by_lanes(ty: Type, access: MemAccess) -> bool {
+    ty.is_vector() && ty.element().bits().is_multiple_of(8) && !access.volatile
+}
+
 impl Legalizer<'_> {
     pub fn lower_access(&mut self, inst: Inst) -> bool {
         let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
@@ -68,7 +73,7 @@ impl Legalizer<'_> {
             let regs: Regs =
                 offsets.map(|offset| self.load_part(register, pointer, offset, access)).collect();
             self.bundle(ty, &regs)
-        } else if ty.is_vector() && ty.element().bits().is_multiple_of(8) && !self.has_packed_layout(ty) {
+        } else if may_go_by_lanes(ty, access) && !self.has_packed_layout(ty) {
             let size = u64::from(ty.element().bytes());
             let lanes: Regs = (0..ty.lanes().into())
                 .map(|lane: u64| self.load_part(ty.element(), pointer, lane * size, access))
@@ -110,14 +115,15 @@ impl Legalizer<'_> {
         let whole_bytes = Type::scalar(8 * stored.bytes());
         if ty.is_vector() {
             let lanes = if self.is_packed(value) { Regs::new() } else { self.parts(value) };
-            let at_once = lanes.iter().all(|&lane| self.func.constant_bits(lane).is_some());
+            let at_once = !may_go_by_lanes(ty, access)
+                || lanes.iter().all(|&lane| self.func.constant_bits(lane).is_some());
             if at_once && self.has_packed_layout(ty) && ty.bits() >= 128 {
                 for (offset, register) in (0..).step_by(16).zip(self.packed(value)) {
                     self.store_part(register, pointer, offset, access);
                 }
                 return;
             }
-            if at_once || !ty.element().bits().is_multiple_of(8) {
+            if at_once {
                 let bits = self.as_scalar(value);
                 return self.store_part(bits, pointer, 0, access);
             }

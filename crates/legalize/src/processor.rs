@@ -10,6 +10,12 @@ pub(crate) trait Processor: Sync {
         None
     }
 
+    /// The most accesses that a block move becomes without a call or a loop. As in `llc`, since code that has no C
+    /// library, or is one, counts on that.
+    fn max_inline_accesses(&self) -> usize {
+        16
+    }
+
     /// The processor's two-bit codes for rounding toward zero, to nearest, upward and downward.
     fn rounding_codes(&self) -> [i64; 4];
 

@@ -97,7 +97,9 @@ impl Rule {
 
 /// What every target can do. A target's own rules come first.
 fn any_target(word: Types) -> Vec<Rule> {
-    let (int, math): (_, Vec<_>) = (S32 | word, MATH_FUNCTIONS.iter().map(|entry| entry.0).collect());
+    let int = S32 | word;
+    let math: Vec<_> =
+        MATH_FUNCTIONS.iter().map(|entry| entry.0).filter(|&opcode| opcode != G_FRINT).collect();
     vec![
         rule(&[G_IMPLICIT_DEF, G_PHI, G_OPAQUE, G_CONSTANT, G_LOAD, G_STORE]).legal(int | POINTER),
         rule(&[G_FRAME_INDEX, G_GLOBAL_VALUE, G_JUMP_TABLE, G_PTR_ADD, G_THREAD_POINTER]).legal(POINTER),

@@ -57,7 +57,8 @@ impl Legalizer<'_> {
             _ if format == FloatFormat::X87 && !has_x87 => {
                 return self.fail("only x86-64 has arithmetic on x86_fp80");
             }
-            _ if format == FloatFormat::X87 && !is_math => self.compute_on_x87(inst),
+            G_FRINT if format == FloatFormat::X87 => return false,
+            _ if format == FloatFormat::X87 && (!is_math || opcode == G_FSQRT) => self.compute_on_x87(inst),
             _ if !is_math => self.compute_bits(inst),
             _ => return self.libcall(inst),
         };

@@ -180,6 +180,12 @@ impl Legalizer<'_> {
 
         self.func.erase(inst);
         let done = match opcode {
+            // Code without libgcc counts on this, whatever the level.
+            G_UDIV | G_SDIV | G_UREM | G_SREM
+                if action == Some(Action::Libcall) && self.reduce_strength(inst) =>
+            {
+                true
+            }
             _ if action == Some(Action::Libcall) => self.libcall(inst),
             G_PARAMS | G_CALL | G_RETURN | G_VASTART | G_VAARG => self.lower_call(inst),
             G_SWITCH => self.lower_switch(inst),

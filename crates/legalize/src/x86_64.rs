@@ -108,6 +108,10 @@ impl Control {
 }
 
 impl Processor for X86 {
+    fn max_inline_accesses(&self) -> usize {
+        8
+    }
+
     fn rounding_codes(&self) -> [i64; 4] {
         [3, 0, 2, 1]
     }

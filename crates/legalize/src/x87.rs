@@ -47,9 +47,12 @@ impl Legalizer<'_> {
             G_FADD => FADDP,
             G_FSUB => FSUBP,
             G_FMUL => FMULP,
+            G_FSQRT => FSQRT,
             _ => FDIVP,
         };
-        [1, 2].into_iter().for_each(|index| self.push_x87(self.func.reg(inst, index)));
+        for index in 1..self.func.operands(inst).len() {
+            self.push_x87(self.func.reg(inst, index));
+        }
         self.inst(opcode, &[]);
         self.pop_x87(FloatFormat::X87.ty)
     }

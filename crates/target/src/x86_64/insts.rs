@@ -361,6 +361,7 @@ instructions! {
     FSUBP            "fsubrp %st, %st(1)"     () = ()                      "DE E9"                    EFFECT;
     FMULP            "fmulp %st, %st(1)"      () = ()                      "DE C9"                    EFFECT;
     FDIVP            "fdivrp %st, %st(1)"     () = ()                      "DE F9"                    EFFECT;
+    FSQRT            "fsqrt"                  () = ()                      "D9 FA"                    EFFECT;
     FNSTCW16m        "fnstcw"                 () = (MEM)                   "D9 /7 m"                  STORE | EFFECT;
     FLDCW16m         "fldcw"                  () = (MEM)                   "D9 /5 m"                  LOAD | EFFECT;
 
