@@ -211,7 +211,7 @@ fn atomic_accesses_trap_too() {
     %context:_(p0), %which:_(s32) = G_PARAMS
     %null:_(p0) = G_LOAD %context :: (load (p0))
     %wide:_(s64) = G_ZEXT %which
-    G_SWITCH %which, %bb.1, i32 1, %bb.2, i32 2, %bb.3
+    G_SWITCH %which, %bb.1, i32 1, %bb.2, i32 2, %bb.3, i32 3, %bb.4
   bb.1:
     %0:_(s32) = G_ATOMIC_CMPXCHG %null, %which, %which, source-loc 1 :: (load store seq_cst trap(7) (s32))
     G_RETURN %wide
@@ -220,9 +220,12 @@ fn atomic_accesses_trap_too() {
     G_RETURN %wide
   bb.3:
     G_STORE %wide, %null, source-loc 3 :: (store seq_cst trap(7) (s64))
+    G_RETURN %wide
+  bb.4:
+    %2:_(s128) = G_LOAD %null, source-loc 4 :: (load seq_cst trap(7) (s128))
     G_RETURN %wide\n";
     let program = |target| Module::parse(&Text::mir("in.mir", text).for_target(target)).unwrap();
-    check_everywhere(program, &[1, 2, 3].map(|location| format!("trap 7 at {location}")));
+    check_everywhere(program, &[1, 2, 3, 4].map(|location| format!("trap 7 at {location}")));
 }
 
 #[test]
