@@ -271,6 +271,46 @@ fn a_load_that_may_trap_happens_even_if_unused() {
     }
 }
 
+/// Each has a branch on `v0 < v1`, and after it a guard on the same comparison.
+#[test]
+fn a_spectre_guard_computes_its_comparison_after_a_branch_on_it() {
+    let guard = "v9 = select_spectre_guard v8, v2, v7\nreturn v9";
+    let bodies = [
+        format!("v8 = icmp ult v0, v1\n{guard}"),
+        format!("v4 = icmp ugt v1, v0\nv5 = icmp ult v0, v1\nv6 = band v4, v5\nv8 = uextend.i32 v6\n{guard}"),
+        format!("v4 = icmp ult v0, v1\nv8 = select v4, v1, v7\n{guard}"),
+        format!("v4 = icmp ult v0, v1\njump block3(v4)\nblock3(v8: i8):\n{guard}"),
+    ]
+    .map(|rest| {
+        format!("v7 = iconst.i64 0\nv3 = icmp ult v0, v1\nbrif v3, block2, block1\nblock1:\nreturn v1\nblock2:\n{rest}")
+    });
+    check_text(&bodies, &[[1, 2, 3], [2, 1, 3]], |_, _, [a, b, c]| Some(if a < b { c } else { b }));
+
+    for (body, machine) in bodies.iter().flat_map(|body| MACHINES.iter().map(move |machine| (body, machine)))
+    {
+        let text =
+            format!("function %f(i32, i32, i32) -> i32 {{\nblock0(v0: i32, v1: i32, v2: i32):\n{body}\n}}");
+        let text = text.replace("i64", "i32").replace("uextend.i32", "uextend.i16");
+        for level in [OptLevel::O0, OptLevel::O2, OptLevel::O3] {
+            let mut compiler = Compiler::new(support::checked(level)).unwrap();
+            let input = Text::clif("in.clif", &text).for_target(machine.target());
+            let assembly =
+                String::from_utf8(compiler.compile_text(&input, Format::Assembly).unwrap()).unwrap();
+            let count = |prefixes: &[&str]| {
+                let has_prefix =
+                    |line: &&str| prefixes.iter().any(|prefix| line.trim_start().starts_with(prefix));
+                assembly.lines().filter(has_prefix).count()
+            };
+            let branches = count(&["ja", "jb", "je", "jn", "b.", "cb", "tb", "beq", "bne"]);
+            assert!(
+                count(&["cmp", "subs", "sltu"]) >= 2 && count(&["and"]) >= 1,
+                "{level:?}\n{text}\n{assembly}"
+            );
+            assert_eq!(branches, 1, "{level:?}\n{text}\n{assembly}");
+        }
+    }
+}
+
 #[test]
 fn what_is_not_covered_is_an_error_that_names_it() {
     let cases = [

@@ -1,5 +1,6 @@
 //! Values, and the walk over a function.
 
+use crate::guards::hide_comparisons;
 use crate::interface::{check_address, signature, value_type};
 use crate::runtime::stack_limit;
 use crate::{Fault, unsupported};
@@ -34,6 +35,8 @@ pub(crate) struct Body<'a> {
     pub slots: SecondaryMap<ir::StackSlot, Option<StackSlot>>,
     /// The blocks that failed checks go to, by source location and trap code.
     pub traps: BTreeMap<(u32, u8), Block>,
+    /// The condition of each `select_spectre_guard`.
+    pub guards: Vec<Reg>,
 }
 
 impl Emit for Body<'_> {
@@ -71,6 +74,7 @@ pub(crate) fn translate(
         regs: SecondaryMap::with_capacity(source.dfg.num_values()),
         slots: SecondaryMap::new(),
         traps: BTreeMap::new(),
+        guards: Vec::new(),
     };
     body.params()?;
     while let Some(block) = body.pending.pop() {
@@ -79,7 +83,10 @@ pub(crate) fn translate(
             body.instruction(inst).map_err(|error| Fault(inst.into(), error))?;
         }
     }
-    Ok(body.finish())
+    let guards = std::mem::take(&mut body.guards);
+    let mut func = body.finish();
+    hide_comparisons(&mut func, guards);
+    Ok(func)
 }
 
 fn location(source: &ir::Function, inst: ir::Inst) -> SourceLoc {

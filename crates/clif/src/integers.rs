@@ -91,9 +91,11 @@ impl Body<'_> {
                 self.select(condition, a, b)
             }
             (Clif::Bitselect, _, &[mask, a, b]) => self.blend(mask, a, b),
-            // A `G_SELECT` may become a branch, which this must not.
+            // A `G_SELECT` may become a branch, which this must not. Nor may a pass see that it is one.
             (Clif::SelectSpectreGuard, _, &[condition, a, b]) => {
                 let mask = self.mask(condition, ty);
+                self.guards.push(mask);
+                let mask = self.unary(G_OPAQUE, mask);
                 self.blend(mask, a, b)
             }
             (Clif::Isplit, _, &[a]) => {

@@ -8,6 +8,7 @@
 //! | `interface` | Types, signatures and names |
 //! | `body` | Values, and the walk over a function |
 //! | `control`, `integers`, `floats`, `memory` | The instructions |
+//! | `guards` | Keeping the comparisons of `select_spectre_guard` from the optimiser |
 //! | `runtime` | Traps, stack limits, stack maps, the pinned register and the frame |
 //! | `text` | `.clif` files |
 
@@ -16,6 +17,7 @@
 mod body;
 mod control;
 mod floats;
+mod guards;
 mod integers;
 mod interface;
 mod memory;
