@@ -1,4 +1,4 @@
-//! Statements whose control flow is not that of a structured program.
+//! Statements with unstructured control flow, and scopes of stack objects.
 
 use crate::generator::{Generator, HELPER, Statement};
 
@@ -124,6 +124,21 @@ impl Generator {
         pieces.push(self.piece("", Some(0)));
         pieces.push(self.piece(&format!("{join}:\n"), None));
         Statement::Blocks(pieces)
+    }
+
+    /// A stack object that lives only while some statements run. A volatile access keeps it in memory.
+    pub fn scope(&mut self, depth: u32) -> Statement {
+        let object = format!("%stack.{}", 2 + 2 * depth + self.random.u32(..2));
+        let volatile = if self.random.bool() { "volatile " } else { "" };
+        let value = self.operand(64);
+        let address = self.emit("p0", format!("G_FRAME_INDEX {object}"));
+        let start = format!("LIFETIME_START {object}\nG_STORE {value}, {address} :: (store (s64))\n");
+        let first = self.piece(&start, Some(depth - 1));
+        let index = self.variable();
+        let kept = self.scalar(64, format!("G_LOAD {address} :: ({volatile}load (s64))"));
+        let kept = self.resize(&kept, 64, self.widths[index]);
+        let end = format!("LIFETIME_END {object}\n%v{index} = COPY {kept}\n");
+        Statement::Blocks(vec![first, self.piece(&end, None)])
     }
 
     /// Now and then, a return of what a tail call gives.

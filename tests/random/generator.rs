@@ -71,7 +71,8 @@ fn mix_signature() -> String {
 fn document(name: &str, signature: &str, lines: &str) -> String {
     let body: String = lines.lines().map(|line| format!("  {line}\n")).collect();
     let object = |(id, size)| format!("{{ id: {id}, size: {size}, alignment: 16 }}");
-    let objects = [(0, 48), (1, 48), (2, 48), (3, 2 * JUMP_BUFFER)].map(object).join(", ");
+    let sizes = [48, 48, 48, 2 * JUMP_BUFFER].into_iter().chain([16; 4]);
+    let objects = sizes.enumerate().map(object).collect::<Vec<_>>().join(", ");
     format!(
         "---\nname: {name}\nsignature: '{signature}'\nisSSA: false\nstack: [{objects}]\nbody: |\n  bb.0:\n{body}...\n"
     )
@@ -265,8 +266,9 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> Statement {
-        match self.random.u8(if depth == 0 { 4..16 } else { 0..21 }) {
+        match self.random.u8(if depth == 0 { 4..16 } else { 0..23 }) {
             16 | 17 => self.graph(depth),
+            21 | 22 => self.scope(depth),
             18 => self.try_and_catch(depth),
             19 | 20 if self.may_call_setjmp => self.nonlocal_jump(depth),
             19 if self.random.u8(..3) == 0 => self.tail_call(),

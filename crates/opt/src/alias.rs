@@ -3,8 +3,10 @@
 //! `G_PTR_ADD` never leads from one object to another. So accesses are apart if they are in different objects, or at
 //! different constant distances from one pointer. A stack object whose address goes nowhere but to such accesses is
 //! out of the reach of calls and of every other pointer.
+//!
+//! A lifetime marker is no write. It only makes an object's contents undefined, and any value will do for those.
 
-use crate::code::{uses, with_constant};
+use crate::code::{is_block_move, is_hint, uses, with_constant};
 use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
@@ -62,7 +64,7 @@ pub(crate) fn split(func: &Function, mut pointer: Reg) -> (Base, i64) {
 }
 
 /// What a load, store or block move does to memory, unless it is volatile or atomic.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Access {
     pub reads: Option<Reg>,
     pub writes: Option<Reg>,
@@ -79,17 +81,15 @@ impl Access {
             return access.is_plain().then_some(Access { reads, writes, size: Some(access.ty.bytes()) });
         }
         let is_plain = |operand: &Operand| !matches!(operand, Operand::Mem(access) if !access.is_plain());
-        (matches!(opcode, G_MEMCPY | G_MEMMOVE | G_MEMSET) && func.operands(inst).iter().all(is_plain)).then(
-            || {
-                let [to, from, size] = func.regs_of(inst);
-                let size = func.constant_value(size).filter(|size| (0..1 << 30).contains(size));
-                Access {
-                    reads: (opcode != G_MEMSET).then_some(from),
-                    writes: Some(to),
-                    size: size.map(|size| size as u32),
-                }
-            },
-        )
+        (is_block_move(func, inst) && func.operands(inst).iter().all(is_plain)).then(|| {
+            let [to, from, size] = func.regs_of(inst);
+            let size = func.constant_value(size).filter(|size| (0..1 << 30).contains(size));
+            Access {
+                reads: func.is(inst, Traits::LOADS).then_some(from),
+                writes: Some(to),
+                size: size.map(|size| size as u32),
+            }
+        })
     }
 }
 
@@ -98,7 +98,7 @@ pub(crate) fn handed_on(func: &Function, inst: Inst) -> &[Operand] {
     match (Access::of(func, inst), func.opcode(inst)) {
         (Some(_), G_STORE) => &func.inputs(inst)[..1],
         (Some(_), _) => &[],
-        _ if func.is_record(inst) => &[],
+        _ if func.is_record(inst) || func.is_lifetime_marker(inst) => &[],
         _ => func.inputs(inst),
     }
 }
@@ -107,7 +107,7 @@ pub(crate) fn handed_on(func: &Function, inst: Inst) -> &[Operand] {
 #[inline]
 fn is_opaque(func: &Function, inst: Inst) -> bool {
     let is_branch = func.is(inst, Traits::TERMINATOR) && !func.is(inst, Traits::EFFECT | Traits::CALL);
-    func.has_effect(inst) && !is_branch && func.opcode(inst) != G_PARAMS
+    func.has_effect(inst) && !is_branch && !is_hint(func, inst) && func.opcode(inst) != G_PARAMS
 }
 
 impl Place {

@@ -37,6 +37,27 @@ pub(crate) fn is_pinned(func: &Function, inst: Inst) -> bool {
     func.has_effect(inst) || func.opcode(inst) == G_LANDINGPAD
 }
 
+/// Whether an instruction has a place among the effects, but neither touches memory nor stops the program.
+#[inline]
+pub(crate) fn is_hint(func: &Function, inst: Inst) -> bool {
+    matches!(func.opcode(inst), LIFETIME_START | LIFETIME_END | G_PREFETCH)
+}
+
+/// The stack object of a lifetime marker.
+#[inline]
+pub(crate) fn marked_object(func: &Function, inst: Inst) -> Option<StackSlot> {
+    match (func.is_lifetime_marker(inst), func.operands(inst)) {
+        (true, &[Operand::Stack(slot)]) => Some(slot),
+        _ => None,
+    }
+}
+
+/// Whether an instruction copies or fills a block of memory.
+#[inline]
+pub(crate) fn is_block_move(func: &Function, inst: Inst) -> bool {
+    matches!(func.opcode(inst), G_MEMCPY | G_MEMMOVE | G_MEMSET | G_MEMCPY_INLINE | G_MEMSET_INLINE)
+}
+
 /// Whether an instruction can run where it would not have, with no harm.
 pub(crate) fn cannot_fault(func: &Function, inst: Inst) -> bool {
     match func.opcode(inst) {
@@ -60,8 +81,9 @@ pub(crate) fn cost(func: &Function, inst: Inst) -> u32 {
     match func.opcode(inst) {
         G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_GLOBAL_VALUE | G_IMPLICIT_DEF | G_PARAMS | G_PHI => 0,
         COPY | G_TRUNC | G_PTRTOINT | G_INTTOPTR | G_BITCAST | G_BR | G_RETURN | UNREACHABLE | STACK_MAP => 0,
+        LIFETIME_START | LIFETIME_END | G_OPAQUE => 0,
         G_PTR_ADD => func.constant_value(func.reg(inst, 2)).is_none().into(),
-        G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET => count,
+        G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET | G_MEMCPY_INLINE | G_MEMSET_INLINE => count,
         G_SWITCH | G_BRINDIRECT | G_BUILD_VECTOR => count / 2,
         _ => (!func.is_record(inst)).into(),
     }
@@ -104,9 +126,13 @@ pub(crate) fn is_reentered(cfg: &Cfg, block: Block) -> bool {
 /// The last place in a block for a value that all its successors see. A call stays next to its `UNWIND`.
 pub(crate) fn end_of(func: &Function, block: Block) -> Position {
     let call = func.unwind_of(block).and_then(|unwind| func.unwinding_call(unwind));
-    let at =
-        call.map_or(func.before_terminators(block), |call| func.before(map_of(func, call).unwrap_or(call)));
+    let at = call.map_or(func.before_terminators(block), |call| before_call(func, call));
     Position { loc: SourceLoc::default(), ..at }
+}
+
+/// The place before an instruction, and before its `STACK_MAP` if it is a call that has one.
+pub(crate) fn before_call(func: &Function, inst: Inst) -> Position {
+    func.before(map_of(func, inst).unwrap_or(inst))
 }
 
 /// The `STACK_MAP` of a call, which nothing but records may part from it.
@@ -134,4 +160,12 @@ pub(crate) fn holds(predicate: IntPredicate, a: i64, b: i64) -> bool {
 pub(crate) fn with_constant(func: &Function, reg: Reg, opcode: Opcode) -> Option<(Reg, i64)> {
     let [_, a, b] = func.regs_of(func.def_with(reg, opcode)?);
     Some((a, func.constant_value(b)?))
+}
+
+/// Turns an instruction with one integer result into a constant.
+pub(crate) fn give_number(func: &mut Function, inst: Inst, number: i64) {
+    let result = func.reg(inst, 0);
+    let word = |index: usize| (if index == 0 { number } else { number >> 63 }) as u64;
+    let answer = func.int_operand(func.ty(result).bits(), word);
+    func.replace(inst, G_CONSTANT, &[result.into(), answer]);
 }

@@ -1,6 +1,6 @@
-//! Removing the instructions that no effect depends on.
+//! Removing the instructions that no effect depends on, and the lifetime markers of objects that nothing else names.
 
-use crate::code::{graph, is_pinned, uses};
+use crate::code::{graph, is_pinned, marked_object, uses};
 use crate::program::Program;
 use crate::records;
 use mirlin_mir::*;
@@ -9,14 +9,20 @@ pub fn remove_dead_code(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);
     let (mut is_live, mut work, mut all) = (vec![false; func.inst_capacity()], Vec::new(), Vec::new());
     for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
-        if is_pinned(func, inst) {
+        if is_pinned(func, inst) && !func.is_lifetime_marker(inst) {
             is_live[inst.index()] = true;
             work.push(inst);
         } else {
             all.push(inst);
         }
     }
+    let mut is_named = vec![false; func.frame.objects.len()];
     while let Some(inst) = work.pop() {
+        for input in func.inputs(inst) {
+            if let Operand::Stack(slot) = input {
+                is_named[slot.index()] = true;
+            }
+        }
         for def in uses(func, inst).filter_map(|reg| func.def(reg)) {
             if !std::mem::replace(&mut is_live[def.index()], true) {
                 work.push(def);
@@ -24,8 +30,10 @@ pub fn remove_dead_code(func: &mut Function, _: &mut Program) -> Result<bool> {
         }
     }
 
-    let (records, dead): (Vec<_>, Vec<_>) =
-        all.into_iter().filter(|inst| !is_live[inst.index()]).partition(|&inst| func.is_record(inst));
+    all.retain(|&inst| {
+        !marked_object(func, inst).map_or(is_live[inst.index()], |slot| is_named[slot.index()])
+    });
+    let (records, dead): (Vec<_>, Vec<_>) = all.into_iter().partition(|&inst| func.is_record(inst));
     if !records.is_empty() {
         let mut is_lost = vec![false; func.regs.len()];
         dead.iter()

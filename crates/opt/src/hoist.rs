@@ -4,7 +4,7 @@
 //! up only so many values.
 
 use crate::alias::{Access, Aliases};
-use crate::code::{cannot_fault, cost, graph, one_way, uses};
+use crate::code::{cannot_fault, cost, graph, is_hint, one_way, uses};
 use crate::loops::{self, Loop};
 use crate::program::Program;
 use cranelift_entity::SecondaryMap;
@@ -89,9 +89,10 @@ fn survey(
     let mut effects = SecondaryMap::<Block, Effects>::new();
     for (block, header) in cfg.order().iter().rev().filter_map(|&block| Some((block, loops.header(block)?))) {
         let own = &mut effects[header];
-        for inst in
-            func.insts(block).filter(|&inst| func.has_effect(inst) && !func.is(inst, Traits::TERMINATOR))
-        {
+        for inst in func.insts(block) {
+            if !func.has_effect(inst) || func.is(inst, Traits::TERMINATOR) || is_hint(func, inst) {
+                continue;
+            }
             own.writes.extend(aliases.writes(func, inst).then_some(inst));
             own.calls |= func.opcode(inst) == G_CALL && (!cold[block] || cold[header]);
             own.may_stop |= block == header && Access::of(func, inst).is_none();

@@ -1,6 +1,6 @@
 //! Replacing a call by the callee's body, which is already optimised.
 
-use crate::code::{cost, graph, map_of};
+use crate::code::{cost, graph, map_of, marked_object};
 use crate::copy::{Copier, assignment, set_assignment};
 use crate::program::{Program, direct_callee};
 use crate::records;
@@ -9,7 +9,7 @@ use mirlin_mir::analysis::{Loops, cold_blocks};
 use mirlin_mir::debug::{Field, Key, Kind, Nodes};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most that a callee may cost beyond the call: anywhere but in cold code, with a hint, and for its only caller.
 const SMALL: u32 = 24;
@@ -25,6 +25,8 @@ const MAX_DEPTH: u32 = 6;
 /// The most stack that a callee may bring along, and that inlining may add to a frame, in bytes.
 const MAX_CALLEE_FRAME: u64 = 1024;
 const MAX_ADDED_FRAME: u64 = 4096;
+/// The size below which C compilers call an array small, unless told otherwise.
+const SMALL_ARRAY: u32 = 8;
 
 /// What decides whether a function is worth inlining.
 #[derive(Clone, Copy)]
@@ -106,9 +108,14 @@ fn is_compatible(func: &Function, call: Inst, body: &Function) -> bool {
         let kind = |param: &Param| (param.ty, param.float, param.copied());
         a.iter().map(kind).eq(b.iter().map(kind))
     };
+    // An aggregate result is copied after the inlined body, which would part a tail call in that from the return.
+    let would_lose_jump = used.is_tail()
+        && func.flags(call).contains(InstFlags::TAIL)
+        && used.results.iter().any(|result| result.copied().is_some());
     are_alike(&used.params, &own.params)
         && are_alike(&used.results, &own.results)
         && !func.flags(call).contains(InstFlags::MUST_TAIL)
+        && !would_lose_jump
         && can_share_frame(&func.frame, &body.frame)
 }
 
@@ -117,6 +124,18 @@ fn can_share_frame(caller: &Frame, callee: &Frame) -> bool {
     let code = |frame: &Frame| frame.stack_limit.as_ref().map(|limit| limit.code);
     (caller.reserves_context, caller.stack_maps) == (callee.reserves_context, callee.stack_maps)
         && (code(callee).is_none() || code(caller) == code(callee))
+}
+
+/// Gives the caller's frame what the callee's code needs of it.
+fn merge_frames(caller: &mut Frame, callee: &Function) {
+    caller.keeps_frame_pointer |= callee.frame.keeps_frame_pointer;
+    caller.no_jump_tables |= callee.frame.no_jump_tables;
+    caller.saves_all_registers |= callee.frame.saves_all_registers;
+    caller.no_unwind_table &= callee.layout.iter().all(|&block| callee.unwind_of(block).is_none());
+    // As in LLVM, a function with no protector gets none: it may be the one that sets the guard.
+    if caller.protector != Protector::None {
+        caller.protector = caller.protector.max(callee.frame.protector);
+    }
 }
 
 fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
@@ -223,8 +242,14 @@ impl Inliner<'_> {
                 self.next_id - 1
             }),
         };
-        func.frame.keeps_frame_pointer |= body.frame.keeps_frame_pointer;
-        func.insert(Position { before: None, ..site }, G_BR, operands![copier.block(body.layout[0])]);
+        merge_frames(&mut func.frame, body);
+        // Unless the inlined call was a tail call too, those within it may now be handed the caller's frame.
+        let kept_flags =
+            if handler.is_none() { func.flags(call) & InstFlags::TAIL } else { InstFlags::empty() };
+        let first_slot = func.frame.objects.len();
+        let mut marked = FxHashSet::default();
+        let way_in =
+            func.insert(Position { before: None, ..site }, G_BR, operands![copier.block(body.layout[0])]);
         for &block in &body.layout {
             let mut end = Position::end_of(copier.block(block));
             blocks.push(end.block);
@@ -255,11 +280,11 @@ impl Inliner<'_> {
                         if opcode == DBG_ASSIGN {
                             func.operands_mut(copy)[3] = i64::from(renumber(body.imm(inst, 3) as u32)).into();
                         }
+                        marked.extend(marked_object(func, copy).map(|slot| (opcode, slot)));
                         if opcode != G_CALL {
                             continue;
                         }
-                        // It may now be handed the caller's frame.
-                        func.set_flags(copy, InstFlags::empty());
+                        func.set_flags(copy, body.flags(inst) & kept_flags);
                         add_to_map(func, copy, &references);
                         if let Some(handler) = &handler {
                             let next = func.new_block();
@@ -275,6 +300,7 @@ impl Inliner<'_> {
             }
         }
 
+        let slots = first_slot..func.frame.objects.len();
         let at = func.before(call);
         let merged: Vec<_> = (signature.results.iter().enumerate())
             .map(|(index, result)| {
@@ -286,6 +312,18 @@ impl Inliner<'_> {
         for (index, (value, result)) in merged.into_iter().zip(&signature.results).enumerate() {
             let value = own_copy(func, at, value, result);
             func.insert(at, COPY, operands![func.reg(call, index), value]);
+        }
+        // The callee's objects live only while it runs, so those of other calls can have the same memory.
+        let pad = handler.and_then(|handler| handler[0].block()).map(|pad| func.start_of(pad));
+        for slot in slots.map(StackSlot::new) {
+            if let Some(pad) = pad {
+                func.insert(pad, LIFETIME_END, operands![slot]);
+            }
+            for (marker, at) in [(LIFETIME_START, func.before(way_in)), (LIFETIME_END, at)] {
+                if !marked.contains(&(marker, slot)) {
+                    func.insert(at, marker, operands![slot]);
+                }
+            }
         }
         func.erase(call);
         self.origins[rest] = Some(site.block);
@@ -307,6 +345,8 @@ fn add_to_map(func: &mut Function, call: Inst, references: &[Operand]) {
 fn own_copy(func: &mut Function, at: Position, value: Reg, param: &Param) -> Reg {
     let Some((size, align)) = param.copied() else { return value };
     let slot = func.frame.allocate(size.max(1).into(), align.into());
+    // What it holds is not known here, so the protector takes it for an array.
+    func.frame.objects[slot].buffer = if size < SMALL_ARRAY { Buffer::Small } else { Buffer::Large };
     let mut cursor = func.cursor(at);
     let copy = cursor.stack_address(slot);
     // The result of one run of a call may be passed to the next.

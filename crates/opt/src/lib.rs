@@ -14,6 +14,7 @@
 //! | `flow`, `selects` | Merging and bypassing blocks; small branches to selects |
 //! | `threading`, `loops`, `duplicate` | Copying blocks, to decide a branch early or to reshape a loop |
 //! | `hoist` | Moving invariants out of loops |
+//! | `object_size` | How many bytes lie beyond a pointer |
 //! | `alias` | What a pointer may point into, and what an instruction may write |
 //! | `records` | Keeping debug records true |
 //! | `code` | Small questions that several passes ask of instructions |
@@ -27,6 +28,7 @@ mod flow;
 mod hoist;
 mod inline;
 mod loops;
+mod object_size;
 mod program;
 mod promote;
 mod records;

@@ -66,8 +66,8 @@ pub fn rotate_loops(func: &mut Function, _: &mut Program) -> Result<bool> {
             .into_iter()
             .filter(|&next| cfg.preds(next).len() == 1)
             .for_each(|next| records::repeat(func, header, next));
-        let copy = duplicator
-            .copy(func, header, entries[entries.len() - 1], |from| !loops.contains(header, from));
+        let copy =
+            duplicator.copy(func, header, entries[entries.len() - 1], |from| !loops.contains(header, from));
         entries
             .into_iter()
             .for_each(|from| edit::retarget(func, from, |next| if next == header { copy } else { next }));

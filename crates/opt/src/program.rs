@@ -43,7 +43,7 @@ pub struct Program {
     listed: Vec<Symbol>,
     waiting: Vec<Symbol>,
     roots: Vec<Symbol>,
-    /// The functions that are done but for a `G_IS_CONSTANT`, which inlining may yet answer.
+    /// The functions that are done but for a `G_IS_CONSTANT` or `G_OBJECT_SIZE`, which inlining may yet answer.
     undecided: Vec<Symbol>,
     pub(crate) budget: usize,
     /// The longest chain of only callers that the function in hand has taken in.
@@ -172,11 +172,13 @@ impl Program {
         if func.properties.contains(Properties::SSA) && is_portable(&func) {
             graph(&mut func);
             func = compact(&func);
-            self.undecided.extend(
-                func.all_insts().any(|inst| func.opcode(inst) == op::G_IS_CONSTANT).then_some(symbol),
-            );
+            if func.all_insts().any(|inst| matches!(func.opcode(inst), op::G_IS_CONSTANT | op::G_OBJECT_SIZE))
+            {
+                self.undecided.push(symbol);
+            }
             let data = &self.module.symbols[symbol];
-            if (data.is_final() || self.entries[symbol].is_borrowed) && data.inlining != Inlining::Never {
+            let is_known = data.is_final() || self.entries[symbol].is_borrowed && !data.interposable;
+            if is_known && data.inlining != Inlining::Never {
                 self.entries[symbol].callee = Callee::of(&func, self.depth);
                 self.entries[symbol].only_reads = self.writes_nothing(&func);
             }
@@ -197,7 +199,7 @@ impl Program {
         self.entries.values_mut().filter(|entry| entry.is_borrowed).for_each(|entry| entry.body = None);
         for symbol in std::mem::take(&mut self.undecided) {
             let Some(mut func) = self.entries[symbol].body.take() else { continue };
-            crate::simplify::deny_constants(&mut func, &mut self)?;
+            crate::simplify::answer_questions(&mut func, &mut self)?;
             self.entries[symbol].body = Some(func);
         }
         let mentions = self.count_mentions();

@@ -1,12 +1,13 @@
 //! A branch around a few cheap instructions becomes selects, which the processor cannot mispredict.
 
-use crate::code::{cannot_fault, cost, end_with_jump, graph, one_way, two_way};
+use crate::code::{cannot_fault, cost, end_with_jump, graph, marked_object, one_way, two_way};
 use crate::flow::merge_blocks;
 use crate::program::Program;
 use crate::records;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
+use rustc_hash::FxHashSet;
 
 /// The most that both arms and the selects may cost together.
 const MAX_COST: u32 = 4;
@@ -40,7 +41,7 @@ fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
         let is_slow = matches!(func.opcode(inst), G_UDIV | G_SDIV | G_UREM | G_SREM | G_GLOBAL_VALUE)
             || is_float(func, inst);
         func.is_record(inst)
-            || func.opcode(inst) == G_BR
+            || matches!(func.opcode(inst), G_BR | LIFETIME_END)
             || cannot_fault(func, inst)
                 && !is_slow
                 && func.operands(inst).iter().filter_map(|operand| operand.reg()).all(is_word)
@@ -78,9 +79,18 @@ fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
     }
 
     let at = func.before_terminators(block);
+    // An object that only one arm ends may be alive at the join as it is, so that marker says nothing.
+    let [first, second] = arms.map(|arm| {
+        arm.iter().flat_map(|&arm| func.insts(arm)).filter_map(|inst| marked_object(func, inst)).collect()
+    });
+    let mut ended: FxHashSet<StackSlot> = FxHashSet::intersection(&first, &second).copied().collect();
     for arm in arms.into_iter().flatten() {
         records::forget(func, arm, at);
         while let Some(inst) = func.first(arm).filter(|&inst| func.opcode(inst) != G_BR) {
+            if marked_object(func, inst).is_some_and(|slot| !ended.remove(&slot)) {
+                func.erase(inst);
+                continue;
+            }
             func.move_to(inst, at);
             func.set_loc(inst, at.loc);
         }

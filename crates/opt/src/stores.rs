@@ -1,8 +1,8 @@
 //! Removing the stores that nothing reads: to a stack object that is never read, or is about to go, or to bytes that the
 //! same block writes again.
 
-use crate::alias::{Access, Aliases, Object, Place};
-use crate::code::graph;
+use crate::alias::{Access, Aliases, Base, Object, Place};
+use crate::code::{graph, is_hint, marked_object};
 use crate::program::Program;
 use crate::records::Residents;
 use mirlin_mir::op::*;
@@ -10,6 +10,13 @@ use mirlin_mir::*;
 
 /// The most later stores that one is compared with.
 const MAX_PENDING: usize = 16;
+
+fn add(pending: &mut Vec<Place>, place: Place) {
+    if pending.len() == MAX_PENDING {
+        pending.remove(0);
+    }
+    pending.push(place);
+}
 
 pub fn remove_dead_stores(func: &mut Function, program: &mut Program) -> Result<bool> {
     let cfg = graph(func);
@@ -28,6 +35,16 @@ pub fn remove_dead_stores(func: &mut Function, program: &mut Program) -> Result<
             && func.signature.as_ref().is_some_and(|signature| !signature.has_aggregates());
         overwritten.clear();
         for inst in func.insts_backward(block).filter(|&inst| !func.is(inst, Traits::TERMINATOR)) {
+            if let (LIFETIME_END, Some(slot)) = (func.opcode(inst), marked_object(func, inst)) {
+                let size = func.frame.objects[slot].size.try_into().ok();
+                add(
+                    &mut overwritten,
+                    Place { object: Object::Slot(slot), base: Base::Slot(slot), offset: 0, size },
+                );
+            }
+            if is_hint(func, inst) {
+                continue;
+            }
             let access = Access::of(func, inst);
             if let Some(Access { writes: Some(to), size, .. }) = access {
                 let place = aliases.place(func, to, size);
@@ -40,8 +57,7 @@ pub fn remove_dead_stores(func: &mut Function, program: &mut Program) -> Result<
                     dead.push((inst, place));
                     continue;
                 }
-                overwritten.drain(..usize::from(overwritten.len() == MAX_PENDING));
-                overwritten.push(place);
+                add(&mut overwritten, place);
             }
             if access.map_or(func.has_effect(inst), |access| access.reads.is_some()) {
                 overwritten.retain(|place| !aliases.may_read(func, inst, place));

@@ -20,7 +20,7 @@ struct Bounds {
 
 const NO_EDGE: Bounds = Bounds { after: u32::MAX, dominator: 0 };
 
-pub(super) struct Frontiers<'a> {
+pub struct Frontiers<'a> {
     dominators: &'a Dominators<'a>,
     /// The source's number, and the target.
     edges: Vec<(u32, Block)>,

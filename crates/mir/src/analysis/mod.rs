@@ -16,6 +16,7 @@ pub use cfg::Cfg;
 pub use cold::cold_blocks;
 pub use dominators::Dominators;
 pub use forward::solve_forward;
+pub use frontiers::Frontiers;
 pub use liveness::{UnitEffects, live_in_units};
 pub use loops::{Loops, TightLoop};
 pub use variables::{Origin, Variables, unwritten_read};

@@ -3,10 +3,11 @@
 //! An object qualifies if every use of its address is an access at a constant offset. `slices` cuts it wherever an access
 //! begins or ends. Here each slice becomes a variable, each access becomes copies, and PHI synthesis does the rest.
 
+mod budget;
 mod slices;
 
 use crate::alias::Access;
-use crate::code::graph;
+use crate::code::{graph, marked_object};
 use crate::program::Program;
 use crate::records::{self, Home};
 use cranelift_entity::SecondaryMap;
@@ -56,12 +57,20 @@ pub fn promote_slots(func: &mut Function, program: &mut Program) -> Result<bool>
         return Ok(false);
     }
     let cfg = graph(func);
-    let Some(survey) = Survey::new(func, &cfg) else { return Ok(false) };
+    let mut survey = Survey::new(func, &cfg);
+    if survey.addresses.is_empty() {
+        return Ok(false);
+    }
+    let dominators = Dominators::new(&cfg);
+    survey.refuse(func, &budget::too_costly(func, &cfg, &dominators, &survey));
+    if survey.addresses.is_empty() {
+        return Ok(false);
+    }
     let variable =
         |slice: &Slice| Variable { reg: func.new_reg(slice.ty), first_write: None, may_be_unset: false };
     let variables = survey.slices.iter().map(variable).collect();
     let at = Position::end_of(func.layout[0]);
-    let mut promoter = Promoter { func, at, dominators: Dominators::new(&cfg), survey: &survey, variables };
+    let mut promoter = Promoter { func, at, dominators, survey: &survey, variables };
     promoter.describe(program);
     survey.accesses.iter().for_each(|&(inst, access)| promoter.rewrite(inst, access));
 
@@ -111,7 +120,7 @@ impl Promoter<'_> {
             else {
                 continue;
             };
-            for index in self.survey.slices_in(slot, &(0..i64::MAX)) {
+            for index in self.survey.slices_of(slot) {
                 let bytes = &self.survey.slices[index].bytes;
                 if home.holds(bytes) && seen.insert((home.key(self.func, nodes), index)) {
                     home.describe(
@@ -127,7 +136,22 @@ impl Promoter<'_> {
         }
     }
 
+    /// A new life begins with nothing in the variables, so no value is carried round a loop to it.
+    fn remove_marker(&mut self, marker: Inst, slot: StackSlot) {
+        if self.func.opcode(marker) == LIFETIME_START {
+            self.at = self.func.before(marker);
+            for index in self.survey.slices_of(slot) {
+                let nothing = self.value(G_IMPLICIT_DEF, self.survey.slices[index].ty, &[]);
+                self.assign(index, nothing);
+            }
+        }
+        self.func.erase(marker);
+    }
+
     fn rewrite(&mut self, inst: Inst, access: Access) {
+        if let Some(slot) = marked_object(self.func, inst).filter(|&slot| self.survey.is_promoted(slot)) {
+            return self.remove_marker(inst, slot);
+        }
         let [from, to] = [access.reads, access.writes].map(|pointer| self.survey.locate(pointer?));
         let (Some(size), true) = (access.size.map(i64::from), from.or(to).is_some()) else { return };
         self.at = self.func.before(inst);
@@ -159,8 +183,12 @@ impl Promoter<'_> {
     /// A copy or a fill, slice by slice. All is read before anything is written, since the two may overlap.
     fn move_block(&mut self, inst: Inst, [from, to]: [Option<(StackSlot, i64)>; 2], size: i64) {
         let Some((slot, start)) = to.or(from) else { return };
-        let ([target, source], operands) = (self.func.regs_of(inst), self.func.operands(inst));
-        let (Operand::Mem(store), load) = (operands[4], self.func.mem(inst)) else { return };
+        let [target, source] = self.func.regs_of(inst);
+        let (&[.., Operand::Mem(store), Operand::Mem(load)] | &[.., Operand::Mem(store @ load)]) =
+            self.func.operands(inst)
+        else {
+            return;
+        };
         let (store, load) =
             (MemAccess::store(Type::S8, store.align()), MemAccess::load(Type::S8, load.align()));
         let mut values = Vec::new();
@@ -171,7 +199,7 @@ impl Promoter<'_> {
                     let variable = self.read(slot, offset + part.start..offset + part.end, *ty);
                     self.unary(COPY, variable)
                 }
-                None if self.func.opcode(inst) == G_MEMSET => self.repeat_byte(source, *ty),
+                None if !self.func.is(inst, Traits::LOADS) => self.repeat_byte(source, *ty),
                 None => self.load_part(*ty, source, part.start as u64, load),
             };
             values.push((part, value));
@@ -244,8 +272,12 @@ impl Promoter<'_> {
                 self.resize(G_TRUNC, lowered, Type::scalar(slice.ty.bits()))
             };
             let part = self.reinterpret(part, slice.ty);
-            self.variables[index].first_write.get_or_insert(self.at.block);
-            self.inst(COPY, operands![self.variables[index].reg, part]);
+            self.assign(index, part);
         }
+    }
+
+    fn assign(&mut self, slice: usize, value: Reg) {
+        self.variables[slice].first_write.get_or_insert(self.at.block);
+        self.inst(COPY, operands![self.variables[slice].reg, value]);
     }
 }

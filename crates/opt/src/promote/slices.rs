@@ -1,7 +1,7 @@
 //! Which stack objects can be promoted, and where each is cut. Every access covers whole slices.
 
 use crate::alias::{Access, handed_on};
-use crate::code::with_constant;
+use crate::code::{is_block_move, with_constant};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
@@ -40,7 +40,7 @@ pub(super) struct Survey {
     pub slices: Vec<Slice>,
     /// The instructions that make the addresses of the promoted objects.
     pub addresses: Vec<Inst>,
-    /// These are in reverse post-order.
+    /// These are in reverse post-order. Lifetime markers are among the accesses, with no address.
     pub accesses: Vec<(Inst, Access)>,
     pub records: Vec<Inst>,
 }
@@ -78,8 +78,7 @@ impl Candidate {
 }
 
 impl Survey {
-    /// `None` if there is nothing to promote.
-    pub fn new(func: &Function, cfg: &Cfg) -> Option<Survey> {
+    pub fn new(func: &Function, cfg: &Cfg) -> Survey {
         let (mut survey, mut phis) = (Survey::default(), Vec::new());
         for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
             match survey.derive(func, inst) {
@@ -89,15 +88,26 @@ impl Survey {
                 }
                 None if func.is_phi(inst) => phis.push(inst),
                 None if func.is_record(inst) => survey.records.push(inst),
+                None if func.is_lifetime_marker(inst) => survey.accesses.push((inst, Access::default())),
                 None => survey.note(func, inst),
             }
         }
         phis.into_iter().for_each(|phi| survey.note(func, phi));
         survey.share_cuts(func);
         survey.make_slices();
-        let mut addresses = std::mem::take(&mut survey.addresses);
-        addresses.retain(|&inst| survey.locate(func.reg(inst, 0)).is_some());
-        (!addresses.is_empty()).then_some(Survey { addresses, ..survey })
+        survey.refuse(func, &[]);
+        survey
+    }
+
+    /// Leaves `slots` in memory too.
+    pub fn refuse(&mut self, func: &Function, slots: &[StackSlot]) {
+        for &slot in slots {
+            self.candidates[slot].is_refused = true;
+            self.candidates[slot].slices = 0..0;
+        }
+        let mut addresses = std::mem::take(&mut self.addresses);
+        addresses.retain(|&inst| self.locate(func.reg(inst, 0)).is_some());
+        self.addresses = addresses;
     }
 
     fn derive(&self, func: &Function, inst: Inst) -> Option<(StackSlot, i64)> {
@@ -134,7 +144,7 @@ impl Survey {
             };
             candidate.cut(start);
             candidate.cut(end);
-            if matches!(func.opcode(inst), G_MEMCPY | G_MEMMOVE | G_MEMSET) {
+            if is_block_move(func, inst) {
                 let other = places[1 - index].map(|(other, offset)| (other, offset.saturating_sub(start)));
                 candidate.moves.push((start..end, other));
                 continue;
@@ -197,12 +207,29 @@ impl Survey {
 
     /// The object and offset of a pointer into one that is promoted.
     pub fn locate(&self, pointer: Reg) -> Option<(StackSlot, i64)> {
-        self.places[pointer].filter(|place| !self.candidates[place.0].is_refused)
+        self.places[pointer].filter(|place| self.is_promoted(place.0))
+    }
+
+    pub fn is_promoted(&self, slot: StackSlot) -> bool {
+        !self.candidates[slot].is_refused
+    }
+
+    /// The indices of all the slices of an object.
+    pub fn slices_of(&self, slot: StackSlot) -> Range<usize> {
+        self.candidates[slot].slices.clone()
+    }
+
+    /// The indices of the slices that one side of an access covers.
+    pub fn slices_at(&self, pointer: Option<Reg>, size: Option<u32>) -> Range<usize> {
+        match pointer.and_then(|pointer| self.locate(pointer)).zip(size) {
+            Some(((slot, start), size)) => self.slices_in(slot, &(start..start + i64::from(size))),
+            None => 0..0,
+        }
     }
 
     /// The indices of the slices that make up some bytes of an object.
     pub fn slices_in(&self, slot: StackSlot, bytes: &Range<i64>) -> Range<usize> {
-        let own = self.candidates[slot].slices.clone();
+        let own = self.slices_of(slot);
         let from =
             |at: i64| own.start + self.slices[own.clone()].partition_point(|slice| slice.bytes.start < at);
         from(bytes.start)..from(bytes.end)

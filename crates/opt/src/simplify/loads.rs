@@ -142,6 +142,9 @@ impl Simplifier<'_> {
 
     fn read_constant(&mut self, place: &Place, ty: Type) -> Option<Reg> {
         let Base::Symbol(symbol) = place.base else { return None };
+        if self.program.symbols()[symbol].externally_initialized {
+            return None;
+        }
         let data = self
             .program
             .data(symbol)

@@ -8,7 +8,8 @@ mod compare;
 mod loads;
 
 use crate::alias::Aliases;
-use crate::code::{end_of, end_with_jump, graph, is_pinned, two_way, uses};
+use crate::code::{end_of, end_with_jump, give_number, graph, is_pinned, two_way, uses};
+use crate::object_size;
 use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -68,7 +69,20 @@ impl Emit for Simplifier<'_> {
     }
 }
 
+/// The most times that the passes are repeated on what the last answers have decided.
+const MAX_CLEANUPS: usize = 4;
+
 pub fn simplify(func: &mut Function, program: &mut Program) -> Result<bool> {
+    let (changed, asks_sizes) = walk(func, program);
+    if asks_sizes && object_size::answer_exact(func, program) {
+        walk(func, program);
+        return Ok(true);
+    }
+    Ok(changed)
+}
+
+/// Returns whether the function has changed, and whether it has a `G_OBJECT_SIZE`.
+fn walk(func: &mut Function, program: &Program) -> (bool, bool) {
     let cfg = graph(func);
     let aliases = Aliases::new(func, &cfg, program);
     let mut simplifier = Simplifier {
@@ -87,6 +101,7 @@ pub fn simplify(func: &mut Function, program: &mut Program) -> Result<bool> {
         changed: false,
     };
     let (mut late, mut has_cut) = (Vec::new(), false);
+    let mut asks_sizes = false;
     for &block in cfg.order() {
         if !simplifier.enter(block) {
             simplifier.exits[block] = Exits::None;
@@ -97,6 +112,7 @@ pub fn simplify(func: &mut Function, program: &mut Program) -> Result<bool> {
             next = simplifier.func.next(inst);
             // These may name a value that the walk has not come to.
             late.extend((simplifier.func.is_phi(inst) || simplifier.func.is_record(inst)).then_some(inst));
+            asks_sizes |= simplifier.func.opcode(inst) == G_OBJECT_SIZE;
             simplifier.at = simplifier.func.before(inst);
             simplifier.visit(inst);
         }
@@ -108,19 +124,31 @@ pub fn simplify(func: &mut Function, program: &mut Program) -> Result<bool> {
         let cfg = edit::remove_unreachable(func);
         edit::repair_phis(func, &cfg, |block| block);
     }
-    Ok(changed || has_cut)
+    (changed || has_cut, asks_sizes)
 }
 
-/// Answers each `G_IS_CONSTANT` that is left with no, and removes the code that waited for a yes.
-pub(crate) fn deny_constants(func: &mut Function, program: &mut Program) -> Result<()> {
-    for question in func.all_insts().filter(|&inst| func.opcode(inst) == G_IS_CONSTANT).collect::<Vec<_>>() {
-        let result = func.reg(question, 0);
-        let no = func.int_operand(func.ty(result).bits(), |_| 0);
-        func.replace(question, G_CONSTANT, &[result.into(), no]);
+/// Answers each `G_OBJECT_SIZE` and `G_IS_CONSTANT` that is left, and removes the code that waited for another answer.
+/// Sizes come first, since glibc asks whether its tests of them are constant.
+pub(crate) fn answer_questions(func: &mut Function, program: &mut Program) -> Result<()> {
+    if object_size::answer_all(func, program) {
+        clean_up(func, program)?;
     }
-    [simplify, crate::remove_dead_code, crate::simplify_flow]
-        .iter()
-        .try_for_each(|pass| pass(func, program).map(drop))
+    for question in func.all_insts().filter(|&inst| func.opcode(inst) == G_IS_CONSTANT).collect::<Vec<_>>() {
+        give_number(func, question, 0);
+    }
+    clean_up(func, program)
+}
+
+fn clean_up(func: &mut Function, program: &mut Program) -> Result<()> {
+    for round in 1..=MAX_CLEANUPS {
+        simplify(func, program)?;
+        crate::remove_dead_code(func, program)?;
+        let merged = crate::simplify_flow(func, program)?;
+        if round == MAX_CLEANUPS || !(crate::thread_jumps(func, program)? || merged) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 impl Simplifier<'_> {
