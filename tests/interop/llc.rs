@@ -339,14 +339,21 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
     let (theirs, ours, driver) =
         (write("theirs.ll", &theirs), write("ours.ll", &ours), write("main.c", &driver));
     let [their_object, our_object] = [&theirs, &ours].map(|path| path.with_extension("o"));
-    // llc's quick selectors place some of these types otherwise than its main one, which optimised code is made by.
-    run(machine.llc("-O0", &theirs, &their_object).args(["-fast-isel=false", "-global-isel=false"]));
-    for level in LEVELS {
-        run(&mut machine.mirlin(level, &ours, &our_object));
-        let output = attempt(&mut machine.link(&[&our_object, &their_object, &driver], &["-w"]));
-        if output.stdout != b"finished\n" {
-            let printed = String::from_utf8_lossy(&output.stdout);
-            panic!("{level}, in {}: {}\n{printed}", folder.keep().display(), output.status);
+    let cross = || {
+        // llc's quick selectors place some of these types otherwise than the one that makes its optimised code.
+        output_of(
+            machine.llc("-O0", &theirs, &their_object).args(["-fast-isel=false", "-global-isel=false"]),
+        )?;
+        for level in LEVELS {
+            output_of(&mut machine.mirlin(level, &ours, &our_object))?;
+            let printed = output_of(&mut machine.link(&[&our_object, &their_object, &driver], &["-w"]))?;
+            if printed != "finished\n" {
+                return Err(format!("at {level}\n{printed}"));
+            }
         }
+        Ok(())
+    };
+    if let Err(failure) = cross() {
+        panic!("seed {seed}, in {}: {failure}", folder.keep().display());
     }
 }

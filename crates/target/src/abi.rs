@@ -294,9 +294,10 @@ impl Abi {
             _ => u64::from(unit.param.ty.bytes().next_power_of_two()),
         };
         let align = natural.clamp(self.word.bytes().into(), self.stack_align);
-        // LLVM aligns an `fp128`, and a `float` that is a lane, only on the stack. No `va_list` could follow that.
+        // LLVM aligns some values otherwise on the stack than in registers. No `va_list` could follow that.
         match unit.scalar_float() {
             _ if is_extra => end.next_multiple_of(align),
+            _ if unit.param.copied().is_some() && end >= self.home_area => end.next_multiple_of(natural),
             Some(Type::S128) if !unit.param.ty.is_vector() && end >= self.home_area => {
                 end.next_multiple_of(16)
             }

@@ -131,7 +131,13 @@ impl Abi {
             } else {
                 so_far = with_it;
             }
-            signature.params.extend(passing.lowered(param));
+            match passing {
+                // Among the words of the arguments, C aligns nothing to more than the stack has.
+                Passing::OnStack(whole) if self.aggregates == Aggregates::AsWords => signature
+                    .params
+                    .push(param.by_value(whole.size, whole.align.min(self.stack_align as u32))),
+                _ => signature.params.extend(passing.lowered(param)),
+            }
             passing
         };
         let params = original.params.iter().map(classify_param).collect();
