@@ -4,7 +4,7 @@ use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Assignment, Lanes, Location, Piece};
+use mirlin_target::{Assignment, FrameLayout, Lanes, Location, Piece};
 use smallvec::SmallVec;
 
 pub(crate) type Operands = SmallVec<[Operand; 12]>;
@@ -123,6 +123,11 @@ impl Legalizer<'_> {
             }
             _ => {
                 let (callee, signature) = self.func.call(inst);
+                if let Operand::Symbol(to) = callee
+                    && let SymbolData { name, call_error: Some(message), .. } = &self.cx.symbols[to.symbol]
+                {
+                    return self.fail(format!("'{name}' is marked as an error to call: {message}"));
+                }
                 let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
                 let must_jump = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
                 let exit = match self.next.filter(|&next| self.func.opcode(next) == UNWIND && !must_jump) {
@@ -492,6 +497,13 @@ impl Legalizer<'_> {
         let may_move = signature.is_tail() && !tail;
         self.func.frame.keeps_frame_pointer |= may_move;
         self.func.frame.dynamic |= may_move && popped != 0;
+        // The frame may turn out to be dynamic, and then the room for the arguments is taken in one step.
+        if stack_size >= FrameLayout::PROBE_STEP && !tail {
+            let before = self.stack_pointer();
+            let size = self.constant(self.word, stack_size as i64);
+            self.grow_stack(size, abi.stack_align);
+            self.set_stack_pointer(before);
+        }
         let restores = align > abi.stack_align || may_move && matches!(exit, Exit::Unwinds(_));
         let saved_stack_pointer = restores.then(|| self.stack_pointer());
         if align > abi.stack_align {

@@ -134,28 +134,25 @@ impl Legalizer<'_> {
         self.inst(COPY, operands![self.cx.target.abi.stack_pointer, value]);
     }
 
-    /// Moves the stack pointer down by at least `size` to a multiple of `align`, and returns it. It first reads a byte
-    /// of each page on the way, so as not to step over the guard.
+    /// Moves the stack pointer down by at least `size` to a multiple of `align`, and returns it. It goes a page at a
+    /// time and reads a byte at each stop, so as not to step over the guard.
     pub fn grow_stack(&mut self, size: Reg, align: u64) -> Reg {
+        let pointer = self.func.isa.pointer();
         let old = self.stack_pointer();
         let old = self.as_scalar(old);
         let lowered = self.binary(G_SUB, old, size);
         let aligned = self.binary_imm(G_AND, lowered, -(align.max(self.cx.target.abi.stack_align) as i64));
         self.check_limit(old, aligned);
         self.repeat([old], |this, [above]| {
-            let below = this.binary_imm(G_SUB, above, FrameLayout::PROBE_STEP as i64);
-            let next = this.binary(G_UMAX, below, aligned);
-            let address = this.reinterpret(next, this.func.isa.pointer());
-            this.load_part(
-                Type::S8,
-                address,
-                0,
-                MemAccess { volatile: true, ..MemAccess::load(Type::S8, 1) },
-            );
+            let left = this.binary(G_SUB, above, aligned);
+            let step = this.binary_imm(G_UMIN, left, FrameLayout::PROBE_STEP as i64);
+            let next = this.binary(G_SUB, above, step);
+            let address = this.reinterpret(next, pointer);
+            this.set_stack_pointer(address);
+            let probe = MemAccess { volatile: true, ..MemAccess::load(Type::S8, 1) };
+            this.load_part(Type::S8, address, 0, probe);
             ([next], this.icmp(IntPredicate::Ne, next, aligned))
         });
-        let new = self.reinterpret(aligned, self.func.isa.pointer());
-        self.set_stack_pointer(new);
-        new
+        self.reinterpret(aligned, pointer)
     }
 }

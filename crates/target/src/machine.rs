@@ -85,8 +85,9 @@ impl FrameLayout {
     /// The least size of the guard below a stack. Code reads a byte in each such step of what it takes.
     pub const PROBE_STEP: u64 = 4096;
 
-    pub fn needs_probes(&self) -> bool {
-        self.size + self.growth > FrameLayout::PROBE_STEP
+    /// The part of `amount` that is taken page by page, with a probe in each.
+    pub fn probed_part(amount: i64) -> i64 {
+        amount - amount % FrameLayout::PROBE_STEP as i64
     }
 }
 

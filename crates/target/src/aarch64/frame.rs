@@ -57,6 +57,24 @@ fn move_stack(func: &mut Function, at: Position, from: i64, to: i64, describe: b
     }
 }
 
+/// As [`move_stack`], downwards and with probes. A call touches no stack, so a large frame also probes its own end.
+fn take_stack(func: &mut Function, at: Position, from: i64, to: i64, describe: bool) {
+    let probed = FrameLayout::probed_part(to - from);
+    if probed == 0 {
+        return move_stack(func, at, from, to, describe);
+    }
+    immediates::add(func, at, X16, SP, -probed);
+    if describe {
+        func.describe_frame(at, Cfi::DefCfa(X16, (from + probed) as i32));
+    }
+    func.insert(at, PROBE_LOOP, &[]);
+    move_stack(func, at, from + probed, to, false);
+    if describe {
+        func.describe_frame(at, Cfi::DefCfa(SP, to as i32));
+    }
+    func.insert(at, LDRXui, operands![X16, SP, 0]);
+}
+
 fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
     let mut limit = check.base;
     for &offset in &check.loads {
@@ -80,11 +98,7 @@ impl Frames for AArch64 {
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         let (size, first) = steps(frame);
         frame.check.iter().for_each(|check| check_stack(func, at, check));
-        if frame.needs_probes() {
-            immediates::add(func, at, X16, SP, -size - frame.growth as i64);
-            func.insert(at, STACK_PROBE, &[]);
-        }
-        self.adjust_stack(func, at, -(frame.growth as i64));
+        take_stack(func, at, -(frame.growth as i64), 0, false);
         move_stack(func, at, 0, first, true);
         for (group, depth) in groups(frame) {
             transfer(func, at, true, &group, first - depth);
@@ -96,7 +110,7 @@ impl Frames for AArch64 {
             immediates::add(func, at, FP, SP, first - FRAME_POINTER_DEPTH);
             func.describe_frame(at, Cfi::DefCfa(FP, FRAME_POINTER_DEPTH as i32));
         }
-        move_stack(func, at, first, size, !frame.frame_pointer);
+        take_stack(func, at, first, size, !frame.frame_pointer);
     }
 
     fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {

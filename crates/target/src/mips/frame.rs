@@ -1,7 +1,7 @@
 //! Prologues and epilogues.
 //!
 //! From the top, a frame holds the saved doubles, the saved words, the stack objects and the arguments of calls.
-//! A frame that 16 bits cannot span is made in two steps. The frame pointer is where the first step ends.
+//! A frame of a page or more is made in two steps. The frame pointer is where the first step ends.
 //! In a frame that has a record, `$ra` and `$fp` come first instead, and the frame pointer points to them.
 
 use super::halves;
@@ -75,6 +75,29 @@ fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
 }
 
 impl Mips {
+    /// Lowers the stack pointer by `amount`. `depth` is its distance from the canonical frame address, if the unwinder
+    /// goes by that. A call touches no stack, so a large frame also probes its own end.
+    fn take_stack(&self, func: &mut Function, at: Position, amount: i64, depth: Option<i64>) {
+        let describe = |func: &mut Function, base: PhysReg, taken: i64| {
+            if let Some(depth) = depth {
+                func.describe_frame(at, Cfi::DefCfa(base, (depth + taken) as i32));
+            }
+        };
+        let probed = FrameLayout::probed_part(amount);
+        if probed != 0 {
+            add(func, at, T8, SP, -probed);
+            describe(func, T8, probed);
+            func.insert(at, PROBE_LOOP, &[]);
+        }
+        self.adjust_stack(func, at, probed - amount);
+        if amount != 0 {
+            describe(func, SP, amount);
+        }
+        if probed != 0 {
+            func.insert(at, LW, operands![T8, SP, 0]);
+        }
+    }
+
     /// The distance from the frame pointer up to the top.
     fn frame_pointer_depth(&self, frame: &FrameLayout) -> i64 {
         if frame.record { 8 } else { self.steps(frame).1 }
@@ -93,7 +116,8 @@ impl Mips {
         let size = frame.size.next_multiple_of(8);
         (
             size as i64,
-            if size <= i16::MAX as u64 { size } else { self.save_area(frame).next_multiple_of(8) } as i64,
+            if size < FrameLayout::PROBE_STEP { size } else { self.save_area(frame).next_multiple_of(8) }
+                as i64,
         )
     }
 }
@@ -120,15 +144,8 @@ impl Frames for Mips {
             .map_or(at, |first| Position { loc: at.loc, ..func.after(first) });
         let (size, first) = self.steps(frame);
         frame.check.iter().for_each(|check| check_stack(func, at, check));
-        if frame.needs_probes() {
-            add(func, at, T8, SP, -size - frame.growth as i64);
-            func.insert(at, STACK_PROBE, &[]);
-        }
-        self.adjust_stack(func, at, -(frame.growth as i64));
-        if first != 0 {
-            add(func, at, SP, SP, -first);
-            func.describe_frame(at, Cfi::DefCfa(SP, first as i32));
-        }
+        self.take_stack(func, at, frame.growth as i64, None);
+        self.take_stack(func, at, first, Some(0));
         for (reg, depth) in saved(frame) {
             func.insert(at, moves(reg).1, operands![reg, SP, first - depth]);
             // An unwinder sees a double as two registers.
@@ -145,10 +162,7 @@ impl Frames for Mips {
             Mips::place(func, at, FP, SP, first - depth);
             func.describe_frame(at, Cfi::DefCfa(FP, depth as i32));
         }
-        self.adjust_stack(func, at, first - size);
-        if size != first && !frame.frame_pointer {
-            func.describe_frame(at, Cfi::DefCfa(SP, size as i32));
-        }
+        self.take_stack(func, at, size - first, (!frame.frame_pointer).then_some(first));
     }
 
     fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {

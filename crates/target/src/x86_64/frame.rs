@@ -32,6 +32,26 @@ fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
     func.insert(at, TRAP_IF_BELOW, &[Operand::Trap(check.trap)]);
 }
 
+/// Lowers the stack pointer by `amount`. `depth` is its distance from the canonical frame address, if the unwinder
+/// goes by that.
+fn take_stack(func: &mut Function, at: Position, amount: i64, depth: Option<i64>) {
+    let describe = |func: &mut Function, base: PhysReg, taken: i64| {
+        if let Some(depth) = depth {
+            func.describe_frame(at, Cfi::DefCfa(base, (depth + taken) as i32));
+        }
+    };
+    let probed = FrameLayout::probed_part(amount);
+    if probed != 0 {
+        func.insert(at, LEA64r, &[&[R11.into()][..], &address(RSP, -probed)].concat());
+        describe(func, R11, probed);
+        func.insert(at, PROBE_LOOP, &[]);
+    }
+    X86.adjust_stack(func, at, probed - amount);
+    if amount != 0 {
+        describe(func, RSP, amount);
+    }
+}
+
 impl Frames for X86 {
     fn save_area(&self, frame: &FrameLayout) -> u64 {
         8 * (1 + u64::from(frame.frame_pointer) + frame.saved.len() as u64)
@@ -39,14 +59,10 @@ impl Frames for X86 {
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         frame.check.iter().for_each(|check| check_stack(func, at, check));
-        if frame.needs_probes() {
-            func.insert(at, STACK_PROBE, operands![-((frame.size + frame.growth) as i64)]);
-        }
         // The return address stays at the top of the frame.
         if frame.growth != 0 {
             load(func, at, R10, RSP, 0);
-            self.adjust_stack(func, at, -(frame.growth as i64));
-            func.describe_frame(at, Cfi::DefCfa(RSP, 8 + frame.growth as i32));
+            take_stack(func, at, frame.growth as i64, Some(8));
             store_on_stack(func, at, R10, 0);
             func.describe_frame(at, Cfi::DefCfa(RSP, 8));
         }
@@ -67,11 +83,8 @@ impl Frames for X86 {
             }
             func.describe_frame(at, Cfi::Offset(reg, -depth));
         }
-        let rest = frame.size as i64 - i64::from(depth);
-        self.adjust_stack(func, at, -rest);
-        if rest != 0 && !frame.frame_pointer {
-            func.describe_frame(at, Cfi::DefCfa(RSP, frame.size as i32));
-        }
+        let depth = i64::from(depth);
+        take_stack(func, at, frame.size as i64 - depth, (!frame.frame_pointer).then_some(depth));
     }
 
     fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {
