@@ -1,12 +1,150 @@
-//! Takes out the lifetime markers.
+//! Stack coloring: objects that are never alive at once share a slot.
+//!
+//! An object is alive from a `LIFETIME_START` to the next `LIFETIME_END`. So of two that are alive at once, one was
+//! alive at a start of the other, and only the starts need be looked at. The objects that may be alive at each come
+//! from forward data flow. Then the largest objects choose first, and each takes the first slot that is free for it.
 
-use mirlin_mir::{Function, Result, op};
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::analysis::{Cfg, solve_forward};
+use mirlin_mir::debug::{Trie, Tries};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
 use mirlin_target::Context;
 
-pub fn color_stack(func: &mut Function, _: &Context<'_>) -> Result<()> {
-    let is_marker = |&inst: &_| matches!(func.opcode(inst), op::LIFETIME_START | op::LIFETIME_END);
-    for marker in func.all_insts().filter(is_marker).collect::<Vec<_>>() {
-        func.erase(marker);
+/// Where thousands of objects are alive at once, their conflicts grow with the square. So a function may have this
+/// many, and so many more for each instruction. An object that starts after those are spent keeps its own slot.
+const CONFLICTS: usize = 1 << 16;
+const CONFLICTS_PER_INSTRUCTION: usize = 32;
+
+/// For each object that may share a slot: those that it must not share with.
+type Conflicts = SecondaryMap<StackSlot, Option<Vec<StackSlot>>>;
+
+/// Needs generic MIR. Gives a function with no lifetime markers.
+pub fn color_stack(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+    let markers: Vec<_> = func.all_insts().filter(|&inst| func.is_lifetime_marker(inst)).collect();
+    if cx.optimize && !markers.is_empty() && !has_hidden_edges(func) {
+        let conflicts = find_conflicts(func);
+        let hosts = choose_hosts(&mut func.frame, &conflicts);
+        rename(func, |slot| hosts[slot].unwrap_or(slot));
     }
+    markers.into_iter().for_each(|marker| func.erase(marker));
     Ok(())
+}
+
+/// A `longjmp` takes a path that the graph does not show.
+fn has_hidden_edges(func: &Function) -> bool {
+    func.frame.exposes_returns_twice || func.all_insts().any(|inst| func.opcode(inst) == G_SETJMP)
+}
+
+fn slots_of(func: &Function, inst: Inst) -> impl Iterator<Item = StackSlot> + '_ {
+    func.operands(inst).iter().filter_map(|operand| match *operand {
+        Operand::Stack(slot) => Some(slot),
+        _ => None,
+    })
+}
+
+/// The objects that are started and used, and only through their addresses. A stack map may name one that is dead.
+fn candidates(func: &Function, cfg: &Cfg) -> SecondaryMap<StackSlot, bool> {
+    let mut is_started = SecondaryMap::<StackSlot, bool>::new();
+    let mut is_used = is_started.clone();
+    let mut is_pinned = is_started.clone();
+    for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
+        for slot in slots_of(func, inst) {
+            match func.opcode(inst) {
+                LIFETIME_START => is_started[slot] = true,
+                LIFETIME_END => {}
+                G_FRAME_INDEX => is_used[slot] = true,
+                _ => is_pinned[slot] = true,
+            }
+        }
+    }
+    let mut candidates = SecondaryMap::new();
+    for (slot, object) in &func.frame.objects {
+        candidates[slot] = is_started[slot] && is_used[slot] && !is_pinned[slot] && !object.fixed;
+    }
+    candidates
+}
+
+fn find_conflicts(func: &Function) -> Conflicts {
+    let cfg = Cfg::new(func);
+    let candidates = candidates(func, &cfg);
+    let markers = |block: Block| {
+        let markers = func.insts(block).filter(|&inst| func.is_lifetime_marker(inst));
+        markers
+            .flat_map(|inst| {
+                slots_of(func, inst).map(move |slot| (slot, func.opcode(inst) == LIFETIME_START))
+            })
+            .filter(|&(slot, _)| candidates[slot])
+    };
+    let mut sets = Tries::new(func.frame.objects.len(), true);
+    let through = |sets: &mut Tries, block: Block, alive: &mut Trie| {
+        markers(block).for_each(|(slot, starts)| sets.set(alive, slot.as_u32(), starts.into()));
+    };
+    let ends =
+        solve_forward(&cfg, &mut sets, Trie::EMPTY, through, |sets, &a, &b| sets.join(a, b, &mut u32::max));
+
+    let mut conflicts = Conflicts::new();
+    for (slot, _) in candidates.iter().filter(|(_, is_candidate)| **is_candidate) {
+        conflicts[slot] = Some(Vec::new());
+    }
+    let mut budget = CONFLICTS + CONFLICTS_PER_INSTRUCTION * func.all_insts().count();
+    for (&block, [mut alive, _]) in cfg.order().iter().zip(ends) {
+        for (slot, starts) in markers(block) {
+            if starts && budget == 0 {
+                conflicts[slot] = None;
+            } else if starts {
+                sets.differences(alive, Trie::EMPTY, &mut |other, _, _| {
+                    budget = budget.saturating_sub(1);
+                    let other = StackSlot::from_u32(other);
+                    for (one, another) in [(slot, other), (other, slot)] {
+                        if let Some(list) = &mut conflicts[one] {
+                            list.push(another);
+                        }
+                    }
+                });
+            }
+            sets.set(&mut alive, slot.as_u32(), starts.into());
+        }
+    }
+    conflicts
+}
+
+/// For each object that may share, the one whose slot it has. That slot is made to suit all its guests.
+fn choose_hosts(frame: &mut Frame, conflicts: &Conflicts) -> SecondaryMap<StackSlot, Option<StackSlot>> {
+    let mut order: Vec<_> =
+        conflicts.iter().filter_map(|(slot, list)| Some((slot, list.as_ref()?))).collect();
+    order.sort_by_key(|&(slot, _)| std::cmp::Reverse(frame.objects[slot].size));
+    let mut hosts = SecondaryMap::<StackSlot, Option<StackSlot>>::new();
+    let mut closed_to = hosts.clone();
+    let mut opened = Vec::new();
+    for (slot, others) in order {
+        for host in others.iter().filter_map(|&other| hosts[other]) {
+            closed_to[host] = Some(slot);
+        }
+        let host = opened.iter().copied().find(|&host| closed_to[host] != Some(slot)).unwrap_or_else(|| {
+            opened.push(slot);
+            slot
+        });
+        hosts[slot] = Some(host);
+        let guest = frame.objects[slot];
+        let shared = &mut frame.objects[host];
+        shared.align = shared.align.max(guest.align);
+        shared.buffer = shared.buffer.max(guest.buffer);
+    }
+    hosts
+}
+
+fn rename(func: &mut Function, host_of: impl Fn(StackSlot) -> StackSlot) {
+    let rename = |operand: &mut Operand| {
+        if let Operand::Stack(slot) = operand {
+            *slot = host_of(*slot);
+        }
+    };
+    for inst in func.all_insts().filter(|&inst| func.opcode(inst) == G_FRAME_INDEX).collect::<Vec<_>>() {
+        func.inputs_mut(inst).iter_mut().for_each(rename);
+    }
+    if let Some(debug) = &mut func.debug {
+        debug.terms_mut().flatten().for_each(rename);
+        debug.points.iter_mut().for_each(|point| point.writes = point.writes.map(&host_of));
+    }
 }
