@@ -4,6 +4,7 @@
 
 #[cfg(feature = "_cranelift-peer")]
 mod cranelift;
+mod frames;
 mod in_process;
 mod stack_maps;
 #[path = "../support/mod.rs"]

@@ -48,6 +48,7 @@ pub(crate) struct Legalizer<'a> {
 pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<()> {
     // A start point may have skipped that pass.
     crate::spill_references(func)?;
+    crate::tail_calls::expose_tail_calls(func, cx);
     crate::stack::realign_objects(func, cx.target.abi.stack_align);
     crate::calls::ensure_params(func);
     edit::make_jumps_explicit(func, G_BR);

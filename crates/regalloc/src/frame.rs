@@ -36,7 +36,7 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 
     let frame_pointer = cx.uses_frame_pointer(func);
     let must_save = |&reg: &PhysReg| {
-        func.isa.reg(reg).units & needs.written != 0
+        (func.frame.saves_all_registers || func.isa.reg(reg).units & needs.written != 0)
             && !(frame_pointer && reg == abi.frame_pointer)
             && !(func.frame.reserves_context && reg == abi.context)
     };
@@ -160,7 +160,8 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
 }
 
 /// Places the objects that are used below `depth`, and returns the new depth. The small and busy ones go
-/// nearest the register that addresses them, where displacements are short.
+/// nearest the register that addresses them, where displacements are short. But a guard comes first and then the
+/// buffers, so that an overflow reaches it before anything else that matters.
 fn place_objects(
     func: &mut Function,
     needs: &Needs,
@@ -176,6 +177,9 @@ fn place_objects(
         objects.keys().filter(|&slot| uses[slot.index()] > 0 && !objects[slot].fixed).collect();
     let bytes_per_use = |slot: StackSlot| objects[slot].size * 64 / uses[slot.index()];
     order.sort_by_cached_key(|&slot| if from_top { bytes_per_use(slot) } else { !bytes_per_use(slot) });
+    if objects.values().any(|object| object.buffer == Buffer::Guard) {
+        order.sort_by_key(|&slot| std::cmp::Reverse(objects[slot].buffer));
+    }
     for slot in order {
         let object = &mut objects[slot];
         if object.align > stack_align {
