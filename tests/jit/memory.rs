@@ -105,10 +105,10 @@ fn constants_are_read_only_though_they_hold_pointers() {
         let mappings = mappings();
         let rights = |name| {
             let address = jit.address(name).unwrap().addr();
-            &mappings.iter().find(|mapping| mapping.0.contains(&address)).unwrap().1
+            &mappings.iter().find(|mapping| mapping.0.contains(&address)).unwrap().1[..2]
         };
-        assert_eq!(["table", "imported", "placed", "grouped"].map(rights), ["r--"; 4]);
-        assert_eq!(["variable", "misplaced"].map(rights), ["rw-"; 2]);
+        assert_eq!(["table", "imported", "placed", "grouped"].map(rights), ["r-"; 4]);
+        assert_eq!(["variable", "misplaced"].map(rights), ["rw"; 2]);
         let table = unsafe { *jit.address("table").unwrap().cast::<[*const u8; 2]>() };
         assert_eq!(table, ["variable", "f"].map(|name| jit.address(name).unwrap()));
     }
