@@ -178,9 +178,13 @@ impl Program {
             }
             let data = &self.module.symbols[symbol];
             let is_known = data.is_final() || self.entries[symbol].is_borrowed && !data.interposable;
+            // As in LLVM, a demand for inlining outweighs interposition. The C library's checked wrappers rely on it.
+            let is_demanded = data.inlining == Inlining::Always && data.interposable;
             if is_known && data.inlining != Inlining::Never {
                 self.entries[symbol].callee = Callee::of(&func, self.depth);
                 self.entries[symbol].only_reads = self.writes_nothing(&func);
+            } else if is_demanded {
+                self.entries[symbol].callee = Callee::of(&func, self.depth);
             }
         }
         self.entries[symbol].body = Some(Box::new(func));
