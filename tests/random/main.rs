@@ -7,6 +7,7 @@ mod passes;
 mod reference;
 #[path = "../support/mod.rs"]
 mod support;
+mod tail_calls;
 
 use generator::{Function, Generator, shrink, text};
 use mirlin::*;
