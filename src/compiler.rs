@@ -13,7 +13,7 @@ use crate::{Module, OptLevel, Options, RelocationModel, Text};
 use jobs::Input;
 use mirlin_emit::{Assembly, Image, SectionOptions, write_elf};
 use mirlin_llvm::Reader;
-use mirlin_mir::{self as mir, Error, Function, Properties, Result};
+use mirlin_mir::{self as mir, Error, Function, Properties, Result, SparseBytes};
 use mirlin_target::{Arch, Context, Placement, Target};
 use std::time::Duration;
 
@@ -61,19 +61,27 @@ impl Compiler {
 
     /// Compiles a module. With a stop point among the options, the output is MIR text whatever `format` says.
     pub fn compile(&mut self, module: &Module, format: Format) -> Result<Vec<u8>> {
-        self.emit(module.target.0, &Input::Module(&module.inner), format)
+        self.emit(module.target.0, &Input::Module(&module.inner), format)?.into_vec()
     }
 
     /// Compiles text as [`Compiler::compile`] would its module. LLVM IR is read one function at a time, which
     /// takes less time and memory than making a [`Module`] of it. At `-O3`, this can also inline the bodies that are
     /// `available_externally`, which a module does not keep.
     pub fn compile_text(&mut self, text: &Text<'_>, format: Format) -> Result<Vec<u8>> {
+        self.compile_text_sparsely(text, format)?.into_vec()
+    }
+
+    /// For the command, which writes long stretches of zeros without holding them.
+    #[doc(hidden)]
+    pub fn compile_text_sparsely(&mut self, text: &Text<'_>, format: Format) -> Result<SparseBytes> {
         if text.language != Language::Llvm {
             let module = self.timings.measure(Timings::READING, || Module::parse(text))?;
-            return self.compile(&module, format);
+            return self.emit(module.target.0, &Input::Module(&module.inner), format);
         }
         let target = text.target()?.0;
-        let reader = self.timings.measure(Timings::READING, || Reader::new(text.source, target.isa))?;
+        let reader = self
+            .timings
+            .measure(Timings::READING, || Reader::new(text.source, target.isa, text.processor))?;
         self.emit(target, &Input::Reader(&reader), format)
     }
 
@@ -86,7 +94,7 @@ impl Compiler {
         self.image(target, &Input::Module(optimised.as_ref().unwrap_or(module)), Placement::Jit)
     }
 
-    fn emit(&mut self, target: &'static Target, input: &Input<'_>, format: Format) -> Result<Vec<u8>> {
+    fn emit(&mut self, target: &'static Target, input: &Input<'_>, format: Format) -> Result<SparseBytes> {
         let placement = match self.options.relocation_model {
             RelocationModel::Pic => Placement::Pic,
             RelocationModel::Static => Placement::Static,
@@ -99,12 +107,13 @@ impl Compiler {
                 self.timings.measure(Timings::OUTPUT, || write_elf(&image, &input.module().symbols))
             }
             Format::Assembly => {
-                let mut assembly = Assembly::new(target, self.section_options());
+                let mut assembly = Assembly::new(target, self.section_options(placement));
                 self.each_function(target, input, placement, |func, symbols| {
                     pipeline::require(func, Properties::NO_VREGS)
                         .and_then(|()| assembly.add_function(func, symbols))
                 })?;
-                assembly.finish(input.module()).map(String::into_bytes)
+                let text = self.timings.measure(Timings::OUTPUT, || assembly.finish(input.module()))?;
+                Ok(text.into_bytes().into())
             }
             Format::Mir => {
                 let mut out = String::new();
@@ -113,26 +122,26 @@ impl Compiler {
                     mir::text::print_function(func, symbols, &mut out);
                     Ok(())
                 })?;
-                Ok(out.into_bytes())
+                Ok(out.into_bytes().into())
             }
         }
     }
 
-    fn section_options(&self) -> SectionOptions {
+    fn section_options(&self, placement: Placement) -> SectionOptions {
         SectionOptions {
             function_sections: self.options.function_sections,
             data_sections: self.options.data_sections,
             is_static: self.options.relocation_model == RelocationModel::Static,
+            for_linker: placement != Placement::Jit,
         }
     }
 
     fn image(&mut self, target: &'static Target, input: &Input<'_>, placement: Placement) -> Result<Image> {
-        let mut image = Image::new(target, self.section_options());
+        let mut image = Image::new(target, self.section_options(placement));
         self.each_function(target, input, placement, |func, symbols| {
             pipeline::require(func, Properties::NO_VREGS).and_then(|()| image.add_function(func, symbols))
         })?;
-        self.timings
-            .measure(Timings::OUTPUT, || image.finish(input.module(), placement != Placement::Jit))?;
+        self.timings.measure(Timings::OUTPUT, || image.finish(input.module()))?;
         Ok(image)
     }
 
@@ -146,11 +155,9 @@ impl Compiler {
     ) -> Result<()> {
         let cx = self.context(target, input, placement);
         let workspace = workspace_for(&mut self.workspace, target);
-        jobs::Jobs::new(input, &cx, &self.pipeline, output).run(
-            self.options.threads,
-            workspace,
-            &mut self.timings,
-        )
+        let jobs = jobs::Jobs::new(input, &cx, &self.pipeline, output);
+        // A pass that failed may have left its buffers in any state.
+        jobs.run(self.options.threads, workspace, &mut self.timings).inspect_err(|_| self.workspace = None)
     }
 
     /// What the optimiser makes of the module, if it runs.
@@ -163,7 +170,7 @@ impl Compiler {
         let (cx, workspace) =
             (self.context(target, input, placement), workspace_for(&mut self.workspace, target));
         let run = || whole::optimise(input, &cx, &self.pipeline, workspace, &mut self.timings);
-        self.pipeline.optimises().then(run).transpose()
+        self.pipeline.optimises().then(run).transpose().inspect_err(|_| self.workspace = None)
     }
 
     fn context<'a>(
@@ -186,4 +193,30 @@ impl Compiler {
 fn workspace_for<'a>(kept: &'a mut Option<(Arch, Workspace)>, target: &'static Target) -> &'a mut Workspace {
     kept.take_if(|(arch, _)| *arch != target.arch);
     &mut kept.get_or_insert_with(|| (target.arch, Workspace::new(target))).1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mirlin_mir::{EntityRef, Reg};
+
+    #[test]
+    fn a_panic_is_an_error_that_names_the_pass_and_the_function() {
+        let text = "define i32 @sound(i32 %a) { ret i32 %a } define i32 @broken(i32 %a) { ret i32 %a }";
+        let sound = Module::parse(&Text::llvm_ir("in.ll", text)).unwrap();
+        let mut broken = sound.clone();
+        let func = &mut broken.inner.functions[1];
+        let last = func.last(func.layout[0]).unwrap();
+        func.operands_mut(last)[0] = Reg::new(1 << 20).into();
+
+        for (opt_level, threads) in [(OptLevel::O0, 1), (OptLevel::O2, 2), (OptLevel::O3, 1)] {
+            let mut compiler = Compiler::new(Options { opt_level, threads, ..Options::default() }).unwrap();
+            let before = compiler.compile(&sound, Format::Object).unwrap();
+            let error = compiler.compile(&broken, Format::Object).unwrap_err();
+            assert!(error.message().starts_with("this is a bug in mirlin: index out of bounds"), "{error}");
+            assert!(Compiler::passes().any(|pass| Some(pass) == error.pass()), "{error}");
+            assert_eq!(error.function(), Some("broken"));
+            assert_eq!(compiler.compile(&sound, Format::Object).unwrap(), before);
+        }
+    }
 }

@@ -49,7 +49,8 @@ pub use interpreter::Interpreter;
 pub use jit::*;
 pub use link::Linker;
 pub use mirlin_mir::{
-    Error, FloatPredicate, Inlining, IntPredicate, Linkage, Param, Result, Shape, Signature, Trap, Type,
+    Error, FloatPredicate, Inlining, IntPredicate, Linkage, Mergeable, Param, Protector, Result, Shape,
+    Signature, ThreadModel, Trap, Type,
 };
 pub use module::*;
 pub use options::*;

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cranelift")]
 mod clif;
+mod linking;
 
 #[cfg(feature = "cranelift")]
 pub use clif::{ClifFunctionId, cranelift_codegen};
@@ -84,6 +85,7 @@ pub struct Text<'a> {
     pub(crate) source: Source<'a>,
     pub(crate) language: Language,
     target: Option<Target>,
+    pub(crate) processor: mirlin_llvm::Processor<'a>,
 }
 
 impl<'a> Text<'a> {
@@ -92,7 +94,12 @@ impl<'a> Text<'a> {
 
     /// LLVM IR, as in a `.ll` file.
     pub fn llvm_ir(name: &'a str, text: &'a str) -> Text<'a> {
-        Text { source: Source::new(name, text), language: Language::Llvm, target: None }
+        Text {
+            source: Source::new(name, text),
+            language: Language::Llvm,
+            target: None,
+            processor: Default::default(),
+        }
     }
 
     /// MIR, as in a `.mir` file.
@@ -103,6 +110,12 @@ impl<'a> Text<'a> {
     /// Chooses the target. Without this it is the one that the text names, or else the host.
     pub fn for_target(self, target: Target) -> Text<'a> {
         Text { target: Some(target), ..self }
+    }
+
+    /// Names a processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` do. Either may be empty.
+    /// The code uses only the baseline all the same, so reading fails where that would be wrong.
+    pub fn for_processor(self, name: &'a str, features: &'a str) -> Text<'a> {
+        Text { processor: mirlin_llvm::Processor { name, features }, ..self }
     }
 
     /// The target that the text is for. Fails if that is unknown, or if the text is too large or has bare carriage returns.
@@ -124,7 +137,7 @@ impl<'a> Text<'a> {
         }
         let named = match (self.target, self.language) {
             (Some(target), _) => return Ok(target),
-            (None, Language::Llvm) => mir::text::literal::triple(source.text).map(String::from),
+            (None, Language::Llvm) => mirlin_llvm::triple(source).map(String::from),
             (None, Language::Mir) => mir::text::parse_triple(source)?,
             #[cfg(feature = "cranelift")]
             (None, Language::Clif) => {
@@ -272,9 +285,15 @@ impl Module {
 
     /// Reads a module from text.
     pub fn parse(text: &Text<'_>) -> Result<Module> {
+        Error::contain("irtranslator", || Module::read(text))
+    }
+
+    fn read(text: &Text<'_>) -> Result<Module> {
         let target = text.target()?;
         let inner = match text.language {
-            Language::Llvm => mirlin_llvm::Reader::new(text.source, target.0.isa)?.into_module()?,
+            Language::Llvm => {
+                mirlin_llvm::Reader::new(text.source, target.0.isa, text.processor)?.into_module()?
+            }
             Language::Mir => {
                 let read_embedded = |source: Source<'_>, start: usize| {
                     mirlin_llvm::read_embedded(source, start, target.0.isa)
@@ -284,6 +303,12 @@ impl Module {
             #[cfg(feature = "cranelift")]
             Language::Clif => mirlin_clif::parse_module(text.source, target.0.isa)?,
         };
+        if text.language != Language::Llvm {
+            let features = mirlin_llvm::Features::new(target.0.isa, Default::default(), text.processor)?;
+            for func in &inner.functions {
+                features.check(func, &inner.symbols).map_err(|error| func.explain(error, &inner.symbols))?;
+            }
+        }
         Ok(Module { target, inner, stamp: Stamp::new(), settings: Settings::default() })
     }
 
@@ -310,8 +335,8 @@ impl Module {
     }
 
     fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<SymbolId> {
-        let symbol = self.inner.symbols.declare(name, kind)?;
-        self.inner.symbols[symbol].linkage = linkage;
+        let data = mir::SymbolData { name: name.to_owned(), kind, linkage, ..Default::default() };
+        let symbol = self.inner.symbols.declare_as(data)?;
         Ok(SymbolId { symbol, module: self.stamp })
     }
 
@@ -351,7 +376,7 @@ impl Module {
     /// Verifies a function's body and adds it. After an error the module is as it was.
     pub fn define_function(&mut self, builder: FunctionBuilder) -> Result<()> {
         self.check_declared(builder.symbol(), &[SymbolKind::Function])?;
-        let mut func = builder.finish(&self.inner, self.settings)?;
+        let mut func = Error::contain("verifier", || builder.finish(&self.inner, self.settings))?;
         func.note_returns_twice(&self.inner.symbols);
         self.inner.symbols.define(func.symbol)?;
         self.inner.functions.push(func);
@@ -385,7 +410,7 @@ impl Module {
                 "'{name}' has parameters or results, so it cannot be a constructor or destructor"
             )));
         }
-        self.inner.initializers.push(mir::Initializer { function, priority, at_exit });
+        self.inner.initializers.push(mir::Initializer { function, priority, at_exit, key: None });
         Ok(())
     }
 

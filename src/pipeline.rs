@@ -153,12 +153,14 @@ impl Timings {
         Timings(enabled.then(|| vec![Duration::ZERO; PASSES.len() + 1]))
     }
 
+    /// Does and times the work of a row. A panic becomes an error.
     #[inline]
-    pub fn measure<T>(&mut self, index: usize, work: impl FnOnce() -> T) -> T {
-        let Some(totals) = &mut self.0 else { return work() };
-        let start = Instant::now();
-        let result = work();
-        totals[index] += start.elapsed();
+    pub fn measure<T>(&mut self, index: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let start = self.0.is_some().then(Instant::now);
+        let result = Error::contain(PASSES.get(index).map_or("output", |pass| pass.name), work);
+        if let (Some(totals), Some(start)) = (&mut self.0, start) {
+            totals[index] += start.elapsed();
+        }
         result
     }
 
@@ -388,7 +390,8 @@ impl Pipeline {
         columns: &mut Option<Columns>,
     ) -> Result<()> {
         let name = PASSES[row].name;
-        let result = result.and_then(|()| if checks { verify(func, symbols) } else { Ok(()) });
+        let result = result
+            .and_then(|()| if checks { Error::contain(name, || verify(func, symbols)) } else { Ok(()) });
         result.map_err(|error| func.explain(error, symbols).in_pass(name))?;
         if self.print && self.is_shown(func, symbols) {
             print(func, symbols, name);

@@ -1,10 +1,11 @@
-//! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions`, `runtime` and
-//! `values` have the other portable instructions, `machine` those that are given operand by operand, and `debug` debug
-//! records.
+//! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions`, `frame`,
+//! `runtime` and `values` have the other portable instructions, `machine` those that are given operand by operand, and
+//! `debug` debug records.
 
 mod calls;
 mod debug;
 mod exceptions;
+mod frame;
 mod machine;
 mod runtime;
 mod values;
@@ -182,6 +183,15 @@ impl FunctionBuilder {
         values.iter().map(|&value| self.input(value)).collect()
     }
 
+    /// Front ends disagree on what a wider value means, so it is a mistake.
+    fn condition(&mut self, value: Value) -> mir::Operand {
+        let ty = self.type_of(value);
+        if ty.element() != Type::S1 {
+            self.fail(format!("the condition in {} is {ty}, not s1; compare it with zero", self.at.block));
+        }
+        self.input(value)
+    }
+
     fn target(&mut self, block: Block) -> mir::Block {
         if self.owns(block.owner, block.block) { block.block } else { self.at.block }
     }
@@ -320,9 +330,9 @@ impl FunctionBuilder {
         self.func.insert(self.at, G_BR, &[target.into()]);
     }
 
-    /// Ends the block with a jump to `yes` if the lowest bit of `condition` is set, or else to `no`.
+    /// Ends the block with a jump to `yes` if `condition`, which has one bit, is set, or else to `no`.
     pub fn branch(&mut self, condition: Value, yes: Block, no: Block) {
-        let operands = [self.input(condition), self.target(yes).into()];
+        let operands = [self.condition(condition), self.target(yes).into()];
         self.func.insert(self.at, G_BRCOND, &operands);
         self.jump(no);
     }
@@ -335,6 +345,11 @@ impl FunctionBuilder {
             operands.extend([self.int_operand(ty, case), self.target(target).into()]);
         }
         self.func.insert(self.at, G_SWITCH, &operands);
+    }
+
+    /// Makes every [switch](Self::switch) of the function a tree of comparisons, never an indirect jump.
+    pub fn avoid_jump_tables(&mut self) {
+        self.func.frame.no_jump_tables = true;
     }
 
     /// Ends the block by returning `results`.

@@ -43,7 +43,7 @@ impl FunctionBuilder {
         self.unreachable();
     }
 
-    /// Traps if the lowest bit of `condition` is set. The builder goes on in a new block.
+    /// Traps if `condition`, which has one bit, is set. The builder goes on in a new block.
     pub fn trap_if(&mut self, condition: Value, code: u8) {
         let (trap, next) = (self.new_block(), self.new_block());
         self.branch(condition, trap, next);

@@ -146,9 +146,10 @@ impl FunctionBuilder {
         self.value(G_FCMP, ty, &inputs)
     }
 
-    /// `yes` if the lowest bit of `condition` is set, or else `no`.
+    /// `yes` if `condition` is set, or else `no`. It has one bit, or one for each lane.
     pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
-        let (ty, inputs) = (self.type_of(yes), self.inputs(&[condition, yes, no]));
+        let ty = self.type_of(yes);
+        let inputs = [self.condition(condition), self.input(yes), self.input(no)];
         self.value(G_SELECT, ty, &inputs)
     }
 
@@ -175,21 +176,11 @@ impl FunctionBuilder {
         self.ptr_add(pointer, bytes)
     }
 
-    /// The address of `size` new bytes in the function's frame. It can be used in any block.
-    pub fn stack_object(&mut self, size: u64, align: u64) -> Value {
-        let (slot, here) = (self.func.frame.allocate(size, align), self.at);
-        self.at = self
-            .params
-            .map_or_else(|| self.func.start_of(self.func.layout[0]), |params| self.func.after(params));
-        let address = self.value(G_FRAME_INDEX, self.func.isa.pointer(), operands![slot]);
-        self.at = here;
-        address
-    }
-
-    /// The address of `size` new bytes on the stack, which last until the function returns.
-    pub fn dynamic_stack_object(&mut self, size: Value, align: u32) -> Value {
-        let size = self.input(size);
-        self.value(G_DYN_STACKALLOC, self.func.isa.pointer(), operands![size, i64::from(align)])
+    /// `value`, in such a way that no pass can tell. It is computed even if nothing uses the result.
+    pub fn opaque(&mut self, value: Value) -> Value {
+        let ty = self.type_of(value);
+        let input = self.input(value);
+        self.value(G_OPAQUE, ty, &[input])
     }
 
     pub(super) fn access(&mut self, make: fn(Type, u64) -> MemAccess, ty: Type, access: Access) -> Operand {

@@ -126,12 +126,12 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
         let (symbols, mut turn) = (self.cx.symbols, self.queue().turn);
         let take = |turn: usize| self.queue().ready.remove(&turn);
         while let Some(next) = take(turn) {
-            let write = |func: Box<Function>| match output(&func, symbols) {
-                Ok(()) => Ok(func),
-                Err(error) => Err(func.explain(error, symbols)),
-            };
-            let (written, mut queue) =
-                (timings.measure(Timings::OUTPUT, || next.and_then(write)), self.queue());
+            let written =
+                next.and_then(|func| match timings.measure(Timings::OUTPUT, || output(&func, symbols)) {
+                    Ok(()) => Ok(func),
+                    Err(error) => Err(func.explain(error, symbols)),
+                });
+            let mut queue = self.queue();
             match written {
                 Ok(func) => queue.spare.push(func),
                 failure => {

@@ -19,10 +19,13 @@ pub(super) fn optimise(
         Input::Reader(reader) => Ok((reader.read_all()?, reader.read_borrowed())),
     })?;
     let keep = if cx.placement == Placement::Jit { Keep::ForJit } else { Keep::ForLinker };
-    let mut program = timings.measure(Timings::ORDERING, || Program::new(module, borrowed, keep));
+    let mut program = timings.measure(Timings::ORDERING, || Ok(Program::new(module, borrowed, keep)))?;
     while let Some(mut func) = program.take_next() {
         pipeline.optimise(&mut func, &mut program, cx, workspace, timings)?;
-        timings.measure(Timings::ORDERING, || program.finish(func));
+        timings.measure(Timings::ORDERING, || {
+            program.finish(func);
+            Ok(())
+        })?;
     }
     timings.measure(Timings::ORDERING, || program.into_module())
 }

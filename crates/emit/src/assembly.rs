@@ -2,19 +2,23 @@
 
 use crate::debug::{Dwarf, Referent};
 use crate::exceptions::{self, INDIRECT, Item, Mark, RELATIVE, Table};
-use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
+use crate::sections::{Chooser, SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::tables::Record;
-use crate::unwind::{self, Directive, Step};
+use crate::unwind::{self, Directive, Readers, Step};
 use mirlin_mir::*;
 use mirlin_target::{Code, Target};
+use rustc_hash::FxHashMap;
 use std::fmt::Write;
 
 /// A module as assembly. Add each function, then call [`Assembly::finish`].
 pub struct Assembly {
     target: &'static Target,
-    options: SectionOptions,
+    chooser: Chooser,
     text: String,
     section: Option<SectionKey>,
+    /// By name and comdat: the sections so far. All but the first need a number to set them apart.
+    namesakes: FxHashMap<(String, Option<String>), FxHashMap<SectionKey, usize>>,
+    readers: Readers,
     /// Makes the labels of each function different.
     functions: usize,
     dwarf: Option<Dwarf>,
@@ -79,26 +83,41 @@ impl Assembly {
         let text = target.elf.flavor.preamble[usize::from(options.is_static)].to_owned();
         Assembly {
             target,
-            options,
+            chooser: Chooser::new(options),
             text,
             section: None,
+            namesakes: FxHashMap::default(),
+            readers: Readers::Nobody,
             functions: 0,
             dwarf: None,
             slots: Default::default(),
         }
     }
 
-    fn enter(&mut self, key: SectionKey, align: u64) -> Result<()> {
+    fn switch_to(&mut self, key: &SectionKey, symbols: &SymbolTable) -> Result<()> {
+        let section =
+            if key.name == ".note.GNU-stack" { string(key.name.as_bytes()) } else { quote(&key.name)? };
+        let mut fields = vec![section, format!("\"{}\"", key.flags()), format!("@{}", key.kind.elf().1)];
+        fields.extend(key.kind.merged_size().map(|size| size.to_string()));
+        if let Some(symbol) = key.follows {
+            fields.push(name(&symbols[symbol])?);
+        }
+        if let Some(group) = &key.comdat {
+            fields.push(format!("{},comdat", quote(group)?));
+        }
+        let namesakes = self.namesakes.entry((key.name.clone(), key.comdat.clone())).or_default();
+        let next = namesakes.len();
+        let number = *namesakes.entry(key.clone()).or_insert(next);
+        if number > 0 {
+            fields.push(format!("unique,{number}"));
+        }
+        line!(self, "\t.section\t{}", fields.join(","));
+        Ok(())
+    }
+
+    fn enter(&mut self, key: SectionKey, align: u64, symbols: &SymbolTable) -> Result<()> {
         if self.section.as_ref() != Some(&key) {
-            let (_, kind, flags) = key.kind.elf();
-            let section =
-                if key.name == ".note.GNU-stack" { string(key.name.as_bytes()) } else { quote(&key.name)? };
-            match &key.comdat {
-                Some(group) => {
-                    line!(self, "\t.section\t{section},\"{flags}G\",@{kind},{},comdat", quote(group)?)
-                }
-                None => line!(self, "\t.section\t{section},\"{flags}\",@{kind}"),
-            }
+            self.switch_to(&key, symbols)?;
             self.section = Some(key);
         }
         if align > 1 {
@@ -138,13 +157,25 @@ impl Assembly {
             _ => String::new(),
         };
 
-        self.enter(
-            self.options.of_function(symbol),
-            symbol.align.unwrap_or(1).max(target.elf.function_align),
-        )?;
+        let align = symbol.align.unwrap_or(1).max(target.elf.function_align);
+        self.enter(self.chooser.of_function(symbol), align, symbols)?;
+        if !symbol.prefix.is_empty() {
+            let length = symbol.prefix.len() as u64;
+            line!(
+                self,
+                "\t.zero\t{}\n\t.ascii\t{}",
+                length.next_multiple_of(align) - length,
+                string(&symbol.prefix)
+            );
+        }
         let own = self.declare(symbol)?;
-        line!(self, "{own}:\n\t.cfi_startproc");
+        line!(self, "{own}:");
         let table = exceptions::table(func);
+        let readers = Readers::of(func, table.is_some());
+        self.readers = self.readers.max(readers);
+        if readers != Readers::Nobody {
+            line!(self, "\t.cfi_startproc");
+        }
         if let Some(table) = &table {
             let slot = self.slot(table.personality);
             line!(
@@ -178,6 +209,7 @@ impl Assembly {
                     let labels = [Some(block.into()), func.blocks[block].label.map(Operand::from)];
                     labels.into_iter().flatten().for_each(|operand| line!(self, "{}:", label(operand)));
                 }
+                Step::Directive(_) if readers == Readers::Nobody => {}
                 Step::Directive(directive) => match directive {
                     Directive::Cfi(Cfi::DefCfa(reg, offset)) => {
                         line!(self, "\t.cfi_def_cfa {}, {offset}", dwarf(reg))
@@ -208,11 +240,14 @@ impl Assembly {
             Ok(())
         })?;
         mark(&mut self.text, offsets.size..u32::MAX);
-        line!(self, "\t.cfi_endproc\n\t.size\t{own}, .-{own}");
+        if readers != Readers::Nobody {
+            line!(self, "\t.cfi_endproc");
+        }
+        line!(self, "\t.size\t{own}, .-{own}");
 
         if let Some(table) = table {
             line!(self, ".Lend{number}:");
-            self.enter(self.options.of_exceptions(symbol), 1)?;
+            self.enter(self.chooser.of_exceptions(symbol), 1, symbols)?;
             self.add_exception_table(table, number, |mark| match mark {
                 Mark::Start => label(func.layout[0].into()),
                 Mark::End => format!(".Lend{number}"),
@@ -222,7 +257,8 @@ impl Assembly {
             });
         }
         for (index, record) in records.iter().enumerate() {
-            self.enter(record.section(symbol), 4)?;
+            let key = self.chooser.of_records(record.section, func.symbol, symbols);
+            self.enter(key, 4, symbols)?;
             let words: Vec<_> = record.words.iter().map(|&word| (word as i32).to_string()).collect();
             line!(
                 self,
@@ -232,11 +268,12 @@ impl Assembly {
             );
         }
         for (constant, bytes) in &func.constants {
-            self.enter(self.options.of_tables(symbol), bytes.len() as u64)?;
+            let size = bytes.len() as u64;
+            self.enter(self.chooser.of_constant(symbol, size), size, symbols)?;
             line!(self, "{}:\n\t.ascii\t{}", label(constant.into()), string(bytes));
         }
         for (table, targets) in &func.jump_tables {
-            self.enter(self.options.of_tables(symbol), 4)?;
+            self.enter(self.chooser.of_tables(symbol), 4, symbols)?;
             let start = label(table.into());
             line!(self, "{start}:");
             targets.iter().for_each(|&block| line!(self, "\t.4byte\t{}-{start}", label(block.into())));
@@ -264,14 +301,14 @@ impl Assembly {
         }
     }
 
-    fn add_data(&mut self, data: &Data, symbols: &SymbolTable) -> Result<()> {
+    fn add_data(&mut self, data: &Data, key: SectionKey, symbols: &SymbolTable) -> Result<()> {
         let symbol = &symbols[data.symbol];
         let (own, align) = (self.declare(symbol)?, data_align(symbol, data));
         if is_common(symbol, data) {
-            line!(self, "\t.comm\t{own},{},{align}", data.size);
+            line!(self, "\t.comm\t{own},{},{align}", data.size());
             return Ok(());
         }
-        self.enter(self.options.of_data(symbol, data), align)?;
+        self.enter(key, align, symbols)?;
         line!(self, "{own}:");
         for piece in data.pieces() {
             match piece {
@@ -290,7 +327,7 @@ impl Assembly {
                 }
             }
         }
-        line!(self, "\t.size\t{own}, {}\n", data.size);
+        line!(self, "\t.size\t{own}, {}\n", data.size());
         Ok(())
     }
 
@@ -301,7 +338,7 @@ impl Assembly {
         for (index, section) in
             dwarf.finish(module, true, &|symbol| module.symbols[symbol].defined)?.into_iter().enumerate()
         {
-            self.enter(SectionKey::plain(section.name, SectionKind::Note), 1)?;
+            self.enter(SectionKey::plain(section.name, SectionKind::Unloaded), 1, &module.symbols)?;
             line!(self, ".Ldebug_section{index}:");
             let mut done = 0;
             for field in section.fields {
@@ -328,18 +365,20 @@ impl Assembly {
     /// Adds everything but the functions, and returns the text.
     pub fn finish(mut self, module: &Module) -> Result<String> {
         let symbols = &module.symbols;
-        module.data.iter().try_for_each(|data| self.add_data(data, symbols))?;
+        for (data, key) in module.data.iter().zip(self.chooser.of_data(module)) {
+            self.add_data(data, key, symbols)?;
+        }
         for alias in module.resolved_aliases()? {
             let own = self.declare(&symbols[alias.symbol])?;
             line!(self, "\t.set\t{own}, {}{:+}", name(&symbols[alias.target])?, alias.offset);
         }
         let word = module.isa.word().bytes();
         for initializer in &module.initializers {
-            self.enter(SectionKey::of_initializer(initializer), word.into())?;
+            self.enter(SectionKey::of_initializer(initializer, symbols), word.into(), symbols)?;
             line!(self, "\t.{word}byte\t{}", name(&symbols[initializer.function])?);
         }
         for symbol in std::mem::take(&mut self.slots) {
-            self.enter(SectionKey::slots(), word.into())?;
+            self.enter(SectionKey::slots(), word.into(), symbols)?;
             let slot = self.slot(symbol);
             line!(self, "{slot}:\n\t.{word}byte\t{}", name(&symbols[symbol])?);
         }
@@ -347,7 +386,10 @@ impl Assembly {
             self.declare(symbol)?;
         }
         self.add_debug_sections(module)?;
-        self.enter(SectionKey::stack_note(), 1)?;
+        self.enter(SectionKey::stack_note(), 1, symbols)?;
+        if self.readers == Readers::Debuggers {
+            self.text.insert_str(0, "\t.cfi_sections .debug_frame\n");
+        }
         Ok(self.text)
     }
 }

@@ -1,14 +1,17 @@
 //! Relocatable ELF objects.
 
-use crate::image::{Image, Reloc, RelocTarget};
+use crate::image::{Image, Place, Reloc, RelocTarget};
 use crate::relocations::{pair_halves, with_addends};
 use crate::sections::SectionKind;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
-use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
+use object::write::{StringId, WritableBuffer};
 use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
+
+/// A linker leaves out of its output the symbols in merged sections whose names begin with `.L`.
+const TEMPORARY: &str = ".Lmerged";
 
 /// A section group, of which the linker keeps one copy.
 struct Group<'a> {
@@ -90,6 +93,7 @@ fn describe(image: &Image, numbers: &[Numbers], symbol: Symbol, data: &SymbolDat
 struct Symbols {
     entries: Vec<Entry>,
     indices: SecondaryMap<Symbol, Option<u32>>,
+    first_anchor: u32,
     /// The symbol that names each group.
     signatures: Vec<u32>,
     first_global: u32,
@@ -109,11 +113,14 @@ impl Symbols {
                 used[symbol] = true;
             }
         }
-        // A private symbol is reached through its section, which does not work for thread-local data.
+        let is_merged = |place: Place| image.sections[place.section].key.kind.merged_size().is_some();
+        // A private symbol is reached through its section, unless it is thread-local or the linker may move it.
         let is_listed = |symbol: Symbol| {
             let data = &symbols[symbol];
             let present = used[symbol] || image.places[symbol].is_some() || image.commons[symbol].is_some();
-            present && (data.linkage != Linkage::Private || data.kind == SymbolKind::ThreadLocal)
+            let needs_entry =
+                data.kind == SymbolKind::ThreadLocal || image.places[symbol].is_some_and(is_merged);
+            present && (data.linkage != Linkage::Private || needs_entry)
         };
 
         let section_entry = |numbers: &Numbers| Entry {
@@ -123,6 +130,7 @@ impl Symbols {
         let mut table = Symbols {
             entries: numbers.iter().map(section_entry).collect(),
             indices: SecondaryMap::new(),
+            first_anchor: numbers.len() as u32 + 1,
             signatures: Vec::new(),
             first_global: 0,
         };
@@ -130,6 +138,10 @@ impl Symbols {
             entries.push(Entry { name: Some(writer.add_string(name.as_bytes())), symbol });
             entries.len() as u32
         };
+        for place in &image.anchors {
+            let entry = sym(elf::STB_LOCAL, elf::STT_NOTYPE, Some(numbers[place.section].index));
+            push(&mut table.entries, TEMPORARY, Sym { st_value: place.offset, ..entry });
+        }
         // Groups are the first sections of the file. One that no listed symbol names gets a local one.
         let namesake = |group: &Group<'_>| symbols.find(group.name).filter(|&symbol| is_listed(symbol));
         let own_signature = |(index, group): (u32, &Group<'a>)| {
@@ -147,8 +159,11 @@ impl Symbols {
             for (symbol, data) in
                 symbols.iter().filter(|&(symbol, data)| data.is_module_local() == local && is_listed(symbol))
             {
+                let is_temporary =
+                    data.linkage == Linkage::Private && image.places[symbol].is_some_and(is_merged);
+                let name = if is_temporary { TEMPORARY } else { &data.name };
                 table.indices[symbol] =
-                    Some(push(&mut table.entries, &data.name, describe(image, numbers, symbol, data)));
+                    Some(push(&mut table.entries, name, describe(image, numbers, symbol, data)));
             }
         }
         table.signatures = groups
@@ -163,6 +178,7 @@ impl Symbols {
     fn resolve(&self, image: &Image, target: RelocTarget) -> (u32, i64) {
         match target {
             RelocTarget::Section(section) => (section as u32 + 1, 0),
+            RelocTarget::Anchor(anchor) => (self.first_anchor + anchor as u32, 0),
             RelocTarget::Symbol(symbol) => {
                 self.indices[symbol].map(|index| (index, 0)).unwrap_or_else(|| {
                     let place = image.places[symbol]
@@ -174,28 +190,54 @@ impl Symbols {
     }
 }
 
-fn flags(letters: &str, grouped: bool) -> elf::SectionFlags {
-    let all = [('a', elf::SHF_ALLOC), ('w', elf::SHF_WRITE), ('x', elf::SHF_EXECINSTR), ('T', elf::SHF_TLS)];
-    let set = all.into_iter().filter(|flag| letters.contains(flag.0)).map(|flag| flag.1);
-    set.chain(grouped.then_some(elf::SHF_GROUP))
-        .fold(elf::SectionFlags::default(), |flags, flag| flags | flag)
+fn flags(letters: &str) -> elf::SectionFlags {
+    const ALL: [(char, elf::SectionFlags); 9] = [
+        ('a', elf::SHF_ALLOC),
+        ('w', elf::SHF_WRITE),
+        ('x', elf::SHF_EXECINSTR),
+        ('M', elf::SHF_MERGE),
+        ('S', elf::SHF_STRINGS),
+        ('T', elf::SHF_TLS),
+        ('o', elf::SHF_LINK_ORDER),
+        ('G', elf::SHF_GROUP),
+        ('R', elf::SHF_GNU_RETAIN),
+    ];
+    let set = ALL.into_iter().filter(|flag| letters.contains(flag.0));
+    set.fold(elf::SectionFlags::default(), |flags, flag| flags | flag.1)
+}
+
+#[derive(Default)]
+struct File(SparseBytes);
+
+impl WritableBuffer for File {
+    fn reserve(&mut self, _: u64) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn write_bytes(&mut self, bytes: &[u8]) {
+        self.0.push(bytes);
+    }
+
+    fn write_zeros(&mut self, count: u64) {
+        self.0.push_zeros(count);
+    }
 }
 
 /// Writes a finished image as an object file.
-pub fn write_elf(image: &Image, symbols: &SymbolTable) -> Result<Vec<u8>> {
+pub fn write_elf(image: &Image, symbols: &SymbolTable) -> Result<SparseBytes> {
     if image.sections.iter().any(|section| section.key.name.contains('\0')) {
         return Err(Error::new("a section's name cannot hold a NUL character"));
     }
-    let mut out = Vec::new();
+    let mut out = File::default();
     write(image, symbols, &mut out)?;
-    Ok(out)
+    Ok(out.0)
 }
 
 fn unwritable(error: object::write::Error) -> Error {
     Error::new(format!("the object cannot be written: {error}"))
 }
 
-fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> Result<()> {
+fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
     let (isa, flavor, groups) = (image.target.isa, &image.target.elf.flavor, groups(image));
     let is_rela = !flavor.implicit_addends;
     let (reloc_prefix, reloc_type, reloc_words) =
@@ -235,7 +277,10 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> Result<()> 
     let mut offsets = Vec::new();
     for section in &image.sections {
         offsets.push((
-            writer.reserve(section.bytes.len() as u64, section.align.min(64)),
+            writer.reserve(
+                if section.key.kind.has_bytes() { section.size() } else { 0 },
+                section.align.min(64),
+            ),
             writer.reserve_relocations(section.relocs.len(), is_rela),
         ));
     }
@@ -251,11 +296,14 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> Result<()> 
     writer.reserve_shstrtab().map_err(unwritable)?;
     writer.reserve_section_headers();
 
+    let retains = image.sections.iter().any(|section| section.key.is_retained);
     writer
         .write_file_header(&FileHeader {
             e_type: elf::ET_REL,
             e_machine: image.target.elf.machine,
-            e_flags: elf::FileFlags(flavor.flags[usize::from(image.options.is_static)]),
+            e_flags: elf::FileFlags(flavor.flags[usize::from(image.chooser.options.is_static)]),
+            // The flag for retained sections is GNU's.
+            os_abi: if retains { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
             ..FileHeader::default()
         })
         .map_err(unwritable)?;
@@ -275,8 +323,10 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> Result<()> 
         };
         let relocs =
             pair_halves(image.target, section.relocs.iter().map(resolve).collect(), table.first_global)?;
-        writer.pad_until(start);
-        writer.write(&with_addends(image.target, section, &relocs)?);
+        for (offset, run) in with_addends(image.target, section, &relocs)?.runs() {
+            writer.pad_until(start + offset);
+            writer.write(run);
+        }
         writer.pad_until(relocs_start);
         relocs.iter().for_each(|reloc| writer.write_relocation(is_rela, reloc));
     }
@@ -298,30 +348,34 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut Vec<u8>) -> Result<()> 
             members(group).len(),
         );
     }
-    for ((section, numbers), (start, relocs_start)) in image.sections.iter().zip(&numbers).zip(offsets) {
-        let ((sh_type, _, letters), grouped) = (section.key.kind.elf(), section.key.comdat.is_some());
+    for ((section, own), (start, relocs_start)) in image.sections.iter().zip(&numbers).zip(offsets) {
+        let followed = section.key.follows.and_then(|symbol| image.places[symbol]);
         writer.write_section_header(&SectionHeader {
-            sh_name: writer.section_name_offset(Some(numbers.name)),
-            sh_type,
-            sh_flags: flags(letters, grouped),
+            sh_name: writer.section_name_offset(Some(own.name)),
+            sh_type: section.key.kind.elf().0,
+            sh_flags: flags(&section.key.flags()),
+            sh_link: followed.map_or(0, |place| numbers[place.section].index.0),
             sh_addr: section.address,
             sh_offset: start,
-            sh_size: section.size,
+            sh_size: section.size(),
             sh_addralign: section.align,
-            sh_entsize: if matches!(section.key.kind, SectionKind::Attributes(_)) { section.size } else { 0 },
+            sh_entsize: match section.key.kind {
+                SectionKind::Attributes(_) => section.size(),
+                kind => kind.merged_size().map_or(0, u64::from),
+            },
             ..SectionHeader::default()
         });
-        if let Some((_, name)) = numbers.relocs {
+        if let Some((_, name)) = own.relocs {
             let word = u64::from(isa.word().bytes());
             writer.write_section_header(&SectionHeader {
                 sh_name: writer.section_name_offset(Some(name)),
                 sh_type: reloc_type,
-                sh_flags: flags("", grouped) | elf::SHF_INFO_LINK,
+                sh_flags: flags(if section.key.comdat.is_some() { "G" } else { "" }) | elf::SHF_INFO_LINK,
                 sh_addr: 0,
                 sh_offset: relocs_start,
                 sh_size: reloc_words * word * section.relocs.len() as u64,
                 sh_link: symtab.0,
-                sh_info: numbers.index.0,
+                sh_info: own.index.0,
                 sh_addralign: word,
                 sh_entsize: reloc_words * word,
             });

@@ -3,19 +3,25 @@
 use crate::code;
 use crate::debug::{Dwarf, Referent};
 use crate::exceptions::{self, Item, Mark};
-use crate::sections::{SectionKey, SectionKind, SectionOptions, data_align, is_common};
+use crate::sections::{Chooser, SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::tables::Record;
 use crate::unwind::Frames;
 use cranelift_entity::SecondaryMap;
+use gimli::write::RelocationTarget;
 use mirlin_mir::*;
 use mirlin_target::{Code, Reach, RelocKind, Target};
 use rustc_hash::FxHashMap;
+
+/// A longer gap between functions ends in zeros.
+const MAX_PADDING: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub enum RelocTarget {
     Symbol(Symbol),
     /// The start of a section, by index.
     Section(usize),
+    /// One of [`Image::anchors`].
+    Anchor(usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,10 +37,15 @@ pub struct Section {
     /// Where the section was loaded, for an object that describes it to a debugger. Otherwise zero.
     pub address: u64,
     pub align: u64,
-    pub size: u64,
-    /// Empty if the kind has no bytes.
-    pub bytes: Vec<u8>,
+    /// Each field that is relocated is stored.
+    pub bytes: SparseBytes,
     pub relocs: Vec<Reloc>,
+}
+
+impl Section {
+    pub fn size(&self) -> u64 {
+        self.bytes.size()
+    }
 }
 
 /// Where a symbol is defined.
@@ -52,7 +63,10 @@ pub struct Image {
     pub places: SecondaryMap<Symbol, Option<Place>>,
     /// The size and alignment of each symbol that the linker places.
     pub(crate) commons: SecondaryMap<Symbol, Option<(u64, u64)>>,
-    pub(crate) options: SectionOptions,
+    /// The constants that the linker may move as it merges them. It needs a symbol for each, not an offset.
+    pub anchors: Vec<Place>,
+    anchors_by_value: FxHashMap<Vec<u8>, usize>,
+    pub(crate) chooser: Chooser,
     by_key: FxHashMap<SectionKey, usize>,
     frames: Frames,
     slots: FxHashMap<Symbol, Place>,
@@ -67,7 +81,9 @@ impl Image {
             sections: Vec::new(),
             places: SecondaryMap::new(),
             commons: SecondaryMap::new(),
-            options,
+            anchors: Vec::new(),
+            anchors_by_value: FxHashMap::default(),
+            chooser: Chooser::new(options),
             by_key: FxHashMap::default(),
             frames: Frames::new(target),
             slots: FxHashMap::default(),
@@ -76,31 +92,66 @@ impl Image {
         }
     }
 
-    /// Appends `size` bytes, which begin with `bytes` and are zero after that.
-    fn append(&mut self, key: SectionKey, align: u64, bytes: &[u8], size: u64) -> Place {
+    /// Appends what `fill` writes.
+    fn append_with(&mut self, key: SectionKey, align: u64, fill: impl FnOnce(&mut SparseBytes)) -> Place {
         let index = *self.by_key.entry(key).or_insert_with_key(|key| {
-            self.sections.push(Section {
-                key: key.clone(),
-                address: 0,
-                align: 1,
-                size: 0,
-                bytes: Vec::new(),
-                relocs: Vec::new(),
-            });
+            let bytes = SparseBytes::default();
+            self.sections.push(Section { key: key.clone(), address: 0, align: 1, bytes, relocs: Vec::new() });
             self.sections.len() - 1
         });
         let section = &mut self.sections[index];
-        let offset = section.size.next_multiple_of(align);
-        (section.align, section.size) = (section.align.max(align), offset + size);
-        if section.key.kind.has_bytes() {
-            section.bytes.resize(
-                offset as usize,
-                if section.key.kind == SectionKind::Text { self.target.elf.padding } else { 0 },
-            );
-            section.bytes.extend_from_slice(bytes);
-            section.bytes.resize(section.size as usize, 0);
+        let offset = section.size().next_multiple_of(align);
+        section.align = section.align.max(align);
+        if section.key.kind == SectionKind::Text {
+            let padding = [self.target.elf.padding; MAX_PADDING];
+            section.bytes.push(&padding[..MAX_PADDING.min((offset - section.size()) as usize)]);
         }
-        Place { section: index, offset, size }
+        section.bytes.push_zeros(offset - section.size());
+        fill(&mut section.bytes);
+        Place { section: index, offset, size: section.size() - offset }
+    }
+
+    fn append(&mut self, key: SectionKey, align: u64, bytes: &[u8]) -> Place {
+        self.append_with(key, align, |section| section.push(bytes))
+    }
+
+    fn append_code(&mut self, symbol: &SymbolData, code: &[u8]) -> Place {
+        let align = symbol.align.unwrap_or(1).max(self.target.elf.function_align);
+        let length = symbol.prefix.len() as u64;
+        let before = length.next_multiple_of(align);
+        let whole = self.append_with(self.chooser.of_function(symbol), align, |section| {
+            section.push_zeros(before - length);
+            section.push(&symbol.prefix);
+            section.push(code);
+        });
+        Place { offset: whole.offset + before, size: code.len() as u64, ..whole }
+    }
+
+    fn append_data(&mut self, key: SectionKey, align: u64, data: &Data) -> Place {
+        self.append_with(key, align, |section| {
+            for piece in data.pieces() {
+                match piece {
+                    DataPiece::Bytes(bytes) => section.push(bytes),
+                    DataPiece::Zeros(count) => section.push_zeros(count),
+                    DataPiece::Address(address) => section.push(&[0; 8][..address.size.into()]),
+                }
+            }
+        })
+    }
+
+    /// Returns what a relocation refers to for the constant, and its addend.
+    fn add_constant(&mut self, function: &SymbolData, bytes: &[u8]) -> (RelocTarget, i64) {
+        if let Some(&anchor) = self.anchors_by_value.get(bytes) {
+            return (RelocTarget::Anchor(anchor), 0);
+        }
+        let size = bytes.len() as u64;
+        let place = self.append(self.chooser.of_constant(function, size), size, bytes);
+        if self.sections[place.section].key.kind.merged_size().is_none() {
+            return (RelocTarget::Section(place.section), place.offset as i64);
+        }
+        self.anchors_by_value.insert(bytes.to_vec(), self.anchors.len());
+        self.anchors.push(place);
+        (RelocTarget::Anchor(self.anchors.len() - 1), 0)
     }
 
     fn add_reloc(&mut self, within: Place, offset: u64, kind: RelocKind, target: RelocTarget, addend: i64) {
@@ -137,12 +188,12 @@ impl Image {
             }
         }
 
-        let align = symbol.align.unwrap_or(1).max(self.target.elf.function_align);
-        let text = self.append(self.options.of_function(symbol), align, &code.bytes, code.bytes.len() as u64);
+        let text = self.append_code(symbol, &code.bytes);
         self.places[func.symbol] = Some(text);
-        self.frames.add(text, &directives, handling);
+        self.frames.add(func, text, &directives, handling);
         for (start, record) in records {
-            self.add_record(symbol, Place { offset: text.offset + u64::from(start), ..text }, &record);
+            let key = self.chooser.of_records(record.section, func.symbol, symbols);
+            self.add_record(key, Place { offset: text.offset + u64::from(start), ..text }, &record);
         }
         for &block in &func.layout {
             if let Some(label) = func.blocks[block].label {
@@ -150,14 +201,11 @@ impl Image {
             }
         }
 
-        let constant = |bytes: &Vec<u8>| {
-            let size = bytes.len() as u64;
-            self.append(self.options.of_tables(symbol), size, bytes, size)
-        };
-        let constants: Vec<_> = func.constants.values().map(constant).collect();
+        let constants: Vec<_> =
+            func.constants.values().map(|bytes| self.add_constant(symbol, bytes)).collect();
         let table = |targets: &Vec<Block>| {
             // An entry is the distance from the start of its table to its block.
-            let place = self.append(self.options.of_tables(symbol), 4, &[], 4 * targets.len() as u64);
+            let place = self.append(self.chooser.of_tables(symbol), 4, &vec![0; 4 * targets.len()]);
             for (entry, target) in (0..).step_by(4).zip(targets) {
                 let addend = (text.offset + offsets[*target] + entry) as i64;
                 self.add_reloc(
@@ -176,7 +224,7 @@ impl Image {
             let in_section = |place: Place| (RelocTarget::Section(place.section), place.offset as i64);
             let (target, offset) = match fixup.target {
                 Operand::Symbol(to) => (RelocTarget::Symbol(to.symbol), to.offset.into()),
-                Operand::Constant(constant) => in_section(constants[constant.index()]),
+                Operand::Constant(constant) => constants[constant.index()],
                 Operand::JumpTable(table) => in_section(tables[table.index()]),
                 Operand::Block(block) if machine.reach(fixup.kind) == Reach::Absolute => {
                     in_section(Place { offset: text.offset + offsets[block], ..text })
@@ -189,10 +237,10 @@ impl Image {
         Ok(())
     }
 
-    fn add_record(&mut self, function: &SymbolData, inst: Place, record: &Record) {
+    fn add_record(&mut self, key: SectionKey, inst: Place, record: &Record) {
         let in_order = if self.target.isa.big_endian { u32::to_be_bytes } else { u32::to_le_bytes };
         let bytes: Vec<_> = [0].iter().chain(&record.words).copied().flat_map(in_order).collect();
-        let place = self.append(record.section(function), 4, &bytes, bytes.len() as u64);
+        let place = self.append(key, 4, &bytes);
         let addend = inst.offset as i64 + i64::from(record.distance);
         self.add_reloc(place, 0, self.target.elf.relative[0], RelocTarget::Section(inst.section), addend);
     }
@@ -209,7 +257,7 @@ impl Image {
 
     fn add_word(&mut self, key: SectionKey, symbol: Symbol) -> Result<Place> {
         let size = self.target.isa.word().bytes() as u8;
-        let place = self.append(key, size.into(), &[], size.into());
+        let place = self.append(key, size.into(), &[0; 8][..size.into()]);
         self.add_address(place, &DataAddress { offset: 0, size, symbol, addend: 0, minus: None })
             .map(|()| place)
     }
@@ -241,7 +289,7 @@ impl Image {
                 }
             }
         }
-        let place = self.append(self.options.of_exceptions(symbol), 1, &bytes, bytes.len() as u64);
+        let place = self.append(self.chooser.of_exceptions(symbol), 1, &bytes);
         for (field, slot) in references {
             self.add_reloc(
                 place,
@@ -254,16 +302,16 @@ impl Image {
         Ok(Some([self.slot(table.personality)?, place]))
     }
 
-    /// Adds everything but the functions. If `for_linker`, common symbols are left for it to place.
-    pub fn finish(&mut self, module: &Module, for_linker: bool) -> Result<()> {
-        for data in &module.data {
+    /// Adds everything but the functions.
+    pub fn finish(&mut self, module: &Module) -> Result<()> {
+        let for_linker = self.chooser.options.for_linker;
+        for (data, key) in module.data.iter().zip(self.chooser.of_data(module)) {
             let symbol = &module.symbols[data.symbol];
             let align = data_align(symbol, data);
             if for_linker && is_common(symbol, data) {
-                self.commons[data.symbol] = Some((data.size, align));
+                self.commons[data.symbol] = Some((data.size(), align));
             } else {
-                self.places[data.symbol] =
-                    Some(self.append(self.options.of_data(symbol, data), align, &data.bytes, data.size));
+                self.places[data.symbol] = Some(self.append_data(key, align, data));
             }
         }
         for alias in module.resolved_aliases()? {
@@ -285,25 +333,15 @@ impl Image {
                     .map_err(in_data)?;
             }
         }
-        let word = module.isa.word().bytes() as u8;
         for initializer in &module.initializers {
-            self.add_word(SectionKey::of_initializer(initializer), initializer.function)?;
+            self.add_word(SectionKey::of_initializer(initializer, &module.symbols), initializer.function)?;
         }
 
-        let (bytes, relocs) = self.frames.write()?;
-        let frames = self.append(
-            SectionKey::plain(".eh_frame", SectionKind::ReadOnly),
-            word.into(),
-            &bytes,
-            bytes.len() as u64,
-        );
-        relocs
-            .into_iter()
-            .for_each(|reloc| self.add_reloc(frames, reloc.offset, reloc.kind, reloc.target, reloc.addend));
+        self.add_frames()?;
         self.add_debug_sections(module, for_linker)?;
-        self.append(SectionKey::stack_note(), 1, &[], 0);
+        self.append(SectionKey::stack_note(), 1, &[]);
         if let Some((name, kind, bytes)) = self.target.elf.flavor.attributes {
-            self.append(SectionKey::plain(name, SectionKind::Attributes(kind)), 8, bytes, bytes.len() as u64);
+            self.append(SectionKey::plain(name, SectionKind::Attributes(kind)), 8, bytes);
         }
 
         for reloc in self.sections.iter().flat_map(|section| &section.relocs) {
@@ -321,6 +359,23 @@ impl Image {
         Ok(())
     }
 
+    fn add_frames(&mut self) -> Result<()> {
+        let Some((key, recorder)) = self.frames.write()? else { return Ok(()) };
+        let table = self.append(key, self.target.isa.word().bytes().into(), recorder.bytes.slice());
+        for relocation in recorder.relocations {
+            let (section, start) = match relocation.target {
+                RelocationTarget::Symbol(section) => (section, 0),
+                RelocationTarget::Section(_) => (table.section, table.offset as i64),
+            };
+            let kinds =
+                if relocation.eh_pe.is_some() { self.target.elf.relative } else { self.target.elf.absolute };
+            let kind = kinds[usize::from(relocation.size == 8)];
+            let target = RelocTarget::Section(section);
+            self.add_reloc(table, relocation.offset as u64, kind, target, start + relocation.addend);
+        }
+        Ok(())
+    }
+
     fn add_debug_sections(&mut self, module: &Module, for_linker: bool) -> Result<()> {
         let has_place = |symbol: Symbol| self.places[symbol].is_some() || self.commons[symbol].is_some();
         let Some(dwarf) = self.dwarf.take().or_else(|| Dwarf::for_data(self.target, module, true)) else {
@@ -329,8 +384,8 @@ impl Image {
         let sections = dwarf.finish(module, for_linker, &has_place)?;
         let mut starts = Vec::new();
         for section in &sections {
-            let key = SectionKey::plain(section.name, SectionKind::Note);
-            starts.push(self.append(key, 1, &section.bytes, section.bytes.len() as u64));
+            let key = SectionKey::plain(section.name, SectionKind::Unloaded);
+            starts.push(self.append(key, 1, &section.bytes));
         }
         for (section, &start) in sections.iter().zip(&starts) {
             for field in &section.fields {
@@ -367,7 +422,7 @@ impl Image {
                 self.add_reloc(within, address.offset, elf.relative[width], target, addend);
             }
             (Some(Some(minus)), Some(place)) if minus.section == place.section => {
-                let bytes = &mut self.sections[within.section].bytes[field as usize..];
+                let bytes = self.sections[within.section].bytes.stored_mut(field);
                 self.target.machine.relocate(
                     elf.relative[width],
                     bytes,

@@ -5,7 +5,7 @@
 //! | `branches`, `hoisting`, `dispatch`, `tails` | The branch folder |
 //! | `placement`, `delay_slots`, `relaxation` | The last passes: order blocks, fill slots, make branches reach |
 //! | `sections` | Which section each definition goes in |
-//! | `unwind` | The state of the frame along the code, and `.eh_frame` |
+//! | `unwind` | The state of the frame along the code, and `.eh_frame` or `.debug_frame` |
 //! | `exceptions` | Each function's part of `.gcc_except_table` |
 //! | `tables` | The tables of traps and of stack maps |
 //! | `debug/` | Where variables are in the finished code, and DWARF |

@@ -1,7 +1,7 @@
 //! Relocations as an object file lists them.
 
 use crate::image::Section;
-use mirlin_mir::{Error, Result};
+use mirlin_mir::{Error, Result, SparseBytes};
 use mirlin_target::Target;
 use object::write::elf::Rel;
 use rustc_hash::FxHashMap;
@@ -12,10 +12,10 @@ pub(crate) fn with_addends<'a>(
     target: &Target,
     section: &'a Section,
     relocs: &[Rel],
-) -> Result<Cow<'a, [u8]>> {
-    let mut bytes = Cow::from(&section.bytes);
+) -> Result<Cow<'a, SparseBytes>> {
+    let mut bytes = Cow::Borrowed(&section.bytes);
     for reloc in relocs.iter().filter(|_| target.elf.flavor.implicit_addends) {
-        let field = &mut bytes.to_mut()[reloc.r_offset as usize..];
+        let field = bytes.to_mut().stored_mut(reloc.r_offset);
         target.machine.relocate(reloc.r_type, field, 0, reloc.r_addend as u64)?;
     }
     Ok(bytes)

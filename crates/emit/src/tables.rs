@@ -6,7 +6,6 @@
 //! | `mirlin_traps` | An instruction that may trap | Its size, the code, the source location |
 //! | `mirlin_stack_maps` | Where a call returns to | A count, and that many offsets from the frame pointer |
 
-use crate::sections::{SectionKey, SectionKind};
 use mirlin_mir::*;
 use mirlin_target::Target;
 
@@ -15,7 +14,7 @@ pub const TRAP_SECTION: &str = "mirlin_traps";
 pub const STACK_MAP_SECTION: &str = "mirlin_stack_maps";
 
 pub(crate) struct Record {
-    section: &'static str,
+    pub section: &'static str,
     /// From the start of the instruction to the place.
     pub distance: u32,
     pub words: Vec<u32>,
@@ -45,14 +44,6 @@ impl Record {
             section: STACK_MAP_SECTION,
             distance: size + target.machine.empty_slot().len() as u32,
             words: [slots.len() as u32].into_iter().chain(slots.iter().map(offset)).collect(),
-        }
-    }
-
-    /// It must be dropped if its function is.
-    pub fn section(&self, function: &SymbolData) -> SectionKey {
-        SectionKey {
-            comdat: function.comdat.clone(),
-            ..SectionKey::plain(self.section, SectionKind::ReadOnly)
         }
     }
 }

@@ -1,18 +1,20 @@
-//! The state of the frame along a function's code, and `.eh_frame`.
+//! The state of the frame along a function's code, and `.eh_frame` or `.debug_frame`.
 
 use crate::delay_slots::in_code_order;
 use crate::exceptions::{INDIRECT, RELATIVE};
-use crate::image::{Place, Reloc, RelocTarget};
+use crate::image::Place;
 use crate::recorder::Recorder;
+use crate::sections::{SectionKey, SectionKind};
 use cranelift_entity::SecondaryMap;
 use gimli::Register;
 use gimli::write::{
-    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable,
+    Address, CallFrameInstruction, CommonInformationEntry, DebugFrame, EhFrame, FrameDescriptionEntry,
+    FrameTable,
 };
-use gimli::write::{Relocation, RelocationTarget};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::*;
 use mirlin_target::Target;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// One step of a function in code order.
@@ -132,50 +134,78 @@ pub(crate) fn walk(
     Ok(())
 }
 
+/// Who reads the description of a frame. A module's table is loaded with the program if the unwinder needs any of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Readers {
+    Nobody,
+    Debuggers,
+    Unwinder,
+}
+
+impl Readers {
+    pub fn of(func: &Function, has_landing_pads: bool) -> Readers {
+        if !func.frame.no_unwind_table || has_landing_pads {
+            Readers::Unwinder
+        } else if func.debug.is_some() {
+            Readers::Debuggers
+        } else {
+            Readers::Nobody
+        }
+    }
+}
+
 /// The unwind tables of a module.
 pub(crate) struct Frames {
     target: &'static Target,
-    table: FrameTable,
-    common: CommonInformationEntry,
-    /// The id of `common`, and of its like for each slot that holds a personality function.
-    ids: rustc_hash::FxHashMap<Option<Address>, CieId>,
+    /// Each with the slot that holds its personality function.
+    entries: Vec<(Option<Address>, FrameDescriptionEntry)>,
+    readers: Readers,
 }
 
 impl Frames {
     pub fn new(target: &'static Target) -> Frames {
-        let (isa, entry_size) = (target.isa, target.elf.entry_frame_size);
+        Frames { target, entries: Vec::new(), readers: Readers::Nobody }
+    }
+
+    fn common(&self, personality: Option<Address>) -> CommonInformationEntry {
+        let Target { isa, abi, elf, .. } = self.target;
         let register = |reg: PhysReg| Register(isa.reg(reg).dwarf);
         let address_size = isa.word().bytes() as u8;
         let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size };
-        let mut common = CommonInformationEntry::new(
-            encoding,
-            1,
-            -(address_size as i8),
-            register(target.elf.return_address),
-        );
-        common.fde_address_encoding = gimli::DwEhPe(RELATIVE);
-        common.add_instruction(CallFrameInstruction::Cfa(register(target.abi.stack_pointer), entry_size));
-        if entry_size != 0 {
+        let mut common =
+            CommonInformationEntry::new(encoding, 1, -(address_size as i8), register(elf.return_address));
+        if self.readers == Readers::Unwinder {
+            common.fde_address_encoding = gimli::DwEhPe(RELATIVE);
+        }
+        common.personality = personality.map(|slot| (gimli::DwEhPe(INDIRECT), slot));
+        common.lsda_encoding = personality.map(|_| gimli::DwEhPe(RELATIVE));
+        common.add_instruction(CallFrameInstruction::Cfa(register(abi.stack_pointer), elf.entry_frame_size));
+        if elf.entry_frame_size != 0 {
             common.add_instruction(CallFrameInstruction::Offset(
-                register(target.elf.return_address),
-                -entry_size,
+                register(elf.return_address),
+                -elf.entry_frame_size,
             ));
         }
-        Frames { target, table: FrameTable::default(), common, ids: Default::default() }
+        common
     }
 
     /// Describes the code at `text`. Each directive has its offset in it. If the function has landing pads, `handling`
     /// is the slot that holds its personality function, and its table for that.
-    pub fn add(&mut self, text: Place, directives: &[(u32, Directive)], handling: Option<[Place; 2]>) {
+    pub fn add(
+        &mut self,
+        func: &Function,
+        text: Place,
+        directives: &[(u32, Directive)],
+        handling: Option<[Place; 2]>,
+    ) {
+        let readers = Readers::of(func, handling.is_some());
+        if readers == Readers::Nobody {
+            return;
+        }
+        self.readers = self.readers.max(readers);
         let register = |reg: PhysReg| Register(self.target.isa.reg(reg).dwarf);
         let address = |place: Place| Address::Symbol { symbol: place.section, addend: place.offset as i64 };
         let personality = handling.map(|places| address(places[0]));
-        let common = *self.ids.entry(personality).or_insert_with(|| {
-            let mut common = self.common.clone();
-            common.personality = personality.map(|slot| (gimli::DwEhPe(INDIRECT), slot));
-            common.lsda_encoding = personality.map(|_| gimli::DwEhPe(RELATIVE));
-            self.table.add_cie(common)
-        });
         let mut entry = FrameDescriptionEntry::new(address(text), text.size as u32);
         entry.lsda = handling.map(|places| address(places[1]));
         let mut base = Some(self.target.abi.stack_pointer);
@@ -199,22 +229,30 @@ impl Frames {
             };
             entry.add_instruction(offset, instruction);
         }
-        self.table.add_fde(common, entry);
+        self.entries.push((personality, entry));
     }
 
-    /// The contents of `.eh_frame`.
-    pub fn write(&self) -> Result<(Vec<u8>, Vec<Reloc>)> {
-        let mut section = EhFrame(Recorder::new(self.target.isa));
-        self.table
-            .write_eh_frame(&mut section)
-            .map_err(|error| Error::new(format!("the unwind table is invalid: {error}")))?;
-        // Every address in the table is a 32-bit distance.
-        let reloc = |relocation: &Relocation| {
-            let RelocationTarget::Symbol(index) = relocation.target else { return None };
-            let (offset, kind) = (relocation.offset as u64, self.target.elf.relative[0]);
-            Some(Reloc { offset, kind, target: RelocTarget::Section(index), addend: relocation.addend })
-        };
-        let relocs = section.0.relocations.iter().filter_map(reloc).collect();
-        Ok((section.0.bytes.into_vec(), relocs))
+    /// The section and its contents, if there are any. A relocation's symbol is the index of a section.
+    pub fn write(&mut self) -> Result<Option<(SectionKey, Recorder)>> {
+        if self.entries.is_empty() {
+            return Ok(None);
+        }
+        let mut table = FrameTable::default();
+        let mut ids = FxHashMap::default();
+        for (personality, entry) in std::mem::take(&mut self.entries) {
+            let id = *ids.entry(personality).or_insert_with(|| table.add_cie(self.common(personality)));
+            table.add_fde(id, entry);
+        }
+        let invalid = |error| Error::new(format!("the unwind table is invalid: {error}"));
+        let recorder = Recorder::new(self.target.isa);
+        Ok(Some(if self.readers == Readers::Unwinder {
+            let mut section = EhFrame(recorder);
+            table.write_eh_frame(&mut section).map_err(invalid)?;
+            (SectionKey::plain(".eh_frame", SectionKind::ReadOnly), section.0)
+        } else {
+            let mut section = DebugFrame(recorder);
+            table.write_debug_frame(&mut section).map_err(invalid)?;
+            (SectionKey::plain(".debug_frame", SectionKind::Unloaded), section.0)
+        }))
     }
 }

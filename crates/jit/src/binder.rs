@@ -57,6 +57,7 @@ pub(crate) fn bind(
     };
     binder.substitute_exit_functions();
     binder.claim_names()?;
+    binder.drop_repeated_initializers();
     rewrite::call_for_thread_locals(&mut binder.module)?;
     rewrite::reach_large_data(&mut binder.module);
     rewrite::keep_unwind_tables(&mut binder.module);
@@ -149,6 +150,16 @@ impl Binder<'_> {
         Ok(())
     }
 
+    /// The data that gave way to another module's copy has had its constructor there.
+    fn drop_repeated_initializers(&mut self) {
+        if self.source.initializers.iter().all(|entry| entry.key.is_none()) {
+            return;
+        }
+        let own: FxHashSet<_> = self.exports.iter().map(|export| export.0).collect();
+        let gave_way = |key: Symbol| self.bindings.contains_key(&key) && !own.contains(&key);
+        self.module.to_mut().initializers.retain(|entry| !entry.key.is_some_and(gave_way));
+    }
+
     /// Takes out the functions that wait for their first call, and gives each a stub.
     fn defer_functions(&mut self) -> Result<Vec<(Function, Stub)>> {
         if self.linker.lazy.is_none() {
@@ -168,7 +179,7 @@ impl Binder<'_> {
             self.source.data.iter().filter(|data| symbols[data.symbol].kind == SymbolKind::ThreadLocal)
         {
             let template = plan.address(data.symbol).filter(|_| !data.is_zero());
-            let object = Object::new(template, data.size, symbols[data.symbol].align.unwrap_or(16))?;
+            let object = Object::new(template, data.size(), symbols[data.symbol].align.unwrap_or(16))?;
             variables.insert(data.symbol, Arc::new(Variable { object, offset: 0 }));
         }
         for Alias { symbol, target, offset } in self.source.resolved_aliases()? {

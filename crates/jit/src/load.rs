@@ -3,7 +3,9 @@
 
 use crate::memory::{Pages, page_size};
 use crate::{Tables, gdb, perf, tables, unwind};
-use mirlin_emit::{Image, RelocTarget, STACK_MAP_SECTION, Section, SectionKind, TRAP_SECTION, write_elf};
+use mirlin_emit::{
+    Image, Place, RelocTarget, STACK_MAP_SECTION, Section, SectionKind, TRAP_SECTION, write_elf,
+};
 use mirlin_mir::*;
 use mirlin_target::Reach;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -90,7 +92,7 @@ fn parts(image: &Image, module: &Module) -> Vec<Option<Part>> {
 }
 
 fn is_unwind_table(section: &Section) -> bool {
-    section.key.name == unwind::SECTION && section.size > 0
+    section.key.name == unwind::SECTION && section.size() > 0
 }
 
 pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
@@ -113,7 +115,7 @@ impl Layout {
             for ((section, offset), _) in all.filter(|(_, own)| **own == Some(part)) {
                 *offset = u64::next_multiple_of(end, section.align);
                 end = *offset
-                    + section.size
+                    + section.size()
                     + if is_unwind_table(section) { unwind::TERMINATOR_SIZE } else { 0 };
             }
             tails[index] = end.next_multiple_of(JUMP_SIZE);
@@ -173,7 +175,7 @@ impl Placed {
                 plan.address(symbol).map(|start| (start..start + plan.size(symbol), data.name.as_str()))
             }))?;
         }
-        let object = tools.gdb.then(|| write_elf(&plan.image, symbols)).transpose()?;
+        let object = tools.gdb.then(|| write_elf(&plan.image, symbols)?.into_vec()).transpose()?;
         let unwind_table = plan.image.sections.iter().find(|section| is_unwind_table(section));
         Ok(Loaded {
             // SAFETY: the layout left a terminator, and the pages outlive the registration.
@@ -195,7 +197,11 @@ impl Plan {
 
     /// Where the image's own definition of a symbol is.
     pub fn address(&self, symbol: Symbol) -> Option<u64> {
-        self.image.places[symbol].map(|place| self.image.sections[place.section].address + place.offset)
+        self.image.places[symbol].map(|place| self.address_of(place))
+    }
+
+    fn address_of(&self, place: Place) -> u64 {
+        self.image.sections[place.section].address + place.offset
     }
 
     pub fn size(&self, symbol: Symbol) -> u64 {
@@ -203,7 +209,10 @@ impl Plan {
     }
 
     pub fn has_initializers(&self) -> bool {
-        self.image.sections.iter().any(|section| INITIALIZERS.contains(&section.key.kind) && section.size > 0)
+        self.image
+            .sections
+            .iter()
+            .any(|section| INITIALIZERS.contains(&section.key.kind) && section.size() > 0)
     }
 
     fn relocate(&self, memory: &mut [u8], symbols: &SymbolTable, bindings: &Bindings) -> Result<()> {
@@ -224,10 +233,11 @@ impl Plan {
 
         for section in image.sections.iter().filter(|section| is_loaded(section)) {
             let bytes = &mut memory[(section.address - base) as usize..];
-            bytes[..section.bytes.len()].copy_from_slice(&section.bytes);
+            section.bytes.copy_to(bytes);
             for reloc in &section.relocs {
                 let target = match (reloc.target, machine.reach(reloc.kind)) {
                     (RelocTarget::Section(index), _) => image.sections[index].address,
+                    (RelocTarget::Anchor(index), _) => self.address_of(image.anchors[index]),
                     (RelocTarget::Symbol(symbol), Reach::Got) => base + slot(symbol),
                     (RelocTarget::Symbol(symbol), Reach::Call) if !symbols[symbol].defined => {
                         base + jump(symbol)
@@ -241,7 +251,7 @@ impl Plan {
                     RelocTarget::Symbol(to) => {
                         Error::new(format!("in a reference to '{}': {}", symbols[to].name, error.message()))
                     }
-                    RelocTarget::Section(_) => error,
+                    RelocTarget::Section(_) | RelocTarget::Anchor(_) => error,
                 })?;
             }
         }
@@ -258,7 +268,7 @@ impl Plan {
             };
             let code = self.base..self.base + self.layout.bounds[1];
             registration.get_or_insert_with(|| tables::Registration { tables: tables.clone(), code });
-            let bytes = &memory[(section.address - self.base) as usize..][..section.size as usize];
+            let bytes = &memory[(section.address - self.base) as usize..][..section.size() as usize];
             add(
                 tables,
                 tables::Section {
@@ -280,7 +290,7 @@ impl Plan {
         });
         let entries = parts
             .into_iter()
-            .flat_map(|(section, &start)| memory[start as usize..][..section.size as usize].as_chunks().0);
+            .flat_map(|(section, &start)| memory[start as usize..][..section.size() as usize].as_chunks().0);
         entries.map(|&entry| usize::from_ne_bytes(entry) as u64).collect()
     }
 }

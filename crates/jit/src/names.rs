@@ -33,7 +33,7 @@ pub(crate) struct Claim {
 pub(crate) fn claims(module: &Module, redefinable: bool) -> Vec<(Symbol, Claim)> {
     let signatures: LazyCell<FxHashMap<_, _>, _> =
         LazyCell::new(|| module.functions.iter().map(|func| (func.symbol, &func.signature)).collect());
-    let sizes: FxHashMap<_, _> = module.data.iter().map(|data| (data.symbol, data.size)).collect();
+    let sizes: FxHashMap<_, _> = module.data.iter().map(|data| (data.symbol, data.size())).collect();
     // A stub would give an alias and its target different addresses.
     let aliased: FxHashSet<_> =
         module.aliases.iter().flat_map(|alias| [alias.symbol, alias.target]).collect();

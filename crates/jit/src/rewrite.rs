@@ -17,7 +17,7 @@ pub(crate) const DSO_HANDLE: &str = "__dso_handle";
 const FAR_DATA: u64 = 1 << 30;
 
 pub(crate) fn reach_large_data(module: &mut Cow<'_, Module>) {
-    let extent = |data: &Data| data.size + module.symbols[data.symbol].align.unwrap_or(0);
+    let extent = |data: &Data| data.size() + module.symbols[data.symbol].align.unwrap_or(0);
     if module.data.iter().map(extent).sum::<u64>() >= FAR_DATA {
         let Module { data, aliases, symbols, .. } = module.to_mut();
         for symbol in data.iter().map(|data| data.symbol).chain(aliases.iter().map(|alias| alias.symbol)) {
@@ -110,12 +110,13 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
 }
 
 /// Takes out the functions that can be compiled later, and apart from the module. The others have places within them
-/// that an alias or a label names, or may be refused.
+/// that an alias or a label names, have a prefix, or may be refused.
 pub(crate) fn take_separable(module: &mut Module) -> Vec<Function> {
     let aliased: rustc_hash::FxHashSet<_> = module.aliases.iter().map(|alias| alias.target).collect();
     let is_separable = |func: &mut Function| {
         !aliased.contains(&func.symbol)
             && func.blocks.values().all(|block| block.label.is_none())
+            && module.symbols[func.symbol].prefix.is_empty()
             && !may_be_refused(func, &module.symbols)
     };
     let taken: Vec<_> = module.functions.extract_if(.., is_separable).collect();

@@ -1,10 +1,11 @@
-//! Constant expressions, and the initialisers of globals.
+//! Constants, and the initialisers of globals.
 
 use crate::globals::Globals;
 use crate::lexer::Lexer;
 use crate::types::{Ty, Types};
 use mirlin_mir::text::literal;
 use mirlin_mir::*;
+use num_bigint::BigInt;
 use smallvec::{SmallVec, smallvec};
 
 /// A constant that is not a vector or an aggregate: `symbol - minus + number`.
@@ -13,16 +14,42 @@ pub(crate) struct Scalar {
     pub symbol: Option<Symbol>,
     pub minus: Option<Symbol>,
     /// The number's words from the lowest. It is taken as sign-extended from them.
-    words: SmallVec<[u64; 2]>,
+    pub words: SmallVec<[u64; 2]>,
+    /// It is an expression that has no such form, so only code can compute it.
+    pub is_opaque: bool,
 }
 
 impl Scalar {
-    fn number(value: i64) -> Scalar {
-        Scalar { symbol: None, minus: None, words: smallvec![value as u64] }
+    pub fn number(value: i64) -> Scalar {
+        Scalar { symbol: None, minus: None, words: smallvec![value as u64], is_opaque: false }
     }
 
-    fn address(symbol: Symbol) -> Scalar {
+    pub fn of_symbol(symbol: Symbol) -> Scalar {
         Scalar { symbol: Some(symbol), ..Scalar::number(0) }
+    }
+
+    pub fn opaque() -> Scalar {
+        Scalar { is_opaque: true, ..Scalar::number(0) }
+    }
+
+    /// The low `bits` bits of `value`.
+    pub fn wide(value: &BigInt, bits: u32) -> Scalar {
+        let count = bits.div_ceil(64);
+        let mut words: SmallVec<_> =
+            literal::unsigned(&literal::signed(value, bits), 64 * count).iter_u64_digits().collect();
+        words.resize(count as usize, 0);
+        Scalar { words, ..Scalar::number(0) }
+    }
+
+    /// The number's low `bits` bits, taken as signed.
+    pub fn signed(&self, bits: u32) -> BigInt {
+        let bytes: Vec<_> = self.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        literal::signed(&BigInt::from_signed_bytes_le(&bytes), bits)
+    }
+
+    /// The symbol, if this is one plus a number.
+    pub fn address(&self) -> Option<Symbol> {
+        self.symbol.filter(|_| self.minus.is_none())
     }
 
     pub fn word(&self, index: usize) -> u64 {
@@ -34,7 +61,7 @@ impl Scalar {
     }
 
     pub fn is_number(&self) -> bool {
-        self.symbol.is_none() && self.minus.is_none()
+        self.symbol.is_none() && self.minus.is_none() && !self.is_opaque
     }
 }
 
@@ -45,6 +72,8 @@ pub(crate) enum Compound {
     Bytes(Vec<u8>),
     /// One scalar for every lane.
     Splat(Scalar),
+    /// What an expression gives for each lane.
+    Lanes(Vec<Scalar>),
     /// The members follow; `Constants::member` and `Constants::close` read between them.
     Listed(&'static [u8]),
 }
@@ -72,37 +101,29 @@ impl Constants<'_, '_> {
     pub fn scalar(&mut self, ty: Ty) -> Result<Scalar> {
         let (bits, is_pointer) = (ty.bits()?, matches!(ty, Ty::Int(ty) if ty.is_pointer()));
         if self.lexer.peek() == b'@' && is_pointer {
-            return self.symbol().map(Scalar::address);
+            return self.symbol().map(Scalar::of_symbol);
         }
         let start = self.lexer.pos;
         let word = self.lexer.word();
         let from_words = |words: Vec<u64>| Scalar { words: words.into(), ..Scalar::number(0) };
-        let value = match (word.as_bytes().first(), ty) {
+        let value = match (word.as_bytes(), ty) {
             _ if self.types.count(ty) > 0 => None,
-            (Some(b'-' | b'0'..=b'9'), Ty::Int(_)) if !is_pointer => match word.parse::<i64>() {
-                Ok(value) if value == sign_extend(value, bits) => Some(Scalar::number(value)),
-                _ => literal::integer(word, bits).map(from_words),
-            },
-            (Some(b'-' | b'+' | b'0'..=b'9'), Ty::Float(ty)) => literal::float(word, ty).map(from_words),
-            (Some(b'0'), Ty::BFloat) => word
-                .strip_prefix("0xR")
-                .and_then(|digits| u16::from_str_radix(digits, 16).ok())
-                .map(|bits| Scalar::number(bits.into())),
+            ([b'-' | b'0'..=b'9', ..] | [b'u' | b's', b'0', ..], Ty::Int(_)) if !is_pointer => {
+                match word.parse::<i64>() {
+                    Ok(value) => Some(Scalar::number(sign_extend(value, bits))),
+                    _ => literal::any_integer(word, bits).map(|value| Scalar::wide(&value, bits)),
+                }
+            }
+            ([b'-' | b'+' | b'0'..=b'9', ..], Ty::Float(ty)) => literal::float(word, ty).map(from_words),
+            ([b'-' | b'+' | b'0'..=b'9', ..], Ty::BFloat) => {
+                literal::bfloat(word).map(|bits| from_words(vec![bits]))
+            }
             _ => match word {
                 "null" if is_pointer => Some(Scalar::number(0)),
                 "true" | "false" if bits == 1 => Some(Scalar::number(-i64::from(word == "true"))),
                 "zeroinitializer" | "undef" | "poison" => Some(Scalar::number(0)),
-                "dso_local_equivalent" | "no_cfi" => Some(Scalar::address(self.symbol()?)),
-                "blockaddress" | "getelementptr" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "bitcast"
-                | "trunc" | "add" | "sub" | "xor" => {
-                    self.lexer.descend()?;
-                    let value = self
-                        .expression(word, bits)
-                        .map_err(|error| self.lexer.source.locate(start, error))?;
-                    self.lexer.ascend();
-                    Some(value)
-                }
-                _ => None,
+                "dso_local_equivalent" | "no_cfi" => Some(Scalar::of_symbol(self.symbol()?)),
+                _ => self.expression(word, ty, start)?.and_then(|mut lanes| lanes.pop()),
             },
         };
         value.ok_or_else(|| {
@@ -111,80 +132,10 @@ impl Constants<'_, '_> {
         })
     }
 
-    fn expression(&mut self, operator: &str, bits: u32) -> Result<Scalar> {
-        let unsupported =
-            || Error::new(format!("this constant '{operator}' expression is not supported yet"));
-        while self.lexer.peek() != b'(' {
-            if self.lexer.eat_word("inrange") {
-                self.lexer.skip_group()?;
-            } else {
-                self.lexer.word_with("'('", |word| {
-                    matches!(word, "inbounds" | "nuw" | "nusw" | "nsw").then_some(())
-                })?;
-            }
-        }
-        self.lexer.advance(1);
-        let value = match operator {
-            "blockaddress" => {
-                let function = self.symbol()?;
-                self.lexer.expect(b',')?;
-                let block = self.lexer.name(b'%')?;
-                let label = self.globals.labels.get(&function).and_then(|labels| labels.get(block));
-                Scalar::address(*label.ok_or_else(unsupported)?)
-            }
-            "getelementptr" => self.element_address()?,
-            _ if bits > 64 => return Err(unsupported()),
-            "add" | "sub" | "xor" => {
-                let a = self.typed_scalar()?.1;
-                self.lexer.expect(b',')?;
-                let b = self.typed_scalar()?.1;
-                let (symbol, minus, number) = match operator {
-                    "add" => (b.symbol, b.minus, a.low().wrapping_add(b.low())),
-                    "sub" => (b.minus, b.symbol, a.low().wrapping_sub(b.low())),
-                    _ if a.is_number() && b.is_number() => (None, None, a.low() ^ b.low()),
-                    _ => return Err(unsupported()),
-                };
-                if a.symbol.and(symbol).or(a.minus.and(minus)).is_some() {
-                    return Err(unsupported());
-                }
-                Scalar { symbol: a.symbol.or(symbol), minus: a.minus.or(minus), ..Scalar::number(number) }
-            }
-            _ => {
-                let (from, value) = self.typed_scalar()?;
-                self.lexer.expect_word("to")?;
-                self.types.parse(self.lexer)?;
-                match from.bits()? {
-                    from if from >= bits => Scalar { words: smallvec![value.word(0)], ..value },
-                    from if value.is_number() => Scalar::number(zero_extend(value.low(), from) as i64),
-                    _ => return Err(unsupported()),
-                }
-            }
-        };
-        self.lexer.expect(b')').map(|()| value)
-    }
-
-    fn element_address(&mut self) -> Result<Scalar> {
-        let element = self.types.parse(self.lexer)?;
-        self.lexer.expect(b',')?;
-        let (mut address, mut current) = (self.typed_scalar()?.1, None);
-        while self.lexer.eat(b',') {
-            let (ty, index) = self.typed_scalar()?;
-            if !index.is_number() {
-                return Err(Error::new(
-                    "an address as the index of a constant 'getelementptr' is not supported yet",
-                ));
-            }
-            let index = sign_extend(index.low(), ty.bits()?);
-            let (member, offset) = self.types.step(element, current, index)?;
-            current = Some(member);
-            address.words[0] = address.words[0].wrapping_add_signed(offset);
-        }
-        Ok(address)
-    }
-
     /// Reads the start of a vector or aggregate.
     pub fn open(&mut self, ty: Ty) -> Result<Compound> {
         let lexer = &mut *self.lexer;
+        let start = lexer.pos;
         Ok(match lexer.word() {
             "zeroinitializer" => Compound::Uniform(false),
             "undef" | "poison" => Compound::Uniform(true),
@@ -210,10 +161,14 @@ impl Constants<'_, '_> {
                     [false, false] => lexer.expect(b'[').map(|()| b"]")?,
                 })
             }
-            word => {
-                return Err(Error::new(format!(
-                    "a vector or aggregate constant made by '{word}' is not supported yet"
-                )));
+            word if self.types.shape(ty).is_none()
+                && let Some(lanes) = self.expression(word, ty, start)? =>
+            {
+                Compound::Lanes(lanes)
+            }
+            _ => {
+                self.lexer.pos = start;
+                return Err(self.lexer.expected("a value of the type given"));
             }
         })
     }
@@ -237,19 +192,19 @@ impl Constants<'_, '_> {
 
     /// Appends a constant of type `ty`, with its padding.
     pub fn initializer(&mut self, ty: Ty, data: &mut Data) -> Result<()> {
-        let start = data.size;
+        let start = data.size();
         match ty {
             Ty::Aggregate(_) => match self.open(ty)? {
                 Compound::Bytes(bytes) => data.push_bytes(&bytes)?,
                 Compound::Listed(brackets) => {
                     for index in 0..self.types.count(ty) {
                         let (member, offset) = self.member(ty, index)?;
-                        data.push_zeros(start + offset - data.size)?;
+                        data.push_zeros(start + offset - data.size())?;
                         self.initializer(member, data)?;
                     }
                     self.close(brackets)?;
                 }
-                Compound::Uniform(_) | Compound::Splat(_) => {}
+                Compound::Uniform(_) | Compound::Splat(_) | Compound::Lanes(_) => {}
             },
             _ if self.types.count(ty) > 0 => self.vector_initializer(ty, data)?,
             _ => {
@@ -257,17 +212,19 @@ impl Constants<'_, '_> {
                 self.push_scalar(&value, ty.bits()?, data)?;
             }
         }
-        data.push_zeros(start + self.types.size(ty) - data.size)
+        data.push_zeros(start + self.types.size(ty) - data.size())
     }
 
-    /// The lanes of a vector constant, or `None` if it is undefined.
-    pub fn lanes(&mut self, ty: Ty) -> Result<Option<Vec<Scalar>>> {
+    /// The lanes of a vector constant or the fields of a flat struct, or `None` if it is undefined.
+    pub fn members(&mut self, ty: Ty) -> Result<Option<Vec<Scalar>>> {
         let count = self.types.count(ty);
+        self.types.leaf_count(ty)?;
         Ok(Some(match self.open(ty)? {
             Compound::Uniform(true) => return Ok(None),
             Compound::Uniform(false) => vec![Scalar::number(0); count as usize],
             Compound::Bytes(bytes) => bytes.into_iter().map(|byte| Scalar::number(byte.into())).collect(),
             Compound::Splat(value) => vec![value; count as usize],
+            Compound::Lanes(lanes) => lanes,
             Compound::Listed(brackets) => {
                 let lanes =
                     (0..count).map(|index| self.member(ty, index).and_then(|(lane, _)| self.scalar(lane)));
@@ -279,21 +236,13 @@ impl Constants<'_, '_> {
     }
 
     fn vector_initializer(&mut self, ty: Ty, data: &mut Data) -> Result<()> {
-        let (vector, mut lanes) = (ty.reg()?, self.lanes(ty)?.unwrap_or_default());
-        let (isa, width) = (self.globals.module.isa, vector.element().bits() as usize);
+        let (vector, lanes) = (ty.reg()?, self.members(ty)?.unwrap_or_default());
+        let width = vector.element().bits();
         if width.is_multiple_of(8) {
-            return lanes.iter().try_for_each(|lane| self.push_scalar(lane, width as u32, data));
+            return lanes.iter().try_for_each(|lane| self.push_scalar(lane, width, data));
         }
         // Such lanes are packed with no padding.
-        if isa.big_endian {
-            lanes.reverse();
-        }
-        let mut words = vec![0; vector.bits().div_ceil(64) as usize];
-        for bit in 0..lanes.len() * width {
-            words[bit / 64] |=
-                (lanes[bit / width].word(bit % width / 64) >> (bit % width % 64) & 1) << (bit % 64);
-        }
-        data.push_int(isa, &words, vector.bytes() as usize)
+        self.push_scalar(&self.join(lanes, width), vector.bits(), data)
     }
 
     fn push_scalar(&self, value: &Scalar, bits: u32, data: &mut Data) -> Result<()> {

@@ -1,123 +1,183 @@
-//! One quick pass over the file that finds its top-level entities. They may refer to each other in any order.
+//! One quick pass over the file that finds its top-level entities. They may refer to each other in any order, and
+//! a line break means nothing: one ends where the next begins.
 
-use crate::attributes::{Effects, Groups};
-use crate::lexer::{Lexer, line_end};
-use mirlin_mir::{Node, Result, Source};
-use rustc_hash::FxHashMap;
+use crate::attributes::{Attributes, Groups};
+use crate::demands::{self, Place};
+use crate::lexer::{Lexer, Name, comment_end};
+use crate::metadata::Metadata;
+use mirlin_mir::{Result, Source};
+use rustc_hash::FxHashSet;
 
 /// Where things are, by offset.
 #[derive(Default)]
 pub(crate) struct Index<'a> {
-    pub types: Vec<(&'a str, usize)>,
+    pub types: Vec<(Name<'a>, usize)>,
     /// Each `@name = ...`.
     pub globals: Vec<usize>,
     /// Each `declare` and `define`.
     pub functions: Vec<usize>,
     pub groups: Groups<'a>,
-    /// Each `!7 = ...`, and whether there is debug information among them.
-    pub metadata: Vec<usize>,
-    pub has_debug_info: bool,
-    /// What follows the name in each list of branch weights.
-    pub weights: FxHashMap<Node, usize>,
+    pub metadata: Metadata<'a>,
     /// The comdats that are never merged, and so need no group.
-    pub unmerged_comdats: Vec<&'a str>,
+    pub unmerged_comdats: FxHashSet<String>,
+    pub triple: Option<&'a str>,
 }
 
 pub(crate) fn scan(source: Source<'_>, start: usize) -> Result<Index<'_>> {
     let mut index = Index::default();
     let mut lexer = Lexer::new(source, start);
     while !lexer.rest().is_empty() {
-        let start = lexer.pos;
-        match (lexer.peek(), lexer.peek_word()) {
-            (b'!', _) => {
-                index.has_debug_info |= lexer.rest().starts_with(b"!llvm.dbg.cu");
-                index.metadata.extend(lexer.rest().get(1).is_some_and(u8::is_ascii_digit).then_some(start));
-                const WEIGHTS: &[u8] = b" = !{!\"branch_weights\"";
-                let length = 1 + lexer.rest()[1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-                if lexer.rest()[length..].starts_with(WEIGHTS) {
-                    index.weights.insert(lexer.clone().node()?, start + length + WEIGHTS.len());
-                }
-                lexer.skip_line();
-            }
-            (_, "source_filename" | "target") => lexer.skip_line(),
-            (b'@', _) => {
-                index.globals.push(start);
-                skip_entity(&mut lexer)?;
-            }
-            (b'%', _) => {
-                let name = lexer.name(b'%')?;
-                lexer.expect(b'=')?;
-                lexer.expect_word("type")?;
-                index.types.push((name, lexer.pos));
-                skip_entity(&mut lexer)?;
-            }
-            (b'$', _) => {
-                let name = lexer.name(b'$')?;
-                lexer.expect(b'=')?;
-                lexer.expect_word("comdat")?;
-                if lexer.eat_word("nodeduplicate") {
-                    index.unmerged_comdats.push(name);
-                } else {
-                    lexer.expect_word("any")?;
-                }
-            }
-            (_, "declare") => {
-                index.functions.push(start);
-                skip_entity(&mut lexer)?;
-            }
-            (_, "define") => {
-                index.functions.push(start);
-                skip_definition(&mut lexer)?;
-            }
-            (_, "attributes") => {
-                lexer.word();
-                lexer.expect(b'#')?;
-                let (number, mut effects) = (lexer.number()?, Effects::default());
-                lexer.expect(b'=')?;
-                lexer.expect(b'{')?;
-                while !lexer.eat(b'}') {
-                    effects.parse_one(&mut lexer, &index.groups)?;
-                }
-                index.groups.insert(number, effects);
-            }
-            (_, "module") => return Err(lexer.unsupported("module-level inline assembly")),
-            _ => return Err(lexer.expected("a definition or a declaration")),
-        }
+        index.entity(&mut lexer)?;
     }
+    index.metadata.sort();
     Ok(index)
 }
 
-/// Passes the rest of the line, and further lines while a bracket is open.
-fn skip_entity(lexer: &mut Lexer<'_>) -> Result<()> {
-    let (bytes, mut length, mut depth) = (lexer.rest(), 0, 0usize);
-    loop {
-        match bytes.get(length) {
-            None | Some(b'\n') if depth == 0 => break,
-            None => return Err(lexer.error("the file ends inside this definition")),
-            Some(b'(' | b'[' | b'{' | b'<') => depth += 1,
-            Some(b')' | b']' | b'}' | b'>') => depth = depth.saturating_sub(1),
-            Some(b';') => length = line_end(bytes, length) - 1,
-            Some(b'"') => length += memchr::memchr(b'"', &bytes[length + 1..]).map_or(0, |inner| inner + 1),
-            Some(_) => {}
-        }
-        length += 1;
+/// The triple that the text names, if any. A fault in the text is left for the reader to report.
+pub fn triple(source: Source<'_>) -> Option<&str> {
+    let mut index = Index::default();
+    let mut lexer = Lexer::new(source, 0);
+    let last = memchr::memmem::rfind(source.text.as_bytes(), b"triple")?;
+    while index.triple.is_none() && lexer.pos < last {
+        index.entity(&mut lexer).ok()?;
     }
-    lexer.advance(length);
+    // This is what llvmlite writes for a module that was given none.
+    index.triple.filter(|&triple| triple != "unknown-unknown-unknown")
+}
+
+impl<'a> Index<'a> {
+    fn entity(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        let start = lexer.pos;
+        match lexer.peek() {
+            b'!' => self.metadata.index(lexer),
+            b'@' => {
+                self.globals.push(start);
+                skip_entity(lexer)
+            }
+            b'%' => {
+                let name = lexer.local_name()?;
+                lexer.expect(b'=')?;
+                lexer.expect_word("type")?;
+                self.types.push((name, lexer.pos));
+                skip_entity(lexer)
+            }
+            b'$' => self.comdat(lexer),
+            // A summary is for the linker's optimiser, which does not run on objects.
+            b'^' => skip_summary(lexer),
+            _ => self.keyword_entity(lexer),
+        }
+    }
+
+    fn keyword_entity(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        let start = lexer.pos;
+        match lexer.word() {
+            "declare" => {
+                self.functions.push(start);
+                skip_entity(lexer)
+            }
+            "define" => {
+                self.functions.push(start);
+                skip_definition(lexer, start)
+            }
+            "attributes" => {
+                lexer.expect(b'#')?;
+                let number = lexer.number()?;
+                lexer.expect(b'=')?;
+                lexer.expect(b'{')?;
+                let attributes = Attributes::parse(lexer, &self.groups)?;
+                self.groups.entry(number).or_default().extend(&attributes);
+                if lexer.eat(b'}') { Ok(()) } else { Err(lexer.expected("an attribute")) }
+            }
+            "source_filename" => lexer.expect(b'=').and_then(|()| lexer.raw_string()).map(drop),
+            // Like `llc`, we take the data layout from the target.
+            "target" => {
+                let is_triple = lexer.eat_word("triple");
+                if !is_triple {
+                    lexer.expect_word("datalayout")?;
+                }
+                lexer.expect(b'=')?;
+                let value = lexer.raw_string()?;
+                if is_triple {
+                    self.triple = Some(value);
+                }
+                Ok(())
+            }
+            "module" => {
+                lexer.expect_word("asm")?;
+                match lexer.string()?.trim_ascii() {
+                    [] => Ok(()),
+                    _ => Err(lexer.error_at(start, "module-level inline assembly is not supported yet")),
+                }
+            }
+            "uselistorder" | "uselistorder_bb" => skip_entity(lexer),
+            _ => {
+                lexer.pos = start;
+                Err(lexer.expected("a definition or a declaration"))
+            }
+        }
+    }
+
+    fn comdat(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        let name = lexer.comdat_name()?;
+        lexer.expect(b'=')?;
+        lexer.expect_word("comdat")?;
+        if lexer.eat_word("nodeduplicate") {
+            self.unmerged_comdats.insert(name);
+        } else if !lexer.eat_word("any") {
+            return Err(lexer.expected("'any' or 'nodeduplicate', the kinds of comdat that ELF has"));
+        }
+        Ok(())
+    }
+}
+
+impl Lexer<'_> {
+    /// Whether a top-level entity begins here, or the file ends.
+    pub(crate) fn at_entity(&self) -> bool {
+        let mut ahead = self.clone();
+        match self.peek() {
+            sigil @ (b'@' | b'%' | b'$' | b'!' | b'^') => {
+                ahead.try_name(sigil).is_some() && ahead.peek() == b'='
+            }
+            _ => match ahead.word() {
+                "define" | "declare" | "attributes" | "source_filename" | "module" => true,
+                "uselistorder" | "uselistorder_bb" => true,
+                "target" => ahead.peek() != b'(',
+                _ => self.rest().is_empty(),
+            },
+        }
+    }
+}
+
+/// Passes one token or more, up to the next entity.
+fn skip_entity(lexer: &mut Lexer<'_>) -> Result<()> {
+    lexer.skip_token()?;
+    while !lexer.at_entity() {
+        lexer.skip_token()?;
+    }
     Ok(())
 }
 
-fn skip_definition(lexer: &mut Lexer<'_>) -> Result<()> {
-    let start = lexer.pos;
+/// Passes `^N = KIND: VALUE`.
+fn skip_summary(lexer: &mut Lexer<'_>) -> Result<()> {
+    lexer.name(b'^')?;
+    lexer.expect(b'=')?;
+    lexer.word();
+    lexer.expect(b':')?;
+    lexer.skip_token()
+}
+
+fn skip_definition(lexer: &mut Lexer<'_>, start: usize) -> Result<()> {
     let unfinished = |lexer: &Lexer<'_>| lexer.error_at(start, "the file ends inside this function");
     // The result type may have braces, and so may the parameters.
     for goal in [b'@', b'(', b'{'] {
         while lexer.peek() != goal {
-            match lexer.peek() {
-                b'(' | b'[' | b'{' => lexer.skip_group()?,
-                b'"' => drop(lexer.raw_string()?),
+            match lexer.peek_word() {
+                // Their values may have braces too.
+                word @ ("prefix" | "prologue") => demands::check(Place::Global, word, "", lexer, lexer.pos)?,
                 _ if lexer.rest().is_empty() => return Err(unfinished(lexer)),
-                _ => lexer.advance(lexer.peek_word().len().max(1)),
+                _ => {}
             }
+            lexer.skip_token()?;
         }
     }
 
@@ -126,11 +186,12 @@ fn skip_definition(lexer: &mut Lexer<'_>) -> Result<()> {
     while depth > 0 {
         let found =
             length + memchr::memchr3(b'{', b'}', b'"', &bytes[length..]).ok_or_else(|| unfinished(lexer))?;
-        let in_comment =
-            memchr::memrchr2(b';', b'\n', &bytes[length..found]).is_some_and(|at| bytes[length + at] == b';');
+        if let Some(end) = comment_around(bytes, length, found) {
+            length = end;
+            continue;
+        }
         length = found + 1;
         match bytes[found] {
-            _ if in_comment => length = line_end(bytes, found),
             b'{' => depth += 1,
             b'}' => depth -= 1,
             _ => length += 1 + memchr::memchr(b'"', &bytes[length..]).ok_or_else(|| unfinished(lexer))?,
@@ -138,4 +199,17 @@ fn skip_definition(lexer: &mut Lexer<'_>) -> Result<()> {
     }
     lexer.advance(length);
     Ok(())
+}
+
+/// The end of the comment that holds the byte at `at`. No string lies between `from` and that byte.
+fn comment_around(bytes: &[u8], mut from: usize, at: usize) -> Option<usize> {
+    // Unless a comment may span lines, only the last line matters.
+    if memchr::memchr(b'/', &bytes[from..at]).is_none() {
+        from += memchr::memrchr(b'\n', &bytes[from..at]).unwrap_or(0);
+    }
+    while from <= at {
+        let start = from + memchr::memchr2(b';', b'/', &bytes[from..at])?;
+        from = comment_end(bytes, start).unwrap_or(start + 1);
+    }
+    Some(from)
 }

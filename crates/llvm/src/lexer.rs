@@ -1,8 +1,11 @@
 //! Words, names and numbers, taken from the text on demand.
 
+use crate::demands::{self, Place};
 use mirlin_mir::text::literal;
 use mirlin_mir::{Error, Node, Result, Source};
 use std::borrow::Cow;
+use std::fmt;
+use std::hash::{Hash, Hasher};
 
 /// The deepest nesting of types and of constants.
 pub(crate) const MAX_DEPTH: u32 = 256;
@@ -24,6 +27,57 @@ pub(crate) enum Attachment {
     Debug,
     Assignment,
     Weights,
+}
+
+/// The name of a value, block or type, as it is written. Two spellings of one name are equal.
+#[derive(Clone, Copy, Eq)]
+pub(crate) struct Name<'a> {
+    pub text: &'a str,
+    /// It has quotes that matter: they hold escapes, or digits that would otherwise be a number.
+    is_quoted: bool,
+}
+
+impl<'a> Name<'a> {
+    fn plain(text: &'a str) -> Name<'a> {
+        Name { text, is_quoted: false }
+    }
+
+    fn quoted(text: &'a str) -> Name<'a> {
+        Name { text, is_quoted: text.contains('\\') || text.bytes().all(|byte| byte.is_ascii_digit()) }
+    }
+
+    #[inline]
+    fn bytes(self) -> Cow<'a, [u8]> {
+        if self.is_quoted { literal::unescape(self.text).into() } else { self.text.as_bytes().into() }
+    }
+
+    /// The number of something that has no name, if that is small enough to index a table.
+    #[inline]
+    pub fn small_number(self) -> Option<usize> {
+        let digit =
+            |number: usize, byte: u8| byte.is_ascii_digit().then(|| number * 10 + usize::from(byte - b'0'));
+        if self.text.len() <= 6 && !self.is_quoted { self.text.bytes().try_fold(0, digit) } else { None }
+    }
+}
+
+impl PartialEq for Name<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes() == other.bytes() && self.small_number() == other.small_number()
+    }
+}
+
+impl Hash for Name<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(&self.bytes());
+    }
+}
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text)
+    }
 }
 
 /// A position in the text. It always rests on a token: every step also passes the blanks that follow.
@@ -60,21 +114,11 @@ impl<'a> Lexer<'a> {
         loop {
             match bytes.get(pos) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => pos += 1,
-                Some(b';') => pos = line_end(bytes, pos),
+                Some(b';' | b'/') if let Some(end) = comment_end(bytes, pos) => pos = end,
                 _ => break,
             }
         }
         self.pos = pos;
-    }
-
-    pub fn skip_line(&mut self) {
-        self.advance(line_end(self.rest(), 0));
-    }
-
-    /// Whether the next token is the first on its line.
-    pub fn at_line_start(&self) -> bool {
-        let before = self.source.text.as_bytes()[..self.pos].iter().rev();
-        before.copied().find(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| byte == b'\n')
     }
 
     #[inline]
@@ -149,15 +193,45 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn number(&mut self) -> Result<u64> {
-        self.word_with("a number", |word| word.parse().ok())
+        self.try_number().ok_or_else(|| self.expected("a number"))
+    }
+
+    /// A number ends at its last digit, so `4x` is two tokens.
+    #[inline]
+    fn try_number(&mut self) -> Option<u64> {
+        let word = self.peek_word();
+        let (length, number) = match word.strip_prefix("u0x") {
+            Some(hex) => (word.len(), u64::from_str_radix(hex, 16)),
+            None => {
+                let length = word.bytes().take_while(u8::is_ascii_digit).count();
+                (length, word[..length].parse())
+            }
+        };
+        number.ok().inspect(|_| self.advance(length))
     }
 
     #[inline]
     /// A power of two up to 2^`most`.
     pub fn alignment(&mut self, most: u32) -> Result<u64> {
-        let valid = |align: &u64| align.is_power_of_two() && *align <= 1 << most;
-        self.try_word(|word| word.parse().ok().filter(valid))
-            .ok_or_else(|| self.expected(&format!("a power of two up to 2^{most}")))
+        let start = self.pos;
+        match self.try_number() {
+            Some(align) if align.is_power_of_two() && align <= 1 << most => Ok(align),
+            _ => {
+                self.pos = start;
+                Err(self.expected(&format!("a power of two up to 2^{most}")))
+            }
+        }
+    }
+
+    /// Passes `addrspace(0)`, if that is next.
+    pub fn address_space(&mut self) -> Result<()> {
+        let start = self.pos;
+        if self.eat_word("addrspace") {
+            self.expect(b'(')?;
+            demands::check(Place::Global, "addrspace", self.word(), self, start)?;
+            self.expect(b')')?;
+        }
+        Ok(())
     }
 
     /// The text between double quotes, with its escapes as written.
@@ -170,9 +244,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn string(&mut self) -> Result<Vec<u8>> {
-        let start = self.pos;
-        literal::unescape(self.raw_string()?)
-            .ok_or_else(|| self.error_at(start, "invalid escape in a string"))
+        self.raw_string().map(literal::unescape)
     }
 
     pub fn text(&mut self) -> Result<String> {
@@ -183,76 +255,144 @@ impl<'a> Lexer<'a> {
 
     /// The name after `sigil`, as written but without quotes.
     #[inline]
+    pub fn try_name(&mut self, sigil: u8) -> Option<&'a str> {
+        let (name, quotes) = match self.rest() {
+            [first, b'"', rest @ ..] if *first == sigil => {
+                (&self.source.text[self.pos + 2..][..memchr::memchr(b'"', rest)?], 2)
+            }
+            [first, next, ..] if *first == sigil && IN_WORD[usize::from(*next)] => (self.word_at(1), 0),
+            _ => return None,
+        };
+        self.advance(1 + name.len() + quotes);
+        Some(name)
+    }
+
+    #[inline]
     pub fn name(&mut self, sigil: u8) -> Result<&'a str> {
-        let name = self.word_at(1);
-        if self.peek() == sigil && !name.is_empty() {
-            self.advance(1 + name.len());
-            return Ok(name);
+        match self.try_name(sigil) {
+            Some(name) => Ok(name),
+            None => self.expect(sigil).and_then(|()| self.raw_string()),
         }
-        self.expect(sigil)?;
-        self.raw_string()
+    }
+
+    /// `%name`.
+    #[inline]
+    pub fn local_name(&mut self) -> Result<Name<'a>> {
+        let is_quoted = self.rest().get(1) == Some(&b'"');
+        self.name(b'%').map(if is_quoted { Name::quoted } else { Name::plain })
+    }
+
+    /// Reads `name:`, if that is next.
+    pub fn label(&mut self) -> Result<Option<Name<'a>>> {
+        let start = self.pos;
+        let name =
+            if self.peek() == b'"' { Name::quoted(self.raw_string()?) } else { Name::plain(self.word()) };
+        if !name.text.is_empty() && self.eat(b':') {
+            return Ok(Some(name));
+        }
+        self.pos = start;
+        Ok(None)
     }
 
     /// The symbol that `@name` stands for.
     #[inline]
     pub fn global_name(&mut self) -> Result<Cow<'a, str>> {
         if self.rest().starts_with(b"@\"") {
-            self.advance(1);
-            // A leading \01 asks for the name to be used as it is, which on ELF it always is.
-            return self.text().map(|name| name.trim_start_matches('\x01').to_owned().into());
+            return self.quoted_symbol().map(Cow::Owned);
         }
         self.name(b'@').map(literal::unnamed)
     }
 
-    /// Passes a bracket, what is in it, and the one that closes it.
-    pub fn skip_group(&mut self) -> Result<()> {
-        let (start, mut depth) = (self.pos, 0usize);
-        loop {
-            match self.peek() {
-                b'(' | b'[' | b'{' => depth += 1,
-                b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-                b'"' => {
-                    self.raw_string()?;
-                    continue;
-                }
-                _ if self.rest().is_empty() => {
-                    return Err(self.error_at(start, "this bracket is never closed"));
-                }
-                _ => {}
-            }
-            self.advance(self.peek_word().len().max(1));
-            if depth == 0 {
-                return Ok(());
-            }
-        }
+    /// The group that `$name` stands for.
+    pub fn comdat_name(&mut self) -> Result<String> {
+        if self.rest().starts_with(b"$\"") { self.quoted_symbol() } else { self.name(b'$').map(String::from) }
     }
 
-    /// Reads one attachment, such as `!tbaa !5`. Gives the name and the node if it is one that we use.
+    fn quoted_symbol(&mut self) -> Result<String> {
+        self.advance(1);
+        // A leading \01 asks for the name to be used as it is, which on ELF it always is.
+        self.text().map(|name| name.trim_start_matches('\x01').to_owned())
+    }
+
+    #[inline]
+    pub fn at_intrinsic(&self) -> bool {
+        self.rest().starts_with(b"@llvm.") || self.rest().starts_with(b"@\"llvm.")
+    }
+
+    /// Passes a word, a name, a string, a group in brackets or one other byte.
+    pub fn skip_token(&mut self) -> Result<()> {
+        match *self.rest() {
+            [b'(' | b'[' | b'{' | b'<', ..] | [b'!', b'{', ..] => return self.skip_group(),
+            [b'"', ..] => drop(self.raw_string()?),
+            [sigil @ (b'@' | b'%' | b'!' | b'^' | b'#'), ..] if self.try_name(sigil).is_some() => {}
+            [] => {}
+            _ => self.advance(self.peek_word().len().max(1)),
+        }
+        Ok(())
+    }
+
+    /// Passes the next bracket, what is in it, and the one that closes it.
+    pub fn skip_group(&mut self) -> Result<()> {
+        let (bytes, mut length, mut depth) = (self.rest(), 0, 0usize);
+        loop {
+            match bytes.get(length) {
+                None => return Err(self.error("this bracket is never closed")),
+                Some(b'(' | b'[' | b'{' | b'<') => depth += 1,
+                Some(b')' | b']' | b'}' | b'>') if depth <= 1 => break,
+                Some(b')' | b']' | b'}' | b'>') => depth -= 1,
+                Some(b';' | b'/') if let Some(end) = comment_end(bytes, length) => length = end - 1,
+                Some(b'"') => {
+                    length += memchr::memchr(b'"', &bytes[length + 1..]).map_or(0, |inner| inner + 1)
+                }
+                Some(_) => {}
+            }
+            length += 1;
+        }
+        self.advance(length + 1);
+        Ok(())
+    }
+
+    /// Reads one attachment of an instruction, such as `!tbaa !5`. Gives the name and the node if it is one that we use.
     #[inline]
     pub fn attachment(&mut self) -> Result<Option<(Attachment, Node)>> {
+        let start = self.pos;
         match self.name(b'!')? {
             "dbg" => Ok(Some((Attachment::Debug, self.node()?))),
             "DIAssignID" => Ok(Some((Attachment::Assignment, self.node()?))),
-            "prof" if !self.rest().starts_with(b"!{") => Ok(Some((Attachment::Weights, self.node()?))),
-            _ => self.skip_metadata().map(|()| None),
+            "prof" if let Some(node) = self.try_node() => Ok(Some((Attachment::Weights, node))),
+            name => {
+                demands::check(Place::Attachment, name, "", self, start)?;
+                self.skip_metadata().map(|()| None)
+            }
         }
     }
 
     /// `!5`.
     #[inline]
-    pub fn node(&mut self) -> Result<Node> {
-        self.expect(b'!')?;
-        self.word_with("a node's number", |word| word.parse().ok().filter(|&number| number < 1 << 31))
-            .map(Node::from_u32)
+    pub fn try_node(&mut self) -> Option<Node> {
+        let start = self.pos;
+        if self.eat(b'!')
+            && let Some(number @ ..0x8000_0000) = self.try_number()
+        {
+            return Some(Node::from_u32(number as u32));
+        }
+        self.pos = start;
+        None
     }
 
-    /// Passes `!5`, `!"text"` or `!{...}`.
+    #[inline]
+    pub fn node(&mut self) -> Result<Node> {
+        self.try_node().ok_or_else(|| self.expected("a node's number"))
+    }
+
+    /// Passes `!5`, `!"text"`, `!{...}` or `!DIFile(...)`.
     pub fn skip_metadata(&mut self) -> Result<()> {
-        if self.rest().starts_with(b"!{") {
-            self.advance(1);
-            return self.skip_group();
+        self.eat_word("distinct");
+        self.expect(b'!')?;
+        if self.peek().is_ascii_alphabetic() {
+            self.word();
         }
-        self.name(b'!').map(drop)
+        self.skip_token()
     }
 
     /// Runs `parse` one level deeper.
@@ -302,6 +442,11 @@ impl<'a> Lexer<'a> {
     }
 }
 
-pub(crate) fn line_end(bytes: &[u8], pos: usize) -> usize {
-    memchr::memchr(b'\n', &bytes[pos..]).map_or(bytes.len(), |length| pos + length)
+/// The end of the comment that begins at `pos`, if one does.
+pub(crate) fn comment_end(bytes: &[u8], pos: usize) -> Option<usize> {
+    match &bytes[pos..] {
+        [b';', rest @ ..] => Some(pos + 1 + memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+        [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").map(|length| pos + length + 4),
+        _ => None,
+    }
 }

@@ -2,40 +2,53 @@
 //!
 //! [`Reader::new`] indexes the top level of the file and reads everything but the function bodies. Then
 //! [`Reader::translate`] translates one body at a time, straight from the text, with no tree in between.
-//! Debug information and branch weights are kept. Other metadata, and attributes that only permit optimisations, are
-//! dropped. Anything else that is not supported is an error that names it.
+//! Whatever else the file asks for is honoured, harmless, or an error that names it.
 //!
 //! | File | Job |
 //! |---|---|
+//! | `demands`, `features` | The table of what LLVM's code generator reads; what a processor's features change |
 //! | `lexer` | Words, names and numbers |
 //! | `types` | Types and their layout |
-//! | `attributes` | Attributes of parameters and functions |
-//! | `index`, `globals` | Finding the top-level entities, and reading them |
-//! | `constants` | Constant expressions and initialisers |
+//! | `attributes`, `passing` | Attributes of functions, and of parameters |
+//! | `index`, `globals` | Finding the top-level entities, and reading them in order |
+//! | `functions`, `variables`, `metadata` | Each kind of entity |
+//! | `constants`, `expressions` | Initialisers, and folding constant expressions |
 //! | `body/` | Function bodies |
 
 mod attributes;
 mod body;
 mod constants;
+pub mod demands;
+mod expressions;
+mod features;
+mod functions;
 mod globals;
 mod index;
 mod lexer;
+mod metadata;
+mod passing;
 mod types;
+mod variables;
 
+pub use features::{Features, Processor};
+pub use index::triple;
+
+use functions::Definition;
 use mirlin_mir::text::Embedded;
-use mirlin_mir::{EntityRef, Function, Isa, Module, Result, Source};
+use mirlin_mir::{EntityRef, Frame, Function, Isa, Module, Protector, Result, Source};
 
 /// Reads the module at the top of a `.mir` file, from `start`. The MIR replaces its function bodies.
 pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Result<Embedded> {
-    let (globals, _, definitions) = globals::read(source, start, isa)?;
+    let (globals, _, definitions) = globals::read(source, start, isa, Processor::default())?;
     let defined: Vec<_> = globals.module.symbols.iter().map(|(_, data)| data.defined).collect();
     let mut embedded = Embedded { module: globals.module, functions: Default::default() };
     for definition in definitions.into_iter().filter(|definition| defined[definition.symbol.index()]) {
         let mut func = Function::new(isa, definition.symbol);
         // Only `G_VASTART` needs the signature, so one that we cannot represent is not yet a fault.
-        func.signature = globals.signatures[&func.symbol].clone().ok();
+        func.signature = globals.callees[&func.symbol].signature.clone().ok();
         func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
-        func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
+        // LLVM protects the stack before it makes MIR.
+        func.frame = Frame { protector: Protector::None, ..definition.frame() };
         let labels = globals.labels.get(&func.symbol).into_iter().flat_map(|labels| labels.values());
         labels.chain([&func.symbol]).for_each(|&symbol| embedded.module.symbols[symbol].defined = false);
         embedded.functions.insert(func.symbol, func);
@@ -48,9 +61,9 @@ pub struct Reader<'a> {
     source: Source<'a>,
     globals: globals::Globals<'a>,
     types: types::Types<'a>,
-    definitions: Vec<globals::Definition<'a>>,
+    definitions: Vec<Definition<'a>>,
     /// The bodies that are `available_externally`.
-    borrowed: Vec<globals::Definition<'a>>,
+    borrowed: Vec<Definition<'a>>,
 }
 
 /// What one thread keeps from one body to the next.
@@ -60,8 +73,9 @@ pub struct Scratch<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(source: Source<'a>, isa: &'static Isa) -> Result<Reader<'a>> {
-        let (globals, types, definitions) = globals::read(source, 0, isa)?;
+    pub fn new(source: Source<'a>, isa: &'static Isa, processor: Processor<'a>) -> Result<Reader<'a>> {
+        Features::new(isa, Processor::default(), processor)?;
+        let (globals, types, definitions) = globals::read(source, 0, isa, processor)?;
         let (definitions, borrowed) =
             definitions.into_iter().partition(|definition| globals.module.symbols[definition.symbol].defined);
         Ok(Reader { source, globals, types, definitions, borrowed })
@@ -90,7 +104,7 @@ impl<'a> Reader<'a> {
         body::translate(self.source, &self.globals, types, locals, &self.definitions[index], func)
     }
 
-    fn read_each(&self, definitions: &[globals::Definition<'a>]) -> impl Iterator<Item = Result<Function>> {
+    fn read_each(&self, definitions: &[Definition<'a>]) -> impl Iterator<Item = Result<Function>> {
         let Scratch { mut types, mut locals } = self.scratch();
         definitions.iter().map(move |definition| {
             let mut func = Function::new(self.module().isa, definition.symbol);

@@ -1,6 +1,6 @@
 //! Types and their layout in memory.
 
-use crate::lexer::Lexer;
+use crate::lexer::{Lexer, Name};
 use mirlin_mir::{Error, FloatFormat, Isa, Param, Result, Type};
 use rustc_hash::FxHashMap;
 
@@ -67,6 +67,14 @@ struct Aggregate {
     align: u64,
     leaves: u64,
     depth: u32,
+    arrays: Arrays,
+}
+
+/// The sizes of the largest arrays that a type is or has as fields, which the stack protector asks for.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Arrays {
+    pub any: Option<u64>,
+    pub of_characters: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,74 +89,91 @@ pub(crate) struct Types<'a> {
     pub isa: &'static Isa,
     aggregates: Vec<Aggregate>,
     by_shape: FxHashMap<Shape, Ty>,
-    named: FxHashMap<&'a str, Named>,
+    named: FxHashMap<Name<'a>, Named>,
+    /// The number of named types whose definitions are being read.
+    defining: u32,
 }
 
 impl<'a> Types<'a> {
     /// `named` gives the offset of each named type's definition.
-    pub fn new(isa: &'static Isa, named: &[(&'a str, usize)]) -> Types<'a> {
+    pub fn new(isa: &'static Isa, named: &[(Name<'a>, usize)]) -> Types<'a> {
         let named = named.iter().map(|&(name, pos)| (name, Named::At(pos))).collect();
-        Types { isa, aggregates: Vec::new(), by_shape: FxHashMap::default(), named }
+        Types { isa, aggregates: Vec::new(), by_shape: FxHashMap::default(), named, defining: 0 }
     }
 
     #[inline]
     pub fn parse(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
         let (length, ty) = match lexer.rest() {
-            [b'p', b't', b'r', b' ' | b',', next, ..] if *next != b'a' => (3, self.isa.pointer()),
+            [b'p', b't', b'r', b' ' | b',', ..] => (3, self.isa.pointer()),
             [b'i', b'3', b'2', b' ' | b',', ..] => (3, Type::S32),
             [b'i', b'6', b'4', b' ' | b',', ..] => (3, Type::S64),
             [b'i', b'8', b' ' | b',', ..] => (2, Type::S8),
             _ => return self.parse_any(lexer),
         };
         lexer.advance(length);
+        if matches!(lexer.peek(), b'*' | b'(' | b'a') && pointer_suffix(lexer)? {
+            return Ok(Ty::Int(self.isa.pointer()));
+        }
         Ok(Ty::Int(ty))
     }
 
     fn parse_any(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
-        let start = lexer.pos;
+        let (start, pointer) = (lexer.pos, Ty::Int(self.isa.pointer()));
+        // What a typed pointer points to may be the very type that is being defined.
+        if self.defining > 0 {
+            lexer.skip_token()?;
+            if pointer_suffix(lexer)? {
+                return Ok(pointer);
+            }
+            lexer.pos = start;
+        }
         let ty = match lexer.peek() {
             b'%' => self.parse_named(lexer)?,
             b'[' | b'{' | b'<' => lexer.nested(|lexer| self.parse_compound(lexer))?,
-            _ => match lexer.word() {
-                "void" => Ty::Void,
-                "ptr" if lexer.peek_word() == "addrspace" => return Err(lexer.unsupported("addrspace")),
-                "ptr" => Ty::Int(self.isa.pointer()),
-                "bfloat" => Ty::BFloat,
-                word => {
-                    let bits = word.strip_prefix('i').and_then(|bits| bits.parse().ok());
-                    let float = || FloatFormat::named(word).map(|format| Ty::Float(format.ty));
-                    bits.map(|bits| Ty::Int(Type::scalar(bits))).or_else(float).ok_or_else(|| {
-                        lexer.pos = start;
-                        lexer.expected("a supported type")
-                    })?
-                }
-            },
+            _ => {
+                // A keyword ends where a name or a number may go on.
+                let word = lexer.peek_word().split(['-', '+', '.', '$']).next().unwrap_or("");
+                let ty = match word {
+                    "void" => Ty::Void,
+                    "ptr" => pointer,
+                    "bfloat" => Ty::BFloat,
+                    _ if let Some(Ok(bits)) = word.strip_prefix('i').map(str::parse) => {
+                        Ty::Int(Type::scalar(bits))
+                    }
+                    _ => Ty::Float(
+                        FloatFormat::named(word).ok_or_else(|| lexer.expected("a supported type"))?.ty,
+                    ),
+                };
+                lexer.advance(word.len());
+                ty
+            }
         };
         match ty {
+            _ if pointer_suffix(lexer)? => Ok(pointer),
             Ty::Int(Type::NONE) | Ty::Float(Type::NONE) => {
                 Err(lexer.error_at(start, format!("a type must have 1 to {} bits", Type::MAX_BITS)))
             }
-            _ if lexer.peek() == b'*' => Err(lexer.error("typed pointers are not supported; use 'ptr'")),
             _ => Ok(ty),
         }
     }
 
     fn parse_named(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
         let start = lexer.pos;
-        let name = lexer.name(b'%')?;
-        match self.named.get(name) {
+        let name = lexer.local_name()?;
+        match self.named.get(&name) {
             Some(&Named::Known(ty)) => Ok(ty),
+            // The caller finds that it is a pointer.
+            Some(_) if lexer.peek() == b'*' => Ok(Ty::Void),
             Some(&Named::At(pos)) => {
                 let mut definition = lexer.clone();
                 definition.pos = pos;
-                let opaque = definition.eat_word("opaque");
-                let ty = if opaque {
-                    self.structure(Vec::new())?
-                } else {
-                    definition.nested(|lexer| self.parse(lexer))?
+                self.defining += 1;
+                let ty = match definition.eat_word("opaque") {
+                    true => self.structure(Vec::new()),
+                    false => definition.nested(|lexer| self.parse(lexer)),
                 };
-                self.named.insert(name, Named::Known(ty));
-                Ok(ty)
+                self.defining -= 1;
+                ty.inspect(|&ty| _ = self.named.insert(name, Named::Known(ty)))
             }
             None => Err(lexer.error_at(start, format!("the type %{name} is not defined"))),
         }
@@ -216,6 +241,15 @@ impl<'a> Types<'a> {
             .checked_mul(count)
             .filter(|&size| size < 1 << 62)
             .ok_or_else(too_large)?;
+        let arrays = match &shape {
+            Shape::Array { element, .. } => {
+                Arrays { any: Some(size), of_characters: (*element == Ty::Int(Type::S8)).then_some(size) }
+            }
+            Shape::Struct { fields, .. } => Arrays {
+                any: fields.iter().filter_map(|&field| self.arrays(field).any).max(),
+                of_characters: fields.iter().filter_map(|&field| self.arrays(field).of_characters).max(),
+            },
+        };
         let ty = Ty::Aggregate(self.aggregates.len() as u32);
         self.by_shape.insert(shape.clone(), ty);
         self.aggregates.push(Aggregate {
@@ -225,6 +259,7 @@ impl<'a> Types<'a> {
             align,
             leaves: leaves.saturating_mul(count),
             depth,
+            arrays,
         });
         Ok(ty)
     }
@@ -237,6 +272,10 @@ impl<'a> Types<'a> {
     #[inline]
     pub fn shape(&self, ty: Ty) -> Option<&Shape> {
         self.aggregate(ty).map(|aggregate| &aggregate.shape)
+    }
+
+    pub fn arrays(&self, ty: Ty) -> Arrays {
+        self.aggregate(ty).map(|aggregate| aggregate.arrays).unwrap_or_default()
     }
 
     /// The distance between the elements of an array of `ty`.
@@ -356,5 +395,24 @@ impl<'a> Types<'a> {
             )),
             _ => Ok((member, index as usize * self.leaf_count(member)?)),
         }
+    }
+}
+
+/// Passes what makes the type before it a pointer, such as `*` or `(i32)*`, and says whether there was any. The
+/// parameters of a function type that is not a pointer are left for the caller.
+fn pointer_suffix(lexer: &mut Lexer<'_>) -> Result<bool> {
+    let mut is_pointer = false;
+    loop {
+        lexer.address_space()?;
+        let end = lexer.pos;
+        if lexer.peek() == b'(' {
+            lexer.skip_group()?;
+            lexer.address_space()?;
+        }
+        if !lexer.eat(b'*') {
+            lexer.pos = end;
+            return Ok(is_pointer);
+        }
+        is_pointer = true;
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{Function, Inst, SymbolTable, Trap};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -99,6 +100,17 @@ impl Error {
     pub fn with_note(mut self, note: Error) -> Error {
         self.0.note = Some(note);
         self
+    }
+
+    /// Runs `work`. If a bug of ours makes it panic, that is an error, and what it was changing is unfit for use.
+    #[doc(hidden)]
+    #[inline]
+    pub fn contain<T>(pass: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text =
+                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Error::new(format!("this is a bug in mirlin: {}", text.unwrap_or("a panic"))).in_pass(pass))
+        })
     }
 
     #[doc(hidden)]

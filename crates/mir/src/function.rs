@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const DELAY_SLOT = 1 << 2;
         /// The result of this `G_ADD`, `G_SUB`, `G_MUL` or `G_SHL` is poison if it overflows as a signed number.
         const NO_SIGNED_WRAP = 1 << 3;
+        /// The call never returns, but may unwind.
+        const THROWS = 1 << 4;
     }
 }
 

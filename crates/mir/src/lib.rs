@@ -7,7 +7,7 @@
 //! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
-//! | `function`, `frame`, `module` | The containers |
+//! | `function`, `frame`, `module`, `data`, `sparse` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `runtime` | Traps, stack limits and guaranteed tail calls |
 //! | `vectors` | Constant and uniform vectors |
@@ -16,6 +16,7 @@
 //! | `verify/`, `text/`, `interp/` | Verifier, `.mir` text, interpreter |
 
 pub mod analysis;
+mod data;
 pub mod debug;
 pub mod edit;
 mod emit;
@@ -33,12 +34,14 @@ mod operand;
 mod runtime;
 mod shape;
 mod signature;
+mod sparse;
 pub mod text;
 mod types;
 mod vectors;
 mod verify;
 
 pub use cranelift_entity::EntityRef;
+pub use data::{Data, DataAddress, DataPiece};
 pub use emit::{Cursor, Emit};
 pub use error::{Error, Result, Source};
 pub use floats::FloatFormat;
@@ -51,6 +54,7 @@ pub use operand::*;
 pub use runtime::{DivisionFault, StackLimit, Trap, divide_checked};
 pub use shape::{Aggregate, Contents, Shape};
 pub use signature::*;
+pub use sparse::SparseBytes;
 pub use types::Type;
 pub use vectors::{Uniform, repeated_lane};
 pub use verify::verify;

@@ -2,10 +2,9 @@
 
 use crate::debug::Nodes;
 use crate::operand::named;
-use crate::{Error, Function, Isa, Node, Result, Symbol, op};
+use crate::{Data, Error, Function, Isa, Node, Result, Symbol, op};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, LazyLock};
 
@@ -133,6 +132,10 @@ pub struct SymbolData {
     pub call_error: Option<String>,
     /// The function returns a new object. Its size is this argument, times the second if there is one.
     pub alloc_size: Option<(u32, Option<u32>)>,
+    /// The linker keeps or drops this data together with another symbol.
+    pub associated: Option<Symbol>,
+    /// What stands just before the function's code.
+    pub prefix: Vec<u8>,
     /// This module has a definition.
     pub defined: bool,
     /// A power of two, in bytes, if the front end chose one.
@@ -163,7 +166,10 @@ const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local
     __divti3 __udivti3 __modti3 __umodti3 __divdi3 __udivdi3 __moddi3 __umoddi3 \
     __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf \
     __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume \
-    __stack_chk_fail __stack_chk_guard";
+    __clear_cache __powisf2 __powidf2 __powixf2 __powitf2 __stack_chk_fail __stack_chk_guard";
+
+/// The functions of C's maths library that have no opcode, and that a reader may call instead.
+pub const OTHER_MATH_FUNCTIONS: &str = "asin acos atan atan2 sinh cosh tanh exp10 ldexp frexp modf sincos";
 
 /// The names in a module. Runtime helpers are there from the start, so passes never need to add one.
 #[derive(Clone, Debug)]
@@ -178,9 +184,8 @@ pub struct SymbolTable {
 
 /// Every table begins as this one, and leaves it to find these names. That keeps a small module cheap.
 static HELPER_TABLE: LazyLock<SymbolTable> = LazyLock::new(|| {
-    let math = op::MATH_FUNCTIONS
-        .iter()
-        .flat_map(|(_, name)| ["", "f", "l", "f128"].map(|suffix| format!("{name}{suffix}")));
+    let math = op::MATH_FUNCTIONS.iter().map(|row| row.1).chain(OTHER_MATH_FUNCTIONS.split(' '));
+    let math = math.flat_map(|name| ["", "f", "l", "f128"].map(|suffix| format!("{name}{suffix}")));
     let names: Vec<_> = HELPERS.split(' ').map(String::from).chain(math).collect();
     SymbolTable {
         by_name: names.iter().cloned().zip((0..).map(Symbol::new)).collect(),
@@ -230,10 +235,39 @@ impl SymbolTable {
     }
 
     /// As [`SymbolTable::declare`], with all that is known of the symbol.
-    pub fn declare_as(&mut self, data: SymbolData) -> Result<Symbol> {
+    ///
+    /// A local symbol must not capture the calls of a runtime helper. If it has the name of one, the module goes on
+    /// knowing it by that name, but the output calls it `NAME.local`.
+    pub fn declare_as(&mut self, mut data: SymbolData) -> Result<Symbol> {
+        let is_free = |symbol: Symbol| self[symbol].kind == SymbolKind::Unknown;
+        if data.is_module_local()
+            && SymbolTable::helper(&data.name).is_some()
+            && self.find(&data.name).is_some_and(is_free)
+        {
+            let own = data.name.clone();
+            while self.find(&data.name).is_some() {
+                data.name += ".local";
+            }
+            let symbol = self.add(&data.name);
+            self.by_name.insert(own, symbol);
+        }
         let symbol = self.declare(&data.name, data.kind)?;
         self[symbol] = data;
         Ok(symbol)
+    }
+
+    /// The library's symbol of this name, which every table has.
+    pub fn helper(name: &str) -> Option<Symbol> {
+        HELPER_TABLE.by_name.get(name).copied()
+    }
+
+    /// Makes calls of the helpers that the module does not declare go through the global offset table.
+    pub fn call_helpers_without_plt(&mut self) {
+        for helper in
+            Arc::make_mut(&mut self.helpers).iter_mut().filter(|helper| helper.kind == SymbolKind::Unknown)
+        {
+            helper.no_plt = true;
+        }
     }
 
     /// Notes that a symbol has its definition. A symbol is defined once.
@@ -276,109 +310,6 @@ impl IndexMut<Symbol> for SymbolTable {
     }
 }
 
-/// An address stored in data: `symbol + addend`, less the address of `minus` if there is one.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct DataAddress {
-    pub offset: u64,
-    /// The size of the field in bytes.
-    pub size: u8,
-    pub symbol: Symbol,
-    pub addend: i64,
-    /// The data's own symbol, or a symbol in the same section as `symbol`.
-    pub minus: Option<Symbol>,
-}
-
-/// The definition of a data symbol.
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Data {
-    pub symbol: Symbol,
-    pub writable: bool,
-    pub size: u64,
-    /// The leading bytes. The rest are zero, and so are those under an address.
-    pub bytes: Vec<u8>,
-    /// In order of offset.
-    pub addresses: Vec<DataAddress>,
-}
-
-impl Data {
-    /// The largest data object, and the largest alignment, in bytes.
-    pub const MAX_SIZE: u64 = 1 << 31;
-
-    pub fn new(symbol: Symbol, writable: bool) -> Data {
-        Data { symbol, writable, size: 0, bytes: Vec::new(), addresses: Vec::new() }
-    }
-
-    pub fn push_zeros(&mut self, count: u64) -> Result<()> {
-        self.size = self.size.saturating_add(count);
-        if self.size > Data::MAX_SIZE {
-            return Err(Error::new(format!("data is larger than the limit of {} bytes", Data::MAX_SIZE)));
-        }
-        Ok(())
-    }
-
-    pub fn push_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let start = self.size as usize;
-        self.push_zeros(bytes.len() as u64)?;
-        if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {
-            self.bytes.resize(start, 0);
-            self.bytes.extend_from_slice(&bytes[..=last]);
-        }
-        Ok(())
-    }
-
-    /// Appends the low `size` bytes of an integer, given in words from the lowest, in the target's byte order.
-    pub fn push_int(&mut self, isa: &Isa, words: &[u64], size: usize) -> Result<()> {
-        let mut bytes: SmallVec<[u8; 16]> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        bytes.resize(size, 0);
-        if isa.big_endian {
-            bytes.reverse();
-        }
-        self.push_bytes(&bytes)
-    }
-
-    pub fn push_address(
-        &mut self,
-        size: u8,
-        symbol: Symbol,
-        addend: i64,
-        minus: Option<Symbol>,
-    ) -> Result<()> {
-        self.addresses.push(DataAddress { offset: self.size, size, symbol, addend, minus });
-        self.push_zeros(size.into())
-    }
-
-    pub fn is_zero(&self) -> bool {
-        self.bytes.is_empty() && self.addresses.is_empty()
-    }
-
-    /// The contents in order, for writing as text.
-    pub fn pieces(&self) -> Vec<DataPiece<'_>> {
-        let mut pieces = Vec::new();
-        let mut done = 0;
-        for address in self.addresses.iter().map(Some).chain([None]) {
-            let end = address.map_or(self.size, |address| address.offset);
-            let stored = (self.bytes.len() as u64).clamp(done, end);
-            if stored > done {
-                pieces.push(DataPiece::Bytes(&self.bytes[done as usize..stored as usize]));
-            }
-            if end > stored {
-                pieces.push(DataPiece::Zeros(end - stored));
-            }
-            if let Some(&address) = address {
-                pieces.push(DataPiece::Address(address));
-                done = end + u64::from(address.size);
-            }
-        }
-        pieces
-    }
-}
-
-pub enum DataPiece<'a> {
-    Bytes(&'a [u8]),
-    Zeros(u64),
-    Address(DataAddress),
-}
-
 /// A second name for a place in a definition.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Alias {
@@ -394,6 +325,8 @@ pub struct Initializer {
     /// Lower numbers start earlier and end later.
     pub priority: u16,
     pub at_exit: bool,
+    /// The data that it is for. If the linker drops that for another copy, the function does not run.
+    pub key: Option<Symbol>,
 }
 
 /// The unit of compilation. A streaming reader leaves `functions` empty and hands them over one by one.

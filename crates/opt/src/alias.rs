@@ -233,7 +233,7 @@ impl<'a> Aliases<'a> {
     pub fn exists(&self, func: &Function, place: &Place) -> bool {
         let extent = match place.base {
             Base::Slot(slot) => Some(func.frame.objects[slot].size),
-            Base::Symbol(symbol) => self.program.data(symbol).map(|data| data.size),
+            Base::Symbol(symbol) => self.program.data(symbol).map(|data| data.size()),
             Base::Value(_) => None,
         };
         let end =

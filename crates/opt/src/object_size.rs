@@ -106,7 +106,7 @@ impl Tracer<'_> {
         let def = func.def(pointer).filter(|_| func.ty(pointer).is_pointer())?;
         Some(match (func.opcode(def), func.inputs(def)) {
             (G_FRAME_INDEX, &[Operand::Stack(slot)]) => Source::Object(func.frame.objects[slot].size),
-            (G_GLOBAL_VALUE, &[Operand::Symbol(to)]) => Source::Object(self.program.data(to.symbol)?.size),
+            (G_GLOBAL_VALUE, &[Operand::Symbol(to)]) => Source::Object(self.program.data(to.symbol)?.size()),
             (G_CONSTANT, &[Operand::Imm(0)]) if self.flags & NULL_IS_UNKNOWN == 0 => Source::Object(0),
             (G_PARAMS, _) => {
                 let index = func.defs(def).iter().position(|&param| param == pointer.into())?;

@@ -61,7 +61,7 @@ impl Context<'_> {
 
     /// A runtime function that generated code calls.
     pub fn helper(&self, name: &str) -> Result<Symbol> {
-        self.symbols.find(name).ok_or_else(|| Error::new(format!("there is no runtime helper '{name}'")))
+        SymbolTable::helper(name).ok_or_else(|| Error::new(format!("there is no runtime helper '{name}'")))
     }
 
     pub fn uses_frame_pointer(&self, func: &Function) -> bool {

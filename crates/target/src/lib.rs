@@ -7,6 +7,7 @@
 //! | `machine` | What the passes after selection ask of a target |
 //! | `elf` | What object files and assembly need to know of a target |
 //! | `context` | What one compilation tells every pass |
+//! | `triple` | From a triple to its target |
 //! | `rows` | The notation of the register and instruction tables, and what encoders share |
 //! | `x86_64/`, `aarch64/`, `mips/` | The targets |
 
@@ -18,6 +19,7 @@ mod elf;
 mod machine;
 pub mod mips;
 mod rows;
+mod triple;
 pub mod x86_64;
 
 pub use abi::{Abi, Assignment, Lanes, Location, Piece, SavedBank};
@@ -26,7 +28,7 @@ pub use context::{Context, Placement};
 pub use elf::{Elf, Flavor, RelocKind};
 pub use machine::{AsmNames, Code, Fixup, FrameLayout, Frames, Machine, Reach, SlotUse, StackCheck};
 
-use mirlin_mir::{Error, Isa, Result};
+use mirlin_mir::Isa;
 
 /// Chooses a target's own module in each stage.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -49,23 +51,3 @@ pub struct Target {
 
 /// Every target.
 pub static TARGETS: &[&Target] = &[&x86_64::TARGET, &aarch64::TARGET, &mips::LITTLE, &mips::BIG];
-
-impl Target {
-    /// The target for a triple such as `x86_64-linux-gnu`, or for its first component alone.
-    pub fn from_triple(triple: &str) -> Result<&'static Target> {
-        const SYSTEM: &[&str] =
-            &["unknown", "pc", "redhat", "suse", "alpine", "none", "linux", "gnu", "musl", "elf", ""];
-        let mut components = triple.split('-');
-        let arch = components.next().unwrap_or(triple);
-        let target = TARGETS.iter().find(|target| target.names.contains(&arch));
-        target.copied().filter(|_| components.all(|component| SYSTEM.contains(&component))).ok_or_else(|| {
-            let known: Vec<_> = TARGETS.iter().map(|target| target.isa.triple).collect();
-            Error::new(format!("target '{triple}' is not supported; the targets are: {}", known.join(", ")))
-        })
-    }
-
-    /// The target that this process runs on.
-    pub fn host() -> Result<&'static Target> {
-        Target::from_triple(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS))
-    }
-}

@@ -2,11 +2,11 @@
 
 use crate::flags::Language;
 use mirlin::{Error, Result, Text};
-use mirlin_mir::Source;
+use mirlin_mir::{Source, SparseBytes};
 use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};
 use rustix::io::Errno;
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
@@ -119,7 +119,7 @@ pub fn is_same(a: &Path, b: &Path) -> bool {
 
 pub struct Output {
     pub path: PathBuf,
-    pub bytes: Vec<u8>,
+    pub bytes: SparseBytes,
     pub is_executable: bool,
 }
 
@@ -143,7 +143,7 @@ pub fn write(outputs: &[Output]) -> Result<()> {
     for (output, staged) in staged {
         let outcome = match staged {
             Staged::Beside(file, place) => file.persist(place).map(drop).map_err(io::Error::from),
-            Staged::Stream(mut stream) => stream.write_all(&output.bytes),
+            Staged::Stream(stream) => output.bytes.write_to(stream),
         };
         outcome.map_err(|error| fail(output, error))?;
     }
@@ -166,8 +166,8 @@ fn stage(output: &Output) -> io::Result<Staged> {
         None => 0o666,
     };
     let folder = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
-    file.write_all(&output.bytes)?;
+    let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    output.bytes.write_to(file.as_file())?;
     if let Some(old) = old {
         inherit_rights(file.as_file(), &path, &old, output.is_executable)?;
     }

@@ -47,10 +47,13 @@ pub struct Common {
     /// Target triple [default: the file's, else the host's]
     #[arg(long, value_name = "TRIPLE")]
     pub mtriple: Option<String>,
-    /// Processor; the code runs on every processor of the target, so this changes nothing
+    /// Architecture, in place of the triple's: x86-64, aarch64, mipsel or mips
     #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Features to add (+name) or remove (-name); those of the target's baseline cannot be removed
+    pub march: Option<String>,
+    /// Processor; the code uses only the baseline, and input that would be wrong with that is refused
+    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
+    pub mcpu: String,
+    /// Features to add (+name) or remove (-name), likewise
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, action = ArgAction::Append)]
     pub mattr: Vec<String>,
     /// Keep a frame pointer in every function, unless this is none

@@ -28,14 +28,7 @@ fn main() {
     });
 }
 
-fn text<'a>(input: &'a Input, flags: &Common) -> Result<Text<'a>> {
-    let needed =
-        |feature: &&String| matches!(feature.as_str(), "-sse" | "-sse2" | "-cmov" | "-64bit" | "+soft-float");
-    if let Some(feature) = flags.mattr.iter().find(needed) {
-        return Err(Error::new(format!(
-            "-mattr={feature} is not supported: the code needs the target's baseline features"
-        )));
-    }
+fn text<'a>(input: &'a Input, flags: &'a Common, features: &'a str) -> Result<Text<'a>> {
     let text = match flags.language.unwrap_or_else(|| input.language()) {
         Language::Ir => Text::llvm_ir(&input.name, &input.text),
         Language::Mir => Text::mir(&input.name, &input.text),
@@ -49,7 +42,16 @@ fn text<'a>(input: &'a Input, flags: &Common) -> Result<Text<'a>> {
             )));
         }
     };
-    flags.mtriple.as_deref().map_or(Ok(text), |triple| Ok(text.for_target(Target::from_triple(triple)?)))
+    let text = text.for_processor(&flags.mcpu, features);
+    let text = match &flags.mtriple {
+        Some(triple) => text.for_target(Target::from_triple(triple)?),
+        None => text,
+    };
+    match &flags.march {
+        // Only the architecture changes, so the system that the triple names must still be ours.
+        Some(name) => Ok(text.for_target(text.target().and(Target::from_triple(&name.replace('-', "_")))?)),
+        None => Ok(text),
+    }
 }
 
 fn compile(flags: Compile) -> Result<i32> {
@@ -63,10 +65,11 @@ fn compile(flags: Compile) -> Result<i32> {
         FileType::Exe if !stops => (Format::Object, "out"),
         _ => (Format::Object, "o"),
     };
-    let (text, is_executable) = (text(&input, &flags.common)?, extension == "out");
-    let mut bytes = compiler.compile_text(&text, format)?;
+    let features = flags.common.mattr.join(",");
+    let (text, is_executable) = (text(&input, &flags.common, &features)?, extension == "out");
+    let mut bytes = compiler.compile_text_sparsely(&text, format)?;
     if is_executable {
-        bytes = flags.linker(text.target()?).link(&[&bytes])?;
+        bytes = flags.linker(text.target()?).link(&[&bytes.into_vec()?])?.into();
     }
 
     let mut outputs = Vec::new();
@@ -88,7 +91,11 @@ fn compile(flags: Compile) -> Result<i32> {
                 page.display()
             )));
         }
-        outputs.push(Output { path: page, bytes: view.to_string().into_bytes(), is_executable: false });
+        outputs.push(Output {
+            path: page,
+            bytes: view.to_string().into_bytes().into(),
+            is_executable: false,
+        });
     }
     files::write(&outputs)?;
     let total: Duration = compiler.timings().map(|(_, time)| time).sum();
@@ -102,7 +109,7 @@ fn compile(flags: Compile) -> Result<i32> {
 #[allow(unsafe_code)]
 fn run(flags: Run) -> Result<i32> {
     let input = Input::read(Path::new(&flags.program[0]))?;
-    let module = Module::parse(&text(&input, &flags.common)?)?;
+    let module = Module::parse(&text(&input, &flags.common, &flags.common.mattr.join(","))?)?;
     // SAFETY: to run the program in this process is what the user asked for.
     unsafe {
         match flags.interpret {

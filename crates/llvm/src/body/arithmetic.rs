@@ -124,7 +124,8 @@ impl Body<'_, '_> {
     fn operand_pair(&mut self) -> Result<(Ty, Reg, Reg)> {
         let (ty, a) = self.typed_reg()?;
         self.lexer.expect(b',')?;
-        Ok((ty, a, self.reg(ty)?))
+        let b = if self.in_expression { self.reg_of(ty)? } else { self.reg(ty)? };
+        Ok((ty, a, b))
     }
 
     /// MIR's types do not tell floats from integers, so its verifier cannot make this check.
@@ -171,6 +172,9 @@ impl Body<'_, '_> {
             true => (G_FCMP, self.lexer.word_with("a float predicate", FloatPredicate::from_name)?.into()),
             false => (G_ICMP, self.lexer.word_with("an integer predicate", IntPredicate::from_name)?.into()),
         };
+        if self.in_expression {
+            self.lexer.expect(b'(')?;
+        }
         let (ty, a, b) = self.operand_pair()?;
         self.check_domain(opcode, 2, ty)?;
         let result = ty.reg()?.with_element(Type::S1);
@@ -211,7 +215,7 @@ impl Body<'_, '_> {
         self.lexer.expect(b',')?;
         let mask_ty = self.parse_type()?;
         let count = mask_ty.reg()?.lanes();
-        let lanes = self.constants().lanes(mask_ty)?;
+        let lanes = self.constants().members(mask_ty)?;
         let lane = |index: u32| {
             lanes.as_ref().and_then(|lanes| lanes.get(index as usize)).map_or(u64::MAX, |lane| lane.word(0))
         };

@@ -1,5 +1,5 @@
 //! Inline assembly that has no instructions. It keeps its inputs alive and memory accesses in their order, and each
-//! output is whatever input shares its register.
+//! output is whatever input shares its register, though no pass may know that.
 
 use super::Body;
 use super::values::Value;
@@ -24,9 +24,15 @@ impl Body<'_, '_> {
             return Err(self.lexer.error_at(start, "inline assembly is not supported, unless it is empty"));
         }
         self.lexer.expect(b',')?;
-        let constraints =
-            self.lexer.raw_string()?.split(',').filter(|text| !text.is_empty() && !text.starts_with('~'));
-        let (outputs, inputs): (Vec<_>, Vec<_>) = constraints.partition(|text| text.starts_with('='));
+        let constraints = self.lexer.raw_string()?.split(',').filter(|text| !text.is_empty());
+        let (clobbers, constraints): (Vec<_>, Vec<_>) = constraints.partition(|text| text.starts_with('~'));
+        let (outputs, inputs): (Vec<_>, Vec<_>) =
+            constraints.into_iter().partition(|text| text.starts_with('='));
+        // Collectors clobber registers to find their values in the frame.
+        let is_register = |clobber: &&str| {
+            !matches!(*clobber, "~{memory}" | "~{cc}" | "~{dirflag}" | "~{fpsr}" | "~{flags}" | "~{$1}")
+        };
+        self.func.frame.saves_all_registers |= clobbers.iter().any(is_register);
         let (mut args, mut elements) = (Vec::new(), Vec::new());
         self.arguments(false, |body, value, passing| {
             args.extend(body.regs(value));
@@ -52,10 +58,10 @@ impl Body<'_, '_> {
             };
             let source = inputs.iter().position(shares).map(|input| args[indirect + input]);
             match output.contains('*').then(|| pointers.next()).flatten() {
-                None => regs.push(self.output(source, result[regs.len()].0)),
+                None => regs.push(self.output(source, register, result[regs.len()].0)?),
                 Some(_) if source.is_none() => {}
                 Some((&pointer, element)) => {
-                    let value = self.output(source, element.unwrap_or(Ty::Void).reg()?);
+                    let value = self.output(source, register, element.unwrap_or(Ty::Void).reg()?)?;
                     self.store_part(value, pointer, 0, MemAccess::store(Type::NONE, 1));
                 }
             }
@@ -63,11 +69,15 @@ impl Body<'_, '_> {
         Ok((ty != Ty::Void).then(|| self.gather(ty, &regs)))
     }
 
-    /// What a `ty` is in a register that held `source`.
-    fn output(&mut self, source: Option<Reg>, ty: Type) -> Reg {
-        let Some(source) = source else { return self.value(G_IMPLICIT_DEF, ty, &[]) };
-        let bits = self.as_scalar(source);
-        let bits = self.resize(G_ANYEXT, bits, Type::scalar(ty.bits()));
-        self.reinterpret(bits, ty)
+    /// The `ty` in an output with this constraint, where the input `source` was, if one shares its register.
+    fn output(&mut self, source: Option<Reg>, constraint: &str, ty: Type) -> Result<Reg> {
+        let bits = match (source, constraint.strip_prefix('{').and_then(|name| name.strip_suffix('}'))) {
+            (Some(source), _) => self.as_scalar(source),
+            (None, Some(name)) => return self.read_register(name, ty),
+            (None, None) => self.constant(Type::scalar(ty.bits()), 0),
+        };
+        let bits = self.resize(G_ZEXT, bits, Type::scalar(ty.bits()));
+        let value = self.reinterpret(bits, ty);
+        Ok(self.unary(G_OPAQUE, value))
     }
 }

@@ -2,13 +2,15 @@
 
 use super::Body;
 use super::values::Value;
-use crate::attributes::{self, Effects, Passing};
+use crate::attributes::Attributes;
+use crate::globals::Callee;
+use crate::passing::{self, Passing};
 use crate::types::Ty;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use smallvec::SmallVec;
 
-impl<'a> Body<'_, 'a> {
+impl<'s, 'a> Body<'s, 'a> {
     pub(super) fn call(&mut self, keyword: &str) -> Result<Option<Value>> {
         if keyword != "call" {
             self.lexer.expect_word("call")?;
@@ -25,33 +27,24 @@ impl<'a> Body<'_, 'a> {
     ) -> Result<Option<Value>> {
         self.skip_flags();
         let mut signature = Signature::default();
-        signature.convention = attributes::convention(&mut self.lexer)?;
+        signature.convention = passing::convention(&mut self.lexer)?;
         let passing = Passing::parse(&mut self.lexer, self.types)?;
+        self.lexer.address_space()?;
         let result_ty = self.parse_type()?;
         signature.fixed_params = self.fixed_params()?;
-        match self.lexer.rest() {
-            [b'@', b'l', b'l', b'v', b'm', b'.', ..] | [b'a', b's', b'm', b' ', ..]
-                if keyword == "invoke" =>
-            {
-                return Err(self.lexer.unsupported("an invoke of an intrinsic or of inline assembly"));
-            }
-            [b'@', b'l', b'l', b'v', b'm', b'.', ..] => return self.intrinsic(result_ty),
-            [b'a', b's', b'm', b' ', ..] => return self.assembly(result_ty),
-            _ => {}
+        if self.lexer.at_intrinsic() || self.lexer.peek() == b'a' && self.lexer.peek_word() == "asm" {
+            return match self.lexer.peek() {
+                _ if keyword == "invoke" => {
+                    Err(self.lexer.unsupported("an invoke of an intrinsic or of inline assembly"))
+                }
+                b'@' => self.intrinsic(result_ty),
+                _ => self.assembly(result_ty),
+            };
         }
         passing.push_result(result_ty, self.types, &mut signature)?;
 
-        let (mut declared, mut may_not_read) = (None, false);
-        let callee: Operand = match self.lexer.peek() {
-            b'@' => {
-                let symbol = self.constants().symbol()?;
-                declared = self.globals.signatures.get(&symbol);
-                may_not_read = self.func.debug.is_some() && self.globals.non_readers.contains(&symbol);
-                self.func.frame.exposes_returns_twice |= self.globals.module.symbols[symbol].returns_twice;
-                self.globals.stand_ins.get(&symbol).copied().unwrap_or(symbol).into()
-            }
-            _ => self.reg(Ty::Int(self.func.isa.pointer()))?.into(),
-        };
+        let (callee, declared) = self.callee()?;
+        let mut may_not_read = declared.is_some_and(|declared| declared.leaves_unread);
         let result = make_result(self, result_ty)?;
         let mut operands: SmallVec<[Operand; 12]> = self.regs(result).map(Operand::Reg).collect();
         let defs = operands.len();
@@ -64,9 +57,9 @@ impl<'a> Body<'_, 'a> {
         if signature.fixed_params.is_some_and(|fixed| fixed as usize > signature.params.len()) {
             return Err(Error::new("the call has fewer arguments than its type has parameters"));
         }
-        let returns_twice = self.call_attributes()?.returns_twice;
-        self.func.frame.exposes_returns_twice |= returns_twice;
-        if let Some(Ok(declared)) = declared {
+        let attributes = self.call_attributes()?;
+        self.func.frame.exposes_returns_twice |= attributes.has("returns_twice");
+        if let Some(Callee { signature: Ok(declared), .. }) = declared {
             inherit_attributes(&mut signature, declared);
         }
 
@@ -75,12 +68,36 @@ impl<'a> Body<'_, 'a> {
         if let Some(debug) = self.func.debug.as_mut().filter(|_| may_not_read) {
             debug.assignments.insert(inst, u32::MAX);
         }
-        match keyword {
-            "tail" if !self.definition.effects.no_tail_calls => self.func.set_flags(inst, InstFlags::TAIL),
-            "musttail" => self.func.set_flags(inst, InstFlags::MUST_TAIL),
-            _ => {}
+        let mut flags = match keyword {
+            "tail" if !self.definition.attributes.has("disable-tail-calls") => InstFlags::TAIL,
+            "musttail" => InstFlags::MUST_TAIL,
+            _ => InstFlags::empty(),
+        };
+        if self.func.frame.protector != Protector::None {
+            let never_returns =
+                attributes.has("noreturn") || declared.is_some_and(|callee| callee.never_returns);
+            let never_unwinds =
+                attributes.has("nounwind") || declared.is_some_and(|callee| callee.never_unwinds);
+            flags.set(InstFlags::THROWS, never_returns && !never_unwinds);
         }
+        self.func.set_flags(inst, flags);
         Ok((result_ty != Ty::Void).then_some(result))
+    }
+
+    /// Reads what is called. With typed pointers, a direct call may come through a cast.
+    #[inline]
+    fn callee(&mut self) -> Result<(Operand, Option<&'s Callee>)> {
+        let (start, pointer) = (self.lexer.pos, Ty::Int(self.func.isa.pointer()));
+        if self.lexer.peek() != b'%'
+            && let value = self.constants().scalar(pointer)?
+            && let (Some(symbol), 0) = (value.address(), value.low())
+        {
+            self.func.frame.exposes_returns_twice |= self.globals.module.symbols[symbol].returns_twice;
+            let reached = self.globals.stand_ins.get(&symbol).copied().unwrap_or(symbol);
+            return Ok((reached.into(), self.globals.callees.get(&symbol)));
+        }
+        self.lexer.pos = start;
+        Ok((self.reg(pointer)?.into(), None))
     }
 
     pub(super) fn next_argument(&mut self) -> Result<Value> {
@@ -126,18 +143,14 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    pub(super) fn call_attributes(&mut self) -> Result<Effects<'_>> {
-        let mut effects = Effects::default();
-        while matches!(self.lexer.peek(), b'#' | b'"' | b'a'..=b'z') && !self.lexer.at_line_start() {
-            if matches!(self.lexer.peek_word(), "ret" | "br" | "unreachable" | "to") {
-                break;
-            }
-            effects.parse_one(&mut self.lexer, &self.globals.groups)?;
+    #[inline]
+    pub(super) fn call_attributes(&mut self) -> Result<Attributes<'a>> {
+        let attributes = Attributes::parse(&mut self.lexer, &self.globals.groups)?;
+        if self.lexer.eat(b'[') {
+            let start = self.lexer.clone();
+            return Err(start.unsupported(&format!("the operand bundle '{}'", self.lexer.raw_string()?)));
         }
-        if self.lexer.peek() == b'[' {
-            return Err(self.lexer.unsupported("an operand bundle"));
-        }
-        Ok(effects)
+        Ok(attributes)
     }
 }
 

@@ -4,7 +4,7 @@
 //! extended as its operation needs. An expression that cannot be made exact leaves its variable unknown.
 
 use super::Body;
-use crate::lexer::Attachment;
+use crate::lexer::{Attachment, Name};
 use crate::types::Ty;
 use mirlin_mir::debug::{Operator, Terms, extend};
 use mirlin_mir::op::*;
@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 #[derive(Clone, Copy)]
 struct Argument<'a> {
     term: Operand,
-    local: Option<&'a str>,
+    local: Option<Name<'a>>,
     ty: Type,
 }
 
@@ -63,7 +63,24 @@ impl<'a> Body<'_, 'a> {
         let Some(opcode) = opcode.filter(|_| self.func.debug.is_some()) else {
             return self.lexer.skip_group();
         };
+        let record = self.record_operands(opcode)?;
+        let location = self.next_node()?;
+        self.func.set_loc(record, SourceLoc::of(location));
+        self.lexer.expect(b')')
+    }
+
+    /// Reads the arguments of `llvm.dbg.*`, which are those of a record. Its location is the call's.
+    pub(super) fn record_call(&mut self, opcode: Opcode) -> Result<()> {
+        if self.func.debug.is_none() {
+            return self.lexer.skip_group();
+        }
+        self.record_operands(opcode)?;
+        self.lexer.expect(b')')
+    }
+
+    fn record_operands(&mut self, opcode: Opcode) -> Result<Inst> {
         self.lexer.expect(b'(')?;
+        self.lexer.eat_word("metadata");
         let mut arguments = self.record_arguments()?;
         let (variable, expression) = (self.next_node()?, self.expression()?);
         let (start, bits) = expression.fragment.unwrap_or((0, 0));
@@ -80,7 +97,7 @@ impl<'a> Body<'_, 'a> {
 
         if opcode == DBG_ASSIGN {
             let id = self.next_node()?;
-            self.lexer.expect(b',')?;
+            self.next_operand()?;
             let address = self.record_argument(arguments.len())?;
             let displacement = match self.expression()?.words[..] {
                 [] => Some(0),
@@ -92,15 +109,14 @@ impl<'a> Body<'_, 'a> {
             arguments.push(address);
         }
         operands.extend(terms.into_iter().flatten());
-        let at = Position { loc: SourceLoc::of(self.next_node()?), ..self.at };
-        let record = self.func.insert(at, opcode, &operands);
+        let record = self.func.insert(self.at, opcode, &operands);
         for (index, reg) in
             operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.reg()?)))
         {
             let Argument { local, ty, .. } = arguments[reg.index()];
             self.pending.extend(local.map(|name| (record, index, name, ty)));
         }
-        self.lexer.expect(b')')
+        Ok(record)
     }
 
     pub(super) fn resolve_records(&mut self) {
@@ -110,8 +126,14 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
+    fn next_operand(&mut self) -> Result<()> {
+        self.lexer.expect(b',')?;
+        self.lexer.eat_word("metadata");
+        Ok(())
+    }
+
     fn next_node(&mut self) -> Result<Node> {
-        self.lexer.expect(b',').and_then(|()| self.lexer.node())
+        self.next_operand().and_then(|()| self.lexer.node())
     }
 
     fn record_arguments(&mut self) -> Result<SmallVec<[Argument<'a>; 2]>> {
@@ -135,7 +157,11 @@ impl<'a> Body<'_, 'a> {
         let parsed = self.parse_type()?;
         let ty = parsed.reg().unwrap_or(Type::NONE);
         if self.lexer.peek() == b'%' {
-            return Ok(Argument { term: Reg::new(position).into(), local: Some(self.lexer.name(b'%')?), ty });
+            return Ok(Argument {
+                term: Reg::new(position).into(),
+                local: Some(self.lexer.local_name()?),
+                ty,
+            });
         }
         if self.lexer.eat_word("poison") || self.lexer.eat_word("undef") {
             return Ok(UNKNOWN);
@@ -143,20 +169,18 @@ impl<'a> Body<'_, 'a> {
         if self.lexer.eat_word("zeroinitializer") {
             return Ok(Argument { term: 0.into(), local: None, ty });
         }
-        if self.lexer.peek_word() == "bitcast" || ty.is_vector() && self.lexer.peek_word() == "getelementptr"
-        {
-            while !self.lexer.word().is_empty() {}
-            return self.lexer.skip_group().map(|()| UNKNOWN);
-        }
-        if self.types.count(parsed) > 0 || matches!(parsed, Ty::Aggregate(_)) {
+        if let Ty::Aggregate(_) = parsed {
             let mut unused = Data::new(self.func.symbol, false);
             return self.constants().initializer(parsed, &mut unused).map(|()| UNKNOWN);
+        }
+        if ty.is_vector() {
+            return self.constants().members(parsed).map(|_| UNKNOWN);
         }
         let value = self.constants().scalar(parsed)?;
         let is_small = ty != Type::NONE
             && (1..ty.bits().div_ceil(64) as usize).all(|at| value.word(at) as i64 == value.low() >> 63);
         let term = match (value.symbol, value.minus, value.low().try_into()) {
-            (None, None, _) if is_small => sign_extend(value.low(), ty.bits()).into(),
+            (None, None, _) if is_small && !value.is_opaque => sign_extend(value.low(), ty.bits()).into(),
             (Some(symbol), None, Ok(offset)) => SymbolRef { symbol, offset, flag: 0 }.into(),
             _ => Operand::NoReg,
         };
@@ -165,20 +189,21 @@ impl<'a> Body<'_, 'a> {
 
     /// Reads a comma and an expression.
     fn expression(&mut self) -> Result<Expression<'a>> {
-        self.lexer.expect(b',')?;
-        self.lexer.expect(b'!')?;
-        self.lexer.expect_word("DIExpression")?;
-        self.lexer.expect(b'(')?;
-        let (mut expression, mut more) = (Expression::default(), !self.lexer.eat(b')'));
+        self.next_operand()?;
+        let mut lexer = self.globals.metadata.follow(&mut self.lexer)?;
+        lexer.expect(b'!')?;
+        lexer.expect_word("DIExpression")?;
+        lexer.expect(b'(')?;
+        let (mut expression, mut more) = (Expression::default(), !lexer.eat(b')'));
         while more {
-            match self.lexer.word() {
+            match lexer.word() {
                 "DW_OP_LLVM_fragment" => {
-                    let mut next = || self.lexer.expect(b',').and_then(|()| self.lexer.number());
+                    let mut next = || lexer.expect(b',').and_then(|()| lexer.number());
                     expression.fragment = Some((next()?, next()?));
                 }
                 word => expression.words.push(word),
             }
-            more = self.lexer.more_before(b')')?;
+            more = lexer.more_before(b')')?;
         }
         Ok(expression)
     }

@@ -2,8 +2,9 @@
 
 use super::Body;
 use super::values::Value;
-use crate::attributes::Passing;
 use crate::constants::Compound;
+use crate::lexer::Name;
+use crate::passing::Passing;
 use crate::types::Ty;
 use mirlin_mir::exceptions::{Clause, ExceptionType, Handler, Selectors};
 use mirlin_mir::op::*;
@@ -18,7 +19,7 @@ pub(super) struct Handlers {
 }
 
 impl<'a> Body<'_, 'a> {
-    pub(super) fn invoke(&mut self, name: Option<&'a str>) -> Result<()> {
+    pub(super) fn invoke(&mut self, name: Option<Name<'a>>) -> Result<()> {
         // Nothing can follow the call in its block, so it must define the registers that earlier uses have assumed.
         self.call_giving("invoke", |body, ty| match (ty, name) {
             (Ty::Void, None) => body.fresh(ty),
@@ -38,7 +39,7 @@ impl<'a> Body<'_, 'a> {
         let ty = self.parse_type()?;
         Passing::parse(&mut self.lexer, self.types)?;
         let value = self.constants().scalar(ty)?;
-        if value.minus.is_some() || value.low() != 0 {
+        if value.minus.is_some() || value.low() != 0 || value.is_opaque {
             return Err(Error::new("the type of an exception must be a symbol or null"));
         }
         Ok(self.handlers.selectors.of(value.symbol))

@@ -2,6 +2,9 @@
 
 use super::Body;
 use super::values::Value;
+use crate::attributes::Attributes;
+use crate::lexer::Lexer;
+use crate::passing::Passing;
 use crate::types::Ty;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -62,116 +65,208 @@ const DIRECT: &[(&str, Opcode)] = &[
     ("trap", G_TRAP),
     ("eh.sjlj.setjmp", G_SETJMP),
     ("eh.sjlj.longjmp", G_LONGJMP),
+    ("stackaddress", G_STACKSAVE),
+    ("stackguard", G_STACK_GUARD),
+    ("thread.pointer", G_THREAD_POINTER),
+    ("debugtrap", G_DEBUGTRAP),
+    ("x86.sse2.pause", G_SPIN_HINT),
+    ("readcyclecounter", G_READCYCLECOUNTER),
+    ("get.rounding", G_GET_ROUNDING),
+    ("flt.rounds", G_GET_ROUNDING),
+    ("set.rounding", G_SET_ROUNDING),
 ];
 
-/// A name without `llvm.` and without the types at its end: `llvm.memcpy.p0.p0.i64` gives `memcpy`.
-pub(super) fn base_name(name: &str) -> &str {
-    let mut base = &name["llvm.".len()..];
-    while let Some((rest, last)) = base.rsplit_once('.')
-        && matches!(last.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..])
-    {
-        base = rest;
+/// These are hints, or do nothing on any of our targets. Their arguments are not even read.
+const IGNORED: &[&str] = &[
+    "assume",
+    "noalias.scope.decl",
+    "va_end",
+    "donothing",
+    "sideeffect",
+    "invariant.end",
+    "fake.use",
+    "var.annotation",
+    "codeview.annotation",
+    "pseudoprobe",
+    "pcmarker",
+    "dbg.label",
+];
+
+/// These return their first argument, and the others are not read.
+const TRANSPARENT: &[&str] = &[
+    "expect.with.probability",
+    "threadlocal.address",
+    "launder.invariant.group",
+    "strip.invariant.group",
+    "ssa.copy",
+    "annotation",
+    "ptr.annotation",
+    "arithmetic.fence",
+    "preserve.static.offset",
+];
+
+/// A name without `llvm.`, `experimental.` and the types at its end: `llvm.memcpy.p0.p0.i64` gives `memcpy`.
+fn base_name(name: &str) -> &str {
+    let name = &name["llvm.".len()..];
+    let name = name.strip_prefix("experimental.").unwrap_or(name);
+    let is_type = |rest: &str| {
+        matches!(
+            rest.as_bytes(),
+            [b'i' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] | [b's', b'_', ..] | [b's', b'l', b'_', ..]
+        )
+    };
+    let end = name.match_indices('.').map(|(dot, _)| dot).find(|&dot| is_type(&name[dot + 1..]));
+    &name[..end.unwrap_or(name.len())]
+}
+
+/// Whether the arguments that follow are not all values.
+fn takes_metadata(mut lexer: Lexer<'_>) -> bool {
+    lexer.eat(b'(');
+    while !matches!(lexer.rest(), [] | [b')', ..]) {
+        if matches!(lexer.peek_word(), "metadata" | "token") {
+            return true;
+        }
+        if lexer.skip_token().is_err() {
+            break;
+        }
     }
-    base
+    false
 }
 
 impl Body<'_, '_> {
     pub(super) fn intrinsic(&mut self, ty: Ty) -> Result<Option<Value>> {
         let (start, name) = (self.lexer.pos, self.lexer.name(b'@')?);
         let base = base_name(name);
-        // These are hints, or do nothing on any of our targets.
-        if matches!(
-            base,
-            "lifetime.start"
-                | "lifetime.end"
-                | "assume"
-                | "experimental.noalias.scope.decl"
-                | "va_end"
-                | "prefetch"
-                | "donothing"
-                | "sideeffect"
-                | "invariant.end"
-                | "fake.use"
-                | "var.annotation"
-                | "x86.sse2.pause"
-        ) {
-            self.lexer.skip_group()?;
-            if self.lexer.peek() == b'[' {
+        let value = match base {
+            _ if IGNORED.contains(&base) => {
                 self.lexer.skip_group()?;
+                Attributes::parse(&mut self.lexer, &self.globals.groups)?;
+                if self.lexer.peek() == b'[' {
+                    self.lexer.skip_group()?;
+                }
+                return Ok(None);
             }
-            return self.call_attributes().map(|_| None);
-        }
+            _ if TRANSPARENT.contains(&base) => Some(self.first_argument()?),
+            "dbg.value" => self.record_call(DBG_VALUE).map(|()| None)?,
+            "dbg.declare" | "dbg.addr" => self.record_call(DBG_DECLARE).map(|()| None)?,
+            "dbg.assign" => self.record_call(DBG_ASSIGN).map(|()| None)?,
+            "read_register" | "read_volatile_register" => Some(self.read_named_register(ty)?),
+            "eh.typeid.for" => {
+                self.lexer.expect(b'(')?;
+                let selector = self.exception_type()?.selector;
+                self.lexer.expect(b')')?;
+                Some(Value::new(Ty::Int(Type::S32), self.constant(Type::S32, selector.into())))
+            }
+            // No later pass decides whether to make the check or to trust the type, so the check is made.
+            "allow.ubsan.check" | "allow.runtime.check" | "public.type.test" => {
+                self.lexer.skip_group()?;
+                Some(Value::new(Ty::Int(Type::S1), self.constant(Type::S1, 1)))
+            }
+            _ => {
+                let arguments = self.lexer.clone();
+                match self.computing_intrinsic(base, ty) {
+                    Ok(Some(value)) => value,
+                    Err(error) if !takes_metadata(arguments) => return Err(error),
+                    _ => {
+                        return Err(self
+                            .lexer
+                            .error_at(start, format!("the intrinsic '{name}' is not supported yet")));
+                    }
+                }
+            }
+        };
+        self.call_attributes()?;
+        Ok(value)
+    }
 
-        if base == "eh.typeid.for" {
-            self.lexer.expect(b'(')?;
-            let selector = self.exception_type()?.selector;
-            self.lexer.expect(b')')?;
-            self.call_attributes()?;
-            return Ok(Some(Value::new(Ty::Int(Type::S32), self.constant(Type::S32, selector.into()))));
-        }
-        let unsupported =
-            |body: &Self| body.lexer.error_at(start, format!("the intrinsic '{name}' is not supported yet"));
-        if base.starts_with("experimental.") && base != "experimental.cttz.elts" || base.starts_with("dbg.") {
-            return Err(unsupported(self));
-        }
+    fn first_argument(&mut self) -> Result<Value> {
+        let mut end = self.lexer.clone();
+        end.skip_group()?;
+        self.lexer.expect(b'(')?;
+        let ty = self.parse_type()?;
+        Passing::parse(&mut self.lexer, self.types)?;
+        let value = self.operand(ty)?;
+        self.lexer = end;
+        Ok(value)
+    }
+
+    /// Reads the arguments, and emits the code. `None` if `name` is not known with these types.
+    fn computing_intrinsic(&mut self, name: &str, ty: Ty) -> Result<Option<Option<Value>>> {
         let (mut args, mut aligns) = (SmallVec::<[Reg; 4]>::new(), SmallVec::<[u64; 4]>::new());
-        let mut values = SmallVec::<[Value; 4]>::new();
         self.arguments(false, |body, value, passing| {
-            values.push(value);
             args.extend(body.regs(value));
             aligns.push(passing.align.filter(|align| align.is_power_of_two()).unwrap_or(1));
             Ok(())
         })?;
-        self.call_attributes()?;
+        if ty == Ty::Void && self.void_intrinsic(name, &args, &aligns).is_some() {
+            return Ok(Some(None));
+        }
 
-        let direct = DIRECT.iter().find(|entry| entry.0 == base).map(|entry| entry.1);
+        let direct = DIRECT.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
         if let Some(opcode) =
-            direct.or_else(|| MATH_FUNCTIONS.iter().find(|entry| entry.1 == base).map(|entry| entry.0))
+            direct.or_else(|| MATH_FUNCTIONS.iter().find(|entry| entry.1 == name).map(|entry| entry.0))
         {
             let result = self.fresh(ty)?;
             let defs = self.regs(result).count();
             let operands: SmallVec<[Operand; 4]> = self.regs(result).chain(args).map(Operand::Reg).collect();
             self.func.insert_with_defs(self.at, opcode, defs, &operands);
-            return Ok((ty != Ty::Void).then_some(result));
+            return Ok(Some((ty != Ty::Void).then_some(result)));
         }
-        let known = match ty.reg() {
-            _ if let Some(access) = base.strip_prefix("masked.") => self.masked(access, ty, &args),
-            Ok(reg_ty) => self.value_intrinsic(base, reg_ty, &args).map(Some),
-            Err(_) => (ty == Ty::Void && self.void_intrinsic(base, &args, &aligns)).then_some(None),
+        let types: Vec<_> = self.layout(ty)?.into_iter().map(|leaf| leaf.0).collect();
+        let results = match types[..] {
+            _ if let Some(access) = name.strip_prefix("masked.") => {
+                self.masked(access, ty, &args).map(Vec::from_iter)
+            }
+            [ty] if let Some(result) = self.value_intrinsic(name, ty, &args) => Some(vec![result]),
+            _ => self
+                .lane_intrinsic(name, &types, &args)
+                .or_else(|| self.library_intrinsic(name, &types, &args)),
         };
-        match known {
-            Some(result) if result.map(|reg| self.func.ty(reg)) == ty.reg().ok() => {
-                Ok(result.map(|reg| Value::new(ty, reg)))
-            }
-            _ => {
-                let result = self.call_library(name, ty, &values)?.ok_or_else(|| unsupported(self))?;
-                Ok((ty != Ty::Void).then_some(result))
-            }
-        }
+        let results = results.filter(|results| results.iter().map(|&reg| self.func.ty(reg)).eq(types));
+        Ok(results.map(|results| (ty != Ty::Void).then(|| self.gather(ty, &results))))
     }
 
     fn is_set(&self, flag: Reg) -> bool {
         self.func.constant_value(flag) != Some(0)
     }
 
-    /// Returns false if `name` is not known with these arguments.
-    fn void_intrinsic(&mut self, name: &str, args: &[Reg], aligns: &[u64]) -> bool {
-        match (name.trim_end_matches(".inline"), args) {
-            (name @ ("memcpy" | "memmove" | "memset"), &[to, from, size, volatile]) if aligns.len() == 4 => {
+    /// `None` if `name` is not known with these arguments.
+    fn void_intrinsic(&mut self, name: &str, args: &[Reg], aligns: &[u64]) -> Option<()> {
+        match (name, args) {
+            ("lifetime.start", _) => self.mark_lifetime(LIFETIME_START, args).then_some(())?,
+            ("lifetime.end", _) => self.mark_lifetime(LIFETIME_END, args).then_some(())?,
+            (_, &[to, from, size, volatile]) if name.starts_with("mem") && aligns.len() == 4 => {
                 let volatile = self.is_set(volatile);
                 let store = MemAccess { volatile, ..MemAccess::store(Type::S8, aligns[0]) };
                 let load = MemAccess { volatile, ..MemAccess::load(Type::S8, aligns[1]) };
                 match name {
                     "memset" => self.inst(G_MEMSET, operands![to, from, size, 0, store]),
                     "memcpy" => self.inst(G_MEMCPY, operands![to, from, size, 0, store, load]),
-                    _ => self.inst(G_MEMMOVE, operands![to, from, size, 0, store, load]),
+                    "memmove" => self.inst(G_MEMMOVE, operands![to, from, size, 0, store, load]),
+                    "memset.inline" => self.inst(G_MEMSET_INLINE, operands![to, from, size, store]),
+                    "memcpy.inline" => self.inst(G_MEMCPY_INLINE, operands![to, from, size, store, load]),
+                    _ => return None,
                 }
             }
             ("va_copy", &[to, from]) => self.copy_va_list(to, from),
             ("ubsantrap", _) => self.inst(G_TRAP, &[]),
-            _ => return false,
+            ("eh.unwind.init", []) => self.func.frame.saves_all_registers = true,
+            ("prefetch", &[address, write, locality, data]) => {
+                let [write, locality, data] =
+                    [write, locality, data].map(|reg| self.func.constant_value(reg));
+                self.inst(G_PREFETCH, operands![address, write?, locality?, data?]);
+            }
+            // The first hint is `yield`.
+            ("aarch64.hint", &[hint]) if self.func.constant_value(hint) == Some(1) => {
+                self.inst(G_SPIN_HINT, &[])
+            }
+            ("clear_cache", &[_, _]) => {
+                let signature = Signature::new([Param::int(self.func.isa.pointer()); 2], []);
+                self.call_helper(SymbolTable::helper("__clear_cache")?, signature, args);
+            }
+            _ => return None,
         }
-        true
+        Some(())
     }
 
     fn value_intrinsic(&mut self, name: &str, ty: Type, args: &[Reg]) -> Option<Reg> {
@@ -205,18 +300,24 @@ impl Body<'_, '_> {
                 });
                 self.binary(if name == "minimumnum" { G_FMINIMUM } else { G_FMAXIMUM }, a, b)
             }
-            ("experimental.cttz.elts", &[vector, _]) => {
-                let shape = self.ty(vector);
-                let mut first = self.constant(ty, shape.lanes().into());
-                for lane in (0..shape.lanes()).rev() {
-                    let index = self.constant(Type::S32, lane.into());
-                    let value = self.value(G_EXTRACT_VECTOR_ELT, shape.element(), operands![vector, index]);
-                    let (is_set, index) =
-                        (self.icmp_imm(IntPredicate::Ne, value, 0), self.constant(ty, lane.into()));
-                    first = self.select(is_set, index, first);
-                }
-                first
+            ("lrint" | "llrint" | "lround" | "llround", &[value]) => {
+                let whole =
+                    self.unary(if name.ends_with("rint") { G_FRINT } else { G_INTRINSIC_ROUND }, value);
+                // What does not fit gives some number, and not poison.
+                let converted = self.value(G_FPTOSI, ty, operands![whole]);
+                self.unary(G_FREEZE, converted)
             }
+            ("convert.to.fp16", &[value]) => self.value(G_FPTRUNC, ty, operands![value]),
+            ("convert.from.fp16", &[value]) => self.value(G_FPEXT, ty, operands![value]),
+            ("clmul", &[a, b]) if ty.element().bits() <= 128 => self.carryless_product(ty, a, b),
+            (_, [_, _, _]) if name.contains(".fix") => self.fixed_point(name, ty, args)?,
+            // The frame pointer points to a record of two words, of which the second is the return address.
+            ("addressofreturnaddress", []) => self.above_frame_pointer(1),
+            ("eh.dwarf.cfa", &[offset]) if self.func.constant_value(offset) == Some(0) => {
+                self.above_frame_pointer(2)
+            }
+            // A dynamic allocation begins at the address that `llvm.stacksave` then gives.
+            ("get.dynamic.area.offset", []) => self.constant(ty, 0),
             ("frameaddress", &[depth]) => {
                 self.value(G_FRAME_ADDRESS, ty, operands![self.func.constant_value(depth)?])
             }
@@ -238,23 +339,28 @@ impl Body<'_, '_> {
                 self.expected = self.func.constant_value(likely).map(|likely| (value, likely));
                 value
             }
-            (
-                "expect.with.probability"
-                | "threadlocal.address"
-                | "launder.invariant.group"
-                | "strip.invariant.group"
-                | "ssa.copy"
-                | "annotation"
-                | "ptr.annotation"
-                | "arithmetic.fence",
-                &[value, ..],
-            ) => value,
             ("invariant.start", _) => self.value(G_IMPLICIT_DEF, ty, &[]),
             ("is.constant", &[value]) => self.value(G_IS_CONSTANT, ty, operands![value]),
             // What the optimiser could not work out gets the answer that LLVM defines for "unknown".
             ("is.constant", _) => self.constant(ty, 0),
-            ("objectsize", &[_, minimum, ..]) => self.constant(ty, if self.is_set(minimum) { 0 } else { -1 }),
+            ("objectsize", &[pointer, ref choices @ ..]) => {
+                let flags = [object_size::MINIMUM, object_size::NULL_IS_UNKNOWN, object_size::DYNAMIC];
+                let set = flags.into_iter().zip(choices).filter(|&(_, &choice)| self.is_set(choice));
+                self.value(G_OBJECT_SIZE, ty, operands![pointer, set.map(|(flag, _)| flag).sum::<i64>()])
+            }
             _ => return None,
         })
+    }
+
+    fn carryless_product(&mut self, ty: Type, a: Reg, b: Reg) -> Reg {
+        let mut sum = self.splat_constant(ty, 0);
+        for bit in 0..ty.element().bits() {
+            let mask = self.bit_mask(ty.element(), bit..bit + 1);
+            let mask = self.splat(ty, mask);
+            let factor = self.binary(G_AND, b, mask);
+            let term = self.binary(G_MUL, a, factor);
+            sum = self.binary(G_XOR, sum, term);
+        }
+        sum
     }
 }

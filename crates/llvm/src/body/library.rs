@@ -1,70 +1,92 @@
 //! The intrinsics that are calls of the C library, and have no opcode.
 
 use super::Body;
-use super::intrinsics::base_name;
-use super::values::Value;
-use crate::types::Ty;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
-/// Each is named as its function on doubles is.
-const MATH: &str =
-    "asin acos atan atan2 sinh cosh tanh exp10 ldexp lround llround lrint llrint frexp modf sincos";
-
-/// The function that an intrinsic stands for, if it is on scalars that the library has.
-pub(crate) fn library_function(name: &str) -> Option<String> {
-    let base = base_name(name);
-    if base == "clear_cache" {
-        return Some("__clear_cache".to_owned());
-    }
-    let bits =
-        name.rsplit('.').find_map(|part| part.strip_prefix('f')?.parse().ok()).filter(|&bits| bits > 16)?;
-    let format = FloatFormat::find(Type::scalar(bits))?;
-    match (base, bits) {
-        ("powi", 32) => Some("__powisf2".to_owned()),
-        ("powi", 64) => Some("__powidf2".to_owned()),
-        ("powi", _) => Some(format!("__powi{}f2", if format == FloatFormat::X87 { 'x' } else { 't' })),
-        _ => MATH.split(' ').any(|known| known == base).then(|| format!("{base}{}", format.suffix)),
-    }
+/// The library's function for the intrinsic `name` on floats of this format.
+fn function(name: &str, format: FloatFormat) -> Option<Symbol> {
+    let name = match (name, format.ty.bits()) {
+        ("powi", 32) => "__powisf2",
+        ("powi", 64) => "__powidf2",
+        ("powi", 80) => "__powixf2",
+        ("powi", _) => "__powitf2",
+        _ if OTHER_MATH_FUNCTIONS.split(' ').any(|known| known == name) => {
+            &format!("{name}{}", format.suffix)
+        }
+        _ => return None,
+    };
+    SymbolTable::helper(name)
 }
 
 impl Body<'_, '_> {
-    /// `None` if the intrinsic `name` has no function, or not with these types.
-    pub(super) fn call_library(&mut self, name: &str, ty: Ty, args: &[Value]) -> Result<Option<Value>> {
-        let function =
-            library_function(name).and_then(|function| self.globals.module.symbols.find(&function));
-        let Some(function) = function else { return Ok(None) };
-        let (base, isa) = (base_name(name), self.func.isa);
-        let mut signature =
-            Signature::new(args.iter().map(|arg| arg.ty.param()).collect::<Result<Vec<_>>>()?, []);
-        let mut inputs: Vec<Operand> =
-            args.iter().flat_map(|&arg| self.regs(arg)).map(Operand::Reg).collect();
-        if matches!(base, "ldexp" | "powi") && signature.params.last() != Some(&Param::I32) {
-            return Ok(None);
+    /// The results, of these types. `None` if the intrinsic `name` has no function, or not with these types.
+    /// A vector is done a lane at a time, and a `half` as a `float`.
+    pub(super) fn library_intrinsic(
+        &mut self,
+        name: &str,
+        results: &[Type],
+        args: &[Reg],
+    ) -> Option<Vec<Reg>> {
+        let ty = self.ty(*args.first()?);
+        let float = if ty.element() == Type::S16 { Type::S32 } else { ty.element() };
+        let function = function(name, FloatFormat::find(float)?)?;
+        // After the first, these operands or results are C's `int`.
+        let is_int = |index: usize| index > 0 && matches!(name, "ldexp" | "powi" | "frexp");
+        let param = |index: usize| if is_int(index) { Param::I32 } else { Param::float(float) };
+        let fits = |(index, given): (usize, Type)| match is_int(index) {
+            true => given.element().bits() <= 32,
+            false => given == ty,
+        };
+        if !args.iter().map(|&arg| self.func.ty(arg)).enumerate().all(fits)
+            || !results.iter().copied().enumerate().all(fits)
+        {
+            return None;
         }
 
         // The first result is returned, unless this is `sincos`. The others are stored through pointers.
-        let mut leaves = Vec::new();
-        self.types.each_leaf(ty, 0, &mut |leaf, _| leaf.param().map(|param| leaves.push(param)))?;
-        let (returned, stored) = leaves.split_at(usize::from(base != "sincos").min(leaves.len()));
-        signature.results.extend(returned.iter().map(|&result| match base {
-            "lround" | "lrint" => Param::int(isa.word()),
-            "llround" | "llrint" => Param::I64,
-            _ => result,
-        }));
-        let slots: Vec<_> = stored.iter().map(|_| self.func.frame.allocate(16, 16)).collect();
+        let returned = usize::from(name != "sincos").min(results.len());
+        let slots: Vec<_> = (returned..results.len()).map(|_| self.func.frame.allocate(16, 16)).collect();
         let places: Vec<_> = slots.into_iter().map(|slot| self.stack_address(slot)).collect();
-        signature.params.extend(places.iter().map(|_| Param::int(isa.pointer())));
-        inputs.extend(places.iter().map(|&place| Operand::Reg(place)));
-
-        let mut regs: Vec<_> = signature.results.iter().map(|result| self.func.new_reg(result.ty)).collect();
-        let call = [function.into(), self.func.signatures.push(signature).into()];
-        let operands: Vec<_> = regs.iter().map(|&reg| Operand::Reg(reg)).chain(call).chain(inputs).collect();
-        self.func.insert_with_defs(self.at, G_CALL, regs.len(), &operands);
-        regs.iter_mut().zip(returned).for_each(|(reg, result)| *reg = self.resize(G_SEXT, *reg, result.ty));
-        for (place, result) in places.into_iter().zip(stored) {
-            regs.push(self.load_part(result.ty, place, 0, MemAccess::load(result.ty, 16)));
+        let pointers = places.iter().map(|_| Param::int(self.func.isa.pointer()));
+        let signature = Signature::new((0..args.len()).map(param).chain(pointers), (0..returned).map(param));
+        let mut lanes = vec![Vec::<Operand>::new(); results.len()];
+        for lane in 0..ty.lanes() {
+            let mut inputs = Vec::new();
+            for (index, &arg) in args.iter().enumerate() {
+                let arg = if self.ty(arg).is_vector() { self.lane(arg, lane) } else { arg };
+                inputs.push(self.resize(if is_int(index) { G_SEXT } else { G_FPEXT }, arg, param(index).ty));
+            }
+            inputs.extend(&places);
+            let mut values = self.call_helper(function, signature.clone(), &inputs);
+            for &place in &places {
+                let stored = param(values.len()).ty;
+                values.push(self.load_part(stored, place, 0, MemAccess::load(stored, 16)));
+            }
+            for (index, value) in values.into_iter().enumerate() {
+                let element = results[index].element();
+                let narrow = if is_int(index) { G_TRUNC } else { G_FPTRUNC };
+                let value = if self.ty(value) == element {
+                    value
+                } else {
+                    self.value(narrow, element, operands![value])
+                };
+                lanes[index].push(value.into());
+            }
         }
-        Ok(Some(self.gather(ty, &regs)))
+        let gather = |(lanes, &ty): (&Vec<Operand>, &Type)| match ty.is_vector() {
+            true => Some(self.value(G_BUILD_VECTOR, ty, lanes)),
+            false => lanes[0].reg(),
+        };
+        lanes.iter().zip(results).map(gather).collect()
+    }
+
+    pub(super) fn call_helper(&mut self, function: Symbol, signature: Signature, args: &[Reg]) -> Vec<Reg> {
+        let results: Vec<_> = signature.results.iter().map(|result| self.func.new_reg(result.ty)).collect();
+        let mut operands: Vec<_> = results.iter().copied().map(Operand::Reg).collect();
+        operands.extend([function.into(), Operand::from(self.func.signatures.push(signature))]);
+        operands.extend(args.iter().copied().map(Operand::Reg));
+        self.func.insert_with_defs(self.at, G_CALL, results.len(), &operands);
+        results
     }
 }

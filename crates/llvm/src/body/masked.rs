@@ -9,10 +9,13 @@ impl Body<'_, '_> {
     /// `None` if `access` is not known with these types; otherwise the vector that it loads, if it does.
     pub(super) fn masked(&mut self, access: &str, result: Ty, args: &[Reg]) -> Option<Option<Reg>> {
         let (pointers, mask, vector) = match (access, args, result) {
-            ("load" | "gather" | "expandload", &[pointers, mask, otherwise], Ty::Int(_) | Ty::Float(_)) => {
-                (pointers, mask, otherwise)
-            }
-            ("store" | "scatter" | "compressstore", &[vector, pointers, mask], Ty::Void) => {
+            // Before LLVM 22, an alignment came before the mask.
+            (
+                "load" | "gather" | "expandload",
+                &[pointers, .., mask, otherwise],
+                Ty::Int(_) | Ty::Float(_),
+            ) => (pointers, mask, otherwise),
+            ("store" | "scatter" | "compressstore", &[vector, pointers, .., mask], Ty::Void) => {
                 (pointers, mask, vector)
             }
             _ => return None,
@@ -26,13 +29,8 @@ impl Body<'_, '_> {
         let spare = self.func.frame.allocate(size as u64, 1);
         let (spare, mut next, mut lanes) = (self.stack_address(spare), pointers, Vec::new());
         for lane in 0..ty.lanes() {
-            let index = self.constant(Type::S32, lane.into());
-            let [pointer, is_on, value] = [next, mask, vector].map(|reg| match self.ty(reg) {
-                whole if whole.is_vector() => {
-                    self.value(G_EXTRACT_VECTOR_ELT, whole.element(), operands![reg, index])
-                }
-                _ => reg,
-            });
+            let [pointer, is_on, value] = [next, mask, vector]
+                .map(|reg| if self.ty(reg).is_vector() { self.lane(reg, lane) } else { reg });
             let place = self.select(is_on, pointer, spare);
             if result == Ty::Void {
                 self.store_part(value, place, 0, MemAccess::store(element, 1));

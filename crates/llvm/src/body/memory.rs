@@ -2,6 +2,8 @@
 
 use super::Body;
 use super::values::Value;
+use crate::constants::Scalar;
+use crate::demands::{self, Place};
 use crate::types::{Shape, Ty};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -25,6 +27,9 @@ const ATOMIC_UPDATES: &[(&str, Opcode)] = &[
     ("fmaximum", G_ATOMICRMW_FMAXIMUM),
     ("fminimum", G_ATOMICRMW_FMINIMUM),
     ("usub_sat", G_ATOMICRMW_USUB_SAT),
+    ("usub_cond", G_ATOMICRMW_USUB_COND),
+    ("uinc_wrap", G_ATOMICRMW_UINC_WRAP),
+    ("udec_wrap", G_ATOMICRMW_UDEC_WRAP),
 ];
 
 /// The synchronisation scope of a fence among all threads, as LLVM numbers it. Zero is a single thread.
@@ -39,15 +44,17 @@ impl Body<'_, '_> {
     /// An optional `, align N`; without one, the alignment of `ty`.
     #[inline]
     fn alignment(&mut self, ty: Ty) -> Result<u64> {
-        if !self.more_operands() {
+        let start = self.lexer.pos;
+        if !self.lexer.eat(b',') || !self.lexer.eat_word("align") {
+            self.lexer.pos = start;
             return Ok(self.types.align(ty));
         }
-        self.lexer.expect_word("align")?;
         // LLVM gives a null pointer the most that it has. The verifier limits that of a stack object.
         self.lexer.alignment(32)
     }
 
     pub(super) fn alloca(&mut self) -> Result<Value> {
+        demands::check(Place::Parameter, self.lexer.peek_word(), "", &self.lexer, self.lexer.pos)?;
         let (ty, isa) = (self.parse_type()?, self.func.isa);
         let before = self.lexer.pos;
         let mut count = None;
@@ -60,6 +67,9 @@ impl Body<'_, '_> {
         // clang asks for half of that.
         let least = if count.is_some() && ty == Ty::Int(Type::S8) { 16 } else { 1 };
         let (size, align) = (self.types.size(ty), self.alignment(ty)?.max(least));
+        if self.more_operands() {
+            self.lexer.address_space()?;
+        }
         let known = |count: Reg| {
             self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
         };
@@ -74,6 +84,7 @@ impl Body<'_, '_> {
                     )));
                 }
                 let slot = self.func.frame.allocate(size, align);
+                self.func.frame.objects[slot].buffer = self.buffer(ty, count);
                 self.stack_address(slot)
             }
             None => {
@@ -86,6 +97,22 @@ impl Body<'_, '_> {
         Ok(Value::new(Ty::Int(isa.pointer()), address))
     }
 
+    /// What `count` values of `ty` are to the stack protector. A function without one may be inlined into one with.
+    fn buffer(&self, ty: Ty, count: u64) -> Buffer {
+        let arrays = self.types.arrays(ty);
+        if count == 1 && arrays.any.is_none() {
+            return Buffer::None;
+        }
+        let threshold = self.definition.attributes.get("stack-protector-buffer-size");
+        let large = Some(threshold.and_then(|bytes| bytes.parse().ok()).unwrap_or(8));
+        match count {
+            1 if arrays.of_characters >= large => Buffer::Characters,
+            1 if arrays.any >= large => Buffer::Large,
+            2.. if Some(count) >= large => Buffer::Characters,
+            _ => Buffer::Small,
+        }
+    }
+
     pub(super) fn element_address(&mut self) -> Result<Value> {
         self.skip_flags();
         let element = self.parse_type()?;
@@ -93,6 +120,9 @@ impl Body<'_, '_> {
         let mut address = self.typed_reg()?.1;
         let (word, mut current, mut offset) = (self.func.isa.word(), None, 0i64);
         while self.more_operands() {
+            if self.in_expression {
+                self.lexer.eat_word("inrange");
+            }
             let index_ty = self.parse_type()?;
             let literal =
                 |text: &str| text.parse().ok().filter(|_| matches!(index_ty, Ty::Int(ty) if ty.is_scalar()));
@@ -106,9 +136,14 @@ impl Body<'_, '_> {
             let pointer = shape.with_element(self.ty(address).element());
             address = self.splat(pointer, address);
             if let Some(Shape::Struct { .. }) = current.and_then(|outer| self.types.shape(outer)) {
-                let lanes = self.constants().lanes(index_ty)?.unwrap_or_default();
-                let field =
-                    lanes.first().ok_or_else(|| Error::new("the index of a field must be a constant"))?;
+                let field = match index_ty.reg()?.is_vector() {
+                    true => self.constants().members(index_ty)?.and_then(|mut lanes| lanes.pop()),
+                    false => {
+                        (self.lexer.peek() != b'%').then(|| self.constants().scalar(index_ty)).transpose()?
+                    }
+                };
+                let field = field.filter(Scalar::is_number);
+                let field = field.ok_or_else(|| Error::new("the index of a field must be a constant"))?;
                 let (member, distance) = self.types.step(element, current, field.low())?;
                 (current, offset) = (Some(member), offset.wrapping_add(distance));
                 continue;
@@ -162,6 +197,13 @@ impl Body<'_, '_> {
         let (qualifiers, ty) = (self.qualifiers(), self.parse_type()?);
         self.lexer.expect(b',')?;
         let (pointer, access) = (self.pointer()?, self.access(ty, qualifiers)?);
+        if access.ordering.is_some()
+            && let vector = ty.reg()?
+            && vector.is_vector()
+        {
+            let bits = self.load_part(Type::scalar(vector.bits()), pointer, 0, access);
+            return Ok(Value::new(ty, self.reinterpret(bits, vector)));
+        }
         self.build(ty, |body, leaf, offset| body.load_part(leaf, pointer, offset, access))
     }
 
@@ -170,12 +212,10 @@ impl Body<'_, '_> {
         self.lexer.expect(b',')?;
         let (pointer, access) = (self.pointer()?, self.access(value.ty, qualifiers)?);
         for (index, (_, offset)) in self.layout(value.ty)?.into_iter().enumerate() {
-            self.store_part(
-                self.leaf(value, index),
-                pointer,
-                offset,
-                MemAccess { loads: false, stores: true, ..access },
-            );
+            let leaf = self.leaf(value, index);
+            let is_atomic_vector = access.ordering.is_some() && self.ty(leaf).is_vector();
+            let leaf = if is_atomic_vector { self.as_scalar(leaf) } else { leaf };
+            self.store_part(leaf, pointer, offset, MemAccess { loads: false, stores: true, ..access });
         }
         Ok(())
     }

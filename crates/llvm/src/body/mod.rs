@@ -5,19 +5,23 @@ mod assembly;
 mod calls;
 mod debug;
 mod exceptions;
+mod fixed_point;
 mod intrinsics;
+mod lanes;
 mod library;
+mod lifetimes;
 mod masked;
 mod memory;
+mod processor;
 mod values;
 mod weights;
 
-pub(crate) use library::library_function;
 pub(crate) use values::Locals;
 
 use crate::constants::Constants;
-use crate::globals::{Definition, Globals};
-use crate::lexer::{Attachment, Lexer};
+use crate::functions::Definition;
+use crate::globals::Globals;
+use crate::lexer::{Attachment, Lexer, Name};
 use crate::types::{Ty, Types};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -32,12 +36,16 @@ struct Body<'s, 'a> {
     func: &'s mut Function,
     at: Position,
     /// The operands of debug records that name a local value.
-    pending: Vec<(Inst, usize, &'a str, Type)>,
+    pending: Vec<(Inst, usize, Name<'a>, Type)>,
     handlers: exceptions::Handlers,
     /// The targets that a branch rarely takes.
     unlikely: Vec<Block>,
     /// What the last `llvm.expect` said of a value.
     expected: Option<(Reg, i64)>,
+    /// The operands being read are those of a constant expression, where each has its type.
+    in_expression: bool,
+    /// A lifetime marker does not plainly name one whole stack object.
+    has_vague_marker: bool,
 }
 
 impl Emit for Body<'_, '_> {
@@ -60,12 +68,11 @@ pub(crate) fn translate<'a>(
     definition: &Definition<'a>,
     func: &mut Function,
 ) -> Result<()> {
-    if let Some((name, pos)) = definition.effects.unsupported {
-        return Err(source.error(pos, format!("the function attribute '{name}' is not supported yet")));
-    }
+    definition.attributes.check(source)?;
+    let features = definition.features(globals).map_err(|error| source.locate(definition.start, error))?;
     func.reset(definition.symbol);
     func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
-    func.frame.keeps_frame_pointer = definition.effects.frame_pointer;
+    func.frame = definition.frame();
     locals.reset(definition.start);
     let at = Position::end_of(func.new_block());
     let mut body = Body {
@@ -80,8 +87,12 @@ pub(crate) fn translate<'a>(
         handlers: Default::default(),
         unlikely: Vec::new(),
         expected: None,
+        in_expression: false,
+        has_vague_marker: false,
     };
-    let translated = body.blocks().and_then(|()| verify(body.func, &globals.module.symbols));
+    let symbols = &globals.module.symbols;
+    let translated =
+        body.blocks().and_then(|()| verify(func, symbols)).and_then(|()| features.check(func, symbols));
     translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
 }
 
@@ -99,7 +110,15 @@ impl<'a> Body<'_, 'a> {
         self.params()?;
         self.lexer.expect(b'{')?;
         while self.func.layout.is_empty() || !self.lexer.eat(b'}') {
-            let label = self.label()?;
+            let label = self.lexer.label()?;
+            // This only orders LLVM's own lists.
+            if label.is_none() && self.lexer.eat_word("uselistorder") {
+                while !self.lexer.eat(b',') && !self.lexer.rest().is_empty() {
+                    self.lexer.skip_token()?;
+                }
+                self.lexer.skip_group()?;
+                continue;
+            }
             let entry = self.func.layout.is_empty().then_some(self.at.block);
             self.at = Position::end_of(self.define_block(label, entry)?);
             self.func.layout.push(self.at.block);
@@ -107,7 +126,7 @@ impl<'a> Body<'_, 'a> {
                 self.statement()?;
             }
         }
-        for (name, &label) in self.globals.labels.get(&self.func.symbol).into_iter().flatten() {
+        for (&name, &label) in self.globals.labels.get(&self.func.symbol).into_iter().flatten() {
             if let Some(block) = self.locals.find_block(name) {
                 self.func.blocks[block].label = Some(label);
             }
@@ -115,7 +134,8 @@ impl<'a> Body<'_, 'a> {
         self.resolve_records();
         self.locals.check_all_defined(&self.lexer)?;
         self.mark_cold_blocks();
-        if self.definition.effects.unless_leaf {
+        self.drop_vague_markers();
+        if self.definition.attributes.get("frame-pointer").is_some_and(|when| when.starts_with("non-leaf")) {
             let may_call = |opcode: Opcode| {
                 matches!(opcode, G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET)
                     || MATH_FUNCTIONS.iter().any(|row| row.0 == opcode)
@@ -127,7 +147,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn params(&mut self) -> Result<()> {
-        let signature = self.globals.signatures[&self.func.symbol].clone()?;
+        let signature = self.globals.callees[&self.func.symbol].signature.clone()?;
         if signature.params.len() > Function::MAX_DEFS {
             return Err(Error::new(format!("a function has at most {} parameters", Function::MAX_DEFS)));
         }
@@ -141,17 +161,6 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    /// Reads `name:`, if that is next.
-    fn label(&mut self) -> Result<Option<&'a str>> {
-        let start = self.lexer.pos;
-        let name = if self.lexer.peek() == b'"' { self.lexer.raw_string()? } else { self.lexer.word() };
-        if self.lexer.eat(b':') {
-            return Ok(Some(name));
-        }
-        self.lexer.pos = start;
-        Ok(None)
-    }
-
     fn statement(&mut self) -> Result<()> {
         let first = self.func.inst_capacity();
         self.locals.begin_statement(first, self.lexer.pos);
@@ -160,7 +169,7 @@ impl<'a> Body<'_, 'a> {
         }
         let mut name = None;
         if self.lexer.peek() == b'%' {
-            name = Some(self.lexer.name(b'%')?);
+            name = Some(self.lexer.local_name()?);
             self.lexer.expect(b'=')?;
         }
         let start = self.lexer.pos;
@@ -276,7 +285,7 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    fn phi(&mut self, name: Option<&'a str>) -> Result<()> {
+    fn phi(&mut self, name: Option<Name<'a>>) -> Result<()> {
         self.skip_flags();
         let ty = self.parse_type()?;
         let result = self.define_fresh(name, ty)?;

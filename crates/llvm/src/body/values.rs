@@ -2,7 +2,7 @@
 
 use super::Body;
 use crate::constants::{Compound, Scalar};
-use crate::lexer::Lexer;
+use crate::lexer::{Lexer, Name};
 use crate::types::Ty;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -47,21 +47,13 @@ struct Local {
 #[derive(Default)]
 pub(crate) struct Locals<'a> {
     numbered: Vec<Local>,
-    named: FxHashMap<&'a str, Local>,
+    named: FxHashMap<Name<'a>, Local>,
     /// The number that the next unnamed value or block gets.
     next_number: usize,
     awaited: usize,
     leaves: Vec<Reg>,
     /// The first instruction and the offset of each statement, for errors.
     statements: Vec<(usize, usize)>,
-}
-
-/// A name as an index into [`Locals::numbered`]. A larger number is kept by name, so it cannot waste memory.
-#[inline]
-fn small_number(name: &str) -> Option<usize> {
-    let digit =
-        |number: usize, byte: u8| byte.is_ascii_digit().then(|| number * 10 + usize::from(byte - b'0'));
-    if (1..=6).contains(&name.len()) { name.bytes().try_fold(0, digit) } else { None }
 }
 
 impl<'a> Locals<'a> {
@@ -95,8 +87,8 @@ impl<'a> Locals<'a> {
     }
 
     #[inline]
-    fn by_name(&mut self, name: &'a str) -> &mut Local {
-        match small_number(name) {
+    fn by_name(&mut self, name: Name<'a>) -> &mut Local {
+        match name.small_number() {
             Some(number) => self.by_number(number),
             None => self.named.entry(name).or_default(),
         }
@@ -104,8 +96,8 @@ impl<'a> Locals<'a> {
 
     /// Gives a name its meaning, and returns the meaning that uses of it have assumed so far.
     #[inline]
-    fn define(&mut self, name: Option<&'a str>, meaning: Meaning) -> Result<Meaning> {
-        let local = match name.map_or(Ok(self.next_number), |name| small_number(name).ok_or(name)) {
+    fn define(&mut self, name: Option<Name<'a>>, meaning: Meaning) -> Result<Meaning> {
+        let local = match name.map_or(Ok(self.next_number), |name| name.small_number().ok_or(name)) {
             Ok(number) => {
                 self.next_number = number + 1;
                 self.by_number(number)
@@ -116,21 +108,23 @@ impl<'a> Locals<'a> {
             return Ok(std::mem::replace(&mut local.meaning, meaning));
         }
         let (assumed, awaited) = (local.meaning, local.awaited_at.take());
-        awaited.ok_or_else(|| Error::new(format!("%{} is defined twice", name.unwrap_or("<unnamed>"))))?;
+        awaited.ok_or_else(|| {
+            Error::new(format!("%{} is defined twice", name.map_or("<unnamed>", |name| name.text)))
+        })?;
         self.awaited -= 1;
         Ok(assumed)
     }
 
-    fn assume(&mut self, name: &'a str, meaning: Meaning, offset: usize) {
+    fn assume(&mut self, name: Name<'a>, meaning: Meaning, offset: usize) {
         *self.by_name(name) = Local { meaning, awaited_at: Some(offset) };
         self.awaited += 1;
     }
 
-    pub(super) fn find_block(&mut self, name: &'a str) -> Option<Block> {
+    pub(super) fn find_block(&mut self, name: Name<'a>) -> Option<Block> {
         if let Meaning::Block(block) = self.by_name(name).meaning { Some(block) } else { None }
     }
 
-    pub(super) fn find_reg(&mut self, name: &'a str) -> Option<Reg> {
+    pub(super) fn find_reg(&mut self, name: Name<'a>) -> Option<Reg> {
         if let Meaning::Value(value) = self.by_name(name).meaning { value.reg().ok() } else { None }
     }
 
@@ -199,7 +193,7 @@ impl<'a> Body<'_, 'a> {
 
     /// Names a value that has been computed.
     #[inline]
-    pub(super) fn define(&mut self, name: Option<&'a str>, value: Value) -> Result<()> {
+    pub(super) fn define(&mut self, name: Option<Name<'a>>, value: Value) -> Result<()> {
         match self.locals.define(name, Meaning::Value(value))? {
             Meaning::Unseen => {}
             Meaning::Value(assumed) if assumed.ty == value.ty => {
@@ -213,7 +207,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Names a value whose registers the caller is about to define.
-    pub(super) fn define_fresh(&mut self, name: Option<&'a str>, ty: Ty) -> Result<Value> {
+    pub(super) fn define_fresh(&mut self, name: Option<Name<'a>>, ty: Ty) -> Result<Value> {
         let value = self.fresh(ty)?;
         match self.locals.define(name, Meaning::Value(value))? {
             Meaning::Unseen => Ok(value),
@@ -222,7 +216,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    pub(super) fn define_block(&mut self, name: Option<&'a str>, entry: Option<Block>) -> Result<Block> {
+    pub(super) fn define_block(&mut self, name: Option<Name<'a>>, entry: Option<Block>) -> Result<Block> {
         self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
         let known = entry.or_else(|| self.locals.find_block(name?));
         let block = known.unwrap_or_else(|| self.func.new_block());
@@ -235,7 +229,7 @@ impl<'a> Body<'_, 'a> {
 
     pub(super) fn block(&mut self) -> Result<Block> {
         let start = self.lexer.pos;
-        let name = self.lexer.name(b'%')?;
+        let name = self.lexer.local_name()?;
         match self.locals.by_name(name).meaning {
             Meaning::Block(block) => Ok(block),
             Meaning::Unseen => {
@@ -254,7 +248,7 @@ impl<'a> Body<'_, 'a> {
             return self.constant_operand(ty);
         }
         let start = self.lexer.pos;
-        let name = self.lexer.name(b'%')?;
+        let name = self.lexer.local_name()?;
         match self.locals.by_name(name).meaning {
             Meaning::Value(value) if value.ty == ty => Ok(value),
             Meaning::Unseen => {
@@ -302,36 +296,54 @@ impl<'a> Body<'_, 'a> {
         if let Ty::Aggregate(_) = ty {
             return self.aggregate_constant(ty);
         }
-        let reg_ty = ty.reg()?;
-        if self.lexer.rest().starts_with(b"bitcast") || reg_ty.is_vector() && self.lexer.peek() == b'g' {
-            return self.expression_as_instruction(ty);
-        }
+        let (start, reg_ty) = (self.lexer.pos, ty.reg()?);
         if !reg_ty.is_vector() {
             let scalar = self.constants().scalar(ty)?;
-            return Ok(Value::new(ty, self.materialize(ty, reg_ty, &scalar)));
+            if !scalar.is_opaque {
+                return Ok(Value::new(ty, self.materialize(ty, reg_ty, &scalar)));
+            }
+        } else if let lanes = self.constants().members(ty)?.unwrap_or_default()
+            && !lanes.iter().any(|lane| lane.is_opaque)
+        {
+            let lanes: Vec<_> =
+                lanes.iter().map(|lane| self.materialize(ty, reg_ty.element(), lane).into()).collect();
+            return Ok(Value::new(ty, self.value(G_BUILD_VECTOR, reg_ty, &lanes)));
         }
-        let lanes = self.constants().lanes(ty)?.unwrap_or_default();
-        let lanes: Vec<_> =
-            lanes.iter().map(|lane| self.materialize(ty, reg_ty.element(), lane).into()).collect();
-        Ok(Value::new(ty, self.value(G_BUILD_VECTOR, reg_ty, &lanes)))
-    }
-
-    /// A constant expression that may have vectors in it.
-    fn expression_as_instruction(&mut self, ty: Ty) -> Result<Value> {
-        let is_cast = self.lexer.eat_word("bitcast");
-        if !is_cast {
-            self.lexer.expect_word("getelementptr")?;
-        }
-        self.skip_flags();
-        self.lexer.expect(b'(').and_then(|()| self.lexer.descend())?;
-        let value = if is_cast { self.cast(G_BITCAST)? } else { self.element_address()? };
-        self.lexer.ascend();
-        self.lexer.expect(b')')?;
+        self.lexer.pos = start;
+        let outer = std::mem::replace(&mut self.in_expression, true);
+        let value = self.compute_constant(ty)?;
+        self.in_expression = outer;
         if value.ty == ty {
             Ok(value)
         } else {
-            Err(Error::new("the expression does not have the type given"))
+            Err(self.lexer.error_at(start, "the expression does not have the type given"))
         }
+    }
+
+    /// Reads a constant that does not fold, as instructions.
+    fn compute_constant(&mut self, ty: Ty) -> Result<Value> {
+        let start = self.lexer.pos;
+        if self.lexer.eat(b'<') {
+            let mut lanes = vec![self.typed_reg()?.1.into()];
+            while self.lexer.more_before(b'>')? {
+                lanes.push(self.typed_reg()?.1.into());
+            }
+            return Ok(Value::new(ty, self.value(G_BUILD_VECTOR, ty.reg()?, &lanes)));
+        }
+        let operator = self.lexer.word();
+        if !matches!(operator, "icmp" | "fcmp") {
+            self.constants().open_operands()?;
+        }
+        let value = match operator {
+            "splat" => {
+                let lane = self.typed_reg()?.1;
+                Value::new(ty, self.splat(ty.reg()?, lane))
+            }
+            "getelementptr" => self.element_address()?,
+            "icmp" => self.compare(false)?,
+            _ => self.operation(operator, start)?,
+        };
+        self.lexer.expect(b')').map(|()| value)
     }
 
     fn aggregate_constant(&mut self, ty: Ty) -> Result<Value> {
@@ -350,7 +362,7 @@ impl<'a> Body<'_, 'a> {
             Compound::Bytes(bytes) => {
                 self.build(ty, |body, leaf, offset| body.constant(leaf, bytes[offset as usize].into()))
             }
-            Compound::Uniform(_) | Compound::Splat(_) => {
+            Compound::Uniform(_) | Compound::Splat(_) | Compound::Lanes(_) => {
                 self.build(ty, |body, leaf, _| body.splat_constant(leaf, 0))
             }
         }

@@ -1,7 +1,7 @@
 //! Branch weights, from `__builtin_expect` or a profile.
 
 use super::Body;
-use crate::lexer::Lexer;
+use crate::metadata::{self, Item};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::{Block, IntPredicate, Node, Reg, op};
 
@@ -11,12 +11,16 @@ const RARITY: u64 = 100;
 impl Body<'_, '_> {
     /// Takes in the weights of the terminator that was just read. They are only hints, so odd ones are passed over.
     pub(super) fn weigh(&mut self, node: Node) {
-        let Some(&start) = self.globals.weights.get(&node) else { return };
-        let (mut lexer, mut weights) = (Lexer::new(self.lexer.source, start), Vec::new());
-        while lexer.eat(b',') && (lexer.peek() != b'!' || lexer.skip_metadata().is_ok()) {
-            let weight = lexer.eat_word("i32").then(|| lexer.try_word(|word| word.parse::<i64>().ok()));
-            weights.extend(weight.flatten().map(|weight| u64::from(weight as u32)));
+        if self.func.falls_through(self.at.block) {
+            return;
         }
+        let contents = self.globals.metadata.contents(self.lexer.source, node);
+        let Some(Ok(items)) = contents.map(metadata::list) else { return };
+        let [Item::Text("branch_weights"), weights @ ..] = &items[..] else { return };
+        let weights = weights.iter().filter_map(|item| match item {
+            Item::Text(text) => text.parse::<i64>().ok().map(|weight| u64::from(weight as u32)),
+            _ => None,
+        });
         let operands = self.func.terminators(self.at.block).flat_map(|inst| self.func.operands(inst));
         let edges: Vec<(Block, u64)> = operands.filter_map(|operand| operand.block()).zip(weights).collect();
         let heaviest = edges.iter().max_by_key(|edge| edge.1);

@@ -32,7 +32,7 @@ impl Interpreter<'_> {
             }
         }
         for data in &module.data {
-            self.place(data.symbol, data.size)?;
+            self.place(data.symbol, data.size())?;
         }
         for alias in module.resolved_aliases()? {
             self.addresses[alias.symbol] =
@@ -40,7 +40,9 @@ impl Interpreter<'_> {
         }
         for data in &module.data {
             let start = self.address_of(data.symbol)?;
-            self.host.write(start, &data.bytes)?;
+            for (offset, run) in data.bytes.runs() {
+                self.host.write(start + offset, run)?;
+            }
             for field in &data.addresses {
                 let minus = field.minus.map_or(Ok(0), |minus| self.address_of(minus))?;
                 let value =

@@ -86,7 +86,7 @@ impl<'a> BodyParser<'a> {
                 blocks.insert(number, leading_number(header).map_or_else(|| func.new_block(), Block::new));
             }
         }
-        let scanner = Scanner { text, pos: 0, isa: func.isa };
+        let scanner = Scanner::new(text, func.isa);
         BodyParser {
             scanner,
             func,
@@ -276,6 +276,7 @@ impl<'a> BodyParser<'a> {
             "nsw" => Some(InstFlags::NO_SIGNED_WRAP),
             "tail" => Some(InstFlags::TAIL),
             "musttail" => Some(InstFlags::MUST_TAIL),
+            "throws" => Some(InstFlags::THROWS),
             "delay-slot" => Some(InstFlags::DELAY_SLOT),
             _ => HINTS.contains(&word).then_some(InstFlags::empty()),
         }) {

@@ -12,7 +12,7 @@ const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsT
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
     noJumpTables noUnwindTable savesAllRegisters";
 const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
-    externallyInitialized noPlt threadModel mergeable callError allocSize alignment section comdat debug";
+    externallyInitialized noPlt threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
 
 // What LLVM writes beside those, and mirlin derives or has no use for.
@@ -98,7 +98,7 @@ fn scan<T>(
     isa: &'static Isa,
     read: impl FnOnce(&mut Scanner<'_>) -> Result<T>,
 ) -> Result<T> {
-    let mut scanner = Scanner { text: node.string()?, pos: 0, isa };
+    let mut scanner = Scanner::new(node.string()?, isa);
     let whole = |value: T, scanner: &mut Scanner<'_>| match scanner.rest().trim().is_empty() {
         true => Ok(value),
         false => Err(scanner.expected("nothing more")),
@@ -131,6 +131,10 @@ impl Reader<'_> {
             Some(symbol) => Ok(symbol),
             None => symbols.declare(name, kind).map_err(|error| node.locate(0, error)),
         }
+    }
+
+    fn declared(&self, node: &Node<'_>) -> Result<Symbol> {
+        self.module.symbols.find(node.string()?).ok_or_else(|| node.error("this symbol is not declared"))
     }
 
     fn define(&mut self, entry: &Node<'_>, kind: SymbolKind) -> Result<Symbol> {
@@ -168,6 +172,9 @@ impl Reader<'_> {
                 [_, _, extra, ..] => return Err(extra.error("expected one or two parameters")),
             },
             align: entry.optional("alignment", alignment)?,
+            prefix: entry
+                .optional("prefix", |node| scan(node, self.module.isa, |scanner| scanner.string()))?
+                .unwrap_or_default(),
             section: text("section")?,
             comdat: text("comdat")?,
             debug: entry.list("debug")?.iter().map(node).collect::<Result<_>>()?,
@@ -177,7 +184,7 @@ impl Reader<'_> {
     }
 
     fn header(&mut self, header: &Node<'_>) -> Result<()> {
-        header.check_keys(&["triple symbols data aliases initializers metadata"])?;
+        header.check_keys(&["triple helpersNoPlt symbols data aliases initializers metadata"])?;
         let isa = self.module.isa;
         if let Some(metadata) = header.get("metadata") {
             let range = metadata
@@ -197,6 +204,15 @@ impl Reader<'_> {
         for entry in header.list("symbols")? {
             self.declare_symbol(entry)?;
         }
+        for entry in header.list("symbols")? {
+            if let Some(other) = entry.get("associated") {
+                let symbol = self.declared(entry.require("name")?)?;
+                self.module.symbols[symbol].associated = Some(self.declared(other)?);
+            }
+        }
+        if header.flag("helpersNoPlt")? {
+            self.module.symbols.call_helpers_without_plt();
+        }
         for entry in header.list("data")? {
             entry.check_keys(&["name writable contents"])?;
             let mut data = Data::new(self.define(entry, SymbolKind::Data)?, entry.flag("writable")?);
@@ -215,10 +231,16 @@ impl Reader<'_> {
             });
         }
         for entry in header.list("initializers")? {
-            entry.check_keys(&["function priority atExit"])?;
+            entry.check_keys(&["function priority atExit key"])?;
             let function = self.symbol(entry.require("function")?, SymbolKind::Function)?;
             let priority = entry.optional("priority", Node::number)?.unwrap_or(u16::MAX);
-            self.module.initializers.push(Initializer { function, priority, at_exit: entry.flag("atExit")? });
+            let key = entry.optional("key", |node| self.declared(node))?;
+            self.module.initializers.push(Initializer {
+                function,
+                priority,
+                at_exit: entry.flag("atExit")?,
+                key,
+            });
         }
         Ok(())
     }
@@ -247,12 +269,12 @@ impl Reader<'_> {
                 contents(scanner, &mut self.module.symbols, &mut data)
             })?;
             let size =
-                data.size.next_power_of_two().max(entry.optional("alignment", alignment)?.unwrap_or(1));
+                data.size().next_power_of_two().max(entry.optional("alignment", alignment)?.unwrap_or(1));
             if !data.addresses.is_empty() || size > Type::MAX_BITS.into() {
                 return Err(entry.error("a constant must be a number or a short string of bytes"));
             }
-            data.bytes.resize(size as usize, 0);
-            declare(&mut objects, "%const.", entry, func.constants.push(data.bytes).into())?;
+            data.push_zeros(size - data.size())?;
+            declare(&mut objects, "%const.", entry, func.constants.push(data.bytes.into_vec()?).into())?;
         }
         let tables = document
             .optional("jumpTable", |node| node.check_keys(&["kind entries"]).and(node.list("entries")))?;

@@ -21,16 +21,53 @@ pub fn integer(text: &str, bits: u32) -> Option<Vec<u64>> {
     Some(words)
 }
 
+/// An integer as LLVM's IR may spell it: also as `u0x` or `s0x` and hex digits, and cut to `bits` bits if it is larger.
+pub fn any_integer(text: &str, bits: u32) -> Option<BigInt> {
+    if text.len() > Type::MAX_BITS as usize || text.contains(['_', '+']) {
+        return None;
+    }
+    let hex = |digits: &str| BigInt::parse_bytes(digits.as_bytes(), 16);
+    let value = match text.split_at_checked(3) {
+        Some(("u0x", digits)) => hex(digits)?,
+        // The highest bit that is set is the sign.
+        Some(("s0x", digits)) => hex(digits).map(|value| signed(&value, value.bits().max(1) as u32))?,
+        _ => text.parse().ok()?,
+    };
+    Some(signed(&value, bits))
+}
+
+/// The low `bits` bits of `value`, as a number that is not negative.
+pub fn unsigned(value: &BigInt, bits: u32) -> BigInt {
+    value & ((BigInt::from(1) << bits) - 1u8)
+}
+
+/// The low `bits` bits of `value`, of which the highest is the sign.
+pub fn signed(value: &BigInt, bits: u32) -> BigInt {
+    let half = BigInt::from(1) << (bits - 1);
+    unsigned(&(value + &half), bits) - half
+}
+
 /// The words of a float of type `ty`, lowest first.
 pub fn float(text: &str, ty: Type) -> Option<Vec<u64>> {
     let format = FloatFormat::find(ty)?;
-    let Some(letter) = format.letter else { return native_float(text, ty).map(|bits| vec![bits]) };
-    let digits = text
-        .strip_prefix("0x")?
-        .strip_prefix(letter)
-        .filter(|digits| digits.len() == ty.bits() as usize / 4)?;
-    let bits = in_text_order(u128::from_str_radix(digits, 16).ok()?, ty);
+    let Some(digits) = format.letter.and_then(|letter| text.strip_prefix("0x")?.strip_prefix(letter)) else {
+        let bits = match ty {
+            Type::S64 => double(text),
+            Type::S32 | Type::S16 => narrowed(double(text)?, format.exponent_bits, format.fraction_bits),
+            _ => None,
+        };
+        return bits.map(|bits| vec![bits]);
+    };
+    let is_whole = digits.len() == ty.bits() as usize / 4 || ty == Type::S16 && digits.len() < 4;
+    let bits = in_text_order(u128::from_str_radix(digits, 16).ok().filter(|_| is_whole)?, ty);
     Some(vec![bits as u64, (bits >> 64) as u64])
+}
+
+pub fn bfloat(text: &str) -> Option<u64> {
+    match text.strip_prefix("0xR") {
+        Some(digits) => u16::from_str_radix(digits, 16).ok().map(u64::from),
+        None => narrowed(double(text)?, 8, 7),
+    }
 }
 
 pub(super) fn float_text(bits: u128, FloatFormat { ty, letter, .. }: FloatFormat) -> String {
@@ -46,20 +83,29 @@ fn in_text_order(bits: u128, ty: Type) -> u128 {
     if ty == Type::S128 { bits.rotate_left(64) } else { bits }
 }
 
-/// LLVM writes a float as a double too, in decimal or as its bits in hex.
-fn native_float(text: &str, ty: Type) -> Option<u64> {
-    let double = match text.strip_prefix("0x") {
-        Some(hex) => u64::from_str_radix(hex, 16).ok()?,
-        None => text.parse::<f64>().ok()?.to_bits(),
-    };
-    if ty == Type::S64 {
-        return Some(double);
+/// LLVM writes narrower floats as doubles too, in decimal or as their bits in hex.
+fn double(text: &str) -> Option<u64> {
+    match text.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16).ok(),
+        None => text.parse().ok().map(f64::to_bits),
     }
-    let value = f64::from_bits(double);
-    // A conversion may change a NaN's payload, so move its bits by hand.
-    let nan = (double >> 63 << 31) | 0x7f80_0000 | (double >> 29 & 0x7f_ffff);
-    let single = if value.is_nan() { nan } else { (value as f32).to_bits().into() };
-    (as_double(single, ty) == double).then_some(single)
+}
+
+/// The bits of a double in a narrower format, if that holds it exactly. A NaN keeps its payload.
+fn narrowed(double: u64, exponent_bits: u32, fraction_bits: u32) -> Option<u64> {
+    let (exponent, fraction) = ((double >> 52 & 0x7ff) as i64, double & ((1 << 52) - 1));
+    let top = (1i64 << exponent_bits) - 1;
+    let rebiased = exponent - 1023 + top / 2;
+    let dropped = 52 - fraction_bits;
+    let (exponent, fraction, dropped) = match exponent {
+        0x7ff => (top, fraction, dropped),
+        0 if fraction == 0 => (0, 0, 0),
+        _ if rebiased >= top => return None,
+        _ if rebiased > 0 => (rebiased, fraction, dropped),
+        _ => (0, fraction | 1 << 52, dropped + (1 - rebiased) as u32),
+    };
+    let is_exact = fraction.trailing_zeros() >= dropped;
+    is_exact.then(|| (double >> 63 << exponent_bits | exponent as u64) << fraction_bits | fraction >> dropped)
 }
 
 /// The bits of the double that stands for a float of type `ty` in text.
@@ -71,18 +117,19 @@ fn as_double(bits: u64, ty: Type) -> u64 {
     }
 }
 
-/// The bytes of a string whose escapes are `\\` and `\XX`.
-pub fn unescape(text: &str) -> Option<Vec<u8>> {
+/// The bytes of a string whose escapes are `\\` and `\XX`. As in LLVM, any other backslash is itself.
+pub fn unescape(text: &str) -> Vec<u8> {
     let hex = |digit: u8| (digit as char).to_digit(16).map(|value| value as u8);
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text.as_bytes();
     loop {
         let byte;
         (byte, rest) = match rest {
-            [] => return Some(bytes),
+            [] => return bytes,
             [b'\\', b'\\', rest @ ..] => (b'\\', rest),
-            [b'\\', high, low, rest @ ..] => (hex(*high)? << 4 | hex(*low)?, rest),
-            [b'\\', ..] => return None,
+            [b'\\', high, low, rest @ ..] if let Some((high, low)) = hex(*high).zip(hex(*low)) => {
+                (high << 4 | low, rest)
+            }
             [byte, rest @ ..] => (*byte, rest),
         };
         bytes.push(byte);
@@ -108,8 +155,8 @@ pub(super) fn name(name: &str) -> String {
     if plain && unnamed(name) == name { name.to_owned() } else { quoted(name.as_bytes()) }
 }
 
-/// The triple that LLVM IR names, if any.
-pub fn triple(ir: &str) -> Option<&str> {
+/// The triple of the IR at the top of one of LLVM's own MIR files, if any.
+pub(super) fn triple(ir: &str) -> Option<&str> {
     let mut lines = ir.lines().map(str::trim_start).take_while(|line| !line.starts_with("define "));
     lines.find_map(|line| line.strip_prefix("target triple")?.split('"').nth(1))
 }

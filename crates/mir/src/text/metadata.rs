@@ -22,7 +22,7 @@ struct Parser<'a> {
 
 /// Reads the definitions that begin at `lines`. Of the lists, only those that debug information refers to are kept.
 pub fn parse_metadata(source: Source<'_>, isa: &'static Isa, lines: &[usize]) -> Result<Nodes> {
-    let scanner = Scanner { text: source.text, pos: 0, isa };
+    let scanner = Scanner { spans_lines: true, ..Scanner::new(source.text, isa) };
     let mut parser = Parser { scanner, nodes: Nodes::default(), starts: Vec::new(), wanted: Vec::new() };
     let read = parser.read(lines);
     read.map(|()| parser.nodes).map_err(|error| source.locate(parser.scanner.pos, error))
@@ -114,7 +114,12 @@ impl<'a> Parser<'a> {
             }
             return self.nodes.define(node, kind, &fields);
         }
-        self.verbatim()?;
+        // A kind that we have no use for.
+        let mut more = self.scanner.expect("(").map(|()| !self.scanner.eat(")"))?;
+        while more {
+            self.verbatim()?;
+            more = self.scanner.eat(",") || self.scanner.expect(")").map(|()| false)?;
+        }
         self.nodes.define(node, Kind::List, &fields)
     }
 
@@ -131,37 +136,42 @@ impl<'a> Parser<'a> {
                 self.contents(node, depth + 1).map(|()| Field::Node(node))?
             }
             _ => match self.verbatim()? {
-                "null" => Field::Null,
+                text if text == "null" => Field::Null,
                 // A number may come with its type.
                 text => match text.rsplit(' ').next().map(str::parse) {
                     Some(Ok(number)) => Field::Number(number),
-                    _ => Field::Words(text.into()),
+                    _ => Field::Words(text),
                 },
             },
         })
     }
 
-    /// The text up to a comma or a closing bracket that is not within brackets or quotes.
-    fn verbatim(&mut self) -> Result<&'a str> {
-        let (rest, mut depth, mut is_quoted) = (self.scanner.rest(), 0usize, false);
-        let is_end = |byte: u8| {
-            is_quoted ^= byte == b'"';
-            match byte {
-                b'\r' | b'\n' => return true,
-                _ if is_quoted => {}
-                b',' | b')' | b'}' if depth == 0 => return true,
-                b'(' | b'{' => depth += 1,
-                b')' | b'}' => depth -= 1,
-                _ => {}
+    /// The text up to a comma or a closing bracket that is not within brackets or quotes, as one line.
+    fn verbatim(&mut self) -> Result<Cow<'a, str>> {
+        let (mut text, mut depth, mut is_quoted) = (Cow::Borrowed(""), 0usize, false);
+        loop {
+            let rest = self.scanner.rest();
+            let is_end = |byte: u8| {
+                is_quoted ^= byte == b'"';
+                match byte {
+                    _ if is_quoted => {}
+                    b'\r' | b'\n' | b';' | b'/' => return true,
+                    b',' | b')' | b'}' if depth == 0 => return true,
+                    b'(' | b'{' => depth += 1,
+                    b')' | b'}' => depth -= 1,
+                    _ => {}
+                }
+                false
+            };
+            let length = rest.bytes().position(is_end).unwrap_or(rest.len());
+            match (length, text.is_empty()) {
+                (0, true) => return Err(self.scanner.expected("a value")),
+                (0, false) => return Ok(text),
+                (_, true) => text = rest[..length].trim_end().into(),
+                (_, false) => text.to_mut().extend([" ", rest[..length].trim_end()]),
             }
-            false
-        };
-        let length = rest.bytes().position(is_end).unwrap_or(rest.len());
-        if length == 0 {
-            return Err(self.scanner.expected("a value"));
+            self.scanner.pos += length;
         }
-        self.scanner.pos += length;
-        Ok(rest[..length].trim_end())
     }
 }
 

@@ -113,6 +113,7 @@ impl Printer<'_> {
             (InstFlags::NO_SIGNED_WRAP, "nsw "),
             (InstFlags::TAIL, "tail "),
             (InstFlags::MUST_TAIL, "musttail "),
+            (InstFlags::THROWS, "throws "),
             (InstFlags::DELAY_SLOT, "delay-slot "),
         ] {
             self.out.push_str(if func.flags(inst).contains(flag) { text } else { "" });

@@ -45,9 +45,12 @@ fn write_list(out: &mut String, key: &str, entries: impl Iterator<Item = String>
 fn write_header(module: &Module, out: &mut String) -> fmt::Result {
     let name = |symbol: Symbol| scalar(&module.symbols[symbol].name);
     writeln!(out, "{BANNER}{FORMAT}\n---\ntriple: {}", module.isa.triple)?;
+    if module.symbols.iter().any(|(_, data)| data.kind == SymbolKind::Unknown && data.no_plt) {
+        writeln!(out, "helpersNoPlt: true")?;
+    }
     let declared =
         module.symbols.iter().map(|(_, data)| data).filter(|data| data.kind != SymbolKind::Unknown);
-    write_list(out, "symbols", declared.map(symbol_entry))?;
+    write_list(out, "symbols", declared.map(|data| symbol_entry(data, &module.symbols)))?;
     let data_entry = |data: &Data| {
         let pieces: Vec<_> = data.pieces().iter().map(|piece| piece_text(piece, module)).collect();
         format!("name: {}, writable: {}, contents: '{}'", name(data.symbol), data.writable, pieces.join(", "))
@@ -58,14 +61,16 @@ fn write_header(module: &Module, out: &mut String) -> fmt::Result {
     };
     write_list(out, "aliases", module.aliases.iter().map(alias_entry))?;
     let initializer_entry = |entry: &Initializer| {
-        format!("function: {}, priority: {}, atExit: {}", name(entry.function), entry.priority, entry.at_exit)
+        let Initializer { function, priority, at_exit, key } = *entry;
+        let key = key.map_or(String::new(), |key| format!(", key: {}", name(key)));
+        format!("function: {}, priority: {priority}, atExit: {at_exit}{key}", name(function))
     };
     write_list(out, "initializers", module.initializers.iter().map(initializer_entry))?;
     print_metadata(&module.symbols.nodes, out)?;
     writeln!(out, "...")
 }
 
-fn symbol_entry(data: &SymbolData) -> String {
+fn symbol_entry(data: &SymbolData, symbols: &SymbolTable) -> String {
     let fields = [
         Some(format!("name: {}, kind: {}", scalar(&data.name), data.kind.name())),
         (data.linkage != Linkage::External).then(|| format!("linkage: {}", data.linkage.name())),
@@ -86,6 +91,8 @@ fn symbol_entry(data: &SymbolData) -> String {
             (size, None) => format!("allocSize: [ {size} ]"),
             (size, Some(count)) => format!("allocSize: [ {size}, {count} ]"),
         }),
+        data.associated.map(|other| format!("associated: {}", scalar(&symbols[other].name))),
+        (!data.prefix.is_empty()).then(|| format!("prefix: '{}'", literal::quoted(&data.prefix))),
         data.align.map(|align| format!("alignment: {align}")),
         data.section.as_ref().map(|section| format!("section: {}", scalar(section))),
         data.comdat.as_ref().map(|comdat| format!("comdat: {}", scalar(comdat))),

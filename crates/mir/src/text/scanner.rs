@@ -8,6 +8,8 @@ pub(super) struct Scanner<'a> {
     pub text: &'a str,
     pub pos: usize,
     pub isa: &'static Isa,
+    /// The end of a line is a blank like any other.
+    pub spans_lines: bool,
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -15,7 +17,11 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 impl<'a> Scanner<'a> {
-    /// What is left, after blanks and comments. The end of a line is not a blank.
+    pub fn new(text: &'a str, isa: &'static Isa) -> Scanner<'a> {
+        Scanner { text, pos: 0, isa, spans_lines: false }
+    }
+
+    /// What is left, after blanks and comments.
     pub fn rest(&mut self) -> &'a str {
         loop {
             let rest = self.text[self.pos..].trim_start_matches([' ', '\t', '\r']);
@@ -23,6 +29,7 @@ impl<'a> Scanner<'a> {
             self.pos += match rest.as_bytes() {
                 [b';', ..] => rest.find('\n').unwrap_or(rest.len()),
                 [b'/', b'*', ..] => rest.find("*/").map_or(rest.len(), |end| end + 2),
+                [b'\n', ..] if self.spans_lines => 1,
                 _ => return rest,
             };
         }
@@ -103,14 +110,16 @@ impl<'a> Scanner<'a> {
 
     pub fn string(&mut self) -> Result<Vec<u8>> {
         self.expect("\"")?;
-        let text = self.take_while(|byte| byte != b'"' && byte != b'\n');
+        let spans_lines = self.spans_lines;
+        let text = self.take_while(|byte| byte != b'"' && (byte != b'\n' || spans_lines));
         self.expect("\"")?;
-        literal::unescape(text).ok_or_else(|| Error::new("invalid escape in a string"))
+        Ok(literal::unescape(text))
     }
 
     /// `@name` or `&name`. A name that was not declared is external.
     pub fn symbol(&mut self, symbols: &mut SymbolTable) -> Result<Symbol> {
-        if !self.eat("&") {
+        let is_helper = self.eat("&");
+        if !is_helper {
             self.expect("@")?;
         }
         let name = match self.text[self.pos..].starts_with('"') {
@@ -118,7 +127,11 @@ impl<'a> Scanner<'a> {
             false => literal::unnamed(self.take_while(is_name_byte)).as_bytes().into(),
         };
         let name = String::from_utf8(name).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
-        Ok(symbols.intern(&name.ok_or_else(|| Error::new("expected a name in UTF-8, with no NUL"))?))
+        let name = name.ok_or_else(|| Error::new("expected a name in UTF-8, with no NUL"))?;
+        match SymbolTable::helper(&name) {
+            Some(helper) if is_helper => Ok(helper),
+            _ => Ok(symbols.intern(&name)),
+        }
     }
 
     /// The name in `%ir-block.name`, as LLVM's IR writes it but without quotes.

@@ -161,7 +161,7 @@ impl Simplifier<'_> {
         }
         let byte = |index: u64| {
             let at = start + if self.func.isa.big_endian { index } else { size - 1 - index };
-            data.bytes.get(at as usize).map_or(0, |&byte| i64::from(byte))
+            i64::from(data.bytes.get(at))
         };
         let bits = super::algebra::is_narrow(ty)
             .then(|| (0..size).fold(0, |bits, index| bits << 8 | byte(index)))?;

@@ -1,0 +1,46 @@
+//! Intrinsics that ask about the processor and the frame, and the names of registers.
+
+use super::Body;
+use super::values::Value;
+use crate::metadata::{self, Item};
+use crate::types::Ty;
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+impl Body<'_, '_> {
+    /// Reads the arguments of `llvm.read_register`.
+    pub(super) fn read_named_register(&mut self, ty: Ty) -> Result<Value> {
+        self.lexer.expect(b'(')?;
+        self.lexer.expect_word("metadata")?;
+        let [Item::Text(name)] = metadata::list(self.globals.metadata.follow(&mut self.lexer)?)?[..] else {
+            return Err(Error::new("expected the name of a register"));
+        };
+        self.lexer.expect(b')')?;
+        Ok(Value::new(ty, self.read_register(name, ty.reg()?)?))
+    }
+
+    /// What the register that an assembler calls `name` holds.
+    pub(super) fn read_register(&mut self, name: &str, ty: Type) -> Result<Reg> {
+        let (isa, bare) = (self.func.isa, name.trim_start_matches(['$', '%']));
+        let find =
+            |name: &str| isa.regs.iter().position(|reg| reg.name == name).map(|index| PhysReg(index as u16));
+        let reg = match bare {
+            "x29" => find("fp"),
+            "x30" => find("lr"),
+            _ if let Ok(number) = bare.parse::<usize>() => isa.classes[0].regs.get(number).copied(),
+            // A constraint may name a register of x86 without its width.
+            _ => find(&format!("r{bare}")).or(find(bare)),
+        };
+        let reg = reg.filter(|&reg| isa.bank_of(reg) == Some(Bank::Gpr));
+        let reg = reg.ok_or_else(|| Error::new(format!("reading the register '{name}' is not supported")))?;
+        let bits = self.value(G_READ_REGISTER, Type::scalar(ty.bits()), operands![reg]);
+        Ok(self.reinterpret(bits, ty))
+    }
+
+    /// The address that lies `words` words above the frame pointer.
+    pub(super) fn above_frame_pointer(&mut self, words: i64) -> Reg {
+        let isa = self.func.isa;
+        let frame = self.value(G_FRAME_ADDRESS, isa.pointer(), operands![0]);
+        self.offset(frame, words * i64::from(isa.word().bytes()))
+    }
+}

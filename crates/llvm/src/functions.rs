@@ -1,0 +1,174 @@
+//! The headers of functions.
+
+use crate::attributes::Attributes;
+use crate::features::{Features, Processor};
+use crate::globals::{Callee, Globals, TopLevel};
+use crate::lexer::{Lexer, Name};
+use crate::passing::{self, Passing};
+use crate::types::Ty;
+use mirlin_mir::*;
+
+/// A function whose body is still to be read.
+pub(crate) struct Definition<'a> {
+    pub symbol: Symbol,
+    pub start: usize,
+    pub body: usize,
+    pub result: Ty,
+    pub params: Vec<(Ty, Option<Name<'a>>)>,
+    pub attributes: Attributes<'a>,
+    pub subprogram: Option<Node>,
+    /// The offset of its personality function.
+    pub personality: Option<usize>,
+}
+
+impl<'a> Definition<'a> {
+    /// What the attributes ask of the frame.
+    pub fn frame(&self) -> Frame {
+        let has = |name: &str| self.attributes.has(name);
+        let protector =
+            [Protector::All, Protector::Strong, Protector::Basic].into_iter().find(|kind| has(kind.name()));
+        Frame {
+            keeps_frame_pointer: has("frame-pointer"),
+            protector: protector.unwrap_or_default(),
+            no_jump_tables: has("no-jump-tables"),
+            no_unwind_table: has("nounwind") && !has("uwtable") && self.personality.is_none(),
+            ..Frame::default()
+        }
+    }
+
+    pub fn features(&self, globals: &Globals<'a>) -> Result<Features<'a>> {
+        let get = |name: &str| self.attributes.get(name).unwrap_or("");
+        let own = Processor { name: get("target-cpu"), features: get("target-features") };
+        Features::new(globals.module.isa, own, globals.processor)
+    }
+}
+
+impl<'a> TopLevel<'a> {
+    pub fn function(&mut self, mut lexer: Lexer<'a>) -> Result<Option<Definition<'a>>> {
+        let (start, has_body) = (lexer.pos, lexer.word() == "define");
+        // A declaration's attachments only describe it.
+        while lexer.peek() == b'!' {
+            lexer.name(b'!')?;
+            lexer.skip_metadata()?;
+        }
+        if !has_body && is_intrinsic(lexer.clone())? {
+            return Ok(None);
+        }
+        let mut data = SymbolData { kind: SymbolKind::Function, ..SymbolData::default() };
+        data.defined = self.prefix(&mut lexer, &mut data)?.linkage != "available_externally" && has_body;
+        let mut signature = Signature::default();
+        signature.convention = passing::convention(&mut lexer)?;
+        let passing = Passing::parse(&mut lexer, &mut self.types)?;
+        let result = self.types.parse(&mut lexer)?;
+        let mut supported = passing.push_result(result, &self.types, &mut signature);
+        data.name = lexer.global_name()?.into_owned();
+        let symbol = self.globals.module.symbols.declare_as(data)?;
+
+        let (mut params, mut leaves_unread) = (Vec::new(), false);
+        lexer.expect(b'(')?;
+        let mut more = !lexer.eat(b')');
+        while more {
+            if lexer.eat_word("...") {
+                signature = signature.variadic([]);
+                lexer.expect(b')')?;
+                break;
+            }
+            let ty = self.types.parse(&mut lexer)?;
+            let passing = Passing::parse(&mut lexer, &mut self.types)?;
+            leaves_unread |= passing.is_unread;
+            supported = supported.and(passing.push_argument(ty, &self.types, &mut signature));
+            params.push((ty, if lexer.peek() == b'%' { Some(lexer.local_name()?) } else { None }));
+            more = lexer.more_before(b')')?;
+        }
+
+        let (mut attributes, mut debug, mut personality) = (Attributes::default(), Vec::new(), None);
+        loop {
+            attributes.extend(&Attributes::parse(&mut lexer, &self.globals.groups)?);
+            // It may be declared further on.
+            if lexer.eat_word("personality") {
+                personality = Some(lexer.pos);
+                self.types.parse(&mut lexer)?;
+                let is_one_token = lexer.peek() == b'@' || lexer.peek_word() == "null";
+                if is_one_token { lexer.skip_token()? } else { lexer.skip_group()? }
+            } else if !self.property(&mut lexer, symbol, &mut debug)? {
+                break;
+            }
+        }
+        if if has_body { lexer.peek() != b'{' } else { !lexer.at_entity() } {
+            return Err(lexer.expected("an attribute"));
+        }
+        describe(&mut self.globals.module.symbols[symbol], &attributes)?;
+        let callee = Callee {
+            signature: supported.map(|()| signature),
+            leaves_unread,
+            never_returns: attributes.has("noreturn"),
+            never_unwinds: attributes.has("nounwind"),
+        };
+        self.globals.callees.insert(symbol, callee);
+        let (body, subprogram) = (lexer.pos, debug.pop());
+        Ok(has_body.then_some(Definition {
+            symbol,
+            start,
+            body,
+            result,
+            params,
+            attributes,
+            subprogram,
+            personality,
+        }))
+    }
+
+    /// No library need have a function that is `available_externally` and `alwaysinline`, and no level is sure to
+    /// inline it. So its body becomes a local function for the calls to reach. Its address is still the library's.
+    pub fn keep_if_always_inlined(&mut self, definition: &mut Definition<'a>) -> Result<()> {
+        let symbols = &mut self.globals.module.symbols;
+        let data = &symbols[definition.symbol];
+        if !data.defined && data.inlining == Inlining::Always {
+            let local = symbols.declare_as(SymbolData {
+                name: format!("{}.always_inline", data.name),
+                linkage: Linkage::Internal,
+                visibility: Visibility::Default,
+                interposable: false,
+                defined: true,
+                ..data.clone()
+            })?;
+            self.globals.callees.insert(local, self.globals.callees[&definition.symbol].clone());
+            let labels = self.globals.labels.get(&definition.symbol).cloned();
+            self.globals.labels.extend(labels.map(|labels| (local, labels)));
+            self.globals.stand_ins.insert(std::mem::replace(&mut definition.symbol, local), local);
+        }
+        Ok(())
+    }
+}
+
+/// Intrinsics are known by name where they are called, and may have types that nothing else can.
+fn is_intrinsic(mut lexer: Lexer<'_>) -> Result<bool> {
+    while !matches!(lexer.rest(), [] | [b'@', ..]) {
+        lexer.skip_token()?;
+    }
+    Ok(lexer.at_intrinsic())
+}
+
+/// Gives a function's symbol what its attributes say.
+fn describe(data: &mut SymbolData, attributes: &Attributes<'_>) -> Result<()> {
+    let wishes =
+        [("noinline", Inlining::Never), ("alwaysinline", Inlining::Always), ("inlinehint", Inlining::Hint)];
+    data.inlining =
+        wishes.into_iter().find(|wish| attributes.has(wish.0)).map_or(Inlining::Auto, |wish| wish.1);
+    data.returns_twice = attributes.has("returns_twice");
+    data.no_plt = attributes.has("nonlazybind");
+    data.call_error = attributes.text("dontcall-error");
+    data.section = data.section.take().or(attributes.text("implicit-section-name"));
+    if let Some(parameters) = attributes.get("allocsize") {
+        let mut parameters = parameters.split(',').map_while(|index| index.trim().parse().ok());
+        data.alloc_size = parameters.next().map(|size| (size, parameters.next()));
+    }
+    if let Some(align) = attributes.get("align") {
+        let valid =
+            align.parse().ok().filter(|&bytes: &u64| bytes.is_power_of_two() && bytes <= Frame::MAX_SIZE);
+        data.align = Some(valid.ok_or_else(|| {
+            Error::new(format!("the alignment '{align}' is not a power of two up to 2^30"))
+        })?);
+    }
+    Ok(())
+}
