@@ -203,3 +203,26 @@ fn the_interpreter_reports_poison_and_undefined_behaviour() {
         );
     }
 }
+
+#[test]
+fn a_condition_of_more_than_one_bit_is_a_mistake() {
+    let uses: [fn(&mut FunctionBuilder, Value); 3] = [
+        |b, wide| _ = b.select(wide, wide, wide),
+        |b, wide| b.trap_if(wide, 1),
+        |b, wide| {
+            let next = b.new_block();
+            b.branch(wide, next, next);
+            b.switch_to(next);
+        },
+    ];
+    for use_as_condition in uses {
+        let mut module = Module::new(Target::host().unwrap());
+        let id = module.declare_function("f", Signature::new([Param::I32], []), Linkage::External).unwrap();
+        let mut b = FunctionBuilder::new(&id);
+        let wide = b.param(0);
+        use_as_condition(&mut b, wide);
+        b.ret(&[]);
+        let error = module.define_function(b).unwrap_err();
+        assert_eq!(error.message(), "the condition in %bb.0 is s32, not s1; compare it with zero");
+    }
+}

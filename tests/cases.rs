@@ -40,6 +40,14 @@ impl Case {
         ir
     }
 
+    /// Whether its `only:` and `levels:` lines, if it has them, name this build.
+    fn suits(&self, machine: &Machine, level: &str) -> bool {
+        let architecture = machine.triple.split('-').next().unwrap();
+        let names = |line: &str, name| line.split(',').next().unwrap().split(' ').any(|word| word == name);
+        self.directives("only:").all(|line| names(line, architecture) && line.contains(", "))
+            && self.directives("levels:").all(|line| names(line, level))
+    }
+
     fn link(&self, machine: &Machine, inputs: &[&Path], flags: &[&str]) -> std::process::Command {
         machine.link(inputs, &flags.iter().copied().chain(self.directives("links:")).collect::<Vec<_>>())
     }
@@ -146,6 +154,52 @@ fn code(case: &Case) {
     }
 }
 
+/// An input from a real build: a program that exits with 0, an object that passes a `check:`, or an `error:`.
+fn toolchain(case: &Case, machine: &Machine, level: &str, is_through_assembly: bool) {
+    let folder = scratch();
+    let flags: Vec<_> = case.directives("flags:").flat_map(str::split_whitespace).collect();
+    let compile = |name: &str, defines: &[&str]| {
+        let input = case.input(machine, level, folder.path(), &[&flags, defines].concat());
+        let object = folder.path().join(name);
+        if !is_through_assembly {
+            return output_of(&mut machine.mirlin(level, &input, &object)).map(|_| object);
+        }
+        let text = object.with_extension("s");
+        output_of(machine.mirlin(level, &input, &text).arg("-filetype=asm"))?;
+        run(tool(machine.gcc).args(["-c", "-Wa,--fatal-warnings"]).arg(&text).arg("-o").arg(&object));
+        Ok(object)
+    };
+    if let Some(expected) = case.directives("error:").next() {
+        let message = compile("a.o", &[]).unwrap_err();
+        return assert!(message.contains(expected), "{message}");
+    }
+    let mut objects = vec![compile("a.o", &[]).unwrap()];
+    if let Some(check) = case.directives("check:").next() {
+        let variables = [("OBJ", "a.o"), ("CC", machine.gcc), ("RUN", &machine.runner.join(" "))];
+        run(tool("bash").args(["-c", check]).envs(variables).current_dir(folder.path()));
+        return;
+    }
+    match case.directives("other:").next() {
+        Some("same") => objects.push(compile("b.o", &["-DOTHER"]).unwrap()),
+        Some(_) => {
+            objects.push(folder.path().join("b.o"));
+            run(&mut machine.llc(
+                "-O2",
+                &case.input(machine, "-O2", folder.path(), &["-DOTHER"]),
+                &objects[1],
+            ));
+        }
+        None => {}
+    }
+    if flags.contains(&"-fsanitize=address") {
+        let program = folder.path().join("a");
+        run(tool("clang++-22").args(flags).args(objects).arg("-o").arg(&program));
+        run(&mut tool(program));
+    } else {
+        run(&mut case.link(machine, &objects.iter().map(PathBuf::as_path).collect::<Vec<_>>(), &[]));
+    }
+}
+
 /// Every target in both tiers. The optimiser is the same for all targets, so a sample of them does for `-O3`.
 fn builds() -> impl Iterator<Item = (&'static Machine, &'static str)> {
     let tiers = MACHINES.iter().flat_map(|machine| LEVELS.map(|level| (machine, level)));
@@ -154,7 +208,7 @@ fn builds() -> impl Iterator<Item = (&'static Machine, &'static str)> {
 
 fn main() {
     let mut trials = Vec::new();
-    for folder in ["run", "faults", "driven", "errors", "code"] {
+    for folder in ["run", "faults", "driven", "errors", "code", "toolchain"] {
         for entry in std::fs::read_dir(in_repository("tests/cases").join(folder)).unwrap() {
             let path = entry.unwrap().path();
             let case = Case { text: std::fs::read_to_string(&path).unwrap(), path };
@@ -169,6 +223,20 @@ fn main() {
             match folder {
                 "errors" => add(String::new(), Box::new(refused)),
                 "code" => add(String::new(), Box::new(code)),
+                "toolchain" => {
+                    let all = MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)));
+                    let builds: Vec<_> = all.filter(|&(machine, level)| case.suits(machine, level)).collect();
+                    assert!(!builds.is_empty(), "{} is never built", case.path.display());
+                    for (machine, level) in builds {
+                        let test = move |case: &Case| {
+                            toolchain(case, machine, level, false);
+                            if level == "-O2" {
+                                toolchain(case, machine, level, true);
+                            }
+                        };
+                        add(format!(" {} {level}", machine.triple), Box::new(test));
+                    }
+                }
                 "driven" if case.is("c") => {}
                 "driven" => LEVELS
                     .into_iter()

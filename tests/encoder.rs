@@ -259,8 +259,8 @@ fn every_row_matches_llvm() {
             image.add_function(func, &module.symbols).unwrap();
             assembly.add_function(func, &module.symbols).unwrap();
         }
-        image.finish(&module, true).unwrap();
-        let ours = write_elf(&image, &module.symbols).unwrap();
+        image.finish(&module).unwrap();
+        let ours = write_elf(&image, &module.symbols).unwrap().into_vec().unwrap();
 
         let folder = scratch();
         let [text, mir, object] = ["rows.s", "rows.mir", "rows.o"].map(|name| folder.path().join(name));

@@ -74,9 +74,5 @@ fn the_opcode_reference_is_current() {
         }
         page += &table(isa, isa.opcodes().skip(op::FIRST_TARGET.into()));
     }
-    let path = support::in_repository("docs/opcodes.md");
-    if std::env::var_os("BLESS").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with BLESS=1");
+    support::assert_current("docs/opcodes.md", &page);
 }

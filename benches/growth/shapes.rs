@@ -3,8 +3,7 @@
 /// A name, a size that takes far longer than starting the command does, and the text for a size.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
-/// The allocator changes at a number of blocks and of live values. No shape has a size on each side of that.
-pub const SHAPES: [Shape; 14] = [
+pub const SHAPES: [Shape; 22] = [
     ("One block", 10_000, block),
     ("A chain of diamonds", 1_000, diamonds),
     ("A longer chain of diamonds", 11_000, diamonds),
@@ -19,6 +18,14 @@ pub const SHAPES: [Shape; 14] = [
     ("Calls that double at each level", 2_000, |count| calls(count, |at| [at + 1, at + 1])),
     ("Recursive calls", 2_000, |count| calls(count, |at| [at + 1, at / 2, at])),
     ("Many calls in one function", 1_000, many_calls),
+    ("Values that live over many blocks", 300, live_over_blocks),
+    ("Locals that are set before early exits", 200, locals_in_branches),
+    ("Computed gotos", 1_600, |edges| computed_gotos(edges.isqrt())),
+    ("A state machine", 1_000, state_machine),
+    ("Bits of an integer", 1_600, wide_integers),
+    ("Comdats that are never merged", 4_000, comdats),
+    ("Variables of one scope", 400, |count| variables(count, false)),
+    ("Variables with scopes of their own", 400, |count| variables(count, true)),
 ];
 
 /// The text of `piece` for each number below `count`, and the number after it.
@@ -27,7 +34,9 @@ fn each(count: usize, piece: impl Fn(usize, usize) -> String) -> String {
 }
 
 fn function(body: &str) -> String {
-    format!("declare void @outside()\ndefine i64 @f(ptr %p, i64 %v0) {{\nentry:\n{body}\n}}\n")
+    format!(
+        "declare void @outside()\ndeclare i64 @next(i64)\ndefine i64 @f(ptr %p, i64 %v0) {{\nentry:\n{body}\n}}\n"
+    )
 }
 
 fn block(count: usize) -> String {
@@ -146,4 +155,99 @@ fn many_calls(count: usize) -> String {
                   yes:\n%l = load i64, ptr %p\nret i64 %l\nno:\n%m = mul i64 %a, 3\nret i64 %m\n}\n";
     let steps = each(count, |at, next| format!("%v{next} = call i64 @g(ptr %p, i64 %v{at})\n"));
     format!("{callee}{}", function(&format!("{steps}ret i64 %v{count}")))
+}
+
+fn live_over_blocks(count: usize) -> String {
+    let steps = each(count, |at, _| {
+        format!(
+            "%l{at} = call i64 @next(i64 {at})\n%c{at} = icmp eq i64 %l{at}, 0\nbr i1 %c{at}, label %yes{at}, label %join{at}\n\
+             yes{at}:\ncall i64 @next(i64 %v0)\nbr label %join{at}\njoin{at}:\n"
+        )
+    });
+    let sums = each(count, |at, next| format!("%v{next} = xor i64 %v{at}, %l{at}\n"));
+    function(&format!("{steps}{sums}ret i64 %v{count}"))
+}
+
+/// In SSA form, the exit would have a PHI for each local, with an input for each step.
+fn locals_in_branches(count: usize) -> String {
+    let objects = each(count, |at, _| format!("%s{at} = alloca i64\nstore i64 0, ptr %s{at}\n"));
+    let steps = each(count, |at, _| {
+        format!(
+            "%r{at} = call i64 @next(i64 {at})\n%c{at} = icmp slt i64 %r{at}, 0\nbr i1 %c{at}, label %exit, label %on{at}\n\
+             on{at}:\nstore i64 %r{at}, ptr %s{at}\n"
+        )
+    });
+    let uses = each(count, |at, _| format!("%l{at} = load i64, ptr %s{at}\ncall i64 @next(i64 %l{at})\n"));
+    function(&format!("{objects}{steps}br label %exit\nexit:\n{uses}ret i64 0"))
+}
+
+/// Each handler of a threaded interpreter lists all the others, so the text grows with the square of their number.
+fn computed_gotos(count: usize) -> String {
+    let list = |piece: fn(usize) -> String| (0..count).map(piece).collect::<Vec<_>>().join(", ");
+    let labels = list(|at| format!("label %op{at}"));
+    let dispatch =
+        |at: usize| format!("%t{at} = load volatile ptr, ptr %p\nindirectbr ptr %t{at}, [{labels}]\n");
+    let handlers =
+        each(count, |at, next| format!("op{at}:\nstore volatile i64 {at}, ptr %p\n{}", dispatch(next)));
+    let table = list(|at| format!("ptr blockaddress(@f, %op{at})"));
+    format!("@table = constant [{count} x ptr] [{table}]\n{}", function(&(dispatch(0) + &handlers)))
+}
+
+/// A scanner, whose states go to random others. Its graph is irreducible.
+fn state_machine(count: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(1);
+    let targets: Vec<_> = (0..count).map(|_| [random.usize(..count), random.usize(..count)]).collect();
+    let states = each(count, |at, next| {
+        let [first, second] = targets[at];
+        format!(
+            "state{at}:\n%p{at} = load ptr, ptr %cursor\n%c{at} = load i8, ptr %p{at}\n\
+             %q{at} = getelementptr i8, ptr %p{at}, i64 1\nstore ptr %q{at}, ptr %cursor\n\
+             switch i8 %c{at}, label %exit [i8 1, label %state{} i8 9, label %state{first} i8 40, label %state{second}]\n",
+            next % count
+        )
+    });
+    function(&format!(
+        "%cursor = alloca ptr\nstore ptr %p, ptr %cursor\nbr label %state0\n{states}exit:\n%r = load i64, ptr %cursor\nret i64 %r"
+    ))
+}
+
+fn wide_integers(bits: usize) -> String {
+    let body = "%a = load volatile iN, ptr %p\n%b = load volatile iN, ptr %p\n%m = mul iN %a, %b\n%d = udiv iN %m, %a\n\
+                %s = lshr iN %d, %b\nstore iN %s, ptr %p\nret i64 0";
+    function(&body.replace("iN", &format!("i{bits}")))
+}
+
+/// As LLVM's profile counters are.
+fn comdats(count: usize) -> String {
+    each(count, |at, _| {
+        format!("$counter{at:06} = comdat nodeduplicate\n@counter{at:06} = global i64 0, comdat\n")
+    })
+}
+
+/// Each step gives a new variable its value, and may leave.
+fn variables(count: usize, has_own_scope: bool) -> String {
+    const UNIT: &str = "!llvm.dbg.cu = !{!0}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, isOptimized: true, emissionKind: FullDebug)
+        !1 = !DIFile(filename: \"a.c\", directory: \"\")
+        !2 = !DIBasicType(name: \"long\", size: 64, encoding: DW_ATE_signed)
+        !3 = distinct !DISubprogram(name: \"f\", file: !1, unit: !0, spFlags: DISPFlagDefinition | DISPFlagOptimized)\n";
+    let numbers = |at: usize| [4, 5, 6].map(|first| first + 3 * at);
+    let steps = each(count, |at, next| {
+        let [variable, place, _] = numbers(at);
+        format!(
+            "%v{next} = call i64 @next(i64 %v{at}), !dbg !{place}\n#dbg_value(i64 %v{next}, !{variable}, !DIExpression(), !{place})\n\
+             %c{at} = icmp eq i64 %v{next}, 0\nbr i1 %c{at}, label %exit, label %on{at}, !dbg !{place}\non{at}:\n"
+        )
+    });
+    let nodes = each(count, |at, line| {
+        let [variable, place, block] = numbers(at);
+        let scope = if has_own_scope { block } else { 3 };
+        format!(
+            "!{variable} = !DILocalVariable(name: \"x{at}\", scope: !{scope}, file: !1, line: {line}, type: !2)\n\
+             !{place} = !DILocation(line: {line}, scope: !{scope})\n!{block} = distinct !DILexicalBlock(scope: !3, file: !1)\n"
+        )
+    });
+    function(&format!("{steps}br label %exit\nexit:\nret i64 0")).replacen("%v0) {", "%v0) !dbg !3 {", 1)
+        + UNIT
+        + &nodes
 }

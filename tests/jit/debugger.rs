@@ -98,20 +98,13 @@ fn load_with_dwarf() -> mirlin_mir::Result<mirlin_jit::Linker> {
     linker.tools.gdb = true;
     linker.load(&module, &mut |module| {
         let mut image = Image::new(target, Default::default());
-        image.finish(module, false)?;
+        image.finish(module)?;
         for (name, bytes, relocs) in
             [(".debug_abbrev", abbreviations.to_vec(), vec![]), (".debug_info", info.clone(), vec![address])]
         {
             let mut key = image.sections[0].key.clone();
-            (key.name, key.kind) = (name.to_owned(), SectionKind::Note);
-            image.sections.push(Section {
-                key,
-                address: 0,
-                align: 1,
-                size: bytes.len() as u64,
-                bytes,
-                relocs,
-            });
+            (key.name, key.kind) = (name.to_owned(), SectionKind::Unloaded);
+            image.sections.push(Section { key, address: 0, align: 1, bytes: bytes.into(), relocs });
         }
         Ok(image)
     })?;

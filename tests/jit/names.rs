@@ -167,3 +167,17 @@ fn any_other_section_holds_plain_data() {
         }
     }
 }
+
+#[test]
+fn the_constructor_of_a_shared_variable_runs_once() {
+    let ir = "$count = comdat any
+        @count = linkonce_odr global i64 0, comdat
+        @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @add, ptr @count}]
+        define internal void @add() comdat($count) { atomicrmw add ptr @count, i64 1 monotonic ret void }";
+    for mut jit in jits() {
+        unsafe { jit.allow_constructors() };
+        load(&mut jit, ir);
+        load(&mut jit, ir);
+        assert_eq!(value(&jit, "count"), 1);
+    }
+}

@@ -2,11 +2,13 @@
 //! This file has single operations on scalars.
 
 mod combines;
+mod crowded;
 mod functions;
 mod grid;
 #[path = "../support/mod.rs"]
 mod support;
 mod vectors;
+mod wide;
 
 use functions::Suite;
 use mirlin::*;

@@ -45,3 +45,63 @@ fn a_frame_can_save_every_register() {
         assert_eq!(assembly.matches(".cfi_offset").count(), count, "{assembly}");
     }
 }
+
+#[test]
+fn the_stack_protector_guards_the_frames_that_llc_does() {
+    let folder = scratch();
+    let [ir, object] = ["in.ll", "in.o"].map(|name| folder.path().join(name));
+    for (machine, level) in MACHINES.iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level))) {
+        for strength in ["-fstack-protector", "-fstack-protector-strong", "-fstack-protector-all"] {
+            run(machine
+                .clang(level)
+                .arg(strength)
+                .arg(in_repository("tests/runtime/protected.c"))
+                .arg("-o")
+                .arg(&ir));
+            if level != "-O3" {
+                let checks = |line: &str| line.contains("__stack_chk_fail");
+                let ours = functions_with(|out| machine.mirlin(level, &ir, out), checks);
+                assert_eq!(
+                    ours,
+                    functions_with(|out| machine.llc(level, &ir, out), checks),
+                    "{strength} {level}"
+                );
+                assert!(ours.contains("characters") && !ours.contains("excused"));
+            }
+            run(&mut machine.mirlin(level, &ir, &object));
+            let mut program = machine.link(&[&object], &[]);
+            run(&mut program);
+            let words: Vec<_> = program.get_args().collect();
+            for frame in 0..5 {
+                run(Command::new(program.get_program()).args(&words).arg(frame.to_string()));
+            }
+        }
+    }
+}
+
+#[test]
+fn built_objects_whose_lives_are_apart_share_a_place() {
+    let mut module = Module::new(Target::host().unwrap());
+    let id = module.declare_function("f", Signature::new([], [Param::I64]), Linkage::External).unwrap();
+    let mut b = FunctionBuilder::new(&id);
+    b.protect_stack(Protector::Basic);
+    let addresses = [(); 2].map(|()| {
+        let object = b.stack_buffer(64, 8);
+        b.start_lifetime(object);
+        let hidden = b.opaque(object);
+        b.end_lifetime(object);
+        b.ptr_to_int(Type::S64, hidden)
+    });
+    let distance = b.sub(addresses[0], addresses[1]);
+    b.ret(&[distance]);
+    module.define_function(b).unwrap();
+    for level in [OptLevel::O2, OptLevel::O3] {
+        let assembly = String::from_utf8(compile(&module, &checked(level), Format::Assembly)).unwrap();
+        assert!(assembly.contains("__stack_chk_fail"), "{assembly}");
+        let mut jit = Jit::new(checked(level)).unwrap();
+        jit.load(&module).unwrap();
+        #[allow(unsafe_code)]
+        let f: extern "C" fn() -> i64 = unsafe { std::mem::transmute(jit.address("f").unwrap()) };
+        assert_eq!(f(), 0);
+    }
+}

@@ -61,6 +61,14 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Checks that a derived page is as it should be. With `BLESS=1`, makes it so.
+pub fn assert_current(page: &str, text: &str) {
+    if std::env::var_os("BLESS").is_some() {
+        std::fs::write(in_repository(page), text).unwrap();
+    }
+    assert!(std::fs::read_to_string(in_repository(page)).unwrap() == text, "run this test with BLESS=1");
+}
+
 pub fn scratch() -> tempfile::TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }

@@ -126,7 +126,7 @@ impl Legalizer<'_> {
                 if let Operand::Symbol(to) = callee
                     && let SymbolData { name, call_error: Some(message), .. } = &self.cx.symbols[to.symbol]
                 {
-                    return self.fail(format!("'{name}' is marked as an error to call: {message}"));
+                    return self.fail(format!("'{name}' is marked as an error to call:\n  {message}"));
                 }
                 let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
                 let must_jump = self.func.flags(inst).contains(InstFlags::MUST_TAIL);

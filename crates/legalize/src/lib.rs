@@ -11,6 +11,8 @@
 //! | `rules` | What a target declares, and the actions that it can choose from |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
 //! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
+//! | `words` | Very wide integers, as loops over their words in memory |
+//! | `factoring` | Sending many edges through one block, before the sweep |
 //! | `packed`, `simd` | Vectors in vector registers, and the operations on them |
 //! | `integers`, `floats`, `memory`, `block_moves`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
 //! | `soft`, `quad`, `x87` | The float formats that have no registers |
@@ -33,6 +35,7 @@ mod debug;
 mod division;
 mod doubles;
 mod exceptions;
+mod factoring;
 mod floats;
 mod forms;
 mod integers;
@@ -54,6 +57,7 @@ mod tail_calls;
 mod variadic;
 mod vectors;
 mod widen;
+mod words;
 mod x86_64;
 mod x87;
 

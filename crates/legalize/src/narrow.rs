@@ -2,6 +2,7 @@
 
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
+use crate::words::MAX_UNROLLED_WORDS;
 use mirlin_mir::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Ult};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -37,6 +38,11 @@ impl Legalizer<'_> {
                 })
             }
             G_MUL => self.multiply_words(inst),
+            G_UDIV | G_UREM if count > MAX_UNROLLED_WORDS => {
+                let dividend = self.input_words(inst, 1);
+                let divisor = self.input_words(inst, 2);
+                self.divide_in_memory(opcode, &dividend, &divisor)
+            }
             G_SHL | G_LSHR | G_ASHR => self.shift_words(inst),
             G_SEXT_INREG => {
                 let (mut parts, width) = (self.input_words(inst, 1), self.func.imm(inst, 2) as u32);
@@ -96,7 +102,7 @@ impl Legalizer<'_> {
     }
 
     /// A sum or difference, and its carry or borrow as a word.
-    fn with_carry(&mut self, opcode: Opcode, a: Reg, b: Reg) -> (Reg, Reg) {
+    pub fn with_carry(&mut self, opcode: Opcode, a: Reg, b: Reg) -> (Reg, Reg) {
         let result = self.fold(opcode, a, b);
         if result == a || result == b {
             return (result, self.constant(self.word, 0));
@@ -105,11 +111,29 @@ impl Legalizer<'_> {
         (result, self.value(G_ICMP, self.word, operands![Ult, less, more]))
     }
 
+    fn is_zero(&self, word: Reg) -> bool {
+        self.func.constant_value(word) == Some(0)
+    }
+
     fn multiply_words(&mut self, inst: Inst) -> Regs {
-        let (a, b, zero) =
-            (self.input_words(inst, 1), self.input_words(inst, 2), self.constant(self.word, 0));
+        let mut a = self.input_words(inst, 1);
+        let mut b = self.input_words(inst, 2);
+        if a.len() > MAX_UNROLLED_WORDS {
+            // Each word of `a` that may not be zero costs a row of code.
+            let rows = |words: &Regs| words.iter().filter(|&&word| !self.is_zero(word)).count();
+            if rows(&b) < rows(&a) {
+                std::mem::swap(&mut a, &mut b);
+            }
+            if rows(&a) > 1 {
+                return self.multiply_in_memory(&a, &b);
+            }
+        }
+        let zero = self.constant(self.word, 0);
         let mut product = Regs::from_elem(zero, a.len());
         for (row, &a) in a.iter().enumerate() {
+            if self.is_zero(a) {
+                continue;
+            }
             let mut carry = zero;
             for (sum, &b) in product[row..].iter_mut().zip(&b) {
                 let (low, high) = (self.fold(G_MUL, a, b), self.fold(G_UMULH, a, b));
@@ -128,6 +152,9 @@ impl Legalizer<'_> {
         let mut parts = self.input_words(inst, 1);
         let (count, known) = (parts.len(), self.func.constant_value(amount));
         let fill = self.fill_above(parts[count - 1], opcode == G_ASHR);
+        if known.is_none() && count > MAX_UNROLLED_WORDS {
+            return self.shift_in_memory(opcode, &parts, amount, fill);
+        }
         // With the words of a left shift reversed, every shift takes from higher indices.
         if opcode == G_SHL {
             parts.reverse();

@@ -31,6 +31,8 @@ pub(crate) struct Legalizer<'a> {
     pub unwinding: Unwinding,
     /// The memory through which values go to and from x87.
     pub x87_slot: Option<StackSlot>,
+    /// The memory in which very wide integers are worked on.
+    pub words_slot: Option<StackSlot>,
     /// The blocks that an indirect branch already goes to.
     pub indirect_targets: SecondaryMap<Block, bool>,
     /// Each PHI, and if it was taken apart, the PHIs of its parts. Their inputs are filled in last.
@@ -52,11 +54,13 @@ pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<
     crate::stack::realign_objects(func, cx.target.abi.stack_align);
     crate::calls::ensure_params(func);
     edit::make_jumps_explicit(func, G_BR);
+    crate::factoring::factor_edges(func);
     let cfg = edit::remove_unreachable(func);
     let entry = func.layout[0];
     let mut legalizer = Legalizer {
         unwinding: Unwinding::replace_landing_pads(func, &cfg),
         x87_slot: None,
+        words_slot: None,
         is_frame_exposed: false,
         word: func.isa.word(),
         doubles: if func.isa.pointer_bits < 64 { find_doubles(func) } else { SecondaryMap::new() },

@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `view/` | Shows a function to regalloc2 in the form that it needs |
+//! | `view/` | Shows a function to regalloc2 in the form that it needs, with no more live values than it can afford |
 //! | `ranges` | Cuts long live ranges where regalloc2 would not |
 //! | `rewrite` | Applies what regalloc2 decided |
 //! | `facts` | Tells debug information where values go |
@@ -44,7 +44,6 @@ impl Allocator {
         if func.frame.exposes_returns_twice {
             returns_twice::give_own_slots(func, cx);
         }
-        let cx = &Context { optimize: cx.optimize && !ranges::is_too_large(func, &cfg), ..*cx };
         let mut advice = view::Advice::default();
         if cx.optimize {
             // The allocator takes a stretch of blocks between a back edge's ends for a loop.
@@ -52,6 +51,7 @@ impl Allocator {
             advice.cold = cold_blocks(func, &cfg, &loops);
             cfg.prefer(|block| std::cmp::Reverse(loops.depth(block)));
             advice.moves = ranges::cut(func, cx, &cfg, &loops);
+            advice.loops = loops;
         }
         let env = view::machine_env(func, cx);
         self.view.build(func, cx, &cfg, &env, &advice)?;

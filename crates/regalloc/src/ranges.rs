@@ -3,8 +3,10 @@
 //! Ion splits a range twice, and after that keeps the value in memory and loads it for every use. A value that must
 //! be in some register for one call, and out of it during the next, uses up those splits at once. So the copies between
 //! such a value and a physical register stay as moves, which leaves the value itself free of constraints. And where
-//! many values outlast calls, a tight loop gets its own copy of each that it reads.
+//! many values outlast calls, or so many are live that they may get homes in the frame, a tight loop gets its own copy
+//! of each that it reads.
 
+use crate::view::CROWDED;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops, TightLoop, Webs};
 use mirlin_mir::op::*;
@@ -13,15 +15,12 @@ use mirlin_target::Context;
 
 /// The splits that Ion allows itself.
 const SPLITS: i32 = 2;
-/// Ion's time is the product of a function's length and the values that are live at once. Real programs have hundreds.
-const MAX_LIVE: i32 = 8192;
-/// For each value, Ion clears a table with room for every block. Past this many, that outweighs much of its other work.
-const MAX_BLOCKS: usize = 32_768;
 
 #[derive(Clone, Copy, Default)]
 struct Life {
     /// Instructions are numbered in the order of allocation.
     start: u32,
+    last_use: u32,
     uses: u32,
     /// The number of the physical register that it was last copied to or from.
     last_fixed: Option<u8>,
@@ -38,26 +37,8 @@ struct Survey {
     starts: SecondaryMap<Block, u32>,
     /// How many values outlast a call.
     lasting: usize,
-}
-
-/// Whether Ion's time for a function would be far from linear.
-pub(crate) fn is_too_large(func: &Function, cfg: &Cfg) -> bool {
-    cfg.order().len() > MAX_BLOCKS || func.regs.len() > MAX_LIVE as usize && is_crowded(func, cfg)
-}
-
-/// A value counts as live from its definition to its last use but for a PHI.
-fn is_crowded(func: &Function, cfg: &Cfg) -> bool {
-    let (mut is_live, mut count) = (vec![false; func.regs.len()], 0);
-    let mut upwards = cfg.order().iter().rev().flat_map(|&block| func.insts_backward(block));
-    upwards.any(|inst| {
-        for reg in func.defs(inst).iter().filter_map(|def| def.reg()) {
-            count -= i32::from(is_live[reg.index()]);
-        }
-        for reg in func.inputs(inst).iter().filter_map(|input| input.reg()).filter(|_| !func.is_phi(inst)) {
-            count += i32::from(!std::mem::replace(&mut is_live[reg.index()], true));
-        }
-        count > MAX_LIVE
-    })
+    /// Whether the view may find it crowded. This errs toward yes, since it does not see how loops lengthen lives.
+    is_crowded: bool,
 }
 
 /// Returns the copies that must not be renamed away.
@@ -71,7 +52,7 @@ pub(crate) fn cut(
     for (copy, reg) in std::mem::take(&mut survey.fixed) {
         moves[copy] = survey.webs.votes(reg) > SPLITS;
     }
-    if survey.lasting > 2 * cx.target.abi.callee_saved.len() {
+    if survey.is_crowded || survey.lasting > 2 * cx.target.abi.callee_saved.len() {
         let (tight, mut copies) = (loops.tight(func), SecondaryMap::new());
         for (block, around) in cfg.order().iter().filter_map(|&block| Some((block, tight[block]?))) {
             survey.copy_into_loop(func, block, around, &mut copies, &mut moves);
@@ -89,6 +70,7 @@ impl Survey {
             fixed: Vec::new(),
             starts: SecondaryMap::new(),
             lasting: 0,
+            is_crowded: false,
         };
         // By rank: the number of earlier blocks that have a call, and the latest call on any path to the block's end.
         let (mut callers, mut last_calls) = (vec![0], vec![0; cfg.order().len()]);
@@ -97,6 +79,7 @@ impl Survey {
                 .push(callers[rank] + u32::from(func.insts(block).any(|inst| func.is(inst, Traits::CALL))));
         }
         let (mut number, mut joins) = (0, Vec::new());
+        let mut ends = vec![0; cfg.order().len()];
         for (rank, &block) in cfg.order().iter().enumerate() {
             number += 1;
             survey.starts[block] = number;
@@ -122,6 +105,7 @@ impl Survey {
                 last_call = if func.is(inst, Traits::CALL) { number } else { last_call };
             }
             last_calls[rank] = last_call;
+            ends[rank] = number;
         }
         for inst in joins {
             let Some(result) = func.operands(inst)[0].reg() else { continue };
@@ -132,17 +116,20 @@ impl Survey {
                 continue;
             }
             for (input, from) in func.phi_inputs(inst).filter(|&(_, from)| cfg.is_reachable(from)) {
-                survey.note_use(input, last_calls[cfg.rank(from)]);
+                survey.note_use(input, ends[cfg.rank(from)], last_calls[cfg.rank(from)]);
                 survey.webs.join(result, input);
             }
         }
+        let lengths = survey.lives.iter().map(|life| u64::from(life.last_use.saturating_sub(life.start)));
+        survey.is_crowded = lengths.sum::<u64>() > CROWDED / 2 * u64::from(number);
         survey
     }
 
     #[inline]
-    fn note_use(&mut self, reg: Reg, last_call: u32) {
+    fn note_use(&mut self, reg: Reg, number: u32, last_call: u32) {
         let life = &mut self.lives[reg.index()];
         life.uses += 1;
+        life.last_use = life.last_use.max(number);
         if last_call > life.start && !std::mem::replace(&mut life.outlasts_call, true) {
             self.webs.vote(reg, SPLITS + 1);
             self.lasting += 1;
@@ -158,7 +145,7 @@ impl Survey {
             func.inputs(inst)
                 .iter()
                 .filter_map(|input| input.reg())
-                .for_each(|reg| self.note_use(reg, last_call));
+                .for_each(|reg| self.note_use(reg, number, last_call));
         }
         let (to, from) = match (func.opcode(inst), func.operands(inst)) {
             (COPY, &[to, from, ..]) | (SUBREG_TO_REG, &[to, _, from, ..]) => (to, from),
@@ -189,7 +176,8 @@ impl Survey {
             next = func.next(inst);
             for index in func.num_defs(inst)..func.operands(inst).len() {
                 let Some(reg) = func.operands(inst)[index].reg() else { continue };
-                if self.lives[reg.index()].start > self.starts[header] || self.webs.votes(reg) <= SPLITS {
+                let is_at_risk = self.is_crowded || self.webs.votes(reg) > SPLITS;
+                if self.lives[reg.index()].start > self.starts[header] || !is_at_risk {
                     continue;
                 }
                 let known = copies[reg].filter(|copy| copy.0 == header).map(|copy| copy.1);

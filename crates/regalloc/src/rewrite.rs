@@ -1,7 +1,7 @@
 //! Puts the allocator's registers, moves and spills into the function.
 
 use crate::facts;
-use crate::view::{Origin, View};
+use crate::view::{Home, Origin, View};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::debug::{Fact, FactKind};
 use mirlin_mir::op::*;
@@ -12,10 +12,15 @@ use regalloc2::{self as ra, Allocation, Edit, Function as _, Output, ProgPoint};
 struct Rewriter<'a> {
     func: &'a mut Function,
     cx: &'a Context<'a>,
+    view: &'a View,
+    output: &'a Output,
+    /// The spills and reloads that wait for an instruction to stand before.
+    transfers: Vec<ra::Inst>,
     /// The edits still to make, in order.
     edits: &'a [(ProgPoint, Edit)],
     /// The class of a whole register, for integers and for floats.
     classes: [Option<RegClass>; 2],
+    /// The allocator's spill slots, and then the view's homes.
     slots: Vec<Option<StackSlot>>,
     /// By the allocator's number: the name of a value that debug information mentions. Empty if there is none.
     names: Vec<Option<Reg>>,
@@ -26,8 +31,21 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     let classes = [isa.class_for(Bank::Gpr, isa.pointer_bits), isa.class_for(Bank::Fpr, view.float_bits)];
     let register = |reg: ra::PReg| whole_register(isa, classes, reg);
     let names = func.debug.as_mut().map_or(Vec::new(), |debug| facts::choose_names(debug, view, register));
-    let mut rewriter =
-        Rewriter { func, cx, edits: &output.edits, classes, slots: vec![None; output.num_spillslots], names };
+    let slots = vec![None; output.num_spillslots + view.home_count as usize];
+    if slots.len() > ra::SpillSlot::MAX {
+        return Err(Error::new(format!("more than {} values are spilled", ra::SpillSlot::MAX)));
+    }
+    let mut rewriter = Rewriter {
+        func,
+        cx,
+        view,
+        output,
+        transfers: Vec::new(),
+        edits: &output.edits,
+        classes,
+        slots,
+        names,
+    };
     let mut splits = Vec::new();
     for (index, data) in view.blocks.iter().enumerate() {
         for inst in view.block_insns(ra::Block::new(index)).iter() {
@@ -38,7 +56,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 }
                 (Origin::Inst(own), _) => {
                     let after = rewriter.func.after(own);
-                    rewriter.edit_through(ProgPoint::before(inst), rewriter.func.before(own))?;
+                    rewriter.lead_up_to(inst, rewriter.func.before(own))?;
                     rewriter.note_results(own, operands, places);
                     rewriter.assign(own, operands, places);
                     rewriter.edit_through(ProgPoint::after(inst), after)?;
@@ -46,28 +64,31 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 (Origin::Move(copy), _) => {
                     let at = rewriter.func.after(copy);
                     rewriter.func.erase(copy);
-                    rewriter.edit_through(ProgPoint::before(inst), at)?;
+                    rewriter.lead_up_to(inst, at)?;
                     if places[0] != places[1] {
                         rewriter.emit_move(places[1], places[0], at)?;
                     }
                     rewriter.edit_through(ProgPoint::after(inst), at)?;
                 }
                 (Origin::Terminators(first), _) => {
-                    rewriter.edit_through(ProgPoint::before(inst), rewriter.func.before(first))?;
+                    rewriter.lead_up_to(inst, rewriter.func.before(first))?;
                     let (mut next, mut done) = (Some(first), 0);
                     while let Some(own) = next {
                         next = rewriter.func.next(own);
                         done += rewriter.assign(own, &operands[done..], &places[done..]);
                     }
                 }
-                (Origin::Edge, Some(target)) if rewriter.has_edit_by(ProgPoint::before(inst)) => {
+                (Origin::Spill(_) | Origin::Reload(_), _) => rewriter.transfers.push(inst),
+                (Origin::Edge, Some(target))
+                    if rewriter.has_edit_by(ProgPoint::before(inst)) || !rewriter.transfers.is_empty() =>
+                {
                     let split = rewriter.func.new_block();
                     let at = Position {
                         block: split,
                         before: None,
                         ..rewriter.func.before_terminators(data.block)
                     };
-                    rewriter.edit_through(ProgPoint::before(inst), at)?;
+                    rewriter.lead_up_to(inst, at)?;
                     rewriter.func.insert(at, cx.target.machine.jump(), operands![target]);
                     splits.push((data.block, target, split));
                 }
@@ -127,6 +148,35 @@ impl Rewriter<'_> {
     #[inline]
     fn has_edit_by(&self, point: ProgPoint) -> bool {
         self.edits.first().is_some_and(|edit| edit.0 <= point)
+    }
+
+    /// Emits all that comes before `inst`.
+    #[inline]
+    fn lead_up_to(&mut self, inst: ra::Inst, at: Position) -> Result<()> {
+        if !self.transfers.is_empty() {
+            for transfer in std::mem::take(&mut self.transfers) {
+                self.emit_transfer(transfer, at)?;
+            }
+        }
+        self.edit_through(ProgPoint::before(inst), at)
+    }
+
+    fn emit_transfer(&mut self, inst: ra::Inst, at: Position) -> Result<()> {
+        let (view, output) = (self.view, self.output);
+        let places = output.inst_allocs(inst);
+        let slot =
+            |Home(index)| Allocation::stack(ra::SpillSlot::new(output.num_spillslots + index as usize));
+        self.edit_through(ProgPoint::before(inst), at)?;
+        match view.origin(inst) {
+            Origin::Spill(home) => self.emit_move(places[0], slot(home), at)?,
+            Origin::Reload(home) => self.emit_move(slot(home), places[0], at)?,
+            _ => unreachable!("only spills and reloads wait"),
+        }
+        // A parameter that comes through memory is made by its reload.
+        if let Some(emitted) = self.func.above(at) {
+            self.note_results(emitted, view.inst_operands(inst), places);
+        }
+        self.edit_through(ProgPoint::after(inst), at)
     }
 
     /// Emits the edits up to and including those at `point`.

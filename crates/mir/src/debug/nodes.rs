@@ -280,12 +280,17 @@ impl Nodes {
 
     /// The function or block that a scope is, or is a stretch of in another file.
     pub fn owner(&self, scope: Node) -> Option<Node> {
-        self.owners.get(&scope).map(|owners| owners[0])
+        self.owners_of(scope).map(|owners| owners[0])
     }
 
     /// The function that a scope is in.
     pub fn function(&self, scope: Node) -> Option<Node> {
-        self.owners.get(&scope).map(|owners| owners[1])
+        self.owners_of(scope).map(|owners| owners[1])
+    }
+
+    /// A function is its own, even if no location or variable names it.
+    fn owners_of(&self, scope: Node) -> Option<[Node; 2]> {
+        if self.kind(scope) == Kind::Subprogram { Some([scope; 2]) } else { self.owners.get(&scope).copied() }
     }
 
     pub fn variables(&self, owner: Node) -> &[Node] {

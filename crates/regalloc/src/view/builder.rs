@@ -1,6 +1,6 @@
 //! Turning each block's instructions into the allocator's operands and constraints.
 
-use super::{Advice, Origin, View, ViewBlock, ViewInst, class_of, preg};
+use super::{Advice, Origin, View, ViewBlock, class_of, preg};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -45,11 +45,6 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn fresh(&mut self, class: ra::RegClass) -> VReg {
-        self.view.vreg_count += 1;
-        VReg::new(self.view.vreg_count - 1, class)
-    }
-
     /// The allocator's class for a virtual register.
     #[inline]
     fn class(&mut self, reg: Reg) -> ra::RegClass {
@@ -63,7 +58,7 @@ impl<'a> Builder<'a> {
     #[inline]
     fn define(&mut self, reg: Reg) -> VReg {
         let class = self.class(reg);
-        self.view.names[reg.index()] = self.fresh(class);
+        self.view.names[reg.index()] = self.view.fresh(class);
         self.view.names[reg.index()]
     }
 
@@ -80,7 +75,7 @@ impl<'a> Builder<'a> {
 
     fn value_in(&mut self, reg: PhysReg, preg: PReg) -> Result<VReg> {
         if self.untouched.contains(preg) {
-            let value = self.fresh(preg.class());
+            let value = self.view.fresh(preg.class());
             self.view.entry_operands.push(ra::Operand::reg_fixed_def(value, preg));
             self.hold(preg, value);
         }
@@ -91,11 +86,6 @@ impl<'a> Builder<'a> {
             )));
         }
         Ok(self.held[preg.index()])
-    }
-
-    fn push_inst(&mut self, origin: Origin, start: usize, clobbers: u32, returns: bool) {
-        let operands = start as u32..self.view.operands.len() as u32;
-        self.view.insts.push(ViewInst { origin, operands, clobbers, returns });
     }
 
     fn push_block(&mut self, block: Block, edge_to: Option<Block>, first_inst: usize, params: Range<u32>) {
@@ -117,7 +107,7 @@ impl<'a> Builder<'a> {
         let index = self.view.blocks.len();
         let (first_inst, first_param) = (self.view.insts.len(), self.view.values.len() as u32);
         if first_inst == 0 {
-            self.push_inst(Origin::Entry, 0, 0, false);
+            self.view.push_inst(Origin::Entry, 0, 0, false);
         }
         let mut next = self.func.first(block);
         while let Some(inst) = next.filter(|&inst| !self.func.is(inst, Traits::TERMINATOR)) {
@@ -130,7 +120,7 @@ impl<'a> Builder<'a> {
                 let clobbers = self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
                 // An access of the frame with no register in it, or the bounds of a call, is nothing to the allocator.
                 if clobbers != 0 || self.view.operands.len() > start {
-                    self.push_inst(Origin::Inst(inst), start, clobbers, false);
+                    self.view.push_inst(Origin::Inst(inst), start, clobbers, false);
                 }
             }
         }
@@ -152,10 +142,10 @@ impl<'a> Builder<'a> {
         }
         // Moves for an edge can go before a jump only if it has no other edge and reads no register.
         let has_no_room = cfg.succs(block).len() > 1 || !operands.is_empty();
-        self.push_inst(Origin::Terminators(first), start, 0, cfg.succs(block).is_empty());
+        self.view.push_inst(Origin::Terminators(first), start, 0, cfg.succs(block).is_empty());
         self.push_block(block, None, first_inst, first_param..self.view.values.len() as u32);
         for &target in cfg.succs(block).iter().filter(|&&target| has_no_room && cfg.preds(target).len() > 1) {
-            self.push_inst(Origin::Edge, self.view.operands.len(), 0, false);
+            self.view.push_inst(Origin::Edge, self.view.operands.len(), 0, false);
             self.push_block(block, Some(target), self.view.insts.len() - 1, 0..0);
         }
         (self.holding, self.untouched) = (PRegSet::empty(), PRegSet::empty());
@@ -213,7 +203,7 @@ impl<'a> Builder<'a> {
 
     /// Returns the new name of `value`, which is in `from`, and goes to `fixed` if that is given.
     fn keep_move(&mut self, inst: Inst, value: VReg, from: Operand, fixed: Option<PReg>) -> VReg {
-        let (start, name) = (self.view.operands.len(), self.fresh(value.class()));
+        let (start, name) = (self.view.operands.len(), self.view.fresh(value.class()));
         let source = if let Operand::Phys(reg) = from { self.allocatable(reg) } else { None };
         self.view.operands.extend([
             fixed.map_or(ra::Operand::any_def(name), |preg| ra::Operand::reg_fixed_def(name, preg)),
@@ -225,7 +215,7 @@ impl<'a> Builder<'a> {
         if self.func.debug.is_some() {
             self.view.originals.insert(name, self.view.original(value));
         }
-        self.push_inst(Origin::Move(inst), start, 0, false);
+        self.view.push_inst(Origin::Move(inst), start, 0, false);
         name
     }
 
@@ -295,7 +285,7 @@ impl<'a> Builder<'a> {
             }
         }
         for reg in written {
-            let value = self.fresh(reg.class());
+            let value = self.view.fresh(reg.class());
             self.view.operands.push(ra::Operand::reg_fixed_def(value, reg));
             self.hold(reg, value);
         }

@@ -6,11 +6,16 @@
 //!   each instruction that reads or writes it.
 //! - PHIs become block parameters, and the terminators of a block become one instruction.
 //! - Critical edges get blocks that exist only here. `rewrite` makes those real that turn out to need moves.
+//! - Where very many values live long, most are seen only as they go to and from their `homes` in the frame.
 
 mod builder;
+mod homes;
+mod spans;
+
+pub(crate) use homes::{CROWDED, Home};
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::Cfg;
+use mirlin_mir::analysis::{Cfg, Loops};
 use mirlin_mir::*;
 use mirlin_target::Context;
 use regalloc2 as ra;
@@ -30,16 +35,22 @@ pub(crate) enum Origin {
     Terminators(Inst),
     /// The jump of a block on an edge.
     Edge,
+    /// Stores its one operand.
+    Spill(Home),
+    /// Loads its one operand.
+    Reload(Home),
 }
 
 /// What the optimising tier has worked out for the allocator.
 #[derive(Default)]
 pub(crate) struct Advice {
+    pub loops: Loops,
     pub cold: SecondaryMap<Block, bool>,
     /// The copies that are not renamed away.
     pub moves: SecondaryMap<Inst, bool>,
 }
 
+#[derive(Clone)]
 struct ViewInst {
     origin: Origin,
     operands: Range<u32>,
@@ -76,6 +87,7 @@ pub(crate) struct View {
     /// For the result of a move: the value that debug information knows it as.
     originals: FxHashMap<VReg, VReg>,
     vreg_count: usize,
+    pub home_count: u32,
     /// The widest value in a float register.
     pub float_bits: u32,
 }
@@ -167,7 +179,19 @@ impl View {
         for &block in cfg.order() {
             self.pass_arguments(func, indices[block.index()], &mut starts);
         }
+        self.thin_out(&advice.loops, cx.optimize);
         Ok(())
+    }
+
+    fn fresh(&mut self, class: ra::RegClass) -> VReg {
+        self.vreg_count += 1;
+        VReg::new(self.vreg_count - 1, class)
+    }
+
+    /// Adds an instruction whose operands are those from `start` on.
+    fn push_inst(&mut self, origin: Origin, start: usize, clobbers: u32, returns: bool) {
+        let operands = start as u32..self.operands.len() as u32;
+        self.insts.push(ViewInst { origin, operands, clobbers, returns });
     }
 
     /// The allocator's name for a register, unless nothing defines it.
