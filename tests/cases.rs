@@ -25,6 +25,10 @@ impl Case {
         comments.filter_map(move |comment| comment.trim_start().strip_prefix(key)).map(str::trim)
     }
 
+    fn flags(&self) -> Vec<&str> {
+        self.directives("flags:").flat_map(str::split_whitespace).collect()
+    }
+
     /// Whether the file excludes a way of running it. It must give a reason.
     fn excludes(&self, way: &str) -> bool {
         self.directives(&format!("not {way}:")).any(|reason| !reason.is_empty())
@@ -36,7 +40,7 @@ impl Case {
             return self.path.clone();
         }
         let ir = folder.join("case.ll");
-        run(machine.clang(level).args(defines).arg(&self.path).arg("-o").arg(&ir));
+        run(machine.clang(level).args(self.flags()).args(defines).arg(&self.path).arg("-o").arg(&ir));
         ir
     }
 
@@ -157,9 +161,8 @@ fn code(case: &Case) {
 /// An input from a real build: a program that exits with 0, an object that passes a `check:`, or an `error:`.
 fn toolchain(case: &Case, machine: &Machine, level: &str, is_through_assembly: bool) {
     let folder = scratch();
-    let flags: Vec<_> = case.directives("flags:").flat_map(str::split_whitespace).collect();
     let compile = |name: &str, defines: &[&str]| {
-        let input = case.input(machine, level, folder.path(), &[&flags, defines].concat());
+        let input = case.input(machine, level, folder.path(), defines);
         let object = folder.path().join(name);
         if !is_through_assembly {
             return output_of(&mut machine.mirlin(level, &input, &object)).map(|_| object);
@@ -191,10 +194,14 @@ fn toolchain(case: &Case, machine: &Machine, level: &str, is_through_assembly: b
         }
         None => {}
     }
-    if flags.contains(&"-fsanitize=address") {
+    if case.flags().contains(&"-fsanitize=address") {
         let program = folder.path().join("a");
-        run(tool("clang++-22").args(flags).args(objects).arg("-o").arg(&program));
-        run(&mut tool(program));
+        run(tool("clang++-22").args(case.flags()).args(objects).arg("-o").arg(&program));
+        // Its shadow memory is reserved, not used, but would count against the usual cap.
+        run(std::process::Command::new("timeout")
+            .arg("60")
+            .arg(program)
+            .env("ASAN_OPTIONS", "hard_rss_limit_mb=1000"));
     } else {
         run(&mut case.link(machine, &objects.iter().map(PathBuf::as_path).collect::<Vec<_>>(), &[]));
     }

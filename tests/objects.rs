@@ -54,9 +54,8 @@ fn the_tables_of_traps_and_stack_maps_stay_with_the_code_that_a_linker_keeps() {
                     run(tool(machine.gcc).arg("-c").arg(&text).arg("-o").arg(&object));
                 }
                 for linker in ["-Wl,-z,start-stop-gc", &with_lld] {
-                    // Debian's start files for MIPS ask for this, and lld wants it said.
-                    let stack = if machine.is_mips() { "-Wl,-z,execstack" } else { "-Wl,-z,noexecstack" };
-                    let flags = ["-Wl,--gc-sections", linker, stack, "-Wl,--no-fatal-warnings"];
+                    // On MIPS, GNU as writes unwind tables that lld cannot put in a PIE.
+                    let flags = ["-Wl,--gc-sections", linker, "-no-pie"];
                     run(&mut machine.link(&[&object, &main], &flags));
                     let program = std::fs::read(object.with_extension("exe")).unwrap();
                     let sizes =

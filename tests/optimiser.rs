@@ -160,8 +160,9 @@ fn inlined_calls_share_stack_space_with_markers_and_without() {
 fn calls_that_wait_for_another_answer_go() {
     let prelude = "__attribute__((error(\"no\"))) void no(void); void g(void);
         static inline __attribute__((always_inline)) void put(char *p, unsigned long n) {
-            int known = __builtin_constant_p(n) && __builtin_constant_p(__builtin_object_size(p, 0));
-            int bad = known ? n > __builtin_object_size(p, 0) : 0;
+            unsigned long size = __builtin_object_size(p, 0);
+            int known = __builtin_constant_p(n) && __builtin_constant_p(size);
+            int bad = known ? n > size : 0;
             if (n) g();
             if (bad) no();
         }";

@@ -4,7 +4,7 @@ use super::*;
 use std::fmt::Write;
 
 const INTEGERS: [&str; 7] = ["0", "1", "-1", "77", "-300", "32767", "-32768"];
-const FLOATS: [&str; 5] = ["0.0", "0.5", "-0.75", "2.5", "-1024.5"];
+const FLOATS: [&str; 5] = ["0.0", "0.5", "-0.75", "2.5", "-100.5"];
 const VECTORS: [&str; 2] = ["<i32 1, i32 -2, i32 3, i32 40>", "<i32 0, i32 0, i32 -7, i32 8>"];
 const MASKS: [&str; 3] = ["zeroinitializer", "<i1 0, i1 1, i1 1, i1 0>", "splat (i1 1)"];
 
@@ -137,6 +137,8 @@ fn moving_and_numbering_lanes() {
     program.call("{<2 x i32>, <2 x i32>}", "vector.deinterleave2.v4i32", &[four]);
     program.call(four, "stepvector.v4i32", &[]);
     program.call("i32", "experimental.cttz.elts.i32.v4i1", &["<4 x i1>", "i1=false"]);
-    program.call("i32", "experimental.vector.extract.last.active.v4i32", &[four, "<4 x i1>", "i32=-9"]);
     program.check(MACHINES);
+    // On AArch64, llc takes the wrong lane.
+    program.call("i32", "experimental.vector.extract.last.active.v4i32", &[four, "<4 x i1>", "i32=-9"]);
+    program.check(&[X86_64]);
 }

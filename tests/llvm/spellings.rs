@@ -54,13 +54,10 @@ fn clang_14_is_read() {
         [("library-and-data.c", "-O0"), ("library-and-data.c", "-O2"), ("exceptions.cpp", "-O2")]
     {
         let path = in_repository("tests/cases/run").join(source);
-        run(tool("clang-14")
-            .args([level, "-g", "-w", "-fPIC", "-S", "-emit-llvm"])
-            .arg(&path)
-            .arg("-o")
-            .arg(&ir));
         let object = folder.path().join("in.o");
-        run(&mut X86_64.llc(level, &ir, &object));
+        let flags = [level, "-g", "-w", "-fPIC", "-c"];
+        run(tool("clang-14").args(flags).args(["-S", "-emit-llvm"]).arg(&path).arg("-o").arg(&ir));
+        run(tool("clang-14").args(flags).arg(&path).arg("-o").arg(&object));
         let expected = run(&mut X86_64.link(&[&object], &["-lstdc++"]));
         for level in ALL_LEVELS {
             run(&mut X86_64.mirlin(level, &ir, &object));

@@ -61,7 +61,9 @@ fn the_page_is_current() {
 /// The first quoted word of each line of one of LLVM's headers that has `mark`.
 fn names_in(header: &str, mark: &str) -> Vec<String> {
     let text = std::fs::read_to_string(format!("/usr/include/llvm-22/llvm/IR/{header}")).unwrap();
-    let lines = text.lines().filter(|line| line.contains(mark) && !line.starts_with("class"));
+    let lines = text
+        .lines()
+        .filter(|line| line.contains(mark) && !line.starts_with("class") && !line.contains("Rule"));
     lines.filter_map(|line| line.split('"').nth(1)).map(String::from).collect()
 }
 

@@ -138,7 +138,8 @@ fn program(target: Target, debug: bool) -> Module {
     let endless = [(0, 1, 500), (1, 10, 500), (2, 1, 40_000)].map(|(which, count, size)| {
         let signature = Signature::new(vec![pointer(&module); count], []);
         let signature = if which == 1 { signature.tail_convention() } else { signature };
-        let id = module.declare_function(&format!("endless{which}"), signature, Linkage::Weak).unwrap();
+        let id = module.declare_function(&format!("endless{which}"), signature, Linkage::External).unwrap();
+        module.set_inlining(&id, Inlining::Never).unwrap();
         let mut b = FunctionBuilder::new(&id);
         start(&mut module, &mut b, 100 + which);
         let limit = match which {

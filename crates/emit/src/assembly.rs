@@ -161,12 +161,10 @@ impl Assembly {
         self.enter(self.chooser.of_function(symbol), align, symbols)?;
         if !symbol.prefix.is_empty() {
             let length = symbol.prefix.len() as u64;
-            line!(
-                self,
-                "\t.zero\t{}\n\t.ascii\t{}",
-                length.next_multiple_of(align) - length,
-                string(&symbol.prefix)
-            );
+            if !length.is_multiple_of(align) {
+                line!(self, "\t.zero\t{}", align - length % align);
+            }
+            line!(self, "\t.ascii\t{}", string(&symbol.prefix));
         }
         let own = self.declare(symbol)?;
         line!(self, "{own}:");

@@ -115,7 +115,9 @@ fn find_reaches(func: &Function) -> SecondaryMap<Reg, u64> {
 fn exit_of(func: &Function, block: Block) -> Option<Inst> {
     let last = func.last(block)?;
     let is_tail_call = |&inst: &Inst| func.flags(inst).intersects(InstFlags::TAIL | InstFlags::MUST_TAIL);
+    let throw = func.insts(block).find(|&inst| func.flags(inst).contains(InstFlags::THROWS));
     let exit = match func.opcode(last) {
+        _ if let Some(call) = throw => call,
         G_RESUME => last,
         _ if func.is(last, Traits::RETURN) => {
             let mut above = func.insts_backward(block).skip(1);
@@ -148,10 +150,12 @@ fn check_guard(func: &mut Function, slot: StackSlot, exits: &[Inst], on_failure:
     let access = MemAccess { volatile: true, ..MemAccess::load(pointer, pointer.bytes().into()) };
     let failure = func.new_block();
     let mut added = Vec::new();
+    let mut origins = SecondaryMap::<Block, Option<Block>>::new();
     for &exit in exits {
         let end = Position { before: None, ..func.before(exit) };
         let rest = edit::split_before(func, exit);
         added.push((end.block, rest));
+        origins[rest] = Some(end.block);
         let mut out = func.cursor(end);
         let address = out.stack_address(slot);
         let guard = out.value(G_STACK_GUARD, pointer, &[]);
@@ -165,4 +169,6 @@ fn check_guard(func: &mut Function, slot: StackSlot, exits: &[Inst], on_failure:
     let signature = func.signatures.push(Signature::default());
     func.insert(Position::end_of(failure), G_CALL, operands![on_failure, signature]);
     func.insert(Position::end_of(failure), UNREACHABLE, &[]);
+    // A call that throws may have a landing pad.
+    edit::repair_phis(func, &Cfg::new(func), |block| origins[block].unwrap_or(block));
 }

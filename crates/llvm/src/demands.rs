@@ -134,7 +134,7 @@ pub static DEMANDS: &[Demand] = &[
     row(Quoted, Harmless, "no-stack-arg-probe probe-stack", "Large frames are always probed, with no call"),
     row(Quoted, Harmless, "dontcall-warn warn-stack-size", "It asks only for a warning"),
     row(Quoted, Harmless, "no-inline-line-tables", "The line table says more than was asked"),
-    row(Quoted, Harmless, "loader-replaceable", OTHER_FORMATS),
+    row(Quoted, Harmless, "allow_direct_access_in_hot_patch_function loader-replaceable marked_for_windows_hot_patching", OTHER_FORMATS),
     row(Quoted, Harmless, "sign-return-address-key xray-ignore-loops xray-log-args xray-skip-entry xray-skip-exit \
         patchable-function-entry-section mnop-mcount mrecord-mcount", "It refines a request that is refused"),
     row(Quoted, REFUSED, "branch-protection-pauth-lr branch-target-enforcement guarded-control-stack ptrauth-auth-traps \

@@ -1,4 +1,5 @@
 // A probe touches nothing below the stack pointer or past the frame, and the stack can be unwound from one that faults.
+// flags: -fasynchronous-unwind-tables
 // not interpreted: there are no machine frames.
 // not by llc: it makes no probes unless it is asked to.
 #define _GNU_SOURCE

@@ -1,5 +1,6 @@
 ; Each handler has its own indirect branch to all of them, and PHIs for the interpreter's state. Two more branches
 ; share other targets.
+; not by llc on MIPS: after opt -O2, its build faults.
 
 @program = constant [8 x ptr] [ptr blockaddress(@run, %add), ptr blockaddress(@run, %double), ptr blockaddress(@run, %swap),
   ptr blockaddress(@run, %add), ptr blockaddress(@run, %add), ptr blockaddress(@run, %swap), ptr blockaddress(@run, %double),

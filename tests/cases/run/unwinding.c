@@ -1,5 +1,5 @@
 // The unwind tables describe every frame: with saved registers, a dynamic size, and code after an epilogue.
-// not by llc on MIPS: it writes no unwind tables for C there.
+// flags: -fasynchronous-unwind-tables
 // not interpreted: there are no machine frames.
 #include <stdio.h>
 #include <unwind.h>
