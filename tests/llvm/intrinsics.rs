@@ -94,6 +94,7 @@ fn fixed_point_and_carryless_arithmetic() {
         program.call("i16", "udiv.fix.sat.i16", &["i16", divisor, "i32=7"]);
     }
     program.call("i32", "sdiv.fix.i32", &["i32", "i32=-200", "i32=7"]);
+    program.call("i64", "readsteadycounter", &[]);
     program.call("i16", "clmul.i16", &["i16", "i16"]);
     program.check(MACHINES);
 }

@@ -318,6 +318,8 @@ impl Body<'_, '_> {
             }
             // A dynamic allocation begins at the address that `llvm.stacksave` then gives.
             ("get.dynamic.area.offset", []) => self.constant(ty, 0),
+            // LLVM defines this answer for a target that has no such counter, and gives it on all of ours.
+            ("readsteadycounter", []) => self.constant(ty, 0),
             ("frameaddress", &[depth]) => {
                 self.value(G_FRAME_ADDRESS, ty, operands![self.func.constant_value(depth)?])
             }

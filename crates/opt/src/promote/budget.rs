@@ -10,7 +10,7 @@ use mirlin_mir::op::*;
 use mirlin_mir::*;
 
 /// How many PHI inputs a function may have: this many, and so many for each instruction.
-const BASE_INPUTS: usize = 20_000;
+const BASE_INPUTS: usize = 5_000;
 const INPUTS_FOR_EACH: usize = 4;
 
 /// How the variable for one slice will be used.
