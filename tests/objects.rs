@@ -55,7 +55,11 @@ fn the_tables_of_traps_and_stack_maps_stay_with_the_code_that_a_linker_keeps() {
                 }
                 for linker in ["-Wl,-z,start-stop-gc", &with_lld] {
                     // On MIPS, GNU as writes unwind tables that lld cannot put in a PIE.
-                    let flags = ["-Wl,--gc-sections", linker, "-no-pie"];
+                    let mut flags = vec!["-Wl,--gc-sections", linker, "-no-pie"];
+                    if machine.is_mips() && linker == with_lld {
+                        // Debian's start files ask for this, and lld wants it said.
+                        flags.push("-Wl,-z,execstack");
+                    }
                     run(&mut machine.link(&[&object, &main], &flags));
                     let program = std::fs::read(object.with_extension("exe")).unwrap();
                     let sizes =

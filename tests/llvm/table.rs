@@ -72,7 +72,7 @@ fn all_that_llvm_lists_has_a_row() {
     let attributes = [Place::Keyword, Place::Quoted, Place::Parameter];
     for (names, places) in [
         (names_in("Attributes.td", "Attr<"), &attributes[..]),
-        (names_in("FixedMetadataKinds.def", "LLVM_FIXED_MD_KIND("), &[Place::Attachment]),
+        (names_in("FixedMetadataKinds.def", "KIND(MD_"), &[Place::Attachment]),
     ] {
         assert!(names.len() > 40);
         let is_missing = |name: &&String| places.iter().all(|&place| demands::find(place, name).is_none());

@@ -32,7 +32,7 @@ APART int scalar_is_below(int n) {
   return b[0];
 }
 
-static void caught(int signal) { _exit(0); }
+__attribute__((no_stack_protector)) static void caught(int signal) { _exit(0); }
 
 int main(int count, char **words) {
   int (*all[])(int) = {characters, nested, ends_in_a_call, two_returns, scalar_is_below};

@@ -1,7 +1,7 @@
 //! Assembly text.
 
 use crate::debug::{Dwarf, Referent};
-use crate::exceptions::{self, INDIRECT, Item, Mark, RELATIVE, Table};
+use crate::exceptions::{self, Item, Mark, RELATIVE, Table};
 use crate::sections::{Chooser, SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::tables::Record;
 use crate::unwind::{self, Directive, Readers, Step};
@@ -176,10 +176,9 @@ impl Assembly {
         }
         if let Some(table) = &table {
             let slot = self.slot(table.personality);
-            line!(
-                self,
-                "\t.cfi_personality {INDIRECT}, {slot}\n\t.cfi_lsda {RELATIVE}, .Lexceptions{number}"
-            );
+            let direct = if target.elf.flavor.has_relative_cfi { RELATIVE } else { gimli::DW_EH_PE_absptr.0 };
+            line!(self, "\t.cfi_personality {}, {slot}", gimli::DW_EH_PE_indirect.0 | direct);
+            line!(self, "\t.cfi_lsda {direct}, .Lexceptions{number}");
         }
         let (dwarf, mut code) = (|reg: PhysReg| func.isa.reg(reg).dwarf, Code::default());
         // The assembler may choose other encodings than ours, so debug information refers to code by labels.

@@ -30,6 +30,8 @@ pub struct Flavor {
     pub preamble: [&'static str; 2],
     /// The name, type and contents of a section that tells the linker what the code needs of the processor.
     pub attributes: Option<(&'static str, elf::SectionType, &'static [u8])>,
+    /// Whether GNU as lets an unwind table name a personality function, and its table, by a distance.
+    pub has_relative_cfi: bool,
     /// An addend is stored in the field that is relocated.
     pub implicit_addends: bool,
     /// If a relocation holds only the high half of its addend: the kind of the next one, which holds the rest.
@@ -42,6 +44,7 @@ impl Flavor {
         flags: [0; 2],
         preamble: [""; 2],
         attributes: None,
+        has_relative_cfi: true,
         implicit_addends: false,
         low_half: |_, _| None,
     };

@@ -144,6 +144,7 @@ const fn target(names: &'static [&'static str], isa: &'static Isa, machine: &'st
                 flags: [FLAGS | FLAG_PIC, FLAGS],
                 preamble: [preamble!(""), preamble!("\t.option\tpic0\n")],
                 attributes: Some((".MIPS.abiflags", elf::SectionType(0x7000_002a), &ABI_FLAGS)),
+                has_relative_cfi: false,
                 implicit_addends: true,
                 low_half: |kind, is_local| {
                     (kind == elf::R_MIPS_HI16 || kind == elf::R_MIPS_GOT16 && is_local)
