@@ -13,8 +13,8 @@ use crate::{Module, OptLevel, Options, RelocationModel, Text};
 use jobs::Input;
 use mirlin_emit::{Assembly, Image, SectionOptions, write_elf};
 use mirlin_llvm::Reader;
-use mirlin_mir::{self as mir, Error, Function, Properties, Result, SparseBytes};
-use mirlin_target::{Arch, Context, Placement, Target};
+use mirlin_mir::{self as mir, Function, Properties, Result, SparseBytes};
+use mirlin_target::{Context, Placement, Target};
 use std::time::Duration;
 
 /// What a [`Compiler`] writes.
@@ -34,7 +34,7 @@ pub enum Format {
 pub struct Compiler {
     options: Options,
     pipeline: Pipeline,
-    workspace: Option<(Arch, Workspace)>,
+    workspace: Option<Workspace>,
     timings: Timings,
 }
 
@@ -75,20 +75,21 @@ impl Compiler {
     #[doc(hidden)]
     pub fn compile_text_sparsely(&mut self, text: &Text<'_>, format: Format) -> Result<SparseBytes> {
         if text.language != Language::Llvm {
-            let module = self.timings.measure(Timings::READING, || Module::parse(text))?;
+            let module = self.timings.measure(pipeline::READING, || Module::parse(text))?;
             return self.emit(module.target.0, &Input::Module(&module.inner), format);
         }
         let target = text.target()?.0;
         let reader = self
             .timings
-            .measure(Timings::READING, || Reader::new(text.source, target.isa, text.processor))?;
+            .measure(pipeline::READING, || Reader::new(text.source, target.isa, text.processor))?;
         self.emit(target, &Input::Reader(&reader), format)
     }
 
     /// Compiles a module for this process.
+    #[cfg(feature = "jit")]
     pub(crate) fn compile_for_jit(&mut self, target: &'static Target, module: &mir::Module) -> Result<Image> {
         if self.pipeline.stops_early {
-            return Err(Error::new("code cannot be run if the pipeline stops early"));
+            return Err(mir::Error::new("code cannot be run if the pipeline stops early"));
         }
         let optimised = self.optimise(target, &Input::Module(module), Placement::Jit)?;
         self.image(target, &Input::Module(optimised.as_ref().unwrap_or(module)), Placement::Jit)
@@ -104,7 +105,7 @@ impl Compiler {
         match if self.pipeline.stops_early { Format::Mir } else { format } {
             Format::Object => {
                 let image = self.image(target, input, placement)?;
-                self.timings.measure(Timings::OUTPUT, || write_elf(&image, &input.module().symbols))
+                self.timings.measure(pipeline::OUTPUT, || write_elf(&image, &input.module().symbols))
             }
             Format::Assembly => {
                 let mut assembly = Assembly::new(target, self.section_options(placement));
@@ -112,7 +113,7 @@ impl Compiler {
                     pipeline::require(func, Properties::NO_VREGS)
                         .and_then(|()| assembly.add_function(func, symbols))
                 })?;
-                let text = self.timings.measure(Timings::OUTPUT, || assembly.finish(input.module()))?;
+                let text = self.timings.measure(pipeline::OUTPUT, || assembly.finish(input.module()))?;
                 Ok(text.into_bytes().into())
             }
             Format::Mir => {
@@ -141,7 +142,7 @@ impl Compiler {
         self.each_function(target, input, placement, |func, symbols| {
             pipeline::require(func, Properties::NO_VREGS).and_then(|()| image.add_function(func, symbols))
         })?;
-        self.timings.measure(Timings::OUTPUT, || image.finish(input.module()))?;
+        self.timings.measure(pipeline::OUTPUT, || image.finish(input.module()))?;
         Ok(image)
     }
 
@@ -154,7 +155,7 @@ impl Compiler {
         output: impl FnMut(&Function, &mir::SymbolTable) -> Result<()> + Send,
     ) -> Result<()> {
         let cx = self.context(target, input, placement);
-        let workspace = workspace_for(&mut self.workspace, target);
+        let workspace = self.workspace.get_or_insert_with(|| self.pipeline.workspace());
         let jobs = jobs::Jobs::new(input, &cx, &self.pipeline, output);
         // A pass that failed may have left its buffers in any state.
         jobs.run(self.options.threads, workspace, &mut self.timings).inspect_err(|_| self.workspace = None)
@@ -167,8 +168,10 @@ impl Compiler {
         input: &Input<'_>,
         placement: Placement,
     ) -> Result<Option<mir::Module>> {
-        let (cx, workspace) =
-            (self.context(target, input, placement), workspace_for(&mut self.workspace, target));
+        let (cx, workspace) = (
+            self.context(target, input, placement),
+            self.workspace.get_or_insert_with(|| self.pipeline.workspace()),
+        );
         let run = || whole::optimise(input, &cx, &self.pipeline, workspace, &mut self.timings);
         self.pipeline.optimises().then(run).transpose().inspect_err(|_| self.workspace = None)
     }
@@ -188,11 +191,6 @@ impl Compiler {
             verify: self.options.verify,
         }
     }
-}
-
-fn workspace_for<'a>(kept: &'a mut Option<(Arch, Workspace)>, target: &'static Target) -> &'a mut Workspace {
-    kept.take_if(|(arch, _)| *arch != target.arch);
-    &mut kept.get_or_insert_with(|| (target.arch, Workspace::new(target))).1
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! Compiling into the running process.
 
-use crate::{CodeTables, Compiler, Module, Options};
+use crate::{CodeTables, Compiler, Module, Options, Target};
 use mirlin_jit::Linker;
 use mirlin_mir::{self as mir, Result};
-use mirlin_target::Target;
+
 use std::ffi::OsString;
 use std::sync::Arc;
 
@@ -60,7 +60,7 @@ impl Jit {
     pub fn set_lazy(&mut self, lazy: bool) {
         let options = self.options.clone();
         let compile = move |module: &mir::Module| {
-            Compiler::new(options.clone())?.compile_for_jit(Target::host()?, module)
+            Compiler::new(options.clone())?.compile_for_jit(Target::host()?.0, module)
         };
         // A later start suits only some functions, and `load` must report the others.
         let is_whole = self.options.start_before.is_none() && self.options.start_after.is_none();

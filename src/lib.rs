@@ -21,9 +21,10 @@
 
 // | File | Job |
 // |---|---|
+// | `target` | The machines to compile for |
 // | `module`, `builder/` | Making a module |
 // | `debug/` | Describing the source, and where its variables end up |
-// | `options`, `pipeline` | What to run, and the table of passes |
+// | `options`, `pipeline/` | What to run, and the tables of passes |
 // | `compiler`, `jit`, `interpreter` | The three things to do with a module |
 // | `link` | From objects to an executable |
 // | `runtime` | Looking up traps and stack maps |
@@ -35,17 +36,21 @@ mod builder;
 mod compiler;
 mod debug;
 mod interpreter;
+#[cfg(feature = "jit")]
 mod jit;
 mod link;
 mod module;
 mod options;
 mod pipeline;
+#[cfg(feature = "jit")]
 mod runtime;
+mod target;
 
 pub use builder::*;
 pub use compiler::*;
 pub use debug::*;
 pub use interpreter::Interpreter;
+#[cfg(feature = "jit")]
 pub use jit::*;
 pub use link::Linker;
 pub use mirlin_mir::{
@@ -54,7 +59,9 @@ pub use mirlin_mir::{
 };
 pub use module::*;
 pub use options::*;
+#[cfg(feature = "jit")]
 pub use runtime::*;
+pub use target::Target;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

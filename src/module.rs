@@ -1,4 +1,4 @@
-//! Targets, modules, and their text.
+//! Modules, and their text.
 
 #[cfg(feature = "cranelift")]
 mod clif;
@@ -7,69 +7,10 @@ mod linking;
 #[cfg(feature = "cranelift")]
 pub use clif::{ClifFunctionId, cranelift_codegen};
 
-use crate::{FunctionBuilder, Inlining, Linkage, Signature, Type};
+use crate::{FunctionBuilder, Inlining, Linkage, Signature, Target};
 use mirlin_mir::{self as mir, Error, Result, Source, Symbol, SymbolKind};
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
-
-/// A machine to compile for.
-#[derive(Clone, Copy)]
-pub struct Target(pub(crate) &'static mirlin_target::Target);
-
-impl Target {
-    /// The target that a triple such as `x86_64-linux-gnu` names. The architecture alone will do.
-    pub fn from_triple(triple: &str) -> Result<Target> {
-        mirlin_target::Target::from_triple(triple).map(Target)
-    }
-
-    /// The machine that this process runs on.
-    pub fn host() -> Result<Target> {
-        mirlin_target::Target::host().map(Target)
-    }
-
-    /// The target's triple.
-    pub fn triple(self) -> &'static str {
-        self.0.isa.triple
-    }
-
-    /// The type of a pointer.
-    pub fn pointer(self) -> Type {
-        self.0.isa.pointer()
-    }
-
-    /// The integer type that is as wide as a pointer.
-    pub fn word(self) -> Type {
-        self.0.isa.word()
-    }
-
-    /// A parameter or result that is a struct, union or array by value, passed as this target's C compiler would.
-    ///
-    /// Its [`Value`](crate::Value) is a pointer to the bytes. A callee has its own copy of a parameter. A call's result
-    /// is in the caller's frame, and lasts until that same call runs again or the caller returns.
-    ///
-    /// ```
-    /// # use mirlin::*;
-    /// // div_t div(int, int);
-    /// let div_t = Shape::structure([Shape::int(Type::S32), Shape::int(Type::S32)]);
-    /// let div = Signature::new([Param::I32, Param::I32], [Target::host()?.aggregate(&div_t)]);
-    /// assert_eq!(div_t.offsets(), [0, 4]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn aggregate(self, shape: &crate::Shape) -> crate::Param {
-        shape.param(self.0.isa)
-    }
-
-    /// The shape of a scalar or vector, as this target's C compiler lays it out.
-    pub fn shape(self, value: crate::Param) -> crate::Shape {
-        crate::Shape::of_value(value, self.0.isa)
-    }
-}
-
-impl fmt::Debug for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.triple())
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -285,7 +226,7 @@ impl Module {
 
     /// Reads a module from text.
     pub fn parse(text: &Text<'_>) -> Result<Module> {
-        Error::contain("irtranslator", || Module::read(text))
+        Error::contain(crate::pipeline::READING, || Module::read(text))
     }
 
     fn read(text: &Text<'_>) -> Result<Module> {

@@ -114,7 +114,7 @@ impl Sampler {
 
     /// An object cannot hold the high half of a MIPS address without the low half.
     fn low_halves(&mut self, symbols: &mut SymbolTable) -> Function {
-        use mirlin_target::mips::{flag, insts, regs};
+        use mirlin_mips::{flag, insts, regs};
         let mut func = self.function_named("partners", symbols);
         let at = Position::end_of(func.layout[0]);
         for offset in OFFSETS {
@@ -216,7 +216,7 @@ fn difference(
     let mut code = Code::default();
     func.all_insts().filter(|&inst| func.opcode(inst) != op::UNREACHABLE).find_map(|inst| {
         let start = code.bytes.len();
-        Target::from_triple(func.isa.triple).unwrap().machine.encode(func, inst, &mut code).unwrap();
+        Target::find(TARGETS, func.isa.triple).unwrap().machine.encode(func, inst, &mut code).unwrap();
         code.bytes.extend(if func.is(inst, Traits::DELAYED) { &[0; 4][..] } else { &[] });
         let range = start..code.bytes.len();
         let [ours, theirs] = [ours, theirs].map(|(bytes, relocs)| {
@@ -236,7 +236,7 @@ fn difference(
 #[test]
 fn every_row_matches_llvm() {
     for machine in MACHINES {
-        let target = Target::from_triple(machine.triple).unwrap();
+        let target = Target::find(TARGETS, machine.triple).unwrap();
         let mut module = Module::new(target.isa);
         let mut sampler =
             Sampler { target, random: fastrand::Rng::with_seed(1), symbol: module.symbols.intern("outside") };

@@ -3,7 +3,7 @@
 mod support;
 
 use mirlin_mir::{Domain, Isa, Opcode, PhysReg, Slot, Traits, op};
-use mirlin_target::TARGETS;
+use support::TARGETS;
 
 const INTRODUCTION: &str = "# Opcodes
 
@@ -64,7 +64,7 @@ fn the_opcode_reference_is_current() {
         "{INTRODUCTION}\n## Every target\n\n{}",
         table(TARGETS[0].isa, (0..op::FIRST_TARGET).map(Opcode))
     );
-    for alike in TARGETS.chunk_by(|a, b| a.arch == b.arch) {
+    for alike in TARGETS.chunk_by(|a, b| std::ptr::eq(a.isa.insts, b.isa.insts)) {
         let (isa, triples): (_, Vec<_>) =
             (alike[0].isa, alike.iter().map(|target| target.isa.triple).collect());
         let classes: Vec<_> = isa.classes.iter().map(|class| format!("`{}`", class.name)).collect();

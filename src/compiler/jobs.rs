@@ -1,7 +1,7 @@
 //! Sharing functions among threads. Each thread reads and compiles whole functions, and they are output in the
 //! order of the input. So neither the output nor the error depends on how many threads there are.
 
-use crate::pipeline::{Pipeline, Timings, Workspace};
+use crate::pipeline::{self, Pipeline, Timings, Workspace};
 use mirlin_llvm::Reader;
 use mirlin_mir::{EntityRef, Error, Function, Module, Result, Symbol, SymbolTable};
 use mirlin_target::Context;
@@ -76,7 +76,7 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
         let blank = timings.blank();
         let help = || {
             let mut timings = blank.blank();
-            self.work(&mut Workspace::new(self.cx.target), &mut timings);
+            self.work(&mut self.pipeline.workspace(), &mut timings);
             timings
         };
         thread::scope(|scope| {
@@ -105,7 +105,7 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
             let spare = self.queue().spare.pop();
             let mut func =
                 spare.unwrap_or_else(|| Box::new(Function::new(self.cx.target.isa, Symbol::new(0))));
-            let read = timings.measure(Timings::READING, || match self.input {
+            let read = timings.measure(pipeline::READING, || match self.input {
                 Input::Module(module) => {
                     (*func).clone_from(&module.functions[index]);
                     Ok(())
@@ -127,7 +127,7 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
         let take = |turn: usize| self.queue().ready.remove(&turn);
         while let Some(next) = take(turn) {
             let written =
-                next.and_then(|func| match timings.measure(Timings::OUTPUT, || output(&func, symbols)) {
+                next.and_then(|func| match timings.measure(pipeline::OUTPUT, || output(&func, symbols)) {
                     Ok(()) => Ok(func),
                     Err(error) => Err(func.explain(error, symbols)),
                 });

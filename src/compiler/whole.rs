@@ -1,7 +1,7 @@
 //! The part of `-O3` that needs the whole module at once.
 
 use super::jobs::Input;
-use crate::pipeline::{Pipeline, Timings, Workspace};
+use crate::pipeline::{self, Pipeline, Timings, Workspace};
 use mirlin_mir::{Module, Result};
 use mirlin_opt::{Keep, Program};
 use mirlin_target::{Context, Placement};
@@ -14,18 +14,18 @@ pub(super) fn optimise(
     workspace: &mut Workspace,
     timings: &mut Timings,
 ) -> Result<Module> {
-    let (module, borrowed) = timings.measure(Timings::READING, || match input {
+    let (module, borrowed) = timings.measure(pipeline::READING, || match input {
         Input::Module(module) => Ok(((*module).clone(), Vec::new())),
         Input::Reader(reader) => Ok((reader.read_all()?, reader.read_borrowed())),
     })?;
     let keep = if cx.placement == Placement::Jit { Keep::ForJit } else { Keep::ForLinker };
-    let mut program = timings.measure(Timings::ORDERING, || Ok(Program::new(module, borrowed, keep)))?;
+    let mut program = timings.measure(pipeline::ORDERING, || Ok(Program::new(module, borrowed, keep)))?;
     while let Some(mut func) = program.take_next() {
         pipeline.optimise(&mut func, &mut program, cx, workspace, timings)?;
-        timings.measure(Timings::ORDERING, || {
+        timings.measure(pipeline::ORDERING, || {
             program.finish(func);
             Ok(())
         })?;
     }
-    timings.measure(Timings::ORDERING, || program.into_module())
+    timings.measure(pipeline::ORDERING, || program.into_module())
 }

@@ -78,7 +78,7 @@ fn load_with_dwarf() -> mirlin_mir::Result<mirlin_jit::Linker> {
     use mirlin_emit::{Image, Reloc, RelocTarget, Section, SectionKind};
     use mirlin_mir::{Data, Linkage, Module, SymbolKind};
 
-    let target = mirlin_target::Target::host()?;
+    let target = mirlin_target::Target::find(TARGETS, HOST.triple)?;
     let mut module = Module::new(target.isa);
     let mut data = Data::new(module.symbols.declare("unnamed", SymbolKind::Data)?, true);
     (module.symbols[data.symbol].defined, module.symbols[data.symbol].linkage) = (true, Linkage::Private);

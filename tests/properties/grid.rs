@@ -88,9 +88,8 @@ impl<'a> Cell<'a> {
     fn can_run_on(&self, machine: &Machine) -> bool {
         let has_float =
             |bits: &str| self.values.iter().any(|value| value.2 == Domain::Float && value.1.contains(bits));
-        let math = op::MATH_FUNCTIONS
-            .iter()
-            .find(|row| mirlin_target::TARGETS[0].isa.desc(row.0).name == self.desc.name);
+        let math =
+            op::MATH_FUNCTIONS.iter().find(|row| mirlin_x86_64::ISA.desc(row.0).name == self.desc.name);
         let is_inexact = math.is_some_and(|row| {
             ["pow", "exp", "log", "sin", "cos", "tan"].iter().any(|name| row.1.starts_with(name))
         });
@@ -180,7 +179,7 @@ fn what_the_verifier_accepts_compiles_and_is_right() {
     let values: Vec<_> = crate::boundaries(32).into_iter().chain(0..30).collect();
     let mut suites: Vec<_> = builds.iter().map(|_| Suite::new("s128", values.clone())).collect();
     suites.iter_mut().for_each(|suite| suite.inputs = 8);
-    let (isa, types): (_, Vec<_>) = (mirlin_target::TARGETS[0].isa, TYPES.split(", ").collect());
+    let (isa, types): (_, Vec<_>) = (&mirlin_x86_64::ISA, TYPES.split(", ").collect());
     let descs = (0..op::FIRST_TARGET).map(|number| isa.desc(Opcode(number)));
     for desc in descs.filter(|desc| desc.traits.contains(Traits::GENERIC) && !is_left_out(desc)) {
         let choices = |index: u8| match desc

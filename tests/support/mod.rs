@@ -42,6 +42,9 @@ pub const MIPS: Machine = Machine {
     runner: &["qemu-mips", "-L", "/usr/mips-linux-gnu"],
 };
 pub const MACHINES: &[Machine] = &[X86_64, AARCH64, MIPSEL, MIPS];
+/// The same targets, for the tests of inner crates.
+pub static TARGETS: &[&mirlin_target::Target] =
+    &[&mirlin_x86_64::TARGET, &mirlin_aarch64::TARGET, &mirlin_mips::LITTLE, &mirlin_mips::BIG];
 
 /// Whether `FULL` is set, which asks for every case where a test would take a sample.
 pub fn is_full() -> bool {

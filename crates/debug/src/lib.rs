@@ -23,7 +23,7 @@ use mirlin_mir::{Function, Result, SourceLoc};
 /// Needs a verified function in SSA form. Gives one with no records, whose instructions name points.
 pub fn track_assignments(func: &mut Function, nodes: &Nodes) -> Result<()> {
     let Some(mut debug) = func.debug.take_if(|debug| !debug.is_tracked()) else { return Ok(()) };
-    let cfg = Cfg::new(func);
+    let cfg = func.cfg();
     let survey = survey::Survey::new(func, &cfg, nodes, &mut debug);
     flow::make_points(func, &cfg, nodes, &survey, &mut debug);
     for inst in func.all_insts().collect::<Vec<_>>() {

@@ -1,9 +1,9 @@
 //! Assembly text.
 
 use crate::debug::{Dwarf, Referent};
-use crate::exceptions::{self, Item, Mark, RELATIVE, Table};
 use crate::sections::{Chooser, SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::tables::Record;
+use crate::unwind::exceptions::{self, Item, Mark, RELATIVE, Table};
 use crate::unwind::{self, Directive, Readers, Step};
 use mirlin_mir::*;
 use mirlin_target::{Code, Target};

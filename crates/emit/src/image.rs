@@ -2,10 +2,10 @@
 
 use crate::code;
 use crate::debug::{Dwarf, Referent};
-use crate::exceptions::{self, Item, Mark};
 use crate::sections::{Chooser, SectionKey, SectionKind, SectionOptions, data_align, is_common};
 use crate::tables::Record;
 use crate::unwind::Frames;
+use crate::unwind::exceptions::{self, Item, Mark};
 use cranelift_entity::SecondaryMap;
 use gimli::write::RelocationTarget;
 use mirlin_mir::*;

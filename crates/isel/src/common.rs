@@ -6,14 +6,14 @@ use mirlin_mir::op::*;
 use mirlin_mir::*;
 
 /// The 32-bit and the 64-bit form of an instruction.
-pub(crate) type Pair = [Opcode; 2];
+pub type Pair = [Opcode; 2];
 
 /// The most additions that one address absorbs.
-pub(crate) const MAX_ADDRESS_STEPS: usize = 4;
+pub const MAX_ADDRESS_STEPS: usize = 4;
 
 /// 0 for a 32-bit value and 1 for a 64-bit one: the index into a [`Pair`].
 #[inline]
-pub(crate) fn width(s: &Selector<'_>, reg: Reg) -> usize {
+pub fn width(s: &Selector<'_>, reg: Reg) -> usize {
     usize::from(s.func.ty(reg).bits() == 64)
 }
 
@@ -28,27 +28,23 @@ pub(crate) fn fills_register(isa: &Isa, value: &RegData) -> bool {
 }
 
 /// The parts of a `G_ICMP`, with a constant on the right.
-pub(crate) fn integer_parts(s: &Selector<'_>, inst: Inst) -> (IntPredicate, Reg, Reg) {
+pub fn integer_parts(s: &Selector<'_>, inst: Inst) -> (IntPredicate, Reg, Reg) {
     let (predicate, a, b) = s.func.icmp(inst);
     if s.func.constant_value(a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) }
 }
 
-pub(crate) fn unary(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option<()> {
+pub fn unary(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option<()> {
     let a = s.input(a);
     s.emit(opcode, operands![to, a])
 }
 
 /// Makes the 32-bit `low` the low half of `to`. The other half is what the instruction that made `low` left.
-pub(crate) fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
+pub fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
     s.emit(SUBREG_TO_REG, operands![to, 0, low, s.low_half()])
 }
 
 /// The instructions that give a register another type, and at most need `clear` to zero its upper half.
-pub(crate) fn retype(
-    s: &mut Selector<'_>,
-    inst: Inst,
-    clear: fn(&mut Selector<'_>, Operand) -> Reg,
-) -> Option<()> {
+pub fn retype(s: &mut Selector<'_>, inst: Inst, clear: fn(&mut Selector<'_>, Operand) -> Reg) -> Option<()> {
     let (opcode, [to, from]) = (s.func.opcode(inst), s.func.regs_of(inst));
     match opcode {
         G_TRUNC => {
@@ -87,7 +83,7 @@ fn has_clear_upper_half(s: &Selector<'_>, reg: Reg, through_phi: bool) -> bool {
 
 /// A load that can become part of the instruction being selected.
 #[derive(Clone, Copy)]
-pub(crate) struct Loaded {
+pub struct Loaded {
     pub inst: Inst,
     /// As [`size`] gives it.
     pub size: usize,
@@ -96,11 +92,11 @@ pub(crate) struct Loaded {
 }
 
 /// 0, 1, 2 or 3 for an access of 1, 2, 4 or 8 bytes.
-pub(crate) fn size(access: MemAccess) -> Option<usize> {
+pub fn size(access: MemAccess) -> Option<usize> {
     [8, 16, 32, 64].iter().position(|&bits| bits == access.ty.bits())
 }
 
-pub(crate) fn loaded(s: &Selector<'_>, reg: Reg) -> Option<Loaded> {
+pub fn loaded(s: &Selector<'_>, reg: Reg) -> Option<Loaded> {
     let in_register = s.foldable(reg, G_SEXT_INREG);
     let inst = s.foldable_load(in_register.map_or(reg, |extend| s.func.reg(extend, 1)))?;
     let (access, bits) = (s.func.mem(inst), s.func.ty(reg).bits());
@@ -114,14 +110,14 @@ pub(crate) fn loaded(s: &Selector<'_>, reg: Reg) -> Option<Loaded> {
 }
 
 /// Where the bits of a `G_SEXT` or `G_SEXT_INREG` come from.
-pub(crate) enum Extended {
+pub enum Extended {
     /// A load, to be done again with a sign if this says so, or else with zeros.
     Load(Inst, bool),
     /// This many low bits of a register.
     Bits(Reg, i64),
 }
 
-pub(crate) fn sign_extended(s: &Selector<'_>, inst: Inst) -> Extended {
+pub fn sign_extended(s: &Selector<'_>, inst: Inst) -> Extended {
     let (from, whole) = (s.func.reg(inst, 1), s.func.opcode(inst) == G_SEXT);
     let low_bits = |inst: Inst| Extended::Bits(s.func.reg(inst, 1), s.func.imm(inst, 2));
     match loaded(s, from) {
@@ -134,7 +130,7 @@ pub(crate) fn sign_extended(s: &Selector<'_>, inst: Inst) -> Extended {
 
 /// `reg` as an input of the [`width`] `wide`.
 /// If it grows, its upper half may be anything.
-pub(crate) fn input_as(s: &mut Selector<'_>, reg: Reg, wide: usize) -> Operand {
+pub fn input_as(s: &mut Selector<'_>, reg: Reg, wide: usize) -> Operand {
     match (width(s, reg), wide) {
         (1, 0) => s.input_part(reg, s.low_half()),
         (0, 1) => {
@@ -148,7 +144,7 @@ pub(crate) fn input_as(s: &mut Selector<'_>, reg: Reg, wide: usize) -> Operand {
 }
 
 /// The amount of a shift, without a mask that the processor applies anyway.
-pub(crate) fn shift_amount(s: &Selector<'_>, inst: Inst) -> Reg {
+pub fn shift_amount(s: &Selector<'_>, inst: Inst) -> Reg {
     let [to, _, amount] = s.func.regs_of(inst);
     let mask = i64::from(s.func.ty(to).bits() - 1);
     let masked = s.foldable(amount, G_AND).map(|and| s.func.regs_of(and));
@@ -159,7 +155,7 @@ pub(crate) fn shift_amount(s: &Selector<'_>, inst: Inst) -> Reg {
 
 /// `G_BRINDIRECT` or `G_BRJT`, as `jump`. An entry of a table is the 32-bit distance from the table to its block;
 /// `look_up` turns the table's address and an index into the block's.
-pub(crate) fn indirect_branch(
+pub fn indirect_branch(
     s: &mut Selector<'_>,
     inst: Inst,
     jump: Opcode,

@@ -23,7 +23,7 @@ pub(crate) struct Hoisted {
 
 impl Hoisted {
     pub fn new(func: &Function, cfg: &Cfg, optimize: bool, integers: bool) -> Hoisted {
-        let loops = if optimize { Loops::new(cfg).tight(func) } else { SecondaryMap::new() };
+        let loops = if optimize { cfg.loops().tight(func) } else { SecondaryMap::new() };
         Hoisted { loops, kept: SecondaryMap::new(), integers }
     }
 

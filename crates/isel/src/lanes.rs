@@ -5,9 +5,9 @@ use mirlin_mir::op::*;
 use mirlin_mir::*;
 
 /// The forms of an instruction for lanes of 8, 16, 32 and 64 bits.
-pub(crate) type ByLane = [Opcode; 4];
+pub type ByLane = [Opcode; 4];
 /// Stands in such a list for a form that there is not.
-pub(crate) const NO: Opcode = IMPLICIT_DEF;
+pub const NO: Opcode = IMPLICIT_DEF;
 
 #[inline]
 pub(crate) fn works_on_lanes(s: &Selector<'_>, inst: Inst) -> bool {
@@ -20,30 +20,30 @@ pub(crate) fn works_on_lanes(s: &Selector<'_>, inst: Inst) -> bool {
 }
 
 /// The index into a [`ByLane`] for a vector.
-pub(crate) fn lane_size(s: &Selector<'_>, reg: Reg) -> Option<usize> {
+pub fn lane_size(s: &Selector<'_>, reg: Reg) -> Option<usize> {
     let ty = s.func.ty(reg);
     [16, 8, 4, 2].iter().position(|&lanes| lanes == ty.lanes() && ty.bits() == 128)
 }
 
 /// The form that a table has for `opcode`.
-pub(crate) fn find(table: &[(Opcode, ByLane)], opcode: Opcode, size: usize) -> Option<Opcode> {
+pub fn find(table: &[(Opcode, ByLane)], opcode: Opcode, size: usize) -> Option<Opcode> {
     Some(table.iter().find(|row| row.0 == opcode)?.1[size]).filter(|&form| form != NO)
 }
 
 /// The lane that the last operand of `inst` names, in a vector of 32-bit or 64-bit lanes.
-pub(crate) fn lane_index(s: &Selector<'_>, inst: Inst) -> Option<i64> {
+pub fn lane_index(s: &Selector<'_>, inst: Inst) -> Option<i64> {
     let (lanes, index) = (s.func.ty(s.func.reg(inst, 1)).lanes(), s.func.operands(inst).last()?.reg()?);
     s.func.constant_value(index).filter(|index| lanes <= 4 && (0..lanes.into()).contains(index))
 }
 
 /// The inputs of a `G_BUILD_VECTOR` that are defined.
-pub(crate) fn given_lanes(s: &Selector<'_>, inst: Inst) -> Vec<Option<Reg>> {
+pub fn given_lanes(s: &Selector<'_>, inst: Inst) -> Vec<Option<Reg>> {
     let given = |lane: &Operand| lane.reg().filter(|&lane| s.func.def_with(lane, G_IMPLICIT_DEF).is_none());
     s.func.inputs(inst).iter().map(given).collect()
 }
 
 /// A `G_SHUFFLE_VECTOR`, in the widest lanes that can express it.
-pub(crate) struct Shuffle {
+pub struct Shuffle {
     /// If it draws on one register, both are that.
     pub inputs: [Operand; 2],
     pub size: usize,

@@ -7,20 +7,16 @@
 //! | `hoisted` | The constants that are made before a loop, not in it |
 //! | `salvage` | Debug information for the values that get no register |
 //! | `common`, `lanes` | The patterns that targets share, for scalars and for vectors |
-//! | `x86_64/`, `aarch64/`, `mips/` | Each target's patterns |
 
-mod aarch64;
 mod banks;
-mod common;
+pub mod common;
 mod hoisted;
-mod lanes;
-mod mips;
+pub mod lanes;
 mod salvage;
 mod selector;
-mod x86_64;
 
 pub use banks::select_banks;
-pub use selector::select_instructions;
+pub use selector::{Patterns, Selector, select_instructions};
 
 use mirlin_mir::{Function, Operand, Result, op};
 use mirlin_target::Context;

@@ -3,14 +3,14 @@
 
 use crate::hoisted::Hoisted;
 use crate::salvage::Salvage;
-use crate::{aarch64, common, lanes, mips, x86_64};
+use crate::{common, lanes};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-use mirlin_target::{Arch, Context};
+use mirlin_target::Context;
 use rustc_hash::FxHashMap;
 
 /// A target's patterns.
-pub(crate) trait Patterns {
+pub trait Patterns {
     /// The register that holds the results of comparisons, if the target has one.
     const FLAGS: Option<PhysReg>;
 
@@ -40,7 +40,7 @@ struct Usage {
     needed: bool,
 }
 
-pub(crate) struct Selector<'a> {
+pub struct Selector<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context<'a>,
     usage: Vec<Usage>,
@@ -60,15 +60,7 @@ pub(crate) struct Selector<'a> {
 }
 
 /// Needs a legalized function with banks. Gives a selected one.
-pub fn select_instructions(func: &mut Function, cx: &Context<'_>) -> Result<()> {
-    match cx.target.arch {
-        Arch::X86_64 => run::<x86_64::X86>(func, cx),
-        Arch::AArch64 => run::<aarch64::AArch64>(func, cx),
-        Arch::Mips => run::<mips::Mips>(func, cx),
-    }
-}
-
-fn run<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+pub fn select_instructions<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let cfg = edit::remove_unreachable(func);
     let at = Position::end_of(func.layout[0]);
     let hoisted = Hoisted::new(func, &cfg, cx.optimize, P::HOISTS_INTEGERS);

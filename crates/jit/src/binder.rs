@@ -11,7 +11,6 @@ use crate::thread_local::{Object, Variable};
 use crate::{arch, refusals, rewrite};
 use mirlin_emit::Image;
 use mirlin_mir::*;
-use mirlin_target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -41,7 +40,7 @@ pub(crate) fn bind(
     source: &Module,
     compile: &mut dyn FnMut(&Module) -> Result<Image>,
 ) -> Result<Bound> {
-    if !arch::IS_HOST || !std::ptr::eq(Target::host()?.isa, source.isa) {
+    if !arch::IS_HOST || source.isa.triple.split('-').next() != Some(std::env::consts::ARCH) {
         return Err(Error::new(format!("code for {} cannot run in this process", source.isa.triple)));
     }
     refusals::check_names(source)?;

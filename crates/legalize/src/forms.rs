@@ -1,12 +1,12 @@
 //! Which legal registers stand for each value.
 
-use crate::packed::{lane_bits, register_of, registers_for};
 use crate::sweep::Legalizer;
+use crate::vectors::pack::{lane_bits, register_of, registers_for};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use smallvec::SmallVec;
 
-pub(crate) type Regs = SmallVec<[Reg; 4]>;
+pub type Regs = SmallVec<[Reg; 4]>;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Form {

@@ -6,63 +6,37 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `references` | The pass that keeps a collector's references in the frame across calls |
-//! | `protector` | The pass that guards the return address against overflowing buffers |
-//! | `rules` | What a target declares, and the actions that it can choose from |
+//! | `rules`, `processor` | What a target declares: its legal opcodes, and what only its own instructions can do |
 //! | `sweep`, `forms` | The walk, and the map from values to the registers that stand for them |
-//! | `widen`, `narrow`, `vectors` | Changing a type: odd widths, multi-word integers, vectors |
-//! | `words` | Very wide integers, as loops over their words in memory |
-//! | `factoring` | Sending many edges through one block, before the sweep |
-//! | `packed`, `simd` | Vectors in vector registers, and the operations on them |
-//! | `integers`, `floats`, `memory`, `block_moves`, `atomics`, `stack`, `switches`, `calls` | Lowering an operation to simpler ones |
-//! | `soft`, `quad`, `x87` | The float formats that have no registers |
-//! | `processor` | What only a target's own instructions can do: rounding modes, counters, named registers |
-//! | `aggregates`, `variadic`, `tail_calls`, `exceptions` | Structs by value, extra arguments, jumps and unwind edges, on top of `calls` |
-//! | `division`, `conditions` | Quicker forms of division by a constant and of a compound condition, when optimising |
-//! | `combine/` | The pass after the sweep, which removes what is redundant across instructions |
+//! | `integers/` | Lowering integer operations; widening odd widths, and narrowing wide ones to words |
+//! | `floats/` | Lowering float operations, and the formats that have no registers |
+//! | `vectors/` | Taking a vector apart, or packing it into registers and operating on those |
+//! | `memory/` | Loads and stores, atomics, block moves and the stack |
+//! | `calls/` | Parameters, calls and returns; structs by value, extra arguments, tail calls and unwind edges |
+//! | `control/` | Switches, compound conditions, and sending many edges through one block |
 //! | `debug` | Where variables are, once their values are widened or split |
-//! | `doubles` | Which 64-bit values stay whole on a 32-bit target |
-//! | `x86_64`, `aarch64`, `mips` | Each target's rules and call sequences |
+//! | `references/` | The pass that keeps a collector's references in the frame across calls |
+//! | `protector` | The pass that guards the return address against overflowing buffers |
+//! | `combine/` | The pass after the sweep, which removes what is redundant across instructions |
 
-mod aarch64;
-mod aggregates;
-mod atomics;
-mod block_moves;
-mod calls;
+pub mod calls;
 mod combine;
-mod conditions;
+mod control;
 mod debug;
-mod division;
-mod doubles;
-mod exceptions;
-mod factoring;
 mod floats;
 mod forms;
 mod integers;
 mod memory;
-mod mips;
-mod narrow;
-mod packed;
 mod processor;
 mod protector;
-mod quad;
 mod references;
-mod rules;
-mod simd;
-mod soft;
-mod stack;
+pub mod rules;
 mod sweep;
-mod switches;
-mod tail_calls;
-mod variadic;
 mod vectors;
-mod widen;
-mod words;
-mod x86_64;
-mod x87;
 
 pub use combine::combine;
+pub use memory::atomics::PairExchange;
+pub use processor::{FloatStack, Processor};
 pub use protector::protect_stack;
 pub use references::spill_references;
-pub use rules::Rules;
-pub use sweep::legalize;
+pub use sweep::{Legalizer, legalize};

@@ -1,11 +1,28 @@
 //! What only a target's own instructions can do: mostly, to read and write the processor's state.
 
-use crate::atomics::PairExchange;
+use crate::memory::atomics::PairExchange;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
-pub(crate) trait Processor: Sync {
+/// A stack of float registers, on which the 80-bit format is computed and some results are returned.
+pub trait FloatStack {
+    /// `value` in another format, if the stack has both.
+    fn convert(&self, legalizer: &mut Legalizer<'_>, value: Reg, to: Type) -> Option<Reg>;
+
+    /// The result of an addition, subtraction, multiplication, division or square root.
+    fn compute(&self, legalizer: &mut Legalizer<'_>, inst: Inst) -> Reg;
+
+    fn push_result(&self, legalizer: &mut Legalizer<'_>, value: Reg);
+
+    fn pop_result(&self, legalizer: &mut Legalizer<'_>, ty: Type) -> Reg;
+}
+
+pub trait Processor: Sync {
+    fn float_stack(&self) -> Option<&'static dyn FloatStack> {
+        None
+    }
+
     fn pair_exchange(&self) -> Option<PairExchange> {
         None
     }
@@ -33,6 +50,11 @@ pub(crate) trait Processor: Sync {
 }
 
 impl Legalizer<'_> {
+    /// 16 bytes through which values go to and from the registers that only memory reaches.
+    pub fn scratch_slot(&mut self) -> StackSlot {
+        *self.scratch_slot.get_or_insert_with(|| self.func.frame.allocate(16, 16))
+    }
+
     pub fn lower_state(&mut self, inst: Inst) -> bool {
         let processor = self.rules.processor;
         let modes_and_codes = (0..).zip(processor.rounding_codes());

@@ -3,7 +3,7 @@
 //! Which functions get one, and which objects count as buffers, is as in LLVM. `prologepilog` orders the objects by
 //! the [`Buffer`] that this pass leaves on each.
 
-use crate::tail_calls::{expose_tail_calls, keeps_low_bits};
+use crate::calls::tail::{expose_tail_calls, keeps_low_bits};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
@@ -170,5 +170,6 @@ fn check_guard(func: &mut Function, slot: StackSlot, exits: &[Inst], on_failure:
     func.insert(Position::end_of(failure), G_CALL, operands![on_failure, signature]);
     func.insert(Position::end_of(failure), UNREACHABLE, &[]);
     // A call that throws may have a landing pad.
-    edit::repair_phis(func, &Cfg::new(func), |block| origins[block].unwrap_or(block));
+    let cfg = func.cfg();
+    edit::repair_phis(func, &cfg, |block| origins[block].unwrap_or(block));
 }

@@ -4,32 +4,29 @@
 //! scalarize a vector, widen an odd width, narrow a multi-word integer, and lower the rest to simpler operations.
 //! So a target lists only what it can do, and is total as soon as it has the small core that lowerings end in.
 
-use crate::calls::Convention;
+use crate::calls::CallLowering;
 use crate::processor::Processor;
-use crate::{aarch64, mips, x86_64};
 use mirlin_mir::op::{self, *};
 use mirlin_mir::{Opcode, Slot, Type};
-use mirlin_target::{Arch, Target};
-use std::sync::OnceLock;
 
 /// A set of kinds of type.
-pub(crate) type Types = u16;
+pub type Types = u16;
 
-pub(crate) const S32: Types = 1;
-pub(crate) const S64: Types = 1 << 1;
-pub(crate) const S128: Types = 1 << 2;
-pub(crate) const POINTER: Types = 1 << 3;
+pub const S32: Types = 1;
+pub const S64: Types = 1 << 1;
+pub const S128: Types = 1 << 2;
+pub const POINTER: Types = 1 << 3;
 // The vectors that fill a 128-bit register, by the width of a lane.
-pub(crate) const V8: Types = 1 << 4;
-pub(crate) const V16: Types = 1 << 5;
-pub(crate) const V32: Types = 1 << 6;
-pub(crate) const V64: Types = 1 << 7;
+pub const V8: Types = 1 << 4;
+pub const V16: Types = 1 << 5;
+pub const V32: Types = 1 << 6;
+pub const V64: Types = 1 << 7;
 const ONE_LANE: Types = 1 << 8;
 const OTHER: Types = 1 << 9;
-pub(crate) const LANES: Types = V8 | V16 | V32 | V64;
-pub(crate) const V128: Types = LANES | ONE_LANE;
-pub(crate) const SCALAR: Types = S32 | S64;
-pub(crate) const ANY: Types = !0;
+pub const LANES: Types = V8 | V16 | V32 | V64;
+pub const V128: Types = LANES | ONE_LANE;
+pub const SCALAR: Types = S32 | S64;
+pub const ANY: Types = !0;
 
 #[inline]
 pub(crate) fn kind(ty: Type) -> Types {
@@ -46,7 +43,7 @@ pub(crate) fn kind(ty: Type) -> Types {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Action {
+pub enum Action {
     /// For a memory access, this also needs a size that one instruction can move.
     Legal,
     /// Legal unless an input has already been taken apart.
@@ -60,12 +57,12 @@ pub(crate) enum Action {
 }
 
 /// The steps for some opcodes.
-pub(crate) struct Rule {
+pub struct Rule {
     opcodes: Vec<Opcode>,
     steps: Vec<([Types; 2], Action)>,
 }
 
-pub(crate) fn rule(opcodes: &[Opcode]) -> Rule {
+pub fn rule(opcodes: &[Opcode]) -> Rule {
     Rule { opcodes: opcodes.to_vec(), steps: Vec::new() }
 }
 
@@ -95,8 +92,8 @@ impl Rule {
     }
 }
 
-/// What every target can do. A target's own rules come first.
-fn any_target(word: Types) -> Vec<Rule> {
+/// What lowerings end in, for a target whose integer registers hold a `word`.
+pub fn core(word: Types) -> Vec<Rule> {
     let int = S32 | word;
     let math: Vec<_> =
         MATH_FUNCTIONS.iter().map(|entry| entry.0).filter(|&opcode| opcode != G_FRINT).collect();
@@ -109,7 +106,7 @@ fn any_target(word: Types) -> Vec<Rule> {
         rule(&[G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_BSWAP, G_SEXT_INREG, G_ZEXTLOAD, G_SEXTLOAD])
             .legal(int),
         rule(&[G_UMULH, G_SMULH]).legal(word),
-        rule(&[G_SHL, G_LSHR, G_ASHR, G_ROTL, G_ROTR]).legal_pair(int, int),
+        rule(&[G_SHL, G_LSHR, G_ASHR]).legal_pair(int, int),
         rule(&[G_ICMP]).legal_pair(S32, int | POINTER),
         rule(&[G_SELECT]).legal_pair(int | POINTER, S32),
         // Floats.
@@ -126,15 +123,24 @@ fn any_target(word: Types) -> Vec<Rule> {
     ]
 }
 
-/// What the 64-bit targets can do beside that.
-fn any_64_bit_target() -> Vec<Rule> {
+pub fn rotates(types: Types) -> Vec<Rule> {
+    vec![rule(&[G_ROTL, G_ROTR]).legal_pair(types, types)]
+}
+
+/// For a target whose 64-bit registers have 32-bit halves.
+pub fn words_of_64_bits() -> Vec<Rule> {
     vec![
         rule(&[G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF]).legal_pair(S32, S32).legal_pair(S64, S64),
         rule(&[G_TRUNC]).legal_pair(S32, S64),
         rule(&[G_ZEXT, G_SEXT, G_ANYEXT]).legal_pair(S64, S32),
         rule(&[G_FNEG, G_FABS]).legal(SCALAR),
         rule(&[G_FADD, G_FSUB, G_FMUL, G_FDIV]).libcall(S128),
-        // Vectors.
+    ]
+}
+
+/// What the legalizer needs of a target to keep vectors in 128-bit registers.
+pub fn vectors_of_128_bits() -> Vec<Rule> {
+    vec![
         rule(&[G_OPAQUE, G_ADD, G_SUB, G_AND, G_OR, G_XOR]).legal(LANES),
         rule(&[G_ICMP]).on_lanes(LANES, Action::Legal),
         rule(&[G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT]).legal(V32 | V64),
@@ -166,25 +172,19 @@ impl Entry {
 /// A target's rules, by opcode.
 pub struct Rules {
     entries: Vec<Entry>,
-    pub(crate) convention: &'static dyn Convention,
+    pub(crate) calls: &'static dyn CallLowering,
     pub(crate) processor: &'static dyn Processor,
 }
 
 impl Rules {
-    /// They are made once, which matters to a JIT that compiles little.
-    pub fn of(target: &Target) -> &'static Rules {
-        static BY_ARCH: [OnceLock<Rules>; 3] = [const { OnceLock::new() }; 3];
-        BY_ARCH[target.arch as usize].get_or_init(|| Rules::new(target))
-    }
-
-    fn new(target: &Target) -> Rules {
-        let (rules, convention, processor): (_, &dyn Convention, &dyn Processor) = match target.arch {
-            Arch::X86_64 => (x86_64::rules(), &x86_64::SystemV, &x86_64::X86),
-            Arch::AArch64 => (aarch64::rules(), &aarch64::Aapcs, &aarch64::Armv8),
-            Arch::Mips => (mips::rules(), &mips::O32, &mips::Mips32),
-        };
+    /// Earlier sets of rules come first.
+    pub fn new(
+        sets: impl IntoIterator<Item = Vec<Rule>>,
+        calls: &'static dyn CallLowering,
+        processor: &'static dyn Processor,
+    ) -> Rules {
         let entry = |opcode: u16| {
-            let slots = target.isa.desc(Opcode(opcode)).slots;
+            let slots = op::TABLE[usize::from(opcode)].slots;
             let position = |index: u8| {
                 slots.iter().position(|slot| matches!(slot, Slot::Value(_, own) if *own == index))
             };
@@ -194,17 +194,12 @@ impl Rules {
             }
         };
         let mut entries: Vec<_> = (0..op::FIRST_TARGET).map(entry).collect();
-        let word = kind(target.abi.word);
-        for rule in rules.into_iter().chain(any_target(word)).chain(if word == S64 {
-            any_64_bit_target()
-        } else {
-            Vec::new()
-        }) {
+        for rule in sets.into_iter().flatten() {
             for opcode in rule.opcodes {
                 entries[usize::from(opcode.0)].steps.extend(&rule.steps);
             }
         }
-        Rules { entries, convention, processor }
+        Rules { entries, calls, processor }
     }
 
     #[inline]

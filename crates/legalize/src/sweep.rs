@@ -1,8 +1,8 @@
 //! The walk over a function, the choice of action, and the new blocks that some lowerings need.
 
 use crate::calls::Incoming;
-use crate::doubles::find_doubles;
-use crate::exceptions::Unwinding;
+use crate::calls::exceptions::Unwinding;
+use crate::floats::doubles::find_doubles;
 use crate::forms::{Form, Regs};
 use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
@@ -12,33 +12,32 @@ use mirlin_mir::*;
 use mirlin_target::Context;
 
 /// The state of one sweep. What is emitted into it is legalized at once.
-pub(crate) struct Legalizer<'a> {
+pub struct Legalizer<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context<'a>,
-    pub rules: &'a Rules,
+    pub(crate) rules: &'a Rules,
     pub word: Type,
     /// Just after the instruction in hand.
     pub at: Position,
     /// The next instruction of the input.
-    pub next: Option<Inst>,
-    pub forms: SecondaryMap<Reg, Form>,
-    pub part_pool: Vec<Reg>,
+    pub(crate) next: Option<Inst>,
+    pub(crate) forms: SecondaryMap<Reg, Form>,
+    pub(crate) part_pool: Vec<Reg>,
     /// Empty where a double is no wider than a word.
-    pub doubles: SecondaryMap<Reg, bool>,
+    pub(crate) doubles: SecondaryMap<Reg, bool>,
     pub incoming: Incoming,
     /// The frame's address is taken, so a callee may expect the frame to be there.
-    pub is_frame_exposed: bool,
-    pub unwinding: Unwinding,
-    /// The memory through which values go to and from x87.
-    pub x87_slot: Option<StackSlot>,
+    pub(crate) is_frame_exposed: bool,
+    pub(crate) unwinding: Unwinding,
+    pub(crate) scratch_slot: Option<StackSlot>,
     /// The memory in which very wide integers are worked on.
-    pub words_slot: Option<StackSlot>,
+    pub(crate) words_slot: Option<StackSlot>,
     /// The blocks that an indirect branch already goes to.
-    pub indirect_targets: SecondaryMap<Block, bool>,
+    pub(crate) indirect_targets: SecondaryMap<Block, bool>,
     /// Each PHI, and if it was taken apart, the PHIs of its parts. Their inputs are filled in last.
     phis: Vec<(Inst, Vec<Inst>)>,
     /// The block of the input that is being walked, and each new block with the one that it was split from.
-    pub source: Block,
+    pub(crate) source: Block,
     added: Vec<(Block, Block)>,
     /// For a block that was split, the piece in which its terminator was reached.
     exits: SecondaryMap<Block, Option<Block>>,
@@ -50,16 +49,16 @@ pub(crate) struct Legalizer<'a> {
 pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<()> {
     // A start point may have skipped that pass.
     crate::spill_references(func)?;
-    crate::tail_calls::expose_tail_calls(func, cx);
-    crate::stack::realign_objects(func, cx.target.abi.stack_align);
+    crate::calls::tail::expose_tail_calls(func, cx);
+    crate::memory::stack::realign_objects(func, cx.target.abi.stack_align);
     crate::calls::ensure_params(func);
     edit::make_jumps_explicit(func, G_BR);
-    crate::factoring::factor_edges(func);
+    crate::control::factoring::factor_edges(func);
     let cfg = edit::remove_unreachable(func);
     let entry = func.layout[0];
     let mut legalizer = Legalizer {
         unwinding: Unwinding::replace_landing_pads(func, &cfg),
-        x87_slot: None,
+        scratch_slot: None,
         words_slot: None,
         is_frame_exposed: false,
         word: func.isa.word(),
@@ -199,7 +198,7 @@ impl Legalizer<'_> {
             }
             G_GET_CONTEXT | G_SET_CONTEXT => self.lower_context(inst),
             G_RESUME => self.resume(inst),
-            G_SETJMP | G_LONGJMP => self.rules.convention.nonlocal_jump(self, inst),
+            G_SETJMP | G_LONGJMP => self.rules.calls.nonlocal_jump(self, inst),
             G_GET_ROUNDING | G_SET_ROUNDING | G_READCYCLECOUNTER | G_READ_REGISTER | G_STACK_GUARD => {
                 self.lower_state(inst)
             }
@@ -354,7 +353,7 @@ impl Legalizer<'_> {
             let mut origins = SecondaryMap::<Block, Option<Block>>::new();
             self.added.iter().for_each(|&(source, block)| origins[block] = Some(source));
             edit::place_after(self.func, self.added);
-            let cfg = Cfg::new(self.func);
+            let cfg = self.func.cfg();
             edit::repair_phis(self.func, &cfg, |block| origins[block].unwrap_or(block));
             if cfg.order().len() < self.func.layout.len() {
                 edit::remove_unreachable(self.func);

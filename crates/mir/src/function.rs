@@ -119,6 +119,7 @@ pub struct Function {
     /// What the input called some registers. Only messages use these.
     pub names: FxHashMap<Reg, String>,
     pub debug: Option<Box<debug::Debug>>,
+    pub(crate) kept_cfg: Option<std::sync::Arc<analysis::Cfg>>,
     insts: PrimaryMap<Inst, InstData>,
     operands: Vec<Operand>,
     words: Vec<u64>,
@@ -143,6 +144,7 @@ impl Function {
             signatures: PrimaryMap::new(),
             names: FxHashMap::default(),
             debug: None,
+            kept_cfg: None,
             insts: PrimaryMap::new(),
             operands: Vec::new(),
             words: Vec::new(),
@@ -529,7 +531,7 @@ impl Function {
     }
 }
 
-/// Editing. Every change to the instruction stream goes through `insert`, `replace`, `erase` and `move_to`.
+/// Editing.
 impl Function {
     /// Inserts an instruction that has the number of results in its row.
     #[inline]

@@ -184,7 +184,7 @@ opcodes! {
     G_SET_CONTEXT G_REFERENCE () = (P0) EFFECT;
 }
 
-pub(crate) static TABLE: [InstDesc; FIRST_TARGET as usize] = {
+pub static TABLE: [InstDesc; FIRST_TARGET as usize] = {
     let mut table = [const { InstDesc { ..SHAPES[0].1 } }; FIRST_TARGET as usize];
     let (mut index, mut shape, mut left) = (0, 0, SHAPES[0].0);
     while index < table.len() {

@@ -24,7 +24,7 @@ pub struct Aggregate {
     pub size: u32,
     pub align: u32,
     /// For the first eight bytes, and the next.
-    pub halves: [Contents; 2],
+    pub eightbytes: [Contents; 2],
     /// If it is one to four floats, or vectors, of one size and with no padding: their type. Otherwise none.
     pub member: Type,
 }
@@ -200,7 +200,7 @@ impl Shape {
             whole.size = u64::MAX;
         }
         let half = |bytes: &[Contents]| bytes.iter().copied().fold(Contents::Padding, Contents::max);
-        let halves = match [half(&whole.bytes[..8]), half(&whole.bytes[8..])] {
+        let eightbytes = match [half(&whole.bytes[..8]), half(&whole.bytes[8..])] {
             _ if whole.size > 16 || whole.aligned_at & 1 == 0 => [Contents::Memory; 2],
             [Contents::Integer, Contents::Upper] => [Contents::Integer, Contents::Float],
             halves => halves,
@@ -208,7 +208,7 @@ impl Shape {
         let is_few = |member: &Type| (1..=4 * u64::from(member.bytes())).contains(&whole.size);
         let [size, align] = [whole.size, whole.align].map(|bytes| u32::try_from(bytes).unwrap_or(u32::MAX));
         let member = whole.member.filter(is_few).unwrap_or(Type::NONE);
-        Param::int(isa.pointer()).with_role(Role::Aggregate(Aggregate { size, align, halves, member }))
+        Param::int(isa.pointer()).with_role(Role::Aggregate(Aggregate { size, align, eightbytes, member }))
     }
 }
 
@@ -220,7 +220,7 @@ impl Aggregate {
             Padding => true,
             Integer => self.size > start,
             Float => self.size >= start + 4,
-            Upper => self.halves[0] == Float && start == 8 && self.size == 16,
+            Upper => self.eightbytes[0] == Float && start == 8 && self.size == 16,
             Memory => false,
         };
         let is_member = |bytes: u32| {
@@ -228,8 +228,8 @@ impl Aggregate {
                 && !self.member.element().is_pointer()
                 && (1..=4).any(|count| self.size == count * bytes)
         };
-        (self.halves == [Memory; 2]
-            || self.size <= 16 && holds(self.halves[0], 0) && holds(self.halves[1], 8))
+        (self.eightbytes == [Memory; 2]
+            || self.size <= 16 && holds(self.eightbytes[0], 0) && holds(self.eightbytes[1], 8))
             && (self.member == Type::NONE || is_member(self.member.bytes()))
     }
 }

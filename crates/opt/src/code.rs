@@ -20,7 +20,7 @@ pub fn is_portable(func: &Function) -> bool {
 }
 
 /// The graph that a pass works on. Every block in it ends in a jump, and is reachable unless it only holds a label.
-pub(crate) fn graph(func: &mut Function) -> Cfg {
+pub(crate) fn graph(func: &mut Function) -> std::sync::Arc<Cfg> {
     edit::make_jumps_explicit(func, G_BR);
     edit::remove_unreachable(func)
 }

@@ -108,7 +108,8 @@ impl Duplicator {
             return Ok(false);
         }
         edit::place_after(func, self.added);
-        edit::repair_phis(func, &Cfg::new(func), |block| self.origins[block].unwrap_or(block));
+        let cfg = func.cfg();
+        edit::repair_phis(func, &cfg, |block| self.origins[block].unwrap_or(block));
         let cfg = edit::remove_unreachable(func);
         // A variable that is left with one write is a plain value again, and must know its definition.
         for write in self

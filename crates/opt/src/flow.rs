@@ -14,7 +14,7 @@ pub fn simplify_flow(func: &mut Function, _: &mut Program) -> Result<bool> {
     let mut cfg = graph(func);
     let merged = merge_blocks(func, &cfg);
     if merged {
-        cfg = Cfg::new(func);
+        cfg = func.cfg();
     }
     Ok(bypass_blocks(func, &cfg) || merged)
 }

@@ -29,19 +29,19 @@ struct Effects {
 
 pub fn hoist_invariants(func: &mut Function, program: &mut Program) -> Result<bool> {
     let mut cfg = graph(func);
-    let mut loops = Loops::new(&cfg);
-    let mut found = loops::find(func, &cfg, &loops);
+    let mut found = loops::find(func, &cfg, cfg.loops());
     if found.is_empty() {
         return Ok(false);
     }
     if add_preheaders(func, &found) {
-        cfg = Cfg::new(func);
-        loops = Loops::new(&cfg);
-        found = loops::find(func, &cfg, &loops);
+        cfg = func.cfg();
+        found = loops::find(func, &cfg, cfg.loops());
     }
-    let (aliases, dominators, cold) =
-        (Aliases::new(func, &cfg, program), Dominators::new(&cfg), cold_blocks(func, &cfg, &loops));
-    let effects = survey(func, &cfg, &loops, &aliases, &cold);
+    let loops = cfg.loops();
+    let aliases = Aliases::new(func, &cfg, program);
+    let dominators = Dominators::new(&cfg);
+    let cold = cold_blocks(func, &cfg, loops);
+    let effects = survey(func, &cfg, loops, &aliases, &cold);
 
     let mut changed = false;
     for found in found.iter().rev().filter(|found| !effects[found.header].calls) {

@@ -148,7 +148,7 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
     if calls.is_empty() {
         return calls;
     }
-    let (loops, mut handlers) = (Loops::new(&cfg), Handlers::default());
+    let (loops, mut handlers) = (cfg.loops(), Handlers::default());
     let cold = cold_blocks(func, &cfg, &loops);
     let (mut size, mut frame) = (func.all_insts().map(|inst| cost(func, inst)).sum::<u32>(), 0);
     handlers.admit(func);
@@ -209,7 +209,8 @@ pub fn inline_calls(func: &mut Function, program: &mut Program) -> Result<bool> 
     let Inliner { origins, mut added, .. } = inliner;
     added.reverse();
     edit::place_after(func, added.concat());
-    edit::repair_phis(func, &analysis::Cfg::new(func), |block| origins[block].unwrap_or(block));
+    let cfg = func.cfg();
+    edit::repair_phis(func, &cfg, |block| origins[block].unwrap_or(block));
     edit::remove_unreachable(func);
     Ok(true)
 }

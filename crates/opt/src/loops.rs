@@ -46,7 +46,7 @@ pub(crate) fn find(func: &Function, cfg: &Cfg, loops: &Loops) -> Vec<Loop> {
 /// Gives the ways into a loop their own copy of the test at its top, which leaves the first at its bottom.
 pub fn rotate_loops(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);
-    let (loops, mut duplicator) = (Loops::new(&cfg), Duplicator::default());
+    let (loops, mut duplicator) = (cfg.loops(), Duplicator::default());
     let leaves = |from: Block, to: Block| loops.header(from).is_some_and(|own| !loops.contains(own, to));
     // Inner and later loops go first, so a copy of another test has the edges that were moved.
     for Loop { header, entries, latches, .. } in find(func, &cfg, &loops).into_iter().rev() {
@@ -95,7 +95,7 @@ fn count_rounds(func: &Function, found: &Loop) -> Option<u32> {
 pub fn unroll_loops(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);
     let mut chosen = Vec::new();
-    for found in find(func, &cfg, &Loops::new(&cfg)).into_iter().filter(|found| found.is_innermost) {
+    for found in find(func, &cfg, cfg.loops()).into_iter().filter(|found| found.is_innermost) {
         let Some(rounds) = count_rounds(func, &found) else { continue };
         let cost: u32 = found.blocks.iter().map(|&block| 1 + block_cost(func, block)).sum();
         let is_fit = |&block: &Block| can_duplicate(func, block) && !func.blocks[block].cold;

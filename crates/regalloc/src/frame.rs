@@ -96,7 +96,7 @@ fn stack_check(func: &Function, cx: &Context<'_>, size: u64) -> Result<Option<St
         match place.ok_or_else(|| Error::new("the parameter for the stack limit has no place"))? {
             Location::Reg(reg) => (reg, None),
             Location::Stack(offset) => (abi.stack_pointer, Some(on_entry + offset as i64)),
-            Location::X87 => unreachable!("only results are on x87's stack"),
+            Location::FloatStack => unreachable!("only results are on the float stack"),
         };
     let loads = first.into_iter().chain(limit.loads.iter().map(|&offset| offset.into())).collect();
     Ok(Some(StackCheck { base, loads, depth: size as i64 - on_entry, trap }))

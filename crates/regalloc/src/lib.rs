@@ -47,9 +47,11 @@ impl Allocator {
         let mut advice = view::Advice::default();
         if cx.optimize {
             // The allocator takes a stretch of blocks between a back edge's ends for a loop.
-            let loops = Loops::new(&cfg);
-            advice.cold = cold_blocks(func, &cfg, &loops);
-            cfg.prefer(|block| std::cmp::Reverse(loops.depth(block)));
+            let mut ordered = func.own_cfg(cfg);
+            let loops = ordered.take_loops();
+            advice.cold = cold_blocks(func, &ordered, &loops);
+            ordered.prefer(|block| std::cmp::Reverse(loops.depth(block)));
+            cfg = ordered.into();
             advice.moves = ranges::cut(func, cx, &cfg, &loops);
             advice.loops = loops;
         }

@@ -4,7 +4,7 @@ use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, Traits
 
 /// What an instruction does beside reading and writing its operands.
 #[derive(Clone, Copy)]
-pub(crate) struct Effects {
+pub struct Effects {
     pub traits: Traits,
     pub uses: &'static [PhysReg],
     pub defs: &'static [PhysReg],
@@ -30,7 +30,8 @@ impl Effects {
 }
 
 /// Defines a constant for each opcode, and the tables `DESCS`, `ASSEMBLY` and `ENCODINGS`.
-/// Encodings are parsed while this crate compiles.
+/// Encodings are parsed while the crate compiles.
+#[macro_export]
 macro_rules! instructions {
     ($encoding:ty; $($name:ident $asm:literal ($($def:ident),*) = ($($input:ident),*) $bits:literal $($effect:ident)|*;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
@@ -52,10 +53,11 @@ macro_rules! instructions {
         pub(super) static ENCODINGS: &[$encoding] = &[$(<$encoding>::parse($bits, &[$($def,)* $($input,)*])),*];
     };
 }
-pub(crate) use instructions;
+pub use instructions;
 
 /// Defines a constant for each register, and their table `REGS`.
 /// Each group gives a class, and the number, units and DWARF number of its nth register.
+#[macro_export]
 macro_rules! registers {
     ($($list:ident: $class:expr, |$n:ident| ($number:expr, $units:expr, $dwarf:expr), [$($name:ident $text:literal)*];)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
@@ -70,11 +72,11 @@ macro_rules! registers {
         },)*)*];
     };
 }
-pub(crate) use registers;
+pub use registers;
 
 /// The instruction words of a row. Each has its fixed bits, and the field that each slot's operand goes in.
 #[derive(Clone, Copy)]
-pub(crate) struct Words<Field, const MAX: usize> {
+pub struct Words<Field, const MAX: usize> {
     pub words: [(u32, [Field; 5]); MAX],
     pub count: usize,
 }
@@ -85,7 +87,7 @@ impl<Field, const MAX: usize> Words<Field, MAX> {
     }
 }
 
-pub(crate) const fn number(digits: &[u8], radix: u32) -> u32 {
+pub const fn number(digits: &[u8], radix: u32) -> u32 {
     match digits {
         [] => 0,
         [rest @ .., last] => number(rest, radix) * radix + (*last as char).to_digit(radix).expect("a digit"),
@@ -94,6 +96,7 @@ pub(crate) const fn number(digits: &[u8], radix: u32) -> u32 {
 
 /// Reads [`Words`] such as `11000000 dn; 0B000000 -m`, and gives the text that is left too. The constant function
 /// `$field` turns a letter into a field. It is a macro because such a function cannot be passed.
+#[macro_export]
 macro_rules! parse_words {
     ($text:expr, $slots:expr, $field:ident) => {{
         let mut out = $crate::rows::Words { words: [(0, [$field(b'-'); 5]); _], count: 0 };
@@ -115,11 +118,11 @@ macro_rules! parse_words {
         (out, rest)
     }};
 }
-pub(crate) use parse_words;
+pub use parse_words;
 
 /// The index of an instruction in its target's tables, and its operands. `trap` stands in for `UNREACHABLE`.
 #[inline]
-pub(crate) fn row<'a>(
+pub fn row<'a>(
     func: &'a Function,
     inst: Inst,
     assembly: &[&str],
@@ -133,7 +136,7 @@ pub(crate) fn row<'a>(
 }
 
 /// Appends a row's assembly, with each `{n}` replaced by `slot(n)`.
-pub(crate) fn fill_template(template: &str, slot: impl Fn(usize) -> String, out: &mut String) {
+pub fn fill_template(template: &str, slot: impl Fn(usize) -> String, out: &mut String) {
     for (index, part) in template.split(['{', '}']).enumerate() {
         match index % 2 {
             0 => out.push_str(&part.replace('<', "{").replace('>', "}")),
@@ -143,7 +146,7 @@ pub(crate) fn fill_template(template: &str, slot: impl Fn(usize) -> String, out:
 }
 
 /// Stores a signed little-endian number of `size` bytes.
-pub(crate) fn write_field(bytes: &mut [u8], value: i64, size: usize) -> Result<()> {
+pub fn write_field(bytes: &mut [u8], value: i64, size: usize) -> Result<()> {
     if value != sign_extend(value, 8 * size as u32) {
         return Err(Error::new(format!("an address is out of the range of its {size}-byte field")));
     }

@@ -1,6 +1,6 @@
 //! From a triple to its target.
 
-use crate::{TARGETS, Target};
+use crate::Target;
 use mirlin_mir::{Error, Result};
 
 /// What may follow `linux`, less any version. Other environments have other conventions or runtimes.
@@ -22,23 +22,18 @@ fn is_linux(components: &[&str]) -> bool {
 }
 
 impl Target {
-    /// The target for a triple such as `x86_64-linux-gnu`, or for its first component alone.
-    pub fn from_triple(triple: &str) -> Result<&'static Target> {
+    /// The one of `targets` for a triple such as `x86_64-linux-gnu`, or for its first component alone.
+    pub fn find(targets: &[&'static Target], triple: &str) -> Result<&'static Target> {
         let components: Vec<_> = triple.split('-').collect();
-        match TARGETS.iter().find(|target| target.names.contains(&components[0])) {
+        match targets.iter().find(|target| target.names.contains(&components[0])) {
             Some(target) if is_linux(&components[1..]) => Ok(target),
             _ => {
-                let known: Vec<_> = TARGETS.iter().map(|target| target.isa.triple).collect();
+                let known: Vec<_> = targets.iter().map(|target| target.isa.triple).collect();
                 Err(Error::new(format!(
                     "target '{triple}' is not supported; the targets are: {}",
                     known.join(", ")
                 )))
             }
         }
-    }
-
-    /// The target that this process runs on.
-    pub fn host() -> Result<&'static Target> {
-        Target::from_triple(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS))
     }
 }

@@ -28,7 +28,8 @@ pub(super) fn split_after_calls(func: &mut Function) {
         }
     }
     edit::place_after(func, added);
-    edit::repair_phis(func, &Cfg::new(func), |block| origins[block].unwrap_or(block));
+    let cfg = func.cfg();
+    edit::repair_phis(func, &cfg, |block| origins[block].unwrap_or(block));
     stubs.iter().filter(|(_, stubs)| !stubs.is_empty()).for_each(|(pad, stubs)| land_in(func, pad, stubs));
 }
 

@@ -1,8 +1,11 @@
 //! The control-flow graph.
 
+use super::Loops;
+use super::dominators::DominatorTree;
 use crate::{Block, EntityRef, Function, Operand};
+use std::sync::{Arc, OnceLock};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Debug)]
 struct Node {
     succs: (u32, u32),
     preds: (u32, u32),
@@ -13,11 +16,60 @@ struct Node {
 }
 
 /// Successors and predecessors, each listed once, and a reverse post-order of the reachable blocks.
+#[derive(Clone, Debug)]
 pub struct Cfg {
     nodes: Vec<Node>,
     succs: Vec<Block>,
     preds: Vec<Block>,
     order: Vec<Block>,
+    /// The number of blocks in the layout.
+    length: usize,
+    pub(super) dominators: OnceLock<DominatorTree>,
+    loops: OnceLock<Loops>,
+}
+
+/// Visits where the block at `position`, counted from 1, may go next. A target may come several times.
+#[inline]
+fn for_each_target(func: &Function, position: u32, mut visit: impl FnMut(Block)) {
+    let block = func.layout[position as usize - 1];
+    for inst in func.terminators(block) {
+        for operand in func.operands(inst) {
+            match *operand {
+                Operand::Block(target) => visit(target),
+                Operand::JumpTable(table) => func.jump_tables[table].iter().copied().for_each(&mut visit),
+                _ => {}
+            }
+        }
+    }
+    if func.falls_through(block)
+        && let Some(&next) = func.layout.get(position as usize)
+    {
+        visit(next);
+    }
+}
+
+impl Function {
+    /// The graph, with the analyses that have been made of it. They are kept from pass to pass for as long as they are
+    /// true. That is checked here, so no edit can forget to say that it spoils them.
+    pub fn cfg(&mut self) -> Arc<Cfg> {
+        let cfg = self
+            .kept_cfg
+            .take()
+            .filter(|kept| kept.describes(self))
+            .unwrap_or_else(|| Arc::new(Cfg::new(self)));
+        self.kept_cfg.insert(cfg).clone()
+    }
+
+    /// Frees the graph and its analyses.
+    pub fn forget_cfg(&mut self) {
+        self.kept_cfg = None;
+    }
+
+    /// For a pass that changes the order of the graph, with [`Cfg::prefer`].
+    pub fn own_cfg(&mut self, cfg: Arc<Cfg>) -> Cfg {
+        self.forget_cfg();
+        Arc::unwrap_or_clone(cfg)
+    }
 }
 
 impl Cfg {
@@ -28,27 +80,14 @@ impl Cfg {
         for (position, &block) in (1..).zip(&func.layout) {
             let start = succs.len() as u32;
             // Until the predecessors are placed, `preds` holds the last one seen and their count.
-            let mut add = |target: Block| {
+            let add = |target: Block| {
                 let seen = &mut nodes[target.index()].preds;
                 if seen.0 != position {
                     *seen = (position, seen.1 + 1);
                     succs.push(target);
                 }
             };
-            for inst in func.terminators(block) {
-                for operand in func.operands(inst) {
-                    match *operand {
-                        Operand::Block(target) => add(target),
-                        Operand::JumpTable(table) => {
-                            func.jump_tables[table].iter().copied().for_each(&mut add)
-                        }
-                        _ => {}
-                    }
-                }
-            }
-            if let Some(&next) = func.layout.get(position as usize).filter(|_| func.falls_through(block)) {
-                add(next);
-            }
+            for_each_target(func, position, add);
             let node = &mut nodes[block.index()];
             (node.succs, node.position) = ((start, succs.len() as u32), position);
         }
@@ -67,9 +106,45 @@ impl Cfg {
             }
         }
 
-        let mut cfg = Cfg { nodes, succs, preds, order: Vec::with_capacity(func.layout.len()) };
+        let mut cfg = Cfg {
+            nodes,
+            succs,
+            preds,
+            order: Vec::with_capacity(func.layout.len()),
+            length: func.layout.len(),
+            dominators: OnceLock::new(),
+            loops: OnceLock::new(),
+        };
         cfg.walk(func.layout[0]);
         cfg
+    }
+
+    /// Whether [`Cfg::new`] would give the same graph.
+    fn describes(&self, func: &Function) -> bool {
+        if self.nodes.len() != func.blocks.len() || self.length != func.layout.len() {
+            return false;
+        }
+        // By block: the position of its latest predecessor.
+        let mut seen = vec![0; self.nodes.len()];
+        (1..).zip(&func.layout).all(|(position, &block)| {
+            let mut expected = self.succs(block).iter();
+            let mut agrees = self.nodes[block.index()].position == position;
+            for_each_target(func, position, |target| {
+                if std::mem::replace(&mut seen[target.index()], position) != position {
+                    agrees &= expected.next() == Some(&target);
+                }
+            });
+            agrees && expected.next().is_none()
+        })
+    }
+
+    pub fn loops(&self) -> &Loops {
+        self.loops.get_or_init(|| Loops::new(self))
+    }
+
+    /// The loops, for a pass that goes on to change the graph.
+    pub fn take_loops(&mut self) -> Loops {
+        self.loops.take().unwrap_or_else(|| Loops::new(self))
     }
 
     /// Sorts each block's successors by `key` and redoes the order, so that where there is a choice the
@@ -82,6 +157,9 @@ impl Cfg {
         }
         self.nodes.iter_mut().for_each(|node| node.rank = 0);
         self.walk(self.order[0]);
+        // These go by rank.
+        self.dominators.take();
+        self.loops.take();
     }
 
     fn walk(&mut self, entry: Block) {

@@ -6,6 +6,12 @@ use crate::Block;
 /// Answers dominance queries in constant time.
 pub struct Dominators<'a> {
     cfg: &'a Cfg,
+    spans: &'a [(u32, u32)],
+    parents: &'a [u32],
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct DominatorTree {
     /// By rank: the block's number in a pre-order walk of the dominator tree, and the size of its subtree.
     spans: Vec<(u32, u32)>,
     /// By rank: that of the immediate dominator.
@@ -24,8 +30,8 @@ struct Vertex {
     least: usize,
 }
 
-impl<'a> Dominators<'a> {
-    pub fn new(cfg: &'a Cfg) -> Dominators<'a> {
+impl DominatorTree {
+    fn new(cfg: &Cfg) -> DominatorTree {
         let count = cfg.order().len();
         let mut numbers = vec![usize::MAX; count];
         let mut vertices = Vec::with_capacity(count);
@@ -68,6 +74,14 @@ impl<'a> Dominators<'a> {
             free[parent] += span.1;
             free[number] = span.0 + 1;
         }
+        DominatorTree { spans, parents }
+    }
+}
+
+impl<'a> Dominators<'a> {
+    /// The tree is worked out once for each graph.
+    pub fn new(cfg: &'a Cfg) -> Dominators<'a> {
+        let DominatorTree { spans, parents } = cfg.dominators.get_or_init(|| DominatorTree::new(cfg));
         Dominators { cfg, spans, parents }
     }
 

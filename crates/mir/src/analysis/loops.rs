@@ -8,7 +8,7 @@ use crate::{Block, Function, Traits};
 use cranelift_entity::SecondaryMap;
 use std::ops::Range;
 
-#[derive(Default)]
+#[derive(Clone, Default, Debug)]
 pub struct Loops {
     depths: SecondaryMap<Block, u32>,
     /// That of the innermost loop around each block.

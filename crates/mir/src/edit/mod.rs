@@ -7,6 +7,7 @@ pub use phis::synthesize_phis;
 use crate::analysis::Cfg;
 use crate::*;
 use cranelift_entity::SecondaryMap;
+use std::sync::Arc;
 
 /// Replaces each block that the terminators of `block` name, in jump tables too, by `map` of it.
 pub fn retarget(func: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
@@ -38,8 +39,8 @@ pub fn make_jumps_explicit(func: &mut Function, jump: Opcode) {
 
 /// Drops the blocks that the entry does not reach, and returns the graph of what is left.
 /// One whose address is taken stays, emptied, so that its label has a place.
-pub fn remove_unreachable(func: &mut Function) -> Cfg {
-    let cfg = Cfg::new(func);
+pub fn remove_unreachable(func: &mut Function) -> Arc<Cfg> {
+    let cfg = func.cfg();
     if cfg.order().len() == func.layout.len() {
         return cfg;
     }
@@ -57,7 +58,7 @@ pub fn remove_unreachable(func: &mut Function) -> Cfg {
     });
     func.layout = layout;
 
-    let cfg = Cfg::new(func);
+    let cfg = func.cfg();
     let mut used = SecondaryMap::<JumpTable, bool>::new();
     let terminators = func.layout.iter().flat_map(|&block| func.terminators(block));
     for operand in terminators.flat_map(|inst| func.operands(inst)) {

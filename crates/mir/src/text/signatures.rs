@@ -66,13 +66,14 @@ impl Scanner<'_> {
         self.expect(",")?;
         let align = self.number()?;
         self.expect(",")?;
-        let halves =
+        let eightbytes =
             self.list(")", |scanner| scanner.word_with("what eight bytes hold", Contents::from_name))?;
-        let halves = halves.try_into().map_err(|_| Error::new("expected the contents of two halves"))?;
+        let eightbytes =
+            eightbytes.try_into().map_err(|_| Error::new("expected the contents of two eightbytes"))?;
         Ok(Aggregate {
             size,
             align,
-            halves,
+            eightbytes,
             member: if self.eat_word("of") { self.ty()? } else { Type::NONE },
         })
     }
@@ -137,9 +138,13 @@ fn param_text(param: &Param) -> String {
         Role::Value => text,
         Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),
         Role::Block { members, align } => format!("{text} block({members}, {align})"),
-        Role::Aggregate(Aggregate { size, align, halves, member }) => {
+        Role::Aggregate(Aggregate { size, align, eightbytes, member }) => {
             let member = if member == Type::NONE { String::new() } else { format!(" of {member}") };
-            format!("{text} aggregate({size}, {align}, {}, {}){member}", halves[0].name(), halves[1].name())
+            format!(
+                "{text} aggregate({size}, {align}, {}, {}){member}",
+                eightbytes[0].name(),
+                eightbytes[1].name()
+            )
         }
         Role::Member { offset } => format!("{text} member({offset})"),
         Role::StructReturn => text + " sret",

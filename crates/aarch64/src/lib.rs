@@ -1,0 +1,127 @@
+//! Little-endian AArch64 (Armv8.0), under AAPCS64.
+//!
+//! x16 and x17 are never allocated: they serve stubs, atomic loops and offsets that are out of range.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `regs`, `insts` | The tables of registers and instructions |
+//! | `abi/aapcs` | The calling convention |
+//! | `legal` | Which operations and types it has |
+//! | `select/` | The patterns |
+//! | `frame`, `machine` | Prologues and epilogues; copies, spills, branches and relocations |
+//! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
+//! | `immediates`, `memory` | The constants and the accesses that an instruction can hold |
+
+mod abi {
+    pub mod aapcs;
+}
+mod asm;
+mod encode;
+mod encoding;
+mod frame;
+pub mod immediates;
+pub mod insts;
+mod legal;
+mod machine;
+pub mod memory;
+pub mod regs;
+mod select;
+
+use abi::aapcs::CALLEE_SAVED;
+use mirlin_mir::{Isa, Operand, RegMaskDesc, VaList};
+use mirlin_target::{Elf, Flavor, Target};
+use object::elf;
+use regs::*;
+
+/// A condition code, numbered as in the encoding. Flipping the lowest bit negates it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Condition {
+    Eq,
+    Ne,
+    Hs,
+    Lo,
+    Mi,
+    Pl,
+    Vs,
+    Vc,
+    Hi,
+    Ls,
+    Ge,
+    Lt,
+    Gt,
+    Le,
+}
+
+impl From<Condition> for Operand {
+    fn from(condition: Condition) -> Operand {
+        Operand::Imm(condition as i64)
+    }
+}
+
+/// The ways to refer to a symbol, in the order of `Isa::symbol_flags`. Each page is followed by the offset in it.
+pub mod flag {
+    pub const NONE: u8 = 0;
+    pub const PAGE: u8 = 1;
+    pub const GOT_PAGE: u8 = 3;
+    pub const TLS_PAGE: u8 = 5;
+}
+
+// An extended register's operand is one of these, plus a shift of up to 4.
+pub const UXTW: i64 = 2 << 3;
+pub const UXTX: i64 = 3 << 3;
+pub const SXTW: i64 = 6 << 3;
+
+/// The number of the system register that holds the thread pointer.
+pub const TPIDR_EL0: i64 = 0xde82;
+
+pub static ISA: Isa = Isa {
+    triple: "aarch64-linux-gnu",
+    pointer_bits: 64,
+    big_endian: false,
+    max_int_align: 16,
+    max_vector_align: 16,
+    strict_alignment: false,
+    float_pairs: false,
+    branch_clobbers: &[],
+    insts: insts::DESCS,
+    address: &[],
+    regs: REGS,
+    classes: CLASSES,
+    sub_regs: SUB_REGS,
+    reg_masks: &[
+        RegMaskDesc { name: "csr_aarch64_aapcs", preserved: CALLEE_SAVED },
+        // This one also promises that x0 is preserved, which is safe to forget.
+        RegMaskDesc { name: "csr_aarch64_aapcs_thisreturn", preserved: CALLEE_SAVED },
+    ],
+    bank_names: ["gpr", "fpr"],
+    symbol_flags: &[
+        "",
+        "aarch64-page",
+        "aarch64-pageoff, aarch64-nc",
+        "aarch64-page, aarch64-got",
+        "aarch64-pageoff, aarch64-got, aarch64-nc",
+        "aarch64-page, aarch64-tls",
+        "aarch64-pageoff, aarch64-nc, aarch64-tls",
+    ],
+    va_list: VaList { exhausted: &[0; 32], cursor: 0 },
+};
+
+pub static TARGET: Target = Target {
+    names: &["aarch64", "arm64"],
+    isa: &ISA,
+    abi: abi::aapcs::ABI,
+    elf: Elf {
+        machine: elf::EM_AARCH64,
+        absolute: &[elf::R_AARCH64_ABS32, elf::R_AARCH64_ABS64],
+        relative: &[elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
+        function_align: 4,
+        padding: 0,
+        return_address: LR,
+        entry_frame_size: 0,
+        has_red_zone: false,
+        flavor: Flavor::PLAIN,
+    },
+    legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
+    select: mirlin_isel::select_instructions::<select::AArch64>,
+    machine: &machine::AArch64,
+};

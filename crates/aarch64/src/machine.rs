@@ -1,0 +1,136 @@
+//! Copies, spills and branches.
+
+use super::insts::*;
+use super::regs::*;
+use super::{asm, encode, immediates, memory};
+use mirlin_mir::*;
+use mirlin_target::{AsmNames, Code, Machine, Reach, RelocKind};
+use object::elf::*;
+
+pub(super) struct AArch64;
+
+/// The conditional branches: a branch and its opposite, their far forms, and the bits of the short forms' reach.
+const BRANCHES: [([Opcode; 2], [Opcode; 2], u32); 5] = [
+    ([Bcc, Bcc], [BccFar, BccFar], 21),
+    ([CBZW, CBNZW], [CBZWFar, CBNZWFar], 21),
+    ([CBZX, CBNZX], [CBZXFar, CBNZXFar], 21),
+    ([TBZW, TBNZW], [TBZWFar, TBNZWFar], 16),
+    ([TBZX, TBNZX], [TBZXFar, TBNZXFar], 16),
+];
+
+fn transfer(func: &mut Function, at: Position, store: bool, reg: Operand, class: RegClass, slot: StackSlot) {
+    let class = func.isa.class(class);
+    let forms = memory::access(store, class.bank, class.bits).expect("every class can be loaded and stored");
+    func.insert(at, forms.scaled, operands![reg, slot, 0]);
+}
+
+impl Machine for AArch64 {
+    fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()> {
+        let (isa, unsupported) = (func.isa, || Error::new("no instruction copies between these registers"));
+        let [a, b] = [to, from].map(|reg| isa.reg(reg).class.map(|class| isa.class(class)));
+        let (a, b) = a.zip(b).ok_or_else(unsupported)?;
+        // Of a float register, only as much matters as the narrower side has.
+        let bits = a.bits.min(b.bits);
+        let [to, from] = [to, from].map(|reg| {
+            if isa.bank_of(reg) == Some(Bank::Fpr) { isa.resize(reg, bits).unwrap_or(reg) } else { reg }
+        });
+        let (wide, with_stack) =
+            (usize::from(bits == 64), [to, from].iter().any(|reg| [SP, WSP].contains(reg)));
+        match (a.bank, b.bank) {
+            _ if with_stack
+                && (a.bank != b.bank || [to, from].iter().any(|reg| [XZR, WZR].contains(reg))) =>
+            {
+                return Err(unsupported());
+            }
+            _ if with_stack => func.replace(inst, [ADDWri, ADDXri][wide], operands![to, from, 0, 0]),
+            (Bank::Gpr, Bank::Gpr) => {
+                func.replace(inst, [ORRWrr, ORRXrr][wide], operands![to, [WZR, XZR][wide], from])
+            }
+            (Bank::Fpr, Bank::Fpr) if bits == 128 => func.replace(inst, ORRv16i8, operands![to, from, from]),
+            (Bank::Fpr, Bank::Fpr) => func.replace(inst, [FMOVSr, FMOVDr][wide], operands![to, from]),
+            (Bank::Fpr, Bank::Gpr) => func.replace(inst, [FMOVWSr, FMOVXDr][wide], operands![to, from]),
+            (Bank::Gpr, Bank::Fpr) => func.replace(inst, [FMOVSWr, FMOVDXr][wide], operands![to, from]),
+        }
+        Ok(())
+    }
+
+    fn expand(&self, func: &mut Function, inst: Inst) -> bool {
+        let (opcode, at) = (func.opcode(inst), func.before(inst));
+        match *func.operands(inst) {
+            [Operand::Phys(to), Operand::Imm(value), ..] if opcode == MOVi32imm || opcode == MOVi64imm => {
+                immediates::load(func, at, to, value, if opcode == MOVi32imm { 32 } else { 64 });
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn spill(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
+        transfer(func, at, true, reg, class, slot);
+    }
+
+    fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
+        transfer(func, at, false, reg, class, slot);
+    }
+
+    fn jump(&self) -> Opcode {
+        B
+    }
+
+    fn invert_branch(&self, func: &mut Function, inst: Inst, target: Block) {
+        let opcode = func.opcode(inst);
+        if let Some(pair) = BRANCHES.iter().flat_map(|row| [row.0, row.1]).find(|pair| pair.contains(&opcode))
+        {
+            func.set_opcode(inst, pair[usize::from(pair[0] == opcode)]);
+        }
+        for (index, operand) in func.operands_mut(inst).iter_mut().enumerate() {
+            match operand {
+                Operand::Imm(condition) if index == 0 => *condition ^= 1,
+                Operand::Block(block) => *block = target,
+                _ => {}
+            }
+        }
+    }
+
+    // A function too large for `b` is refused when it is encoded.
+    fn branch_reaches(&self, opcode: Opcode, distance: i64) -> bool {
+        BRANCHES
+            .iter()
+            .all(|(short, _, bits)| !short.contains(&opcode) || distance == sign_extend(distance, *bits))
+    }
+
+    fn long_form(&self, opcode: Opcode) -> Option<Opcode> {
+        let mut forms = BRANCHES.iter().flat_map(|&(short, far, _)| short.into_iter().zip(far));
+        forms.find(|&(short, _)| short == opcode).map(|(_, far)| far)
+    }
+
+    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
+        encode::encode(func, inst, code)
+    }
+
+    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+        asm::write(func, inst, names, out)
+    }
+
+    fn reach(&self, kind: RelocKind) -> Reach {
+        match kind {
+            R_AARCH64_CALL26 | R_AARCH64_JUMP26 => Reach::Call,
+            R_AARCH64_ADR_GOT_PAGE | R_AARCH64_LD64_GOT_LO12_NC => Reach::Got,
+            _ => Reach::Symbol,
+        }
+    }
+
+    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()> {
+        encode::relocate(kind, bytes, place, value)
+    }
+
+    fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]> {
+        // adrp x16, slot; ldr x16, [x16, :lo12:slot]; br x16
+        let mut stub = [0; 16];
+        stub[..12]
+            .copy_from_slice([0x9000_0010u32, 0xf940_0210, 0xd61f_0200].map(u32::to_le_bytes).as_flattened());
+        self.relocate(R_AARCH64_ADR_GOT_PAGE, &mut stub, place, slot)?;
+        self.relocate(R_AARCH64_LD64_GOT_LO12_NC, &mut stub[4..], place + 4, slot)?;
+        Ok(stub)
+    }
+}

@@ -1,0 +1,139 @@
+//! Comparisons, and the instructions that use their results.
+
+use super::{ZERO, input_or_zero, integers};
+use crate::Condition::{self, *};
+use crate::insts::*;
+use crate::regs::{GPR32, WZR};
+use mirlin_isel::Selector;
+use mirlin_isel::common::{input_as, integer_parts, width};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// By float predicate: the conditions, one of which must hold after `fcmp`.
+const FLOAT_CONDITIONS: [&[Condition]; 16] = [
+    &[],
+    &[Eq],
+    &[Gt],
+    &[Ge],
+    &[Mi],
+    &[Ls],
+    &[Mi, Gt],
+    &[Vc],
+    &[Vs],
+    &[Eq, Vs],
+    &[Hi],
+    &[Pl],
+    &[Lt],
+    &[Le],
+    &[Ne],
+    &[Vs, Vc],
+];
+
+fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
+    let (predicate, a, b) = integer_parts(s, inst);
+    let (discard, constant) = (ZERO[width(s, a)].into(), s.func.constant_value(b));
+    if let Some([_, x, y]) = s
+        .foldable(a, G_AND)
+        .filter(|_| constant == Some(0) && predicate.is_equality())
+        .map(|and| s.func.regs_of(and))
+    {
+        integers::bitwise(s, [[ANDSWri, ANDSXri], [ANDSWrr, ANDSXrr], [ANDSWrs, ANDSXrs]], discard, x, y);
+    } else {
+        let by_immediate = |value: i64| {
+            integers::add_immediate(
+                s,
+                [[ADDSWri, ADDSXri], [SUBSWri, SUBSXri]],
+                discard,
+                a,
+                value.wrapping_neg(),
+            )
+        };
+        constant
+            .and_then(by_immediate)
+            .or_else(|| integers::with_shift(s, [[SUBSWrr, SUBSXrr], [SUBSWrs, SUBSXrs]], discard, a, b));
+    }
+    [Eq, Ne, Hi, Hs, Lo, Ls, Gt, Ge, Lt, Le][predicate as usize]
+}
+
+fn compare_floats(s: &mut Selector<'_>, inst: Inst) -> &'static [Condition] {
+    let (predicate, a, b) = s.func.fcmp(inst);
+    let (opcode, a, b) = ([FCMPSrr, FCMPDrr][width(s, a)], s.input(a), s.input(b));
+    s.emit(opcode, &[a, b]);
+    FLOAT_CONDITIONS[predicate as usize]
+}
+
+/// Repeats the comparison that defines `truth`, if there is one and one condition gives its result.
+fn compare(s: &mut Selector<'_>, truth: Reg) -> Option<Condition> {
+    let inst = s.func.def(truth)?;
+    match s.func.opcode(inst) {
+        G_ICMP => Some(compare_integers(s, inst)),
+        G_FCMP if FLOAT_CONDITIONS[s.func.fcmp(inst).0 as usize].len() == 1 => {
+            Some(compare_floats(s, inst)[0])
+        }
+        _ => None,
+    }
+}
+
+/// A comparison that a branch can make by itself: the register, the bit to test or else all of them, and
+/// whether to branch if that is set.
+fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)> {
+    let (predicate, a, b) = integer_parts(s, s.func.def_with(truth, G_ICMP)?);
+    let (bits, if_set) = (s.func.ty(a).bits(), predicate == IntPredicate::Ne);
+    match (predicate, s.func.constant_value(b)?) {
+        (IntPredicate::Eq | IntPredicate::Ne, 0) => {
+            let masked = s.foldable(a, G_AND).map(|and| s.func.regs_of(and));
+            let mask = masked
+                .and_then(|[_, inner, mask]| Some((inner, zero_extend(s.func.constant_value(mask)?, bits))));
+            Some(
+                mask.filter(|mask| mask.1.is_power_of_two())
+                    .map_or((a, None, if_set), |(inner, mask)| (inner, Some(mask.ilog2()), if_set)),
+            )
+        }
+        (IntPredicate::Slt, 0) => Some((a, Some(bits - 1), true)),
+        (IntPredicate::Sgt, -1) | (IntPredicate::Sge, 0) => Some((a, Some(bits - 1), false)),
+        _ => None,
+    }
+}
+
+pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let (truth, target) = (s.func.reg(inst, 0), s.func.operands(inst)[1]);
+    let (reg, bit, if_set) = match simple_test(s, truth) {
+        Some(test) => test,
+        None if let Some(condition) = compare(s, truth) => return s.emit(Bcc, operands![condition, target]),
+        None => (truth, Some(0), true),
+    };
+    let w = bit.map_or(width(s, reg), |bit| usize::from(bit >= 32));
+    let reg = input_as(s, reg, w);
+    match bit {
+        Some(bit) => s.emit(
+            [[TBZW, TBZX], [TBNZW, TBNZX]][usize::from(if_set)][w],
+            operands![reg, i64::from(bit), target],
+        ),
+        None => s.emit([[CBZW, CBZX], [CBNZW, CBNZX]][usize::from(if_set)][w], &[reg, target]),
+    }
+}
+
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let [to, truth, yes, no] = s.func.regs_of(inst);
+    let (yes, no) = (input_or_zero(s, yes), input_or_zero(s, no));
+    let condition = compare(s, truth).unwrap_or_else(|| {
+        // The field of zeros stands for the mask 1.
+        let truth = input_as(s, truth, 0);
+        s.emit(ANDSWri, operands![WZR, truth, 0]);
+        Ne
+    });
+    let opcodes = if s.func.bank(to)? == Bank::Gpr { [CSELWr, CSELXr] } else { [FCSELSrrr, FCSELDrrr] };
+    s.emit(opcodes[width(s, to)], operands![to, yes, no, condition])
+}
+
+pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let to = Some(s.func.reg(inst, 0)).filter(|&to| width(s, to) == 0)?;
+    let conditions =
+        if s.func.opcode(inst) == G_ICMP { &[compare_integers(s, inst)] } else { compare_floats(s, inst) };
+    // Each step keeps the value so far unless its condition holds, and then gives 1.
+    let step = |so_far: Operand, &condition: &Condition| {
+        s.temporary(GPR32, CSINCWr, operands![so_far, WZR, condition as i64 ^ 1]).into()
+    };
+    let truth = conditions.iter().fold(WZR.into(), step);
+    s.emit(COPY, operands![to, truth])
+}

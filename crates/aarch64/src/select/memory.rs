@@ -1,0 +1,109 @@
+//! Addressing modes, loads, stores and atomics.
+
+use super::{input_or_zero, integers};
+use crate::insts::*;
+use crate::memory::{Forms, access, signed_load};
+use crate::regs::*;
+use mirlin_isel::Selector;
+use mirlin_isel::common::{MAX_ADDRESS_STEPS, input_as, size, widen_into, width};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// Emits the access of `value` at `pointer`, in the best of `forms`.
+fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Option<()> {
+    let (mut base, mut form, mut offset) = (pointer, (forms.scaled, 0), 0i64);
+    for _ in 0..MAX_ADDRESS_STEPS {
+        let Some([_, inner, distance]) = s.func.def_with(base, G_PTR_ADD).map(|add| s.func.regs_of(add))
+        else {
+            break;
+        };
+        let sum = s.func.constant_value(distance).and_then(|distance| offset.checked_add(distance));
+        let Some((sum, reaching)) = sum.and_then(|sum| Some((sum, forms.with_offset(sum)?))) else { break };
+        (base, form, offset) = (inner, reaching, sum);
+    }
+
+    if let Some([_, base, index]) = s
+        .func
+        .def_with(pointer, G_PTR_ADD)
+        .filter(|&add| base == pointer && s.is_local(add))
+        .map(|add| s.func.regs_of(add))
+    {
+        let shift = s
+            .func
+            .def_with(index, G_SHL)
+            .filter(|&shift| s.is_local(shift))
+            .map(|shift| s.func.regs_of(shift));
+        let scaled =
+            shift.filter(|&[_, _, amount]| s.func.constant_value(amount) == Some(forms.size.ilog2().into()));
+        let index = scaled.map_or(index, |[_, inner, _]| inner);
+        let (index, signed) = integers::extended(s, index).unwrap_or((index, false));
+        let (opcode, base, index) = (forms.indexed[width(s, index)], s.input(base), s.input(index));
+        return s.emit(opcode, operands![value, base, index, i64::from(signed), i64::from(scaled.is_some())]);
+    }
+    let base = s
+        .func
+        .def_with(base, G_FRAME_INDEX)
+        .map(|object| s.func.operands(object)[1])
+        .unwrap_or_else(|| s.input(base));
+    s.emit(form.0, operands![value, base, form.1])
+}
+
+/// Reads the bytes of `inst` into `to`, which may be wider.
+pub(super) fn load(s: &mut Selector<'_>, to: Reg, inst: Inst, signed: bool) -> Option<()> {
+    let (pointer, memory, w) = (s.func.reg(inst, 1), s.func.mem(inst), width(s, to));
+    let bits = memory.ty.bits();
+    if signed && !memory.is_ordered() {
+        return emit(s, signed_load(bits, w == 1)?, to.into(), pointer);
+    }
+    let low = if signed || w == 1 && bits < 64 { s.func.new_reg_in(GPR32) } else { to };
+    if memory.is_ordered() {
+        let pointer = s.input(pointer);
+        s.emit([LDARB, LDARH, LDARW, LDARX][size(memory)?], operands![low, pointer]);
+    } else {
+        emit(s, access(false, s.func.bank(to)?, bits)?, low.into(), pointer);
+    }
+    if signed {
+        let whole = if w == 1 { s.temporary(GPR64, SUBREG_TO_REG, operands![0, low, SUB_32]) } else { low };
+        return s.emit([SBFMWri, SBFMXri][w], operands![to, whole, 0, i64::from(bits - 1)]);
+    }
+    if low == to { Some(()) } else { widen_into(s, to, low.into()) }
+}
+
+pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let ([value, pointer], memory) = (s.func.regs_of(inst), s.func.mem(inst));
+    let forms = access(true, s.func.bank(value)?, memory.ty.bits())?;
+    let value = if width(s, value) == 1 && forms.size < 8 {
+        s.input_part(value, SUB_32)
+    } else {
+        input_or_zero(s, value)
+    };
+    if !memory.is_ordered() {
+        return emit(s, forms, value, pointer);
+    }
+    let pointer = s.input(pointer);
+    s.emit([STLRB, STLRH, STLRW, STLRX][size(memory)?], &[value, pointer])
+}
+
+pub(super) fn compare_exchange(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let ([result, pointer, expected, new], size) = (s.func.regs_of(inst), size(s.func.mem(inst))?);
+    let (pointer, [expected, new]) =
+        (s.input(pointer), [expected, new].map(|reg| input_as(s, reg, usize::from(size == 3))));
+    s.emit([CAS_LOOPB, CAS_LOOPH, CAS_LOOPW, CAS_LOOPX][size], &[pointer, expected, new]);
+    s.emit(COPY, operands![result, [W16, X16][width(s, result)]])
+}
+
+pub(super) fn prefetch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    /// The level of cache, times two, plus one if the data is used only once.
+    const BY_LOCALITY: [i64; 4] = [1, 4, 2, 0];
+    let [writes, locality, is_for_data] = [1, 2, 3].map(|index| s.func.imm(inst, index));
+    let kind = if is_for_data == 0 { 1 } else { 2 * writes };
+    let pointer = s.input(s.func.reg(inst, 0));
+    s.emit(PRFMui, operands![kind << 3 | BY_LOCALITY[locality as usize], pointer, 0])
+}
+
+pub(super) fn fence(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    /// Orders all accesses among the processors that share memory.
+    const INNER_SHAREABLE: i64 = 11;
+    let is_for_one_thread = s.func.imm(inst, 1) == 0;
+    if is_for_one_thread { Some(()) } else { s.emit(DMB, operands![INNER_SHAREABLE]) }
+}

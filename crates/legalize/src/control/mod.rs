@@ -1,0 +1,5 @@
+//! Switches and branches.
+
+pub(crate) mod conditions;
+pub(crate) mod factoring;
+pub(crate) mod switches;

@@ -1,0 +1,34 @@
+//! Instructions to assembly text.
+
+use super::encoding::Field;
+use super::{encode, insts, regs};
+use mirlin_mir::{Bank, Function, Inst, Operand, Result};
+use mirlin_target::{AsmNames, rows};
+
+#[rustfmt::skip]
+const RELATIONS: [&str; 16] =
+    ["f", "un", "eq", "ueq", "olt", "ult", "ole", "ule", "sf", "ngle", "seq", "ngl", "lt", "nge", "le", "ngt"];
+
+pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+    let (isa, (row, operands)) = (func.isa, encode::row(func, inst)?);
+    let slot = |index: usize| match (insts::ENCODINGS[row].words()[0].1[index], operands[index]) {
+        (_, Operand::Phys(reg)) if isa.bank_of(reg) == Some(Bank::Fpr) => {
+            format!("${}", isa.reg(regs::SINGLES[usize::from(isa.reg(reg).number)]).name)
+        }
+        (_, Operand::Phys(reg)) => format!("${}", isa.reg(reg).name),
+        (Field::At(0), Operand::Imm(relation)) => RELATIONS[relation as usize].to_owned(),
+        (_, Operand::Imm(value)) => value.to_string(),
+        (field, operand) => {
+            let name = match operand {
+                Operand::Symbol(to) if to.offset != 0 => format!("{}{:+}", names(operand), to.offset),
+                _ => names(operand),
+            };
+            match encode::flag_of(field, operands, index) {
+                Some(flag) => format!("%{}({name})", encode::MODIFIERS[usize::from(flag)].1),
+                None => name,
+            }
+        }
+    };
+    rows::fill_template(insts::ASSEMBLY[row], slot, out);
+    Ok(())
+}

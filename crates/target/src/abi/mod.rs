@@ -1,0 +1,193 @@
+//! Calling conventions: where parameters and results go. None of this needs a function or a pass.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `units` | Cutting values into the pieces that registers carry, and giving those their places |
+//! | `aggregates` | C's structs, unions and arrays as plain parameters |
+
+mod aggregates;
+mod units;
+
+pub use aggregates::{Classified, Passing};
+pub use units::{Group, Lanes, Placer, Split, Unit, units};
+
+use mirlin_mir::{Aggregate, Opcode, Param, PhysReg, Signature, Type};
+use smallvec::SmallVec;
+
+/// The rules by which one convention places values.
+pub trait CallingConvention: Sync {
+    /// What becomes of the lanes of a vector.
+    fn lanes(&self, vector: Param) -> Lanes;
+
+    /// The pieces that the bits of a value travel in.
+    fn split(&self, param: Param) -> Split;
+
+    /// The same for one lane of a vector whose lanes travel apart.
+    fn split_lane(&self, lane: Param) -> Split;
+
+    /// Places parameters after those of `start`.
+    fn place_params(&self, params: Params<'_>, start: Assignment) -> Assignment;
+
+    /// Places results, if they all fit registers.
+    fn place_results(&self, signature: &Signature) -> Option<Assignment>;
+
+    /// How a struct, union or array travels while there are registers to spare, or else.
+    fn pass_aggregate(&self, whole: Aggregate, has_registers: bool) -> Passing;
+
+    /// Plain arguments that take the places that the extra argument `param` does, and of which none is ever divided
+    /// between saved registers and the stack.
+    fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]>;
+}
+
+/// A target's calling convention and use of registers. Arrays of two are indexed by [`Bank`](mirlin_mir::Bank).
+pub struct Abi {
+    pub convention: &'static dyn CallingConvention,
+    pub word: Type,
+    /// The type of a whole float register.
+    pub vector: Type,
+    pub arguments: [&'static [PhysReg]; 2],
+    /// Where the address for a result in memory is passed, if not as an ordinary argument.
+    pub struct_argument: Option<PhysReg>,
+    /// Where a function returns the address of a result in memory, if it must.
+    pub struct_return: Option<PhysReg>,
+    pub variadics: Variadics,
+    /// What the allocator may use; it prefers those that are not callee-saved.
+    pub allocatable: [&'static [PhysReg]; 2],
+    pub callee_saved: &'static [PhysReg],
+    pub stack_pointer: PhysReg,
+    pub frame_pointer: PhysReg,
+    /// The callee-saved register that a runtime may reserve.
+    pub context: PhysReg,
+    /// Holds the address of an indirect tail call. No epilogue touches it, and it carries no argument.
+    pub tail_call: PhysReg,
+    /// Where the unwinder leaves an exception and its selector.
+    pub exception: [PhysReg; 2],
+    /// The frame pointer points to the caller's frame pointer and the return address.
+    pub frame_records: bool,
+    pub stack_align: u64,
+    /// The most that a caller aligns an argument that is copied to the stack.
+    pub max_argument_align: u64,
+    /// The room that a caller leaves on the stack for the arguments that travel in registers.
+    pub home_area: u64,
+    /// The pseudo-instructions around a call. The first operand of each is the size of the stack arguments. The second
+    /// of the last is how much of that the callee has popped.
+    pub call_frame_setup: Opcode,
+    pub call_frame_destroy: Opcode,
+}
+
+/// Where a variadic function keeps the registers that carry its extra arguments.
+#[derive(Clone, Copy)]
+pub enum Variadics {
+    /// They are all integer registers, and go to the home area. A `va_list` is a pointer to the next argument.
+    HomeArea,
+    /// They go to a register save area in the callee's frame, and a `va_list` has a place in each bank.
+    SaveArea {
+        banks: [SavedBank; 2],
+        /// A value that is aligned to 16 bytes starts at an even register, and once one has gone on the stack no later one
+        /// gets a register of its bank.
+        is_in_order: bool,
+    },
+}
+
+/// Where a `va_list` keeps its place among the saved argument registers of one bank.
+#[derive(Clone, Copy)]
+pub struct SavedBank {
+    /// The fields that hold an address, and the next register's 32-bit offset from it.
+    pub base: u64,
+    pub offset: u64,
+    /// The offset after the last register.
+    pub end: i64,
+}
+
+/// The parameters of a function or a call.
+#[derive(Clone, Copy)]
+pub struct Params<'a> {
+    /// The pointer for results that do not fit registers. It is value 0.
+    pub hidden: Option<&'a Param>,
+    pub listed: &'a [Param],
+    /// For a variadic call: the number of values that are not extra arguments.
+    pub fixed: Option<u32>,
+}
+
+impl<'a> Params<'a> {
+    pub fn iter(self) -> impl Iterator<Item = &'a Param> {
+        self.hidden.into_iter().chain(self.listed)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Location {
+    Reg(PhysReg),
+    /// This many bytes from the first stack argument.
+    Stack(u64),
+    /// On the processor's stack of float registers, below the results before it.
+    FloatStack,
+}
+
+/// One register's worth of a value. The first piece of a `byval` one is its place on the stack, and any others are
+/// the registers that carry its leading words.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    /// The index of the value. The pieces of a value are together, in the order of its bytes in memory.
+    pub value: u32,
+    /// The lane that it is a piece of, if those travel [apart](Lanes::Apart).
+    pub lane: u32,
+    pub ty: Type,
+    pub location: Location,
+}
+
+/// Where a list of values goes.
+#[derive(Default)]
+pub struct Assignment {
+    pub pieces: SmallVec<[Piece; 8]>,
+    /// The registers used of each bank.
+    pub used: [usize; 2],
+    pub stack_size: u64,
+}
+
+impl Assignment {
+    pub fn uses_float_stack(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.location == Location::FloatStack)
+    }
+
+    /// Gives a result the next of `regs`, if enough are left.
+    pub fn take_registers(&mut self, unit: Unit, regs: &[PhysReg]) -> bool {
+        let used = &mut self.used[unit.bank as usize];
+        let Some(taken) = regs.get(*used..*used + unit.count) else { return false };
+        *used += unit.count;
+        self.pieces.extend(taken.iter().map(|&reg| unit.piece_at(unit.piece, Location::Reg(reg))));
+        true
+    }
+}
+
+impl Abi {
+    pub fn lanes(&self, param: Param) -> Lanes {
+        if param.ty.is_vector() { self.convention.lanes(param) } else { Lanes::Packed }
+    }
+
+    /// Places parameters. `hidden` is the pointer for results that do not fit registers; it is value 0.
+    pub fn assign_params(&self, signature: &Signature, hidden: Option<&Param>) -> Assignment {
+        let fixed = signature.fixed_params.map(|fixed| fixed + u32::from(hidden.is_some()));
+        self.convention
+            .place_params(Params { hidden, listed: &signature.params, fixed }, Assignment::default())
+    }
+
+    /// Places results, if they all fit registers.
+    pub fn assign_results(&self, signature: &Signature) -> Option<Assignment> {
+        self.convention.place_results(signature)
+    }
+
+    /// The size and alignment of one argument, made of `params`, when no register is left for it.
+    pub fn stack_footprint(&self, params: &[Param]) -> (u64, u64) {
+        // From one word past a round offset, the padding shows the alignment.
+        let stack_size = self.home_area + u64::from(self.word.bytes());
+        let start = Assignment { used: self.arguments.map(<[_]>::len), stack_size, ..Assignment::default() };
+        let placed =
+            self.convention.place_params(Params { hidden: None, listed: params, fixed: Some(0) }, start);
+        let offset = match placed.pieces.first() {
+            Some(&Piece { location: Location::Stack(offset), .. }) => offset,
+            _ => stack_size,
+        };
+        (placed.stack_size - offset, offset - self.home_area)
+    }
+}

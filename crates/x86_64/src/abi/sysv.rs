@@ -1,0 +1,224 @@
+//! The System V calling convention. Where C does not say, values go where LLVM puts them.
+
+use crate::flag;
+use crate::insts::*;
+use crate::regs::*;
+use mirlin_legalize::Legalizer;
+use mirlin_legalize::calls::{Call, CallLowering, Operands};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use mirlin_target::abi::{
+    Abi, Assignment, CallingConvention, Group, Lanes, Location, Params, Passing, Placer, SavedBank, Split,
+    Unit, Variadics, units,
+};
+use smallvec::{SmallVec, smallvec};
+
+const WORD: Type = Type::S64;
+const VECTOR: Type = Type::vector(2, Type::S64);
+const ARGUMENTS: [&[PhysReg]; 2] = [&[RDI, RSI, RDX, RCX, R8, R9], XMMS.split_at(8).0];
+/// C uses the first two. LLVM's code returns a third value in rcx.
+const INTEGER_RESULTS: &[PhysReg] = &[RAX, RDX, RCX];
+const MAX_X87_RESULTS: usize = 2;
+
+pub const CALLEE_SAVED: &[PhysReg] = &[RBX, R12, R13, R14, R15, RBP];
+
+/// The bytes of integer registers, and of all registers, that a variadic function saves.
+pub const VA_INT_BYTES: u8 = 6 * 8;
+pub const VA_SAVE_BYTES: u8 = VA_INT_BYTES + 8 * 16;
+
+pub const ABI: Abi = Abi {
+    convention: &SystemV,
+    word: WORD,
+    vector: VECTOR,
+    arguments: ARGUMENTS,
+    struct_argument: None,
+    struct_return: Some(RAX),
+    variadics: Variadics::SaveArea {
+        banks: [
+            SavedBank { base: 16, offset: 0, end: VA_INT_BYTES as i64 },
+            SavedBank { base: 16, offset: 4, end: VA_SAVE_BYTES as i64 },
+        ],
+        is_in_order: false,
+    },
+    allocatable: [&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R12, R13, R14, R15, RBP], XMMS],
+    callee_saved: CALLEE_SAVED,
+    stack_pointer: RSP,
+    frame_pointer: RBP,
+    context: R15,
+    tail_call: R11,
+    exception: [RAX, RDX],
+    frame_records: true,
+    stack_align: 16,
+    max_argument_align: u64::MAX,
+    home_area: 0,
+    call_frame_setup: ADJCALLSTACKDOWN64,
+    call_frame_destroy: ADJCALLSTACKUP64,
+};
+
+pub struct SystemV;
+
+/// Such a float is passed on the stack, and returned on x87's own.
+fn is_x87(unit: Unit) -> bool {
+    unit.scalar_float() == Some(FloatFormat::X87.ty)
+}
+
+fn result_registers(unit: Unit) -> &'static [PhysReg] {
+    match unit.scalar_float() {
+        _ if unit.bank == Bank::Gpr => INTEGER_RESULTS,
+        Some(Type::S16) if !unit.piece.is_vector() => &XMMS[..3],
+        Some(Type::S32 | Type::S64 | Type::S128) => &XMMS[..2],
+        _ => &XMMS[..4],
+    }
+}
+
+impl CallingConvention for SystemV {
+    fn lanes(&self, vector: Param) -> Lanes {
+        let count = vector.ty.lanes();
+        let lane = vector.ty.element().bits();
+        let padded = count.next_power_of_two() * lane;
+        let is_packed = match count {
+            _ if !matches!(lane, 8 | 16 | 32 | 64) => false,
+            1 => vector.float && lane == 16,
+            _ => count.is_power_of_two() || padded == 128 || padded < 128 && vector.float,
+        };
+        if is_packed { Lanes::Packed } else { Lanes::promoted_or_apart(vector.ty, 128) }
+    }
+
+    fn split(&self, param: Param) -> Split {
+        if param.ty.is_vector() {
+            Split::covering(param.ty, VECTOR, Bank::Fpr)
+        } else {
+            Split::scalar(param, WORD, VECTOR)
+        }
+    }
+
+    fn split_lane(&self, lane: Param) -> Split {
+        self.split(lane).padded_to_power_of_two()
+    }
+
+    fn place_params(&self, params: Params<'_>, start: Assignment) -> Assignment {
+        let mut placer = Placer::new(start, WORD, true);
+        // The value after the last member of the latest block.
+        let mut block_end = 0;
+        for unit in units(self, params.iter()) {
+            let regs = ARGUMENTS[unit.bank as usize];
+            match unit.param.role {
+                Role::ByVal { size, align } => placer.copy_to_stack(unit, size, align),
+                _ if is_x87(unit) => placer.place(unit, Group::ALIGNED_PAIR, &[]),
+                _ if unit.value < block_end => placer.place(unit, Group::single(unit), regs),
+                Role::Block { members, .. } => {
+                    block_end = unit.value + members;
+                    placer.place(unit, Group::single(unit), regs);
+                }
+                Role::Value if unit.param.ty == Type::S128 && !unit.param.float => {
+                    placer.place(unit, Group::ALIGNED_PAIR, regs)
+                }
+                _ => placer.place(unit, Group::single(unit), regs),
+            }
+        }
+        placer.finish()
+    }
+
+    fn place_results(&self, signature: &Signature) -> Option<Assignment> {
+        let mut placed = Assignment::default();
+        let mut on_x87 = 0;
+        for unit in units(self, &signature.results) {
+            if !is_x87(unit) && placed.take_registers(unit, result_registers(unit)) {
+                continue;
+            }
+            // In C's convention, LLVM goes on to x87's stack when the vector registers run out.
+            let ty = unit.scalar_float()?;
+            let overflows = signature.convention == Convention::C && matches!(ty, Type::S32 | Type::S64);
+            if !is_x87(unit) && !overflows {
+                return None;
+            }
+            on_x87 += 1;
+            placed.pieces.push(unit.piece_at(ty, Location::FloatStack));
+        }
+        (on_x87 <= MAX_X87_RESULTS).then_some(placed)
+    }
+
+    // Each eightbyte of a small aggregate gets a register of its class, if both can.
+    fn pass_aggregate(&self, whole: Aggregate, has_registers: bool) -> Passing {
+        let piece = |(eightbyte, offset): (Contents, u32)| match eightbyte {
+            Contents::Integer => Some(Passing::integer_piece(whole, offset)),
+            Contents::Float if whole.size - offset >= 8 => Some((offset.into(), Param::F64)),
+            Contents::Float => Some((offset.into(), Param::F32)),
+            _ => None,
+        };
+        match whole.eightbytes {
+            [Contents::Memory, _] => Passing::OnStack(whole),
+            _ if !has_registers && whole.size > 0 => Passing::OnStack(whole),
+            [_, Contents::Upper] => Passing::Pieces(whole, smallvec![(0, Param::int(VECTOR))]),
+            eightbytes => {
+                Passing::Pieces(whole, eightbytes.into_iter().zip([0, 8]).filter_map(piece).collect())
+            }
+        }
+    }
+
+    fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]> {
+        if param == Param::int(Type::S128) {
+            return smallvec![param];
+        }
+        let mut parts = SmallVec::new();
+        for unit in units(self, [&param]) {
+            if is_x87(unit) {
+                parts.push(param.lane());
+            } else {
+                parts.extend(unit.piece_params());
+            }
+        }
+        parts
+    }
+}
+
+impl CallLowering for SystemV {
+    fn emit_call(&self, l: &mut Legalizer<'_>, mut call: Call) {
+        if let Some(floats) = call.variadic_floats {
+            let count = l.constant(Type::S32, floats as i64);
+            l.inst(COPY, operands![EAX, count]);
+            call.registers.push(Operand::ImplicitUse(EAX));
+        }
+        let (opcode, callee) = match l.without_plt(call.callee) {
+            Operand::Symbol(to) => {
+                let flag = if l.cx.is_near(to.symbol) { flag::NONE } else { flag::PLT };
+                (if call.tail { TAILJMPd64 } else { CALL64pcrel32 }, SymbolRef { flag, ..to }.into())
+            }
+            address => (if call.tail { TAILJMPr64 } else { CALL64r }, address),
+        };
+        let mut operands = Operands::from_slice(&[callee, Operand::RegMask(0)]);
+        operands.extend_from_slice(&call.registers);
+        l.func.insert(l.at, opcode, &operands);
+    }
+
+    fn emit_return(&self, l: &mut Legalizer<'_>, registers: &[Operand]) {
+        let mut operands = Operands::from_slice(operands![0]);
+        operands.extend_from_slice(registers);
+        l.func.insert(l.at, RET, &operands);
+    }
+
+    // The jump restores only the frame and stack pointers, so the function takes every other register for lost.
+    fn nonlocal_jump(&self, l: &mut Legalizer<'_>, inst: Inst) -> bool {
+        l.inst(COPY, operands![RDI, l.func.reg(inst, l.func.num_defs(inst))]);
+        if l.func.opcode(inst) == G_LONGJMP {
+            l.inst(LONG_JUMP, &[]);
+            return true;
+        }
+        (l.func.frame.exposes_returns_twice, l.func.frame.keeps_frame_pointer) = (true, true);
+        let lost = l.cx.target.abi.callee_saved.iter().chain([&EAX]).map(|&reg| Operand::ImplicitDef(reg));
+        l.inst(SET_JUMP, &[Operand::RegMask(0)].into_iter().chain(lost).collect::<Operands>());
+        let code = l.raw(COPY, Type::S32, operands![EAX]);
+        let code = l.resize(G_ZEXT, code, l.func.ty(l.func.reg(inst, 0)));
+        l.replace(inst, code)
+    }
+
+    fn va_list(&self, l: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg> {
+        let [ints, floats] = l.incoming.assignment.used.map(|count| count as i64);
+        vec![
+            l.constant(Type::S32, 8 * ints),
+            l.constant(Type::S32, i64::from(VA_INT_BYTES) + 16 * floats),
+            on_stack,
+            saved,
+        ]
+    }
+}

@@ -1,0 +1,74 @@
+//! Instructions to assembly text, in AT&T syntax.
+
+use super::encoding::Field;
+use super::{encode, insts};
+use mirlin_mir::{Function, Inst, Operand, Result, Slot};
+use mirlin_target::AsmNames;
+use std::fmt::Write;
+
+const CONDITIONS: [&str; 16] =
+    ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
+
+/// By symbol flag.
+const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
+
+pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+    let row = encode::row(func, inst)?;
+    let (template, fields) = (insts::ASSEMBLY[row], insts::ENCODINGS[row].fields);
+    let mut operands = func.operands(inst);
+    let mut slots = Vec::new();
+    for (&slot, field) in insts::DESCS[row].slots.iter().zip(fields) {
+        let own;
+        (own, operands) = operands.split_at(if slot == Slot::Address { 5 } else { 1 });
+        slots.push(match (field, own) {
+            (Field::Condition, &[Operand::Imm(code)]) => CONDITIONS[code as usize].to_owned(),
+            (_, &[Operand::Imm(value)]) => format!("${value}"),
+            (_, &[operand]) => term(func, operand, names),
+            _ => address(func, own, names),
+        });
+    }
+
+    if !template.contains('{') {
+        out.push_str(template);
+        let shown = slots.iter().zip(fields).filter(|(_, field)| *field != Field::Omitted).rev();
+        for (index, (text, _)) in shown.enumerate() {
+            out.push_str(if index == 0 { "\t" } else { ", " });
+            out.push_str(text);
+        }
+        return Ok(());
+    }
+    mirlin_target::rows::fill_template(template, |index| slots[index].clone(), out);
+    Ok(())
+}
+
+fn term(func: &Function, operand: Operand, names: AsmNames<'_>) -> String {
+    match operand {
+        Operand::NoReg => String::new(),
+        Operand::Phys(reg) => format!("%{}", func.isa.reg(reg).name),
+        Operand::Imm(value) => value.to_string(),
+        Operand::Symbol(symbol) => {
+            let mut text = names(operand) + MODIFIERS[usize::from(symbol.flag)];
+            if symbol.offset != 0 {
+                let _ = write!(text, "{:+}", symbol.offset);
+            }
+            text
+        }
+        _ => names(operand),
+    }
+}
+
+fn address(func: &Function, operands: &[Operand], names: AsmNames<'_>) -> String {
+    let [base, scale, index, mut displacement, mut segment] =
+        std::array::from_fn(|at| term(func, operands[at], names));
+    if !segment.is_empty() {
+        segment.push(':');
+    }
+    if displacement == "0" && !base.is_empty() {
+        displacement.clear();
+    }
+    match (base.is_empty(), index.is_empty()) {
+        (true, true) => format!("{segment}{displacement}"),
+        (false, true) => format!("{segment}{displacement}({base})"),
+        (_, false) => format!("{segment}{displacement}({base},{index},{scale})"),
+    }
+}

@@ -1,0 +1,114 @@
+//! What x86-64 can do.
+
+use crate::abi::sysv::SystemV;
+use crate::address;
+use crate::insts::*;
+use crate::regs::{FS, RAX, RDX};
+use crate::x87::X87;
+use mirlin_legalize::rules::{
+    self, Action, POINTER, Rule, Rules, S64, S128, SCALAR, V8, V16, V32, V64, rule,
+};
+use mirlin_legalize::{FloatStack, Legalizer, Processor};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+use std::sync::LazyLock;
+
+/// They are made once, which matters to a JIT that compiles little.
+pub(crate) static RULES: LazyLock<Rules> = LazyLock::new(|| {
+    Rules::new(
+        [
+            own_rules(),
+            rules::core(S64),
+            rules::rotates(SCALAR),
+            rules::words_of_64_bits(),
+            rules::vectors_of_128_bits(),
+        ],
+        &SystemV,
+        &X86,
+    )
+});
+
+fn own_rules() -> Vec<Rule> {
+    vec![
+        rule(&[G_SDIV, G_UDIV, G_SREM, G_UREM]).legal(SCALAR).libcall(S128),
+        rule(&[G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD]).legal(SCALAR | POINTER),
+        // SSE2.
+        rule(&[G_MUL]).legal(V16 | V32 | V64),
+        rule(&[G_SMIN, G_SMAX, G_SMULH, G_UMULH]).legal(V16),
+        rule(&[G_UMIN, G_UMAX]).legal(V8),
+        rule(&[G_UADDSAT, G_SADDSAT, G_USUBSAT, G_SSUBSAT]).legal(V8 | V16),
+        rule(&[G_SHL, G_LSHR]).on_lanes(V16 | V32 | V64, Action::LegalIfUniform),
+        rule(&[G_ASHR]).on_lanes(V16 | V32, Action::LegalIfUniform),
+        rule(&[G_SITOFP, G_FPTOSI]).on_lanes(V32, Action::Legal),
+    ]
+}
+
+struct X86;
+
+/// A control register, which is read and written through memory.
+struct Control {
+    store: Opcode,
+    load: Opcode,
+    ty: Type,
+    rounding_at: u32,
+}
+
+const X87_CONTROL: Control = Control { store: FNSTCW16m, load: FLDCW16m, ty: Type::S16, rounding_at: 10 };
+const SSE_CONTROL: Control = Control { store: STMXCSR, load: LDMXCSR, ty: Type::S32, rounding_at: 13 };
+
+impl Control {
+    fn read(&self, l: &mut Legalizer<'_>) -> Reg {
+        let slot = l.scratch_slot();
+        l.inst(self.store, &address(slot, 0));
+        let place = l.stack_address(slot);
+        l.load_part(self.ty, place, 0, MemAccess::load(self.ty, 4))
+    }
+
+    fn write(&self, l: &mut Legalizer<'_>, value: Reg) {
+        let slot = l.scratch_slot();
+        let place = l.stack_address(slot);
+        l.store_part(value, place, 0, MemAccess::store(self.ty, 4));
+        l.inst(self.load, &address(slot, 0));
+    }
+}
+
+impl Processor for X86 {
+    fn float_stack(&self) -> Option<&'static dyn FloatStack> {
+        Some(&X87)
+    }
+
+    fn max_inline_accesses(&self) -> usize {
+        8
+    }
+
+    fn rounding_codes(&self) -> [i64; 4] {
+        [3, 0, 2, 1]
+    }
+
+    // The C library's `fegetround` asks x87 too.
+    fn rounding(&self, l: &mut Legalizer<'_>) -> Reg {
+        let control = X87_CONTROL.read(l);
+        l.rounding_field(control, X87_CONTROL.rounding_at)
+    }
+
+    fn set_rounding(&self, l: &mut Legalizer<'_>, code: Reg) {
+        for control in [X87_CONTROL, SSE_CONTROL] {
+            let old = control.read(l);
+            let new = l.with_rounding_field(old, control.rounding_at, code);
+            control.write(l, new);
+        }
+    }
+
+    fn cycle_counter(&self, l: &mut Legalizer<'_>) -> Reg {
+        l.inst(RDTSC, &[]);
+        let [low, high] = [RAX, RDX].map(|reg| l.raw(COPY, Type::S64, operands![reg]));
+        let high = l.shift(G_SHL, high, 32);
+        l.binary(G_OR, high, low)
+    }
+
+    fn stack_guard(&self, l: &mut Legalizer<'_>) -> Option<Reg> {
+        /// Where glibc and musl keep it, from the thread pointer.
+        const OFFSET: i64 = 0x28;
+        Some(l.raw(MOV64rm, l.func.isa.pointer(), operands![Operand::NoReg, 1, Operand::NoReg, OFFSET, FS]))
+    }
+}

@@ -1,0 +1,127 @@
+//! x86-64 with SSE2, under the System V ABI.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `regs`, `insts` | The tables of registers and instructions |
+//! | `abi/sysv` | The calling convention |
+//! | `legal` | Which operations and types it has |
+//! | `select/` | The patterns |
+//! | `frame`, `machine` | Prologues and epilogues; copies, spills, branches and relocations |
+//! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
+//! | `x87` | The stack of registers for `long double` |
+//! | `peephole` | Shorter forms of allocated code |
+
+mod abi {
+    pub mod sysv;
+}
+mod asm;
+mod encode;
+mod encoding;
+mod frame;
+pub mod insts;
+mod legal;
+mod machine;
+mod peephole;
+pub mod regs;
+mod select;
+mod x87;
+
+pub use machine::memory_moves;
+
+use abi::sysv::{CALLEE_SAVED, VA_INT_BYTES, VA_SAVE_BYTES};
+use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, VaList};
+use mirlin_target::{Elf, Flavor, Target};
+use object::elf;
+use regs::*;
+
+/// A condition code, numbered as in the encoding. Flipping the lowest bit negates it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Condition {
+    Below = 2,
+    AboveOrEqual,
+    Equal,
+    NotEqual,
+    BelowOrEqual,
+    Above,
+    Parity = 10,
+    NoParity,
+    Less,
+    GreaterOrEqual,
+    LessOrEqual,
+    Greater,
+}
+
+impl From<Condition> for Operand {
+    fn from(condition: Condition) -> Operand {
+        Operand::Imm(condition as i64)
+    }
+}
+
+/// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
+pub mod flag {
+    pub const NONE: u8 = 0;
+    pub const GOTPCREL: u8 = 1;
+    pub const PLT: u8 = 2;
+    pub const GOTTPOFF: u8 = 3;
+    pub const TPOFF: u8 = 4;
+}
+
+/// The operands of the address `base + displacement`.
+pub fn address(base: impl Into<Operand>, displacement: impl Into<Operand>) -> [Operand; 5] {
+    [base.into(), Operand::Imm(1), Operand::NoReg, displacement.into(), Operand::NoReg]
+}
+
+pub static ISA: Isa = Isa {
+    triple: "x86_64-linux-gnu",
+    pointer_bits: 64,
+    big_endian: false,
+    max_int_align: 16,
+    max_vector_align: u64::MAX,
+    strict_alignment: false,
+    float_pairs: false,
+    branch_clobbers: &[],
+    insts: insts::DESCS,
+    // Base, scale, index, displacement, segment.
+    address: &[
+        Slot::Base(GR64),
+        Slot::Imm(1, 8),
+        Slot::OptionalReg(GR64),
+        Slot::Displacement,
+        Slot::OptionalReg(GR16),
+    ],
+    regs: REGS,
+    classes: CLASSES,
+    sub_regs: SUB_REGS,
+    reg_masks: &[RegMaskDesc { name: "csr_64", preserved: CALLEE_SAVED }],
+    bank_names: ["gpr", "vecr"],
+    symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-gottpoff", "x86-tpoff"],
+    va_list: VaList {
+        exhausted: &{
+            let mut list = [0; 24];
+            list[0] = VA_INT_BYTES;
+            list[4] = VA_SAVE_BYTES;
+            list
+        },
+        cursor: 8,
+    },
+};
+
+pub static TARGET: Target = Target {
+    names: &["x86_64", "amd64"],
+    isa: &ISA,
+    abi: abi::sysv::ABI,
+    elf: Elf {
+        machine: elf::EM_X86_64,
+        absolute: &[elf::R_X86_64_32, elf::R_X86_64_64],
+        relative: &[elf::R_X86_64_PC32, elf::R_X86_64_PC64],
+        function_align: 16,
+        padding: 0xcc,
+        return_address: RIP,
+        entry_frame_size: 8,
+        has_red_zone: true,
+        flavor: Flavor::PLAIN,
+    },
+    legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
+    select: mirlin_isel::select_instructions::<select::X86>,
+    machine: &machine::X86,
+};

@@ -1,0 +1,171 @@
+//! Copies, spills, branches and relocations.
+
+use super::insts::*;
+use super::regs::*;
+use super::{address, asm, encode};
+use mirlin_mir::*;
+use mirlin_target::{AsmNames, Code, Machine, Reach, RelocKind};
+use object::elf;
+
+pub(super) struct X86;
+
+/// The load and the store for each register class.
+const MEMORY_MOVES: [(Opcode, Opcode); 7] = [
+    (MOV32rm, MOV32mr),
+    (MOV64rm, MOV64mr),
+    (MOV8rm, MOV8mr),
+    (MOV16rm, MOV16mr),
+    (MOVSSrm_alt, MOVSSmr),
+    (MOVSDrm_alt, MOVSDmr),
+    (MOVUPSrm, MOVUPSmr),
+];
+
+/// The instructions that load and store a whole register of `class`.
+pub fn memory_moves(class: RegClass) -> (Opcode, Opcode) {
+    let class = super::ISA.class(class);
+    let first_alike = super::ISA.class_for(class.bank, class.bits).expect("the class itself is one");
+    MEMORY_MOVES[usize::from(first_alike.0)]
+}
+
+/// The form of an instruction that reads memory, and which operand that replaces.
+#[allow(non_upper_case_globals)]
+fn memory_form(opcode: Opcode) -> Option<(Opcode, usize)> {
+    Some(match opcode {
+        ADD32rr => (ADD32rm, 2),
+        ADD64rr => (ADD64rm, 2),
+        SUB32rr => (SUB32rm, 2),
+        SUB64rr => (SUB64rm, 2),
+        AND32rr => (AND32rm, 2),
+        AND64rr => (AND64rm, 2),
+        OR32rr => (OR32rm, 2),
+        OR64rr => (OR64rm, 2),
+        XOR32rr => (XOR32rm, 2),
+        XOR64rr => (XOR64rm, 2),
+        IMUL32rr => (IMUL32rm, 2),
+        IMUL64rr => (IMUL64rm, 2),
+        ADDSSrr => (ADDSSrm, 2),
+        ADDSDrr => (ADDSDrm, 2),
+        SUBSSrr => (SUBSSrm, 2),
+        SUBSDrr => (SUBSDrm, 2),
+        MULSSrr => (MULSSrm, 2),
+        MULSDrr => (MULSDrm, 2),
+        DIVSSrr => (DIVSSrm, 2),
+        DIVSDrr => (DIVSDrm, 2),
+        CMP32rr => (CMP32rm, 1),
+        CMP64rr => (CMP64rm, 1),
+        CMP8ri => (CMP8mi, 0),
+        CMP32ri => (CMP32mi, 0),
+        CMP64ri32 => (CMP64mi32, 0),
+        TEST8ri => (TEST8mi, 0),
+        MOV32rr => (MOV32rm, 1),
+        MOVZX32rr8 => (MOVZX32rm8, 1),
+        MOVZX32rr16 => (MOVZX32rm16, 1),
+        MOVSX64rr32 => (MOVSX64rm32, 1),
+        _ => return None,
+    })
+}
+
+impl Machine for X86 {
+    fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()> {
+        let opcode = match func.isa.reg(to).class.zip(func.isa.reg(from).class) {
+            Some((GR64, GR64)) => MOV64rr,
+            Some((GR32, GR32)) => MOV32rr,
+            Some((GR16, GR16)) => MOV16rr,
+            Some((GR8, GR8)) => MOV8rr,
+            Some((VR128, VR128)) => MOVAPSrr,
+            Some((VR128, GR32)) => MOVDI2SSrr,
+            Some((VR128, GR64)) => MOV64toSDrr,
+            Some((GR32, VR128)) => MOVSS2DIrr,
+            Some((GR64, VR128)) => MOVSDto64rr,
+            _ => return Err(Error::new("no instruction copies between these registers")),
+        };
+        func.set_opcode(inst, opcode);
+        Ok(())
+    }
+
+    fn spill(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
+        let [a, b, c, d, e] = address(slot, 0);
+        func.insert(at, memory_moves(class).1, &[a, b, c, d, e, reg]);
+    }
+
+    fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
+        let [a, b, c, d, e] = address(slot, 0);
+        func.insert(at, memory_moves(class).0, &[reg, a, b, c, d, e]);
+    }
+
+    fn memory_input(&self, opcode: Opcode) -> Option<usize> {
+        memory_form(opcode).map(|form| form.1)
+    }
+
+    fn read_from_stack(&self, func: &mut Function, inst: Inst, slot: StackSlot) {
+        if let Some((opcode, index)) = memory_form(func.opcode(inst)) {
+            let operands = func.operands(inst);
+            func.replace(
+                inst,
+                opcode,
+                &[&operands[..index], &address(slot, 0), &operands[index + 1..]].concat(),
+            );
+        }
+    }
+
+    fn improve(&self, func: &mut Function) -> Result<()> {
+        super::peephole::improve(func);
+        Ok(())
+    }
+
+    fn jump(&self) -> Opcode {
+        JMP_1
+    }
+
+    fn invert_branch(&self, func: &mut Function, inst: Inst, target: Block) {
+        let opposite = func.imm(inst, 1) ^ 1;
+        func.operands_mut(inst)[..2].copy_from_slice(operands![target, opposite]);
+    }
+
+    fn branch_reaches(&self, opcode: Opcode, distance: i64) -> bool {
+        match opcode {
+            JMP_1 | JCC_1 => i8::try_from(distance - 2).is_ok(),
+            _ => true,
+        }
+    }
+
+    fn long_form(&self, opcode: Opcode) -> Option<Opcode> {
+        Some(if opcode == JMP_1 { JMP_4 } else { JCC_4 })
+    }
+
+    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
+        encode::encode(func, inst, code)
+    }
+
+    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+        asm::write(func, inst, names, out)
+    }
+
+    fn reach(&self, kind: RelocKind) -> Reach {
+        match kind {
+            elf::R_X86_64_PLT32 => Reach::Call,
+            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => Reach::Got,
+            _ => Reach::Symbol,
+        }
+    }
+
+    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()> {
+        let distance = value.wrapping_sub(place) as i64;
+        let (field, size) = match kind {
+            elf::R_X86_64_64 => (value as i64, 8),
+            elf::R_X86_64_PC64 => (distance, 8),
+            elf::R_X86_64_32 | elf::R_X86_64_32S => (value as i64, 4),
+            elf::R_X86_64_PC8 => (distance, 1),
+            _ => (distance, 4),
+        };
+        mirlin_target::rows::write_field(bytes, field, size)
+    }
+
+    fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]> {
+        // jmpq *slot(%rip)
+        let mut stub = [0xcc; 16];
+        stub[..2].copy_from_slice(&[0xff, 0x25]);
+        self.relocate(elf::R_X86_64_PC32, &mut stub[2..], place + 6, slot)?;
+        Ok(stub)
+    }
+}

@@ -1,0 +1,241 @@
+//! Comparisons, and the instructions that use their flags.
+
+use super::{addresses, constant, emit_memory, immediate, memory};
+use crate::Condition::{self, *};
+use crate::insts::*;
+use crate::regs::*;
+use mirlin_isel::Selector;
+use mirlin_isel::common::{Loaded, input_as, loaded, width};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+fn condition(predicate: IntPredicate) -> Condition {
+    [Equal, NotEqual, Above, AboveOrEqual, Below, BelowOrEqual, Greater, GreaterOrEqual, Less, LessOrEqual]
+        [predicate as usize]
+}
+
+/// The condition after `ucomis`, and whether the operands must be swapped for it. An unordered result reads as
+/// "below and equal", with parity. The predicates that are missing need two conditions, or none.
+fn float_condition(predicate: FloatPredicate) -> Option<(Condition, bool)> {
+    use FloatPredicate::*;
+    Some(match predicate {
+        Ogt | Olt => (Above, predicate == Olt),
+        Oge | Ole => (AboveOrEqual, predicate == Ole),
+        Ult | Ugt => (Below, predicate == Ugt),
+        Ule | Uge => (BelowOrEqual, predicate == Uge),
+        One => (NotEqual, false),
+        Ueq => (Equal, false),
+        Uno => (Parity, false),
+        Ord => (NoParity, false),
+        _ => return None,
+    })
+}
+
+fn compare_floats(s: &mut Selector<'_>, a: Reg, b: Reg) -> Option<()> {
+    let (opcode, a, b) = ([UCOMISSrr, UCOMISDrr][width(s, a)], s.input(a), s.input(b));
+    s.emit(opcode, &[a, b])
+}
+
+/// Sets the flags from a comparison, if one condition then gives its result.
+fn compare(s: &mut Selector<'_>, inst: Inst) -> Option<Condition> {
+    match s.func.opcode(inst) {
+        G_ICMP => {
+            let (predicate, a, b) = s.func.icmp(inst);
+            let (predicate, a, b) =
+                if immediate(s, a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) };
+            test_bit(s, predicate, a, b).or_else(|| {
+                compare_bytes(s, predicate, a, b)
+                    .or_else(|| compare_integers(s, predicate, a, b))
+                    .map(|()| condition(predicate))
+            })
+        }
+        G_FCMP => {
+            let (predicate, a, b) = s.func.fcmp(inst);
+            let (condition, swap) = float_condition(predicate)?;
+            if swap { compare_floats(s, b, a) } else { compare_floats(s, a, b) }.map(|()| condition)
+        }
+        _ => None,
+    }
+}
+
+/// `x >> n & 1` or `x & 1 << n` against zero.
+fn test_bit(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<Condition> {
+    let [_, x, y] = s
+        .func
+        .regs_of(s.foldable(a, G_AND).filter(|_| predicate.is_equality() && immediate(s, b) == Some(0))?);
+    let raised = |bits: Reg, mask: Reg| {
+        let [_, one, number] = s.func.regs_of(s.foldable(mask, G_SHL)?);
+        (immediate(s, one) == Some(1)).then_some([bits, number])
+    };
+    let lowered = s
+        .foldable(x, G_LSHR)
+        .filter(|_| immediate(s, y) == Some(1))
+        .map(|shift| [1, 2].map(|at| s.func.reg(shift, at)));
+    let [bits, number] = lowered
+        .or_else(|| raised(x, y))
+        .or_else(|| raised(y, x))
+        .filter(|pair| immediate(s, pair[1]).is_none())?;
+    let (w, bits, number) = (width(s, a), s.input(bits), input_as(s, number, width(s, a)));
+    s.emit([BT32rr, BT64rr][w], &[bits, number]);
+    Some(if predicate == IntPredicate::Ne { Below } else { AboveOrEqual })
+}
+
+/// Values that are only extended to be compared are compared as they are.
+fn compare_bytes(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
+    let narrow = |reg: Reg| {
+        let def = s.func.def(reg).filter(|_| s.has_one_use(reg))?;
+        let (bits, signed) = match s.func.opcode(def) {
+            G_AND if !predicate.is_signed() => (
+                immediate(s, s.func.reg(def, 2)).filter(|&mask| mask == 0xff || mask == 0xffff)?.count_ones(),
+                false,
+            ),
+            G_SEXT_INREG => (Some(s.func.imm(def, 2) as u32).filter(|&bits| bits == 8 || bits == 16)?, true),
+            _ => return None,
+        };
+        Some((s.func.reg(def, 1), bits, signed)).filter(|narrow| loaded(s, narrow.0).is_none())
+    };
+    let ((a, bits, signed), other) = (narrow(a)?, narrow(b));
+    let part = if bits == 8 { SUB_8BIT } else { SUB_16BIT };
+    let fits = |&value: &i64| {
+        value == if signed { sign_extend(value, bits) } else { zero_extend(value, bits) as i64 }
+    };
+    let (forms, b) = match (immediate(s, b).filter(fits), other) {
+        (Some(0), _) => ([TEST8rr, TEST16rr], s.input_part(a, part)),
+        // A 16-bit immediate stalls the decoder.
+        (Some(value), _) if bits == 8 || i8::try_from(value).is_ok() => {
+            ([CMP8ri, CMP16ri], sign_extend(value, bits).into())
+        }
+        (_, Some((b, same, alike))) if (same, alike) == (bits, signed) => {
+            ([CMP8rr, CMP16rr], s.input_part(b, part))
+        }
+        _ => return None,
+    };
+    let a = s.input_part(a, part);
+    s.emit(forms[usize::from(bits == 16)], &[a, b])
+}
+
+fn compare_integers(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
+    let w = width(s, a);
+    let Some(value) = immediate(s, b) else {
+        if let Some(address) = memory::operand(s, b) {
+            let a = s.input(a);
+            return emit_memory(s, [CMP32rm, CMP64rm][w], &[a], address, &[]);
+        }
+        let b = s.input(b);
+        if let Some(address) = memory::operand(s, a) {
+            return emit_memory(s, [CMP32mr, CMP64mr][w], &[], address, &[b]);
+        }
+        let a = s.input(a);
+        return s.emit([CMP32rr, CMP64rr][w], &[a, b]);
+    };
+
+    // Narrow bytes compare as their extension does, if the constant is an extension of the same kind.
+    let compares_alike = |load: &Loaded| match load.extension {
+        Extension::Zero => !predicate.is_signed() && value as u64 == zero_extend(value, 8 << load.size),
+        Extension::Sign | Extension::Any => value == sign_extend(value, 8 << load.size),
+    };
+    if let Some(load) = loaded(s, a).filter(compares_alike) {
+        let address = addresses::of_load(s, load.inst);
+        return emit_memory(
+            s,
+            [CMP8mi, CMP16mi, CMP32mi, CMP64mi32][load.size],
+            &[],
+            address,
+            operands![value],
+        );
+    }
+    match s.foldable(a, G_AND).map(|and| s.func.regs_of(and)) {
+        Some([_, x, y]) if value == 0 && predicate.is_equality() => test(s, x, y),
+        _ => {
+            let a = s.input(a);
+            if value == 0 {
+                s.emit([TEST32rr, TEST64rr][w], &[a, a])
+            } else {
+                s.emit([CMP32ri, CMP64ri32][w], operands![a, value])
+            }
+        }
+    }
+}
+
+/// Sets the zero flag from `a & b`.
+fn test(s: &mut Selector<'_>, a: Reg, b: Reg) -> Option<()> {
+    let w = width(s, a);
+    let Some(mask) = immediate(s, b) else {
+        let (a, b) = (s.input(a), s.input(b));
+        return s.emit([TEST32rr, TEST64rr][w], &[a, b]);
+    };
+    if let Some(load) = loaded(s, a).filter(|load| load.extension != Extension::Sign) {
+        let (address, mask) = (addresses::of_load(s, load.inst), sign_extend(mask, 8 << load.size));
+        let size = if (0..=0xff).contains(&mask) { 0 } else { load.size };
+        return emit_memory(
+            s,
+            [TEST8mi, TEST16mi, TEST32mi, TEST64mi32][size],
+            &[],
+            address,
+            operands![mask],
+        );
+    }
+    let (opcode, a) = if (0..=0xff).contains(&mask) {
+        (TEST8ri, s.input_part(a, SUB_8BIT))
+    } else {
+        ([TEST32ri, TEST64ri32][w], s.input(a))
+    };
+    s.emit(opcode, operands![a, mask])
+}
+
+/// Sets the flags from the lowest bit of `truth`. A comparison is repeated here: that costs no more than a test.
+fn set_flags(s: &mut Selector<'_>, truth: Reg) -> Condition {
+    s.func.def(truth).and_then(|def| compare(s, def)).unwrap_or_else(|| {
+        let byte = s.input_part(truth, SUB_8BIT);
+        s.emit(TEST8ri, operands![byte, 1]);
+        NotEqual
+    })
+}
+
+pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let (truth, target) = (s.func.reg(inst, 0), s.func.operands(inst)[1]);
+    let otherwise =
+        s.func.next(inst).filter(|&jump| s.func.opcode(jump) == JMP_1).map(|jump| s.func.operands(jump)[0]);
+    let (a, b, if_different, parity) =
+        match (s.func.def_with(truth, G_FCMP).map(|compare| s.func.fcmp(compare)), otherwise) {
+            (Some((FloatPredicate::Une, a, b)), _) => (a, b, target, Parity),
+            (Some((FloatPredicate::Oeq, a, b)), Some(otherwise)) => (a, b, otherwise, NoParity),
+            _ => {
+                let condition = set_flags(s, truth);
+                return s.emit(JCC_1, operands![target, condition]);
+            }
+        };
+    compare_floats(s, a, b);
+    s.emit(JCC_1, operands![if_different, NotEqual]);
+    s.emit(JCC_1, operands![target, parity])
+}
+
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let [to, truth, yes, no] = s.func.regs_of(inst);
+    let (yes, no, condition) = (s.input(yes), s.input(no), set_flags(s, truth));
+    s.emit([CMOV32rr, CMOV64rr][width(s, to)], operands![to, no, yes, condition])
+}
+
+pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let to = Some(s.func.reg(inst, 0)).filter(|&to| width(s, to) == 0)?;
+    let set = |s: &mut Selector<'_>, to: Reg, condition: Condition| {
+        let byte = s.temporary(GR8, SETCCr, operands![condition]);
+        s.emit(MOVZX32rr8, operands![to, byte])
+    };
+    if let Some(condition) = compare(s, inst) {
+        return set(s, to, condition);
+    }
+    let (predicate, a, b) = s.func.fcmp(inst);
+    let (conditions, combine) = match predicate {
+        FloatPredicate::Oeq => ([Equal, NoParity], AND32rr),
+        FloatPredicate::Une => ([NotEqual, Parity], OR32rr),
+        _ => return constant(s, to, (predicate == FloatPredicate::True).into()),
+    };
+    compare_floats(s, a, b);
+    let [first, second] = conditions.map(|condition| {
+        let truth = s.func.new_reg_in(GR32);
+        set(s, truth, condition);
+        truth
+    });
+    s.emit(combine, operands![to, first, second])
+}

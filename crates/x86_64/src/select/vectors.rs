@@ -1,0 +1,237 @@
+//! SSE2's vectors.
+
+use super::integers::ordered;
+use super::{emit_memory, shuffles};
+use crate::address;
+use crate::insts::*;
+use crate::regs::*;
+use mirlin_isel::Selector;
+use mirlin_isel::common::width;
+use mirlin_isel::lanes::{ByLane, NO, find, given_lanes, lane_index, lane_size};
+use mirlin_mir::op::*;
+use mirlin_mir::*;
+
+/// The opcodes that are one instruction with the same operands. A shift takes its amount from the low 64 bits.
+const DIRECT: &[(Opcode, ByLane)] = &[
+    (G_AND, [ANDPSrr; 4]),
+    (G_OR, [ORPSrr; 4]),
+    (G_XOR, [XORPSrr; 4]),
+    (G_ADD, [PADDBrr, PADDWrr, PADDDrr, PADDQrr]),
+    (G_SUB, [PSUBBrr, PSUBWrr, PSUBDrr, PSUBQrr]),
+    (G_MUL, [NO, PMULLWrr, NO, NO]),
+    (G_SMULH, [NO, PMULHWrr, NO, NO]),
+    (G_UMULH, [NO, PMULHUWrr, NO, NO]),
+    (G_SMIN, [NO, PMINSWrr, NO, NO]),
+    (G_SMAX, [NO, PMAXSWrr, NO, NO]),
+    (G_UMIN, [PMINUBrr, NO, NO, NO]),
+    (G_UMAX, [PMAXUBrr, NO, NO, NO]),
+    (G_SADDSAT, [PADDSBrr, PADDSWrr, NO, NO]),
+    (G_UADDSAT, [PADDUSBrr, PADDUSWrr, NO, NO]),
+    (G_SSUBSAT, [PSUBSBrr, PSUBSWrr, NO, NO]),
+    (G_USUBSAT, [PSUBUSBrr, PSUBUSWrr, NO, NO]),
+    (G_SHL, [NO, PSLLWrr, PSLLDrr, PSLLQrr]),
+    (G_LSHR, [NO, PSRLWrr, PSRLDrr, PSRLQrr]),
+    (G_ASHR, [NO, PSRAWrr, PSRADrr, NO]),
+    (G_FADD, [NO, NO, ADDPSrr, ADDPDrr]),
+    (G_FSUB, [NO, NO, SUBPSrr, SUBPDrr]),
+    (G_FMUL, [NO, NO, MULPSrr, MULPDrr]),
+    (G_FDIV, [NO, NO, DIVPSrr, DIVPDrr]),
+    (G_FSQRT, [NO, NO, SQRTPSr, SQRTPDr]),
+    (G_SITOFP, [NO, NO, CVTDQ2PSrr, NO]),
+    (G_FPTOSI, [NO, NO, CVTTPS2DQrr, NO]),
+];
+const SHIFTS: &[(Opcode, ByLane)] = &[
+    (G_SHL, [NO, PSLLWri, PSLLDri, PSLLQri]),
+    (G_LSHR, [NO, PSRLWri, PSRLDri, PSRLQri]),
+    (G_ASHR, [NO, PSRAWri, PSRADri, NO]),
+];
+
+/// Emits an instruction whose result is a new vector register.
+pub(super) fn op(s: &mut Selector<'_>, opcode: Opcode, inputs: &[Operand]) -> Operand {
+    s.temporary(VR128, opcode, inputs).into()
+}
+
+/// The immediate that picks these 32-bit lanes.
+pub(super) fn picking(lanes: [usize; 4]) -> i64 {
+    lanes.iter().rev().fold(0, |bits, &lane| bits << 2 | lane as i64 & 3)
+}
+
+pub(super) fn constant(s: &mut Selector<'_>, to: Reg, bits: u128) -> Option<()> {
+    if bits == 0 {
+        return s.emit(V_SET0, operands![to]);
+    }
+    let entry = s.pooled(&bits.to_le_bytes());
+    emit_memory(s, MOVUPSrm, operands![to], address(RIP, entry), &[])
+}
+
+/// `a` and a constant, by an instruction that takes its second input from memory.
+pub(super) fn with_constant(s: &mut Selector<'_>, opcode: Opcode, a: Operand, bits: u128) -> Operand {
+    let entry = s.pooled(&bits.to_le_bytes());
+    op(s, opcode, &[&[a][..], &address(RIP, entry)].concat())
+}
+
+/// A register that has a scalar of either bank in its first lane.
+pub(super) fn from_scalar(s: &mut Selector<'_>, scalar: Reg) -> Operand {
+    let (w, mut value) = (width(s, scalar), s.input(scalar));
+    if s.func.bank(scalar) == Some(Bank::Gpr) {
+        value = s.temporary([FR32, FR64][w], [MOVDI2SSrr, MOV64toSDrr][w], &[value]).into();
+    }
+    op(s, COPY, &[value])
+}
+
+pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let (opcode, to) = (s.func.opcode(inst), s.func.reg(inst, 0));
+    if opcode == G_EXTRACT_VECTOR_ELT {
+        return extract(s, inst);
+    }
+    let size = lane_size(s, to)?;
+    let result = match opcode {
+        G_BUILD_VECTOR if size >= 2 => build(s, inst, size),
+        G_INSERT_VECTOR_ELT => insert(s, inst, size)?,
+        G_SHUFFLE_VECTOR => shuffles::select(s, inst)?,
+        G_ICMP => compare_integers(s, inst, size),
+        G_FCMP => {
+            let (predicate, a, b) = s.func.fcmp(inst);
+            let inputs = [s.input(a), s.input(b)];
+            compare_floats(s, *[CMPPSrri, CMPPDrri].get(size.checked_sub(2)?)?, predicate, inputs)
+        }
+        G_MUL if size >= 2 => multiply(s, inst, size),
+        G_SHL | G_LSHR | G_ASHR => shift(s, inst, size)?,
+        _ => {
+            let form = find(DIRECT, opcode, size)?;
+            let inputs =
+                if s.func.inputs(inst).len() == 1 { &[s.func.reg(inst, 1)] } else { &ordered(s, inst)[1..] };
+            let inputs: Vec<_> = inputs.iter().map(|&input| s.input(input)).collect();
+            op(s, form, &inputs)
+        }
+    };
+    s.emit(COPY, operands![to, result])
+}
+
+fn shift(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
+    let (opcode, [_, a, amount]) = (s.func.opcode(inst), s.func.regs_of(inst));
+    let (table, amount) = match s.func.uniform(amount)? {
+        Uniform::Constant(amount) => (SHIFTS, Operand::Imm(amount.min(255) as i64)),
+        Uniform::Value(amount) => {
+            let amount = from_scalar(s, amount);
+            (DIRECT, with_constant(s, ANDPSrm, amount, 0xff))
+        }
+    };
+    let a = s.input(a);
+    Some(op(s, find(table, opcode, size)?, &[a, amount]))
+}
+
+/// From the 64-bit products of the even 32-bit lanes.
+fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+    let [a, b] = [1, 2].map(|index| s.input(s.func.reg(inst, index)));
+    let [a_odd, b_odd] = [a, b].map(|factor| op(s, PSHUFDri, operands![factor, picking([1, 1, 3, 3])]));
+    let even = op(s, PMULUDQrr, &[a, b]);
+    if size == 2 {
+        let odd = op(s, PMULUDQrr, &[a_odd, b_odd]);
+        let products = op(s, SHUFPSrri, operands![even, odd, picking([0, 2, 0, 2])]);
+        return op(s, PSHUFDri, operands![products, picking([0, 2, 1, 3])]);
+    }
+    let crossed = [op(s, PMULUDQrr, &[a_odd, b]), op(s, PMULUDQrr, &[b_odd, a])];
+    let sum = op(s, PADDQrr, &crossed);
+    let high = op(s, PSLLQri, operands![sum, 32]);
+    op(s, PADDQrr, &[even, high])
+}
+
+/// There are tests for "equal" and for signed "greater", on lanes of up to 32 bits.
+fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+    use IntPredicate::*;
+    let (predicate, a, b) = s.func.icmp(inst);
+    let (mut inputs, narrow) = ([s.input(a), s.input(b)], size.min(2));
+    if matches!(predicate.unsigned(), Ult | Uge) {
+        inputs.reverse();
+    }
+    let equal = [PCMPEQBrr, PCMPEQWrr, PCMPEQDrr][narrow];
+    let spread = |s: &mut Selector<'_>, halves: Operand, lanes: [usize; 4]| {
+        op(s, PSHUFDri, operands![halves, picking(lanes)])
+    };
+    let holds = if predicate.is_equality() {
+        let same = op(s, equal, &inputs);
+        let others = (size == 3).then(|| spread(s, same, [1, 0, 3, 2]));
+        others.map_or(same, |others| op(s, ANDPSrr, &[same, others]))
+    } else {
+        // To flip the top bits gives signed order to what has none: so also to the low half of a 64-bit lane.
+        let tops = (u64::from(!predicate.is_signed()) << ((8 << size) - 1)) | u64::from(size == 3) << 31;
+        for input in inputs.iter_mut().filter(|_| tops != 0) {
+            *input = with_constant(s, XORPSrm, *input, repeated_lane(tops, 8 << size));
+        }
+        let mut greater = op(s, [PCMPGTBrr, PCMPGTWrr, PCMPGTDrr][narrow], &inputs);
+        if size == 3 {
+            let (same, low) = (op(s, equal, &inputs), spread(s, greater, [0, 0, 2, 2]));
+            let by_low = op(s, ANDPSrr, &[same, low]);
+            let either = op(s, ORPSrr, &[by_low, greater]);
+            greater = spread(s, either, [1, 1, 3, 3]);
+        }
+        greater
+    };
+    if matches!(predicate.unsigned(), Ne | Uge | Ule) {
+        with_constant(s, XORPSrm, holds, u128::MAX)
+    } else {
+        holds
+    }
+}
+
+pub(super) fn compare_floats(
+    s: &mut Selector<'_>,
+    opcode: Opcode,
+    predicate: FloatPredicate,
+    [a, b]: [Operand; 2],
+) -> Operand {
+    use FloatPredicate::*;
+    let (combine, parts) = match predicate {
+        One => (ANDPSrr, [Ord, Une]),
+        Ueq => (ORPSrr, [Uno, Oeq]),
+        False => (ANDPSrr, [Ord, Uno]),
+        True => (ORPSrr, [Ord, Uno]),
+        _ => {
+            let direct = [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord].iter().position(|&own| own == predicate);
+            let swapped = [Oeq, Ogt, Oge, Uno, Une, Ule, Ult, Ord].iter().position(|&own| own == predicate);
+            let (code, a, b) = if direct.is_some() { (direct, a, b) } else { (swapped, b, a) };
+            return op(s, opcode, operands![a, b, code.expect("the lists have the other predicates") as i64]);
+        }
+    };
+    let parts = parts.map(|part| compare_floats(s, opcode, part, [a, b]));
+    op(s, combine, &parts)
+}
+
+fn build(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+    if let Some(Uniform::Value(lane)) = s.func.uniform(s.func.reg(inst, 0)) {
+        let first = from_scalar(s, lane);
+        return op(s, PSHUFDri, operands![first, picking([0, size - 2, 0, size - 2])]);
+    }
+    let mut parts: Vec<_> =
+        given_lanes(s, inst).into_iter().map(|lane| Some(from_scalar(s, lane?))).collect();
+    for opcode in &[PUNPCKLDQrr, PUNPCKLQDQrr][size - 2..] {
+        let join = |pair: &[Option<Operand>]| match *pair {
+            [low, Some(high)] => Some(op(s, *opcode, &[low.unwrap_or(high), high])),
+            _ => pair[0],
+        };
+        parts = parts.chunks(2).map(join).collect();
+    }
+    parts[0].unwrap_or_else(|| op(s, V_SET0, &[]))
+}
+
+fn insert(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
+    let (lane, [_, vector, value]) = (lane_index(s, inst)? as usize, s.func.regs_of(inst));
+    let (vector, value) = (s.input(vector), from_scalar(s, value));
+    let count = 16 >> size;
+    let lanes: Vec<_> = (0..count).map(|index| Some(if index == lane { count } else { index })).collect();
+    Some(shuffles::of_words(s, [vector, value], &lanes))
+}
+
+fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let (lane, [to, vector]) = (lane_index(s, inst)? as usize, s.func.regs_of(inst));
+    let (w, mut source) = (width(s, to), s.input(vector));
+    if lane > 0 {
+        source = op(s, PSHUFDri, operands![source, picking([lane << w, 3, 3, 3])]);
+    }
+    let scalar = s.temporary([FR32, FR64][w], COPY, &[source]);
+    s.emit(
+        if s.func.bank(to)? == Bank::Gpr { [MOVSS2DIrr, MOVSDto64rr][w] } else { COPY },
+        operands![to, scalar],
+    )
+}

@@ -1,0 +1,45 @@
+//! What passes print to standard error when they are asked to.
+
+use crate::VariableLocations;
+use mirlin_mir::{Function, Inst, Reg, SymbolTable, text};
+use std::io::Write;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Reports {
+    pub after_each_pass: bool,
+    pub phis: bool,
+    pub variable_locations: bool,
+}
+
+/// A report that nobody reads is no reason to stop compiling.
+fn print(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+pub(super) fn print_function(func: &Function, symbols: &SymbolTable, pass: &str) {
+    let mut out = format!("# *** IR Dump After {pass} ***\n");
+    text::print_function(func, symbols, &mut out);
+    print(&out);
+}
+
+/// Each PHI comes with its variable.
+pub(super) fn print_phis(func: &Function, symbols: &SymbolTable, phis: &[(Reg, Inst)]) {
+    let function = &symbols[func.symbol].name;
+    let mut out = String::new();
+    for &(variable, phi) in phis {
+        let result = func.reg(phi, 0);
+        out += &format!(
+            "{function}: in {}, PHI {result} merges {}\n",
+            func.block_of(phi),
+            func.name_of(variable)
+        );
+        for (value, from) in func.phi_inputs(phi) {
+            out += &format!("  from {from}: {}\n", func.name_of(value));
+        }
+    }
+    print(&out);
+}
+
+pub(super) fn print_variable_locations(func: &Function, symbols: &SymbolTable) {
+    print(&VariableLocations::new(func, symbols).to_string());
+}
