@@ -78,7 +78,3 @@ struct DebuggingPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/runtimes.md")]
 struct RuntimesPage;
-
-#[cfg(all(doctest, feature = "_cranelift-peer"))]
-#[doc = include_str!("../docs/cranelift.md")]
-struct CraneliftPage;

@@ -1,11 +1,11 @@
 //! Counting the instructions that a program runs, from qemu's log of the blocks that it translates and enters.
 
-use crate::support::{Machine, tool};
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Stdio;
+use support::{Machine, tool};
 
 pub fn instructions(machine: &Machine, program: &Path, argument: &OsStr) -> u64 {
     let mut qemu = tool("env");

@@ -3,15 +3,13 @@
 
 mod count;
 mod plot;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use object::{Object, ObjectSection, SectionKind};
 use std::path::Path;
 use std::process::Command;
 use support::measure::{is_chosen, least, pinned};
 use support::programs::{LIBRARIES, LUA, Program, SQLITE};
-use support::{AARCH64, ALL_LEVELS, MIPSEL, MIRLIN, Machine, X86_64, attempt, run, scratch};
+use support::{AARCH64, ALL_LEVELS, MIPSEL, Machine, X86_64, attempt, command_path, run, scratch};
 
 const COMPILATIONS: usize = 3;
 const EXECUTIONS: usize = 15;
@@ -66,7 +64,7 @@ fn measure(program: &Program, machine: &Machine, level: &str, debug: bool) -> Ra
         (if debug { program.debug_ir(machine, level) } else { program.ir(machine, level) }, scratch());
     let [our_object, their_object] = ["ours.o", "theirs.o"].map(|name| folder.path().join(name));
     let commands = [
-        machine.compile(pinned(MIRLIN), level, &ir, &our_object),
+        machine.compile(pinned(command_path()), level, &ir, &our_object),
         machine.by_llvm(pinned, level, &ir, &their_object),
     ];
     let [ours, theirs] = least(COMPILATIONS, &commands);
@@ -119,7 +117,7 @@ fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> 
 fn threads_and_passes(level: &str) {
     let (ir, folder) = (SQLITE.ir(&X86_64, level), scratch());
     let with = |flag: &str| {
-        let mut command = X86_64.compile(Command::new(MIRLIN), level, &ir, &folder.path().join(flag));
+        let mut command = X86_64.compile(Command::new(command_path()), level, &ir, &folder.path().join(flag));
         command.arg(flag);
         command
     };
@@ -153,7 +151,7 @@ fn main() {
         }
     }
     if plotted.len() == ALL_LEVELS.len() {
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
+        let path = support::temporary_folder().join("performance.svg");
         std::fs::write(&path, plot::draw(&plotted)).expect("the folder can be written");
         println!("\nThe plot is in {}.", path.display());
     }

@@ -2,11 +2,9 @@
 
 mod analyses;
 mod shapes;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use support::measure::{is_chosen, least, pinned};
-use support::{ALL_LEVELS, MIRLIN, scratch};
+use support::{ALL_LEVELS, command_path, scratch};
 
 const RUNS: usize = 7;
 
@@ -23,7 +21,7 @@ fn main() -> mirlin::Result<()> {
         });
         for level in ALL_LEVELS {
             let commands = inputs.each_ref().map(|input| {
-                let mut command = pinned(MIRLIN);
+                let mut command = pinned(command_path());
                 command.args([level, "-filetype=obj"]).arg(input);
                 command
             });

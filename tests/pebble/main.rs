@@ -3,8 +3,6 @@
 
 #[path = "../../examples/pebble/main.rs"]
 mod pebble;
-#[path = "../support/mod.rs"]
-mod support;
 
 use libtest_mimic::{Arguments, Trial};
 use std::fs;

@@ -1,4 +1,4 @@
-// The start of the C side of tests/interop.rs.
+// The start of the C side of tests/system/interop.
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -16,7 +16,6 @@ mod memory;
 mod state;
 mod survey;
 
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::debug::Nodes;
 use mirlin_mir::{Function, Result, SourceLoc};
 

@@ -1,7 +1,7 @@
 //! A constant or an address is made at each use, unless that is in a tight loop. Then it is made once, on the way in.
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::{Cfg, Loops, TightLoop};
+use mirlin_mir::analysis::{Cfg, TightLoop};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 

@@ -6,7 +6,6 @@ use crate::floats::doubles::find_doubles;
 use crate::forms::{Form, Regs};
 use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::Context;

@@ -37,9 +37,13 @@ pub(crate) fn scan(source: Source<'_>, start: usize) -> Result<Index<'_>> {
 pub fn triple(source: Source<'_>) -> Option<&str> {
     let mut index = Index::default();
     let mut lexer = Lexer::new(source, 0);
-    let last = memchr::memmem::rfind(source.text.as_bytes(), b"triple")?;
-    while index.triple.is_none() && lexer.pos < last {
-        index.entity(&mut lexer).ok()?;
+    for mention in memchr::memmem::find_iter(source.text.as_bytes(), b"triple") {
+        while index.triple.is_none() && lexer.pos < mention {
+            index.entity(&mut lexer).ok()?;
+        }
+        if index.triple.is_some() {
+            break;
+        }
     }
     // This is what llvmlite writes for a module that was given none.
     index.triple.filter(|&triple| triple != "unknown-unknown-unknown")

@@ -199,19 +199,23 @@ impl<'a> Lexer<'a> {
     /// A number ends at its last digit, so `4x` is two tokens.
     #[inline]
     fn try_number(&mut self) -> Option<u64> {
-        let word = self.peek_word();
-        let (length, number) = match word.strip_prefix("u0x") {
-            Some(hex) => (word.len(), u64::from_str_radix(hex, 16)),
-            None => {
-                let length = word.bytes().take_while(u8::is_ascii_digit).count();
-                (length, word[..length].parse())
-            }
-        };
-        number.ok().inspect(|_| self.advance(length))
+        let mut length = 0;
+        let mut number = 0u64;
+        while let Some(digit @ b'0'..=b'9') = self.rest().get(length) {
+            number = number.checked_mul(10)?.checked_add((digit - b'0').into())?;
+            length += 1;
+        }
+        if length == 0 {
+            let word = self.peek_word();
+            number = u64::from_str_radix(word.strip_prefix("u0x")?, 16).ok()?;
+            length = word.len();
+        }
+        self.advance(length);
+        Some(number)
     }
 
-    #[inline]
     /// A power of two up to 2^`most`.
+    #[inline]
     pub fn alignment(&mut self, most: u32) -> Result<u64> {
         let start = self.pos;
         match self.try_number() {
@@ -333,8 +337,20 @@ impl<'a> Lexer<'a> {
 
     /// Passes the next bracket, what is in it, and the one that closes it.
     pub fn skip_group(&mut self) -> Result<()> {
+        static MATTERS: [bool; 256] = {
+            let mut table = [false; 256];
+            let mut rest: &[u8] = b"([{<)]}>;/\"";
+            while let [byte, others @ ..] = rest {
+                table[*byte as usize] = true;
+                rest = others;
+            }
+            table
+        };
         let (bytes, mut length, mut depth) = (self.rest(), 0, 0usize);
         loop {
+            while bytes.get(length).is_some_and(|&byte| !MATTERS[usize::from(byte)]) {
+                length += 1;
+            }
             match bytes.get(length) {
                 None => return Err(self.error("this bracket is never closed")),
                 Some(b'(' | b'[' | b'{' | b'<') => depth += 1,

@@ -6,7 +6,6 @@
 use crate::code::has_plain_edges;
 use crate::copy::{assignment, set_assignment};
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use rustc_hash::FxHashMap;

@@ -5,7 +5,7 @@ use crate::copy::{Copier, assignment, set_assignment};
 use crate::program::{Program, direct_callee};
 use crate::records;
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::{Loops, cold_blocks};
+use mirlin_mir::analysis::cold_blocks;
 use mirlin_mir::debug::{Field, Key, Kind, Nodes};
 use mirlin_mir::op::*;
 use mirlin_mir::*;

@@ -23,7 +23,7 @@ mod view;
 pub use coloring::color_stack;
 pub use frame::lower_frame;
 
-use mirlin_mir::analysis::{Loops, cold_blocks};
+use mirlin_mir::analysis::cold_blocks;
 use mirlin_mir::{Error, Function, Result, edit};
 use mirlin_target::Context;
 use regalloc2::checker::Checker;

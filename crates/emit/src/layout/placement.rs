@@ -1,7 +1,7 @@
 //! Block layout.
 
 use crate::layout::branches::fall_through;
-use mirlin_mir::analysis::{Cfg, Loops, cold_blocks};
+use mirlin_mir::analysis::cold_blocks;
 use mirlin_mir::*;
 use mirlin_target::Context;
 

@@ -1,7 +1,6 @@
 //! Sending many edges through one block, where every later pass would pay for the product of two large numbers.
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,6 @@
 //! Nothing can stand between a `G_CALL` and its `UNWIND`, so what must follow such a call goes in blocks on its edges.
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 

@@ -24,8 +24,10 @@ impl<'a> Scanner<'a> {
     /// What is left, after blanks and comments.
     pub fn rest(&mut self) -> &'a str {
         loop {
-            let rest = self.text[self.pos..].trim_start_matches([' ', '\t', '\r']);
-            self.pos = self.text.len() - rest.len();
+            while let Some(b' ' | b'\t' | b'\r') = self.text.as_bytes().get(self.pos) {
+                self.pos += 1;
+            }
+            let rest = &self.text[self.pos..];
             self.pos += match rest.as_bytes() {
                 [b';', ..] => rest.find('\n').unwrap_or(rest.len()),
                 [b'/', b'*', ..] => rest.find("*/").map_or(rest.len(), |end| end + 2),

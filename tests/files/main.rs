@@ -1,0 +1,200 @@
+//! Golden files for each pass, compiled in this process with no outside tool. `BLESS=1` rewrites what is expected.
+//!
+//! A folder is named for a pass. Each `.ll` or `.mir` file in it goes as far as that pass for each target, and the result
+//! must be the text of `NAME.TARGET.out`, or of `NAME.out` where all targets agree. `docs/testing.md` has the directives.
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use mirlin::*;
+use std::fs;
+use std::path::{Path, PathBuf};
+use support::{checked, in_repository};
+
+struct Case {
+    pass: String,
+    path: PathBuf,
+    text: String,
+}
+
+/// `f(1, 2) = 3`, on 32-bit integers.
+struct Call<'a> {
+    function: &'a str,
+    args: Vec<i32>,
+    result: i32,
+}
+
+impl Call<'_> {
+    fn parse(line: &str) -> Option<Call<'_>> {
+        let (function, rest) = line.split_once('(')?;
+        let (args, result) = rest.split_once(") = ")?;
+        let args = args.split_terminator(',').map(|arg| arg.trim().parse().ok()).collect::<Option<_>>()?;
+        Some(Call { function, args, result: result.parse().ok()? })
+    }
+
+    fn interpret(&self, module: &Module) -> Result<i32> {
+        let args: Vec<_> = self.args.iter().map(|&arg| u128::from(arg as u32)).collect();
+        let results = Interpreter::new(module)?.call(self.function, &args)?;
+        results[0].map(|bits| bits as i32).ok_or_else(|| Error::new("the result is poison"))
+    }
+
+    #[cfg(feature = "jit")]
+    #[allow(unsafe_code)]
+    fn run(&self, jit: &Jit) -> Result<i32> {
+        let function: extern "C" fn(i32, i32, i32, i32) -> i32 =
+            unsafe { std::mem::transmute(jit.address(self.function)?) };
+        let arg = |index: usize| self.args.get(index).copied().unwrap_or(0);
+        Ok(function(arg(0), arg(1), arg(2), arg(3)))
+    }
+}
+
+fn architecture(target: Target) -> &'static str {
+    target.triple().split('-').next().unwrap()
+}
+
+impl Case {
+    fn directives<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        let comments = self.text.lines().filter_map(|line| line.strip_prefix([';', '#']));
+        comments.filter_map(move |comment| comment.trim_start().strip_prefix(key)).map(str::trim)
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        let is_named = |target: &Target| {
+            self.directives("targets:").all(|line| line.split(' ').any(|name| name == architecture(*target)))
+        };
+        Target::all().filter(is_named).collect()
+    }
+
+    fn options(&self) -> Options {
+        let mut options = checked(match self.directives("level:").next() {
+            None => OptLevel::O2,
+            Some("-O0") => OptLevel::O0,
+            Some("-O3") => OptLevel::O3,
+            Some(other) => panic!("unknown level {other}"),
+        });
+        options.stop_after = Some(self.pass.clone());
+        if self.directives("alone").next().is_some() {
+            options.start_before = Some(self.pass.clone());
+        }
+        options
+    }
+
+    /// Checks each `check:` line by `call`.
+    fn check_calls(&self, way: &str, call: impl Fn(&Call<'_>) -> Result<i32>) -> Result<(), Failed> {
+        for line in self.directives("check:") {
+            let wanted = Call::parse(line).ok_or("expected a call such as f(1, 2) = 3")?;
+            let found = call(&wanted)?;
+            if found != wanted.result {
+                return Err(format!("{way}, {line} gives {found}").into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The text after the pass, which must go on to an object, and mean what the input does.
+    fn compile(&self, target: Target) -> Result<String, Failed> {
+        let name = self.path.display().to_string();
+        let text = if name.ends_with(".ll") {
+            Text::llvm_ir(&name, &self.text)
+        } else {
+            Text::mir(&name, &self.text)
+        };
+        let input = Module::parse(&text.for_target(target))?;
+        self.check_calls("before the pass", |call| call.interpret(&input))?;
+
+        let printed = String::from_utf8(Compiler::new(self.options())?.compile(&input, Format::Mir)?)?;
+        let output = Module::parse(&Text::mir("output", &printed))?;
+        if !printed.contains("legalized: true") {
+            self.check_calls("after the pass", |call| call.interpret(&output))?;
+        }
+        let mut rest = checked(self.options().opt_level);
+        rest.start_after = Some(self.pass.clone());
+        Compiler::new(rest.clone())?.compile(&output, Format::Object)?;
+        #[cfg(feature = "jit")]
+        if Target::host().is_ok_and(|host| host == target) && self.directives("check:").next().is_some() {
+            let mut jit = Jit::new(rest)?;
+            jit.load(&output)?;
+            self.check_calls("compiled", |call| call.run(&jit))?;
+        }
+        Ok(functions_of(&printed))
+    }
+
+    fn expected_path(&self, target: Option<Target>) -> PathBuf {
+        match target {
+            Some(target) => self.path.with_extension(format!("{}.out", architecture(target))),
+            None => self.path.with_extension("out"),
+        }
+    }
+
+    fn bless(&self, outputs: &[(Target, String)]) -> Result<(), Failed> {
+        if !cfg!(all(feature = "x86_64", feature = "aarch64", feature = "mips")) {
+            return Err("blessing needs every architecture".into());
+        }
+        for target in Target::all().map(Some).chain([None]) {
+            _ = fs::remove_file(self.expected_path(target));
+        }
+        let are_alike = outputs.iter().all(|output| output.1 == outputs[0].1);
+        for (target, output) in outputs {
+            fs::write(self.expected_path(if are_alike { None } else { Some(*target) }), output)?;
+        }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<(), Failed> {
+        let mut outputs = Vec::new();
+        for target in self.targets() {
+            outputs.push((target, self.compile(target)?));
+        }
+        if std::env::var_os("BLESS").is_some() {
+            return self.bless(&outputs);
+        }
+        for (target, output) in outputs {
+            let own = self.expected_path(Some(target));
+            let expected = fs::read_to_string(if own.exists() { own } else { self.expected_path(None) })?;
+            if output != expected {
+                let line = output.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count() + 1;
+                return Err(
+                    format!("on {target:?}, line {line} differs; BLESS=1 accepts this:\n{output}").into()
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The functions of a printed module, without the keys that only say how far they have come.
+fn functions_of(printed: &str) -> String {
+    const PROGRESS: &str =
+        "--- ... legalized regBankSelected selected noVRegs frameLowered isSSA tracksRegLiveness";
+    let start = printed.find("\n---\nname:").unwrap_or(printed.len());
+    let is_shown =
+        |line: &&str| !line.is_empty() && !PROGRESS.split(' ').any(|key| line.split(':').next() == Some(key));
+    printed[start..].lines().filter(is_shown).map(|line| format!("{line}\n")).collect()
+}
+
+fn cases_in(folder: &Path, pass: &str) -> Vec<Case> {
+    let paths = fs::read_dir(folder.join(pass)).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let inputs = paths.filter(|path| path.extension().is_some_and(|extension| extension != "out"));
+    inputs
+        .map(|path| Case { pass: pass.to_owned(), text: fs::read_to_string(&path).unwrap(), path })
+        .collect()
+}
+
+fn main() {
+    let folder = in_repository("tests/files");
+    let mut trials = Vec::new();
+    for pass in Compiler::passes() {
+        let cases = cases_in(&folder, pass);
+        let untried: Vec<_> = Target::all()
+            .filter(|target| !cases.iter().any(|case| case.targets().contains(target)))
+            .collect();
+        trials.push(Trial::test(format!("{pass} has a file for every target"), move || {
+            if untried.is_empty() { Ok(()) } else { Err(format!("it has none for {untried:?}").into()) }
+        }));
+        for case in cases.into_iter().filter(|case| !case.targets().is_empty()) {
+            trials.push(Trial::test(
+                format!("{pass}/{}", case.path.file_name().unwrap().display()),
+                move || case.check(),
+            ));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

@@ -1,0 +1,5 @@
+//! Only this package builds Cranelift's own compiler. It also runs the examples of the page on Cranelift IR.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/cranelift.md")]
+struct CraneliftPage;

@@ -1,0 +1,63 @@
+//! The tests that need outside tools, as one program. Each module is a suite, and `docs/testing.md` says what it checks.
+
+#![allow(unsafe_code)]
+
+mod api;
+mod branches;
+mod cases;
+#[cfg(feature = "cranelift")]
+mod clif;
+mod command;
+mod conformance;
+mod debugger;
+mod dwarf;
+mod edge_copies;
+mod encoder;
+mod exceptions;
+mod folding;
+mod hand_built;
+mod input;
+mod interop;
+mod jit;
+mod llvm;
+mod mips;
+mod objects;
+mod optimiser;
+mod output;
+mod package;
+mod programs;
+mod properties;
+mod random;
+mod reference;
+mod round_trip;
+mod runtime;
+mod threads;
+mod tracking;
+mod view;
+
+/// Every target, for the tests of inner crates.
+static TARGETS: &[&mirlin_target::Target] =
+    &[&mirlin_x86_64::TARGET, &mirlin_aarch64::TARGET, &mirlin_mips::LITTLE, &mirlin_mips::BIG];
+
+/// Defines a test for each target and level, which calls `$check` with the two.
+macro_rules! for_each_build {
+    ($name:ident, $check:expr) => {
+        mod $name {
+            use super::*;
+            crate::for_each_build!(@machines $check; x86_64 X86_64, aarch64 AARCH64, mipsel MIPSEL, mips MIPS);
+        }
+    };
+    (@machines $check:expr; $($name:ident $machine:ident),*) => {$(
+        mod $name {
+            use super::*;
+            crate::for_each_build!(@levels $check, $machine; o0 "-O0", o2 "-O2", o3 "-O3");
+        }
+    )*};
+    (@levels $check:expr, $machine:ident; $($name:ident $level:literal),*) => {$(
+        #[test]
+        fn $name() {
+            $check(&support::$machine, $level);
+        }
+    )*};
+}
+use for_each_build;
