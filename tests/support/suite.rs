@@ -34,20 +34,7 @@ pub fn module(machine: &Machine, text: &str, count: usize) -> Module {
     Module::parse(&Text::mir("suite", &text).for_target(machine.target())).unwrap()
 }
 
-/// What native code gives for each case. The list is cut short if the program crashes under qemu.
-pub fn results(machine: &Machine, module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
-    if machine.is_host() { in_jit(module, level, cases) } else { in_object(machine, module, level, cases) }
-}
-
-#[allow(unsafe_code)]
-fn in_jit(module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
-    let mut jit = Jit::new(checked(level)).unwrap();
-    jit.load(module).unwrap();
-    let functions: *const extern "C" fn(u128, u128, u128) -> u128 = jit.address("functions").unwrap().cast();
-    // SAFETY: the table has an entry for every case, and all its functions have this signature.
-    cases.iter().map(|&[index, a, b, c, _]| unsafe { *functions.add(index as usize) }(a, b, c)).collect()
-}
-
+/// What a linked object gives for each case. The list is cut short if the program crashes.
 pub fn in_object(machine: &Machine, module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
     let folder = scratch();
     let in_order = |number: u128| if machine.is_big_endian() { number.swap_bytes() } else { number };

@@ -149,7 +149,7 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
         return calls;
     }
     let (loops, mut handlers) = (cfg.loops(), Handlers::default());
-    let cold = cold_blocks(func, &cfg, &loops);
+    let cold = cold_blocks(func, &cfg, loops);
     let (mut size, mut frame) = (func.all_insts().map(|inst| cost(func, inst)).sum::<u32>(), 0);
     handlers.admit(func);
     calls.retain(|&(call, symbol)| {

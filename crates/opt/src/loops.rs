@@ -49,7 +49,7 @@ pub fn rotate_loops(func: &mut Function, _: &mut Program) -> Result<bool> {
     let (loops, mut duplicator) = (cfg.loops(), Duplicator::default());
     let leaves = |from: Block, to: Block| loops.header(from).is_some_and(|own| !loops.contains(own, to));
     // Inner and later loops go first, so a copy of another test has the edges that were moved.
-    for Loop { header, entries, latches, .. } in find(func, &cfg, &loops).into_iter().rev() {
+    for Loop { header, entries, latches, .. } in find(func, &cfg, loops).into_iter().rev() {
         let &[first, second] = cfg.succs(header) else { continue };
         let body = if leaves(header, first) { second } else { first };
         let is_test = |block: Block| cfg.succs(block).iter().any(|&next| leaves(block, next));

@@ -138,7 +138,12 @@ impl Suite {
     }
 
     pub fn compare(&self, machine: &Machine, level: OptLevel, cases: &[[u128; 5]]) {
-        let results = suite::results(machine, &self.module(machine), level, cases);
+        let module = self.module(machine);
+        let results = if machine.is_host() {
+            in_jit(&module, level, cases)
+        } else {
+            suite::in_object(machine, &module, level, cases)
+        };
         for (at, &[index, a, b, c, expected]) in cases.iter().enumerate() {
             let (triple, ty, body) = (machine.triple, &self.ty, &self.functions[index as usize].0);
             assert_eq!(
@@ -148,4 +153,13 @@ impl Suite {
             );
         }
     }
+}
+
+#[allow(unsafe_code)]
+fn in_jit(module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
+    let mut jit = Jit::new(checked(level)).unwrap();
+    jit.load(module).unwrap();
+    let functions: *const extern "C" fn(u128, u128, u128) -> u128 = jit.address("functions").unwrap().cast();
+    // SAFETY: the table has an entry for every case, and all its functions have this signature.
+    cases.iter().map(|&[index, a, b, c, _]| unsafe { *functions.add(index as usize) }(a, b, c)).collect()
 }

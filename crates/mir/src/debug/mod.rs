@@ -1,7 +1,7 @@
 //! Debug information.
 //!
 //! A module's [`Nodes`] describe the source. A function's records, which are instructions, say what its variables
-//! hold. Assignment tracking takes the records out, and leaves the tables in [`Debug`]: each instruction then names a
+//! hold. Assignment tracking takes the records out, and leaves the tables in [`struct@Debug`]: each instruction then names a
 //! [`Point`] of the source, at which every variable has a [`Location`] in terms of virtual registers. Whatever a pass
 //! makes of an instruction inherits its point. The allocator adds [`Fact`]s, which say where those registers' values go.
 //!
