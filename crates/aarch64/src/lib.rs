@@ -33,6 +33,9 @@ use mirlin_target::{Elf, Flavor, Target};
 use object::elf;
 use regs::*;
 
+/// The paths of its selection rules.
+pub const RULES: &[&[&str]] = &[select::rules::SCALAR, select::rules::VECTOR];
+
 /// A condition code, numbered as in the encoding. Flipping the lowest bit negates it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Condition {

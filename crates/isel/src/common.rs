@@ -170,3 +170,13 @@ pub fn indirect_branch(
     }
     s.emit(jump, &operands)
 }
+
+/// The action for an instruction that needs no code.
+pub fn nothing(_: &mut Selector<'_>) -> Option<()> {
+    Some(())
+}
+
+/// Whether `reg` is as wide as the result.
+pub fn is_as_wide(s: &Selector<'_>, reg: Reg) -> bool {
+    width(s, reg) == width(s, s.result())
+}

@@ -25,11 +25,6 @@ pub fn lane_size(s: &Selector<'_>, reg: Reg) -> Option<usize> {
     [16, 8, 4, 2].iter().position(|&lanes| lanes == ty.lanes() && ty.bits() == 128)
 }
 
-/// The form that a table has for `opcode`.
-pub fn find(table: &[(Opcode, ByLane)], opcode: Opcode, size: usize) -> Option<Opcode> {
-    Some(table.iter().find(|row| row.0 == opcode)?.1[size]).filter(|&form| form != NO)
-}
-
 /// The lane that the last operand of `inst` names, in a vector of 32-bit or 64-bit lanes.
 pub fn lane_index(s: &Selector<'_>, inst: Inst) -> Option<i64> {
     let (lanes, index) = (s.func.ty(s.func.reg(inst, 1)).lanes(), s.func.operands(inst).last()?.reg()?);
@@ -99,5 +94,29 @@ impl Shuffle {
     /// If it interleaves its inputs: 0 for their low halves, and 1 for the high.
     pub fn interleaved_half(&self) -> Option<usize> {
         (0..2).find(|half| self.is(|index, count| half * count / 2 + index / 2 + index % 2 * count))
+    }
+}
+
+/// The action that gives the result the vector that `make` leaves in a register. It is told the size of a lane.
+pub fn by_search(
+    s: &mut Selector<'_>,
+    inst: Inst,
+    make: fn(&mut Selector<'_>, Inst, usize) -> Option<Operand>,
+) -> Option<()> {
+    let size = lane_size(s, s.result())?;
+    let vector = make(s, inst, size)?;
+    s.emit(COPY, operands![s.result(), vector])
+}
+
+/// Whether the lanes of the result have 32 or 64 bits.
+pub fn has_wide_lanes(s: &Selector<'_>) -> bool {
+    lane_size(s, s.result()).is_some_and(|size| size >= 2)
+}
+
+/// A matcher for a vector that has one constant in every lane.
+pub fn uniform_constant(s: &Selector<'_>, reg: Reg) -> Option<u64> {
+    match s.func.uniform(reg)? {
+        Uniform::Constant(number) => Some(number),
+        Uniform::Value(_) => None,
     }
 }

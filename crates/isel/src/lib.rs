@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `banks` | Chooses a register file for each value |
 //! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
+//! | `patterns` | The notation in which a target writes its rules |
 //! | `hoisted` | The constants that are made before a loop, not in it |
 //! | `salvage` | Debug information for the values that get no register |
 //! | `common`, `lanes` | The patterns that targets share, for scalars and for vectors |
@@ -12,6 +13,7 @@ mod banks;
 pub mod common;
 mod hoisted;
 pub mod lanes;
+pub mod patterns;
 mod salvage;
 mod selector;
 

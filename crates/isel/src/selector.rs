@@ -287,6 +287,12 @@ impl Selector<'_> {
         self.at = resume;
     }
 
+    /// The result of the instruction being selected.
+    #[inline]
+    pub fn result(&self) -> Reg {
+        self.func.reg(self.root, 0)
+    }
+
     pub fn low_half(&self) -> SubReg {
         self.low_half.expect("only the patterns of 64-bit targets take registers apart")
     }

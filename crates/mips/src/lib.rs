@@ -34,6 +34,9 @@ use mirlin_target::{Elf, Flavor, Target};
 use object::elf;
 use regs::*;
 
+/// The paths of its selection rules.
+pub const RULES: &[&[&str]] = &[select::rules::SCALAR];
+
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
 pub mod flag {
     pub const NONE: u8 = 0;

@@ -9,6 +9,7 @@
 //! | `isa` | The shape of a target's tables |
 //! | `function`, `frame`, `module`, `data`, `sparse` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
+//! | `rules` | The notation for named rules |
 //! | `runtime` | Traps, stack limits and guaranteed tail calls |
 //! | `vectors` | Constant and uniform vectors |
 //! | `analysis/` | Control-flow graph, dominators, loops, liveness of physical registers |
@@ -31,6 +32,7 @@ mod isa;
 mod module;
 pub mod op;
 mod operand;
+pub mod rules;
 mod runtime;
 mod shape;
 mod signature;

@@ -1,15 +1,15 @@
 //! Integer arithmetic.
 
-use super::{ZERO, input_or_zero, memory};
+use super::{INT_CLASSES, ZERO, input_or_zero, memory};
 use crate::insts::*;
 use crate::{SXTW, UXTW, immediates};
 use mirlin_isel::Selector;
-use mirlin_isel::common::{Extended, Pair, input_as, shift_amount, sign_extended, width};
+use mirlin_isel::common::{Extended, Pair, input_as, shift_amount, sign_extended, unary, width};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
 /// `reg` as a register and the shift that an instruction can apply to it on the way in.
-fn shifted(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {
+pub(super) fn shifted(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {
     let (kind, shift) = (0..)
         .zip([G_SHL, G_LSHR, G_ASHR])
         .find_map(|(kind, opcode)| Some((kind, s.foldable(reg, opcode)?)))?;
@@ -27,13 +27,40 @@ pub(super) fn extended(s: &Selector<'_>, reg: Reg) -> Option<(Reg, bool)> {
     Some((s.func.reg(extend, 1), s.func.opcode(extend) == G_SEXT))
 }
 
-/// The inputs of a binary instruction. If it commutes, the second is the one that can be folded.
-fn ordered(s: &Selector<'_>, inst: Inst) -> [Reg; 3] {
-    let [to, a, b] = s.func.regs_of(inst);
+/// The second input of an addition or a logical operation is the one that can be folded.
+pub(super) fn is_better_swapped(s: &Selector<'_>, inst: Inst) -> bool {
+    let [_, a, b] = s.func.regs_of(inst);
     let rank = |reg: Reg| {
         (s.func.constant_value(reg).is_some(), s.foldable(reg, G_MUL).is_some(), shifted(s, reg).is_some())
     };
-    if s.func.is(inst, Traits::COMMUTES) && rank(a) > rank(b) { [to, b, a] } else { [to, a, b] }
+    matches!(s.func.opcode(inst), G_ADD | G_AND | G_OR | G_XOR) && rank(a) > rank(b)
+}
+
+/// The fields of an addition's immediate, if they can hold `value`.
+fn addend(value: i64) -> Option<[Operand; 2]> {
+    Some(immediates::arithmetic(value).filter(|_| value >= 0)?.map(Operand::Imm))
+}
+
+/// A matcher for a constant above zero that an addition or subtraction can hold.
+pub(super) fn positive(s: &Selector<'_>, reg: Reg) -> Option<[Operand; 2]> {
+    addend(s.func.constant_value(reg).filter(|&value| value > 0)?)
+}
+
+/// A matcher for a constant whose negation one can hold.
+pub(super) fn negated(s: &Selector<'_>, reg: Reg) -> Option<[Operand; 2]> {
+    addend(s.func.constant_value(reg)?.checked_neg()?)
+}
+
+/// A matcher for a constant that a logical instruction can hold.
+pub(super) fn mask(s: &Selector<'_>, reg: Reg) -> Option<i64> {
+    immediates::logical(s.func.constant_value(reg)?, s.func.ty(reg).bits())
+}
+
+/// A matcher for a 32-bit register that an addition can extend, and shift by up to 4, on the way in.
+pub(super) fn widened(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {
+    let (inner, shift) = shifted(s, reg).filter(|&(_, shift)| shift <= 4).unwrap_or((reg, 0));
+    let (narrow, signed) = extended(s, inner)?;
+    Some((narrow, if signed { SXTW } else { UXTW } + shift))
 }
 
 /// `to = a op b`, by the form for two registers or the one that shifts the second.
@@ -70,49 +97,6 @@ pub(super) fn add_immediate(
     s.emit(opcodes[usize::from(value <= 0)][w], operands![to, a, bits, shift])
 }
 
-pub(super) fn add(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (subtracts, [to, a, b]) = (usize::from(s.func.opcode(inst) == G_SUB), ordered(s, inst));
-    let constant =
-        s.func.constant_value(b).map(|value| if subtracts == 1 { value.wrapping_neg() } else { value });
-    if constant
-        .and_then(|value| add_immediate(s, [[ADDWri, ADDXri], [SUBWri, SUBXri]], to.into(), a, value))
-        .is_some()
-    {
-        return Some(());
-    }
-    if let Some(product) = s.foldable(b, G_MUL) {
-        return multiply(s, product, [[MADDWrrr, MADDXrrr], [MSUBWrrr, MSUBXrrr]][subtracts], to, Some(a));
-    }
-    let (inner, shift) = shifted(s, b).filter(|&(_, shift)| shift <= 4).unwrap_or((b, 0));
-    if let Some((narrow, signed)) = extended(s, inner) {
-        let (a, narrow) = (s.input(a), s.input(narrow));
-        return s.emit(
-            [ADDXrx, SUBXrx][subtracts],
-            operands![to, a, narrow, if signed { SXTW } else { UXTW } + shift],
-        );
-    }
-    with_shift(
-        s,
-        [[[ADDWrr, ADDXrr], [ADDWrs, ADDXrs]], [[SUBWrr, SUBXrr], [SUBWrs, SUBXrs]]][subtracts],
-        to.into(),
-        a,
-        b,
-    )
-}
-
-/// `to` is the product that `inst` computes, added to or taken from `base`.
-pub(super) fn multiply(
-    s: &mut Selector<'_>,
-    inst: Inst,
-    opcodes: Pair,
-    to: Reg,
-    base: Option<Reg>,
-) -> Option<()> {
-    let ([_, a, b], w) = (s.func.regs_of(inst), width(s, to));
-    let (a, b, base) = (s.input(a), s.input(b), base.map_or(ZERO[w].into(), |base| s.input(base)));
-    s.emit(opcodes[w], operands![to, a, b, base])
-}
-
 /// `to = a op b`, by the forms for an immediate, a register and a shifted register.
 pub(super) fn bitwise(
     s: &mut Selector<'_>,
@@ -130,45 +114,41 @@ pub(super) fn bitwise(
     }
 }
 
-pub(super) fn logic(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let [to, a, b] = ordered(s, inst);
-    let forms = match s.func.opcode(inst) {
-        G_AND => [[ANDWri, ANDXri], [ANDWrr, ANDXrr], [ANDWrs, ANDXrs]],
-        G_OR => [[ORRWri, ORRXri], [ORRWrr, ORRXrr], [ORRWrs, ORRXrs]],
-        _ if s.func.constant_value(b) == Some(-1) => {
-            let (w, a) = (width(s, to), s.input(a));
-            return s.emit([ORNWrr, ORNXrr][w], operands![to, ZERO[w], a]);
-        }
-        _ => [[EORWri, EORXri], [EORWrr, EORXrr], [EORWrs, EORXrs]],
-    };
-    bitwise(s, forms, to.into(), a, b)
+/// The number of the result's highest bit.
+pub(super) fn top(s: &Selector<'_>) -> i64 {
+    i64::from(s.func.ty(s.result()).bits() - 1)
 }
 
-pub(super) fn shift(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (opcode, [to, a, _], amount) = (s.func.opcode(inst), s.func.regs_of(inst), shift_amount(s, inst));
-    let (w, a, top) = (width(s, to), s.input(a), i64::from(s.func.ty(to).bits() - 1));
-    if let Some(amount) = s.func.constant_value(amount).map(|amount| amount & top) {
-        return match opcode {
-            G_SHL => s.emit([UBFMWri, UBFMXri][w], operands![to, a, -amount & top, top - amount]),
-            G_LSHR => s.emit([UBFMWri, UBFMXri][w], operands![to, a, amount, top]),
-            G_ASHR => s.emit([SBFMWri, SBFMXri][w], operands![to, a, amount, top]),
-            _ => s.emit(
-                [EXTRWrri, EXTRXrri][w],
-                operands![to, a, a, if opcode == G_ROTL { -amount & top } else { amount }],
-            ),
-        };
-    }
-    let mut amount = input_as(s, amount, w);
-    if opcode == G_ROTL {
-        amount = s.temporary(super::INT_CLASSES[w], [SUBWrr, SUBXrr][w], operands![ZERO[w], amount]).into();
-    }
-    let opcodes = match opcode {
-        G_SHL => [LSLVWr, LSLVXr],
-        G_LSHR => [LSRVWr, LSRVXr],
-        G_ASHR => [ASRVWr, ASRVXr],
-        _ => [RORVWr, RORVXr],
-    };
-    s.emit(opcodes[w], operands![to, a, amount])
+/// A constant amount of a shift, as the processor takes it.
+pub(super) fn fixed_amount(s: &Selector<'_>, inst: Inst) -> Option<i64> {
+    s.func.constant_value(shift_amount(s, inst)).map(|amount| amount & top(s))
+}
+
+/// The register with the amount of a shift.
+pub(super) fn amount(s: &mut Selector<'_>, inst: Inst) -> Operand {
+    input_as(s, shift_amount(s, inst), width(s, s.result()))
+}
+
+/// There is only a rotation to the right.
+pub(super) fn negated_amount(s: &mut Selector<'_>, inst: Inst) -> Operand {
+    let w = width(s, s.result());
+    let amount = amount(s, inst);
+    s.temporary(INT_CLASSES[w], [SUBWrr, SUBXrr][w], operands![ZERO[w], amount]).into()
+}
+
+pub(super) fn twice(s: &mut Selector<'_>, a: Reg) -> [Operand; 2] {
+    [s.input(a); 2]
+}
+
+pub(super) fn zero(s: &Selector<'_>) -> PhysReg {
+    ZERO[width(s, s.result())]
+}
+
+pub(super) fn trailing_zeros(s: &mut Selector<'_>, a: Reg) -> Option<()> {
+    let w = width(s, a);
+    let reversed = s.func.new_reg_in(INT_CLASSES[w]);
+    unary(s, [RBITWr, RBITXr][w], reversed, a);
+    s.emit([CLZWr, CLZXr][w], operands![s.result(), reversed])
 }
 
 pub(super) fn sign_extend(s: &mut Selector<'_>, inst: Inst) -> Option<()> {

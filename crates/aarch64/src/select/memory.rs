@@ -100,10 +100,3 @@ pub(super) fn prefetch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let pointer = s.input(s.func.reg(inst, 0));
     s.emit(PRFMui, operands![kind << 3 | BY_LOCALITY[locality as usize], pointer, 0])
 }
-
-pub(super) fn fence(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    /// Orders all accesses among the processors that share memory.
-    const INNER_SHAREABLE: i64 = 11;
-    let is_for_one_thread = s.func.imm(inst, 1) == 0;
-    if is_for_one_thread { Some(()) } else { s.emit(DMB, operands![INNER_SHAREABLE]) }
-}

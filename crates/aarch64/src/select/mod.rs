@@ -1,14 +1,15 @@
-//! Patterns for AArch64. This file chooses by opcode, and has those for constants, floats and jumps.
+//! Patterns for AArch64. `rules` has the table, and the other files its searches. This one makes constants and addresses.
 
 mod compare;
 mod integers;
 mod memory;
+pub(crate) mod rules;
 mod vectors;
 
 use crate::insts::*;
 use crate::regs::*;
 use crate::{TPIDR_EL0, flag};
-use mirlin_isel::common::{self, Pair, unary, width};
+use mirlin_isel::common::{self, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
@@ -17,72 +18,16 @@ pub(crate) struct AArch64;
 
 const INT_CLASSES: [RegClass; 2] = [GPR32, GPR64];
 const ZERO: [PhysReg; 2] = [WZR, XZR];
-/// The `brk` that debuggers step over.
-const BREAKPOINT: i64 = 0xf000;
-const YIELD: i64 = 1;
-
-/// The opcodes that are one instruction with the same operands, by the width of the result.
-const DIRECT: &[(Opcode, Pair)] = &[
-    (G_SDIV, [SDIVWr, SDIVXr]),
-    (G_UDIV, [UDIVWr, UDIVXr]),
-    (G_BSWAP, [REVWr, REVXr]),
-    (G_BITREVERSE, [RBITWr, RBITXr]),
-    (G_CTLZ, [CLZWr, CLZXr]),
-    (G_CTLZ_ZERO_UNDEF, [CLZWr, CLZXr]),
-    (G_FADD, [FADDSrr, FADDDrr]),
-    (G_FSUB, [FSUBSrr, FSUBDrr]),
-    (G_FMUL, [FMULSrr, FMULDrr]),
-    (G_FDIV, [FDIVSrr, FDIVDrr]),
-    (G_FMA, [FMADDSrrr, FMADDDrrr]),
-    (G_FNEG, [FNEGSr, FNEGDr]),
-    (G_FABS, [FABSSr, FABSDr]),
-    (G_FSQRT, [FSQRTSr, FSQRTDr]),
-    (G_FFLOOR, [FRINTMSr, FRINTMDr]),
-    (G_FCEIL, [FRINTPSr, FRINTPDr]),
-    (G_FRINT, [FRINTXSr, FRINTXDr]),
-    (G_FNEARBYINT, [FRINTISr, FRINTIDr]),
-    (G_INTRINSIC_TRUNC, [FRINTZSr, FRINTZDr]),
-    (G_INTRINSIC_ROUND, [FRINTASr, FRINTADr]),
-    (G_INTRINSIC_ROUNDEVEN, [FRINTNSr, FRINTNDr]),
-];
-
 impl Patterns for AArch64 {
     const FLAGS: Option<PhysReg> = Some(NZCV);
     const LOW_HALF: Option<SubReg> = Some(SUB_32);
 
     fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-        match s.func.opcode(inst) {
-            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => {
-                memory::load(s, s.func.reg(inst, 0), inst, s.func.opcode(inst) == G_SEXTLOAD)
-            }
-            G_STORE => memory::store(s, inst),
-            G_ATOMIC_CMPXCHG => memory::compare_exchange(s, inst),
-            G_FENCE => memory::fence(s, inst),
-            G_ADD | G_SUB | G_PTR_ADD => integers::add(s, inst),
-            G_AND | G_OR | G_XOR => integers::logic(s, inst),
-            G_MUL => integers::multiply(s, inst, [MADDWrrr, MADDXrrr], s.func.reg(inst, 0), None),
-            G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => integers::shift(s, inst),
-            G_SEXT | G_SEXT_INREG => integers::sign_extend(s, inst),
-            G_TRUNC | G_ZEXT | G_ANYEXT | G_PTRTOINT | G_INTTOPTR | G_BITCAST => {
-                common::retype(s, inst, |s, low| s.temporary(GPR32, ORRWrr, operands![WZR, low]))
-            }
-            G_ICMP | G_FCMP => compare::to_register(s, inst),
-            G_SELECT => compare::select(s, inst),
-            G_BRCOND => compare::branch(s, inst),
-            G_BR => s.emit(B, &[s.func.operands(inst)[0]]),
-            G_BRJT | G_BRINDIRECT => indirect_branch(s, inst),
-            G_TRAP => s.emit(BRK, operands![1]),
-            G_DEBUGTRAP => s.emit(BRK, operands![BREAKPOINT]),
-            G_SPIN_HINT => s.emit(HINT, operands![YIELD]),
-            G_PREFETCH => memory::prefetch(s, inst),
-            G_THREAD_POINTER => s.emit(MRS, operands![s.func.reg(inst, 0), TPIDR_EL0]),
-            G_GLOBAL_VALUE => global(s, s.func.reg(inst, 0), s.symbol(inst)),
-            _ => on_registers(s, inst),
-        }
+        rules::select_scalar(s, inst)
     }
 
     fn select_vector(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-        vectors::select(s, inst)
+        rules::select_vector(s, inst)
     }
 
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
@@ -155,33 +100,6 @@ fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     } else {
         s.emit(LDRXui, operands![to, page, within])
     }
-}
-
-/// The instructions that fold nothing.
-fn on_registers(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let [Operand::Reg(to), Operand::Reg(a), ..] = *s.func.operands(inst) else { return None };
-    let (w, from) = (width(s, to), width(s, a));
-    let opcode = match s.func.opcode(inst) {
-        G_SMULH if w == 1 => SMULHrr,
-        G_UMULH if w == 1 => UMULHrr,
-        G_FPEXT => FCVTDSr,
-        G_FPTRUNC => FCVTSDr,
-        G_FPTOSI => [[FCVTZSUWSr, FCVTZSUWDr], [FCVTZSUXSr, FCVTZSUXDr]][w][from],
-        G_FPTOUI => [[FCVTZUUWSr, FCVTZUUWDr], [FCVTZUUXSr, FCVTZUUXDr]][w][from],
-        G_SITOFP => [[SCVTFUWSri, SCVTFUXSri], [SCVTFUWDri, SCVTFUXDri]][w][from],
-        G_UITOFP => [[UCVTFUWSri, UCVTFUXSri], [UCVTFUWDri, UCVTFUXDri]][w][from],
-        G_CTTZ | G_CTTZ_ZERO_UNDEF if w == from => {
-            let reversed = s.func.new_reg_in(INT_CLASSES[w]);
-            unary(s, [RBITWr, RBITXr][w], reversed, a);
-            return s.emit([CLZWr, CLZXr][w], operands![to, reversed]);
-        }
-        generic => DIRECT.iter().find(|row| row.0 == generic && w == from)?.1[w],
-    };
-    let mut operands: smallvec::SmallVec<[Operand; 4]> = s.func.operands(inst).into();
-    for operand in &mut operands[1..] {
-        *operand = s.input(operand.reg()?);
-    }
-    s.emit(opcode, &operands)
 }
 
 fn indirect_branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {

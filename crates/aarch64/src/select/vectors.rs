@@ -4,47 +4,10 @@ use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::width;
-use mirlin_isel::lanes::{ByLane, NO, Shuffle, find, given_lanes, lane_index, lane_size};
-use mirlin_mir::op::*;
+use mirlin_isel::lanes::{ByLane, Shuffle, given_lanes, lane_index, lane_size, uniform_constant};
+use mirlin_mir::op::COPY;
 use mirlin_mir::*;
 
-/// The opcodes that are one instruction with the same operands, but that a shift goes right by a negative amount.
-const DIRECT: &[(Opcode, ByLane)] = &[
-    (G_AND, [ANDv16i8; 4]),
-    (G_OR, [ORRv16i8; 4]),
-    (G_XOR, [EORv16i8; 4]),
-    (G_ADD, [ADDv16i8, ADDv8i16, ADDv4i32, ADDv2i64]),
-    (G_SUB, [SUBv16i8, SUBv8i16, SUBv4i32, SUBv2i64]),
-    (G_MUL, [MULv16i8, MULv8i16, MULv4i32, NO]),
-    (G_ABS, [ABSv16i8, ABSv8i16, ABSv4i32, ABSv2i64]),
-    (G_SMIN, [SMINv16i8, SMINv8i16, SMINv4i32, NO]),
-    (G_SMAX, [SMAXv16i8, SMAXv8i16, SMAXv4i32, NO]),
-    (G_UMIN, [UMINv16i8, UMINv8i16, UMINv4i32, NO]),
-    (G_UMAX, [UMAXv16i8, UMAXv8i16, UMAXv4i32, NO]),
-    (G_SADDSAT, [SQADDv16i8, SQADDv8i16, SQADDv4i32, SQADDv2i64]),
-    (G_UADDSAT, [UQADDv16i8, UQADDv8i16, UQADDv4i32, UQADDv2i64]),
-    (G_SSUBSAT, [SQSUBv16i8, SQSUBv8i16, SQSUBv4i32, SQSUBv2i64]),
-    (G_USUBSAT, [UQSUBv16i8, UQSUBv8i16, UQSUBv4i32, UQSUBv2i64]),
-    (G_SHL, [USHLv16i8, USHLv8i16, USHLv4i32, USHLv2i64]),
-    (G_LSHR, [USHLv16i8, USHLv8i16, USHLv4i32, USHLv2i64]),
-    (G_ASHR, [SSHLv16i8, SSHLv8i16, SSHLv4i32, SSHLv2i64]),
-    (G_FADD, [NO, NO, FADDv4f32, FADDv2f64]),
-    (G_FSUB, [NO, NO, FSUBv4f32, FSUBv2f64]),
-    (G_FMUL, [NO, NO, FMULv4f32, FMULv2f64]),
-    (G_FDIV, [NO, NO, FDIVv4f32, FDIVv2f64]),
-    (G_FNEG, [NO, NO, FNEGv4f32, FNEGv2f64]),
-    (G_FABS, [NO, NO, FABSv4f32, FABSv2f64]),
-    (G_FSQRT, [NO, NO, FSQRTv4f32, FSQRTv2f64]),
-    (G_SITOFP, [NO, NO, SCVTFv4f32, SCVTFv2f64]),
-    (G_UITOFP, [NO, NO, UCVTFv4f32, UCVTFv2f64]),
-    (G_FPTOSI, [NO, NO, FCVTZSv4f32, FCVTZSv2f64]),
-    (G_FPTOUI, [NO, NO, FCVTZUv4f32, FCVTZUv2f64]),
-];
-const SHIFTS: &[(Opcode, ByLane)] = &[
-    (G_SHL, [SHLv16i8_shift, SHLv8i16_shift, SHLv4i32_shift, SHLv2i64_shift]),
-    (G_LSHR, [USHRv16i8_shift, USHRv8i16_shift, USHRv4i32_shift, USHRv2i64_shift]),
-    (G_ASHR, [SSHRv16i8_shift, SSHRv8i16_shift, SSHRv4i32_shift, SSHRv2i64_shift]),
-];
 const INTERLEAVE: [ByLane; 2] =
     [[ZIP1v16i8, ZIP1v8i16, ZIP1v4i32, ZIP1v2i64], [ZIP2v16i8, ZIP2v8i16, ZIP2v4i32, ZIP2v2i64]];
 
@@ -62,60 +25,26 @@ pub(super) fn constant(s: &mut Selector<'_>, to: Reg, bits: u128) -> Option<()> 
     s.emit(LDRQui, operands![to, page, entry])
 }
 
-pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (opcode, to) = (s.func.opcode(inst), s.func.reg(inst, 0));
-    if opcode == G_EXTRACT_VECTOR_ELT {
-        return extract(s, inst);
-    }
-    let size = lane_size(s, to)?;
-    let result = match opcode {
-        G_BUILD_VECTOR if size >= 2 => build(s, inst),
-        G_INSERT_VECTOR_ELT => {
-            let (lane, vector) = (lane_index(s, inst)?, s.input(s.func.reg(inst, 1)));
-            insert(s, vector, lane, s.func.reg(inst, 2))
-        }
-        G_SHUFFLE_VECTOR => shuffle(s, inst)?,
-        G_ICMP => compare_integers(s, inst, size),
-        G_FCMP => compare_floats(s, inst, size.checked_sub(2)?),
-        G_SHL | G_LSHR | G_ASHR => shift(s, inst, size)?,
-        G_XOR if let Some(inputs) = blended(s, inst) => {
-            let inputs = inputs.map(|input| s.input(input));
-            op(s, BSLv16i8, &inputs)
-        }
-        _ => {
-            let form = find(DIRECT, opcode, size)?;
-            let inputs: Vec<_> =
-                (1..s.func.operands(inst).len()).map(|index| s.input(s.func.reg(inst, index))).collect();
-            op(s, form, &inputs)
-        }
-    };
-    s.emit(COPY, operands![to, result])
+/// A matcher for an amount that a shift can hold, in every lane.
+pub(super) fn fixed_amounts(s: &Selector<'_>, reg: Reg) -> Option<i64> {
+    let bits = 8 << lane_size(s, s.result())?;
+    uniform_constant(s, reg).filter(|amount| (1..bits).contains(amount)).map(|amount| amount as i64)
 }
 
-/// The mask, `yes` and `no` of `(yes ^ no) & mask ^ no`.
-fn blended(s: &Selector<'_>, inst: Inst) -> Option<[Reg; 3]> {
-    let [_, chosen, no] = s.func.regs_of(inst);
-    let [_, differences, mask] = s.func.regs_of(s.foldable(chosen, G_AND)?);
-    let [_, yes, other] = s.func.regs_of(s.foldable(differences, G_XOR)?);
-    (other == no).then_some([mask, yes, no])
+/// A shift goes right by a negative amount.
+pub(super) fn negated_lanes(s: &mut Selector<'_>, amounts: Reg) -> Option<Operand> {
+    let opcode = [NEGv16i8, NEGv8i16, NEGv4i32, NEGv2i64][lane_size(s, s.result())?];
+    let amounts = s.input(amounts);
+    Some(op(s, opcode, &[amounts]))
 }
 
-fn shift(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
-    let (opcode, [_, a, amount]) = (s.func.opcode(inst), s.func.regs_of(inst));
-    let a = s.input(a);
-    if let Some(Uniform::Constant(by @ 1..)) = s.func.uniform(amount)
-        && by < 8 << size
-    {
-        return Some(op(s, find(SHIFTS, opcode, size)?, operands![a, by as i64]));
-    }
-    let mut amount = s.input(amount);
-    if opcode != G_SHL {
-        amount = op(s, [NEGv16i8, NEGv8i16, NEGv4i32, NEGv2i64][size], &[amount]);
-    }
-    Some(op(s, find(DIRECT, opcode, size)?, &[a, amount]))
+pub(super) fn insert_lane(s: &mut Selector<'_>, inst: Inst, _: usize) -> Option<Operand> {
+    let lane = lane_index(s, inst)?;
+    let vector = s.input(s.func.reg(inst, 1));
+    Some(insert(s, vector, lane, s.func.reg(inst, 2)))
 }
 
-fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     use IntPredicate::*;
     let (predicate, a, b) = s.func.icmp(inst);
     let forms = match predicate {
@@ -129,7 +58,7 @@ fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
 }
 
 /// Every test fails for a NaN, so a predicate that holds for one is the opposite of another.
-fn compare_floats(s: &mut Selector<'_>, inst: Inst, w: usize) -> Operand {
+pub(super) fn compare_floats(s: &mut Selector<'_>, inst: Inst, w: usize) -> Operand {
     let (predicate, a, b) = s.func.fcmp(inst);
     let (a, b, negated) = (s.input(a), s.input(b), predicate as u8 >= FloatPredicate::Uno as u8);
     let [equal, at_least, greater] =
@@ -147,7 +76,7 @@ fn compare_floats(s: &mut Selector<'_>, inst: Inst, w: usize) -> Operand {
     if negated { op(s, NOTv16i8, &[holds]) } else { holds }
 }
 
-fn build(s: &mut Selector<'_>, inst: Inst) -> Operand {
+pub(super) fn build(s: &mut Selector<'_>, inst: Inst) -> Operand {
     let lanes = given_lanes(s, inst);
     let Some(&first) = lanes.iter().flatten().next() else { return op(s, MOVIv2d_ns, operands![0]) };
     let (w, value) = (width(s, first), s.input(first));
@@ -173,7 +102,7 @@ fn insert(s: &mut Selector<'_>, vector: Operand, lane: i64, scalar: Reg) -> Oper
     op(s, [INSvi32lane, INSvi64lane][w], operands![vector, lane, value, 0])
 }
 
-fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let (lane, [to, vector]) = (lane_index(s, inst)?, s.func.regs_of(inst));
     let (w, vector) = (width(s, to), s.input(vector));
     if s.func.bank(to)? == Bank::Gpr {
@@ -184,7 +113,7 @@ fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     s.emit(COPY, operands![to, first])
 }
 
-fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
+pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
     let shuffle = Shuffle::new(s, inst)?;
     let ([a, b], size, count) = (shuffle.inputs, shuffle.size, shuffle.lanes.len());
     let repeated = (0..count).find(|&lane| size >= 2 && shuffle.is(|_, _| lane));

@@ -1,12 +1,11 @@
 //! SSE2's scalar floats.
 
-use super::integers::{binary, ordered};
 use super::{emit_memory, vectors};
 use crate::address;
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
-use mirlin_isel::common::{input_as, unary, width};
+use mirlin_isel::common::{input_as, width};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
@@ -19,39 +18,22 @@ pub(super) fn constant(s: &mut Selector<'_>, to: Reg, bits: i64) -> Option<()> {
     emit_memory(s, [MOVSSrm_alt, MOVSDrm_alt][w], operands![to], address(RIP, entry), &[])
 }
 
-pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let [Operand::Reg(to), Operand::Reg(a), ..] = *s.func.operands(inst) else { return None };
-    let (w, from) = (width(s, to), width(s, a));
-    let sign_bit = 1u128 << (s.func.ty(to).bits() - 1);
-    match s.func.opcode(inst) {
-        G_FADD => binary(s, [[ADDSSrr, ADDSSrm], [ADDSDrr, ADDSDrm]][w], ordered(s, inst)),
-        G_FSUB => binary(s, [[SUBSSrr, SUBSSrm], [SUBSDrr, SUBSDrm]][w], ordered(s, inst)),
-        G_FMUL => binary(s, [[MULSSrr, MULSSrm], [MULSDrr, MULSDrm]][w], ordered(s, inst)),
-        G_FDIV => binary(s, [[DIVSSrr, DIVSSrm], [DIVSDrr, DIVSDrm]][w], ordered(s, inst)),
-        G_FSQRT => unary(s, [SQRTSSr, SQRTSDr][w], to, a),
-        G_FPEXT => unary(s, CVTSS2SDrr, to, a),
-        G_FPTRUNC => unary(s, CVTSD2SSrr, to, a),
-        G_FPTOSI => unary(s, [[CVTTSS2SIrr, CVTTSS2SI64rr], [CVTTSD2SIrr, CVTTSD2SI64rr]][from][w], to, a),
-        G_SITOFP => from_integer(
-            s,
-            [[CVTSI2SSrr_Int, CVTSI642SSrr_Int], [CVTSI2SDrr_Int, CVTSI642SDrr_Int]][w][from],
-            to,
-            a,
-        ),
-        G_FNEG => with_mask(s, XORPSrm, to, a, sign_bit),
-        G_FABS => with_mask(s, ANDPSrm, to, a, sign_bit - 1),
-        _ => None,
-    }
-}
-
 /// The conversion keeps the rest of its destination. Starting from zero spares it the wait for an older value.
-fn from_integer(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg) -> Option<()> {
+pub(super) fn from_integer(s: &mut Selector<'_>, a: Reg) -> Option<()> {
+    let to = s.result();
+    let opcode =
+        [[CVTSI2SSrr_Int, CVTSI642SSrr_Int], [CVTSI2SDrr_Int, CVTSI642SDrr_Int]][width(s, to)][width(s, a)];
     let (a, zero) = (s.input(a), s.temporary(VR128, V_SET0, &[]));
     let converted = s.temporary(VR128, opcode, operands![zero, a]);
     s.emit(COPY, operands![to, converted])
 }
 
-fn with_mask(s: &mut Selector<'_>, opcode: Opcode, to: Reg, a: Reg, mask: u128) -> Option<()> {
+pub(super) fn sign_bit(s: &Selector<'_>, a: Reg) -> u128 {
+    1 << (s.func.ty(a).bits() - 1)
+}
+
+pub(super) fn with_mask(s: &mut Selector<'_>, opcode: Opcode, a: Reg, mask: u128) -> Option<()> {
+    let to = s.result();
     let (a, mask, masked) =
         (vectors::from_scalar(s, a), s.pooled(&mask.to_le_bytes()), s.func.new_reg_in(VR128));
 

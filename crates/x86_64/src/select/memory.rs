@@ -25,6 +25,11 @@ pub(super) fn is_operand(s: &Selector<'_>, reg: Reg) -> bool {
     float_constant(s, reg).is_some() || loaded(s, reg).is_some_and(|load| load.extension == Extension::Any)
 }
 
+/// A matcher for a value that [`operand`] can give.
+pub(super) fn in_memory(s: &Selector<'_>, reg: Reg) -> Option<Reg> {
+    is_operand(s, reg).then_some(reg)
+}
+
 fn float_constant(s: &Selector<'_>, reg: Reg) -> Option<u64> {
     s.func.def_with(reg, G_FCONSTANT).and_then(|_| s.func.constant_bits(reg))
 }
@@ -108,13 +113,13 @@ pub(super) fn prefetch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     s.emit(BY_LOCALITY[s.func.imm(inst, 2) as usize], &address)
 }
 
+/// The processor gives every other order by itself.
+pub(super) fn orders_stores_before_loads(s: &Selector<'_>, fence: Inst) -> bool {
+    s.func.imm(fence, 0) == Ordering::SeqCst.code() && s.func.imm(fence, 1) != 0
+}
+
 pub(super) fn atomic(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let opcode = s.func.opcode(inst);
-    if opcode == G_FENCE {
-        let orders_stores_before_loads =
-            s.func.imm(inst, 0) == Ordering::SeqCst.code() && s.func.imm(inst, 1) != 0;
-        return if orders_stores_before_loads { s.emit(MFENCE, &[]) } else { Some(()) };
-    }
     let ([result, pointer, operand], size) = (s.func.regs_of(inst), size(s.func.mem(inst))?);
     let (address, operand) = (addresses::of(s, pointer), low_part(s, operand, size));
     let old = s.func.new_reg_in([GR8, GR16, GR32, GR64][size]);

@@ -1,10 +1,11 @@
-//! Patterns for x86-64. This file chooses by opcode, and has those for constants and control flow.
+//! Patterns for x86-64. `rules` has the table, and the other files its searches. This one makes constants and addresses.
 
 mod addresses;
 mod compare;
 mod floats;
 mod integers;
 mod memory;
+pub(crate) mod rules;
 mod shuffles;
 mod vectors;
 
@@ -26,38 +27,11 @@ impl Patterns for X86 {
     const HOISTS_INTEGERS: bool = false;
 
     fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-        match s.func.opcode(inst) {
-            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => memory::load(s, inst),
-            G_STORE => memory::store(s, inst),
-            G_ATOMIC_CMPXCHG | G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_FENCE => memory::atomic(s, inst),
-            G_PTR_ADD => addresses::compute(s, inst),
-            G_ADD | G_SUB | G_AND | G_OR | G_XOR => integers::arithmetic(s, inst),
-            G_MUL => integers::multiply(s, inst),
-            G_SDIV | G_UDIV | G_SREM | G_UREM | G_SMULH | G_UMULH => integers::in_accumulator(s, inst),
-            G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => integers::shift(s, inst),
-            G_BSWAP | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => integers::bit_operation(s, inst),
-            G_SEXT | G_SEXT_INREG => integers::sign_extend(s, inst),
-            G_TRUNC | G_ZEXT | G_ANYEXT | G_PTRTOINT | G_INTTOPTR | G_BITCAST => {
-                common::retype(s, inst, |s, low| s.temporary(GR32, MOV32rr, &[low]))
-            }
-            G_ICMP | G_FCMP => compare::to_register(s, inst),
-            G_SELECT if s.func.bank(s.func.reg(inst, 0)) == Some(Bank::Fpr) => floats::choose(s, inst),
-            G_SELECT => compare::select(s, inst),
-            G_BRCOND => compare::branch(s, inst),
-            G_BR => s.emit(JMP_1, &[s.func.operands(inst)[0]]),
-            G_BRJT | G_BRINDIRECT => indirect_branch(s, inst),
-            G_TRAP => s.emit(TRAP, &[]),
-            G_DEBUGTRAP => s.emit(INT3, &[]),
-            G_SPIN_HINT => s.emit(PAUSE, &[]),
-            G_PREFETCH => memory::prefetch(s, inst),
-            G_THREAD_POINTER => thread_pointer(s, s.func.reg(inst, 0)),
-            G_GLOBAL_VALUE => thread_local(s, inst),
-            _ => floats::select(s, inst),
-        }
+        rules::select_scalar(s, inst)
     }
 
     fn select_vector(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-        vectors::select(s, inst)
+        rules::select_vector(s, inst)
     }
 
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {

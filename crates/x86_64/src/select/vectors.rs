@@ -1,50 +1,14 @@
 //! SSE2's vectors.
 
-use super::integers::ordered;
 use super::{emit_memory, shuffles};
 use crate::address;
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::width;
-use mirlin_isel::lanes::{ByLane, NO, find, given_lanes, lane_index, lane_size};
+use mirlin_isel::lanes::{ByLane, NO, given_lanes, lane_index, lane_size};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
-
-/// The opcodes that are one instruction with the same operands. A shift takes its amount from the low 64 bits.
-const DIRECT: &[(Opcode, ByLane)] = &[
-    (G_AND, [ANDPSrr; 4]),
-    (G_OR, [ORPSrr; 4]),
-    (G_XOR, [XORPSrr; 4]),
-    (G_ADD, [PADDBrr, PADDWrr, PADDDrr, PADDQrr]),
-    (G_SUB, [PSUBBrr, PSUBWrr, PSUBDrr, PSUBQrr]),
-    (G_MUL, [NO, PMULLWrr, NO, NO]),
-    (G_SMULH, [NO, PMULHWrr, NO, NO]),
-    (G_UMULH, [NO, PMULHUWrr, NO, NO]),
-    (G_SMIN, [NO, PMINSWrr, NO, NO]),
-    (G_SMAX, [NO, PMAXSWrr, NO, NO]),
-    (G_UMIN, [PMINUBrr, NO, NO, NO]),
-    (G_UMAX, [PMAXUBrr, NO, NO, NO]),
-    (G_SADDSAT, [PADDSBrr, PADDSWrr, NO, NO]),
-    (G_UADDSAT, [PADDUSBrr, PADDUSWrr, NO, NO]),
-    (G_SSUBSAT, [PSUBSBrr, PSUBSWrr, NO, NO]),
-    (G_USUBSAT, [PSUBUSBrr, PSUBUSWrr, NO, NO]),
-    (G_SHL, [NO, PSLLWrr, PSLLDrr, PSLLQrr]),
-    (G_LSHR, [NO, PSRLWrr, PSRLDrr, PSRLQrr]),
-    (G_ASHR, [NO, PSRAWrr, PSRADrr, NO]),
-    (G_FADD, [NO, NO, ADDPSrr, ADDPDrr]),
-    (G_FSUB, [NO, NO, SUBPSrr, SUBPDrr]),
-    (G_FMUL, [NO, NO, MULPSrr, MULPDrr]),
-    (G_FDIV, [NO, NO, DIVPSrr, DIVPDrr]),
-    (G_FSQRT, [NO, NO, SQRTPSr, SQRTPDr]),
-    (G_SITOFP, [NO, NO, CVTDQ2PSrr, NO]),
-    (G_FPTOSI, [NO, NO, CVTTPS2DQrr, NO]),
-];
-const SHIFTS: &[(Opcode, ByLane)] = &[
-    (G_SHL, [NO, PSLLWri, PSLLDri, PSLLQri]),
-    (G_LSHR, [NO, PSRLWri, PSRLDri, PSRLQri]),
-    (G_ASHR, [NO, PSRAWri, PSRADri, NO]),
-];
 
 /// Emits an instruction whose result is a new vector register.
 pub(super) fn op(s: &mut Selector<'_>, opcode: Opcode, inputs: &[Operand]) -> Operand {
@@ -79,50 +43,36 @@ pub(super) fn from_scalar(s: &mut Selector<'_>, scalar: Reg) -> Operand {
     op(s, COPY, &[value])
 }
 
-pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (opcode, to) = (s.func.opcode(inst), s.func.reg(inst, 0));
-    if opcode == G_EXTRACT_VECTOR_ELT {
-        return extract(s, inst);
-    }
-    let size = lane_size(s, to)?;
-    let result = match opcode {
-        G_BUILD_VECTOR if size >= 2 => build(s, inst, size),
-        G_INSERT_VECTOR_ELT => insert(s, inst, size)?,
-        G_SHUFFLE_VECTOR => shuffles::select(s, inst)?,
-        G_ICMP => compare_integers(s, inst, size),
-        G_FCMP => {
-            let (predicate, a, b) = s.func.fcmp(inst);
-            let inputs = [s.input(a), s.input(b)];
-            compare_floats(s, *[CMPPSrri, CMPPDrri].get(size.checked_sub(2)?)?, predicate, inputs)
-        }
-        G_MUL if size >= 2 => multiply(s, inst, size),
-        G_SHL | G_LSHR | G_ASHR => shift(s, inst, size)?,
-        _ => {
-            let form = find(DIRECT, opcode, size)?;
-            let inputs =
-                if s.func.inputs(inst).len() == 1 { &[s.func.reg(inst, 1)] } else { &ordered(s, inst)[1..] };
-            let inputs: Vec<_> = inputs.iter().map(|&input| s.input(input)).collect();
-            op(s, form, &inputs)
-        }
-    };
-    s.emit(COPY, operands![to, result])
+/// The amount of a shift by a value that is the same in each lane. The instruction takes it from the low 64 bits.
+fn count(s: &mut Selector<'_>, amount: Reg) -> Operand {
+    let amount = from_scalar(s, amount);
+    with_constant(s, ANDPSrm, amount, 0xff)
 }
 
-fn shift(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
-    let (opcode, [_, a, amount]) = (s.func.opcode(inst), s.func.regs_of(inst));
-    let (table, amount) = match s.func.uniform(amount)? {
-        Uniform::Constant(amount) => (SHIFTS, Operand::Imm(amount.min(255) as i64)),
-        Uniform::Value(amount) => {
-            let amount = from_scalar(s, amount);
-            (DIRECT, with_constant(s, ANDPSrm, amount, 0xff))
-        }
-    };
+/// A matcher for a vector that has one value in every lane.
+pub(super) fn uniform_value(s: &Selector<'_>, reg: Reg) -> Option<Reg> {
+    match s.func.uniform(reg)? {
+        Uniform::Value(value) => Some(value),
+        Uniform::Constant(_) => None,
+    }
+}
+
+pub(super) fn shift_by_value(s: &mut Selector<'_>, forms: ByLane, a: Reg, amount: Reg) -> Option<()> {
+    let form = Some(forms[lane_size(s, a)?]).filter(|&form| form != NO)?;
+    let count = count(s, amount);
     let a = s.input(a);
-    Some(op(s, find(table, opcode, size)?, &[a, amount]))
+    s.emit(form, operands![s.result(), a, count])
+}
+
+pub(super) fn compare_lanes_of_floats(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
+    let (predicate, a, b) = s.func.fcmp(inst);
+    let opcode = *[CMPPSrri, CMPPDrri].get(size.checked_sub(2)?)?;
+    let inputs = [s.input(a), s.input(b)];
+    Some(compare_floats(s, opcode, predicate, inputs))
 }
 
 /// From the 64-bit products of the even 32-bit lanes.
-fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+pub(super) fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     let [a, b] = [1, 2].map(|index| s.input(s.func.reg(inst, index)));
     let [a_odd, b_odd] = [a, b].map(|factor| op(s, PSHUFDri, operands![factor, picking([1, 1, 3, 3])]));
     let even = op(s, PMULUDQrr, &[a, b]);
@@ -138,7 +88,7 @@ fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
 }
 
 /// There are tests for "equal" and for signed "greater", on lanes of up to 32 bits.
-fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     use IntPredicate::*;
     let (predicate, a, b) = s.func.icmp(inst);
     let (mut inputs, narrow) = ([s.input(a), s.input(b)], size.min(2));
@@ -198,7 +148,7 @@ pub(super) fn compare_floats(
     op(s, combine, &parts)
 }
 
-fn build(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
+pub(super) fn build(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     if let Some(Uniform::Value(lane)) = s.func.uniform(s.func.reg(inst, 0)) {
         let first = from_scalar(s, lane);
         return op(s, PSHUFDri, operands![first, picking([0, size - 2, 0, size - 2])]);
@@ -215,7 +165,7 @@ fn build(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     parts[0].unwrap_or_else(|| op(s, V_SET0, &[]))
 }
 
-fn insert(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
+pub(super) fn insert(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
     let (lane, [_, vector, value]) = (lane_index(s, inst)? as usize, s.func.regs_of(inst));
     let (vector, value) = (s.input(vector), from_scalar(s, value));
     let count = 16 >> size;
@@ -223,7 +173,7 @@ fn insert(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
     Some(shuffles::of_words(s, [vector, value], &lanes))
 }
 
-fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let (lane, [to, vector]) = (lane_index(s, inst)? as usize, s.func.regs_of(inst));
     let (w, mut source) = (width(s, to), s.input(vector));
     if lane > 0 {
