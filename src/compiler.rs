@@ -11,7 +11,7 @@ use crate::module::Language;
 use crate::pipeline::{self, Pipeline, Timings, Workspace};
 use crate::{Module, OptLevel, Options, RelocationModel, Text};
 use jobs::Input;
-use mirlin_emit::{Assembly, Image, SectionOptions, write_elf};
+use mirlin_emit::{Assembly, Emitter, Image, SectionOptions, Writer, write_elf};
 use mirlin_llvm::Reader;
 use mirlin_mir::{self as mir, Function, Properties, Result, SparseBytes};
 use mirlin_target::{Context, Placement, Target};
@@ -87,7 +87,7 @@ impl Compiler {
 
     /// Compiles a module for this process.
     #[cfg(feature = "jit")]
-    pub(crate) fn compile_for_jit(&mut self, target: &'static Target, module: &mir::Module) -> Result<Image> {
+    pub(crate) fn compile_for_jit(&mut self, target: Target, module: &mir::Module) -> Result<Image> {
         if self.pipeline.stops_early {
             return Err(mir::Error::new("code cannot be run if the pipeline stops early"));
         }
@@ -95,7 +95,7 @@ impl Compiler {
         self.image(target, &Input::Module(optimised.as_ref().unwrap_or(module)), Placement::Jit)
     }
 
-    fn emit(&mut self, target: &'static Target, input: &Input<'_>, format: Format) -> Result<SparseBytes> {
+    fn emit(&mut self, target: Target, input: &Input<'_>, format: Format) -> Result<SparseBytes> {
         let placement = match self.options.relocation_model {
             RelocationModel::Pic => Placement::Pic,
             RelocationModel::Static => Placement::Static,
@@ -108,13 +108,8 @@ impl Compiler {
                 self.timings.measure(pipeline::OUTPUT, || write_elf(&image, &input.module().symbols))
             }
             Format::Assembly => {
-                let mut assembly = Assembly::new(target, self.section_options(placement));
-                self.each_function(target, input, placement, |func, symbols| {
-                    pipeline::require(func, Properties::NO_VREGS)
-                        .and_then(|()| assembly.add_function(func, symbols))
-                })?;
-                let text = self.timings.measure(pipeline::OUTPUT, || assembly.finish(input.module()))?;
-                Ok(text.into_bytes().into())
+                let emitter = Assembly::emitter(target, self.section_options(placement));
+                Ok(self.write(emitter, target, input, placement)?.text.into_bytes().into())
             }
             Format::Mir => {
                 let mut out = String::new();
@@ -137,19 +132,28 @@ impl Compiler {
         }
     }
 
-    fn image(&mut self, target: &'static Target, input: &Input<'_>, placement: Placement) -> Result<Image> {
-        let mut image = Image::new(target, self.section_options(placement));
+    fn image(&mut self, target: Target, input: &Input<'_>, placement: Placement) -> Result<Image> {
+        self.write(Image::emitter(target, self.section_options(placement)), target, input, placement)
+    }
+
+    fn write<W: Writer + Send>(
+        &mut self,
+        mut emitter: Emitter<W>,
+        target: Target,
+        input: &Input<'_>,
+        placement: Placement,
+    ) -> Result<W> {
         self.each_function(target, input, placement, |func, symbols| {
-            pipeline::require(func, Properties::NO_VREGS).and_then(|()| image.add_function(func, symbols))
+            pipeline::require(func, Properties::NO_VREGS)?;
+            emitter.add_function(func, symbols)
         })?;
-        self.timings.measure(pipeline::OUTPUT, || image.finish(input.module()))?;
-        Ok(image)
+        self.timings.measure(pipeline::OUTPUT, || emitter.finish(input.module()))
     }
 
     /// Takes each function through the pipeline, and hands it to `output`.
     fn each_function(
         &mut self,
-        target: &'static Target,
+        target: Target,
         input: &Input<'_>,
         placement: Placement,
         output: impl FnMut(&Function, &mir::SymbolTable) -> Result<()> + Send,
@@ -164,7 +168,7 @@ impl Compiler {
     /// What the optimiser makes of the module, if it runs.
     fn optimise(
         &mut self,
-        target: &'static Target,
+        target: Target,
         input: &Input<'_>,
         placement: Placement,
     ) -> Result<Option<mir::Module>> {
@@ -176,12 +180,7 @@ impl Compiler {
         self.pipeline.optimises().then(run).transpose().inspect_err(|_| self.workspace = None)
     }
 
-    fn context<'a>(
-        &self,
-        target: &'static Target,
-        input: &'a Input<'_>,
-        placement: Placement,
-    ) -> Context<'a> {
+    fn context<'a>(&self, target: Target, input: &'a Input<'_>, placement: Placement) -> Context<'a> {
         Context {
             target,
             symbols: &input.module().symbols,

@@ -54,13 +54,17 @@ impl<'a> Text<'a> {
     }
 
     /// Names a processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` do. Either may be empty.
-    /// The code uses only the baseline all the same, so reading fails where that would be wrong.
+    /// The features go to [`Target::with_features`]. Reading fails where code that lacks one would be wrong.
     pub fn for_processor(self, name: &'a str, features: &'a str) -> Text<'a> {
         Text { processor: mirlin_llvm::Processor { name, features }, ..self }
     }
 
     /// The target that the text is for. Fails if that is unknown, or if the text is too large or has bare carriage returns.
     pub fn target(&self) -> Result<Target> {
+        Ok(self.named_target()?.with_features(self.processor.features))
+    }
+
+    fn named_target(&self) -> Result<Target> {
         let source = self.source;
         if source.text.len() > Text::MAX_SIZE {
             return Err(

@@ -4,11 +4,11 @@ use crate::{Result, Type};
 use std::fmt;
 
 /// Those that this build has the features for.
-static TARGETS: &[&mirlin_target::Target] = &[
+static BACKENDS: &[&mirlin_target::Backend] = &[
     #[cfg(feature = "x86_64")]
-    &mirlin_x86_64::TARGET,
+    &mirlin_x86_64::BACKEND,
     #[cfg(feature = "aarch64")]
-    &mirlin_aarch64::TARGET,
+    &mirlin_aarch64::BACKEND,
     #[cfg(feature = "mips")]
     &mirlin_mips::LITTLE,
     #[cfg(feature = "mips")]
@@ -17,12 +17,12 @@ static TARGETS: &[&mirlin_target::Target] = &[
 
 /// A machine to compile for.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Target(pub(crate) &'static mirlin_target::Target);
+pub struct Target(pub(crate) mirlin_target::Target);
 
 impl Target {
     /// The target that a triple such as `x86_64-linux-gnu` names. The architecture alone will do.
     pub fn from_triple(triple: &str) -> Result<Target> {
-        mirlin_target::Target::find(TARGETS, triple).map(Target)
+        mirlin_target::Target::find(BACKENDS, triple).map(Target)
     }
 
     /// The machine that this process runs on.
@@ -32,7 +32,13 @@ impl Target {
 
     /// Every target that this build has. Each architecture is a Cargo feature.
     pub fn all() -> impl Iterator<Item = Target> {
-        TARGETS.iter().copied().map(Target)
+        BACKENDS.iter().flat_map(|backend| backend.targets()).map(Target)
+    }
+
+    /// The same target with features added or removed, by a list such as `+popcnt`, as `-mattr` takes it.
+    /// One that the code does not use changes nothing. `docs/support.md` lists those that it does.
+    pub fn with_features(self, list: &str) -> Target {
+        Target(self.0.with_features(list))
     }
 
     /// The target's triple.

@@ -15,7 +15,7 @@ impl Interpreter<'_> {
     #[allow(unsafe_code)]
     pub unsafe fn run_main(module: &Module, args: &[OsString]) -> Result<i32> {
         let (target, module) = (module.target.0, &module.inner);
-        if Target::host()?.0 != target {
+        if !Target::host()?.0.is_compatible(&target) {
             return Err(Error::new(format!(
                 "a program for {} cannot use this process's C library",
                 target.isa.triple

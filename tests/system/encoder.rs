@@ -43,7 +43,7 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
 ];
 
 struct Sampler {
-    target: &'static Target,
+    target: Target,
     random: fastrand::Rng,
     symbol: Symbol,
 }
@@ -135,7 +135,7 @@ impl Sampler {
 
     /// A function with one block for each instance of `opcode` that the encoder accepts.
     fn function(&mut self, opcode: Opcode, symbols: &mut SymbolTable) -> Function {
-        let (isa, machine) = (self.target.isa, self.target.machine);
+        let isa = self.target.isa;
         let mut func = self.function_named(&format!("test_{}", isa.desc(opcode).name), symbols);
         let last = func.new_block();
         // An assembler takes the short form of a branch wherever it reaches.
@@ -146,9 +146,9 @@ impl Sampler {
             if let Some(tied) = isa.desc(opcode).tied_input() {
                 operands[tied] = operands[0];
             }
-            let block = func.new_block();
-            let inst = func.insert(Position::end_of(block), opcode, &operands);
-            if machine.encode(&func, inst, &mut Code::default()).is_ok() {
+            if self.target.encoder.encode(opcode, &operands, &mut Code::default()).is_ok() {
+                let block = func.new_block();
+                func.insert(Position::end_of(block), opcode, &operands);
                 func.layout.push(block);
             }
             if func.layout.len() > wanted {
@@ -214,7 +214,11 @@ fn difference(
     let mut code = Code::default();
     func.all_insts().filter(|&inst| func.opcode(inst) != op::UNREACHABLE).find_map(|inst| {
         let start = code.bytes.len();
-        Target::find(crate::TARGETS, func.isa.triple).unwrap().machine.encode(func, inst, &mut code).unwrap();
+        Target::find(crate::BACKENDS, func.isa.triple)
+            .unwrap()
+            .encoder
+            .encode(func.opcode(inst), func.operands(inst), &mut code)
+            .unwrap();
         code.bytes.extend(if func.is(inst, Traits::DELAYED) { &[0; 4][..] } else { &[] });
         let range = start..code.bytes.len();
         let [ours, theirs] = [ours, theirs].map(|(bytes, relocs)| {
@@ -234,7 +238,7 @@ fn difference(
 #[test]
 fn every_row_matches_llvm() {
     for machine in MACHINES {
-        let target = Target::find(crate::TARGETS, machine.triple).unwrap();
+        let target = Target::find(crate::BACKENDS, machine.triple).unwrap();
         let mut module = Module::new(target.isa);
         let mut sampler =
             Sampler { target, random: fastrand::Rng::with_seed(1), symbol: module.symbols.intern("outside") };
@@ -251,18 +255,20 @@ fn every_row_matches_llvm() {
                 .any(|row| name(func) == format!("test_{row}"))
         };
 
-        let (mut image, mut assembly) =
-            (Image::new(target, SectionOptions::default()), Assembly::new(target, SectionOptions::default()));
+        let (mut image, mut assembly) = (
+            Image::emitter(target, SectionOptions::default()),
+            Assembly::emitter(target, SectionOptions::default()),
+        );
         for func in functions.iter().chain(&partners) {
             image.add_function(func, &module.symbols).unwrap();
             assembly.add_function(func, &module.symbols).unwrap();
         }
-        image.finish(&module).unwrap();
+        let image = image.finish(&module).unwrap();
         let ours = write_elf(&image, &module.symbols).unwrap().into_vec().unwrap();
 
         let folder = scratch();
         let [text, mir, object] = ["rows.s", "rows.mir", "rows.o"].map(|name| folder.path().join(name));
-        std::fs::write(&text, assembly.finish(&module).unwrap()).unwrap();
+        std::fs::write(&text, assembly.finish(&module).unwrap().text).unwrap();
         machine.assemble(&text, &object);
         let assembled = std::fs::read(&object).unwrap();
         std::fs::write(

@@ -36,8 +36,8 @@ mod tracking;
 mod view;
 
 /// Every target, for the tests of inner crates.
-static TARGETS: &[&mirlin_target::Target] =
-    &[&mirlin_x86_64::TARGET, &mirlin_aarch64::TARGET, &mirlin_mips::LITTLE, &mirlin_mips::BIG];
+static BACKENDS: &[&mirlin_target::Backend] =
+    &[&mirlin_x86_64::BACKEND, &mirlin_aarch64::BACKEND, &mirlin_mips::LITTLE, &mirlin_mips::BIG];
 
 /// Defines a test for each target and level, which calls `$check` with the two.
 macro_rules! for_each_build {

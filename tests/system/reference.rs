@@ -1,6 +1,6 @@
 //! `docs/opcodes.md` is derived from the instruction tables. With `BLESS=1` this test rewrites it.
 
-use crate::TARGETS;
+use crate::BACKENDS;
 use mirlin_mir::{Domain, Isa, Opcode, PhysReg, Slot, Traits, op};
 
 const INTRODUCTION: &str = "# Opcodes
@@ -60,9 +60,9 @@ fn table(isa: &Isa, opcodes: impl Iterator<Item = Opcode>) -> String {
 fn the_opcode_reference_is_current() {
     let mut page = format!(
         "{INTRODUCTION}\n## Every target\n\n{}",
-        table(TARGETS[0].isa, (0..op::FIRST_TARGET).map(Opcode))
+        table(BACKENDS[0].isa, (0..op::FIRST_TARGET).map(Opcode))
     );
-    for alike in TARGETS.chunk_by(|a, b| std::ptr::eq(a.isa.insts, b.isa.insts)) {
+    for alike in BACKENDS.chunk_by(|a, b| std::ptr::eq(a.isa.insts, b.isa.insts)) {
         let (isa, triples): (_, Vec<_>) =
             (alike[0].isa, alike.iter().map(|target| target.isa.triple).collect());
         let classes: Vec<_> = isa.classes.iter().map(|class| format!("`{}`", class.name)).collect();

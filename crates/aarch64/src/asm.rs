@@ -1,8 +1,8 @@
 //! Instructions to assembly text.
 
 use super::encoding::{Encoding, Field};
-use super::{encode, immediates, insts};
-use mirlin_mir::{Function, Inst, Operand, Result};
+use super::{ISA, encode, immediates, insts};
+use mirlin_mir::{Opcode, Operand, Result};
 use mirlin_target::{AsmNames, rows};
 
 const CONDITIONS: [&str; 14] =
@@ -13,14 +13,19 @@ const EXTENSIONS: [&str; 8] = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "
 /// By symbol flag.
 const MODIFIERS: [&str; 7] = ["", "", ":lo12:", ":got:", ":got_lo12:", ":gottprel:", ":gottprel_lo12:"];
 
-pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
-    let (row, operands) = encode::row(func, inst)?;
+pub(super) fn write(
+    opcode: Opcode,
+    operands: &[Operand],
+    names: AsmNames<'_>,
+    out: &mut String,
+) -> Result<()> {
+    let (row, operands) = encode::row(opcode, operands)?;
     let encoding = &insts::ENCODINGS[row];
     let slot = |index: usize| {
         let field = encoding.words().iter().map(|word| word.1[index]).find(|&field| field != Field::Omitted);
         match (field.unwrap_or(Field::Omitted), operands[index]) {
-            (_, Operand::Phys(reg)) if encoding.vector_names => func.isa.reg(reg).name.replace('q', "v"),
-            (_, Operand::Phys(reg)) => func.isa.reg(reg).name.to_owned(),
+            (_, Operand::Phys(reg)) if encoding.vector_names => ISA.reg(reg).name.replace('q', "v"),
+            (_, Operand::Phys(reg)) => ISA.reg(reg).name.to_owned(),
             (field, Operand::Imm(value)) => immediate(encoding, field, value, operands.get(index + 1)),
             (_, Operand::Symbol(to)) => {
                 // A short name could be taken for a register.

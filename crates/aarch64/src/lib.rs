@@ -8,8 +8,9 @@
 //! | `abi/aapcs` | The calling convention |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
-//! | `frame`, `machine` | Prologues and epilogues; copies, spills, branches and relocations |
+//! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
+//! | `fixups` | The fields that refer to an address |
 //! | `immediates`, `memory` | The constants and the accesses that an instruction can hold |
 
 mod abi {
@@ -18,6 +19,7 @@ mod abi {
 mod asm;
 mod encode;
 mod encoding;
+mod fixups;
 mod frame;
 pub mod immediates;
 pub mod insts;
@@ -29,7 +31,7 @@ mod select;
 
 use abi::aapcs::CALLEE_SAVED;
 use mirlin_mir::{Isa, Operand, RegMaskDesc, VaList};
-use mirlin_target::{Elf, Flavor, Target};
+use mirlin_target::{Backend, Elf, System};
 use object::elf;
 use regs::*;
 
@@ -109,22 +111,23 @@ pub static ISA: Isa = Isa {
     va_list: VaList { exhausted: &[0; 32], cursor: 0 },
 };
 
-pub static TARGET: Target = Target {
+pub static BACKEND: Backend = Backend {
     names: &["aarch64", "arm64"],
     isa: &ISA,
-    abi: abi::aapcs::ABI,
+    systems: &[(System::Linux, &abi::aapcs::ABI)],
+    feature_table: &[],
+    legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
+    select: mirlin_isel::select_instructions::<select::AArch64>,
+    machine: &machine::AArch64,
+    encoder: &encode::AArch64,
+    fixups: fixups::FIXUPS,
+    function_align: 4,
+    padding: 0,
     elf: Elf {
         machine: elf::EM_AARCH64,
         absolute: &[elf::R_AARCH64_ABS32, elf::R_AARCH64_ABS64],
         relative: &[elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
-        function_align: 4,
-        padding: 0,
-        return_address: LR,
-        entry_frame_size: 0,
-        has_red_zone: false,
-        flavor: Flavor::PLAIN,
+        code: fixups::ELF_RELOCATIONS,
+        ..Elf::PLAIN
     },
-    legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
-    select: mirlin_isel::select_instructions::<select::AArch64>,
-    machine: &machine::AArch64,
 };

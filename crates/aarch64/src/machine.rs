@@ -2,10 +2,9 @@
 
 use super::insts::*;
 use super::regs::*;
-use super::{asm, encode, immediates, memory};
+use super::{immediates, memory};
 use mirlin_mir::*;
-use mirlin_target::{AsmNames, Code, Machine, Reach, RelocKind};
-use object::elf::*;
+use mirlin_target::Machine;
 
 pub(super) struct AArch64;
 
@@ -102,35 +101,5 @@ impl Machine for AArch64 {
     fn long_form(&self, opcode: Opcode) -> Option<Opcode> {
         let mut forms = BRANCHES.iter().flat_map(|&(short, far, _)| short.into_iter().zip(far));
         forms.find(|&(short, _)| short == opcode).map(|(_, far)| far)
-    }
-
-    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
-        encode::encode(func, inst, code)
-    }
-
-    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
-        asm::write(func, inst, names, out)
-    }
-
-    fn reach(&self, kind: RelocKind) -> Reach {
-        match kind {
-            R_AARCH64_CALL26 | R_AARCH64_JUMP26 => Reach::Call,
-            R_AARCH64_ADR_GOT_PAGE | R_AARCH64_LD64_GOT_LO12_NC => Reach::Got,
-            _ => Reach::Symbol,
-        }
-    }
-
-    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()> {
-        encode::relocate(kind, bytes, place, value)
-    }
-
-    fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]> {
-        // adrp x16, slot; ldr x16, [x16, :lo12:slot]; br x16
-        let mut stub = [0; 16];
-        stub[..12]
-            .copy_from_slice([0x9000_0010u32, 0xf940_0210, 0xd61f_0200].map(u32::to_le_bytes).as_flattened());
-        self.relocate(R_AARCH64_ADR_GOT_PAGE, &mut stub, place, slot)?;
-        self.relocate(R_AARCH64_LD64_GOT_LO12_NC, &mut stub[4..], place + 4, slot)?;
-        Ok(stub)
     }
 }

@@ -1,29 +1,25 @@
-//! Assembly text.
+//! A module as assembly text for ELF.
 
-use crate::debug::{Dwarf, Referent};
-use crate::sections::{Chooser, SectionKey, SectionKind, SectionOptions, data_align, is_common};
-use crate::tables::Record;
-use crate::unwind::exceptions::{self, Item, Mark, RELATIVE, Table};
+use crate::elf::sections::{flags, header};
+use crate::module::Emitter;
+use crate::sections::{Role, SectionKey, SectionOptions};
+use crate::unwind::exceptions::RELATIVE;
 use crate::unwind::{self, Directive, Readers, Step};
+use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
 use mirlin_mir::*;
-use mirlin_target::{Code, Target};
+use mirlin_target::Target;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
 
-/// A module as assembly. Add each function, then call [`Assembly::finish`].
 pub struct Assembly {
-    target: &'static Target,
-    chooser: Chooser,
-    text: String,
+    target: Target,
+    pub text: String,
     section: Option<SectionKey>,
     /// By name and comdat: the sections so far. All but the first need a number to set them apart.
     namesakes: FxHashMap<(String, Option<String>), FxHashMap<SectionKey, usize>>,
     readers: Readers,
-    /// Makes the labels of each function different.
-    functions: usize,
-    dwarf: Option<Dwarf>,
-    /// The symbols whose addresses the tables for exceptions refer to.
-    slots: std::collections::BTreeSet<Symbol>,
+    /// A block at each offset of the last function that has one.
+    blocks: FxHashMap<(Symbol, u32), Block>,
 }
 
 /// Appends a line of output.
@@ -74,55 +70,57 @@ fn name(symbol: &SymbolData) -> Result<String> {
     quote(&symbol.name)
 }
 
-fn code_label(function: Symbol, offset: i64) -> String {
-    format!(".Ldebug{}_{offset}", function.index())
+fn code_name(function: Symbol, offset: u32) -> String {
+    format!(".Lcode{}_{offset}", function.index())
+}
+
+fn block_name(function: Symbol, block: Block) -> String {
+    format!(".LBB{}_{}", function.index(), block.index())
+}
+
+fn local_name(local: Local) -> String {
+    let stem = match local.purpose {
+        Purpose::Constant => "CPI",
+        Purpose::JumpTable => "JTI",
+        Purpose::Exceptions => "exceptions",
+        Purpose::Slot => "slot",
+        Purpose::DebugSection => "debug_section",
+    };
+    format!(".L{stem}{}", local.number)
 }
 
 impl Assembly {
-    pub fn new(target: &'static Target, options: SectionOptions) -> Assembly {
-        let text = target.elf.flavor.preamble[usize::from(options.is_static)].to_owned();
-        Assembly {
+    pub fn emitter(target: Target, options: SectionOptions) -> Emitter<Assembly> {
+        let assembly = Assembly {
             target,
-            chooser: Chooser::new(options),
-            text,
+            text: (target.elf.preamble)(options.is_static).to_owned(),
             section: None,
             namesakes: FxHashMap::default(),
             readers: Readers::Nobody,
-            functions: 0,
-            dwarf: None,
-            slots: Default::default(),
-        }
+            blocks: FxHashMap::default(),
+        };
+        Emitter::new(assembly, target, options)
     }
 
     fn switch_to(&mut self, key: &SectionKey, symbols: &SymbolTable) -> Result<()> {
         let section =
-            if key.name == ".note.GNU-stack" { string(key.name.as_bytes()) } else { quote(&key.name)? };
-        let mut fields = vec![section, format!("\"{}\"", key.flags()), format!("@{}", key.kind.elf().1)];
-        fields.extend(key.kind.merged_size().map(|size| size.to_string()));
+            if key.role == Role::StackNote { string(key.name.as_bytes()) } else { quote(&key.name)? };
+        let mut fields =
+            vec![section, format!("\"{}\"", flags(key)), format!("@{}", header(key.role).kind_name)];
+        fields.extend(key.role.merged_size().map(|size| size.to_string()));
         if let Some(symbol) = key.follows {
             fields.push(name(&symbols[symbol])?);
         }
         if let Some(group) = &key.comdat {
             fields.push(format!("{},comdat", quote(group)?));
         }
-        let namesakes = self.namesakes.entry((key.name.clone(), key.comdat.clone())).or_default();
+        let namesakes = self.namesakes.entry((key.name.to_string(), key.comdat.clone())).or_default();
         let next = namesakes.len();
         let number = *namesakes.entry(key.clone()).or_insert(next);
         if number > 0 {
             fields.push(format!("unique,{number}"));
         }
         line!(self, "\t.section\t{}", fields.join(","));
-        Ok(())
-    }
-
-    fn enter(&mut self, key: SectionKey, align: u64, symbols: &SymbolTable) -> Result<()> {
-        if self.section.as_ref() != Some(&key) {
-            self.switch_to(&key, symbols)?;
-            self.section = Some(key);
-        }
-        if align > 1 {
-            line!(self, "\t.p2align\t{}", align.ilog2());
-        }
         Ok(())
     }
 
@@ -145,248 +143,190 @@ impl Assembly {
         Ok(name)
     }
 
-    pub fn add_function(&mut self, func: &Function, symbols: &SymbolTable) -> Result<()> {
-        let (target, symbol, number) = (self.target, &symbols[func.symbol], self.functions);
-        self.functions += 1;
-        // A name that cannot be written is reported when `finish` declares its symbol.
-        let label = |operand: Operand| match operand {
-            Operand::Block(block) => format!(".LBB{number}_{}", block.index()),
-            Operand::Constant(constant) => format!(".LCPI{number}_{}", constant.index()),
-            Operand::JumpTable(table) => format!(".LJTI{number}_{}", table.index()),
+    fn spell(&self, label: Label, symbols: &SymbolTable) -> Result<String> {
+        Ok(match label {
+            Label::Symbol(symbol) => name(&symbols[symbol])?,
+            Label::Code(function, offset) => match self.blocks.get(&(function, offset)) {
+                Some(&block) => block_name(function, block),
+                None => code_name(function, offset),
+            },
+            Label::Local(local) => local_name(local),
+        })
+    }
+
+    fn start_frame(&mut self, handling: Option<Handling>) {
+        line!(self, "\t.cfi_startproc");
+        if let Some(Handling { personality, table }) = handling {
+            let direct = if self.target.elf.has_relative_cfi { RELATIVE } else { gimli::DW_EH_PE_absptr.0 };
+            line!(
+                self,
+                "\t.cfi_personality {}, {}",
+                gimli::DW_EH_PE_indirect.0 | direct,
+                local_name(personality)
+            );
+            line!(self, "\t.cfi_lsda {direct}, {}", local_name(table));
+        }
+    }
+
+    fn directive(&mut self, directive: Directive) {
+        let dwarf = |reg: PhysReg| self.target.isa.reg(reg).dwarf;
+        match directive {
+            Directive::Cfi(Cfi::DefCfa(reg, offset)) => {
+                line!(self, "\t.cfi_def_cfa {}, {offset}", dwarf(reg))
+            }
+            Directive::Cfi(Cfi::Offset(reg, offset)) => line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg)),
+            Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
+            Directive::Reloaded(reg) => line!(self, "\t.cfi_restore {}", dwarf(reg)),
+            Directive::Restore => line!(self, "\t.cfi_restore_state"),
+        }
+    }
+
+    /// Names the offsets in `range`, which starts here. They are the last of `marks`.
+    fn mark(&mut self, function: Symbol, marks: &mut Vec<u32>, range: std::ops::Range<u32>) {
+        while let Some(offset) = marks.pop_if(|offset| *offset < range.end) {
+            match offset - range.start {
+                0 => line!(self, "{}:", code_name(function, offset)),
+                beyond => line!(self, "\t.set\t{}, .+{beyond}", code_name(function, offset)),
+            }
+        }
+    }
+}
+
+impl Writer for Assembly {
+    const KNOWS_OFFSETS: bool = false;
+
+    fn enter(&mut self, key: SectionKey, align: u64, symbols: &SymbolTable) -> Result<()> {
+        if self.section.as_ref() != Some(&key) {
+            self.switch_to(&key, symbols)?;
+            self.section = Some(key);
+        }
+        if align > 1 {
+            line!(self, "\t.p2align\t{}", align.ilog2());
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, local: Local) {
+        line!(self, "{}:", local_name(local));
+    }
+
+    fn start(&mut self, symbol: Symbol, symbols: &SymbolTable) -> Result<()> {
+        let own = self.declare(&symbols[symbol])?;
+        line!(self, "{own}:");
+        Ok(())
+    }
+
+    fn end(&mut self, symbol: Symbol, symbols: &SymbolTable) -> Result<()> {
+        let own = name(&symbols[symbol])?;
+        line!(self, "\t.size\t{own}, .-{own}\n");
+        Ok(())
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            line!(self, "\t.ascii\t{}", string(bytes));
+        }
+    }
+
+    fn zeros(&mut self, count: u64) {
+        if count > 0 {
+            line!(self, "\t.zero\t{count}");
+        }
+    }
+
+    fn field(&mut self, field: Field, symbols: &SymbolTable) -> Result<()> {
+        let target = self.spell(field.target, symbols)?;
+        let base = match field.base {
+            Base::Zero => String::new(),
+            Base::Here => "-.".to_owned(),
+            Base::Label(label) => format!("-{}", self.spell(label, symbols)?),
+        };
+        match field.addend {
+            0 => line!(self, "\t.{}byte\t{target}{base}", field.size),
+            addend => line!(self, "\t.{}byte\t{target}{base}{addend:+}", field.size),
+        }
+        Ok(())
+    }
+
+    fn code(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
+        let (func, target) = (body.func, self.target);
+        let offsets = &body.encoded.offsets;
+        // A name that cannot be written is reported when its symbol is declared.
+        let names = |operand: Operand| match operand {
+            Operand::Block(block) => block_name(func.symbol, block),
+            Operand::Constant(constant) => local_name(body.constants[constant.index()]),
+            Operand::JumpTable(table) => local_name(body.jump_tables[table.index()]),
             Operand::Symbol(to) => name(&symbols[to.symbol]).unwrap_or_default(),
             _ => String::new(),
         };
+        self.blocks =
+            func.layout.iter().map(|&block| ((func.symbol, offsets.blocks[block]), block)).collect();
+        let mut marks = body.encoded.marks.clone();
+        marks.extend(offsets.records.iter().map(|(start, _)| start));
+        marks.sort_unstable_by(|a, b| b.cmp(a));
+        marks.dedup();
 
-        let align = symbol.align.unwrap_or(1).max(target.elf.function_align);
-        self.enter(self.chooser.of_function(symbol), align, symbols)?;
-        if !symbol.prefix.is_empty() {
-            let length = symbol.prefix.len() as u64;
-            if !length.is_multiple_of(align) {
-                line!(self, "\t.zero\t{}", align - length % align);
-            }
-            line!(self, "\t.ascii\t{}", string(&symbol.prefix));
-        }
-        let own = self.declare(symbol)?;
-        line!(self, "{own}:");
-        let table = exceptions::table(func);
-        let readers = Readers::of(func, table.is_some());
+        let readers = Readers::of(func, body.handling.is_some());
         self.readers = self.readers.max(readers);
         if readers != Readers::Nobody {
-            line!(self, "\t.cfi_startproc");
+            self.start_frame(body.handling);
         }
-        if let Some(table) = &table {
-            let slot = self.slot(table.personality);
-            let direct = if target.elf.flavor.has_relative_cfi { RELATIVE } else { gimli::DW_EH_PE_absptr.0 };
-            line!(self, "\t.cfi_personality {}, {slot}", gimli::DW_EH_PE_indirect.0 | direct);
-            line!(self, "\t.cfi_lsda {direct}, .Lexceptions{number}");
-        }
-        let (dwarf, mut code) = (|reg: PhysReg| func.isa.reg(reg).dwarf, Code::default());
-        // The assembler may choose other encodings than ours, so debug information refers to code by labels.
-        let (mut offsets, mut marks) = (crate::code::Offsets::default(), Vec::new());
-        if func.debug.is_some() {
-            offsets = crate::code::encode(func, target, &mut code)?;
-            let info = self.dwarf.get_or_insert_with(|| Dwarf::new(target, &symbols.nodes, false));
-            marks = info.add_function(func, symbols, &offsets)?;
-        }
-        let mut marks = marks.into_iter().peekable();
-        let mut mark = |text: &mut String, range: std::ops::Range<u32>| {
-            while let Some(offset) = marks.next_if(|&offset| offset < range.end) {
-                let _ = writeln!(
-                    text,
-                    "\t.set\t{}, .+{}",
-                    code_label(func.symbol, offset.into()),
-                    offset - range.start
-                );
-            }
-        };
-        let mut records = Vec::new();
-        unwind::walk(func, target, |step| {
+        unwind::walk(func, &target, |step| {
             match step {
                 Step::Block(block) => {
-                    let labels = [Some(block.into()), func.blocks[block].label.map(Operand::from)];
-                    labels.into_iter().flatten().for_each(|operand| line!(self, "{}:", label(operand)));
+                    line!(self, "{}:", names(block.into()));
+                    if let Some(label) = func.blocks[block].label {
+                        line!(self, "{}:", names(label.into()));
+                    }
                 }
-                Step::Directive(_) if readers == Readers::Nobody => {}
-                Step::Directive(directive) => match directive {
-                    Directive::Cfi(Cfi::DefCfa(reg, offset)) => {
-                        line!(self, "\t.cfi_def_cfa {}, {offset}", dwarf(reg))
-                    }
-                    Directive::Cfi(Cfi::Offset(reg, offset)) => {
-                        line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg))
-                    }
-                    Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
-                    Directive::Reloaded(reg) => line!(self, "\t.cfi_restore {}", dwarf(reg)),
-                    Directive::Restore => line!(self, "\t.cfi_restore_state"),
-                },
-                Step::Unwind(inst) => line!(self, ".Lreturn{number}_{}:", inst.index()),
+                Step::Directive(directive) if readers != Readers::Nobody => self.directive(directive),
+                Step::Directive(_) | Step::Unwind(_) => {}
                 Step::EmptySlot => line!(self, "\tnop"),
                 Step::Inst(inst) => {
-                    // Text must not be written for what an object could not hold.
-                    code.clear();
-                    target.machine.encode(func, inst, &mut code)?;
-                    mark(&mut self.text, offsets.insts[inst].clone());
-                    if let Some(record) = Record::of(func, target, inst, code.bytes.len() as u32) {
-                        line!(self, ".Lsite{number}_{}:", records.len());
-                        records.push(record);
-                    }
+                    self.mark(func.symbol, &mut marks, offsets.insts[inst].clone());
                     self.text.push('\t');
-                    target.machine.write_asm(func, inst, &label, &mut self.text)?;
+                    target.encoder.write_asm(
+                        func.opcode(inst),
+                        func.operands(inst),
+                        &names,
+                        &mut self.text,
+                    )?;
                     self.text.push('\n');
                 }
             }
             Ok(())
         })?;
-        mark(&mut self.text, offsets.size..u32::MAX);
+        self.mark(func.symbol, &mut marks, offsets.size..u32::MAX);
         if readers != Readers::Nobody {
             line!(self, "\t.cfi_endproc");
         }
-        line!(self, "\t.size\t{own}, .-{own}");
-
-        if let Some(table) = table {
-            line!(self, ".Lend{number}:");
-            self.enter(self.chooser.of_exceptions(symbol), 1, symbols)?;
-            self.add_exception_table(table, number, |mark| match mark {
-                Mark::Start => label(func.layout[0].into()),
-                Mark::End => format!(".Lend{number}"),
-                Mark::Block(block) => label(block.into()),
-                Mark::Return(unwind) => format!(".Lreturn{number}_{}", unwind.index()),
-                Mark::Call(unwind) => format!("(.Lreturn{number}_{}-1)", unwind.index()),
-            });
-        }
-        for (index, record) in records.iter().enumerate() {
-            let key = self.chooser.of_records(record.section, func.symbol, symbols);
-            self.enter(key, 4, symbols)?;
-            let words: Vec<_> = record.words.iter().map(|&word| (word as i32).to_string()).collect();
-            line!(
-                self,
-                "\t.4byte\t.Lsite{number}_{index}+{}-.\n\t.4byte\t{}",
-                record.distance,
-                words.join(", ")
-            );
-        }
-        for (constant, bytes) in &func.constants {
-            let size = bytes.len() as u64;
-            self.enter(self.chooser.of_constant(symbol, size), size, symbols)?;
-            line!(self, "{}:\n\t.ascii\t{}", label(constant.into()), string(bytes));
-        }
-        for (table, targets) in &func.jump_tables {
-            self.enter(self.chooser.of_tables(symbol), 4, symbols)?;
-            let start = label(table.into());
-            line!(self, "{start}:");
-            targets.iter().for_each(|&block| line!(self, "\t.4byte\t{}-{start}", label(block.into())));
-        }
-        line!(self, "");
         Ok(())
     }
 
-    fn slot(&mut self, symbol: Symbol) -> String {
-        self.slots.insert(symbol);
-        format!(".Lslot{}", symbol.index())
-    }
-
-    fn add_exception_table(&mut self, table: Table, number: usize, spell: impl Fn(Mark) -> String) {
-        line!(self, ".Lexceptions{number}:");
-        for item in table.items {
-            match item {
-                Item::Bytes(bytes) => line!(self, "\t.ascii\t{}", string(&bytes)),
-                Item::Distance(from, to) => line!(self, "\t.4byte\t{}-{}", spell(to), spell(from)),
-                Item::Slot(ty) => {
-                    let slot = self.slot(ty);
-                    line!(self, "\t.4byte\t{slot}-.")
-                }
-            }
-        }
-    }
-
-    fn add_data(&mut self, data: &Data, key: SectionKey, symbols: &SymbolTable) -> Result<()> {
-        let symbol = &symbols[data.symbol];
-        let (own, align) = (self.declare(symbol)?, data_align(symbol, data));
-        if is_common(symbol, data) {
-            line!(self, "\t.comm\t{own},{},{align}", data.size());
-            return Ok(());
-        }
-        self.enter(key, align, symbols)?;
-        line!(self, "{own}:");
-        for piece in data.pieces() {
-            match piece {
-                DataPiece::Bytes(bytes) => line!(self, "\t.ascii\t{}", string(bytes)),
-                DataPiece::Zeros(count) => line!(self, "\t.zero\t{count}"),
-                DataPiece::Address(address) => {
-                    let minus = address.minus.map(|minus| name(&symbols[minus])).transpose()?;
-                    let minus = minus.map_or(String::new(), |minus| format!("-{minus}"));
-                    line!(
-                        self,
-                        "\t.{}byte\t{}{minus}{:+}",
-                        address.size,
-                        name(&symbols[address.symbol])?,
-                        address.addend
-                    );
-                }
-            }
-        }
-        line!(self, "\t.size\t{own}, {}\n", data.size());
+    fn common(&mut self, symbol: Symbol, size: u64, align: u64, symbols: &SymbolTable) -> Result<()> {
+        let own = self.declare(&symbols[symbol])?;
+        line!(self, "\t.comm\t{own},{size},{align}");
         Ok(())
     }
 
-    fn add_debug_sections(&mut self, module: &Module) -> Result<()> {
-        let Some(dwarf) = self.dwarf.take().or_else(|| Dwarf::for_data(self.target, module, false)) else {
-            return Ok(());
-        };
-        for (index, section) in
-            dwarf.finish(module, true, &|symbol| module.symbols[symbol].defined)?.into_iter().enumerate()
-        {
-            self.enter(SectionKey::plain(section.name, SectionKind::Unloaded), 1, &module.symbols)?;
-            line!(self, ".Ldebug_section{index}:");
-            let mut done = 0;
-            for field in section.fields {
-                let value = match field.referent {
-                    Referent::Section(index) => format!(".Ldebug_section{index}{:+}", field.addend),
-                    Referent::Code(function) => code_label(function, field.addend),
-                    Referent::Symbol(symbol) => {
-                        format!("{}{:+}", name(&module.symbols[symbol])?, field.addend)
-                    }
-                };
-                line!(
-                    self,
-                    "\t.ascii\t{}\n\t.{}byte\t{value}",
-                    string(&section.bytes[done..field.offset]),
-                    field.size
-                );
-                done = field.offset + usize::from(field.size);
-            }
-            line!(self, "\t.ascii\t{}", string(&section.bytes[done..]));
-        }
+    fn alias(&mut self, alias: &Alias, symbols: &SymbolTable) -> Result<()> {
+        let own = self.declare(&symbols[alias.symbol])?;
+        line!(self, "\t.set\t{own}, {}{:+}", name(&symbols[alias.target])?, alias.offset);
         Ok(())
     }
 
-    /// Adds everything but the functions, and returns the text.
-    pub fn finish(mut self, module: &Module) -> Result<String> {
-        let symbols = &module.symbols;
-        for (data, key) in module.data.iter().zip(self.chooser.of_data(module)) {
-            self.add_data(data, key, symbols)?;
-        }
-        for alias in module.resolved_aliases()? {
-            let own = self.declare(&symbols[alias.symbol])?;
-            line!(self, "\t.set\t{own}, {}{:+}", name(&symbols[alias.target])?, alias.offset);
-        }
-        let word = module.isa.word().bytes();
-        for initializer in &module.initializers {
-            self.enter(SectionKey::of_initializer(initializer, symbols), word.into(), symbols)?;
-            line!(self, "\t.{word}byte\t{}", name(&symbols[initializer.function])?);
-        }
-        for symbol in std::mem::take(&mut self.slots) {
-            self.enter(SectionKey::slots(), word.into(), symbols)?;
-            let slot = self.slot(symbol);
-            line!(self, "{slot}:\n\t.{word}byte\t{}", name(&symbols[symbol])?);
-        }
-        for (_, symbol) in symbols.iter().filter(|(_, symbol)| !symbol.defined) {
-            self.declare(symbol)?;
-        }
-        self.add_debug_sections(module)?;
-        self.enter(SectionKey::stack_note(), 1, symbols)?;
+    /// The assembler makes it from the directives.
+    fn unwind_table(&mut self, _: &SymbolTable) -> Result<()> {
         if self.readers == Readers::Debuggers {
             self.text.insert_str(0, "\t.cfi_sections .debug_frame\n");
         }
-        Ok(self.text)
+        Ok(())
+    }
+
+    fn finish(&mut self, symbols: &SymbolTable) -> Result<()> {
+        for (_, symbol) in symbols.iter().filter(|(_, symbol)| !symbol.defined) {
+            self.declare(symbol)?;
+        }
+        self.enter(SectionKey::standard(&self.target, Role::StackNote), 1, symbols)
     }
 }

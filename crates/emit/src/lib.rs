@@ -3,12 +3,15 @@
 //! | File | Job |
 //! |---|---|
 //! | `layout/` | The last passes: fold branches, order blocks, fill delay slots, and make branches reach |
-//! | `sections` | Which section each definition goes in |
+//! | `code` | One function as bytes |
+//! | `module`, `sections` | What a module consists of, in what order, and in which sections |
 //! | `unwind/` | The state of the frame along the code, and the tables for unwinding and exceptions |
 //! | `tables` | The tables of traps and of stack maps |
 //! | `debug/` | Where variables are in the finished code, and DWARF |
-//! | `code`, `image` | Encoded sections, symbols and relocations, for `elf` and for the JIT |
-//! | `elf/`, `assembly` | The two output formats |
+//! | `writer` | What a module is laid out for, which is one of the next two |
+//! | `assembly` | Text |
+//! | `image` | Encoded sections, symbols and relocations, for the JIT or for an object |
+//! | `elf/` | The image as an ELF object |
 
 mod assembly;
 mod code;
@@ -16,10 +19,12 @@ mod debug;
 mod elf;
 mod image;
 mod layout;
+mod module;
 mod recorder;
 mod sections;
 mod tables;
 mod unwind;
+mod writer;
 
 pub use assembly::Assembly;
 pub use elf::write_elf;
@@ -28,5 +33,7 @@ pub use layout::branches::fold_branches;
 pub use layout::delay_slots::fill_delay_slots;
 pub use layout::placement::place_blocks;
 pub use layout::relaxation::relax_branches;
-pub use sections::{SectionKind, SectionOptions};
+pub use module::Emitter;
+pub use sections::{Role, SectionKey, SectionOptions};
 pub use tables::{STACK_MAP_SECTION, TRAP_SECTION};
+pub use writer::Writer;

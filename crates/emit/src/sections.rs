@@ -1,78 +1,97 @@
-//! Which section each definition goes in. Objects and assembly share these choices.
+//! Which section each definition goes in. A section has a role, and the object format gives that a name.
 
 use mirlin_mir::*;
-use object::elf;
+use mirlin_target::{ObjectFormat, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
 
+/// What a section is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum SectionKind {
+pub enum Role {
     Text,
     ReadOnly,
-    /// Strings whose characters have this many bytes. The linker merges those that are equal.
-    Strings(u8),
+    /// Strings whose characters have `width` bytes. The linker merges those that are equal.
+    Strings {
+        width: u8,
+        align: u64,
+    },
     /// Likewise, constants of this many bytes.
     Constants(u8),
+    /// Constants that hold addresses. The loader writes those, and then makes the section read-only.
+    Relocated,
     Data,
     Zero,
     ThreadData,
     ThreadZero,
-    PreinitArray,
-    InitArray,
-    FiniArray,
+    /// Functions to call before any constructor.
+    EarlyConstructors,
+    /// Each with its priority. The lowest runs first, and the lowest destructor last.
+    Constructors(u32),
+    Destructors(u32),
+    /// The table of frames that the unwinder reads, and the tables that personality functions do.
+    Unwind,
+    Exceptions,
+    Traps,
+    StackMaps,
     /// Records that tools find through the program's headers.
     Note {
         is_writable: bool,
     },
     /// Not loaded with the program.
-    Unloaded,
-    /// What the code needs of the processor, in a format of the target's own.
-    Attributes(elf::SectionType),
+    Debug(gimli::SectionId),
+    /// Its presence tells the linker that the stack need not be executable.
+    StackNote,
+    /// What the code needs of the processor, in a format of the architecture's own.
+    Attributes,
 }
 
-impl SectionKind {
-    /// The ELF type, its name in assembly, and the flags in assembly's letters.
-    pub(crate) fn elf(self) -> (elf::SectionType, &'static str, &'static str) {
-        match self {
-            SectionKind::Text => (elf::SHT_PROGBITS, "progbits", "ax"),
-            SectionKind::ReadOnly => (elf::SHT_PROGBITS, "progbits", "a"),
-            SectionKind::Strings(_) => (elf::SHT_PROGBITS, "progbits", "aMS"),
-            SectionKind::Constants(_) => (elf::SHT_PROGBITS, "progbits", "aM"),
-            SectionKind::Data => (elf::SHT_PROGBITS, "progbits", "aw"),
-            SectionKind::Zero => (elf::SHT_NOBITS, "nobits", "aw"),
-            SectionKind::ThreadData => (elf::SHT_PROGBITS, "progbits", "awT"),
-            SectionKind::ThreadZero => (elf::SHT_NOBITS, "nobits", "awT"),
-            SectionKind::PreinitArray => (elf::SHT_PREINIT_ARRAY, "preinit_array", "aw"),
-            SectionKind::InitArray => (elf::SHT_INIT_ARRAY, "init_array", "aw"),
-            SectionKind::FiniArray => (elf::SHT_FINI_ARRAY, "fini_array", "aw"),
-            SectionKind::Note { is_writable: false } => (elf::SHT_NOTE, "note", "a"),
-            SectionKind::Note { is_writable: true } => (elf::SHT_NOTE, "note", "aw"),
-            SectionKind::Unloaded => (elf::SHT_PROGBITS, "progbits", ""),
-            SectionKind::Attributes(kind) => (kind, "", "a"),
-        }
-    }
+impl Role {
+    /// The priority of the constructors and destructors that state none.
+    pub const LAST: u32 = u32::MAX;
 
     /// Whether it takes memory in the running program.
     pub fn is_allocated(self) -> bool {
-        self.elf().2.contains('a')
+        !matches!(self, Role::Debug(_) | Role::StackNote)
     }
 
     pub fn has_bytes(self) -> bool {
-        !matches!(self, SectionKind::Zero | SectionKind::ThreadZero)
+        !matches!(self, Role::Zero | Role::ThreadZero)
     }
 
     /// If the linker merges its contents: the size of what it compares.
     pub(crate) fn merged_size(self) -> Option<u8> {
         match self {
-            SectionKind::Strings(size) | SectionKind::Constants(size) => Some(size),
+            Role::Strings { width: size, .. } | Role::Constants(size) => Some(size),
             _ => None,
         }
     }
 }
 
+/// What an object format calls its sections.
+pub(crate) trait Naming {
+    fn standard(&self, role: Role, target: &Target) -> Cow<'static, str>;
+
+    /// The name of a section that holds only what belongs to one symbol.
+    fn separate(&self, standard: &str, symbol: &str) -> String;
+
+    /// The role that a name from the front end asks for, if linkers treat it specially.
+    fn role(&self, name: &str) -> Option<Role>;
+
+    /// The sections that end every object, each with its alignment and contents.
+    fn closing_sections(&self, target: &Target) -> Vec<(Role, u64, &'static [u8])>;
+}
+
+pub(crate) fn naming(target: &Target) -> &'static dyn Naming {
+    match target.format {
+        ObjectFormat::Elf => &crate::elf::sections::ElfNaming,
+    }
+}
+
+/// What tells one section from another.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct SectionKey {
-    pub name: String,
-    pub kind: SectionKind,
+    pub name: Cow<'static, str>,
+    pub role: Role,
     pub comdat: Option<String>,
     /// The linker keeps it though nothing refers to it.
     pub is_retained: bool,
@@ -81,40 +100,10 @@ pub struct SectionKey {
 }
 
 impl SectionKey {
-    pub(crate) fn plain(name: impl Into<String>, kind: SectionKind) -> SectionKey {
-        SectionKey { name: name.into(), kind, comdat: None, is_retained: false, follows: None }
-    }
-
-    /// Its presence tells the linker that the stack need not be executable.
-    pub(crate) fn stack_note() -> SectionKey {
-        SectionKey::plain(".note.GNU-stack", SectionKind::Unloaded)
-    }
-
-    /// For the addresses that the tables for exceptions refer to.
-    pub(crate) fn slots() -> SectionKey {
-        SectionKey::plain(".data.rel.ro", SectionKind::Data)
-    }
-
-    pub(crate) fn of_initializer(initializer: &Initializer, symbols: &SymbolTable) -> SectionKey {
-        let (name, kind) = match initializer.at_exit {
-            true => (".fini_array", SectionKind::FiniArray),
-            false => (".init_array", SectionKind::InitArray),
-        };
-        let name = match initializer.priority {
-            u16::MAX => name.to_owned(),
-            priority => format!("{name}.{priority}"),
-        };
-        let comdat = initializer.key.and_then(|key| match &symbols[key] {
-            SymbolData { comdat: None, linkage: Linkage::Weak, name, .. } => Some(name.clone()),
-            data => data.comdat.clone(),
-        });
-        SectionKey { comdat, ..SectionKey::plain(name, kind) }
-    }
-
-    /// In assembly's letters.
-    pub(crate) fn flags(&self) -> String {
-        let own = [('o', self.follows.is_some()), ('G', self.comdat.is_some()), ('R', self.is_retained)];
-        self.kind.elf().2.chars().chain(own.into_iter().filter(|flag| flag.1).map(|flag| flag.0)).collect()
+    /// The section that a role has unless something asks for another.
+    pub fn standard(target: &Target, role: Role) -> SectionKey {
+        let name = naming(target).standard(role, target);
+        SectionKey { name, role, comdat: None, is_retained: false, follows: None }
     }
 }
 
@@ -130,59 +119,78 @@ pub struct SectionOptions {
 
 /// Makes the choices for one module.
 pub(crate) struct Chooser {
+    target: Target,
     pub options: SectionOptions,
     /// For each section of code that a table describes, a function in it.
     described: FxHashMap<SectionKey, Symbol>,
 }
 
-fn derived(base: &str, kind: SectionKind, symbol: &SymbolData, separate: bool) -> SectionKey {
-    let name =
-        if separate || symbol.comdat.is_some() { format!("{base}.{}", symbol.name) } else { base.to_owned() };
-    SectionKey { comdat: symbol.comdat.clone(), ..SectionKey::plain(name, kind) }
-}
-
 impl Chooser {
-    pub fn new(options: SectionOptions) -> Chooser {
-        Chooser { options, described: FxHashMap::default() }
+    pub fn new(target: Target, options: SectionOptions) -> Chooser {
+        Chooser { target, options, described: FxHashMap::default() }
     }
 
-    /// The section that the front end named, or else one whose name begins with `base`.
-    fn of_symbol(&self, base: &str, kind: SectionKind, symbol: &SymbolData, separate: bool) -> SectionKey {
+    pub fn standard(&self, role: Role) -> SectionKey {
+        SectionKey::standard(&self.target, role)
+    }
+
+    /// The standard section, or one that only `symbol` uses.
+    fn derived(&self, role: Role, symbol: &SymbolData, is_separate: bool) -> SectionKey {
+        let mut key = self.standard(role);
+        if is_separate || symbol.comdat.is_some() {
+            key.name = naming(&self.target).separate(&key.name, &symbol.name).into();
+        }
+        SectionKey { comdat: symbol.comdat.clone(), ..key }
+    }
+
+    /// The section that the front end named, or else one for the role.
+    fn of_symbol(&self, role: Role, symbol: &SymbolData, is_separate: bool) -> SectionKey {
         let is_retained = self.options.for_linker && symbol.retained;
-        let key = match &symbol.section {
-            Some(name) => SectionKey::plain(name, kind),
-            None => derived(base, kind, symbol, separate || is_retained),
-        };
-        SectionKey { comdat: symbol.comdat.clone(), is_retained, ..key }
+        let mut key = self.derived(role, symbol, is_separate || is_retained);
+        if let Some(name) = &symbol.section {
+            key.name = name.clone().into();
+        }
+        SectionKey { is_retained, ..key }
     }
 
     pub fn of_function(&self, symbol: &SymbolData) -> SectionKey {
-        self.of_symbol(".text", SectionKind::Text, symbol, self.options.function_sections)
+        self.of_symbol(Role::Text, symbol, self.options.function_sections)
     }
 
-    /// For a function's jump tables, which must be dropped if the function is.
-    pub fn of_tables(&self, symbol: &SymbolData) -> SectionKey {
-        derived(".rodata", SectionKind::ReadOnly, symbol, self.options.function_sections)
+    /// For a table of a function, which must be dropped if the function is.
+    pub fn of_function_data(&self, role: Role, symbol: &SymbolData) -> SectionKey {
+        self.derived(role, symbol, self.options.function_sections)
     }
 
     /// For a constant of a function.
     pub fn of_constant(&self, symbol: &SymbolData, size: u64) -> SectionKey {
-        merged_constant(size).filter(|_| self.options.for_linker).unwrap_or_else(|| self.of_tables(symbol))
-    }
-
-    pub fn of_exceptions(&self, symbol: &SymbolData) -> SectionKey {
-        derived(".gcc_except_table", SectionKind::ReadOnly, symbol, self.options.function_sections)
+        match merged_constant(size) {
+            Some(role) if self.options.for_linker => self.standard(role),
+            _ => self.of_function_data(Role::ReadOnly, symbol),
+        }
     }
 
     /// For a function's part of the table of traps or of stack maps. No code refers to that, so it must follow the code.
-    pub fn of_records(&mut self, name: &str, function: Symbol, symbols: &SymbolTable) -> SectionKey {
-        let key = SectionKey::plain(name, SectionKind::ReadOnly);
+    pub fn of_records(&mut self, role: Role, function: Symbol, symbols: &SymbolTable) -> SectionKey {
+        let key = self.standard(role);
         if !self.options.for_linker {
             return key;
         }
         let code = self.of_function(&symbols[function]);
         let comdat = code.comdat.clone();
         SectionKey { comdat, follows: Some(*self.described.entry(code).or_insert(function)), ..key }
+    }
+
+    pub fn of_initializer(&self, initializer: &Initializer, symbols: &SymbolTable) -> SectionKey {
+        let priority =
+            if initializer.priority == u16::MAX { Role::LAST } else { initializer.priority.into() };
+        let role =
+            if initializer.at_exit { Role::Destructors(priority) } else { Role::Constructors(priority) };
+        let comdat = initializer.key.and_then(|key| match &symbols[key] {
+            SymbolData { comdat: None, linkage: Linkage::Weak, name, .. } => Some(name.clone()),
+            data => data.comdat.clone(),
+        });
+        SectionKey { comdat, ..self.standard(role) }
     }
 
     /// The section of each of the module's data, in order.
@@ -199,7 +207,7 @@ impl Chooser {
             }
             let symbol = &module.symbols[data.symbol];
             if let Some(name) = &symbol.section
-                && kind_of(symbol, data).1 == SectionKind::Data
+                && matches!(self.role_of(symbol, data), Role::Data | Role::Relocated)
             {
                 writable.insert(name);
             }
@@ -207,55 +215,58 @@ impl Chooser {
 
         let choose = |data: &Data| {
             let symbol = &module.symbols[data.symbol];
-            let (base, mut kind) = kind_of(symbol, data);
-            if kind == SectionKind::ReadOnly
-                && symbol.section.as_ref().is_some_and(|name| writable.contains(name))
-            {
-                kind = SectionKind::Data;
-            }
+            let role = match self.role_of(symbol, data) {
+                Role::ReadOnly | Role::Relocated
+                    if symbol.section.as_ref().is_some_and(|name| writable.contains(name)) =>
+                {
+                    Role::Data
+                }
+                role => role,
+            };
             let is_placed = |other: &SymbolData| other.defined && other.linkage != Linkage::Common;
             let follows = symbol
                 .associated
                 .filter(|&other| self.options.for_linker && is_placed(&module.symbols[other]));
-            let key = self.of_symbol(base, kind, symbol, self.options.data_sections || follows.is_some());
-            let key = SectionKey { follows, ..key };
-            let is_free = symbol.section.is_none() && key.flags() == "a" && !pinned.contains(&data.symbol);
-            if is_free && self.options.for_linker { merged(symbol, data).unwrap_or(key) } else { key }
+            let key = SectionKey {
+                follows,
+                ..self.of_symbol(role, symbol, self.options.data_sections || follows.is_some())
+            };
+            let is_ordinary =
+                key.comdat.is_none() && !key.is_retained && follows.is_none() && symbol.section.is_none();
+            let may_merge = role == Role::ReadOnly
+                && is_ordinary
+                && self.options.for_linker
+                && !pinned.contains(&data.symbol);
+            if may_merge && let Some(role) = merged(symbol, data) { self.standard(role) } else { key }
         };
         module.data.iter().map(choose).collect()
     }
-}
 
-/// The kind of section for some data, and its name if the front end gave none.
-fn kind_of(symbol: &SymbolData, data: &Data) -> (&'static str, SectionKind) {
-    let suffix = |base: &str| symbol.section.as_ref().and_then(|name| name.strip_prefix(base));
-    let named = |base: &str| suffix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let takes_no_space = |base: &str| data.is_zero() && (symbol.section.is_none() || named(base));
-    let is_relocated = data.addresses.iter().any(|address| address.minus.is_none());
-    match symbol.kind {
-        _ if named(".preinit_array") => ("", SectionKind::PreinitArray),
-        _ if named(".init_array") => ("", SectionKind::InitArray),
-        _ if named(".fini_array") => ("", SectionKind::FiniArray),
-        SymbolKind::ThreadLocal if takes_no_space(".tbss") => (".tbss", SectionKind::ThreadZero),
-        SymbolKind::ThreadLocal => (".tdata", SectionKind::ThreadData),
-        _ if suffix(".note").is_some() => {
-            ("", SectionKind::Note { is_writable: data.writable || is_relocated })
+    fn role_of(&self, symbol: &SymbolData, data: &Data) -> Role {
+        let named = symbol.section.as_ref().and_then(|name| naming(&self.target).role(name));
+        let takes_no_space = |role: Role| data.is_zero() && (symbol.section.is_none() || named == Some(role));
+        let is_relocated = data.addresses.iter().any(|address| address.minus.is_none());
+        match (named, symbol.kind) {
+            (Some(role @ (Role::EarlyConstructors | Role::Constructors(_) | Role::Destructors(_))), _) => {
+                role
+            }
+            (_, SymbolKind::ThreadLocal) if takes_no_space(Role::ThreadZero) => Role::ThreadZero,
+            (_, SymbolKind::ThreadLocal) => Role::ThreadData,
+            (Some(Role::Note { .. }), _) => Role::Note { is_writable: data.writable || is_relocated },
+            _ if data.writable && takes_no_space(Role::Zero) => Role::Zero,
+            _ if data.writable => Role::Data,
+            _ if is_relocated => Role::Relocated,
+            _ => Role::ReadOnly,
         }
-        _ if data.writable && takes_no_space(".bss") => (".bss", SectionKind::Zero),
-        _ if data.writable => (".data", SectionKind::Data),
-        // The loader writes the addresses, and then makes the section read-only.
-        _ if is_relocated => (".data.rel.ro", SectionKind::Data),
-        _ => (".rodata", SectionKind::ReadOnly),
     }
 }
 
-fn merged_constant(size: u64) -> Option<SectionKey> {
-    matches!(size, 4 | 8 | 16 | 32)
-        .then(|| SectionKey::plain(format!(".rodata.cst{size}"), SectionKind::Constants(size as u8)))
+fn merged_constant(size: u64) -> Option<Role> {
+    matches!(size, 4 | 8 | 16 | 32).then_some(Role::Constants(size as u8))
 }
 
-/// The section in which the linker merges a constant with its equals, if it may and can.
-fn merged(symbol: &SymbolData, data: &Data) -> Option<SectionKey> {
+/// The role in which the linker merges a constant with its equals, if it may and can.
+fn merged(symbol: &SymbolData, data: &Data) -> Option<Role> {
     let width = match symbol.mergeable {
         Mergeable::No => return None,
         _ if !data.addresses.is_empty() => return None,
@@ -267,7 +278,7 @@ fn merged(symbol: &SymbolData, data: &Data) -> Option<SectionKey> {
     let align = data_align(symbol, data);
     match width {
         Some(width) if is_one_string(&data.bytes, width) && align >= width => {
-            Some(SectionKey::plain(format!(".rodata.str{width}.{align}"), SectionKind::Strings(width as u8)))
+            Some(Role::Strings { width: width as u8, align })
         }
         _ if align <= data.size() => merged_constant(data.size()),
         _ => None,

@@ -6,6 +6,7 @@
 //! | `mirlin_traps` | An instruction that may trap | Its size, the code, the source location |
 //! | `mirlin_stack_maps` | Where a call returns to | A count, and that many offsets from the frame pointer |
 
+use crate::sections::Role;
 use mirlin_mir::*;
 use mirlin_target::Target;
 
@@ -14,7 +15,7 @@ pub const TRAP_SECTION: &str = "mirlin_traps";
 pub const STACK_MAP_SECTION: &str = "mirlin_stack_maps";
 
 pub(crate) struct Record {
-    pub section: &'static str,
+    pub role: Role,
     /// From the start of the instruction to the place.
     pub distance: u32,
     pub words: Vec<u32>,
@@ -27,7 +28,7 @@ impl Record {
         let mut notes = func.operands(inst).iter().rev().take_while(|operand| operand.is_trailing());
         notes.find_map(|&note| match note {
             Operand::Trap(trap) => Some(Record {
-                section: TRAP_SECTION,
+                role: Role::Traps,
                 distance: 0,
                 words: vec![size, trap.code.into(), trap.location],
             }),
@@ -41,8 +42,8 @@ impl Record {
         let top = 2 * i64::from(func.isa.word().bytes());
         let offset = |&slot: &u64| (top + func.frame.objects[StackSlot::new(slot as usize)].offset) as u32;
         Record {
-            section: STACK_MAP_SECTION,
-            distance: size + target.machine.empty_slot().len() as u32,
+            role: Role::StackMaps,
+            distance: size + target.encoder.empty_slot().len() as u32,
             words: [slots.len() as u32].into_iter().chain(slots.iter().map(offset)).collect(),
         }
     }

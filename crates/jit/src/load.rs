@@ -3,16 +3,14 @@
 
 use crate::memory::{Pages, page_size};
 use crate::{Tables, gdb, perf, tables, unwind};
-use mirlin_emit::{
-    Image, Place, RelocTarget, STACK_MAP_SECTION, Section, SectionKind, TRAP_SECTION, write_elf,
-};
+use mirlin_emit::{Image, Place, RelocTarget, Role, Section, write_elf};
 use mirlin_mir::*;
-use mirlin_target::Reach;
+use mirlin_target::fixups::Site;
+use mirlin_target::{Code, Reach};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const JUMP_SIZE: u64 = 16;
 const SLOT_SIZE: u64 = size_of::<usize>() as u64;
-const INITIALIZERS: [SectionKind; 2] = [SectionKind::InitArray, SectionKind::FiniArray];
 
 /// Where references to symbols lead. A binding comes before the image's own definition.
 pub(crate) type Bindings = FxHashMap<Symbol, u64>;
@@ -73,7 +71,7 @@ enum Part {
 
 /// One that is not allocated, such as DWARF, is for the debugger alone, which relocates it itself.
 fn is_loaded(section: &Section) -> bool {
-    section.key.kind.is_allocated()
+    section.key.role.is_allocated()
 }
 
 /// The part of each section that is loaded. An object marks a section as writable if it must be relocated, but here
@@ -82,17 +80,17 @@ fn parts(image: &Image, module: &Module) -> Vec<Option<Part>> {
     let variables = module.data.iter().filter(|data| data.writable);
     let with_variables: FxHashSet<_> =
         variables.filter_map(|data| Some(image.places[data.symbol]?.section)).collect();
-    let part = |(index, section): (usize, &Section)| match section.key.kind {
+    let part = |(index, section): (usize, &Section)| match section.key.role {
         _ if !is_loaded(section) => None,
-        SectionKind::Text => Some(Part::Code),
-        kind if kind != SectionKind::ReadOnly && with_variables.contains(&index) => Some(Part::Variables),
+        Role::Text => Some(Part::Code),
+        role if role != Role::ReadOnly && with_variables.contains(&index) => Some(Part::Variables),
         _ => Some(Part::Constants),
     };
     image.sections.iter().enumerate().map(part).collect()
 }
 
 fn is_unwind_table(section: &Section) -> bool {
-    section.key.name == unwind::SECTION && section.size() > 0
+    section.key.role == Role::Unwind && section.size() > 0
 }
 
 pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
@@ -141,7 +139,7 @@ impl Placed {
         let loaded = image.sections.iter().filter(|section| is_loaded(section));
         for reloc in loaded.flat_map(|section| &section.relocs) {
             if let RelocTarget::Symbol(symbol) = reloc.target
-                && (!module.symbols[symbol].defined || image.target.machine.reach(reloc.kind) == Reach::Got)
+                && (!module.symbols[symbol].defined || image.target.reach(reloc.kind) == Reach::Got)
             {
                 let next = indirect.len() as u64;
                 indirect.entry(symbol).or_insert(next);
@@ -163,7 +161,13 @@ impl Placed {
         let skipped = plan.base - pages.address();
         let memory = &mut pages.bytes()[skipped as usize..];
         plan.relocate(memory, symbols, bindings)?;
-        let [constructors, destructors] = INITIALIZERS.map(|kind| plan.table(memory, kind));
+        let constructors =
+            plan.table(
+                memory,
+                |role| if let Role::Constructors(priority) = role { Some(priority) } else { None },
+            );
+        let destructors = plan
+            .table(memory, |role| if let Role::Destructors(priority) = role { Some(priority) } else { None });
         let tables = plan.register_tables(memory, &tools.tables)?;
         let [code, constants, data, _] = plan.layout.bounds.map(|bound| bound + skipped);
         pages.protect(code..constants, true)?;
@@ -209,15 +213,13 @@ impl Plan {
     }
 
     pub fn has_initializers(&self) -> bool {
-        self.image
-            .sections
-            .iter()
-            .any(|section| INITIALIZERS.contains(&section.key.kind) && section.size() > 0)
+        self.image.sections.iter().any(|section| {
+            matches!(section.key.role, Role::Constructors(_) | Role::Destructors(_)) && section.size() > 0
+        })
     }
 
     fn relocate(&self, memory: &mut [u8], symbols: &SymbolTable, bindings: &Bindings) -> Result<()> {
         let &Plan { ref image, ref layout, base, ref indirect } = self;
-        let machine = image.target.machine;
         let address_of = |symbol: Symbol| {
             let address = bindings.get(&symbol).copied().or_else(|| self.address(symbol));
             address.ok_or_else(|| unresolved(vec![&symbols[symbol].name]))
@@ -226,16 +228,25 @@ impl Plan {
         let slot = |symbol: Symbol| layout.slots + indirect[&symbol] * SLOT_SIZE;
         let mut write =
             |offset: u64, bytes: &[u8]| memory[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        let mut code = Code::default();
         for symbol in self.indirect() {
             write(slot(symbol), &(address_of(symbol)? as usize).to_ne_bytes());
-            write(jump(symbol), &machine.jump_stub(base + jump(symbol), base + slot(symbol))?);
+            code.clear();
+            image.target.encoder.jump_through(symbol.into(), &mut code)?;
+            for fixup in &code.fixups {
+                let place = base + jump(symbol) + u64::from(fixup.offset);
+                let site = Site { place, value: (base + slot(symbol)).wrapping_add_signed(fixup.addend) };
+                image.target.fill(fixup.kind, &mut code.bytes[fixup.offset as usize..], site)?;
+            }
+            code.bytes.resize(JUMP_SIZE as usize, image.target.padding);
+            write(jump(symbol), &code.bytes);
         }
 
         for section in image.sections.iter().filter(|section| is_loaded(section)) {
             let bytes = &mut memory[(section.address - base) as usize..];
             section.bytes.copy_to(bytes);
             for reloc in &section.relocs {
-                let target = match (reloc.target, machine.reach(reloc.kind)) {
+                let target = match (reloc.target, image.target.reach(reloc.kind)) {
                     (RelocTarget::Section(index), _) => image.sections[index].address,
                     (RelocTarget::Anchor(index), _) => self.address_of(image.anchors[index]),
                     (RelocTarget::Symbol(symbol), Reach::Got) => base + slot(symbol),
@@ -245,8 +256,11 @@ impl Plan {
                     (RelocTarget::Symbol(symbol), _) => address_of(symbol)?,
                 };
                 let (field, place) = (&mut bytes[reloc.offset as usize..], section.address + reloc.offset);
-                let outcome =
-                    machine.relocate(reloc.kind, field, place, target.wrapping_add_signed(reloc.addend));
+                let outcome = image.target.fill(
+                    reloc.kind,
+                    field,
+                    Site { place, value: target.wrapping_add_signed(reloc.addend) },
+                );
                 outcome.map_err(|error| match reloc.target {
                     RelocTarget::Symbol(to) => {
                         Error::new(format!("in a reference to '{}': {}", symbols[to].name, error.message()))
@@ -261,9 +275,9 @@ impl Plan {
     fn register_tables(&self, memory: &[u8], tables: &Tables) -> Result<Option<tables::Registration>> {
         let mut registration = None;
         for section in self.image.sections.iter().filter(|section| is_loaded(section)) {
-            let add = match section.key.name.as_str() {
-                TRAP_SECTION => Tables::add_traps,
-                STACK_MAP_SECTION => Tables::add_stack_maps,
+            let add = match section.key.role {
+                Role::Traps => Tables::add_traps,
+                Role::StackMaps => Tables::add_stack_maps,
                 _ => continue,
             };
             let code = self.base..self.base + self.layout.bounds[1];
@@ -281,16 +295,14 @@ impl Plan {
         Ok(registration)
     }
 
-    /// The constructors or the destructors, as a linker orders them: by the priority in their sections' names.
-    fn table(&self, memory: &[u8], kind: SectionKind) -> Vec<u64> {
-        let all = self.image.sections.iter().zip(&self.layout.sections);
-        let mut parts: Vec<_> = all.filter(|(section, _)| section.key.kind == kind).collect();
-        parts.sort_by_key(|(section, _)| {
-            section.key.name.rsplit('.').next().and_then(|last| last.parse().ok()).unwrap_or(u32::MAX)
+    /// The functions in the sections that `priority` gives one for, as a linker orders them.
+    fn table(&self, memory: &[u8], priority: fn(Role) -> Option<u32>) -> Vec<u64> {
+        let mut parts: Vec<_> =
+            self.image.sections.iter().filter(|section| priority(section.key.role).is_some()).collect();
+        parts.sort_by_key(|section| priority(section.key.role));
+        let entries = parts.into_iter().flat_map(|section| {
+            memory[(section.address - self.base) as usize..][..section.size() as usize].as_chunks().0
         });
-        let entries = parts
-            .into_iter()
-            .flat_map(|(section, &start)| memory[start as usize..][..section.size() as usize].as_chunks().0);
         entries.map(|&entry| usize::from_ne_bytes(entry) as u64).collect()
     }
 }

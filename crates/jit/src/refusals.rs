@@ -2,14 +2,13 @@
 
 use crate::process::find_in_process;
 use crate::rewrite::THREAD_LOCAL_ADDRESS;
-use crate::unwind;
 use mirlin_emit::{STACK_MAP_SECTION, TRAP_SECTION};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use std::sync::LazyLock;
 
-/// The host trusts what these sections hold, so only the compiler may write them.
-const TABLES: [&str; 3] = [unwind::SECTION, TRAP_SECTION, STACK_MAP_SECTION];
+/// The JIT takes these tables from the compiler alone, so what a front end put in them would be lost.
+const TABLES: [&str; 3] = [".eh_frame", TRAP_SECTION, STACK_MAP_SECTION];
 /// A linker would have these run, each with any suffix that gives a priority.
 const NEVER_RUN: [&str; 5] = [".ctors", ".dtors", ".init", ".fini", ".preinit_array"];
 

@@ -1,7 +1,5 @@
 //! Registration with libgcc's unwinder, which serves panics, exceptions and backtraces.
 
-pub(crate) const SECTION: &str = ".eh_frame";
-
 unsafe extern "C" {
     fn __register_frame(table: *const u8);
     fn __deregister_frame(table: *const u8);

@@ -132,7 +132,7 @@ impl Legalizer<'_> {
             self.stack_pointer()
         } else if is(target.abi.frame_pointer) {
             self.value(G_FRAME_ADDRESS, isa.pointer(), operands![0])
-        } else if is(target.elf.return_address) {
+        } else if is(target.abi.return_address) {
             self.value(G_RETURN_ADDRESS, isa.pointer(), operands![0])
         } else if is_context || !target.abi.allocatable[0].iter().any(|&other| is(other)) {
             let whole = isa.resize(reg, isa.pointer_bits).ok_or_else(unreadable)?;

@@ -6,8 +6,10 @@
 
 use crate::calls::CallLowering;
 use crate::processor::Processor;
+use crate::sweep::Legalizer;
 use mirlin_mir::op::{self, *};
 use mirlin_mir::{Opcode, Slot, Type};
+use mirlin_target::Features;
 
 /// A set of kinds of type.
 pub type Types = u16;
@@ -59,7 +61,15 @@ pub enum Action {
 /// The steps for some opcodes.
 pub struct Rule {
     opcodes: Vec<Opcode>,
-    steps: Vec<([Types; 2], Action)>,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    /// The sets that type indices 0 and 1 must be in.
+    types: [Types; 2],
+    features: Features,
+    action: Action,
 }
 
 pub fn rule(opcodes: &[Opcode]) -> Rule {
@@ -69,7 +79,15 @@ pub fn rule(opcodes: &[Opcode]) -> Rule {
 impl Rule {
     /// Takes `action` when type indices 0 and 1 are in these sets.
     pub fn when(mut self, first: Types, second: Types, action: Action) -> Rule {
-        self.steps.push(([first, second], action));
+        self.steps.push(Step { types: [first, second], features: Features::BASELINE, action });
+        self
+    }
+
+    /// Keeps the steps so far for a processor that has `features`.
+    pub fn needs(mut self, features: Features) -> Rule {
+        for step in &mut self.steps {
+            step.features = features;
+        }
         self
     }
 
@@ -155,17 +173,17 @@ pub fn vectors_of_128_bits() -> Vec<Rule> {
 pub(crate) struct Entry {
     /// The operand that has each of the type indices 0 and 1.
     pub typed_operands: [Option<u8>; 2],
-    steps: Vec<([Types; 2], Action)>,
+    steps: Vec<Step>,
 }
 
 impl Entry {
     #[inline]
-    pub fn action(&self, types: [Type; 2]) -> Option<Action> {
-        let kinds = types.map(kind);
-        self.steps
-            .iter()
-            .find(|(sets, _)| sets[0] & kinds[0] != 0 && sets[1] & kinds[1] != 0)
-            .map(|step| step.1)
+    pub fn action(&self, types: [Type; 2], features: Features) -> Option<Action> {
+        let [first, second] = types.map(kind);
+        let matches = |step: &&Step| {
+            step.types[0] & first != 0 && step.types[1] & second != 0 && features.contains(step.features)
+        };
+        self.steps.iter().find(matches).map(|step| step.action)
     }
 }
 
@@ -206,8 +224,10 @@ impl Rules {
     pub(crate) fn entry(&self, opcode: Opcode) -> &Entry {
         &self.entries[usize::from(opcode.0)]
     }
+}
 
+impl Legalizer<'_> {
     pub(crate) fn is_legal(&self, opcode: Opcode, types: [Type; 2]) -> bool {
-        self.entry(opcode).action(types) == Some(Action::Legal)
+        self.rules.entry(opcode).action(types, self.cx.target.features) == Some(Action::Legal)
     }
 }

@@ -167,7 +167,7 @@ impl Legalizer<'_> {
         let types = entry
             .typed_operands
             .map(|at| at.map_or(Type::NONE, |at| self.func.ty(self.func.reg(inst, at.into()))));
-        let action = entry.action(types);
+        let action = entry.action(types, self.cx.target.features);
         let accesses_memory = self.func.is(inst, Traits::LOADS | Traits::STORES);
         if self.permits(action, inst, whole)
             && (!accesses_memory || crate::memory::is_single_access(self.func, inst))
@@ -314,7 +314,11 @@ impl Legalizer<'_> {
         let result = self.func.reg(inst, 0);
         let ty = self.func.ty(result);
         if self.func.opcode(inst) == PHI
-            || self.permits(self.rules.entry(G_PHI).action([ty, Type::NONE]), inst, true)
+            || self.permits(
+                self.rules.entry(G_PHI).action([ty, Type::NONE], self.cx.target.features),
+                inst,
+                true,
+            )
         {
             return self.phis.push((inst, Vec::new()));
         }

@@ -2,15 +2,21 @@
 
 use super::encoding::Field;
 use super::{encode, insts, regs};
-use mirlin_mir::{Bank, Function, Inst, Operand, Result};
+use mirlin_mir::{Bank, Isa, Opcode, Operand, Result};
 use mirlin_target::{AsmNames, rows};
 
 #[rustfmt::skip]
 const RELATIONS: [&str; 16] =
     ["f", "un", "eq", "ueq", "olt", "ult", "ole", "ule", "sf", "ngle", "seq", "ngl", "lt", "nge", "le", "ngt"];
 
-pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
-    let (isa, (row, operands)) = (func.isa, encode::row(func, inst)?);
+pub(super) fn write(
+    isa: &Isa,
+    opcode: Opcode,
+    operands: &[Operand],
+    names: AsmNames<'_>,
+    out: &mut String,
+) -> Result<()> {
+    let row = encode::row(isa, opcode)?;
     let slot = |index: usize| match (insts::ENCODINGS[row].words()[0].1[index], operands[index]) {
         (_, Operand::Phys(reg)) if isa.bank_of(reg) == Some(Bank::Fpr) => {
             format!("${}", isa.reg(regs::SINGLES[usize::from(isa.reg(reg).number)]).name)
@@ -24,7 +30,7 @@ pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut 
                 _ => names(operand),
             };
             match encode::flag_of(field, operands, index) {
-                Some(flag) => format!("%{}({name})", encode::MODIFIERS[usize::from(flag)].1),
+                Some(flag) => format!("%{}({name})", encode::modifier(flag).1),
                 None => name,
             }
         }

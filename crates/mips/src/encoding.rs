@@ -3,10 +3,10 @@
 //! An instruction word is eight hex digits, then a letter for each slot that says where its operand goes (see
 //! [`Field`]; `-` is nowhere). A row of several words separates them with `;`.
 
+use crate::fixups;
 use mirlin_mir::Slot;
-use mirlin_target::RelocKind;
+use mirlin_target::FixupKind;
 use mirlin_target::rows::Words;
-use object::elf;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
@@ -22,7 +22,7 @@ pub(super) enum Field {
     Width,
     End,
     /// `p`, `j`, `H`, `L`, `P`, `Q`: a block or a plain symbol, with an addend.
-    Reloc(RelocKind, i64),
+    Fixup(FixupKind, i64),
 }
 
 #[derive(Clone, Copy)]
@@ -53,13 +53,13 @@ const fn field(letter: u8) -> Field {
         b'u' => Field::Unsigned,
         b'w' => Field::Width,
         b'e' => Field::End,
-        b'p' => Field::Reloc(elf::R_MIPS_PC16, -4),
-        b'j' => Field::Reloc(elf::R_MIPS_26, 0),
-        b'H' => Field::Reloc(elf::R_MIPS_HI16, 0),
-        b'L' => Field::Reloc(elf::R_MIPS_LO16, 0),
+        b'p' => Field::Fixup(fixups::BRANCH, -4),
+        b'j' => Field::Fixup(fixups::JUMP, 0),
+        b'H' => Field::Fixup(fixups::HIGH, 0),
+        b'L' => Field::Fixup(fixups::LOW, 0),
         // The distance from the return address of the long branch's `bal`.
-        b'P' => Field::Reloc(super::encode::R_MIPS_PCHI16, -12),
-        b'Q' => Field::Reloc(super::encode::R_MIPS_PCLO16, -4),
+        b'P' => Field::Fixup(fixups::RELATIVE_HIGH, -12),
+        b'Q' => Field::Fixup(fixups::RELATIVE_LOW, -4),
         _ => panic!("unknown field"),
     }
 }

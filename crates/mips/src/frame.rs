@@ -151,7 +151,7 @@ impl Frames for Mips {
             // An unwinder sees a double as two registers.
             let upper =
                 SAVED_UPPER_HALVES.iter().find(|&&half| func.isa.reg(half).units == func.isa.reg(reg).units);
-            let (offset, swapped) = (-depth as i32, upper.is_some() && self.big_endian);
+            let (offset, swapped) = (-depth as i32, upper.is_some() && func.isa.big_endian);
             func.describe_frame(at, Cfi::Offset(reg, if swapped { offset + 4 } else { offset }));
             if let Some(&upper) = upper {
                 func.describe_frame(at, Cfi::Offset(upper, if swapped { offset } else { offset + 4 }));

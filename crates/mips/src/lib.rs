@@ -9,16 +9,20 @@
 //! | `abi/o32` | The calling convention |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
-//! | `frame`, `machine` | Prologues and epilogues; copies, spills, branches and relocations |
+//! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
+//! | `fixups` | The fields that refer to an address |
+//! | `elf` | What an ELF file says of the code |
 //! | `global_pointer` | Keeping `$gp` right |
 
 mod abi {
     pub mod o32;
 }
 mod asm;
+mod elf;
 mod encode;
 mod encoding;
+mod fixups;
 mod frame;
 mod global_pointer;
 pub mod insts;
@@ -28,10 +32,8 @@ pub mod regs;
 mod select;
 
 use abi::o32::CALLEE_SAVED;
-use machine::Mips;
 use mirlin_mir::{Isa, RegMaskDesc, VaList};
-use mirlin_target::{Elf, Flavor, Target};
-use object::elf;
+use mirlin_target::{Backend, System};
 use regs::*;
 
 /// The paths of its selection rules.
@@ -93,61 +95,25 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
     }
 }
 
-/// MIPS32 release 2, o32, delay slots already filled, and calls through `$t9`.
-const FLAGS: u32 = 0x7000_1005;
-const FLAG_PIC: u32 = 2;
-
-/// Version 0; MIPS32 release 2; integer and float registers of 32 bits; the FPXX ABI; no odd float registers.
-const ABI_FLAGS: [u8; 24] = {
-    let mut bytes = [0; 24];
-    bytes.split_at_mut(8).0.copy_from_slice(&[0, 0, 32, 2, 1, 1, 0, 5]);
-    bytes
-};
-
-macro_rules! preamble {
-    ($options:literal) => {
-        concat!(
-            "\t.module\tfp=xx\n\t.module\tnooddspreg\n\t.abicalls\n",
-            $options,
-            "\t.set\tmips32r2\n\t.set\tnoreorder\n\t.set\tnomacro\n\t.set\tnoat\n"
-        )
-    };
-}
-
-const fn target(names: &'static [&'static str], isa: &'static Isa, machine: &'static Mips) -> Target {
-    Target {
+const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips) -> Backend {
+    Backend {
         names,
-        isa,
-        abi: abi::o32::ABI,
-        elf: Elf {
-            machine: elf::EM_MIPS,
-            absolute: &[elf::R_MIPS_32],
-            relative: &[encode::R_MIPS_PC32],
-            function_align: 4,
-            padding: 0,
-            return_address: RA,
-            entry_frame_size: 0,
-            has_red_zone: false,
-            flavor: Flavor {
-                flags: [FLAGS | FLAG_PIC, FLAGS],
-                preamble: [preamble!(""), preamble!("\t.option\tpic0\n")],
-                attributes: Some((".MIPS.abiflags", elf::SectionType(0x7000_002a), &ABI_FLAGS)),
-                has_relative_cfi: false,
-                implicit_addends: true,
-                low_half: |kind, is_local| {
-                    (kind == elf::R_MIPS_HI16 || kind == elf::R_MIPS_GOT16 && is_local)
-                        .then_some(elf::R_MIPS_LO16)
-                },
-            },
-        },
+        isa: encoder.0,
+        systems: &[(System::Linux, &abi::o32::ABI)],
+        feature_table: &[],
         legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
         select: mirlin_isel::select_instructions::<select::Mips>,
-        machine,
+        machine: &machine::Mips,
+        encoder,
+        fixups: fixups::FIXUPS,
+        function_align: 4,
+        padding: 0,
+        elf: elf::ELF,
     }
 }
 
 static LITTLE_ISA: Isa = isa("mipsel-linux-gnu", false);
 static BIG_ISA: Isa = isa("mips-linux-gnu", true);
 
-pub static LITTLE: Target = target(&["mipsel"], &LITTLE_ISA, &Mips { big_endian: false });
-pub static BIG: Target = target(&["mips"], &BIG_ISA, &Mips { big_endian: true });
+pub static LITTLE: Backend = backend(&["mipsel"], &encode::Mips(&LITTLE_ISA));
+pub static BIG: Backend = backend(&["mips"], &encode::Mips(&BIG_ISA));

@@ -2,14 +2,10 @@
 
 use super::insts::*;
 use super::regs::*;
-use super::{asm, encode};
 use mirlin_mir::*;
-use mirlin_target::{AsmNames, Code, Context, Machine, Placement, Reach, RelocKind, SlotUse};
-use object::elf;
+use mirlin_target::{Context, Machine, Placement, SlotUse};
 
-pub(super) struct Mips {
-    pub big_endian: bool,
-}
+pub(super) struct Mips;
 
 /// Each conditional branch, and its opposite.
 const BRANCHES: [[Opcode; 2]; 4] = [[BEQ, BNE], [BLEZ, BGTZ], [BLTZ, BGEZ], [BC1F, BC1T]];
@@ -131,29 +127,5 @@ impl Machine for Mips {
             _ if desc.defs == 0 => SlotUse::InOrder,
             _ => SlotUse::Speculative,
         }
-    }
-
-    fn empty_slot(&self) -> &'static [u8] {
-        &[0; 4]
-    }
-
-    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
-        encode::encode(func, inst, code)
-    }
-
-    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
-        asm::write(func, inst, names, out)
-    }
-
-    fn reach(&self, kind: RelocKind) -> Reach {
-        if kind == elf::R_MIPS_26 { Reach::Absolute } else { Reach::Symbol }
-    }
-
-    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()> {
-        encode::relocate(self.big_endian, kind, bytes, place, value)
-    }
-
-    fn jump_stub(&self, _: u64, _: u64) -> Result<[u8; 16]> {
-        Err(Error::new("the JIT does not run on MIPS"))
     }
 }

@@ -20,7 +20,7 @@ struct Needs {
 
 /// Needs a function with no virtual registers. Gives one in which every instruction has an encoding.
 pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
-    let (abi, machine) = (&cx.target.abi, cx.target.machine);
+    let (abi, machine) = (cx.target.abi, cx.target.machine);
     machine.prepare(func, cx)?;
     let mut needs = Needs::default();
     for index in 0..func.layout.len() {
@@ -62,7 +62,7 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         return Err(Error::new(format!("the frame is larger than the limit of {} bytes", Frame::MAX_SIZE)));
     }
     // A call may push its return address before the callee can check anything.
-    let for_calls = if needs.has_calls { pushed + cx.target.elf.entry_frame_size as u64 } else { 0 };
+    let for_calls = if needs.has_calls { pushed + cx.target.abi.entry_frame_size as u64 } else { 0 };
     frame.check =
         stack_check(func, cx, frame.growth + frame.size.next_multiple_of(abi.stack_align) + for_calls)?;
     for object in func.frame.objects.values_mut().filter(|object| object.fixed) {
@@ -87,7 +87,7 @@ fn stack_check(func: &Function, cx: &Context<'_>, size: u64) -> Result<Option<St
     let (Some(limit), Some(trap)) = (&func.frame.stack_limit, func.overflow_trap(&cx.symbols.nodes)) else {
         return Ok(None);
     };
-    let (abi, on_entry) = (&cx.target.abi, i64::from(cx.target.elf.entry_frame_size));
+    let (abi, on_entry) = (cx.target.abi, i64::from(cx.target.abi.entry_frame_size));
     let place = match limit.param {
         Some(index) => func.signature.as_ref().and_then(|signature| abi.place_of(signature, index as usize)),
         None => Some(Location::Reg(abi.context)),
@@ -128,7 +128,7 @@ impl Needs {
 }
 
 fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut Needs) -> Result<()> {
-    let (abi, machine, opcode) = (&cx.target.abi, cx.target.machine, func.opcode(inst));
+    let (abi, machine, opcode) = (cx.target.abi, cx.target.machine, func.opcode(inst));
     match (opcode, func.operands(inst)) {
         (COPY, &[Operand::Phys(to), Operand::Phys(from), ..]) if to != from => {
             return machine.lower_copy(func, inst, to, from);

@@ -1,6 +1,6 @@
 //! What one compilation tells every pass.
 
-use crate::Target;
+use crate::{Features, Target};
 use mirlin_mir::{Error, Function, Linkage, Result, Symbol, SymbolTable, ThreadModel, Visibility};
 
 /// Where the code will end up, which decides how it reaches symbols.
@@ -16,7 +16,7 @@ pub enum Placement {
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    pub target: &'static Target,
+    pub target: Target,
     pub symbols: &'a SymbolTable,
     pub placement: Placement,
     pub optimize: bool,
@@ -27,6 +27,11 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.target.features.contains(features)
+    }
+
     /// Whether code can reach a symbol by a displacement, without the global offset table.
     pub fn is_near(&self, symbol: Symbol) -> bool {
         let is_defined = self.symbols[symbol].defined;

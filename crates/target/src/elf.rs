@@ -1,51 +1,51 @@
-//! What object files and assembly need to know of a target.
+//! What an ELF file, as an object or as assembly, needs to know of an architecture.
 
-use mirlin_mir::PhysReg;
-use object::elf;
-
-/// An ELF relocation type. References within a function use the same kinds.
-pub type RelocKind = elf::RelocationType;
+use crate::FixupKind;
+use object::elf::{self, RelocationType};
 
 pub struct Elf {
     pub machine: elf::Machine,
     /// The relocations for data of 4 bytes and, if a pointer is that wide, of 8.
-    pub absolute: &'static [RelocKind],
-    pub relative: &'static [RelocKind],
-    pub function_align: u64,
-    /// The byte between functions.
-    pub padding: u8,
-    /// The register that holds the return address, and the distance from the stack pointer to the canonical
-    /// frame address on entry. If that is not zero, the return address is on top of the stack.
-    pub return_address: PhysReg,
-    pub entry_frame_size: i32,
-    /// Whether signal handlers spare what an epilogue has just popped.
-    pub has_red_zone: bool,
-    pub flavor: Flavor,
-}
-
-/// Where a target's files depart from the plainest ELF. Arrays of two are for position-independent and static code.
-pub struct Flavor {
-    pub flags: [u32; 2],
+    pub absolute: &'static [RelocationType],
+    pub relative: &'static [RelocationType],
+    /// Those for the rows of the table of fixups.
+    pub code: &'static [RelocationType],
+    /// The flags in the file's header.
+    pub flags: fn(is_static: bool) -> u32,
     /// The directives that make an assembler write the same flags and attributes.
-    pub preamble: [&'static str; 2],
+    pub preamble: fn(is_static: bool) -> &'static str,
     /// The name, type and contents of a section that tells the linker what the code needs of the processor.
     pub attributes: Option<(&'static str, elf::SectionType, &'static [u8])>,
     /// Whether GNU as lets an unwind table name a personality function, and its table, by a distance.
     pub has_relative_cfi: bool,
     /// An addend is stored in the field that is relocated.
     pub implicit_addends: bool,
-    /// If a relocation holds only the high half of its addend: the kind of the next one, which holds the rest.
-    /// The second argument says whether the symbol is local.
-    pub low_half: fn(RelocKind, bool) -> Option<RelocKind>,
+    /// If a relocation holds only the high half of its addend: the type of the next one, which holds the rest.
+    pub low_half: fn(RelocationType, is_local: bool) -> Option<RelocationType>,
 }
 
-impl Flavor {
-    pub const PLAIN: Flavor = Flavor {
-        flags: [0; 2],
-        preamble: [""; 2],
+impl Elf {
+    /// What most architectures have, but for their numbers.
+    pub const PLAIN: Elf = Elf {
+        machine: elf::EM_NONE,
+        absolute: &[],
+        relative: &[],
+        code: &[],
+        flags: |_| 0,
+        preamble: |_| "",
         attributes: None,
         has_relative_cfi: true,
         implicit_addends: false,
         low_half: |_, _| None,
     };
+
+    pub fn relocation(&self, kind: FixupKind) -> RelocationType {
+        match kind {
+            FixupKind::Absolute(8) => self.absolute[1],
+            FixupKind::Absolute(_) => self.absolute[0],
+            FixupKind::Relative(8) => self.relative[1],
+            FixupKind::Relative(_) => self.relative[0],
+            FixupKind::Code(row) => self.code[usize::from(row)],
+        }
+    }
 }

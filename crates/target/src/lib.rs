@@ -2,44 +2,98 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `abi/` | The trait for calling conventions, and what is worked out from any of them |
-//! | `machine` | What the passes after selection ask of a target, its encoder among them |
-//! | `elf` | What object files and assembly need to know of a target |
-//! | `context` | What one compilation tells every pass |
 //! | `triple` | From a triple to its target |
+//! | `features` | The optional parts of a processor |
+//! | `abi/` | The trait for calling conventions, and what is worked out from any of them |
+//! | `machine` | What the passes after selection ask of an architecture |
+//! | `encoder`, `fixups` | From an instruction to bytes or text, and the fields in them that refer to something |
+//! | `elf` | What an ELF file needs to know of an architecture |
+//! | `context` | What one compilation tells every pass |
 //! | `rows` | The notation of the register and instruction tables, and what encoders share |
 
 pub mod abi;
 mod context;
 mod elf;
+mod encoder;
+mod features;
+pub mod fixups;
 mod machine;
 pub mod rows;
 mod triple;
 
 pub use abi::{Abi, Assignment, Classified, Lanes, Location, Passing, Piece};
 pub use context::{Context, Placement};
-pub use elf::{Elf, Flavor, RelocKind};
-pub use machine::{AsmNames, Code, Fixup, FrameLayout, Frames, Machine, Reach, SlotUse, StackCheck};
+pub use elf::Elf;
+pub use encoder::{AsmNames, Code, Encoder};
+pub use features::{Feature, Features};
+pub use fixups::{Fixup, FixupDesc, FixupKind, Reach};
+pub use machine::{FrameLayout, Frames, Machine, SlotUse, StackCheck};
 
 use mirlin_mir::{Function, Isa, Result};
+
+/// What to compile for. It dereferences to its [`Backend`].
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub backend: &'static Backend,
+    pub system: System,
+    pub format: ObjectFormat,
+    pub features: Features,
+    /// The convention that the architecture has on that system.
+    pub abi: &'static Abi,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum System {
+    Linux,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ObjectFormat {
+    Elf,
+}
 
 /// A stage, run with one architecture's tables.
 pub type Stage = fn(&mut Function, &Context<'_>) -> Result<()>;
 
-/// One architecture on one system. Each is a static, so a reference to it is the target as a value.
-pub struct Target {
+/// All that one architecture gives to the stages. Each is a static of its crate.
+pub struct Backend {
     /// The first components of the triples that name it. The first is also Rust's name for it.
     pub names: &'static [&'static str],
     pub isa: &'static Isa,
-    pub abi: Abi,
-    pub elf: Elf,
+    /// The systems that it runs, each with its convention.
+    pub systems: &'static [(System, &'static Abi)],
+    pub feature_table: &'static [Feature],
     pub legalize: Stage,
     pub select: Stage,
     pub machine: &'static dyn Machine,
+    pub encoder: &'static dyn Encoder,
+    pub fixups: &'static [FixupDesc],
+    pub function_align: u64,
+    /// The byte between functions.
+    pub padding: u8,
+    pub elf: Elf,
+}
+
+impl std::ops::Deref for Target {
+    type Target = Backend;
+
+    #[inline]
+    fn deref(&self) -> &Backend {
+        self.backend
+    }
+}
+
+impl Target {
+    /// Whether the two differ at most in their features, so that their code can be linked together.
+    pub fn is_compatible(&self, other: &Target) -> bool {
+        std::ptr::eq(self.backend, other.backend)
+            && self.system == other.system
+            && self.format == other.format
+    }
 }
 
 impl PartialEq for Target {
     fn eq(&self, other: &Target) -> bool {
-        std::ptr::eq(self, other)
+        self.is_compatible(other) && self.features == other.features
     }
 }

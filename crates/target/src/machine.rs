@@ -1,47 +1,7 @@
 //! What the passes after selection ask of a target.
 
-use crate::{Context, RelocKind};
+use crate::Context;
 use mirlin_mir::*;
-
-/// A field of the code that refers to a block, symbol, constant or jump table.
-#[derive(Clone, Copy, Debug)]
-pub struct Fixup {
-    pub offset: u32,
-    pub kind: RelocKind,
-    pub target: Operand,
-    pub addend: i64,
-}
-
-/// Encoded instructions.
-#[derive(Default)]
-pub struct Code {
-    pub bytes: Vec<u8>,
-    pub fixups: Vec<Fixup>,
-}
-
-impl Code {
-    pub fn clear(&mut self) {
-        self.bytes.clear();
-        self.fixups.clear();
-    }
-
-    /// Notes that the field about to be written refers to `target`.
-    pub fn fixup(&mut self, kind: RelocKind, target: Operand, addend: i64) {
-        self.fixups.push(Fixup { offset: self.bytes.len() as u32, kind, target, addend });
-    }
-}
-
-/// What a relocation's field must hold the address of.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Reach {
-    Symbol,
-    /// The symbol, or a stub that jumps to it.
-    Call,
-    /// A slot that holds the symbol's address.
-    Got,
-    /// The address itself, which is not known even for a block of the same function.
-    Absolute,
-}
 
 /// Whether an instruction can run in a delay slot.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -90,9 +50,6 @@ impl FrameLayout {
         amount - amount % FrameLayout::PROBE_STEP as i64
     }
 }
-
-/// Spells blocks, symbols, constants and jump tables for the assembler.
-pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
 
 /// The target's part of frame lowering.
 pub trait Frames {
@@ -180,22 +137,4 @@ pub trait Machine: Frames + Sync {
     fn slot_use(&self, _func: &Function, _inst: Inst) -> SlotUse {
         SlotUse::Never
     }
-
-    /// The bytes of a delay slot that has nothing in it.
-    fn empty_slot(&self) -> &'static [u8] {
-        &[]
-    }
-
-    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()>;
-
-    /// Appends an instruction as a line of assembly, without the line's end.
-    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()>;
-
-    fn reach(&self, kind: RelocKind) -> Reach;
-
-    /// Fills the field at the start of `bytes`, whose address is `place`, to refer to the address `value`.
-    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()>;
-
-    /// Code at address `place` that jumps to the address stored at `slot`.
-    fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]>;
 }

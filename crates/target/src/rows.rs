@@ -1,6 +1,6 @@
 //! The notation in which targets write their register and instruction tables.
 
-use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, Traits, op, sign_extend};
+use mirlin_mir::{Error, Isa, Opcode, PhysReg, Result, Traits, op};
 
 /// What an instruction does beside reading and writing its operands.
 #[derive(Clone, Copy)]
@@ -120,19 +120,13 @@ macro_rules! parse_words {
 }
 pub use parse_words;
 
-/// The index of an instruction in its target's tables, and its operands. `trap` stands in for `UNREACHABLE`.
+/// The index of an opcode in its architecture's tables, if it has an encoding.
 #[inline]
-pub fn row<'a>(
-    func: &'a Function,
-    inst: Inst,
-    assembly: &[&str],
-    trap: (Opcode, &'a [Operand]),
-) -> Result<(usize, &'a [Operand])> {
-    let (opcode, operands) =
-        if func.opcode(inst) == op::UNREACHABLE { trap } else { (func.opcode(inst), func.operands(inst)) };
-    let row =
-        opcode.0.checked_sub(op::FIRST_TARGET).map(usize::from).filter(|&row| !assembly[row].is_empty());
-    Ok((row.ok_or_else(|| Error::new(format!("{} has no encoding", func.desc(inst).name)))?, operands))
+pub fn row(isa: &Isa, assembly: &[&str], opcode: Opcode) -> Result<usize> {
+    match opcode.0.checked_sub(op::FIRST_TARGET).map(usize::from) {
+        Some(row) if !assembly[row].is_empty() => Ok(row),
+        _ => Err(Error::new(format!("{} has no encoding", isa.desc(opcode).name))),
+    }
 }
 
 /// Appends a row's assembly, with each `{n}` replaced by `slot(n)`.
@@ -143,13 +137,4 @@ pub fn fill_template(template: &str, slot: impl Fn(usize) -> String, out: &mut S
             _ => out.push_str(&slot(usize::from(part.as_bytes()[0] - b'0'))),
         }
     }
-}
-
-/// Stores a signed little-endian number of `size` bytes.
-pub fn write_field(bytes: &mut [u8], value: i64, size: usize) -> Result<()> {
-    if value != sign_extend(value, 8 * size as u32) {
-        return Err(Error::new(format!("an address is out of the range of its {size}-byte field")));
-    }
-    bytes[..size].copy_from_slice(&value.to_le_bytes()[..size]);
-    Ok(())
 }

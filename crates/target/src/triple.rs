@@ -1,6 +1,6 @@
 //! From a triple to its target.
 
-use crate::Target;
+use crate::{Backend, Features, ObjectFormat, System, Target};
 use mirlin_mir::{Error, Result};
 
 /// What may follow `linux`, less any version. Other environments have other conventions or runtimes.
@@ -10,30 +10,44 @@ fn without_version(component: &str) -> &str {
     component.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-/// Whether the components after the architecture name Linux, from any vendor, or no system at all.
-fn is_linux(components: &[&str]) -> bool {
-    match components.iter().position(|component| without_version(component) == "linux") {
+/// The system that the components after the architecture name, from any vendor. To name none is to mean Linux.
+fn system(components: &[&str]) -> Option<System> {
+    let is_linux = match components.iter().position(|component| without_version(component) == "linux") {
         Some(system @ (0 | 1)) => {
             components[system + 1..].iter().all(|rest| ENVIRONMENTS.contains(&without_version(rest)))
         }
         Some(_) => false,
         None => components.iter().all(|component| matches!(*component, "unknown" | "pc" | "gnu" | "")),
+    };
+    is_linux.then_some(System::Linux)
+}
+
+impl Backend {
+    /// Its target on each system, with the baseline's features.
+    pub fn targets(&'static self) -> impl Iterator<Item = Target> {
+        self.systems.iter().map(move |&(system, abi)| {
+            let format = match system {
+                System::Linux => ObjectFormat::Elf,
+            };
+            Target { backend: self, system, format, features: Features::BASELINE, abi }
+        })
     }
 }
 
 impl Target {
-    /// The one of `targets` for a triple such as `x86_64-linux-gnu`, or for its first component alone.
-    pub fn find(targets: &[&'static Target], triple: &str) -> Result<&'static Target> {
+    /// The target for a triple such as `x86_64-linux-gnu`, or for its first component alone.
+    pub fn find(backends: &[&'static Backend], triple: &str) -> Result<Target> {
         let components: Vec<_> = triple.split('-').collect();
-        match targets.iter().find(|target| target.names.contains(&components[0])) {
-            Some(target) if is_linux(&components[1..]) => Ok(target),
-            _ => {
-                let known: Vec<_> = targets.iter().map(|target| target.isa.triple).collect();
-                Err(Error::new(format!(
+        let system = system(&components[1..]);
+        let all = || backends.iter().flat_map(|backend| backend.targets());
+        all()
+            .find(|target| target.names.contains(&components[0]) && Some(target.system) == system)
+            .ok_or_else(|| {
+                let known: Vec<_> = all().map(|target| target.isa.triple).collect();
+                Error::new(format!(
                     "target '{triple}' is not supported; the targets are: {}",
                     known.join(", ")
-                )))
-            }
-        }
+                ))
+            })
     }
 }

@@ -1,8 +1,8 @@
 //! Instructions to assembly text, in AT&T syntax.
 
 use super::encoding::Field;
-use super::{encode, insts};
-use mirlin_mir::{Function, Inst, Operand, Result, Slot};
+use super::{ISA, encode, insts};
+use mirlin_mir::{Opcode, Operand, Result, Slot};
 use mirlin_target::AsmNames;
 use std::fmt::Write;
 
@@ -12,10 +12,14 @@ const CONDITIONS: [&str; 16] =
 /// By symbol flag.
 const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
 
-pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
-    let row = encode::row(func, inst)?;
+pub(super) fn write(
+    opcode: Opcode,
+    mut operands: &[Operand],
+    names: AsmNames<'_>,
+    out: &mut String,
+) -> Result<()> {
+    let row = encode::row(opcode)?;
     let (template, fields) = (insts::ASSEMBLY[row], insts::ENCODINGS[row].fields);
-    let mut operands = func.operands(inst);
     let mut slots = Vec::new();
     for (&slot, field) in insts::DESCS[row].slots.iter().zip(fields) {
         let own;
@@ -23,8 +27,8 @@ pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut 
         slots.push(match (field, own) {
             (Field::Condition, &[Operand::Imm(code)]) => CONDITIONS[code as usize].to_owned(),
             (_, &[Operand::Imm(value)]) => format!("${value}"),
-            (_, &[operand]) => term(func, operand, names),
-            _ => address(func, own, names),
+            (_, &[operand]) => term(operand, names),
+            _ => address(own, names),
         });
     }
 
@@ -41,10 +45,10 @@ pub(super) fn write(func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut 
     Ok(())
 }
 
-fn term(func: &Function, operand: Operand, names: AsmNames<'_>) -> String {
+fn term(operand: Operand, names: AsmNames<'_>) -> String {
     match operand {
         Operand::NoReg => String::new(),
-        Operand::Phys(reg) => format!("%{}", func.isa.reg(reg).name),
+        Operand::Phys(reg) => format!("%{}", ISA.reg(reg).name),
         Operand::Imm(value) => value.to_string(),
         Operand::Symbol(symbol) => {
             let mut text = names(operand) + MODIFIERS[usize::from(symbol.flag)];
@@ -57,9 +61,9 @@ fn term(func: &Function, operand: Operand, names: AsmNames<'_>) -> String {
     }
 }
 
-fn address(func: &Function, operands: &[Operand], names: AsmNames<'_>) -> String {
+fn address(operands: &[Operand], names: AsmNames<'_>) -> String {
     let [base, scale, index, mut displacement, mut segment] =
-        std::array::from_fn(|at| term(func, operands[at], names));
+        std::array::from_fn(|at| term(operands[at], names));
     if !segment.is_empty() {
         segment.push(':');
     }

@@ -2,14 +2,38 @@
 
 use super::encoding::{Encoding, Field};
 use super::regs::*;
-use super::{flag, insts};
-use mirlin_mir::{Error, Function, Inst, Opcode, Operand, PhysReg, Result, sign_extend};
-use mirlin_target::{Code, RelocKind};
-use object::elf;
+use super::{ISA, asm, fixups, flag, insts};
+use mirlin_mir::{Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
+use mirlin_target::{AsmNames, Code, Encoder, FixupKind, rows};
 
-/// The index of an instruction's row in the target's tables.
-pub(super) fn row(func: &Function, inst: Inst) -> Result<usize> {
-    mirlin_target::rows::row(func, inst, insts::ASSEMBLY, (insts::TRAP, &[])).map(|(row, _)| row)
+pub(super) struct X86;
+
+impl Encoder for X86 {
+    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
+        encode(opcode, operands, code)
+    }
+
+    fn write_asm(
+        &self,
+        opcode: Opcode,
+        operands: &[Operand],
+        names: AsmNames<'_>,
+        out: &mut String,
+    ) -> Result<()> {
+        asm::write(opcode, operands, names, out)
+    }
+
+    fn jump_through(&self, slot: Operand, code: &mut Code) -> Result<()> {
+        // jmpq *slot(%rip)
+        code.bytes.extend([0xff, 0x25]);
+        reference(code, fixups::RIP_RELATIVE, slot, -4, 4);
+        Ok(())
+    }
+}
+
+/// The index of an instruction's row in the tables.
+pub(super) fn row(opcode: Opcode) -> Result<usize> {
+    rows::row(&ISA, insts::ASSEMBLY, if opcode == op::UNREACHABLE { insts::TRAP } else { opcode })
 }
 
 /// The operands of an instruction, sorted into the parts of its encoding.
@@ -126,20 +150,18 @@ const SEQUENCES: [(Opcode, &[u8]); 5] = [
     (insts::STACK_PROBE, b"\x45\x31\xdb\x49\x81\xeb\0\x10\0\0\x46\x84\x1c\x1c\x49\x81\xfb"),
 ];
 
-pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
-    let operands = func.operands(inst);
-    if matches!(func.opcode(inst), insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
-        return thread_local_call(code, func.opcode(inst), operands[0], operands[1]);
+fn encode(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
+    if matches!(opcode, insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
+        return thread_local_call(code, opcode, operands[0], operands[1]);
     }
-
-    if let Some(&(opcode, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == func.opcode(inst)) {
+    if let Some(&(_, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == opcode) {
         code.bytes.extend(bytes);
-        if opcode == insts::STACK_PROBE {
-            code.bytes.extend((func.imm(inst, 0) as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
+        if let (insts::STACK_PROBE, &[Operand::Imm(end), ..]) = (opcode, operands) {
+            code.bytes.extend((end as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
         }
         return Ok(());
     }
-    let encoding = &insts::ENCODINGS[row(func, inst)?];
+    let encoding = &insts::ENCODINGS[row(opcode)?];
     let mut parts = Parts::new(encoding, operands)?;
     let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
     let (value, size) = &mut parts.immediate;
@@ -153,10 +175,17 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
     }
 
     let segment = parts.memory.as_ref().and_then(|address| address.segment_prefix);
-    for prefix in
-        [segment, encoding.prefix, encoding.lock.then_some(0xf0), (parts.rex != 0).then_some(parts.rex)]
-    {
-        prefix.into_iter().for_each(|byte| code.bytes.push(byte));
+    if let Some(prefix) = segment {
+        code.bytes.push(prefix);
+    }
+    if let Some(prefix) = encoding.prefix {
+        code.bytes.push(prefix);
+    }
+    if encoding.lock {
+        code.bytes.push(0xf0);
+    }
+    if parts.rex != 0 {
+        code.bytes.push(parts.rex);
     }
     push_bytes(code, encoding.opcode, encoding.opcode_len - 1);
     code.bytes.push(opcode);
@@ -170,9 +199,9 @@ pub(super) fn encode(func: &Function, inst: Inst, code: &mut Code) -> Result<()>
             && encoding.prefix.is_none()
             && (opcode == 0x8b || opcode & 0xc7 == 0x03);
         let got = match (relaxes, parts.rex) {
-            (false, _) => elf::R_X86_64_GOTPCREL,
-            (true, 0) => elf::R_X86_64_GOTPCRELX,
-            (true, _) => elf::R_X86_64_REX_GOTPCRELX,
+            (false, _) => fixups::GOT,
+            (true, 0) => fixups::GOT_RELAXABLE,
+            (true, _) => fixups::GOT_RELAXABLE_REX,
         };
         encode_address(code, address, parts.reg, size, got)?;
     }
@@ -188,13 +217,13 @@ fn thread_local_call(code: &mut Code, opcode: Opcode, variable: Operand, helper:
         return Err(Error::new("expected a plain symbol"));
     }
     code.bytes.extend([0x66, 0x48, 0x8d, 0x3d]);
-    reference(code, elf::R_X86_64_TLSGD, variable, -4, 4);
+    reference(code, fixups::GENERAL_DYNAMIC, variable, -4, 4);
     if opcode == insts::TLS_CALL64 {
         code.bytes.extend([0x66, 0x66, 0x48, 0xe8]);
         return branch_target(code, helper, 4);
     }
     code.bytes.extend([0x66, 0x48, 0xff, 0x15]);
-    reference(code, elf::R_X86_64_GOTPCRELX, helper, -4, 4);
+    reference(code, fixups::GOT_RELAXABLE, helper, -4, 4);
     Ok(())
 }
 
@@ -203,9 +232,9 @@ fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
         Operand::Symbol(to) if !matches!(to.flag, flag::NONE | flag::PLT) => {
             return Err(Error::new("a call cannot refer to a symbol in this way"));
         }
-        Operand::Symbol(to) if to.offset != 0 && to.flag == flag::NONE => elf::R_X86_64_PC32,
-        _ if size == 1 => elf::R_X86_64_PC8,
-        _ => elf::R_X86_64_PLT32,
+        Operand::Symbol(to) if to.offset != 0 && to.flag == flag::NONE => fixups::RIP_RELATIVE,
+        _ if size == 1 => fixups::SHORT_BRANCH,
+        _ => fixups::BRANCH,
     };
     reference(code, kind, target, -i64::from(size), size.into());
     Ok(())
@@ -219,7 +248,7 @@ fn push_bytes<const N: usize>(code: &mut Code, bytes: [u8; N], count: usize) {
     code.bytes.truncate(end);
 }
 
-fn reference(code: &mut Code, kind: RelocKind, target: Operand, addend: i64, size: usize) {
+fn reference(code: &mut Code, kind: FixupKind, target: Operand, addend: i64, size: usize) {
     code.fixup(kind, target, addend);
     code.bytes.resize(code.bytes.len() + size, 0);
 }
@@ -230,7 +259,7 @@ fn encode_address(
     address: &Address<'_>,
     reg: u8,
     trailing: u8,
-    got: RelocKind,
+    got: FixupKind,
 ) -> Result<()> {
     let number = if let Operand::Imm(value) = *address.displacement { Some(value as i32) } else { None };
     let (index, scale) = address.index.unwrap_or((SIB, 0));
@@ -262,11 +291,11 @@ fn encode_address(
         if let Operand::Symbol(to) = address.displacement { (to.flag, to.offset) } else { (flag::NONE, 0) };
     let to_end = -4 - i64::from(trailing);
     let (kind, addend) = match (address.base, flag) {
-        (Some(RIP), flag::NONE) => (elf::R_X86_64_PC32, to_end),
+        (Some(RIP), flag::NONE) => (fixups::RIP_RELATIVE, to_end),
         (Some(RIP), flag::GOTPCREL) if offset == 0 => (got, to_end),
-        (Some(RIP), flag::GOTTPOFF) if offset == 0 => (elf::R_X86_64_GOTTPOFF, to_end),
-        (base, flag::TPOFF) if base != Some(RIP) => (elf::R_X86_64_TPOFF32, 0),
-        (_, flag::NONE) => (elf::R_X86_64_32S, 0),
+        (Some(RIP), flag::GOTTPOFF) if offset == 0 => (fixups::INITIAL_EXEC, to_end),
+        (base, flag::TPOFF) if base != Some(RIP) => (fixups::LOCAL_EXEC, 0),
+        (_, flag::NONE) => (fixups::SIGN_EXTENDED, 0),
         _ => return Err(Error::new("this reference to a symbol cannot be encoded")),
     };
     reference(code, kind, *address.displacement, addend, 4);

@@ -293,6 +293,8 @@ instructions! {
     NOT64r           "notq"                   (R64) = (R64)                "W F7 /2 m-"               TIED;
     BSWAP32r         "bswapl"                 (R32) = (R32)                "0F C8 o-"                 TIED;
     BSWAP64r         "bswapq"                 (R64) = (R64)                "W 0F C8 o-"               TIED;
+    POPCNT32rr       "popcntl"                (R32) = (R32)                "F3 0F B8 rm"              FLAGS;
+    POPCNT64rr       "popcntq"                (R64) = (R64)                "F3 W 0F B8 rm"            FLAGS;
     BSF32rr          "bsfl"                   (R32) = (R32, R32)           "0F BC r-m"                TIED | FLAGS;
     BSF64rr          "bsfq"                   (R64) = (R64, R64)           "W 0F BC r-m"              TIED | FLAGS;
     BSR32rr          "bsrl"                   (R32) = (R32, R32)           "0F BD r-m"                TIED | FLAGS;

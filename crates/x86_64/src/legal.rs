@@ -2,11 +2,12 @@
 
 use crate::abi::sysv::SystemV;
 use crate::address;
+use crate::features::POPCNT;
 use crate::insts::*;
 use crate::regs::{FS, RAX, RDX};
 use crate::x87::X87;
 use mirlin_legalize::rules::{
-    self, Action, POINTER, Rule, Rules, S64, S128, SCALAR, V8, V16, V32, V64, rule,
+    self, Action, POINTER, Rule, Rules, S32, S64, S128, SCALAR, V8, V16, V32, V64, rule,
 };
 use mirlin_legalize::{FloatStack, Legalizer, Processor};
 use mirlin_mir::op::*;
@@ -32,6 +33,7 @@ fn own_rules() -> Vec<Rule> {
     vec![
         rule(&[G_SDIV, G_UDIV, G_SREM, G_UREM]).legal(SCALAR).libcall(S128),
         rule(&[G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD]).legal(SCALAR | POINTER),
+        rule(&[G_CTPOP]).legal_pair(S32, S32).legal_pair(S64, S64).needs(POPCNT),
         // SSE2.
         rule(&[G_MUL]).legal(V16 | V32 | V64),
         rule(&[G_SMIN, G_SMAX, G_SMULH, G_UMULH]).legal(V16),

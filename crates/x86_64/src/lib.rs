@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `regs`, `insts` | The tables of registers and instructions |
 //! | `abi/sysv` | The calling convention |
+//! | `features` | What the code can use beyond the baseline |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
-//! | `frame`, `machine` | Prologues and epilogues; copies, spills, branches and relocations |
+//! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
+//! | `fixups` | The fields that refer to an address |
 //! | `x87` | The stack of registers for `long double` |
 //! | `peephole` | Shorter forms of allocated code |
 
@@ -17,6 +19,8 @@ mod abi {
 mod asm;
 mod encode;
 mod encoding;
+mod features;
+mod fixups;
 mod frame;
 pub mod insts;
 mod legal;
@@ -30,7 +34,7 @@ pub use machine::memory_moves;
 
 use abi::sysv::{CALLEE_SAVED, VA_INT_BYTES, VA_SAVE_BYTES};
 use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, VaList};
-use mirlin_target::{Elf, Flavor, Target};
+use mirlin_target::{Backend, Elf, System};
 use object::elf;
 use regs::*;
 
@@ -109,22 +113,23 @@ pub static ISA: Isa = Isa {
     },
 };
 
-pub static TARGET: Target = Target {
+pub static BACKEND: Backend = Backend {
     names: &["x86_64", "amd64"],
     isa: &ISA,
-    abi: abi::sysv::ABI,
+    systems: &[(System::Linux, &abi::sysv::ABI)],
+    feature_table: features::TABLE,
+    legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
+    select: mirlin_isel::select_instructions::<select::X86>,
+    machine: &machine::X86,
+    encoder: &encode::X86,
+    fixups: fixups::FIXUPS,
+    function_align: 16,
+    padding: 0xcc,
     elf: Elf {
         machine: elf::EM_X86_64,
         absolute: &[elf::R_X86_64_32, elf::R_X86_64_64],
         relative: &[elf::R_X86_64_PC32, elf::R_X86_64_PC64],
-        function_align: 16,
-        padding: 0xcc,
-        return_address: RIP,
-        entry_frame_size: 8,
-        has_red_zone: true,
-        flavor: Flavor::PLAIN,
+        code: fixups::ELF_RELOCATIONS,
+        ..Elf::PLAIN
     },
-    legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
-    select: mirlin_isel::select_instructions::<select::X86>,
-    machine: &machine::X86,
 };

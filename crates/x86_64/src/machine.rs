@@ -1,11 +1,10 @@
-//! Copies, spills, branches and relocations.
+//! Copies, spills and branches.
 
+use super::address;
 use super::insts::*;
 use super::regs::*;
-use super::{address, asm, encode};
 use mirlin_mir::*;
-use mirlin_target::{AsmNames, Code, Machine, Reach, RelocKind};
-use object::elf;
+use mirlin_target::Machine;
 
 pub(super) struct X86;
 
@@ -131,41 +130,5 @@ impl Machine for X86 {
 
     fn long_form(&self, opcode: Opcode) -> Option<Opcode> {
         Some(if opcode == JMP_1 { JMP_4 } else { JCC_4 })
-    }
-
-    fn encode(&self, func: &Function, inst: Inst, code: &mut Code) -> Result<()> {
-        encode::encode(func, inst, code)
-    }
-
-    fn write_asm(&self, func: &Function, inst: Inst, names: AsmNames<'_>, out: &mut String) -> Result<()> {
-        asm::write(func, inst, names, out)
-    }
-
-    fn reach(&self, kind: RelocKind) -> Reach {
-        match kind {
-            elf::R_X86_64_PLT32 => Reach::Call,
-            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => Reach::Got,
-            _ => Reach::Symbol,
-        }
-    }
-
-    fn relocate(&self, kind: RelocKind, bytes: &mut [u8], place: u64, value: u64) -> Result<()> {
-        let distance = value.wrapping_sub(place) as i64;
-        let (field, size) = match kind {
-            elf::R_X86_64_64 => (value as i64, 8),
-            elf::R_X86_64_PC64 => (distance, 8),
-            elf::R_X86_64_32 | elf::R_X86_64_32S => (value as i64, 4),
-            elf::R_X86_64_PC8 => (distance, 1),
-            _ => (distance, 4),
-        };
-        mirlin_target::rows::write_field(bytes, field, size)
-    }
-
-    fn jump_stub(&self, place: u64, slot: u64) -> Result<[u8; 16]> {
-        // jmpq *slot(%rip)
-        let mut stub = [0xcc; 16];
-        stub[..2].copy_from_slice(&[0xff, 0x25]);
-        self.relocate(elf::R_X86_64_PC32, &mut stub[2..], place + 6, slot)?;
-        Ok(stub)
     }
 }

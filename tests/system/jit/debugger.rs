@@ -75,10 +75,10 @@ fn gdb_breaks_in_compiled_code_and_names_its_frames() {
 
 /// Loads `int hidden = 42`, whose name, type and address only DWARF gives. The API has no way to add a section.
 fn load_with_dwarf() -> mirlin_mir::Result<mirlin_jit::Linker> {
-    use mirlin_emit::{Image, Reloc, RelocTarget, Section, SectionKind};
+    use mirlin_emit::{Image, Reloc, RelocTarget, Role, Section, SectionKey};
     use mirlin_mir::{Data, Linkage, Module, SymbolKind};
 
-    let target = mirlin_target::Target::find(crate::TARGETS, HOST.triple)?;
+    let target = mirlin_target::Target::find(crate::BACKENDS, HOST.triple)?;
     let mut module = Module::new(target.isa);
     let mut data = Data::new(module.symbols.declare("unnamed", SymbolKind::Data)?, true);
     (module.symbols[data.symbol].defined, module.symbols[data.symbol].linkage) = (true, Linkage::Private);
@@ -90,20 +90,23 @@ fn load_with_dwarf() -> mirlin_mir::Result<mirlin_jit::Linker> {
     let abbreviations =
         b"\x01\x11\x01\0\0\x02\x24\0\x0b\x0b\x3e\x0b\0\0\x03\x34\0\x03\x08\x49\x11\x02\x18\0\0\0";
     let before = b"\x1f\0\0\0\x04\0\0\0\0\0\x08\x01\x02\x04\x05\x03hidden\0\x0c\x09\x03";
-    let address =
-        Reloc { offset: before.len() as u64, kind: target.elf.absolute[1], target: variable, addend: 4 };
+    let address = Reloc {
+        offset: before.len() as u64,
+        kind: mirlin_target::FixupKind::Absolute(8),
+        target: variable,
+        addend: 4,
+    };
     let info = [&before[..], &[0; 9]].concat();
 
     let mut linker = mirlin_jit::Linker::default();
     linker.tools.gdb = true;
     linker.load(&module, &mut |module| {
-        let mut image = Image::new(target, Default::default());
-        image.finish(module)?;
-        for (name, bytes, relocs) in
-            [(".debug_abbrev", abbreviations.to_vec(), vec![]), (".debug_info", info.clone(), vec![address])]
-        {
-            let mut key = image.sections[0].key.clone();
-            (key.name, key.kind) = (name.to_owned(), SectionKind::Unloaded);
+        let mut image = Image::emitter(target, Default::default()).finish(module)?;
+        for (id, bytes, relocs) in [
+            (gimli::SectionId::DebugAbbrev, abbreviations.to_vec(), vec![]),
+            (gimli::SectionId::DebugInfo, info.clone(), vec![address]),
+        ] {
+            let key = SectionKey::standard(&target, Role::Debug(id));
             image.sections.push(Section { key, address: 0, align: 1, bytes: bytes.into(), relocs });
         }
         Ok(image)

@@ -52,7 +52,7 @@ body: |
 
 pub fn parse(functions: &[Function], machine: &Machine) -> Module {
     let text = [FLAG, &text(functions, machine), FLAGGING].concat();
-    let isa = mirlin_target::Target::find(crate::TARGETS, machine.triple).unwrap().isa;
+    let isa = mirlin_target::Target::find(crate::BACKENDS, machine.triple).unwrap().isa;
     mir::text::parse_module(mir::Source::new("random", &text), isa, &|_, _| unreachable!()).unwrap()
 }
 

@@ -96,7 +96,7 @@ impl Dwarf {
             return Ok(Vec::new());
         };
         let Timeline { stretches, changes, calls } =
-            Timeline::new(func, debug, symbols, self.target, offsets);
+            Timeline::new(func, debug, symbols, &self.target, offsets);
         let mut writer =
             Writer { dwarf: self, nodes: &symbols.nodes, debug, function: func.symbol, marks: Vec::new() };
         writer.add_rows(&stretches, offsets.size);

@@ -16,6 +16,7 @@ mod places;
 mod timeline;
 
 use crate::recorder::Recorder;
+use crate::writer::{Base, Field, Label, Local, Purpose};
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Range, RangeList, RelocationTarget,
     Sections, UnitEntryId,
@@ -29,28 +30,12 @@ use rustc_hash::FxHashMap;
 /// The deepest nesting of scopes, inlined calls and types that is described.
 const MAX_DEPTH: u32 = 1000;
 
-/// What a field of a section holds the address of, or the offset from.
-#[derive(Clone, Copy)]
-pub(crate) enum Referent {
-    /// One of the sections, by index.
-    Section(usize),
-    /// The code of a function.
-    Code(Symbol),
-    Symbol(Symbol),
-}
-
-pub(crate) struct Field {
-    pub offset: usize,
-    pub size: u8,
-    pub referent: Referent,
-    pub addend: i64,
-}
-
 pub(crate) struct Section {
-    pub name: &'static str,
+    pub id: gimli::SectionId,
+    pub label: Local,
     pub bytes: Vec<u8>,
-    /// In order of offset.
-    pub fields: Vec<Field>,
+    /// Each with its offset, in that order.
+    pub fields: Vec<(usize, Field)>,
 }
 
 /// An entry, and how many are around it.
@@ -61,7 +46,7 @@ struct Entry {
 }
 
 pub(crate) struct Dwarf {
-    target: &'static Target,
+    target: Target,
     out: DwarfUnit,
     /// Whether the distances within a function's code are known. If not, each place in it is named by its address.
     knows_offsets: bool,
@@ -88,7 +73,7 @@ fn string(text: &str) -> AttributeValue {
 }
 
 impl Dwarf {
-    pub fn new(target: &'static Target, nodes: &Nodes, knows_offsets: bool) -> Dwarf {
+    pub fn new(target: Target, nodes: &Nodes, knows_offsets: bool) -> Dwarf {
         let address_size = target.isa.word().bytes() as u8;
         let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 5, address_size };
         let file = nodes.unit.and_then(|unit| nodes.node(unit, Key::File)).or(nodes.file);
@@ -123,7 +108,7 @@ impl Dwarf {
     }
 
     /// For a module in which no function has debug information, if something else has.
-    pub fn for_data(target: &'static Target, module: &Module, knows_offsets: bool) -> Option<Dwarf> {
+    pub fn for_data(target: Target, module: &Module, knows_offsets: bool) -> Option<Dwarf> {
         let is_described = module.symbols.iter().any(|(_, data)| !data.debug.is_empty());
         is_described.then(|| Dwarf::new(target, &module.symbols.nodes, knows_offsets))
     }
@@ -163,12 +148,14 @@ impl Dwarf {
         }))
     }
 
-    /// With `is_whole`, also describes what the unit lists but no code refers to.
+    /// With `is_whole`, also describes what the unit lists but no code refers to. The sections' labels are numbered from
+    /// `first_label`.
     pub fn finish(
         mut self,
         module: &Module,
         is_whole: bool,
         has_place: &dyn Fn(Symbol) -> bool,
+        first_label: u32,
     ) -> Result<Vec<Section>> {
         let (symbols, root) = (&module.symbols, self.root());
         self.add_globals(symbols, is_whole, has_place)?;
@@ -201,28 +188,28 @@ impl Dwarf {
             written.extend((!recorder.bytes.slice().is_empty()).then_some((id, recorder)));
             Ok::<_, Error>(())
         })?;
-        let section = |&(id, recorder): &(gimli::SectionId, &Recorder)| {
-            let field = |relocation: &gimli::write::Relocation| {
-                let referent = match relocation.target {
-                    RelocationTarget::Section(id) => {
-                        Referent::Section(written.iter().position(|other| other.0 == id)?)
-                    }
-                    RelocationTarget::Symbol(number) if number % 2 == 0 => {
-                        Referent::Code(Symbol::new(number / 2))
-                    }
-                    RelocationTarget::Symbol(number) => Referent::Symbol(Symbol::new(number / 2)),
-                };
-                Some(Field {
-                    offset: relocation.offset,
-                    size: relocation.size,
-                    referent,
-                    addend: relocation.addend,
-                })
-            };
-            let mut fields: Vec<_> = recorder.relocations.iter().filter_map(field).collect();
-            fields.sort_by_key(|field| field.offset);
-            Section { name: id.name(), bytes: recorder.bytes.slice().to_vec(), fields }
+        let label = |id: gimli::SectionId| {
+            let index = written.iter().position(|other| other.0 == id)?;
+            Some(Local { purpose: Purpose::DebugSection, number: first_label + index as u32 })
         };
-        Ok(written.iter().map(section).collect())
+        let field = |relocation: &gimli::write::Relocation| {
+            let addend = relocation.addend;
+            let (target, addend) = match relocation.target {
+                RelocationTarget::Section(id) => (Label::Local(label(id)?), addend),
+                RelocationTarget::Symbol(number) => match Symbol::new(number / 2) {
+                    function if number % 2 == 0 && has_place(function) => {
+                        (Label::Code(function, addend as u32), 0)
+                    }
+                    symbol => (Label::Symbol(symbol), addend),
+                },
+            };
+            Some((relocation.offset, Field { size: relocation.size, target, addend, base: Base::Zero }))
+        };
+        let section = |&(id, recorder): &(gimli::SectionId, &Recorder)| {
+            let mut fields: Vec<_> = recorder.relocations.iter().filter_map(field).collect();
+            fields.sort_by_key(|field| field.0);
+            Some(Section { id, label: label(id)?, bytes: recorder.bytes.slice().to_vec(), fields })
+        };
+        Ok(written.iter().filter_map(section).collect())
     }
 }

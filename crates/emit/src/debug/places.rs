@@ -41,7 +41,7 @@ pub(super) struct Places<'a> {
 
 impl<'a> Places<'a> {
     pub fn new(func: &'a Function, debug: &'a Debug, target: &Target) -> Places<'a> {
-        let (isa, abi) = (func.isa, &target.abi);
+        let (isa, abi) = (func.isa, target.abi);
         let mut places = Places {
             func,
             debug,

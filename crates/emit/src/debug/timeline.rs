@@ -136,7 +136,7 @@ impl<'a> Walker<'a> {
                 self.out.stretches.push(Stretch {
                     start: bytes.start,
                     loc,
-                    starts_block: bytes.start as u64 == offsets.blocks[block],
+                    starts_block: bytes.start == offsets.blocks[block],
                 });
             }
             let unsettled = debug.facts[inst].iter().filter(|fact| fact.kind == FactKind::Unsettled);

@@ -1,10 +1,11 @@
 //! Relocatable ELF objects.
 
-pub(crate) mod relocations;
+mod relocations;
+pub(crate) mod sections;
 
 use crate::elf::relocations::{pair_halves, with_addends};
 use crate::image::{Image, Place, Reloc, RelocTarget};
-use crate::sections::SectionKind;
+use crate::sections::Role;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
@@ -115,7 +116,7 @@ impl Symbols {
                 used[symbol] = true;
             }
         }
-        let is_merged = |place: Place| image.sections[place.section].key.kind.merged_size().is_some();
+        let is_merged = |place: Place| image.sections[place.section].key.role.merged_size().is_some();
         // A private symbol is reached through its section, unless it is thread-local or the linker may move it.
         let is_listed = |symbol: Symbol| {
             let data = &symbols[symbol];
@@ -240,8 +241,8 @@ fn unwritable(error: object::write::Error) -> Error {
 }
 
 fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
-    let (isa, flavor, groups) = (image.target.isa, &image.target.elf.flavor, groups(image));
-    let is_rela = !flavor.implicit_addends;
+    let (isa, facts, groups) = (image.target.isa, &image.target.elf, groups(image));
+    let is_rela = !facts.implicit_addends;
     let (reloc_prefix, reloc_type, reloc_words) =
         if is_rela { (".rela", elf::SHT_RELA, 3) } else { (".rel", elf::SHT_REL, 2) };
     let reloc_names: Vec<_> =
@@ -280,7 +281,7 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
     for section in &image.sections {
         offsets.push((
             writer.reserve(
-                if section.key.kind.has_bytes() { section.size() } else { 0 },
+                if section.key.role.has_bytes() { section.size() } else { 0 },
                 section.align.min(64),
             ),
             writer.reserve_relocations(section.relocs.len(), is_rela),
@@ -303,7 +304,7 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
         .write_file_header(&FileHeader {
             e_type: elf::ET_REL,
             e_machine: image.target.elf.machine,
-            e_flags: elf::FileFlags(flavor.flags[usize::from(image.chooser.options.is_static)]),
+            e_flags: elf::FileFlags((facts.flags)(image.options.is_static)),
             // The flag for retained sections is GNU's.
             os_abi: if retains { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
             ..FileHeader::default()
@@ -319,13 +320,14 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
             Rel {
                 r_offset: reloc.offset,
                 r_sym,
-                r_type: reloc.kind,
+                r_type: facts.relocation(reloc.kind),
                 r_addend: reloc.addend.wrapping_add(offset),
             }
         };
-        let relocs =
-            pair_halves(image.target, section.relocs.iter().map(resolve).collect(), table.first_global)?;
-        for (offset, run) in with_addends(image.target, section, &relocs)?.runs() {
+        let relocs: Vec<_> = section.relocs.iter().map(resolve).collect();
+        let bytes = with_addends(&image.target, section, &relocs)?;
+        let relocs = pair_halves(&image.target, relocs, table.first_global)?;
+        for (offset, run) in bytes.runs() {
             writer.pad_until(start + offset);
             writer.write(run);
         }
@@ -354,15 +356,18 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
         let followed = section.key.follows.and_then(|symbol| image.places[symbol]);
         writer.write_section_header(&SectionHeader {
             sh_name: writer.section_name_offset(Some(own.name)),
-            sh_type: section.key.kind.elf().0,
-            sh_flags: flags(&section.key.flags()),
+            sh_type: match facts.attributes {
+                Some((_, kind, _)) if section.key.role == Role::Attributes => kind,
+                _ => sections::header(section.key.role).kind,
+            },
+            sh_flags: flags(&sections::flags(&section.key)),
             sh_link: followed.map_or(0, |place| numbers[place.section].index.0),
             sh_addr: section.address,
             sh_offset: start,
             sh_size: section.size(),
             sh_addralign: section.align,
-            sh_entsize: match section.key.kind {
-                SectionKind::Attributes(_) => section.size(),
+            sh_entsize: match section.key.role {
+                Role::Attributes => section.size(),
                 kind => kind.merged_size().map_or(0, u64::from),
             },
             ..SectionHeader::default()

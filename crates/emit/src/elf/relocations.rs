@@ -3,20 +3,23 @@
 use crate::image::Section;
 use mirlin_mir::{Error, Result, SparseBytes};
 use mirlin_target::Target;
+use mirlin_target::fixups::Site;
 use object::write::elf::Rel;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-/// The bytes of a section, with the addends of `relocs` in them if the target keeps them there.
+/// The bytes of a section, with the addends of `relocs`, which are its own in order, in them if the target keeps them there.
 pub(crate) fn with_addends<'a>(
     target: &Target,
     section: &'a Section,
     relocs: &[Rel],
 ) -> Result<Cow<'a, SparseBytes>> {
     let mut bytes = Cow::Borrowed(&section.bytes);
-    for reloc in relocs.iter().filter(|_| target.elf.flavor.implicit_addends) {
-        let field = bytes.to_mut().stored_mut(reloc.r_offset);
-        target.machine.relocate(reloc.r_type, field, 0, reloc.r_addend as u64)?;
+    if target.elf.implicit_addends {
+        for (own, listed) in section.relocs.iter().zip(relocs) {
+            let field = bytes.to_mut().stored_mut(own.offset);
+            target.fill(own.kind, field, Site { place: 0, value: listed.r_addend as u64 })?;
+        }
     }
     Ok(bytes)
 }
@@ -24,7 +27,7 @@ pub(crate) fn with_addends<'a>(
 /// Puts each relocation that has only the high half of its addend directly before one that has the low half of the
 /// same. A linker takes the next that it finds, and says nothing if that is the wrong one.
 pub(crate) fn pair_halves(target: &Target, relocs: Vec<Rel>, first_global: u32) -> Result<Vec<Rel>> {
-    let low_half = |reloc: &Rel| (target.elf.flavor.low_half)(reloc.r_type, reloc.r_sym < first_global);
+    let low_half = |reloc: &Rel| (target.elf.low_half)(reloc.r_type, reloc.r_sym < first_global);
     if relocs.iter().all(|reloc| low_half(reloc).is_none()) {
         return Ok(relocs);
     }

@@ -55,8 +55,8 @@ struct Filler<'a> {
 
 /// Fills each slot from the code above its branch, or else from the code that the branch leads to.
 pub fn fill_delay_slots(func: &mut Function, cx: &Context<'_>) -> Result<()> {
-    let (abi, machine) = (&cx.target.abi, cx.target.machine);
-    if machine.empty_slot().is_empty() {
+    let (abi, machine) = (cx.target.abi, cx.target.machine);
+    if cx.target.encoder.empty_slot().is_empty() {
         return Ok(());
     }
     separate_terminators(func);

@@ -4,7 +4,7 @@ use crate::layout::delay_slots::in_code_order;
 use crate::unwind;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
-use mirlin_target::{Code, Context, Machine};
+use mirlin_target::{Code, Context, Target};
 
 /// Each round can push just one more branch out of range, which would make the pass quadratic. So after this many,
 /// a branch is lengthened unless it has a wide margin.
@@ -28,22 +28,22 @@ struct Sizes {
     places: SecondaryMap<Block, (usize, u64)>,
 }
 
-fn size_of(func: &Function, machine: &dyn Machine, inst: Inst, code: &mut Code) -> Result<u64> {
+fn size_of(func: &Function, target: &Target, inst: Inst, code: &mut Code) -> Result<u64> {
     code.clear();
-    machine.encode(func, inst, code)?;
+    target.encoder.encode(func.opcode(inst), func.operands(inst), code)?;
     Ok(code.bytes.len() as u64)
 }
 
-fn measure(func: &Function, machine: &dyn Machine, code: &mut Code) -> Result<Sizes> {
+fn measure(func: &Function, target: &Target, code: &mut Code) -> Result<Sizes> {
     let mut sizes = Sizes { branches: Vec::new(), places: SecondaryMap::with_capacity(func.blocks.len()) };
     let mut gap = 0;
     for &block in &func.layout {
         sizes.places[block] = (sizes.branches.len(), gap);
-        in_code_order(func, machine, block, |inst| {
+        in_code_order(func, target.machine, block, |inst| {
             match inst {
-                None => gap += machine.empty_slot().len() as u64,
+                None => gap += target.encoder.empty_slot().len() as u64,
                 Some(inst) if matches!(func.opcode(inst), op::CFI_INSTRUCTION | op::UNWIND) => {}
-                Some(inst) => match (func.branch_target(inst), size_of(func, machine, inst, code)?) {
+                Some(inst) => match (func.branch_target(inst), size_of(func, target, inst, code)?) {
                     (Some(target), size) => {
                         sizes.branches.push(Branch { inst, target, gap: std::mem::take(&mut gap), size })
                     }
@@ -78,7 +78,7 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     if func.layout.iter().all(|&block| func.terminators(block).all(reaches)) {
         return Ok(());
     }
-    let mut sizes = measure(func, machine, &mut code)?;
+    let mut sizes = measure(func, &cx.target, &mut code)?;
     // The offset just after each branch, with a zero in front.
     let mut ends = Vec::new();
     for round in 0.. {
@@ -97,7 +97,7 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
             match machine.long_form(opcode) {
                 Some(long) => {
                     func.set_opcode(branch.inst, long);
-                    branch.size = size_of(func, machine, branch.inst, &mut code)?;
+                    branch.size = size_of(func, &cx.target, branch.inst, &mut code)?;
                 }
                 None => to_expand.push(branch.inst),
             }
@@ -107,7 +107,7 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         }
         if !to_expand.is_empty() {
             expand(func, cx, &to_expand)?;
-            sizes = measure(func, machine, &mut code)?;
+            sizes = measure(func, &cx.target, &mut code)?;
         }
     }
     Ok(())
@@ -116,7 +116,7 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 /// Replaces `branches`, which are in layout order, by long jumps. A conditional one skips its jump on the opposite
 /// condition.
 fn expand(func: &mut Function, cx: &Context<'_>, branches: &[Inst]) -> Result<()> {
-    let (machine, frames) = (cx.target.machine, unwind::frames_on_exit(func, cx.target));
+    let (machine, frames) = (cx.target.machine, unwind::frames_on_exit(func, &cx.target));
     let mut following = SecondaryMap::<Block, Option<Block>>::new();
     func.layout.windows(2).for_each(|pair| following[pair[0]] = Some(pair[1]));
     let homes: Vec<_> = branches.iter().map(|&inst| func.block_of(inst)).collect();

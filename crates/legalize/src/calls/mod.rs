@@ -394,7 +394,7 @@ impl Legalizer<'_> {
     }
 
     pub fn receive_params(&mut self, signature: &Signature) -> Regs {
-        let abi = &self.cx.target.abi;
+        let abi = self.cx.target.abi;
         let hidden = self.hidden_param(&abi.assign_results(signature));
         let assignment = abi.assign_params(signature, hidden.as_ref());
         let copies = self.copy_registers(&assignment);
@@ -423,7 +423,7 @@ impl Legalizer<'_> {
     }
 
     pub fn return_values(&mut self, signature: &Signature, values: &[Reg]) {
-        let abi = &self.cx.target.abi;
+        let abi = self.cx.target.abi;
         let mut registers = Operands::new();
         match (abi.assign_results(signature), self.incoming.result_address) {
             (Some(results), _) => {
@@ -447,7 +447,7 @@ impl Legalizer<'_> {
 
     pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], site: Site) -> Regs {
         let Site { exit, stack_map } = site;
-        let (abi, tail) = (&self.cx.target.abi, matches!(exit, Exit::Tail { .. }));
+        let (abi, tail) = (self.cx.target.abi, matches!(exit, Exit::Tail { .. }));
         let results = abi.assign_results(signature);
         let hidden = self.hidden_param(&results);
         let memory = hidden.and(self.incoming.result_address).filter(|_| tail);

@@ -179,7 +179,7 @@ impl Legalizer<'_> {
 
     /// Whether the function returns next, and the callee leaves the results just as it would.
     fn returns_results(&self, call: Inst, callee: &Signature) -> bool {
-        let (abi, func) = (&self.cx.target.abi, &*self.func);
+        let (abi, func) = (self.cx.target.abi, &*self.func);
         let mut rest = std::iter::successors(self.next, |&inst| func.next(inst));
         let last =
             rest.find(|&inst| !keeps_low_bits(func, inst)).filter(|&inst| func.opcode(inst) == G_RETURN);
@@ -211,7 +211,7 @@ impl Legalizer<'_> {
 
     /// Whether the callee's arguments can be put in place of the function's own.
     fn can_give_up_frame(&self, call: Inst, callee: &Signature, required: bool) -> bool {
-        let abi = &self.cx.target.abi;
+        let abi = self.cx.target.abi;
         let hidden = self.hidden_param(&abi.assign_results(callee));
         if callee.is_tail() != self.func.has_tail_convention() {
             return false;

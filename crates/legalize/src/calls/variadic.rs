@@ -11,7 +11,7 @@ use mirlin_target::{Assignment, Lanes, Location, Passing};
 impl Legalizer<'_> {
     /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
     fn unnamed_registers(&self) -> (Vec<(PhysReg, Type, u64)>, u64) {
-        let (abi, mut unnamed, mut size) = (&self.cx.target.abi, Vec::new(), 0);
+        let (abi, mut unnamed, mut size) = (self.cx.target.abi, Vec::new(), 0);
         let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
         for ((ty, regs), named) in banks.take(if let Variadics::HomeArea = abi.variadics { 1 } else { 2 }) {
             let offsets = (size..).step_by(ty.bytes() as usize);
@@ -22,7 +22,7 @@ impl Legalizer<'_> {
     }
 
     pub fn save_variadic(&mut self) -> StackSlot {
-        let (abi, (unnamed, size)) = (&self.cx.target.abi, self.unnamed_registers());
+        let (abi, (unnamed, size)) = (self.cx.target.abi, self.unnamed_registers());
         let slot = match abi.variadics {
             Variadics::HomeArea => self.func.frame.fixed(size, 0),
             Variadics::SaveArea { .. } => self.func.frame.allocate(size, 16),
@@ -68,7 +68,7 @@ impl Legalizer<'_> {
 
     /// `G_VAARG`. The argument is where the assigner would put it.
     pub fn next_argument(&mut self, list: Reg, param: Param) -> Reg {
-        let abi = &self.cx.target.abi;
+        let abi = self.cx.target.abi;
         let parts = abi.convention.indivisible_parts(param);
         if param.role != Role::Value || parts[..] == [param] {
             return self.next_whole(list, param);
@@ -89,7 +89,7 @@ impl Legalizer<'_> {
 
     /// Reads an argument that is all in saved registers, or else all on the stack.
     fn next_whole(&mut self, list: Reg, param: Param) -> Reg {
-        let (abi, pointer) = (&self.cx.target.abi, self.func.isa.pointer());
+        let (abi, pointer) = (self.cx.target.abi, self.func.isa.pointer());
         let (passing, cursor_field) = (abi.passing(param, true), self.func.isa.va_list.cursor.into());
         let plain = Signature::new(passing.lowered(param), []);
         let (size, align) = abi.stack_footprint(&abi.passing(param, false).lowered(param));
@@ -146,7 +146,7 @@ impl Legalizer<'_> {
         banks: [SavedBank; 2],
         is_in_order: bool,
     ) -> (Reg, Regs) {
-        let (abi, pointer) = (&self.cx.target.abi, self.func.isa.pointer());
+        let (abi, pointer) = (self.cx.target.abi, self.func.isa.pointer());
         let strides = [abi.word, abi.vector].map(|ty| i64::from(ty.bytes()));
         let (mut fits, mut next, mut updates) = (self.constant(Type::S1, 1), [list; 2], Vec::new());
         for (index, bank) in banks.iter().enumerate().filter(|&(index, _)| assignment.used[index] > 0) {

@@ -44,7 +44,7 @@ impl Legalizer<'_> {
                 let high = self.shift(G_LSHR, product, ty.bits());
                 self.resize(G_TRUNC, high, ty)
             }
-            (G_UREM | G_SREM, &[a, b]) if self.rules.is_legal(G_UDIV, [self.func.ty(a), Type::NONE]) => {
+            (G_UREM | G_SREM, &[a, b]) if self.is_legal(G_UDIV, [self.func.ty(a), Type::NONE]) => {
                 let quotient = self.binary(if opcode == G_UREM { G_UDIV } else { G_SDIV }, a, b);
                 let multiple = self.binary(G_MUL, quotient, b);
                 self.binary(G_SUB, a, multiple)
@@ -172,7 +172,7 @@ impl Legalizer<'_> {
             return near;
         }
         let rotate = if left { G_ROTL } else { G_ROTR };
-        if high == low && self.rules.is_legal(rotate, [ty, Type::S32]) {
+        if high == low && self.is_legal(rotate, [ty, Type::S32]) {
             let amount = self.resize(G_ZEXT, amount, Type::S32);
             return self.binary(rotate, high, amount);
         }

@@ -140,7 +140,7 @@ impl Legalizer<'_> {
         let container = self.container(stored);
         let has = |opcode: Opcode| {
             is_within_word(self.func.isa, access)
-                && self.rules.is_legal(opcode, [container, self.func.isa.pointer()])
+                && self.is_legal(opcode, [container, self.func.isa.pointer()])
         };
         let old = if has(opcode) {
             let mut inputs = self.func.inputs(inst).to_vec();

@@ -48,7 +48,7 @@ impl Legalizer<'_> {
         let size = self.func.reg(inst, 2);
         let fills = matches!(opcode, G_MEMSET | G_MEMSET_INLINE);
         let vector = self.cx.target.abi.vector;
-        let has_vectors = self.rules.is_legal(G_LOAD, [vector, self.func.isa.pointer()]);
+        let has_vectors = self.is_legal(G_LOAD, [vector, self.func.isa.pointer()]);
         let widest = if has_vectors { vector } else { self.word };
         let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
         let is_volatile = |operand: &Operand| matches!(operand, Operand::Mem(access) if access.volatile);

@@ -104,7 +104,7 @@ impl Legalizer<'_> {
         let (target, pointer) = (self.cx.target, self.func.isa.pointer());
         if opcode == G_RETURN_ADDRESS && !target.abi.frame_records {
             let entry = self.func.start_of(self.func.layout[0]);
-            return self.func.insert_value(entry, COPY, pointer, operands![target.elf.return_address]).1;
+            return self.func.insert_value(entry, COPY, pointer, operands![target.abi.return_address]).1;
         }
         self.func.frame.keeps_frame_pointer = true;
         self.is_frame_exposed |= opcode == G_FRAME_ADDRESS;

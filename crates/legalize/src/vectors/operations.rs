@@ -38,7 +38,7 @@ impl Legalizer<'_> {
             (G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI, &[a]) => return self.convert_packed(opcode, a, ty),
             (G_ICMP | G_FCMP, &[a, b]) => {
                 let (predicate, lane) = (self.func.operands(inst)[1], self.func.ty(a).element().bits());
-                if !is_mask(ty) || lane == 1 || !self.rules.is_legal(opcode, [register_of(lane); 2]) {
+                if !is_mask(ty) || lane == 1 || !self.is_legal(opcode, [register_of(lane); 2]) {
                     return None;
                 }
                 let pairs = self.packed(a).into_iter().zip(self.packed(b));
@@ -107,7 +107,7 @@ impl Legalizer<'_> {
     /// An operation whose inputs and result have one type of register.
     fn in_register(&mut self, opcode: Opcode, inputs: &[Reg]) -> Option<Reg> {
         let (ty, uniform) = (self.func.ty(inputs[0]), self.func.uniform(inputs[inputs.len() - 1]));
-        let action = self.rules.entry(opcode).action([ty; 2]);
+        let action = self.rules.entry(opcode).action([ty; 2], self.cx.target.features);
         if action == Some(Action::Legal) || action == Some(Action::LegalIfUniform) && uniform.is_some() {
             return Some(self.raw(opcode, ty, &inputs.iter().map(|&input| input.into()).collect::<Vec<_>>()));
         }
@@ -184,7 +184,7 @@ impl Legalizer<'_> {
         let (float, signed) = if to_float { (to, G_SITOFP) } else { (from, G_FPTOSI) };
         let used = if from == to { opcode } else { signed };
         if from.bits().max(to.bits()) > float.bits()
-            || !self.rules.is_legal(used, [register_of(lane_bits(float)); 2])
+            || !self.is_legal(used, [register_of(lane_bits(float)); 2])
         {
             return None;
         }

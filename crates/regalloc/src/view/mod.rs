@@ -101,7 +101,7 @@ fn preg(isa: &Isa, reg: PhysReg) -> Option<PReg> {
 }
 
 pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
-    let abi = &cx.target.abi;
+    let abi = cx.target.abi;
     let regs = |bank: usize, saved: bool| {
         let usable = abi.allocatable.get(bank).into_iter().copied().flatten();
         let usable = usable.filter(|&&reg| reg != abi.frame_pointer || !cx.uses_frame_pointer(func));

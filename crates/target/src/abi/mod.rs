@@ -62,6 +62,12 @@ pub struct Abi {
     pub tail_call: PhysReg,
     /// Where the unwinder leaves an exception and its selector.
     pub exception: [PhysReg; 2],
+    /// The register that holds the return address, and the distance from the stack pointer to the canonical
+    /// frame address on entry. If that is not zero, the return address is on top of the stack.
+    pub return_address: PhysReg,
+    pub entry_frame_size: i32,
+    /// Whether signal handlers spare what an epilogue has just popped.
+    pub has_red_zone: bool,
     /// The frame pointer points to the caller's frame pointer and the return address.
     pub frame_records: bool,
     pub stack_align: u64,

@@ -10,6 +10,7 @@ use super::{
     addresses, compare, floats, immediate, indirect_branch, memory, shuffles, thread_local, thread_pointer,
     vectors,
 };
+use crate::features::POPCNT;
 use crate::insts::*;
 use crate::regs::{GR32, SUB_8BIT, SUB_16BIT, SUB_32BIT};
 use mirlin_isel::common::{is_as_wide, nothing, retype};
@@ -71,6 +72,7 @@ patterns! {
     bswap:    G_BSWAP(a)                               => [BSWAP32r, BSWAP64r](a);
     cttz:     G_CTTZ_ZERO_UNDEF(a) if is_as_wide(s, a) => trailing_zeros(a);
     ctlz:     G_CTLZ_ZERO_UNDEF(a) if is_as_wide(s, a) => leading_zeros(a);
+    ctpop:    G_CTPOP(a) if s.cx.has(POPCNT), is_as_wide(s, a) => [POPCNT32rr, POPCNT64rr](a);
     sext:     G_SEXT | G_SEXT_INREG(..)                => sign_extend(inst);
     retype:   G_TRUNC | G_ZEXT | G_ANYEXT | G_PTRTOINT | G_INTTOPTR | G_BITCAST(..) => retype(inst, clear_upper_half);
     // Floats.

@@ -1,0 +1,317 @@
+//! The layout of a module: what is written, in which section, and in what order. Every output shares it.
+
+use crate::code::Encoded;
+use crate::debug::Dwarf;
+use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common};
+use crate::unwind::exceptions::{self, Item, Mark};
+use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
+use cranelift_entity::SecondaryMap;
+use mirlin_mir::*;
+use mirlin_target::Target;
+use rustc_hash::FxHashMap;
+
+/// Lays out a module for a [`Writer`]. Add each function, then call [`Emitter::finish`].
+pub struct Emitter<W> {
+    writer: W,
+    target: Target,
+    chooser: Chooser,
+    /// The number of local labels so far.
+    locals: u32,
+    /// The constants that functions share, because the linker may merge them anyway.
+    merged: FxHashMap<Vec<u8>, Local>,
+    slots: FxHashMap<Symbol, Local>,
+    is_written: SecondaryMap<Symbol, bool>,
+    dwarf: Option<Dwarf>,
+    encoded: Encoded,
+}
+
+fn distance_to(target: Label, addend: i64) -> Field {
+    Field { size: 4, target, addend, base: Base::Here }
+}
+
+impl<W: Writer> Emitter<W> {
+    pub(crate) fn new(writer: W, target: Target, options: SectionOptions) -> Emitter<W> {
+        Emitter {
+            writer,
+            target,
+            chooser: Chooser::new(target, options),
+            locals: 0,
+            merged: FxHashMap::default(),
+            slots: FxHashMap::default(),
+            is_written: SecondaryMap::new(),
+            dwarf: None,
+            encoded: Encoded::default(),
+        }
+    }
+
+    fn new_local(&mut self, purpose: Purpose) -> Local {
+        self.locals += 1;
+        Local { purpose, number: self.locals - 1 }
+    }
+
+    fn in_byte_order(&self, word: u32) -> [u8; 4] {
+        if self.target.isa.big_endian { word.to_be_bytes() } else { word.to_le_bytes() }
+    }
+
+    pub fn add_function(&mut self, func: &Function, symbols: &SymbolTable) -> Result<()> {
+        let symbol = &symbols[func.symbol];
+        let mut encoded = std::mem::take(&mut self.encoded);
+        encoded.encode(func, &self.target, !W::KNOWS_OFFSETS)?;
+        if func.debug.is_some() {
+            let dwarf =
+                self.dwarf.get_or_insert_with(|| Dwarf::new(self.target, &symbols.nodes, W::KNOWS_OFFSETS));
+            let marks = dwarf.add_function(func, symbols, &encoded.offsets)?;
+            encoded.marks.extend(marks);
+        }
+        let handling = self.add_exception_table(func, &mut encoded, symbols)?;
+        let mut unwritten = Vec::new();
+        let constants: Vec<_> =
+            func.constants.values().map(|bytes| self.name_constant(symbol, bytes, &mut unwritten)).collect();
+        let jump_tables: Vec<_> =
+            func.jump_tables.keys().map(|_| self.new_local(Purpose::JumpTable)).collect();
+        let body =
+            Body { func, encoded: &encoded, constants: &constants, jump_tables: &jump_tables, handling };
+
+        self.add_code(&body, symbols)?;
+        self.add_records(&body, symbols)?;
+        for (local, section, bytes) in unwritten {
+            self.writer.enter(section, bytes.len() as u64, symbols)?;
+            self.writer.label(local);
+            self.writer.bytes(bytes);
+        }
+        self.add_jump_tables(&body, symbols)?;
+        self.writer.end_function(&body);
+        self.encoded = encoded;
+        Ok(())
+    }
+
+    fn add_code(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
+        let function = body.func.symbol;
+        let data = &symbols[function];
+        let align = data.align.unwrap_or(1).max(self.target.function_align);
+        self.writer.enter(self.chooser.of_function(data), align, symbols)?;
+        if !data.prefix.is_empty() {
+            let length = data.prefix.len() as u64;
+            self.writer.zeros(length.next_multiple_of(align) - length);
+            self.writer.bytes(&data.prefix);
+        }
+        self.is_written[function] = true;
+        self.writer.start(function, symbols)?;
+        self.writer.code(body, symbols)?;
+        self.writer.end(function, symbols)
+    }
+
+    /// The label of a constant. Unless an equal one serves, it is added to `unwritten`.
+    fn name_constant<'a>(
+        &mut self,
+        function: &SymbolData,
+        bytes: &'a [u8],
+        unwritten: &mut Vec<(Local, SectionKey, &'a [u8])>,
+    ) -> Local {
+        if let Some(&local) = self.merged.get(bytes) {
+            return local;
+        }
+        let local = self.new_local(Purpose::Constant);
+        let section = self.chooser.of_constant(function, bytes.len() as u64);
+        if section.role.merged_size().is_some() {
+            self.merged.insert(bytes.to_vec(), local);
+        }
+        unwritten.push((local, section, bytes));
+        local
+    }
+
+    /// An entry is the distance from the start of its table to its block.
+    fn add_jump_tables(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
+        let function = body.func.symbol;
+        for (blocks, &table) in body.func.jump_tables.values().zip(body.jump_tables) {
+            self.writer.enter(
+                self.chooser.of_function_data(Role::ReadOnly, &symbols[function]),
+                4,
+                symbols,
+            )?;
+            self.writer.label(table);
+            for &block in blocks {
+                let target = Label::Code(function, body.encoded.offsets.blocks[block]);
+                self.writer.field(
+                    Field { size: 4, target, addend: 0, base: Base::Label(Label::Local(table)) },
+                    symbols,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A function's part of the tables of traps and of stack maps.
+    fn add_records(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
+        let function = body.func.symbol;
+        for (start, record) in &body.encoded.offsets.records {
+            self.writer.enter(self.chooser.of_records(record.role, function, symbols), 4, symbols)?;
+            self.writer.field(distance_to(Label::Code(function, *start), record.distance.into()), symbols)?;
+            let words: Vec<_> = record.words.iter().flat_map(|&word| self.in_byte_order(word)).collect();
+            self.writer.bytes(&words);
+        }
+        Ok(())
+    }
+
+    fn add_pointer(
+        &mut self,
+        section: SectionKey,
+        label: Option<Local>,
+        to: Symbol,
+        symbols: &SymbolTable,
+    ) -> Result<()> {
+        let size = self.target.isa.word().bytes() as u8;
+        self.writer.enter(section, size.into(), symbols)?;
+        if let Some(local) = label {
+            self.writer.label(local);
+        }
+        self.writer.field(Field { size, target: Label::Symbol(to), addend: 0, base: Base::Zero }, symbols)
+    }
+
+    /// A word that holds the address of `symbol`.
+    fn slot(&mut self, symbol: Symbol, symbols: &SymbolTable) -> Result<Local> {
+        if let Some(&slot) = self.slots.get(&symbol) {
+            return Ok(slot);
+        }
+        let slot = self.new_local(Purpose::Slot);
+        self.slots.insert(symbol, slot);
+        self.add_pointer(self.chooser.standard(Role::Relocated), Some(slot), symbol, symbols)?;
+        Ok(slot)
+    }
+
+    fn add_exception_table(
+        &mut self,
+        func: &Function,
+        encoded: &mut Encoded,
+        symbols: &SymbolTable,
+    ) -> Result<Option<Handling>> {
+        let Some(exceptions::Table { personality, items }) = exceptions::table(func) else { return Ok(None) };
+        for item in &items {
+            if let Item::Slot(ty) = *item {
+                self.slot(ty, symbols)?;
+            }
+        }
+        let table = self.new_local(Purpose::Exceptions);
+        self.writer.enter(
+            self.chooser.of_function_data(Role::Exceptions, &symbols[func.symbol]),
+            1,
+            symbols,
+        )?;
+        self.writer.label(table);
+
+        let Encoded { offsets, marks, .. } = encoded;
+        // The label of a boundary between instructions, and what to add to it.
+        let mut place = |mark: Mark| {
+            let (offset, addend) = match mark {
+                Mark::Start => (0, 0),
+                Mark::End => (offsets.size, 0),
+                Mark::Block(block) => (offsets.blocks[block], 0),
+                Mark::Return(unwind) => (offsets.insts[unwind].start, 0),
+                Mark::Call(unwind) => (offsets.insts[unwind].start, -1),
+            };
+            marks.push(offset);
+            (Label::Code(func.symbol, offset), addend)
+        };
+        for item in items {
+            match item {
+                Item::Bytes(bytes) => self.writer.bytes(&bytes),
+                Item::Distance(from, to) => {
+                    let (base, before) = place(from);
+                    let (target, after) = place(to);
+                    self.writer.field(
+                        Field { size: 4, target, addend: after - before, base: Base::Label(base) },
+                        symbols,
+                    )?;
+                }
+                Item::Slot(ty) => {
+                    self.writer.field(distance_to(Label::Local(self.slots[&ty]), 0), symbols)?
+                }
+            }
+        }
+        Ok(Some(Handling { personality: self.slot(personality, symbols)?, table }))
+    }
+
+    fn add_data(&mut self, data: &Data, section: SectionKey, symbols: &SymbolTable) -> Result<()> {
+        let symbol = &symbols[data.symbol];
+        let align = data_align(symbol, data);
+        self.is_written[data.symbol] = true;
+        if self.chooser.options.for_linker && is_common(symbol, data) {
+            return self.writer.common(data.symbol, data.size(), align, symbols);
+        }
+        self.writer.enter(section, align, symbols)?;
+        self.writer.start(data.symbol, symbols)?;
+        for piece in data.pieces() {
+            match piece {
+                DataPiece::Bytes(bytes) => self.writer.bytes(bytes),
+                DataPiece::Zeros(count) => self.writer.zeros(count),
+                DataPiece::Address(address) if u32::from(address.size) > self.target.isa.word().bytes() => {
+                    return Err(in_data(
+                        symbol,
+                        "an address cannot be stored in a field that is wider than a pointer",
+                    ));
+                }
+                DataPiece::Address(DataAddress { size, symbol, addend, minus, .. }) => {
+                    let base = minus.map_or(Base::Zero, |minus| Base::Label(Label::Symbol(minus)));
+                    self.writer
+                        .field(Field { size, target: Label::Symbol(symbol), addend, base }, symbols)?;
+                }
+            }
+        }
+        self.writer.end(data.symbol, symbols)
+    }
+
+    fn add_debug_sections(&mut self, module: &Module) -> Result<()> {
+        let Some(dwarf) =
+            self.dwarf.take().or_else(|| Dwarf::for_data(self.target, module, W::KNOWS_OFFSETS))
+        else {
+            return Ok(());
+        };
+        let symbols = &module.symbols;
+        let is_written = |symbol: Symbol| self.is_written[symbol];
+        let sections = dwarf.finish(module, self.chooser.options.for_linker, &is_written, self.locals)?;
+        // They refer to each other, so all get their labels first.
+        for section in &sections {
+            self.writer.enter(self.chooser.standard(Role::Debug(section.id)), 1, symbols)?;
+            self.writer.label(section.label);
+        }
+        for section in sections {
+            self.writer.enter(self.chooser.standard(Role::Debug(section.id)), 1, symbols)?;
+            let mut done = 0;
+            for (offset, field) in section.fields {
+                self.writer.bytes(&section.bytes[done..offset]);
+                self.writer.field(field, symbols)?;
+                done = offset + usize::from(field.size);
+            }
+            self.writer.bytes(&section.bytes[done..]);
+        }
+        Ok(())
+    }
+
+    /// Adds everything but the functions.
+    pub fn finish(mut self, module: &Module) -> Result<W> {
+        let symbols = &module.symbols;
+        for (data, section) in module.data.iter().zip(self.chooser.of_data(module)) {
+            self.add_data(data, section, symbols)?;
+        }
+        for alias in module.resolved_aliases()? {
+            self.is_written[alias.symbol] = true;
+            self.writer.alias(&alias, symbols)?;
+        }
+        for initializer in &module.initializers {
+            self.add_pointer(
+                self.chooser.of_initializer(initializer, symbols),
+                None,
+                initializer.function,
+                symbols,
+            )?;
+        }
+        self.writer.unwind_table(symbols)?;
+        self.add_debug_sections(module)?;
+        self.writer.finish(symbols)?;
+        Ok(self.writer)
+    }
+}
+
+pub(crate) fn in_data(data: &SymbolData, message: &str) -> Error {
+    Error::new(format!("in data '{}': {message}", data.name))
+}
