@@ -54,6 +54,15 @@ impl Compiler {
         pipeline::names()
     }
 
+    /// For the tests: the paths of the generic rewrites, or else of a target's selection rules.
+    #[doc(hidden)]
+    pub fn rules(target: Option<crate::Target>) -> Vec<&'static str> {
+        match target {
+            Some(target) => target.0.rules.concat(),
+            None => [mirlin_opt::RULES, mirlin_legalize::RULES].concat().concat(),
+        }
+    }
+
     /// The time spent so far in each pass, and on `output`. Empty unless [`Options::time_passes`] is set.
     pub fn timings(&self) -> impl Iterator<Item = (&'static str, Duration)> + '_ {
         self.timings.iter()

@@ -155,7 +155,7 @@ const PREPARATION: &[Pass] = &[
 #[rustfmt::skip]
 const SELECTION: &[Pass] = &[
     pass("legalizer",          |f, cx, _| (cx.target.legalize)(f, cx)).needs(SSA).gives(LEGALIZED).unless(is_selected),
-    pass("combiner",           |f, _, _| legalize::combine(f)).from(O2).needs(LEGALIZED).unless(|f| f.properties.intersects(BANKED | SELECTED)),
+    pass("combiner",           |f, _, _| opt::combine(f)).from(O2).needs(LEGALIZED).unless(|f| f.properties.intersects(BANKED | SELECTED)),
     pass("regbankselect",      |f, _, _| isel::select_banks(f)).needs(LEGALIZED).gives(BANKED).unless(is_selected),
     pass("instruction-select", |f, cx, _| (cx.target.select)(f, cx)).needs(BANKED).gives(SELECTED).unless(is_selected),
     pass("finalize-isel",      |f, cx, _| isel::finalize(f, cx)).needs(SELECTED).unless(is_allocated),

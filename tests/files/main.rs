@@ -3,8 +3,12 @@
 //! A folder is named for a pass. Each `.ll` or `.mir` file in it goes as far as that pass for each target, and the result
 //! must be the text of `NAME.TARGET.out`, or of `NAME.out` where all targets agree. `docs/testing.md` has the directives.
 
+mod calls;
+
+use calls::Call;
 use libtest_mimic::{Arguments, Failed, Trial};
 use mirlin::*;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use support::{checked, in_repository};
@@ -13,37 +17,6 @@ struct Case {
     pass: String,
     path: PathBuf,
     text: String,
-}
-
-/// `f(1, 2) = 3`, on 32-bit integers.
-struct Call<'a> {
-    function: &'a str,
-    args: Vec<i32>,
-    result: i32,
-}
-
-impl Call<'_> {
-    fn parse(line: &str) -> Option<Call<'_>> {
-        let (function, rest) = line.split_once('(')?;
-        let (args, result) = rest.split_once(") = ")?;
-        let args = args.split_terminator(',').map(|arg| arg.trim().parse().ok()).collect::<Option<_>>()?;
-        Some(Call { function, args, result: result.parse().ok()? })
-    }
-
-    fn interpret(&self, module: &Module) -> Result<i32> {
-        let args: Vec<_> = self.args.iter().map(|&arg| u128::from(arg as u32)).collect();
-        let results = Interpreter::new(module)?.call(self.function, &args)?;
-        results[0].map(|bits| bits as i32).ok_or_else(|| Error::new("the result is poison"))
-    }
-
-    #[cfg(feature = "jit")]
-    #[allow(unsafe_code)]
-    fn run(&self, jit: &Jit) -> Result<i32> {
-        let function: extern "C" fn(i32, i32, i32, i32) -> i32 =
-            unsafe { std::mem::transmute(jit.address(self.function)?) };
-        let arg = |index: usize| self.args.get(index).copied().unwrap_or(0);
-        Ok(function(arg(0), arg(1), arg(2), arg(3)))
-    }
 }
 
 fn architecture(target: Target) -> &'static str {
@@ -77,42 +50,55 @@ impl Case {
         options
     }
 
-    /// Checks each `check:` line by `call`.
-    fn check_calls(&self, way: &str, call: impl Fn(&Call<'_>) -> Result<i32>) -> Result<(), Failed> {
-        for line in self.directives("check:") {
-            let wanted = Call::parse(line).ok_or("expected a call such as f(1, 2) = 3")?;
-            let found = call(&wanted)?;
-            if found != wanted.result {
-                return Err(format!("{way}, {line} gives {found}").into());
+    /// Those that the file states, and if it asks for them, samples of what its functions give before the pass.
+    fn calls(&self, input: &Module) -> Result<Vec<Call>, Failed> {
+        let stated = self
+            .directives("check:")
+            .map(|line| Call::parse(line).ok_or("expected a call such as f(1, 2) = 3"));
+        let mut calls = stated.collect::<Result<Vec<_>, _>>()?;
+        if self.directives("sample").next().is_some() {
+            let samples = Call::sample(input)?;
+            if samples.is_empty() {
+                return Err("no function can be sampled".into());
             }
+            calls.extend(samples);
         }
-        Ok(())
+        Ok(calls)
     }
 
-    /// The text after the pass, which must go on to an object, and mean what the input does.
-    fn compile(&self, target: Target) -> Result<String, Failed> {
+    fn features(&self) -> &str {
+        self.directives("features:").next().unwrap_or_default()
+    }
+
+    fn read(&self, target: Target) -> Result<Module> {
         let name = self.path.display().to_string();
         let text = if name.ends_with(".ll") {
             Text::llvm_ir(&name, &self.text)
         } else {
             Text::mir(&name, &self.text)
         };
-        let input = Module::parse(&text.for_target(target))?;
-        self.check_calls("before the pass", |call| call.interpret(&input))?;
+        Module::parse(&text.for_target(target).for_processor("", self.features()))
+    }
+
+    /// The text after the pass, which must go on to an object, and mean what the input does.
+    fn compile(&self, target: Target) -> Result<String, Failed> {
+        let input = self.read(target)?;
+        let calls = self.calls(&input)?;
+        calls::check(&calls, "before the pass", |call| call.interpret(&input))?;
 
         let printed = String::from_utf8(Compiler::new(self.options())?.compile(&input, Format::Mir)?)?;
-        let output = Module::parse(&Text::mir("output", &printed))?;
+        let output = Module::parse(&Text::mir("output", &printed).for_processor("", self.features()))?;
         if !printed.contains("legalized: true") {
-            self.check_calls("after the pass", |call| call.interpret(&output))?;
+            calls::check(&calls, "after the pass", |call| call.interpret(&output))?;
         }
         let mut rest = checked(self.options().opt_level);
         rest.start_after = Some(self.pass.clone());
         Compiler::new(rest.clone())?.compile(&output, Format::Object)?;
         #[cfg(feature = "jit")]
-        if Target::host().is_ok_and(|host| host == target) && self.directives("check:").next().is_some() {
+        if Target::host().is_ok_and(|host| host == target) && !calls.is_empty() {
             let mut jit = Jit::new(rest)?;
             jit.load(&output)?;
-            self.check_calls("compiled", |call| call.run(&jit))?;
+            calls::check(&calls, "compiled", |call| call.run(&jit))?;
         }
         Ok(functions_of(&printed))
     }
@@ -178,6 +164,41 @@ fn cases_in(folder: &Path, pass: &str) -> Vec<Case> {
         .collect()
 }
 
+/// Each rule must fire in the pass that a file is for, so that what it makes is in what the file expects.
+fn check_rules(folder: &Path) -> Result<(), Failed> {
+    let mut fired = BTreeSet::new();
+    for pass in ["simplify", "legalizer", "combiner", "instruction-select"] {
+        for case in cases_in(folder, pass) {
+            for target in case.targets() {
+                let input = case.read(target)?;
+                let counts = |options: Options| {
+                    mirlin_mir::rules::count(|| {
+                        _ = Compiler::new(options).unwrap().compile(&input, Format::Mir).unwrap()
+                    })
+                };
+                let mut earlier = case.options();
+                earlier.stop_before = earlier.stop_after.take();
+                let before =
+                    if earlier.start_before.is_some() { Default::default() } else { counts(earlier) };
+                let after = counts(case.options());
+                fired.extend(
+                    after
+                        .into_iter()
+                        .filter(|(rule, count)| before.get(rule) != Some(count))
+                        .map(|(rule, _)| rule),
+                );
+            }
+        }
+    }
+    let mut rules: BTreeSet<_> = Target::all().flat_map(|target| Compiler::rules(Some(target))).collect();
+    // Some generic rewrites need 64-bit registers, or loads that may be unaligned.
+    if cfg!(feature = "x86_64") {
+        rules.extend(Compiler::rules(None));
+    }
+    let idle: Vec<_> = rules.difference(&fired).copied().collect();
+    if idle.is_empty() { Ok(()) } else { Err(format!("these fire in no file:\n{}", idle.join("\n")).into()) }
+}
+
 fn main() {
     let folder = in_repository("tests/files");
     let mut trials = Vec::new();
@@ -196,5 +217,6 @@ fn main() {
             ));
         }
     }
+    trials.push(Trial::test("every rule fires", move || check_rules(&folder)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -17,10 +17,8 @@
 //! | `debug` | Where variables are, once their values are widened or split |
 //! | `references/` | The pass that keeps a collector's references in the frame across calls |
 //! | `protector` | The pass that guards the return address against overflowing buffers |
-//! | `combine/` | The pass after the sweep, which removes what is redundant across instructions |
 
 pub mod calls;
-mod combine;
 mod control;
 mod debug;
 mod floats;
@@ -34,9 +32,11 @@ pub mod rules;
 mod sweep;
 mod vectors;
 
-pub use combine::combine;
 pub use memory::atomics::PairExchange;
 pub use processor::{FloatStack, Processor};
 pub use protector::protect_stack;
 pub use references::spill_references;
 pub use sweep::{Legalizer, legalize};
+
+/// The paths of its rewrites.
+pub const RULES: &[&[&str]] = &[integers::division::RULES];

@@ -36,9 +36,6 @@ use mirlin_mir::{Isa, RegMaskDesc, VaList};
 use mirlin_target::{Backend, System};
 use regs::*;
 
-/// The paths of its selection rules.
-pub const RULES: &[&[&str]] = &[select::rules::SCALAR];
-
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
 pub mod flag {
     pub const NONE: u8 = 0;
@@ -103,6 +100,7 @@ const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips)
         feature_table: &[],
         legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
         select: mirlin_isel::select_instructions::<select::Mips>,
+        rules: &[select::rules::SCALAR],
         machine: &machine::Mips,
         encoder,
         fixups: fixups::FIXUPS,

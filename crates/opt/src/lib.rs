@@ -1,4 +1,4 @@
-//! Naive generic MIR in, better generic MIR out. This is what `-O3` adds.
+//! Generic MIR in, better generic MIR out. All but the combiner is what `-O3` adds.
 //!
 //! A [`Program`] hands out a module's functions, callees first. Each goes through the passes here, and is then there
 //! to be inlined. A pass needs and gives SSA form, says whether it changed anything, and decides nothing by debug
@@ -9,6 +9,8 @@
 //! | `program` | The order of functions, what is known of each, and which symbols stay |
 //! | `promote/` | Stack objects to registers, field by field |
 //! | `simplify/` | Constants, algebra, value numbering, and loads of what is known |
+//! | `combine/` | The pass after the legalizer, which removes what that made redundant |
+//! | `identities` | The rewrites that those two share |
 //! | `inline`, `copy` | Choosing calls, and copying one body into another |
 //! | `dead`, `stores` | Removing instructions that nothing needs, and stores that nothing reads |
 //! | `flow`, `selects` | Merging and bypassing blocks; small branches to selects |
@@ -21,11 +23,13 @@
 
 mod alias;
 mod code;
+mod combine;
 mod copy;
 mod dead;
 mod duplicate;
 mod flow;
 mod hoist;
+mod identities;
 mod inline;
 mod loops;
 mod object_size;
@@ -38,6 +42,7 @@ mod stores;
 mod threading;
 
 pub use code::is_portable;
+pub use combine::combine;
 pub use dead::remove_dead_code;
 pub use flow::simplify_flow;
 pub use hoist::hoist_invariants;
@@ -49,3 +54,19 @@ pub use selects::form_selects;
 pub use simplify::simplify;
 pub use stores::remove_dead_stores;
 pub use threading::thread_jumps;
+
+/// The paths of its rules.
+pub const RULES: &[&[&str]] = {
+    use simplify::rules::*;
+    &[
+        identities::OF_TWO,
+        identities::OF_CONVERSION,
+        combine::rules::RULES,
+        WITH_CONSTANT,
+        SHIFT,
+        WITH_VARIABLE,
+        CONVERSION,
+        COMPARISON,
+        CHOICE,
+    ]
+};

@@ -65,6 +65,8 @@ pub struct Backend {
     pub feature_table: &'static [Feature],
     pub legalize: Stage,
     pub select: Stage,
+    /// The paths of its selection rules.
+    pub rules: &'static [&'static [&'static str]],
     pub machine: &'static dyn Machine,
     pub encoder: &'static dyn Encoder,
     pub fixups: &'static [FixupDesc],

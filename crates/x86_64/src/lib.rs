@@ -38,9 +38,6 @@ use mirlin_target::{Backend, Elf, System};
 use object::elf;
 use regs::*;
 
-/// The paths of its selection rules.
-pub const RULES: &[&[&str]] = &[select::rules::SCALAR, select::rules::VECTOR];
-
 /// A condition code, numbered as in the encoding. Flipping the lowest bit negates it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Condition {
@@ -120,6 +117,7 @@ pub static BACKEND: Backend = Backend {
     feature_table: features::TABLE,
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: mirlin_isel::select_instructions::<select::X86>,
+    rules: &[select::rules::SCALAR, select::rules::VECTOR],
     machine: &machine::X86,
     encoder: &encode::X86,
     fixups: fixups::FIXUPS,

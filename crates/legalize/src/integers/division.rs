@@ -2,44 +2,81 @@
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
+use mirlin_mir::rules::{Look, constant, for_power_of_two};
 use mirlin_mir::*;
+
+impl Look for Legalizer<'_> {
+    fn code(&self) -> &Function {
+        self.func
+    }
+}
+
+/// A matcher for a constant taken as unsigned, if that is not zero and fits 64 bits.
+fn unsigned(l: &Legalizer<'_>, reg: Reg) -> Option<u64> {
+    let bits = l.func.ty(reg).bits();
+    constant(l, reg)
+        .filter(|&value| value > 0 || value < 0 && bits <= 64)
+        .map(|value| zero_extend(value, bits))
+}
+
+/// The same taken as signed: its magnitude, and whether it is negative.
+fn signed(l: &Legalizer<'_>, reg: Reg) -> Option<(u64, bool)> {
+    unsigned(l, reg).and(constant(l, reg)).map(|value| (value.unsigned_abs(), value < 0))
+}
+
+rules! {
+    fn cheaper(l: Legalizer<'_>, inst) -> Option<Reg>, as RULES;
+
+    power_of_two: G_MUL | G_UDIV | G_UREM(a, n @ unsigned) if let Some(form) = for_power_of_two(l.func.opcode(inst), n) => l.shift_or_mask(a, form);
+    udiv:         G_UDIV(a, n @ unsigned) if l.can_divide(a, n)      => l.quotient(a, n, G_UDIV);
+    urem:         G_UREM(a, n @ unsigned) if l.can_divide(a, n)      => l.remainder(a, n, G_UDIV);
+    sdiv:         G_SDIV(a, (n, false) @ signed) if l.can_divide(a, n) => l.quotient(a, n, G_SDIV);
+    sdiv_negated: G_SDIV(a, (n, true) @ signed) if l.can_divide(a, n)  => l.negated_quotient(a, n);
+    srem:         G_SREM(a, (n, _) @ signed) if l.can_divide(a, n)     => l.remainder(a, n, G_SDIV);
+}
 
 impl Legalizer<'_> {
     /// Emits a quicker form of a multiplication, division or remainder by a constant, if there is one.
     pub fn reduce_strength(&mut self, inst: Inst) -> bool {
-        let (opcode, [_, a, b]) = (self.func.opcode(inst), self.func.regs_of(inst));
-        let (bits, signed) = (self.func.ty(a).bits(), matches!(opcode, G_SDIV | G_SREM));
         // A narrower operation comes back here once it is widened.
-        let known =
-            self.func.constant_value(b).filter(|&value| bits >= 32 && (value > 0 || value < 0 && bits <= 64));
-        let Some(value) = known else { return false };
-        let magnitude = if signed { value.unsigned_abs() } else { zero_extend(value, bits) };
-        let power = magnitude.is_power_of_two().then(|| magnitude.ilog2());
-        let mut result = match (opcode, power) {
-            (G_MUL, Some(power)) => self.shift(G_SHL, a, power),
-            (G_MUL, None) => return false,
-            (G_UDIV | G_UREM, Some(power)) => self.shift(G_LSHR, a, power),
-            (_, Some(0)) => a,
-            (_, Some(power)) => {
-                // Adding `magnitude - 1` to a negative number makes the shift round toward zero.
+        let is_wide_enough = self.func.ty(self.func.reg(inst, 0)).bits() >= 32;
+        is_wide_enough && cheaper(self, inst).is_some_and(|result| self.replace(inst, result))
+    }
+
+    fn can_divide(&self, a: Reg, divisor: u64) -> bool {
+        divisor.is_power_of_two() || self.func.ty(a).bits() <= 64
+    }
+
+    fn shift_or_mask(&mut self, a: Reg, (opcode, number): (Opcode, i64)) -> Reg {
+        if opcode == G_AND { self.binary_imm(G_AND, a, number) } else { self.shift(opcode, a, number as u32) }
+    }
+
+    /// `opcode` is `G_UDIV` or `G_SDIV`.
+    fn quotient(&mut self, a: Reg, divisor: u64, opcode: Opcode) -> Reg {
+        let bits = self.func.ty(a).bits();
+        match opcode {
+            G_UDIV => self.divide_unsigned(a, divisor.into(), bits),
+            _ if divisor == 1 => a,
+            _ if divisor.is_power_of_two() => {
+                // Adding `divisor - 1` to a negative number makes the shift round toward zero.
                 let sign = self.sign_mask(a);
-                let bias = self.shift(G_LSHR, sign, bits - power);
+                let bias = self.shift(G_LSHR, sign, bits - divisor.ilog2());
                 let biased = self.binary(G_ADD, a, bias);
-                self.shift(G_ASHR, biased, power)
+                self.shift(G_ASHR, biased, divisor.ilog2())
             }
-            _ if bits > 64 => return false,
-            _ if signed => self.divide_signed(a, magnitude.into(), bits),
-            _ => self.divide_unsigned(a, magnitude.into(), bits),
-        };
-        if opcode == G_UREM && power.is_some() {
-            result = self.binary_imm(G_AND, a, (magnitude - 1) as i64);
-        } else if matches!(opcode, G_UREM | G_SREM) {
-            let multiple = self.binary_imm(G_MUL, result, magnitude as i64);
-            result = self.binary(G_SUB, a, multiple);
-        } else if signed && value < 0 {
-            result = self.subtract_from(0, result);
+            _ => self.divide_signed(a, divisor.into(), bits),
         }
-        self.replace(inst, result)
+    }
+
+    fn negated_quotient(&mut self, a: Reg, magnitude: u64) -> Reg {
+        let quotient = self.quotient(a, magnitude, G_SDIV);
+        self.subtract_from(0, quotient)
+    }
+
+    fn remainder(&mut self, a: Reg, divisor: u64, opcode: Opcode) -> Reg {
+        let quotient = self.quotient(a, divisor, opcode);
+        let multiple = self.binary_imm(G_MUL, quotient, divisor as i64);
+        self.binary(G_SUB, a, multiple)
     }
 
     /// `divisor` is not a power of two.

@@ -1,10 +1,9 @@
-//! Rules for comparisons, selects and branches, and what a branch shows of its condition.
+//! What a branch shows of its condition, and what the rules for comparisons and selects ask and emit.
 
-use super::algebra::is_narrow;
 use super::{Key, Simplifier};
 use crate::alias::{Base, split};
 use crate::code::{holds, two_way, with_constant};
-use mirlin_mir::IntPredicate::*;
+use crate::identities::{Rewriter, is_narrow};
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 
@@ -58,7 +57,7 @@ impl Simplifier<'_> {
         self.settled(self.subject(condition))
     }
 
-    fn outcome(&self, condition: Reg) -> Option<bool> {
+    pub(super) fn outcome(&self, condition: Reg) -> Option<bool> {
         self.func.constant_bits(condition).map(|bits| bits & 1 == 1).or_else(|| self.recall(condition))
     }
 
@@ -86,56 +85,34 @@ impl Simplifier<'_> {
         }
     }
 
-    /// The negation of a comparison that gives one bit.
-    pub(super) fn opposite(&mut self, condition: Reg) -> Option<Reg> {
-        let test = self.func.def_with(condition, G_ICMP).filter(|_| self.func.ty(condition) == Type::S1)?;
-        let (predicate, a, b) = self.func.icmp(test);
-        Some(self.icmp(predicate.opposite(), a, b))
+    /// Whether a select by a single bit chooses between the integers 1 and 0.
+    pub(super) fn are_bits(&self, condition: Reg, one: Reg, zero: Reg) -> bool {
+        let ty = self.func.ty(one);
+        self.func.ty(condition) == Type::S1
+            && is_narrow(ty)
+            && ty.is_scalar()
+            && self.func.constant_bits(one) == Some(1)
+            && self.func.constant_bits(zero) == Some(0)
     }
 
-    pub(super) fn choice(&mut self, condition: Reg, yes: Reg, no: Reg) -> Option<Reg> {
-        let ty = self.ty(yes);
-        if let Some(taken) = self.outcome(condition).or((yes == no).then_some(true)) {
-            return Some(if taken { yes } else { no });
-        }
-        let numbers =
-            [yes, no].map(|value| self.func.constant_bits(value).filter(|_| is_narrow(ty) && ty.is_scalar()));
-        let truth = match (self.ty(condition), numbers) {
-            (Type::S1, [Some(1), Some(0)]) => condition,
-            (Type::S1, [Some(0), Some(1)]) => self.not(condition),
-            _ => return None,
-        };
-        Some(self.resize(G_ZEXT, truth, ty))
+    pub(super) fn is_float_zero(&self, reg: Reg) -> bool {
+        is_narrow(self.func.ty(reg)) && self.func.constant_bits(reg) == Some(0)
     }
 
-    pub(super) fn comparison(&mut self, inst: Inst, ty: Type) -> Option<Reg> {
-        let (predicate, a, b) = self.func.icmp(inst);
-        if ty != Type::S1 || !is_narrow(self.ty(a)) {
-            return None;
-        }
-        let extensions = self.source(a, &[G_ZEXT, G_SEXT]).zip(self.source(b, &[G_ZEXT, G_SEXT]));
-        Some(match (self.func.constant_value(a), self.func.constant_value(b), extensions) {
-            _ if a == b => self.truth(holds(predicate, 0, 0)),
-            (_, Some(number), _) => self.with_bound(predicate, a, number)?,
-            (Some(_), ..) => self.icmp(predicate.swapped(), b, a),
-            (.., Some(((kind, a), (other, b)))) if kind == other && self.ty(a) == self.ty(b) => {
-                self.icmp(if kind == G_ZEXT { predicate.unsigned() } else { predicate }, a, b)
-            }
-            _ => return None,
-        })
-    }
-
-    /// A magnitude is never below zero.
-    pub(super) fn float_comparison(&mut self, predicate: FloatPredicate, a: Reg, b: Reg) -> Option<Reg> {
-        self.func
-            .def_with(a, G_FABS)
-            .filter(|_| self.func.constant_bits(b) == Some(0) && is_narrow(self.func.ty(b)))?;
-        matches!(predicate, FloatPredicate::Olt | FloatPredicate::Uge)
-            .then(|| self.truth(predicate == FloatPredicate::Uge))
-    }
-
-    fn truth(&mut self, holds: bool) -> Reg {
+    pub(super) fn truth(&mut self, holds: bool) -> Reg {
         self.constant(Type::S1, holds.into())
+    }
+
+    pub(super) fn select_truths(&mut self, condition: Reg, yes: bool, no: bool) -> Reg {
+        let yes = self.truth(yes);
+        let no = self.truth(no);
+        self.select(condition, yes, no)
+    }
+
+    /// The negation of a condition, as wide as the result of `inst`.
+    pub(super) fn not_resized(&mut self, inst: Inst, condition: Reg) -> Reg {
+        let opposite = self.not(condition);
+        self.resized(inst, G_ZEXT, opposite)
     }
 
     /// Whether a pointer is the start of something that is certainly there.
@@ -147,54 +124,24 @@ impl Simplifier<'_> {
         }
     }
 
-    fn with_bound(&mut self, predicate: IntPredicate, a: Reg, number: i64) -> Option<Reg> {
-        let (ty, most) = (self.ty(a), self.may_set(a));
-        let (at_least, at_most) =
-            (holds(predicate, 0, number), holds(predicate, sign_extend(most as i64, ty.bits()), number));
-        let is_ordered = !predicate.is_equality() && (!predicate.is_signed() || most >> (ty.bits() - 1) == 0);
-        let is_unequal = zero_extend(number, ty.bits()) & !most != 0
-            || number == 0 && ty.is_pointer() && self.is_object(a);
-        if predicate.is_equality() && is_unequal {
-            return Some(self.truth(predicate == Ne));
-        }
-        if (is_ordered || ty == Type::S1) && at_least == at_most {
-            return Some(self.truth(at_least));
-        }
-        let def = self.func.def(a)?;
-        Some(match (self.func.opcode(def), self.func.inputs(def)) {
-            _ if ty == Type::S1 && most == 1 => {
-                if at_most {
-                    a
-                } else {
-                    self.not(a)
-                }
-            }
-            _ if number == -1 && matches!(predicate, Ult | Uge) => {
-                self.icmp_imm(if predicate == Ult { Ne } else { Eq }, a, number)
-            }
-            // Only for what is known: to compare the first value instead would keep it live for longer.
-            (G_ADD, _) if predicate.is_equality() => {
-                let (inner, added) = with_constant(self.func, a, G_ADD)?;
-                let bound = self.constant(ty, number.wrapping_sub(added));
-                let known = self.settled(relation(predicate, inner, bound))?;
-                self.truth(known)
-            }
-            (kind @ (G_ZEXT | G_SEXT), &[Operand::Reg(inner)]) => {
-                let bits = self.ty(inner).bits();
-                let back =
-                    if kind == G_ZEXT { zero_extend(number, bits) as i64 } else { sign_extend(number, bits) };
-                let predicate = if kind == G_ZEXT { predicate.unsigned() } else { predicate };
-                (back == number).then(|| self.icmp_imm(predicate, inner, number))?
-            }
-            (G_SELECT, &[Operand::Reg(condition), Operand::Reg(yes), Operand::Reg(no)]) => {
-                let (yes, no) = (self.func.constant_value(yes)?, self.func.constant_value(no)?);
-                let [yes, no] = [yes, no].map(|value| self.truth(holds(predicate, value, number)));
-                self.select(condition, yes, no)
-            }
-            (G_XOR, &[Operand::Reg(a), Operand::Reg(b)]) if predicate.is_equality() && number == 0 => {
-                self.icmp(predicate, a, b)
-            }
-            _ => return None,
-        })
+    pub(super) fn is_never(&self, a: Reg, number: i64) -> bool {
+        let ty = self.func.ty(a);
+        zero_extend(number, ty.bits()) & !self.may_set(a) != 0
+            || number == 0 && ty.is_pointer() && self.is_object(a)
+    }
+
+    /// The outcome of a comparison, if it is the same for the least and the greatest value that `a` may have.
+    pub(super) fn by_range(&self, predicate: IntPredicate, a: Reg, number: i64) -> Option<bool> {
+        let ty = self.func.ty(a);
+        let for_least = holds(predicate, 0, number);
+        let for_greatest = holds(predicate, sign_extend(self.may_set(a) as i64, ty.bits()), number);
+        let is_ordered = !predicate.is_equality() && (!predicate.is_signed() || self.is_positive(a));
+        ((is_ordered || ty == Type::S1) && for_least == for_greatest).then_some(for_least)
+    }
+
+    /// What the branches on the way here show of a comparison with a number.
+    pub(super) fn known(&mut self, predicate: IntPredicate, a: Reg, number: i64) -> Option<bool> {
+        let bound = self.like(a, number);
+        self.settled(relation(predicate, a, bound))
     }
 }

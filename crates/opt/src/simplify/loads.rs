@@ -163,7 +163,7 @@ impl Simplifier<'_> {
             let at = start + if self.func.isa.big_endian { index } else { size - 1 - index };
             i64::from(data.bytes.get(at))
         };
-        let bits = super::algebra::is_narrow(ty)
+        let bits = crate::identities::is_narrow(ty)
             .then(|| (0..size).fold(0, |bits, index| bits << 8 | byte(index)))?;
         Some(self.constant(ty, bits))
     }

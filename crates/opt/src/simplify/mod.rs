@@ -1,20 +1,23 @@
 //! One walk from definitions to uses, which gives each instruction a simpler or an earlier value where there is one.
 //!
-//! It folds constants and the branches on them, and passes over the blocks that this cuts off. `algebra` and `compare`
-//! have the rules, and `loads` finds what memory is known to hold. What a rule emits is itself simplified at once.
+//! It folds constants and the branches on them, and passes over the blocks that this cuts off. `rules` has
+//! the rewrites, and `loads` finds what memory is known to hold. What a rule emits is itself simplified at once.
 
 mod algebra;
 mod compare;
 mod loads;
+pub(crate) mod rules;
 
 use crate::alias::Aliases;
 use crate::code::{end_of, end_with_jump, give_number, graph, is_pinned, two_way, uses};
+use crate::identities::Rewriter;
 use crate::object_size;
 use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirlin_mir::analysis::{Cfg, Dominators, possible_bits};
 use mirlin_mir::op::*;
+use mirlin_mir::rules::Look;
 use mirlin_mir::*;
 use rustc_hash::FxHashMap;
 
@@ -66,6 +69,20 @@ impl Emit for Simplifier<'_> {
 
     fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
         self.flagged(opcode, ty, inputs, InstFlags::empty())
+    }
+}
+
+impl Look for Simplifier<'_> {
+    #[inline]
+    fn code(&self) -> &Function {
+        self.func
+    }
+}
+
+impl Rewriter for Simplifier<'_> {
+    #[inline]
+    fn possible_bits(&self, reg: Reg) -> u64 {
+        self.possible[reg]
     }
 }
 

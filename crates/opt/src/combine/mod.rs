@@ -3,12 +3,14 @@
 //! A front end's optimiser cannot see what address arithmetic and widening turn into. This pass finds what they
 //! repeat, and the extensions that change nothing. What it leaves unused, the selector drops.
 
-mod bits;
 mod bytes;
+pub(crate) mod rules;
 
+use crate::identities::Rewriter;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
+use mirlin_mir::rules::Look;
 use mirlin_mir::*;
 use rustc_hash::FxHashMap;
 
@@ -18,10 +20,12 @@ const MAX_DISTANCE: usize = 6;
 struct Combiner<'a> {
     func: &'a mut Function,
     cfg: &'a Cfg,
+    /// Just before the instruction in hand.
+    at: Position,
     replacements: SecondaryMap<Reg, Option<Reg>>,
     /// The bits of each value that may be set.
     possible: SecondaryMap<Reg, u64>,
-    /// A stretch of code has no call and no meeting place in it. A value is not kept for longer than that.
+    /// A stretch of code has no call and no join in it. A value is not kept for longer than that.
     stretch: u32,
     computed: FxHashMap<(u32, Opcode, Type, Reg, Option<i64>), Reg>,
     /// Changes at each block, and whenever memory may.
@@ -30,9 +34,42 @@ struct Combiner<'a> {
     gathered: FxHashMap<Reg, bytes::Bytes>,
 }
 
+impl Look for Combiner<'_> {
+    #[inline]
+    fn code(&self) -> &Function {
+        self.func
+    }
+}
+
+impl Rewriter for Combiner<'_> {
+    #[inline]
+    fn possible_bits(&self, reg: Reg) -> u64 {
+        self.possible[reg]
+    }
+}
+
+impl Emit for Combiner<'_> {
+    fn func(&mut self) -> &mut Function {
+        self.func
+    }
+
+    fn position(&self) -> Position {
+        self.at
+    }
+
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        let at = self.at;
+        let (inst, result) = self.func.insert_value(at, opcode, ty, inputs);
+        self.visit(inst);
+        self.at = at;
+        self.replacements[result].unwrap_or(result)
+    }
+}
+
 pub fn combine(func: &mut Function) -> Result<()> {
     let (cfg, count) = (edit::remove_unreachable(func), func.regs.len());
     let mut combiner = Combiner {
+        at: Position::end_of(func.layout[0]),
         func,
         cfg: &cfg,
         replacements: SecondaryMap::new(),
@@ -95,7 +132,8 @@ impl Combiner<'_> {
             self.load_epochs[result] = self.epoch;
         }
         let possible = analysis::possible_bits(self.func, inst, |reg| self.possible[reg]);
-        match self.simplify(inst).or_else(|| self.find_earlier(inst)) {
+        self.at = self.func.before(inst);
+        match self.rewrite(inst).or_else(|| self.find_earlier(inst)) {
             Some(other) => {
                 self.possible[other] &= possible;
                 self.replacements[result] = Some(other);

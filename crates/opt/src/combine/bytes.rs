@@ -15,6 +15,16 @@ pub(super) struct Bytes {
     epoch: u32,
 }
 
+/// Adjacent bytes that one load can give.
+pub(super) struct Run {
+    bytes: Bytes,
+    /// The offset of the first in memory, and the index of the lowest in the value.
+    offset: i32,
+    lowest: u32,
+    size: u32,
+    is_reversed: bool,
+}
+
 impl Combiner<'_> {
     fn trace(&self, reg: Reg, steps: &mut u32) -> Option<Bytes> {
         let (func, def) = (&*self.func, self.func.def(reg)?);
@@ -28,7 +38,10 @@ impl Combiner<'_> {
             G_OR => {
                 let (mut a, b) = (self.trace(func.reg(def, 1), steps)?, self.trace(func.reg(def, 2), steps)?);
                 for (ours, theirs) in a.offsets.iter_mut().zip(b.offsets) {
-                    *ours = Some(ours.or(theirs)).filter(|_| ours.and(theirs).is_none())?;
+                    if ours.is_some() && theirs.is_some() {
+                        return None;
+                    }
+                    *ours = ours.or(theirs);
                 }
                 return (a.base == b.base).then_some(a);
             }
@@ -40,8 +53,9 @@ impl Combiner<'_> {
             _ => return None,
         };
         let inner = self.trace(func.reg(def, 1), steps)?;
-        let offsets =
-            std::array::from_fn(|byte| inner.offsets[byte.checked_sub(shift).filter(|_| byte < kept)?]);
+        let offsets = std::array::from_fn(|byte| {
+            if (shift..kept).contains(&byte) { inner.offsets[byte - shift] } else { None }
+        });
         Some(Bytes { offsets, ..inner })
     }
 
@@ -70,12 +84,12 @@ impl Combiner<'_> {
         })
     }
 
-    pub(super) fn gather_bytes(&mut self, inst: Inst) -> Option<Reg> {
-        let (result, isa) = (self.func.reg(inst, 0), self.func.isa);
+    pub(super) fn find_run(&self, inst: Inst) -> Option<Run> {
+        let isa = self.func.isa;
         if isa.strict_alignment || isa.big_endian {
             return None;
         }
-        let bytes = self.trace(result, &mut { MAX_STEPS })?;
+        let bytes = self.trace(self.func.reg(inst, 0), &mut { MAX_STEPS })?;
         let lowest = bytes.offsets.iter().position(Option::is_some)?;
         let size = bytes.offsets.iter().flatten().count();
         let (run, first) = (&bytes.offsets[lowest..lowest + size], bytes.offsets[lowest]?);
@@ -84,17 +98,23 @@ impl Combiner<'_> {
         if size < 2 || !size.is_power_of_two() || !is_reversed && !goes(1) {
             return None;
         }
-        let (ty, stored) = (self.func.ty(result), Type::scalar(8 * size as u32));
-        let mut cursor = self.func.cursor(self.func.before(inst));
-        let address = cursor.offset(bytes.base, run[if is_reversed { size - 1 } else { 0 }]?.into());
+        let offset = if is_reversed { run[size - 1]? } else { first };
+        Some(Run { bytes, offset, lowest: lowest as u32, size: size as u32, is_reversed })
+    }
+
+    pub(super) fn load_run(&mut self, inst: Inst, run: &Run) -> Reg {
+        let ty = self.func.ty(self.func.reg(inst, 0));
+        let stored = Type::scalar(8 * run.size);
+        let mut cursor = self.func.cursor(self.at);
+        let address = cursor.offset(run.bytes.base, run.offset.into());
         let opcode = if stored == ty { G_LOAD } else { G_ZEXTLOAD };
         let mut value = cursor.value(opcode, ty, operands![address, MemAccess::load(stored, 1)]);
-        if is_reversed {
+        if run.is_reversed {
             let swapped = cursor.unary(G_BSWAP, value);
             value = cursor.shift(G_LSHR, swapped, ty.bits() - stored.bits());
         }
-        value = cursor.shift(G_SHL, value, 8 * lowest as u32);
-        self.gathered.insert(value, bytes);
-        Some(value)
+        value = cursor.shift(G_SHL, value, 8 * run.lowest);
+        self.gathered.insert(value, run.bytes);
+        value
     }
 }
