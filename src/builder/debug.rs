@@ -41,7 +41,7 @@ impl FunctionBuilder {
     }
 
     fn record(&mut self, opcode: Opcode, variable: DebugVariable, rest: &[Operand]) {
-        let [offset, size] = variable.fragment.map(|bytes| bytes as i64);
+        let [offset, size] = variable.fragment.map(|bytes| self.func.integer(bytes as i64));
         let operands = [operands![self.node(variable.id), offset, size], rest].concat();
         self.func.insert(self.at, opcode, &operands);
     }

@@ -50,7 +50,7 @@ impl FunctionBuilder {
         let address = self.reg(object);
         match self.func.def(address).filter(|&inst| self.func.opcode(inst) == G_FRAME_INDEX) {
             Some(inst) => {
-                let slot = self.func.operands(inst)[1];
+                let slot = self.func.operand(inst, 1);
                 self.func.insert(self.at, opcode, &[slot]);
             }
             None => _ = self.fail(format!("{address} is not a stack object, so it has no lifetime")),

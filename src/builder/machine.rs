@@ -179,10 +179,12 @@ impl FunctionBuilder {
         let sub = |builder: &mut Self, index: SubRegister| mir::SubReg(builder.index(index.0) as u8);
         match operand {
             Operand::Value(value) => self.input(value),
-            Operand::Part(value, index) => mir::Operand::Sub(self.reg(value), sub(self, index)),
+            Operand::Part(value, index) => {
+                mir::Operand::Sub(mir::Part::new(self.reg(value), sub(self, index)))
+            }
             Operand::Register(register) => physical(self, register).into(),
             Operand::NoRegister => mir::Operand::NoReg,
-            Operand::Immediate(value) => value.into(),
+            Operand::Immediate(value) => self.func.integer(value),
             Operand::Block(block) => self.target(block).into(),
             Operand::Symbol(symbol) => self.named(symbol),
             Operand::Stack(StackObject { slot, owner }) if self.owns(owner, slot) => slot.into(),

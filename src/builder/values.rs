@@ -129,7 +129,8 @@ impl FunctionBuilder {
 
     /// A 64-bit float constant.
     pub fn f64(&mut self, value: f64) -> Value {
-        self.value(G_FCONSTANT, Type::S64, operands![value.to_bits() as i64])
+        let bits = self.func.integer(value.to_bits() as i64);
+        self.value(G_FCONSTANT, Type::S64, &[bits])
     }
 
     /// Compares integers or pointers. The result has one bit for each lane.

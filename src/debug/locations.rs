@@ -161,12 +161,12 @@ impl Reporter<'_> {
     }
 
     fn expression(&self, terms: &[Operand]) -> String {
-        let object = |reg| self.func.def_with(reg, op::G_FRAME_INDEX).map(|def| self.func.operands(def)[1]);
+        let object = |reg| self.func.def_with(reg, op::G_FRAME_INDEX).map(|def| self.func.operand(def, 1));
         let terms: Vec<_> = terms.iter().map(|term| term.reg().and_then(object).unwrap_or(*term)).collect();
         let text = |terms: &[Operand]| terms_to_string(self.func, self.symbols, terms, " ");
         match terms[..] {
             [base, Operand::Imm(offset), Operand::Operator(Operator::Plus)] => {
-                format!("{}{offset:+}", text(&[base]))
+                format!("{}{:+}", text(&[base]), offset.get())
             }
             _ => text(&terms),
         }

@@ -3,7 +3,7 @@
 
 use mirlin_emit::{Assembly, Image, SectionOptions, write_elf};
 use mirlin_mir::*;
-use mirlin_target::{Code, Target};
+use mirlin_target::{Code, Instruction, Target};
 use object::{Object, ObjectSection, ObjectSymbol};
 use support::*;
 
@@ -53,7 +53,7 @@ impl Sampler {
         items[self.random.usize(..items.len())]
     }
 
-    fn immediate(&mut self, min: i64, max: i64) -> Operand {
+    fn immediate(&mut self, min: i64, max: i64, func: &mut Function) -> Operand {
         let power = 1i64 << self.random.u32(..63);
         let awkward = [
             min,
@@ -76,7 +76,7 @@ impl Sampler {
             self.random.i64(min..=max),
         ];
         let within: Vec<_> = awkward.into_iter().filter(|value| (min..=max).contains(value)).collect();
-        self.choose(&within).into()
+        func.integer(self.choose(&within))
     }
 
     fn register(&mut self, class: RegClass) -> Operand {
@@ -92,19 +92,19 @@ impl Sampler {
     }
 
     fn symbol(&mut self) -> Operand {
-        let flag = self.random.usize(..self.target.isa.symbol_flags.len()) as u8;
+        let flag = SymbolFlag::new(self.random.usize(..self.target.isa.symbol_flags.len()));
         SymbolRef { symbol: self.symbol, offset: self.choose(&OFFSETS), flag }.into()
     }
 
-    fn operand(&mut self, slot: Slot, block: Block) -> Operand {
+    fn operand(&mut self, slot: Slot, block: Block, func: &mut Function) -> Operand {
         match (slot, self.random.u8(..4)) {
             (Slot::OptionalReg(_) | Slot::Base(_), 0) => Operand::NoReg,
             (Slot::OptionalReg(_) | Slot::Base(_), 1) => self.special(),
             (Slot::Reg(class) | Slot::OptionalReg(class) | Slot::Base(class), _) => self.register(class),
-            (Slot::Imm(min, max), _) => self.immediate(min, max),
+            (Slot::Imm(min, max), _) => self.immediate(min, max, func),
             (Slot::Fixed(reg), _) => reg.into(),
             (Slot::Displacement, 0) | (Slot::Symbol, _) => self.symbol(),
-            (Slot::Displacement, _) => self.immediate(i32::MIN.into(), i32::MAX.into()),
+            (Slot::Displacement, _) => self.immediate(i32::MIN.into(), i32::MAX.into(), func),
             (Slot::Block, _) => block.into(),
             (other, _) => panic!("no target instruction has a slot {other:?}"),
         }
@@ -142,11 +142,20 @@ impl Sampler {
         let is_long = isa.desc(opcode).name.ends_with("_4");
         let wanted = if isa.slots(opcode).any(|slot| slot == Slot::Block) { 16 } else { SAMPLES };
         for _ in 0..100_000 {
-            let mut operands: Vec<_> = isa.slots(opcode).map(|slot| self.operand(slot, last)).collect();
+            let mut operands: Vec<_> =
+                isa.slots(opcode).map(|slot| self.operand(slot, last, &mut func)).collect();
             if let Some(tied) = isa.desc(opcode).tied_input() {
                 operands[tied] = operands[0];
             }
-            if self.target.encoder.encode(opcode, &operands, &mut Code::default()).is_ok() {
+            if self
+                .target
+                .encoder
+                .encode(
+                    Instruction { opcode, operands: &operands, longs: func.longs() },
+                    &mut Code::default(),
+                )
+                .is_ok()
+            {
                 let block = func.new_block();
                 func.insert(Position::end_of(block), opcode, &operands);
                 func.layout.push(block);
@@ -188,7 +197,7 @@ fn plain_mir(func: &Function, symbols: &SymbolTable) -> String {
     for inst in func.all_insts().collect::<Vec<_>>() {
         for (slot, operand) in func.isa.slots(func.opcode(inst)).zip(func.operands_mut(inst)) {
             if let (Slot::Imm(..0, max @ (0xffff | 0xffff_ffff)), Operand::Imm(value)) = (slot, operand) {
-                *value = sign_extend(*value, max.count_ones());
+                *value = Imm::new(sign_extend(value.get(), max.count_ones())).unwrap();
             }
         }
     }
@@ -217,7 +226,7 @@ fn difference(
         Target::find(crate::BACKENDS, func.isa.triple)
             .unwrap()
             .encoder
-            .encode(func.opcode(inst), func.operands(inst), &mut code)
+            .encode(Instruction::of(func, inst), &mut code)
             .unwrap();
         code.bytes.extend(if func.is(inst, Traits::DELAYED) { &[0; 4][..] } else { &[] });
         let range = start..code.bytes.len();
@@ -240,8 +249,11 @@ fn every_row_matches_llvm() {
     for machine in MACHINES {
         let target = Target::find(crate::BACKENDS, machine.triple).unwrap();
         let mut module = Module::new(target.isa);
-        let mut sampler =
-            Sampler { target, random: fastrand::Rng::with_seed(1), symbol: module.symbols.intern("outside") };
+        let mut sampler = Sampler {
+            target,
+            random: fastrand::Rng::with_seed(1),
+            symbol: module.symbols.intern("outside").unwrap(),
+        };
         let opcodes = target.isa.opcodes().skip(op::FIRST_TARGET.into());
         let encodable = opcodes.filter(|&opcode| !target.isa.desc(opcode).traits.contains(Traits::PSEUDO));
         let functions: Vec<_> =

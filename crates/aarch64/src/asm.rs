@@ -26,13 +26,13 @@ pub(super) fn write(
         match (field.unwrap_or(Field::Omitted), operands[index]) {
             (_, Operand::Phys(reg)) if encoding.vector_names => ISA.reg(reg).name.replace('q', "v"),
             (_, Operand::Phys(reg)) => ISA.reg(reg).name.to_owned(),
-            (field, Operand::Imm(value)) => immediate(encoding, field, value, operands.get(index + 1)),
+            (field, Operand::Imm(value)) => immediate(encoding, field, value.get(), operands.get(index + 1)),
             (_, Operand::Symbol(to)) => {
                 // A short name could be taken for a register.
                 let name = names(to.into());
                 let name = if name.len() <= 4 { format!("\"{}\"", name.trim_matches('"')) } else { name };
-                let offset = if to.offset == 0 { String::new() } else { format!("{:+}", to.offset) };
-                format!("{}{name}{offset}", MODIFIERS[usize::from(to.flag)])
+                let offset = if to.offset == 0 { String::new() } else { format!("{:+}", { to.offset }) };
+                format!("{}{name}{offset}", MODIFIERS[to.flag.index()])
             }
             (Field::Offset, other) => format!(":lo12:{}", names(other)),
             (_, other) => names(other),
@@ -55,7 +55,7 @@ fn immediate(encoding: &Encoding, field: Field, value: i64, next: Option<&Operan
             format!("#{:#x}", immediates::logical_value(value, encode::width(word)).unwrap_or_default())
         }
         Field::IndexSigned => match EXTENSIONS[(word >> 13 & 3) as usize + 4 * index] {
-            "uxtx" if next == Some(&Operand::Imm(0)) => String::new(),
+            "uxtx" if next == Some(&Operand::ZERO) => String::new(),
             "uxtx" => ", lsl".to_owned(),
             extension => format!(", {extension}"),
         },

@@ -3,24 +3,18 @@
 use super::encoding::Field;
 use super::fixups::*;
 use super::{ISA, asm, flag, immediates, insts};
-use mirlin_mir::{Error, Opcode, Operand, Result, op, zero_extend};
-use mirlin_target::{AsmNames, Code, Encoder, FixupKind, rows};
+use mirlin_mir::{Error, Opcode, Operand, Result, SymbolFlag, op, zero_extend};
+use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
 pub(super) struct AArch64;
 
 impl Encoder for AArch64 {
-    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
-        encode(opcode, operands, code)
+    fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
+        encode(inst.opcode, inst.operands, code)
     }
 
-    fn write_asm(
-        &self,
-        opcode: Opcode,
-        operands: &[Operand],
-        names: AsmNames<'_>,
-        out: &mut String,
-    ) -> Result<()> {
-        asm::write(opcode, operands, names, out)
+    fn write_asm(&self, inst: Instruction<'_>, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+        asm::write(inst.opcode, inst.operands, names, out)
     }
 
     fn jump_through(&self, slot: Operand, code: &mut Code) -> Result<()> {
@@ -40,7 +34,7 @@ impl Encoder for AArch64 {
 /// An instruction's row, and its operands.
 pub(super) fn row(opcode: Opcode, operands: &[Operand]) -> Result<(usize, &[Operand])> {
     if opcode == op::UNREACHABLE {
-        return row(insts::BRK, &[Operand::Imm(1)]);
+        return row(insts::BRK, &[Operand::ONE]);
     }
     Ok((rows::row(&ISA, insts::ASSEMBLY, opcode)?, operands))
 }
@@ -73,10 +67,10 @@ fn encode(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
                     ISA.reg(reg).class.map(|_| u32::from(ISA.reg(reg).number) << at)
                 }
                 (Field::Both, Operand::Phys(reg)) => Some(u32::from(ISA.reg(reg).number) * (1 | 1 << 5)),
-                (_, Operand::Imm(value)) => immediate(field, value, base).map(|bits| bits as u32),
+                (_, Operand::Imm(value)) => immediate(field, value.get(), base).map(|bits| bits as u32),
                 // An offset in a page cannot be shifted.
                 (Field::Offset, _)
-                    if fields[index + 1] != Field::Omitted && operands[index + 1] != Operand::Imm(0) =>
+                    if fields[index + 1] != Field::Omitted && operands[index + 1] != Operand::ZERO =>
                 {
                     None
                 }
@@ -119,7 +113,8 @@ fn fixup_kind(field: Field, operand: Operand, word: u32, scale: i64) -> Option<F
     // The flag of an offset in a page is one more than that of the page. A table's entry has no addend.
     let page = match operand {
         Operand::Symbol(to) if to.offset != 0 && to.flag >= flag::GOT_PAGE => return None,
-        Operand::Symbol(to) => to.flag.checked_sub(u8::from(field == Field::Offset))?,
+        Operand::Symbol(to) if field == Field::Offset => SymbolFlag::new(to.flag.index().checked_sub(1)?),
+        Operand::Symbol(to) => to.flag,
         Operand::Constant(_) | Operand::JumpTable(_) => flag::PAGE,
         Operand::Block(_) => flag::NONE,
         _ => return None,

@@ -87,7 +87,7 @@ fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
     }
     immediates::add(func, at, X17, SP, -check.depth);
     func.insert(at, SUBSXrr, operands![XZR, X17, limit]);
-    func.insert(at, TRAP_IF_BELOW, &[Operand::Trap(check.trap)]);
+    func.insert(at, TRAP_IF_BELOW, &[Operand::from(check.trap)]);
 }
 
 impl Frames for AArch64 {
@@ -142,6 +142,7 @@ impl Frames for AArch64 {
         let [Operand::Phys(reg), _, Operand::Imm(extra), ..] = *func.operands(inst) else {
             return Err(Error::new("a stack object takes a numeric offset"));
         };
+        let extra = extra.get();
         let from_sp = (!func.frame.dynamic).then_some((SP, offset + aligned_size(frame) as i64));
         let from_fp = frame.frame_pointer.then_some((FP, offset + FRAME_POINTER_DEPTH));
         let (base, distance) = from_sp.or(from_fp).expect("a dynamic frame has a frame pointer");

@@ -56,16 +56,18 @@ pub enum Condition {
 
 impl From<Condition> for Operand {
     fn from(condition: Condition) -> Operand {
-        Operand::Imm(condition as i64)
+        Operand::small(condition as i32)
     }
 }
 
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`. Each page is followed by the offset in it.
 pub mod flag {
-    pub const NONE: u8 = 0;
-    pub const PAGE: u8 = 1;
-    pub const GOT_PAGE: u8 = 3;
-    pub const TLS_PAGE: u8 = 5;
+    use mirlin_mir::SymbolFlag;
+
+    pub const NONE: SymbolFlag = SymbolFlag::NONE;
+    pub const PAGE: SymbolFlag = SymbolFlag::new(1);
+    pub const GOT_PAGE: SymbolFlag = SymbolFlag::new(3);
+    pub const TLS_PAGE: SymbolFlag = SymbolFlag::new(5);
 }
 
 // An extended register's operand is one of these, plus a shift of up to 4.

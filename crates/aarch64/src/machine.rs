@@ -56,7 +56,8 @@ impl Machine for AArch64 {
     fn expand(&self, func: &mut Function, inst: Inst) -> bool {
         let (opcode, at) = (func.opcode(inst), func.before(inst));
         match *func.operands(inst) {
-            [Operand::Phys(to), Operand::Imm(value), ..] if opcode == MOVi32imm || opcode == MOVi64imm => {
+            [Operand::Phys(to), _, ..] if opcode == MOVi32imm || opcode == MOVi64imm => {
+                let value = func.imm(inst, 1);
                 immediates::load(func, at, to, value, if opcode == MOVi32imm { 32 } else { 64 });
                 true
             }
@@ -84,7 +85,7 @@ impl Machine for AArch64 {
         }
         for (index, operand) in func.operands_mut(inst).iter_mut().enumerate() {
             match operand {
-                Operand::Imm(condition) if index == 0 => *condition ^= 1,
+                Operand::Imm(condition) if index == 0 => *operand = (condition.get() ^ 1).into(),
                 Operand::Block(block) => *block = target,
                 _ => {}
             }

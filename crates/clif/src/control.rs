@@ -26,7 +26,8 @@ impl Body<'_> {
             }
             Data::BranchTable { table, .. } => {
                 let targets = self.edges(dfg.jump_tables[table].all_branches())?;
-                let cases = (0..).zip(&targets[1..]).flat_map(|(case, &to)| [Operand::Imm(case), to.into()]);
+                let cases =
+                    (0..).zip(&targets[1..]).flat_map(|(case, &to)| [Operand::small(case), to.into()]);
                 let operands: Operands =
                     [args[0].into(), targets[0].into()].into_iter().chain(cases).collect();
                 self.inst(G_SWITCH, &operands);

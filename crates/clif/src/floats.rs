@@ -84,7 +84,8 @@ impl Body<'_> {
     }
 
     fn float_bits(&mut self, ty: Type, bits: u64) -> Reg {
-        self.value(G_FCONSTANT, ty, operands![sign_extend(bits as i64, ty.bits())])
+        let bits = self.func.integer(sign_extend(bits as i64, ty.bits()));
+        self.value(G_FCONSTANT, ty, &[bits])
     }
 
     /// Traps unless `a`, without its fraction, fits the integer type `to`.

@@ -111,7 +111,7 @@ impl Body<'_> {
 
     pub fn symbol(&mut self, name: &ir::ExternalName, thread_local: bool) -> Result<Symbol> {
         let name = symbol_name(name, self.source)?;
-        let symbol = self.symbols.intern(&name);
+        let symbol = self.symbols.intern(&name)?;
         if thread_local != (self.symbols[symbol].kind == SymbolKind::ThreadLocal) {
             let (here, there) = if thread_local { ("", "not ") } else { ("not ", "") };
             return Err(Error::new(format!(

@@ -108,7 +108,7 @@ impl Memory {
 fn handed_out(func: &Function, inst: Inst) -> &[Operand] {
     let inputs = func.inputs(inst);
     match func.opcode(inst) {
-        COPY if func.operands(inst)[0].reg().is_some() => &[],
+        COPY if func.operand(inst, 0).reg().is_some() => &[],
         G_PTR_ADD | G_ICMP | G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_MEMCPY | G_MEMMOVE | G_MEMSET => &[],
         G_STORE => &inputs[..1],
         _ => inputs,
@@ -116,7 +116,7 @@ fn handed_out(func: &Function, inst: Inst) -> &[Operand] {
 }
 
 pub(crate) fn stack_slot(func: &Function, object: Reg) -> Option<StackSlot> {
-    match func.operands(func.def_with(object, G_FRAME_INDEX)?)[1] {
+    match func.operand(func.def_with(object, G_FRAME_INDEX)?, 1) {
         Operand::Stack(slot) => Some(slot),
         _ => None,
     }

@@ -107,6 +107,7 @@ impl Surveyor<'_> {
         else {
             unreachable!("the verifier checks the operands of a record")
         };
+        let (offset, size) = (offset.get(), size.get());
         let inlined_at = func.loc(inst).node().and_then(|location| self.nodes.node(location, Key::InlinedAt));
         let variable = *self.numbers.entry((node, inlined_at)).or_insert_with(|| {
             self.variables.push((
@@ -125,8 +126,9 @@ impl Surveyor<'_> {
         }
         let change = match (func.opcode(inst), rest) {
             (DBG_DECLARE, address) => Change::Value(self.memory_location(inst, address, -offset)),
-            (DBG_ASSIGN, &[Operand::Imm(id), address, Operand::Imm(displacement), ref terms @ ..]) => {
-                let (id, shift) = (id as u32, displacement.wrapping_sub(offset));
+            (DBG_ASSIGN, &[Operand::Imm(id), address, displacement, ref terms @ ..]) => {
+                let id = id.get() as u32;
+                let shift = (func.int_word(displacement, 0) as i64).wrapping_sub(offset);
                 let place = address.reg().map(|reg| self.exact_address(reg));
                 let start = place.map_or(0, |place| place.1.wrapping_add(shift));
                 let home = Home {
@@ -183,10 +185,7 @@ impl Surveyor<'_> {
         };
         let (def, positions) = (func.def(reg)?, &self.memory.positions);
         match (func.opcode(def), func.operands(def)) {
-            (G_CONSTANT | G_FCONSTANT, &[_, Operand::Imm(value)]) => Some(
-                if func.ty(reg).bits() < 64 { zero_extend(value, func.ty(reg).bits()) as i64 } else { value }
-                    .into(),
-            ),
+            (G_CONSTANT | G_FCONSTANT, &[_, Operand::Imm(_) | Operand::Long(_)]) => func.bits_operand(def),
             (G_IMPLICIT_DEF, _) => None,
             (G_FRAME_INDEX, _) => Some(reg.into()),
             _ => (positions[def] < positions[record]
@@ -212,10 +211,14 @@ impl Surveyor<'_> {
             (*pointer, shift) = (object, shift.wrapping_add(offset));
         }
         let terms: Option<Terms> = address.iter().map(|&term| self.term(record, term)).collect();
-        self.number(terms.filter(|terms| !terms.is_empty()).map(|mut terms| {
-            terms.extend([shift.into(), Operator::Plus.into()].into_iter().filter(|_| shift != 0));
-            Location::Memory(terms)
-        }))
+        let (Some(mut terms), Some(distance)) = (terms.filter(|terms| !terms.is_empty()), Imm::new(shift))
+        else {
+            return self.number(None);
+        };
+        if shift != 0 {
+            terms.extend_from_slice(operands![distance, Operator::Plus]);
+        }
+        self.number(Some(Location::Memory(terms)))
     }
 
     fn value_location(&mut self, record: Inst, terms: &[Operand], bytes: &Range<u64>) -> u32 {
@@ -229,7 +232,7 @@ impl Surveyor<'_> {
                 .ty(reg)
                 .bits()
                 .max(self.func.regs[reg].class.map_or(0, |class| isa.class(class).bits)),
-            [Operand::Imm(_)] => Type::MAX_BITS,
+            [Operand::Imm(_) | Operand::Long(_)] => Type::MAX_BITS,
             [] => 0,
             _ => isa.pointer_bits,
         };

@@ -7,7 +7,7 @@ use crate::unwind::exceptions::RELATIVE;
 use crate::unwind::{self, Directive, Readers, Step};
 use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
 use mirlin_mir::*;
-use mirlin_target::Target;
+use mirlin_target::{Instruction, Target};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
 
@@ -285,12 +285,7 @@ impl Writer for Assembly {
                 Step::Inst(inst) => {
                     self.mark(func.symbol, &mut marks, offsets.insts[inst].clone());
                     self.text.push('\t');
-                    target.encoder.write_asm(
-                        func.opcode(inst),
-                        func.operands(inst),
-                        &names,
-                        &mut self.text,
-                    )?;
+                    target.encoder.write_asm(Instruction::of(func, inst), &names, &mut self.text)?;
                     self.text.push('\n');
                 }
             }

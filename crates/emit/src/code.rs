@@ -5,7 +5,7 @@ use crate::unwind::{self, Directive, Step};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
 use mirlin_target::fixups::Site;
-use mirlin_target::{Code, Fixup, Reach, Target};
+use mirlin_target::{Code, Fixup, Instruction, Reach, Target};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Encoded {
                 Step::Unwind(inst) => offsets.insts[inst] = start..start,
                 Step::EmptySlot => code.bytes.extend(encoder.empty_slot()),
                 Step::Inst(inst) => {
-                    encoder.encode(func.opcode(inst), func.operands(inst), code)?;
+                    encoder.encode(Instruction::of(func, inst), code)?;
                     if let Some(record) = Record::of(func, target, inst, code.bytes.len() as u32 - start) {
                         offsets.records.push((start, record));
                     }

@@ -20,7 +20,7 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     let mut demands = Vec::with_capacity(2 * insts.len());
     for &inst in &insts {
         for index in 0..func.operands(inst).len() {
-            let Some(reg) = func.operands(inst)[index].reg() else { continue };
+            let Some(reg) = func.operand(inst, index).reg() else { continue };
             if index > 0
                 && (func.is_phi(inst)
                     || func.opcode(inst) == G_OPAQUE
@@ -91,7 +91,7 @@ fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Ba
     let (opcode, ty) = (func.opcode(inst), func.ty(reg));
     match opcode {
         _ if ty.bits() > func.isa.pointer_bits => Some(Bank::Fpr),
-        COPY => match func.operands(inst)[1 - index] {
+        COPY => match func.operand(inst, 1 - index) {
             Operand::Phys(other) => func.isa.bank_of(other),
             other => func.bank(other.reg()?),
         },

@@ -31,11 +31,11 @@ impl Hoisted {
     #[inline]
     pub fn find(&mut self, func: &mut Function, reg: Reg, block: Block) -> Option<(Reg, Option<Block>)> {
         let (TightLoop { header, approach }, def) = (self.loops[block]?, func.def(reg)?);
-        let value = match (func.vector_constant(reg), func.opcode(def), func.operands(def)[1]) {
+        let value = match (func.vector_constant(reg), func.opcode(def), func.operand(def, 1)) {
             _ if func.blocks[block].cold || func.bank(reg) == Some(Bank::Gpr) && !self.integers => {
                 return None;
             }
-            (Some(0), ..) | (_, _, Operand::Imm(0)) | (_, G_FRAME_INDEX, _) => return None,
+            (Some(0), ..) | (_, _, Operand::ZERO) | (_, G_FRAME_INDEX, _) => return None,
             (Some(bits), ..) => Value::Vector(bits),
             (None, opcode, operand) => Value::Scalar(opcode, func.ty(reg), operand),
         };

@@ -27,7 +27,7 @@ use mirlin_target::Context;
 /// stack pointer, and so needs a register set aside as the frame pointer.
 pub fn finalize(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let stack_pointer = Operand::Phys(cx.target.abi.stack_pointer);
-    let moves_stack = |inst| func.opcode(inst) == op::COPY && func.operands(inst)[0] == stack_pointer;
+    let moves_stack = |inst| func.opcode(inst) == op::COPY && func.operand(inst, 0) == stack_pointer;
     func.frame.dynamic = func.frame.dynamic || func.all_insts().any(moves_stack);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Selection patterns as named rules. [`mirlin_mir::rules`] has the notation for what they match.
+//! Selection patterns as named rules. [`mod@mirlin_mir::rules`] has the notation for what they match.
 //!
 //! An action is a function that is called with the selector first, or some opcodes in brackets with their inputs:
 //!

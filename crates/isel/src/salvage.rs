@@ -71,7 +71,8 @@ impl Salvage {
             Some(terms)
         };
         let (operator, signed) = match (opcode, operands.get(1).copied()?) {
-            (G_CONSTANT | G_FCONSTANT, term @ Operand::Imm(_)) | (G_FRAME_INDEX, term) => {
+            (G_CONSTANT | G_FCONSTANT, term @ (Operand::Imm(_) | Operand::Long(_)))
+            | (G_FRAME_INDEX, term) => {
                 return Some(Terms::from_elem(term, 1));
             }
             (G_GLOBAL_VALUE, term @ Operand::Symbol(to)) => {

@@ -117,7 +117,7 @@ impl Selector<'_> {
     }
 
     pub fn symbol(&self, global_value: Inst) -> SymbolRef {
-        match self.func.operands(global_value)[1] {
+        match self.func.operand(global_value, 1) {
             Operand::Symbol(symbol) => symbol,
             _ => unreachable!("the verifier checks the operand of G_GLOBAL_VALUE"),
         }
@@ -183,7 +183,7 @@ impl Selector<'_> {
     #[inline]
     pub fn must_run(&self, inst: Inst) -> bool {
         match self.func.opcode(inst) {
-            COPY => self.func.operands(inst)[0].reg().is_none(),
+            COPY => self.func.operand(inst, 0).reg().is_none(),
             _ => !self.func.is(inst, Traits::GENERIC) || self.func.has_effect(inst),
         }
     }
@@ -250,7 +250,7 @@ impl Selector<'_> {
         let mut last = self.root;
         while let Some(inst) = self.func.prev(last).filter(|&inst| Some(inst) != self.above) {
             if self.func.is(inst, raising) {
-                let operands = [self.func.operands(inst), &[Operand::Trap(trap)]].concat();
+                let operands = [self.func.operands(inst), &[Operand::from(trap)]].concat();
                 self.func.replace(inst, self.func.opcode(inst), &operands);
             }
             last = inst;
@@ -304,7 +304,7 @@ impl Selector<'_> {
 
     /// The low part of `reg`, as an input.
     pub fn input_part(&mut self, reg: Reg, part: SubReg) -> Operand {
-        self.input(reg).reg().map_or(Operand::NoReg, |reg| Operand::Sub(reg, part))
+        self.input(reg).reg().map_or(Operand::NoReg, |reg| Operand::Sub(Part::new(reg, part)))
     }
 
     #[inline]
@@ -349,7 +349,7 @@ impl Selector<'_> {
             return None;
         }
         let undisturbed = self.epochs[load.index()] == self.epochs[self.root.index()];
-        (undisturbed && self.has_one_use(reg) && self.func.mem(load).is_plain()).then_some(load)
+        (undisturbed && self.has_one_use(reg) && self.func.packed_access(load).is_plain()).then_some(load)
     }
 
     /// Memory that a pattern can use within itself.

@@ -49,7 +49,7 @@ pub(crate) fn may_be_refused(func: &Function, symbols: &SymbolTable) -> bool {
     let is_doubtful_operand = |operand: &Operand| match operand {
         Operand::Phys(_) => true,
         Operand::Symbol(to) => symbols[to.symbol].call_error.is_some(),
-        Operand::Mem(access) => access.ordering.is_some() && !*HAS_LIBATOMIC,
+        Operand::Mem(access) => access.get().ordering.is_some() && !*HAS_LIBATOMIC,
         _ => false,
     };
     let is_doubtful = |inst: Inst| {

@@ -76,7 +76,7 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
         }
     }
 
-    let (helper, pointer) = (symbols.intern(THREAD_LOCAL_ADDRESS), isa.pointer());
+    let (helper, pointer) = (symbols.intern(THREAD_LOCAL_ADDRESS)?, isa.pointer());
     for func in functions {
         let used = |inst: Inst| {
             func.operands(inst).iter().find_map(|&operand| match operand {
@@ -139,7 +139,10 @@ pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
     module.symbols.nodes = symbols.nodes.clone();
     let mut carry_over = |symbol: &mut Symbol| {
         let data = &symbols[*symbol];
-        *symbol = module.symbols.intern(&data.name);
+        *symbol = module
+            .symbols
+            .intern(&data.name)
+            .expect("it has fewer symbols than the module that it is cut from");
         module.symbols[*symbol].clone_from(data);
         make_outside(&mut module.symbols[*symbol]);
     };
@@ -151,7 +154,9 @@ pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
             }
         }
     };
-    func.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| carry_all(func.operands_mut(inst)));
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        carry_all(func.operands_mut(inst));
+    }
     func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).for_each(|terms| carry_all(terms));
     module.functions.push(func);
     module

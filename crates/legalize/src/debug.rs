@@ -34,7 +34,7 @@ impl Legalizer<'_> {
         let reg = self.resolve(reg);
         match self.forms[reg] {
             Form::Widened(wide, _) => self.as_term(wide),
-            Form::Constant => self.func.constant_value(reg).map_or(Operand::NoReg, Operand::Imm),
+            Form::Constant => self.func.constant_operand(reg).unwrap_or(Operand::NoReg),
             Form::Parts(_) | Form::Packed(_) => Operand::NoReg,
             Form::Whole | Form::Same(_) => reg.into(),
         }

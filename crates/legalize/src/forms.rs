@@ -55,12 +55,13 @@ impl Legalizer<'_> {
     /// Points the inputs of `inst` at the values that replaced them. Returns whether all are whole.
     #[inline]
     pub fn resolve_inputs(&mut self, inst: Inst) -> bool {
-        let (forms, mut whole) = (&self.forms, true);
-        for reg in self.func.inputs_mut(inst).iter_mut().filter_map(Operand::reg_mut) {
-            if let Form::Same(other) = forms[*reg] {
-                *reg = other;
-            }
-            whole &= matches!(forms[*reg], Form::Whole);
+        let mut whole = true;
+        for input in self.func.inputs_mut(inst) {
+            input.map_reg(|reg| {
+                let reg = if let Form::Same(other) = self.forms[reg] { other } else { reg };
+                whole &= matches!(self.forms[reg], Form::Whole);
+                reg
+            });
         }
         whole
     }
@@ -121,7 +122,7 @@ impl Legalizer<'_> {
     }
 
     fn constant_words(&self, reg: Reg) -> SmallVec<[u64; 2]> {
-        let value = self.func.operands(self.func.def(reg).expect("a constant has a definition"))[1];
+        let value = self.func.operand(self.func.def(reg).expect("a constant has a definition"), 1);
         (0..self.func.ty(reg).bits().div_ceil(64) as usize)
             .map(|index| self.func.int_word(value, index))
             .collect()
@@ -198,7 +199,7 @@ impl Legalizer<'_> {
 
     pub fn join_inputs(&mut self, inst: Inst) {
         for index in self.func.num_defs(inst)..self.func.operands(inst).len() {
-            if let Operand::Reg(reg) = self.func.operands(inst)[index]
+            if let Operand::Reg(reg) = self.func.operand(inst, index)
                 && !matches!(self.forms[reg], Form::Whole)
             {
                 self.func.operands_mut(inst)[index] = self.join(reg).into();

@@ -98,6 +98,10 @@ fn needs_wide_registers(signature: &Signature, is_local: bool) -> bool {
 }
 
 fn is_wide_atomic(func: &Function, inst: Inst) -> bool {
-    let is_wide = |operand: &Operand| matches!(operand, Operand::Mem(access) if access.ordering.is_some() && access.ty.bits() == 128 && access.is_aligned());
+    let is_wide = |operand: &Operand| {
+        operand
+            .access()
+            .is_some_and(|access| access.ordering.is_some() && access.ty.bits() == 128 && access.is_aligned())
+    };
     func.is(inst, Traits::LOADS | Traits::STORES) && func.operands(inst).last().is_some_and(is_wide)
 }

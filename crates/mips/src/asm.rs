@@ -22,11 +22,11 @@ pub(super) fn write(
             format!("${}", isa.reg(regs::SINGLES[usize::from(isa.reg(reg).number)]).name)
         }
         (_, Operand::Phys(reg)) => format!("${}", isa.reg(reg).name),
-        (Field::At(0), Operand::Imm(relation)) => RELATIONS[relation as usize].to_owned(),
-        (_, Operand::Imm(value)) => value.to_string(),
+        (Field::At(0), Operand::Imm(relation)) => RELATIONS[relation.get() as usize].to_owned(),
+        (_, Operand::Imm(value)) => value.get().to_string(),
         (field, operand) => {
             let name = match operand {
-                Operand::Symbol(to) if to.offset != 0 => format!("{}{:+}", names(operand), to.offset),
+                Operand::Symbol(to) if to.offset != 0 => format!("{}{:+}", names(operand), { to.offset }),
                 _ => names(operand),
             };
             match encode::flag_of(field, operands, index) {

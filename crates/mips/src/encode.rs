@@ -2,25 +2,19 @@
 
 use super::encoding::Field;
 use super::{asm, fixups, flag, insts, regs};
-use mirlin_mir::{Bank, Error, Isa, Opcode, Operand, Result, Traits, op};
-use mirlin_target::{AsmNames, Code, Encoder, FixupKind, rows};
+use mirlin_mir::{Bank, Error, Isa, Opcode, Operand, Result, SymbolFlag, Traits, op};
+use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
 /// It has the tables for one byte order.
 pub(super) struct Mips(pub &'static Isa);
 
 impl Encoder for Mips {
-    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
-        encode(self.0, opcode, operands, code)
+    fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
+        encode(self.0, inst.opcode, inst.operands, code)
     }
 
-    fn write_asm(
-        &self,
-        opcode: Opcode,
-        operands: &[Operand],
-        names: AsmNames<'_>,
-        out: &mut String,
-    ) -> Result<()> {
-        asm::write(self.0, opcode, operands, names, out)
+    fn write_asm(&self, inst: Instruction<'_>, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+        asm::write(self.0, inst.opcode, inst.operands, names, out)
     }
 
     fn empty_slot(&self) -> &'static [u8] {
@@ -33,7 +27,7 @@ impl Encoder for Mips {
 }
 
 /// The kind of fixup for a symbol's flag other than the plain one, and its spelling in assembly.
-pub(super) fn modifier(flag: u8) -> (FixupKind, &'static str) {
+pub(super) fn modifier(flag: SymbolFlag) -> (FixupKind, &'static str) {
     const MODIFIERS: [(FixupKind, &str); 8] = [
         (fixups::HIGH, "hi"),
         (fixups::LOW, "lo"),
@@ -44,7 +38,7 @@ pub(super) fn modifier(flag: u8) -> (FixupKind, &'static str) {
         (fixups::LOCAL_EXEC_HIGH, "tprel_hi"),
         (fixups::LOCAL_EXEC_LOW, "tprel_lo"),
     ];
-    MODIFIERS[usize::from(flag - flag::HIGH)]
+    MODIFIERS[flag.index() - flag::HIGH.index()]
 }
 
 /// The index of an instruction's row in the tables.
@@ -53,7 +47,7 @@ pub(super) fn row(isa: &Isa, opcode: Opcode) -> Result<usize> {
 }
 
 /// The flag of a 16-bit operand that is not a number, if it has one that suits its instruction.
-pub(super) fn flag_of(field: Field, operands: &[Operand], index: usize) -> Option<u8> {
+pub(super) fn flag_of(field: Field, operands: &[Operand], index: usize) -> Option<SymbolFlag> {
     let flag = match operands[index] {
         // An entry of the table has no addend, unless it is the entry for a page.
         Operand::Symbol(to) if to.offset == 0 || to.flag <= flag::GOT => to.flag,
@@ -75,7 +69,7 @@ fn encode(isa: &Isa, opcode: Opcode, operands: &[Operand], code: &mut Code) -> R
     for &(mut word, fields) in insts::ENCODINGS[row].words() {
         for (index, (field, &operand)) in fields.into_iter().zip(operands).enumerate() {
             let number = match operand {
-                Operand::Imm(value) => Some(value),
+                Operand::Imm(value) => Some(value.get()),
                 Operand::Phys(reg) => {
                     let number = i64::from(isa.reg(reg).number);
                     isa.bank_of(reg).map(|bank| if bank == Bank::Fpr { 2 * number } else { number })
@@ -93,7 +87,7 @@ fn encode(isa: &Isa, opcode: Opcode, operands: &[Operand], code: &mut Code) -> R
                 (Field::Signed, Some(value)) => i16::try_from(value).ok().map(|_| value & 0xffff),
                 (Field::Unsigned, Some(value)) => u16::try_from(value).ok().map(i64::from),
                 (Field::Width | Field::End, Some(width)) if let Operand::Imm(start) = operands[index - 1] => {
-                    let end = start + width;
+                    let end = start.get() + width;
                     (end <= 32).then_some((if field == Field::End { end } else { width } - 1) << 11)
                 }
                 (Field::Signed | Field::Unsigned, None) => {

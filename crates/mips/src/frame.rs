@@ -31,7 +31,7 @@ fn moves(reg: PhysReg) -> (Opcode, Opcode) {
 pub(super) fn saves_return_address(func: &Function) -> bool {
     let lasting = func.insts(func.layout[0]).map(|inst| func.operands(inst));
     let mut lasting = lasting.take_while(|operands| operands != &[Cfi::Remember.into()]);
-    lasting.any(|operands| matches!(operands, [Operand::Cfi(Cfi::Offset(RA, _))]))
+    lasting.any(|operands| matches!(operands, [Operand::Cfi(cfi)] if matches!(cfi.get(), Cfi::Offset(RA, _))))
 }
 
 /// `to = base + amount`, through `$at` if need be. Only the last instruction writes `to`.
@@ -67,10 +67,10 @@ fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
         func.insert(at, LW, operands![V1, std::mem::replace(&mut limit, V1), low]);
     }
     add(func, at, T8, SP, -check.depth);
-    func.insert(at, TLTU, operands![T8, limit, 0, Operand::Trap(check.trap)]);
+    func.insert(at, TLTU, operands![T8, limit, 0, Operand::from(check.trap)]);
     // A large frame could wrap round the address space.
     if check.depth > FrameLayout::PROBE_STEP as i64 {
-        func.insert(at, TLTU, operands![SP, T8, 0, Operand::Trap(check.trap)]);
+        func.insert(at, TLTU, operands![SP, T8, 0, Operand::from(check.trap)]);
     }
 }
 
@@ -193,7 +193,7 @@ impl Frames for Mips {
         offset: i64,
         frame: &FrameLayout,
     ) -> Result<()> {
-        let Operand::Imm(extra) = func.operands(inst)[index + 1] else {
+        let Operand::Imm(extra) = func.operand(inst, index + 1) else {
             return Err(Error::new("a stack object takes a numeric offset"));
         };
         let (mut base, depth) = if frame.frame_pointer {
@@ -201,7 +201,7 @@ impl Frames for Mips {
         } else {
             (SP, self.steps(frame).0)
         };
-        let [high, low] = halves(depth + offset + extra);
+        let [high, low] = halves(depth + offset + extra.get());
         if high != 0 {
             if frame.written & func.isa.reg(AT).units != 0 && is_scratch_live(func, inst) {
                 return Err(Error::new("$at holds a value here, but is needed to reach the stack object"));

@@ -38,18 +38,20 @@ use regs::*;
 
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
 pub mod flag {
-    pub const NONE: u8 = 0;
-    pub const HIGH: u8 = 1;
-    pub const LOW: u8 = 2;
+    use mirlin_mir::SymbolFlag;
+
+    pub const NONE: SymbolFlag = SymbolFlag::NONE;
+    pub const HIGH: SymbolFlag = SymbolFlag::new(1);
+    pub const LOW: SymbolFlag = SymbolFlag::new(2);
     /// The entry for a global symbol, or for the 64 KiB page of a local one.
-    pub const GOT: u8 = 3;
+    pub const GOT: SymbolFlag = SymbolFlag::new(3);
     /// An entry that the dynamic linker may fill in at the first call.
-    pub const GOT_CALL: u8 = 4;
-    pub const TLS_DESCRIPTOR: u8 = 5;
-    pub const TLS_OFFSET: u8 = 6;
+    pub const GOT_CALL: SymbolFlag = SymbolFlag::new(4);
+    pub const TLS_DESCRIPTOR: SymbolFlag = SymbolFlag::new(5);
+    pub const TLS_OFFSET: SymbolFlag = SymbolFlag::new(6);
     /// The halves of a distance from the thread pointer that the linker knows.
-    pub const TLS_HIGH: u8 = 7;
-    pub const TLS_LOW: u8 = 8;
+    pub const TLS_HIGH: SymbolFlag = SymbolFlag::new(7);
+    pub const TLS_LOW: SymbolFlag = SymbolFlag::new(8);
 }
 
 /// The operands of the `lui` and the `addiu` that make `value`. The second is signed, and the first allows for that.

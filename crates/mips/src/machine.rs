@@ -40,7 +40,7 @@ impl Machine for Mips {
                 func.insert(at, MTC1, operands![low_half(func.isa, to), low]);
                 func.insert(at, MTHC1_D32, operands![to, to, high])
             }
-            (ExtractElementF64, &[to, Operand::Phys(from), Operand::Imm(0), ..]) => {
+            (ExtractElementF64, &[to, Operand::Phys(from), Operand::ZERO, ..]) => {
                 func.insert(at, MFC1, operands![to, low_half(func.isa, from)])
             }
             (ExtractElementF64, &[to, from, ..]) => func.insert(at, MFHC1_D32, &[to, from]),

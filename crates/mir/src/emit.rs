@@ -31,7 +31,8 @@ pub trait Emit {
 
     /// A constant, sign-extended or truncated to `ty`.
     fn constant(&mut self, ty: Type, value: i64) -> Reg {
-        self.value(G_CONSTANT, ty, operands![sign_extend(value, ty.bits())])
+        let value = self.func().integer(sign_extend(value, ty.bits()));
+        self.value(G_CONSTANT, ty, &[value])
     }
 
     /// The constant whose 64-bit words are `word(0)`, `word(1)` and so on.

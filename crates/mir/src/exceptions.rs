@@ -50,7 +50,8 @@ fn plain_symbol(operand: Operand) -> Option<Symbol> {
 }
 
 fn read_type(operands: &mut &[Operand]) -> Option<ExceptionType> {
-    let &[Operand::Imm(selector @ 1..), symbol] = operands.split_off(..2)? else { return None };
+    let &[selector, symbol] = operands.split_off(..2)? else { return None };
+    let selector = selector.imm().filter(|&selector| selector > 0)?;
     let symbol = if symbol == Operand::NoReg { None } else { Some(plain_symbol(symbol)?) };
     Some(ExceptionType { selector: selector.try_into().ok()?, symbol })
 }
@@ -62,7 +63,7 @@ impl Handler {
         };
         let mut clauses = Vec::new();
         while let Some(&first) = rest.first() {
-            let Operand::Imm(kind) = first else { return None };
+            let kind = first.imm()?;
             rest = &rest[usize::from(kind <= 0)..];
             clauses.push(match kind {
                 0 => Clause::Cleanup,
@@ -77,13 +78,13 @@ impl Handler {
         let mut operands = vec![self.pad.into(), self.personality.into()];
         for clause in &self.clauses {
             match clause {
-                Clause::Cleanup => operands.push(Operand::Imm(0)),
+                Clause::Cleanup => operands.push(Operand::ZERO),
                 Clause::Catch(_) => {}
-                Clause::Filter(allowed) => operands.push(Operand::Imm(-1 - allowed.len() as i64)),
+                Clause::Filter(allowed) => operands.push(Operand::from(-1 - allowed.len() as i64)),
             }
             for ty in clause.types() {
                 operands.extend([
-                    Operand::Imm(ty.selector.into()),
+                    Operand::small(ty.selector.into()),
                     ty.symbol.map_or(Operand::NoReg, Operand::from),
                 ]);
             }

@@ -31,23 +31,23 @@ pub enum Bank {
 }
 
 bitflags::bitflags! {
-    /// What passes may assume of an opcode.
+    /// What passes may assume of an opcode. The first six are the quickest to ask of an instruction.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         /// Belongs to the group that ends a block.
         const TERMINATOR = 1;
-        /// Control never reaches the next instruction.
-        const BARRIER = 1 << 1;
-        const RETURN = 1 << 2;
-        const CALL = 1 << 3;
-        const LOADS = 1 << 4;
-        const STORES = 1 << 5;
+        const CALL = 1 << 1;
+        const LOADS = 1 << 2;
+        const STORES = 1 << 3;
         /// Must stay, and stay in order, for a reason that its operands do not show.
-        const EFFECT = 1 << 6;
-        /// Takes operands beyond those in its row.
-        const VARIADIC = 1 << 7;
+        const EFFECT = 1 << 4;
         /// Works on typed values, and is gone after selection.
-        const GENERIC = 1 << 8;
+        const GENERIC = 1 << 5;
+        /// Control never reaches the next instruction.
+        const BARRIER = 1 << 6;
+        const RETURN = 1 << 7;
+        /// Takes operands beyond those in its row.
+        const VARIADIC = 1 << 8;
         /// Applies to each lane of a vector separately.
         const LANEWISE = 1 << 9;
         /// The first input must be in the register of the result.

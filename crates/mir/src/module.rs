@@ -210,15 +210,19 @@ impl Default for SymbolTable {
 
 impl SymbolTable {
     /// The symbol with this name, made undeclared if there is none.
-    pub fn intern(&mut self, name: &str) -> Symbol {
-        self.find(name).unwrap_or_else(|| self.add(name))
+    pub fn intern(&mut self, name: &str) -> Result<Symbol> {
+        self.find(name).map_or_else(|| self.add(name), Ok)
     }
 
-    fn add(&mut self, name: &str) -> Symbol {
-        let symbol = Symbol::new(self.helpers.len() + self.own.len());
+    fn add(&mut self, name: &str) -> Result<Symbol> {
+        let index = self.helpers.len() + self.own.len();
+        if index == Symbol::MAX_COUNT {
+            return Err(Error::new(format!("the module has more than the limit of {index} symbols")));
+        }
+        let symbol = Symbol::new(index);
         self.own.push(SymbolData { name: name.to_owned(), ..SymbolData::default() });
         self.by_name.insert(name.to_owned(), symbol);
-        symbol
+        Ok(symbol)
     }
 
     /// Gives a name its kind. A name is declared once.
@@ -226,7 +230,7 @@ impl SymbolTable {
         if name.is_empty() || name.contains('\0') {
             return Err(Error::new("a symbol's name cannot be empty or hold a NUL character"));
         }
-        let symbol = self.intern(name);
+        let symbol = self.intern(name)?;
         if self[symbol].kind != SymbolKind::Unknown {
             return Err(Error::new(format!("symbol '{name}' is declared twice")));
         }
@@ -248,7 +252,7 @@ impl SymbolTable {
             while self.find(&data.name).is_some() {
                 data.name += ".local";
             }
-            let symbol = self.add(&data.name);
+            let symbol = self.add(&data.name)?;
             self.by_name.insert(own, symbol);
         }
         let symbol = self.declare(&data.name, data.kind)?;

@@ -8,7 +8,7 @@
 //! | `-1` | That integer constant |
 //! | `G_XOR(b, -1)` | The result of such an instruction, if the pass may look through it. `a @ G_XOR(..)` names it too |
 //! | `value @ immediate` | What the function `immediate(context, register)` finds, which the pattern before `@` takes apart |
-//! | `{ Operand::Imm(bits) }` | An operand that is no register |
+//! | `{ Operand::Imm(bits) }` | An operand that is no register, by a Rust pattern |
 //! | `_`, `..` | Anything; anything more |
 //!
 //! Conditions are separated by commas. Each is an expression, or `let PATTERN = EXPRESSION`.

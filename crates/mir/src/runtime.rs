@@ -36,8 +36,8 @@ impl Function {
     #[inline]
     pub fn trap_of(&self, inst: Inst, nodes: &Nodes) -> Option<Trap> {
         let code = match *self.operands(inst).last()? {
-            Operand::Mem(access) => access.trap?,
-            Operand::Imm(code) if self.opcode(inst) == G_TRAP => code as u8,
+            Operand::Mem(access) => access.get().trap?,
+            Operand::Imm(code) if self.opcode(inst) == G_TRAP => code.get() as u8,
             _ => return None,
         };
         Some(self.trap_at(inst, code, nodes))

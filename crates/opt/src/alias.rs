@@ -125,6 +125,7 @@ impl<'a> Aliases<'a> {
         let is_exposed = vec![crate::promote::returns_twice(func); func.frame.objects.len()];
         let mut aliases =
             Aliases { program, objects: SecondaryMap::with_capacity(func.regs.len()), is_exposed };
+        aliases.objects.resize(func.regs.len());
         let insts = || cfg.order().iter().flat_map(|&block| func.insts(block));
         let mut has_slots = false;
         for inst in insts().filter(|&inst| matches!(func.opcode(inst), G_PTR_ADD | COPY | G_FRAME_INDEX)) {

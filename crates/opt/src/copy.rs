@@ -41,6 +41,7 @@ impl<'a> Copier<'a> {
                 .get_or_insert_with(|| to.frame.objects.push(from.frame.objects[slot])))
             .into(),
             Operand::Signature(signature) => to.signatures.push(from.signatures[signature].clone()).into(),
+            Operand::Long(index) => to.integer(from.longs()[index.index()]),
             Operand::Wide(words) => Operand::Wide(to.add_words(from.words(words).iter().copied())),
             Operand::Shuffle(words) => Operand::Shuffle(to.add_words(from.words(words).iter().copied())),
             _ => operand,

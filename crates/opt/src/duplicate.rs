@@ -35,12 +35,19 @@ impl Duplicator {
     fn rename(&mut self, func: &mut Function, inst: Inst, is_local: bool) -> Vec<Operand> {
         let (mut operands, defs, is_phi) =
             (func.operands(inst).to_vec(), func.num_defs(inst), func.is_phi(inst));
-        for reg in operands[defs..].iter_mut().filter_map(Operand::reg_mut).filter(|_| !is_phi) {
-            *reg = self.renamed.get(reg).copied().unwrap_or(*reg);
+        if !is_phi {
+            for input in &mut operands[defs..] {
+                input.map_reg(|reg| self.renamed.get(&reg).copied().unwrap_or(reg));
+            }
         }
-        for reg in operands[..defs].iter_mut().filter_map(Operand::reg_mut).filter(|_| is_local) {
-            let new = func.new_reg(func.ty(*reg));
-            self.renamed.insert(std::mem::replace(reg, new), new);
+        if is_local {
+            for result in &mut operands[..defs] {
+                result.map_reg(|old| {
+                    let new = func.new_reg(func.ty(old));
+                    self.renamed.insert(old, new);
+                    new
+                });
+            }
         }
         operands
     }

@@ -132,7 +132,7 @@ fn bypass_blocks(func: &mut Function, cfg: &Cfg) -> bool {
                 .order
                 .iter()
                 .filter_map(|from| Some([inputs.values.get(from)?[index].into(), (*from).into()]));
-            let operands: Vec<Operand> = [func.operands(phi)[0]].into_iter().chain(pairs.flatten()).collect();
+            let operands: Vec<Operand> = [func.operand(phi, 0)].into_iter().chain(pairs.flatten()).collect();
             func.replace(phi, G_PHI, &operands);
         }
     }

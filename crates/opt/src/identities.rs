@@ -1,4 +1,4 @@
-//! The rewrites that both `simplify` and the combiner make. [`mirlin_mir::rules`] has the notation.
+//! The rewrites that both `simplify` and the combiner make. [`mod@mirlin_mir::rules`] has the notation.
 //!
 //! Each gives another value for an instruction. None needs an operation or a type that legalized code may lack.
 
@@ -23,6 +23,15 @@ pub(crate) trait Rewriter: Look + Emit {
 
     fn result_type(&self, inst: Inst) -> Type {
         self.code().ty(self.code().reg(inst, 0))
+    }
+
+    /// Result `index` of `inst` as a constant, from the words that [`interp::fold`] gives for it.
+    fn folded(&mut self, inst: Inst, index: usize, words: &[u64]) -> Reg {
+        let func = self.func();
+        let is_float = matches!(func.desc(inst).slots.first(), Some(Slot::Value(Domain::Float, _)));
+        let ty = func.ty(func.reg(inst, index));
+        let bits = func.int_operand(ty.bits(), |word| words.get(word).copied().unwrap_or(0));
+        self.value(if is_float { G_FCONSTANT } else { G_CONSTANT }, ty, &[bits])
     }
 
     /// `a` at the width of the result of `inst`, by the opcode `extend` if that is wider.

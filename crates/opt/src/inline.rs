@@ -265,7 +265,7 @@ impl Inliner<'_> {
                         for (index, param) in signature.params.iter().enumerate() {
                             let value =
                                 own_copy(func, end, func.reg(call, func.num_defs(call) + 2 + index), param);
-                            let own = copier.operand(body.operands(inst)[index], func);
+                            let own = copier.operand(body.operand(inst, index), func);
                             func.insert(end, COPY, &[own, value.into()]);
                         }
                     }

@@ -66,6 +66,7 @@ pub const RULES: &[&[&str]] = {
         SHIFT,
         WITH_VARIABLE,
         CONVERSION,
+        BOUND,
         COMPARISON,
         CHOICE,
     ]

@@ -107,7 +107,7 @@ impl Tracer<'_> {
         Some(match (func.opcode(def), func.inputs(def)) {
             (G_FRAME_INDEX, &[Operand::Stack(slot)]) => Source::Object(func.frame.objects[slot].size),
             (G_GLOBAL_VALUE, &[Operand::Symbol(to)]) => Source::Object(self.program.data(to.symbol)?.size()),
-            (G_CONSTANT, &[Operand::Imm(0)]) if self.flags & NULL_IS_UNKNOWN == 0 => Source::Object(0),
+            (G_CONSTANT, &[Operand::ZERO]) if self.flags & NULL_IS_UNKNOWN == 0 => Source::Object(0),
             (G_PARAMS, _) => {
                 let index = func.defs(def).iter().position(|&param| param == pointer.into())?;
                 Source::Object(func.signature.as_ref()?.params[index].copied()?.0.into())
@@ -136,7 +136,7 @@ impl Tracer<'_> {
 
     /// The offset that a `G_GLOBAL_VALUE` has in its operand.
     fn own_offset(&self, pointer: Reg) -> i64 {
-        match self.func.def_with(pointer, G_GLOBAL_VALUE).map(|def| self.func.operands(def)[1]) {
+        match self.func.def_with(pointer, G_GLOBAL_VALUE).map(|def| self.func.operand(def, 1)) {
             Some(Operand::Symbol(to)) => to.offset.into(),
             _ => 0,
         }

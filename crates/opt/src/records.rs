@@ -42,13 +42,14 @@ impl Home {
         else {
             return None;
         };
+        let (start, size) = (start.get(), size.get());
         let (address, displacement) = match (func.opcode(record), rest) {
             (DBG_DECLARE, &[Operand::Reg(address)]) => (address, 0),
             (
                 DBG_DECLARE,
                 &[Operand::Reg(address), Operand::Imm(more), Operand::Operator(Operator::Plus)],
             )
-            | (DBG_ASSIGN, &[_, Operand::Reg(address), Operand::Imm(more), ..]) => (address, more),
+            | (DBG_ASSIGN, &[_, Operand::Reg(address), Operand::Imm(more), ..]) => (address, more.get()),
             _ => return None,
         };
         let size = if size == 0 { nodes.size_of(variable)?.min(UNKNOWN_SIZE) as i64 - start } else { size };
@@ -115,21 +116,21 @@ pub(crate) fn repeat(func: &mut Function, block: Block, successor: Block) {
 
 /// Writes each value that `is_lost` as an expression of those that it was made from, or else as unknown.
 pub(crate) fn salvage(func: &mut Function, record: Inst, is_lost: &impl Fn(Reg) -> bool) {
-    let operands = func.operands(record);
-    if !operands.iter().filter_map(|operand| operand.reg()).any(is_lost) {
+    if !func.operands(record).iter().filter_map(|operand| operand.reg()).any(is_lost) {
         return;
     }
     let first_term = if func.opcode(record) == DBG_ASSIGN { ASSIGNED } else { HEAD };
-    let (mut head, mut terms) = (operands[..first_term].to_vec(), Terms::new());
-    if let Some(&[Operand::Reg(address), Operand::Imm(displacement)]) =
-        head.get(ADDRESS..).filter(|rest| !rest.is_empty())
+    let mut head = func.operands(record)[..first_term].to_vec();
+    let mut terms = Terms::new();
+    if let Some(&[Operand::Reg(address), displacement]) = head.get(ADDRESS..).filter(|rest| !rest.is_empty())
         && is_lost(address)
     {
         let inner = with_constant(func, address, G_PTR_ADD).filter(|inner| !is_lost(inner.0));
         let (address, more) = inner.map_or((Operand::NoReg, 0), |(address, more)| (address.into(), more));
-        head[ADDRESS..].copy_from_slice(operands![address, displacement.wrapping_add(more)]);
+        let displacement = func.integer(more.wrapping_add_unsigned(func.int_word(displacement, 0)));
+        head[ADDRESS..].copy_from_slice(&[address, displacement]);
     }
-    for &term in &operands[first_term..] {
+    for &term in &func.operands(record)[first_term..] {
         let known = term.reg().map_or(Some(smallvec![term]), |reg| express(func, reg, is_lost, 0));
         terms.extend(known.unwrap_or(smallvec![Operand::NoReg]));
     }
@@ -149,11 +150,10 @@ fn express(func: &Function, reg: Reg, is_lost: &impl Fn(Reg) -> bool, depth: u32
         express(func, input, is_lost, depth + 1).filter(|_| is_word(func.ty(input)) && is_word(ty))
     };
     let operator = match func.opcode(def) {
-        G_CONSTANT | G_FCONSTANT if ty.bits() <= 64 => {
-            return Some(smallvec![(func.constant_bits(reg)? as i64).into()]);
+        opcode if opcode == G_CONSTANT || opcode == G_FCONSTANT && ty.bits() <= 64 => {
+            return Some(smallvec![func.bits_operand(def)?]);
         }
-        G_CONSTANT => return Some(smallvec![func.constant_value(reg)?.into()]),
-        G_GLOBAL_VALUE => return Some(smallvec![func.operands(def)[1]]),
+        G_GLOBAL_VALUE => return Some(smallvec![func.operand(def, 1)]),
         COPY => return express(func, func.reg(def, 1), is_lost, depth + 1),
         opcode @ (G_ZEXT | G_SEXT | G_TRUNC | G_PTRTOINT | G_INTTOPTR) => {
             let mut terms = input(1)?;
@@ -225,7 +225,8 @@ impl Residents {
             if bytes.is_empty() {
                 continue;
             }
-            let (to_home, to_bytes) = (displacement(&home.bytes), displacement(&bytes));
+            let [to_home, to_bytes] =
+                [&home.bytes, &bytes].map(displacement).map(|distance| func.integer(distance));
             if func.opcode(home.record) == DBG_DECLARE {
                 let birth = self.birth_of(func, address);
                 let head = &func.operands(home.record)[..HEAD];
@@ -237,7 +238,7 @@ impl Residents {
             }
             let mut rest = operands![i64::from(self.new_id()), address, to_bytes].to_vec();
             let is_whole = func.opcode(store) == G_STORE && written.as_ref() == Some(&bytes);
-            rest.extend(is_whole.then(|| func.operands(store)[0]));
+            rest.extend(is_whole.then(|| func.operand(store, 0)));
             home.describe(func, func.before(store), DBG_ASSIGN, &bytes, &rest);
         }
     }

@@ -99,7 +99,7 @@ fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
         let value = if yes == no { yes } else { func.cursor(at).select(condition, yes, no) };
         let others = func.phi_inputs(phi).filter(|input| !ways.contains(&input.1));
         let pairs = others.chain([(value, block)]).flat_map(|(value, from)| [value.into(), from.into()]);
-        let operands: Vec<Operand> = [func.operands(phi)[0]].into_iter().chain(pairs).collect();
+        let operands: Vec<Operand> = [func.operand(phi, 0)].into_iter().chain(pairs).collect();
         func.replace(phi, G_PHI, &operands);
     }
     end_with_jump(func, block, join);

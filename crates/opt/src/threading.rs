@@ -25,7 +25,7 @@ struct Thread {
 enum Test {
     Bit([Block; 2]),
     Compare(IntPredicate, i64, [Block; 2]),
-    Switch(FxHashMap<Operand, Operand>, Operand),
+    Switch(FxHashMap<i64, Operand>, Operand),
 }
 
 fn comparison(func: &Function, condition: Reg) -> Option<(IntPredicate, Reg, i64)> {
@@ -48,7 +48,13 @@ impl Test {
         let (phi, operands) = (phi(func.reg(switch, 0))?, func.operands(switch));
         Some((
             phi,
-            Test::Switch(operands[2..].chunks_exact(2).map(|case| (case[0], case[1])).collect(), operands[1]),
+            Test::Switch(
+                operands[2..]
+                    .chunks_exact(2)
+                    .filter_map(|case| Some((func.value_of(case[0])?, case[1])))
+                    .collect(),
+                operands[1],
+            ),
         ))
     }
 
@@ -58,7 +64,7 @@ impl Test {
             (func.constant_value(value), two_way(func, from).filter(|(_, [yes, no])| yes != no));
         let (outcome, targets) = match *self {
             Test::Switch(ref cases, default) => {
-                return cases.get(&number?.into()).unwrap_or(&default).block();
+                return cases.get(&number?).unwrap_or(&default).block();
             }
             Test::Bit(targets) if let Some(number) = number => (number & 1 == 1, targets),
             Test::Bit(targets) => (earlier.filter(|earlier| earlier.0 == value)?.1[0] == block, targets),

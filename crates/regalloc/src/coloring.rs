@@ -65,8 +65,9 @@ fn candidates(func: &Function, cfg: &Cfg) -> SecondaryMap<StackSlot, bool> {
     candidates
 }
 
-fn find_conflicts(func: &Function) -> Conflicts {
-    let cfg = Cfg::new(func);
+fn find_conflicts(func: &mut Function) -> Conflicts {
+    let cfg = func.cfg();
+    let func = &*func;
     let candidates = candidates(func, &cfg);
     let markers = |block: Block| {
         let markers = func.insts(block).filter(|&inst| func.is_lifetime_marker(inst));

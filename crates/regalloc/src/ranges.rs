@@ -108,10 +108,10 @@ impl Survey {
             ends[rank] = number;
         }
         for inst in joins {
-            let Some(result) = func.operands(inst)[0].reg() else { continue };
+            let Some(result) = func.operand(inst, 0).reg() else { continue };
             if let Some(tied) = func.desc(inst).tied_input() {
                 let dying =
-                    func.operands(inst)[tied].reg().filter(|input| survey.lives[input.index()].uses == 1);
+                    func.operand(inst, tied).reg().filter(|input| survey.lives[input.index()].uses == 1);
                 dying.into_iter().for_each(|input| survey.webs.join(result, input));
                 continue;
             }
@@ -175,7 +175,7 @@ impl Survey {
         while let Some(inst) = next {
             next = func.next(inst);
             for index in func.num_defs(inst)..func.operands(inst).len() {
-                let Some(reg) = func.operands(inst)[index].reg() else { continue };
+                let Some(reg) = func.operand(inst, index).reg() else { continue };
                 let is_at_risk = self.is_crowded || self.webs.votes(reg) > SPLITS;
                 if self.lives[reg.index()].start > self.starts[header] || !is_at_risk {
                     continue;
@@ -187,7 +187,7 @@ impl Survey {
                     copy
                 });
                 copies[reg] = Some((header, copy));
-                func.operands_mut(inst)[index].reg_mut().into_iter().for_each(|reg| *reg = copy);
+                func.operands_mut(inst)[index].map_reg(|_| copy);
             }
         }
     }

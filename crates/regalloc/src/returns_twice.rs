@@ -19,7 +19,7 @@ pub(crate) fn give_own_slots(func: &mut Function, cx: &Context<'_>) {
     let mut slots = SecondaryMap::<Reg, Option<StackSlot>>::new();
     for &inst in &insts {
         for index in func.num_defs(inst)..func.operands(inst).len() {
-            let Some(reg) = func.operands(inst)[index].reg() else { continue };
+            let Some(reg) = func.operand(inst, index).reg() else { continue };
             let (Some(def), Some(class)) = (func.def(reg), func.regs[reg].class) else { continue };
             let at = func.before_use(inst, index);
             if at.before.is_some_and(|user| stretches[user] == stretches[def]) {
@@ -35,7 +35,7 @@ pub(crate) fn give_own_slots(func: &mut Function, cx: &Context<'_>) {
             });
             let loaded = func.new_reg_in(class);
             machine.reload(func, at, loaded.into(), class, slot);
-            func.operands_mut(inst)[index].reg_mut().into_iter().for_each(|reg| *reg = loaded);
+            func.operands_mut(inst)[index].map_reg(|_| loaded);
         }
     }
 }

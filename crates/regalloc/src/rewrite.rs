@@ -248,9 +248,9 @@ impl Rewriter<'_> {
     fn assign(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) -> usize {
         let (isa, mut taken, mut in_memory) = (self.func.isa, 0, None);
         for index in 0..self.func.operands(inst).len() {
-            let class = match self.func.operands(inst)[index] {
+            let class = match self.func.operand(inst, index) {
                 Operand::Reg(reg) => self.func.regs[reg].class,
-                Operand::Sub(_, sub) => Some(isa.sub_reg(sub).class),
+                Operand::Sub(part) => Some(isa.sub_reg(part.index).class),
                 _ => continue,
             };
             let (class, value, place) =

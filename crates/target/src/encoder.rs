@@ -1,7 +1,7 @@
 //! From an opcode and its operands to bytes or text. An encoder needs no function and no pass.
 
 use crate::{Fixup, FixupKind};
-use mirlin_mir::{Opcode, Operand, Result};
+use mirlin_mir::{Function, Inst, Opcode, Operand, Result};
 
 /// Encoded instructions.
 #[derive(Default)]
@@ -22,21 +22,30 @@ impl Code {
     }
 }
 
+/// An instruction whose operands fit the slots of its row.
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    pub opcode: Opcode,
+    pub operands: &'a [Operand],
+    /// The integers that [`Operand::Long`] indexes.
+    pub longs: &'a [i64],
+}
+
+impl Instruction<'_> {
+    #[inline]
+    pub fn of(func: &Function, inst: Inst) -> Instruction<'_> {
+        Instruction { opcode: func.opcode(inst), operands: func.operands(inst), longs: func.longs() }
+    }
+}
+
 /// Spells blocks, symbols, constants and jump tables for the assembler.
 pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
 
 pub trait Encoder: Sync {
-    /// Appends an instruction whose operands fit the slots of its row.
-    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()>;
+    fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()>;
 
-    /// Appends it as a line of assembly, without the line's end.
-    fn write_asm(
-        &self,
-        opcode: Opcode,
-        operands: &[Operand],
-        names: AsmNames<'_>,
-        out: &mut String,
-    ) -> Result<()>;
+    /// Appends an instruction as a line of assembly, without the line's end.
+    fn write_asm(&self, inst: Instruction<'_>, names: AsmNames<'_>, out: &mut String) -> Result<()>;
 
     /// The bytes of a delay slot that has nothing in it.
     fn empty_slot(&self) -> &'static [u8] {

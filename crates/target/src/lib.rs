@@ -24,7 +24,7 @@ mod triple;
 pub use abi::{Abi, Assignment, Classified, Lanes, Location, Passing, Piece};
 pub use context::{Context, Placement};
 pub use elf::Elf;
-pub use encoder::{AsmNames, Code, Encoder};
+pub use encoder::{AsmNames, Code, Encoder, Instruction};
 pub use features::{Feature, Features};
 pub use fixups::{Fixup, FixupDesc, FixupKind, Reach};
 pub use machine::{FrameLayout, Frames, Machine, SlotUse, StackCheck};

@@ -2,8 +2,8 @@
 
 use super::encoding::Field;
 use super::{ISA, encode, insts};
-use mirlin_mir::{Opcode, Operand, Result, Slot};
-use mirlin_target::AsmNames;
+use mirlin_mir::{EntityRef, Operand, Result, Slot};
+use mirlin_target::{AsmNames, Instruction};
 use std::fmt::Write;
 
 const CONDITIONS: [&str; 16] =
@@ -13,8 +13,7 @@ const CONDITIONS: [&str; 16] =
 const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
 
 pub(super) fn write(
-    opcode: Opcode,
-    mut operands: &[Operand],
+    Instruction { opcode, mut operands, longs }: Instruction<'_>,
     names: AsmNames<'_>,
     out: &mut String,
 ) -> Result<()> {
@@ -25,8 +24,9 @@ pub(super) fn write(
         let own;
         (own, operands) = operands.split_at(if slot == Slot::Address { 5 } else { 1 });
         slots.push(match (field, own) {
-            (Field::Condition, &[Operand::Imm(code)]) => CONDITIONS[code as usize].to_owned(),
-            (_, &[Operand::Imm(value)]) => format!("${value}"),
+            (Field::Condition, &[Operand::Imm(code)]) => CONDITIONS[code.get() as usize].to_owned(),
+            (_, &[Operand::Imm(value)]) => format!("${}", value.get()),
+            (_, &[Operand::Long(index)]) => format!("${}", longs[index.index()]),
             (_, &[operand]) => term(operand, names),
             _ => address(own, names),
         });
@@ -49,11 +49,11 @@ fn term(operand: Operand, names: AsmNames<'_>) -> String {
     match operand {
         Operand::NoReg => String::new(),
         Operand::Phys(reg) => format!("%{}", ISA.reg(reg).name),
-        Operand::Imm(value) => value.to_string(),
+        Operand::Imm(value) => value.get().to_string(),
         Operand::Symbol(symbol) => {
-            let mut text = names(operand) + MODIFIERS[usize::from(symbol.flag)];
+            let mut text = names(operand) + MODIFIERS[symbol.flag.index()];
             if symbol.offset != 0 {
-                let _ = write!(text, "{:+}", symbol.offset);
+                let _ = write!(text, "{:+}", { symbol.offset });
             }
             text
         }

@@ -3,24 +3,18 @@
 use super::encoding::{Encoding, Field};
 use super::regs::*;
 use super::{ISA, asm, fixups, flag, insts};
-use mirlin_mir::{Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
-use mirlin_target::{AsmNames, Code, Encoder, FixupKind, rows};
+use mirlin_mir::{EntityRef, Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
+use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
 pub(super) struct X86;
 
 impl Encoder for X86 {
-    fn encode(&self, opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
-        encode(opcode, operands, code)
+    fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
+        encode(inst, code)
     }
 
-    fn write_asm(
-        &self,
-        opcode: Opcode,
-        operands: &[Operand],
-        names: AsmNames<'_>,
-        out: &mut String,
-    ) -> Result<()> {
-        asm::write(opcode, operands, names, out)
+    fn write_asm(&self, inst: Instruction<'_>, names: AsmNames<'_>, out: &mut String) -> Result<()> {
+        asm::write(inst, names, out)
     }
 
     fn jump_through(&self, slot: Operand, code: &mut Code) -> Result<()> {
@@ -69,7 +63,7 @@ const SIB: u8 = 4;
 const NO_BASE: u8 = 5;
 
 impl<'a> Parts<'a> {
-    fn new(encoding: &Encoding, mut operands: &'a [Operand]) -> Result<Parts<'a>> {
+    fn new(encoding: &Encoding, mut operands: &'a [Operand], longs: &[i64]) -> Result<Parts<'a>> {
         let mut parts = Parts { reg: encoding.digit, ..Parts::default() };
         if encoding.rex_w {
             parts.rex = REX | REX_W;
@@ -84,10 +78,11 @@ impl<'a> Parts<'a> {
                     parts.rm = Some(parts.reg);
                 }
                 (Field::InOpcode, Operand::Phys(reg)) => parts.added_to_opcode = parts.number(reg, REX_B),
-                (Field::Condition, Operand::Imm(code)) => parts.added_to_opcode = code as u8,
+                (Field::Condition, Operand::Imm(code)) => parts.added_to_opcode = code.get() as u8,
                 (Field::Immediate(size), Operand::Imm(value)) => {
-                    parts.immediate = (sign_extend(value, 8 * u32::from(size)), size);
+                    parts.immediate = (sign_extend(value.get(), 8 * u32::from(size)), size);
                 }
+                (Field::Immediate(8), Operand::Long(index)) => parts.immediate = (longs[index.index()], 8),
                 (Field::Target(size), target) => parts.target = Some((target, size)),
                 (Field::Memory, _) => {
                     parts.memory = Some(parts.address(operands)?);
@@ -119,9 +114,9 @@ impl<'a> Parts<'a> {
             Operand::NoReg => None,
             _ => return Err(invalid()),
         };
-        let index = match (operands[2], operands[1]) {
-            (Operand::NoReg, Operand::Imm(1)) => None,
-            (Operand::Phys(reg), Operand::Imm(scale @ (1 | 2 | 4 | 8)))
+        let index = match (operands[2], operands[1].imm()) {
+            (Operand::NoReg, Some(1)) => None,
+            (Operand::Phys(reg), Some(scale @ (1 | 2 | 4 | 8)))
                 if REGS[usize::from(reg.0)].class == Some(GR64) && reg != RSP && base != Some(RIP) =>
             {
                 Some((self.number(reg, REX_X), scale.trailing_zeros() as u8))
@@ -150,19 +145,19 @@ const SEQUENCES: [(Opcode, &[u8]); 5] = [
     (insts::STACK_PROBE, b"\x45\x31\xdb\x49\x81\xeb\0\x10\0\0\x46\x84\x1c\x1c\x49\x81\xfb"),
 ];
 
-fn encode(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
+fn encode(Instruction { opcode, operands, longs }: Instruction<'_>, code: &mut Code) -> Result<()> {
     if matches!(opcode, insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
         return thread_local_call(code, opcode, operands[0], operands[1]);
     }
     if let Some(&(_, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == opcode) {
         code.bytes.extend(bytes);
         if let (insts::STACK_PROBE, &[Operand::Imm(end), ..]) = (opcode, operands) {
-            code.bytes.extend((end as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
+            code.bytes.extend((end.get() as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
         }
         return Ok(());
     }
     let encoding = &insts::ENCODINGS[row(opcode)?];
-    let mut parts = Parts::new(encoding, operands)?;
+    let mut parts = Parts::new(encoding, operands, longs)?;
     let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
     let (value, size) = &mut parts.immediate;
     if encoding.short_immediate && i8::try_from(*value).is_ok() {
@@ -261,7 +256,7 @@ fn encode_address(
     trailing: u8,
     got: FixupKind,
 ) -> Result<()> {
-    let number = if let Operand::Imm(value) = *address.displacement { Some(value as i32) } else { None };
+    let number = address.displacement.imm().map(|value| value as i32);
     let (index, scale) = address.index.unwrap_or((SIB, 0));
     let mut size = 4;
     match address.base {

@@ -29,7 +29,7 @@ fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
     }
     func.insert(at, LEA64r, &[&[R10.into()][..], &address(RSP, -check.depth)].concat());
     func.insert(at, CMP64rr, operands![R10, limit]);
-    func.insert(at, TRAP_IF_BELOW, &[Operand::Trap(check.trap)]);
+    func.insert(at, TRAP_IF_BELOW, &[Operand::from(check.trap)]);
 }
 
 /// Lowers the stack pointer by `amount`. `depth` is its distance from the canonical frame address, if the unwinder
@@ -133,10 +133,12 @@ impl Frames for X86 {
             ));
         };
         *object = base.into();
-        *displacement += depth + offset;
-        i32::try_from(*displacement)
-            .map(drop)
-            .map_err(|_| Error::new("the offset in the frame does not fit 32 bits"))
+        let total = displacement.get() + depth + offset;
+        match mirlin_mir::Imm::new(total) {
+            Some(fitting) if i32::try_from(total).is_ok() => *displacement = fitting,
+            _ => return Err(Error::new("the offset in the frame does not fit 32 bits")),
+        }
+        Ok(())
     }
 
     fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64) {

@@ -57,22 +57,24 @@ pub enum Condition {
 
 impl From<Condition> for Operand {
     fn from(condition: Condition) -> Operand {
-        Operand::Imm(condition as i64)
+        Operand::small(condition as i32)
     }
 }
 
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
 pub mod flag {
-    pub const NONE: u8 = 0;
-    pub const GOTPCREL: u8 = 1;
-    pub const PLT: u8 = 2;
-    pub const GOTTPOFF: u8 = 3;
-    pub const TPOFF: u8 = 4;
+    use mirlin_mir::SymbolFlag;
+
+    pub const NONE: SymbolFlag = SymbolFlag::NONE;
+    pub const GOTPCREL: SymbolFlag = SymbolFlag::new(1);
+    pub const PLT: SymbolFlag = SymbolFlag::new(2);
+    pub const GOTTPOFF: SymbolFlag = SymbolFlag::new(3);
+    pub const TPOFF: SymbolFlag = SymbolFlag::new(4);
 }
 
 /// The operands of the address `base + displacement`.
 pub fn address(base: impl Into<Operand>, displacement: impl Into<Operand>) -> [Operand; 5] {
-    [base.into(), Operand::Imm(1), Operand::NoReg, displacement.into(), Operand::NoReg]
+    [base.into(), Operand::ONE, Operand::NoReg, displacement.into(), Operand::NoReg]
 }
 
 pub static ISA: Isa = Isa {

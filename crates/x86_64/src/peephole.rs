@@ -11,6 +11,7 @@ use mirlin_mir::*;
 
 /// How far up to look for an instruction that has set the same flags.
 const MAX_DISTANCE: usize = 6;
+const MINUS_ONE: Operand = Operand::small(-1);
 
 /// What the code below a point reads of the flags.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
@@ -35,7 +36,7 @@ fn reads(func: &Function, inst: Inst) -> Needed {
         JCC_1 | SETCCr | CMOV32rr | CMOV64rr
             if [Equal, NotEqual]
                 .map(Operand::from)
-                .contains(&func.operands(inst)[func.desc(inst).slots.len() - 1]) =>
+                .contains(&func.operand(inst, func.desc(inst).slots.len() - 1)) =>
         {
             Needed::Zero
         }
@@ -96,7 +97,7 @@ fn is_redundant(func: &Function, inst: Inst, needed: Needed) -> bool {
         ADD32rr | ADD64rr | ADD32ri | ADD64ri32 | SUB32rr | SUB64rr | SUB32ri | SUB64ri32 => Needed::Zero,
         _ => return func.are_identical(setter, inst),
     };
-    tested == Some(func.operands(setter)[0]) && needed <= gives
+    tested == Some(func.operand(setter, 0)) && needed <= gives
 }
 
 /// A move and then an addition to its result are one `lea`.
@@ -107,11 +108,11 @@ fn merge_move(func: &mut Function, add: Inst) {
         _ => return,
     };
     let whole = |operand: Operand| if let Phys(reg) = operand { func.isa.resize(reg, 64) } else { None };
-    let (result, second) = (func.operands(add)[0], func.operands(add)[2]);
+    let (result, second) = (func.operand(add, 0), func.operand(add, 2));
     let Some(copy) = func.prev(add).filter(|&copy| func.opcode(copy) == MOV64rr) else { return };
-    let (target, base) = (whole(func.operands(copy)[0]), func.operands(copy)[1]);
+    let (target, base) = (whole(func.operand(copy, 0)), func.operand(copy, 1));
     let (index, displacement) = match (second, whole(second)) {
-        (Imm(value), _) => (NoReg, sign_extend(value, 32)),
+        (Imm(value), _) => (NoReg, sign_extend(value.get(), 32)),
         (_, Some(index)) if Some(index) != target && index != super::regs::RSP => (index.into(), 0),
         _ => return,
     };
@@ -134,18 +135,20 @@ fn shorten_addition(func: &mut Function, inst: Inst, needed: Needed) {
     let (result, addend) = match *func.operands(inst) {
         _ if needed > most => return,
         [Phys(result), _, addend] => (result, addend),
-        [Phys(result), Phys(base), Imm(1), NoReg, addend, NoReg] if sized(base) == Some(result) => {
+        [Phys(result), Phys(base), Operand::ONE, NoReg, addend, NoReg] if sized(base) == Some(result) => {
             (result, addend)
         }
-        [Phys(result), Phys(base), Imm(1), Phys(index), Imm(0), NoReg] => match [base, index].map(sized) {
+        [Phys(result), Phys(base), Operand::ONE, Phys(index), Operand::ZERO, NoReg] => match [base, index]
+            .map(sized)
+        {
             [Some(own), Some(other)] | [Some(other), Some(own)] if own == result => (result, other.into()),
             _ => return,
         },
         _ => return,
     };
     match addend {
-        Imm(1) => func.replace(inst, [INC32r, INC64r][w], operands![result, result]),
-        Imm(-1) => func.replace(inst, [DEC32r, DEC64r][w], operands![result, result]),
+        Operand::ONE => func.replace(inst, [INC32r, INC64r][w], operands![result, result]),
+        MINUS_ONE => func.replace(inst, [DEC32r, DEC64r][w], operands![result, result]),
         Phys(_) => func.replace(inst, [ADD32rr, ADD64rr][w], operands![result, result, addend]),
         _ => {}
     }

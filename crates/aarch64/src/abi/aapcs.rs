@@ -166,11 +166,7 @@ impl CallLowering for Aapcs {
         let opcodes = if callee.reg().is_some() { [BLR, TCRETURNri] } else { [BL, TCRETURNdi] };
         let mut operands = Operands::from_slice(&[callee]);
         operands.extend(
-            call.tail
-                .then_some(Operand::Imm(0))
-                .into_iter()
-                .chain([Operand::RegMask(0)])
-                .chain(call.registers),
+            call.tail.then_some(Operand::ZERO).into_iter().chain([Operand::RegMask(0)]).chain(call.registers),
         );
         l.func.insert(l.at, opcodes[usize::from(call.tail)], &operands);
     }

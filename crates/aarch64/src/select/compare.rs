@@ -96,7 +96,7 @@ fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)>
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (truth, target) = (s.func.reg(inst, 0), s.func.operands(inst)[1]);
+    let (truth, target) = (s.func.reg(inst, 0), s.func.operand(inst, 1));
     let (reg, bit, if_set) = match simple_test(s, truth) {
         Some(test) => test,
         None if let Some(condition) = compare(s, truth) => return s.emit(Bcc, operands![condition, target]),

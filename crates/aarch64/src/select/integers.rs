@@ -38,7 +38,7 @@ pub(super) fn is_better_swapped(s: &Selector<'_>, inst: Inst) -> bool {
 
 /// The fields of an addition's immediate, if they can hold `value`.
 fn addend(value: i64) -> Option<[Operand; 2]> {
-    Some(immediates::arithmetic(value).filter(|_| value >= 0)?.map(Operand::Imm))
+    Some(immediates::arithmetic(value).filter(|_| value >= 0)?.map(Operand::from))
 }
 
 /// A matcher for a constant above zero that an addition or subtraction can hold.

@@ -43,7 +43,7 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
     let base = s
         .func
         .def_with(base, G_FRAME_INDEX)
-        .map(|object| s.func.operands(object)[1])
+        .map(|object| s.func.operand(object, 1))
         .unwrap_or_else(|| s.input(base));
     s.emit(form.0, operands![value, base, form.1])
 }

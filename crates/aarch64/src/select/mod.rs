@@ -31,11 +31,11 @@ impl Patterns for AArch64 {
     }
 
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
-        let (operand, w) = (s.func.operands(inst)[1], width(s, to));
+        let (operand, w) = (s.func.operand(inst, 1), width(s, to));
         match s.func.opcode(inst) {
             G_CONSTANT => s.emit([MOVi32imm, MOVi64imm][w], operands![to, operand]),
             G_FCONSTANT => {
-                let bits = if operand == Operand::Imm(0) {
+                let bits = if operand == Operand::ZERO {
                     ZERO[w].into()
                 } else {
                     s.temporary(INT_CLASSES[w], [MOVi32imm, MOVi64imm][w], &[operand]).into()
@@ -75,8 +75,8 @@ fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> 
 }
 
 /// The page that `flag` names, and the offset in it.
-fn in_page(target: SymbolRef, flag: u8) -> [Operand; 2] {
-    [flag, flag + 1].map(|flag| SymbolRef { flag, ..target }.into())
+fn in_page(target: SymbolRef, flag: SymbolFlag) -> [Operand; 2] {
+    [flag, SymbolFlag::new(flag.index() + 1)].map(|flag| SymbolRef { flag, ..target }.into())
 }
 
 fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {

@@ -102,7 +102,7 @@ patterns! {
     signed_load:      G_SEXTLOAD(..)                  => memory::load(s.result(), inst, true);
     store:            G_STORE(..)                     => memory::store(inst);
     compare_exchange: G_ATOMIC_CMPXCHG(..)            => memory::compare_exchange(inst);
-    signal_fence:     G_FENCE(_, { Operand::Imm(0) }) => nothing();
+    signal_fence:     G_FENCE(_, { Operand::ZERO }) => nothing();
     fence:            G_FENCE(..)                     => [DMB](INNER_SHAREABLE);
     prefetch:         G_PREFETCH(..)                  => memory::prefetch(inst);
     thread_pointer:   G_THREAD_POINTER()              => [MRS](TPIDR_EL0);

@@ -147,7 +147,9 @@ impl Describer<'_> {
     fn value(&self, terms: &[Operand], whole: &Range<u64>, wanted: &Range<u64>) -> Option<Ops> {
         let (isa, size) = (self.func.isa, whole.end - whole.start);
         match *terms {
-            [Operand::Imm(value)] => return Some(smallvec![Op::constant_bytes(isa, value, whole, wanted)?]),
+            [term] if let Some(value) = self.func.value_of(term) => {
+                return Some(smallvec![Op::constant_bytes(isa, value, whole, wanted)?]);
+            }
             [term @ (Operand::Reg(_) | Operand::Phys(_))] => match (self.holder)(term) {
                 Some(Holder::Register(index)) if wanted == whole => {
                     return Some(smallvec![Op::In(self.places.register(index).0)]);
@@ -178,7 +180,7 @@ impl Describer<'_> {
         let (isa, objects, mut ops) = (self.func.isa, &self.func.frame.objects, Ops::new());
         for &term in terms {
             let op = match (term, (self.holder)(term)) {
-                (Operand::Imm(value), _) => Op::Constant(value),
+                _ if let Some(value) = self.func.value_of(term) => Op::Constant(value),
                 (Operand::Operator(operator), _) => Op::Plain(operation(operator)),
                 // An object that the code never uses has no place.
                 (Operand::Stack(slot), _) if objects[slot].fixed || objects[slot].offset != 0 => {

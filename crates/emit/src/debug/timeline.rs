@@ -250,7 +250,7 @@ impl<'a> Walker<'a> {
                 (FactKind::Calls, &[Operand::Symbol(to)]) => site.callee = Some(to.symbol),
                 // After a tail call the frame is gone.
                 (FactKind::Passes, &[Operand::Phys(reg), ref terms @ ..])
-                    if !site.is_tail || matches!(terms, [Operand::Imm(_)]) =>
+                    if !site.is_tail || matches!(terms, [Operand::Imm(_) | Operand::Long(_)]) =>
                 {
                     site.arguments.extend(
                         self.with_describer(!is_inlined, |describer| describer.compute(terms))

@@ -30,7 +30,7 @@ fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
             func.first(block).filter(|&inst| func.opcode(inst) == machine.jump() && data.label.is_none());
         // A loop of jumps keeps its last block.
         if let Some(target) = jump
-            .and_then(|jump| func.operands(jump)[0].block())
+            .and_then(|jump| func.operand(jump, 0).block())
             .filter(|&to| destination(&mut onward, to) != block)
         {
             (onward[block], any) = (Some(target), true);

@@ -34,7 +34,7 @@ pub(crate) fn in_code_order(
             continue;
         }
         visit(Some(inst)).map_err(|error| error.or_at(inst))?;
-        if func.is(inst, Traits::DELAYED) {
+        if func.is(inst, Traits::TERMINATOR | Traits::CALL) && func.is(inst, Traits::DELAYED) {
             let slot = waiting.take();
             visit(slot).map_err(|error| error.or_at(slot.unwrap_or(inst)))?;
         }

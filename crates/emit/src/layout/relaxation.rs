@@ -4,7 +4,7 @@ use crate::layout::delay_slots::in_code_order;
 use crate::unwind;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
-use mirlin_target::{Code, Context, Target};
+use mirlin_target::{Code, Context, Instruction, Target};
 
 /// Each round can push just one more branch out of range, which would make the pass quadratic. So after this many,
 /// a branch is lengthened unless it has a wide margin.
@@ -30,7 +30,7 @@ struct Sizes {
 
 fn size_of(func: &Function, target: &Target, inst: Inst, code: &mut Code) -> Result<u64> {
     code.clear();
-    target.encoder.encode(func.opcode(inst), func.operands(inst), code)?;
+    target.encoder.encode(Instruction::of(func, inst), code)?;
     Ok(code.bytes.len() as u64)
 }
 

@@ -33,9 +33,10 @@ pub(crate) enum Directive {
 /// The canonical frame address, as a register and an offset.
 type FrameAddress = (PhysReg, i32);
 
+#[inline]
 fn directive(func: &Function, inst: Inst) -> Option<Cfi> {
-    match func.operands(inst) {
-        &[Operand::Cfi(cfi)] => Some(cfi),
+    match func.opcode(inst) {
+        op::CFI_INSTRUCTION if let Operand::Cfi(cfi) = func.operand(inst, 0) => Some(cfi.get()),
         _ => None,
     }
 }

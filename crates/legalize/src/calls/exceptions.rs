@@ -43,7 +43,7 @@ impl Unwinding {
     /// If `to` is the pad of the call in `from`: the piece of that block which now has the call.
     pub fn exit(&self, func: &Function, from: Block, to: Block) -> Option<Block> {
         self.unwinds[from]
-            .filter(|&unwind| func.operands(unwind)[0] == to.into())
+            .filter(|&unwind| func.operand(unwind, 0) == to.into())
             .map(|unwind| func.block_of(unwind))
     }
 }

@@ -4,7 +4,6 @@ use crate::calls::Exit;
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::*;
 use mirlin_target::Context;
@@ -62,13 +61,15 @@ fn duplicate_returns(func: &mut Function, wanted: impl Fn(&Signature) -> bool) {
 /// Each `tail` call after which the function does nothing but return its results, or nothing.
 ///
 /// The search goes backwards from the returns, over blocks that have one successor, so it visits each block once.
-fn calls_in_tail_position(func: &Function) -> Vec<Inst> {
-    let is_tail = |inst: Inst| func.flags(inst).contains(InstFlags::TAIL) && func.opcode(inst) == G_CALL;
+fn calls_in_tail_position(func: &mut Function) -> Vec<Inst> {
+    let is_tail = |func: &Function, inst: Inst| {
+        func.flags(inst).contains(InstFlags::TAIL) && func.opcode(inst) == G_CALL
+    };
     let mut found = Vec::new();
-    if !func.all_insts().any(is_tail) {
+    if !func.all_insts().any(|inst| is_tail(func, inst)) {
         return found;
     }
-    let cfg = Cfg::new(func);
+    let cfg = func.cfg();
     // By block, the values at its end that will be returned.
     let mut returned = SecondaryMap::<Block, Regs>::new();
     let mut work = Vec::new();
@@ -81,7 +82,7 @@ fn calls_in_tail_position(func: &Function) -> Vec<Inst> {
     while let Some(block) = work.pop() {
         let values: Regs = returned[block].iter().map(|&value| source_in(func, block, value)).collect();
         match func.insts_backward(block).find(|&inst| !is_skippable(func, inst)) {
-            Some(call) if is_tail(call) => {
+            Some(call) if is_tail(func, call) => {
                 let results = func.defs(call);
                 let stands_for = |(&value, result): (&Reg, &Operand)| {
                     result.reg().is_some_and(|result| {

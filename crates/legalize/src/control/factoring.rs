@@ -28,7 +28,7 @@ fn factor_switches(func: &mut Function) {
         }
         let mut forwarders = FxHashMap::default();
         for index in 0..func.operands(switch).len() {
-            let Some(target) = func.operands(switch)[index].block() else { continue };
+            let Some(target) = func.operand(switch, index).block() else { continue };
             if func.phis(target).nth(FEW).is_none() {
                 continue;
             }
@@ -82,7 +82,7 @@ fn factor_indirect_branches(func: &mut Function) {
     }
     let phis: Vec<_> = func.layout.iter().flat_map(|&block| func.phis(block)).collect();
     for phi in phis {
-        let mut operands = vec![func.operands(phi)[0]];
+        let mut operands = vec![func.operand(phi, 0)];
         let mut rerouted = Vec::new();
         for (value, from) in func.phi_inputs(phi) {
             match routes[from] {

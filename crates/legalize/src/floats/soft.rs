@@ -30,7 +30,7 @@ impl Legalizer<'_> {
         let input = |this: &Self| this.func.reg(inst, 1);
         let is_math = MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode);
         let value = match opcode {
-            G_FCONSTANT => self.value(G_CONSTANT, to, &[self.func.operands(inst)[1]]),
+            G_FCONSTANT => self.value(G_CONSTANT, to, &[self.func.operand(inst, 1)]),
             G_FCMP => {
                 let truth = self.compare_bits(inst);
                 self.resize(G_ZEXT, truth, to)

@@ -143,13 +143,11 @@ impl Legalizer<'_> {
         };
 
         let mut inputs: smallvec::SmallVec<[_; 3]> = self.func.inputs(inst).into();
-        for reg in inputs.iter_mut().filter_map(Operand::reg_mut) {
-            if self.func.ty(*reg) == ty {
-                *reg = self.extended(*reg, needed);
-            }
+        for input in &mut inputs {
+            input.map_reg(|reg| if self.func.ty(reg) == ty { self.extended(reg, needed) } else { reg });
             if opcode == G_CTTZ {
                 let stop = self.bit_mask(container, ty.bits()..ty.bits() + 1);
-                *reg = self.binary(G_OR, *reg, stop);
+                input.map_reg(|reg| self.binary(G_OR, reg, stop));
             }
         }
         let wide = self.value(if opcode == G_CTTZ { G_CTTZ_ZERO_UNDEF } else { opcode }, container, &inputs);

@@ -67,7 +67,7 @@ impl Legalizer<'_> {
             self.inst(COPY, operands![reg, word]);
         }
         let trap = self.func.trap_of(inst, &self.cx.symbols.nodes);
-        self.inst(exchange.opcode, trap.map(Operand::Trap).as_slice());
+        self.inst(exchange.opcode, trap.map(Operand::from).as_slice());
         let found = exchange.found.map(|reg| self.raw(COPY, self.word, operands![reg]));
         Some(self.gather(stored, &found))
     }
@@ -144,8 +144,8 @@ impl Legalizer<'_> {
         };
         let old = if has(opcode) {
             let mut inputs = self.func.inputs(inst).to_vec();
-            for reg in inputs[1..].iter_mut().filter_map(Operand::reg_mut) {
-                *reg = self.resize(G_ANYEXT, *reg, container);
+            for input in &mut inputs[1..] {
+                input.map_reg(|reg| self.resize(G_ANYEXT, reg, container));
             }
             self.value(opcode, container, &inputs)
         } else if opcode == G_ATOMICRMW_SUB && has(G_ATOMICRMW_ADD) {

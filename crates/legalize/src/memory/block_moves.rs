@@ -51,7 +51,8 @@ impl Legalizer<'_> {
         let has_vectors = self.is_legal(G_LOAD, [vector, self.func.isa.pointer()]);
         let widest = if has_vectors { vector } else { self.word };
         let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
-        let is_volatile = |operand: &Operand| matches!(operand, Operand::Mem(access) if access.volatile);
+        let is_volatile =
+            |operand: &Operand| matches!(operand, Operand::Mem(access) if access.get().volatile);
         let may_overlap = !self.func.operands(inst).iter().any(is_volatile);
 
         let most = self.rules.processor.max_inline_accesses();
@@ -94,8 +95,8 @@ impl Legalizer<'_> {
         if let [.., Operand::Mem(store), Operand::Mem(load)] = *self.func.operands(inst)
             && !fills
         {
-            let from = Source::Memory(place(source, load, MemAccess::load));
-            return BlockMove { to: place(to, store, MemAccess::store), from };
+            let from = Source::Memory(place(source, load.get(), MemAccess::load));
+            return BlockMove { to: place(to, store.get(), MemAccess::store), from };
         }
         let every_byte = i64::from_ne_bytes([1; 8]);
         let pattern = match self.func.constant_value(source) {

@@ -40,7 +40,7 @@ pub(super) fn classify(func: &mut Function) -> Kinds {
         if opcode == G_REFERENCE {
             work.push(func.reg(inst, 0));
             func.erase(inst);
-        } else if (copies(opcode) || derives(opcode)) && func.operands(inst)[0].reg().is_some() {
+        } else if (copies(opcode) || derives(opcode)) && func.operand(inst, 0).reg().is_some() {
             pointer_inputs(func, inst).for_each(|input| users[input].push(inst));
         }
     }

@@ -81,7 +81,7 @@ pub(super) fn remake_after_calls<Recipe: Copy>(
                   copies: &mut SecondaryMap<Reg, _>,
                   stretch: u32,
                   (inst, index): (Inst, usize)| {
-        let Some((reg, recipe)) = func.operands(inst)[index].reg().and_then(|reg| Some((reg, recipes[reg]?)))
+        let Some((reg, recipe)) = func.operand(inst, index).reg().and_then(|reg| Some((reg, recipes[reg]?)))
         else {
             return;
         };

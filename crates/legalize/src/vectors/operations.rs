@@ -37,7 +37,7 @@ impl Legalizer<'_> {
             }
             (G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI, &[a]) => return self.convert_packed(opcode, a, ty),
             (G_ICMP | G_FCMP, &[a, b]) => {
-                let (predicate, lane) = (self.func.operands(inst)[1], self.func.ty(a).element().bits());
+                let (predicate, lane) = (self.func.operand(inst, 1), self.func.ty(a).element().bits());
                 if !is_mask(ty) || lane == 1 || !self.is_legal(opcode, [register_of(lane); 2]) {
                     return None;
                 }

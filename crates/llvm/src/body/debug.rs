@@ -85,8 +85,11 @@ impl<'a> Body<'_, 'a> {
         let (variable, expression) = (self.next_node()?, self.expression()?);
         let (start, bits) = expression.fragment.unwrap_or((0, 0));
         let (offset, end) = (start / 8, start.saturating_add(bits).div_ceil(8));
-        let mut operands: SmallVec<[Operand; 8]> =
-            smallvec![variable.into(), (offset as i64).into(), ((end - offset) as i64).into()];
+        let mut operands: SmallVec<[Operand; 8]> = smallvec![
+            variable.into(),
+            self.func.integer(offset as i64),
+            self.func.integer((end - offset) as i64)
+        ];
         let size = expression
             .fragment
             .map(|_| end - offset)
@@ -105,7 +108,11 @@ impl<'a> Body<'_, 'a> {
                 _ => None,
             };
             let base = if address.local.and(displacement).is_some() { address.term } else { Operand::NoReg };
-            operands.extend_from_slice(operands![i64::from(id.as_u32()), base, displacement.unwrap_or(0)]);
+            operands.extend_from_slice(operands![
+                i64::from(id.as_u32()),
+                base,
+                self.func.integer(displacement.unwrap_or(0))
+            ]);
             arguments.push(address);
         }
         operands.extend(terms.into_iter().flatten());
@@ -180,8 +187,10 @@ impl<'a> Body<'_, 'a> {
         let is_small = ty != Type::NONE
             && (1..ty.bits().div_ceil(64) as usize).all(|at| value.word(at) as i64 == value.low() >> 63);
         let term = match (value.symbol, value.minus, value.low().try_into()) {
-            (None, None, _) if is_small && !value.is_opaque => sign_extend(value.low(), ty.bits()).into(),
-            (Some(symbol), None, Ok(offset)) => SymbolRef { symbol, offset, flag: 0 }.into(),
+            (None, None, _) if is_small && !value.is_opaque => {
+                self.func.integer(sign_extend(value.low(), ty.bits()))
+            }
+            (Some(symbol), None, Ok(offset)) => SymbolRef { symbol, offset, flag: SymbolFlag::NONE }.into(),
             _ => Operand::NoReg,
         };
         Ok(Argument { term, local: None, ty })
@@ -210,7 +219,7 @@ impl<'a> Body<'_, 'a> {
 
     /// The value of a variable's `size` bytes, or for a declaration their address.
     fn terms(
-        &self,
+        &mut self,
         arguments: &[Argument<'a>],
         expression: &Expression<'a>,
         size: Option<u64>,
@@ -220,7 +229,7 @@ impl<'a> Body<'_, 'a> {
             [words @ .., "DW_OP_stack_value"] => (words, true),
             words => (words, words.is_empty() || words == ["DW_OP_LLVM_arg", "0"]),
         };
-        let (mut terms, bits) = evaluate(self.func.isa, arguments, words)?;
+        let (mut terms, bits) = evaluate(self.func, arguments, words)?;
         if terms.contains(&Operand::NoReg) || declares && is_value && !words.is_empty() {
             return None;
         }
@@ -232,9 +241,11 @@ impl<'a> Body<'_, 'a> {
         }
         match (&mut terms[..], bits) {
             // A memset of zeros is recorded by its byte.
-            ([Operand::Imm(0)], _) | (_, None) => {}
+            ([Operand::ZERO], _) | (_, None) => {}
             (_, Some(bits)) if u64::from(bits.div_ceil(8)) < size? => return None,
-            ([Operand::Imm(value)], Some(bits @ ..64)) => *value = zero_extend(*value, bits) as i64,
+            ([term], Some(bits @ ..64)) if let Some(value) = self.func.value_of(*term) => {
+                *term = self.func.integer(zero_extend(value, bits) as i64)
+            }
             ([_, _, ..], Some(bits)) if bits % 8 != 0 => extend(&mut terms, self.func.isa, bits, false),
             _ => {}
         }
@@ -242,9 +253,10 @@ impl<'a> Body<'_, 'a> {
     }
 }
 
-fn evaluate(isa: &Isa, arguments: &[Argument<'_>], words: &[&str]) -> Option<Entry> {
+fn evaluate(func: &mut Function, arguments: &[Argument<'_>], words: &[&str]) -> Option<Entry> {
     /// Keeps the work for one record small.
     const MAX_WORDS: usize = 256;
+    let isa = func.isa;
     let argument = |index: usize| {
         arguments.get(index).map(|argument| (smallvec![argument.term], Some(argument.ty.bits())))
     };
@@ -263,10 +275,10 @@ fn evaluate(isa: &Isa, arguments: &[Argument<'_>], words: &[&str]) -> Option<Ent
         let mut pop = || stack.pop().filter(|entry| entry.1.is_none_or(|bits| bits <= isa.pointer_bits));
         let entry = match (word, Operator::from_name(word)) {
             ("DW_OP_LLVM_arg", _) => argument(number(words.next()?)? as usize)?,
-            ("DW_OP_constu" | "DW_OP_consts", _) => (smallvec![number(words.next()?)?.into()], None),
+            ("DW_OP_constu" | "DW_OP_consts", _) => (smallvec![func.integer(number(words.next()?)?)], None),
             ("DW_OP_plus_uconst", _) => {
                 let (mut terms, bits) = pop()?;
-                terms.extend_from_slice(operands![number(words.next()?)?, Operator::Plus]);
+                terms.extend_from_slice(operands![func.integer(number(words.next()?)?), Operator::Plus]);
                 (terms, bits)
             }
             // These come in pairs: from a width, and to one.

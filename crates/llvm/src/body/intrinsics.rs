@@ -253,7 +253,7 @@ impl Body<'_, '_> {
             ("eh.unwind.init", []) => self.func.frame.saves_all_registers = true,
             ("prefetch", &[address, write, locality, data]) => {
                 let [write, locality, data] =
-                    [write, locality, data].map(|reg| self.func.constant_value(reg));
+                    [write, locality, data].map(|reg| self.func.constant_operand(reg));
                 self.inst(G_PREFETCH, operands![address, write?, locality?, data?]);
             }
             // The first hint is `yield`.
@@ -321,13 +321,13 @@ impl Body<'_, '_> {
             // LLVM defines this answer for a target that has no such counter, and gives it on all of ours.
             ("readsteadycounter", []) => self.constant(ty, 0),
             ("frameaddress", &[depth]) => {
-                self.value(G_FRAME_ADDRESS, ty, operands![self.func.constant_value(depth)?])
+                self.value(G_FRAME_ADDRESS, ty, operands![self.func.constant_operand(depth)?])
             }
             ("returnaddress", &[depth]) => {
-                self.value(G_RETURN_ADDRESS, ty, operands![self.func.constant_value(depth)?])
+                self.value(G_RETURN_ADDRESS, ty, operands![self.func.constant_operand(depth)?])
             }
             ("is.fpclass", &[value, mask]) => {
-                self.value(G_IS_FPCLASS, ty, operands![value, self.func.constant_value(mask)?])
+                self.value(G_IS_FPCLASS, ty, operands![value, self.func.constant_operand(mask)?])
             }
             ("load.relative", &[table, offset]) => {
                 let word = self.func.isa.word();

@@ -394,7 +394,11 @@ impl<'a> Body<'_, 'a> {
         if let (Some(symbol), None, Ok(offset), true) =
             (scalar.symbol, scalar.minus, scalar.low().try_into(), ty == pointer)
         {
-            return self.value(G_GLOBAL_VALUE, pointer, operands![SymbolRef { symbol, offset, flag: 0 }]);
+            return self.value(
+                G_GLOBAL_VALUE,
+                pointer,
+                operands![SymbolRef { symbol, offset, flag: SymbolFlag::NONE }],
+            );
         }
         let int = Type::scalar(ty.bits());
         let mut sum = self.constant(int, scalar.low());

@@ -2,7 +2,6 @@
 
 use super::Body;
 use crate::metadata::{self, Item};
-use mirlin_mir::analysis::Cfg;
 use mirlin_mir::{Block, IntPredicate, Node, Reg, op};
 
 /// An edge is unlikely if another weighs this many times as much.
@@ -51,7 +50,7 @@ impl Body<'_, '_> {
         if self.unlikely.is_empty() {
             return;
         }
-        let cfg = Cfg::new(self.func);
+        let cfg = self.func.cfg();
         for &block in &self.unlikely {
             self.func.blocks[block].cold = cfg.preds(block).len() == 1;
         }

@@ -13,7 +13,7 @@ use mirlin_target::Placement;
 /// The table has an entry for each page that an address names, so one must stay near its symbol.
 const MAX_OFFSET: u32 = 1 << 20;
 
-fn flagged(target: Operand, flag: u8) -> Operand {
+fn flagged(target: Operand, flag: SymbolFlag) -> Operand {
     match target {
         Operand::Symbol(to) => SymbolRef { flag, ..to }.into(),
         other => other,
@@ -92,7 +92,7 @@ pub(super) fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> 
 /// `pointer` as a base and a number, to which up to `spare` can still be added.
 pub(super) fn with_number(s: &mut Selector<'_>, pointer: Reg, spare: i64) -> (Operand, i64) {
     let (base, offset) = peel(s, pointer, spare);
-    let object = s.func.def_with(base, G_FRAME_INDEX).map(|object| s.func.operands(object)[1]);
+    let object = s.func.def_with(base, G_FRAME_INDEX).map(|object| s.func.operand(object, 1));
     (object.unwrap_or_else(|| s.input(base)), offset)
 }
 

@@ -90,7 +90,7 @@ fn test(s: &mut Selector<'_>, truth: Reg) -> Test {
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (truth, target) = (s.func.reg(inst, 0), s.func.operands(inst)[1]);
+    let (truth, target) = (s.func.reg(inst, 0), s.func.operand(inst, 1));
     // What a branch can compare by itself is repeated, however many uses it has.
     if let Some((predicate, a, b)) = s.func.def_with(truth, G_ICMP).map(|compare| integer_parts(s, compare)) {
         let with_zero = match (predicate, s.func.constant_value(b)) {

@@ -40,7 +40,7 @@ pub(super) fn low_mask(s: &Selector<'_>, reg: Reg) -> Option<i64> {
 
 /// `a` as the first input of an addition, which may be a stack object.
 pub(super) fn base(s: &mut Selector<'_>, a: Reg) -> Operand {
-    let object = s.func.def_with(a, G_FRAME_INDEX).map(|object| s.func.operands(object)[1]);
+    let object = s.func.def_with(a, G_FRAME_INDEX).map(|object| s.func.operand(object, 1));
     object.unwrap_or_else(|| s.input(a))
 }
 

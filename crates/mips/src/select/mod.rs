@@ -25,7 +25,7 @@ impl Patterns for Mips {
     }
 
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
-        let operand = s.func.operands(inst)[1];
+        let operand = s.func.operand(inst, 1);
         match s.func.opcode(inst) {
             G_CONSTANT => constant(s, to, s.func.imm(inst, 1)),
             G_FCONSTANT => float_constant(s, to, s.func.imm(inst, 1)),

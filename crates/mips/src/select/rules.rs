@@ -68,7 +68,7 @@ patterns! {
     signed_load:      G_SEXTLOAD(..)                  => memory::load(s.result(), inst, true);
     store:            G_STORE(..)                     => memory::store(inst);
     compare_exchange: G_ATOMIC_CMPXCHG(..)            => memory::compare_exchange(inst);
-    signal_fence:     G_FENCE(_, { Operand::Imm(0) }) => nothing();
+    signal_fence:     G_FENCE(_, { Operand::ZERO }) => nothing();
     fence:            G_FENCE(..)                     => [SYNC](0);
     hint:             G_SPIN_HINT | G_PREFETCH(..)    => nothing();
     thread_pointer:   G_THREAD_POINTER()              => [COPY](addresses::thread_pointer(s));

@@ -12,7 +12,7 @@ pub fn cold_blocks(func: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Bl
         let is_rare = |&from: &Block| {
             cold[from]
                 || func.blocks[block].cold && loops.depth(from) <= loops.depth(block)
-                || func.unwind_of(from).is_some_and(|unwind| func.operands(unwind)[0] == block.into())
+                || func.unwind_of(from).is_some_and(|unwind| func.operand(unwind, 0) == block.into())
         };
         let is_forward = |&&from: &&Block| cfg.is_reachable(from) && cfg.rank(from) < cfg.rank(block);
         cold[block] = cfg.preds(block).iter().filter(is_forward).all(is_rare);

@@ -46,7 +46,10 @@ pub fn extend(terms: &mut Terms, isa: &Isa, bits: u32, signed: bool) {
     match i64::from(isa.pointer_bits) - i64::from(bits) {
         ..=0 => {}
         spare if signed => terms.extend_from_slice(operands![spare, Operator::Shl, spare, Operator::Shra]),
-        _ => terms.extend_from_slice(operands![zero_extend(-1, bits) as i64, Operator::And]),
+        _ if let Some(mask) = Imm::new(zero_extend(-1, bits) as i64) => {
+            terms.extend_from_slice(operands![mask, Operator::And])
+        }
+        spare => terms.extend_from_slice(operands![spare, Operator::Shl, spare, Operator::Shr]),
     }
 }
 

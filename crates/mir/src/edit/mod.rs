@@ -15,7 +15,7 @@ pub fn retarget(func: &mut Function, block: Block, mut map: impl FnMut(Block) ->
     while let Some(inst) = next {
         next = func.next(inst);
         for index in 0..func.operands(inst).len() {
-            match func.operands(inst)[index] {
+            match func.operand(inst, index) {
                 Operand::Block(target) => func.operands_mut(inst)[index] = map(target).into(),
                 Operand::JumpTable(table) => {
                     func.jump_tables[table].iter_mut().for_each(|target| *target = map(*target));
@@ -91,7 +91,7 @@ pub fn repair_phis(func: &mut Function, cfg: &Cfg, origin: impl Fn(Block) -> Blo
             }
             let value_from = |from: Block| listed[from].filter(|entry| entry.0 == phi).map(|entry| entry.1);
             operands.clear();
-            operands.push(func.operands(phi)[0]);
+            operands.push(func.operand(phi, 0));
             for &pred in cfg.preds(block) {
                 if let Some(value) = value_from(pred).or_else(|| value_from(origin(pred))) {
                     operands.extend([value, pred.into()]);

@@ -25,7 +25,7 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
     variables.writes.iter().for_each(|&copy| is_write[copy] = true);
     let writes = cfg.order().iter().flat_map(|&block| func.insts(block)).filter(|&inst| is_write[inst]);
     for copy in writes.collect::<Vec<_>>() {
-        let (variable, from) = (func.reg(copy, 0), func.operands(copy)[1]);
+        let (variable, from) = (func.reg(copy, 0), func.operand(copy, 1));
         let kind = |reg: Reg| (func.regs[reg].ty, func.regs[reg].bank, func.regs[reg].class);
         values[copy] = Some(match from {
             Operand::Reg(source) if kind(source) == kind(variable) => {
@@ -40,7 +40,7 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
         });
     }
     for &(inst, index, origin) in &variables.reads {
-        func.operands_mut(inst)[index].reg_mut().into_iter().for_each(|reg| *reg = value(&values, origin));
+        func.operands_mut(inst)[index].map_reg(|_| value(&values, origin));
     }
 
     variables.lost.iter().for_each(|&(record, index)| func.operands_mut(record)[index] = Operand::NoReg);

@@ -21,7 +21,7 @@ pub fn fold(func: &Function, inst: Inst) -> Option<SmallVec<[Vec<u64>; 1]>> {
     let mut inputs = SmallVec::<[Value; 3]>::new();
     for reg in func.inputs(inst).iter().filter_map(|input| input.reg()) {
         let def = func.def_with(reg, G_CONSTANT).or(func.def_with(reg, G_FCONSTANT))?;
-        inputs.push(Some(constant(func, func.operands(def)[1], func.ty(reg))).into());
+        inputs.push(Some(constant(func, func.operand(def, 1), func.ty(reg))).into());
     }
     let results = evaluate(func, inst, &inputs).ok()?;
     let words = |(index, result): (usize, &Value)| {

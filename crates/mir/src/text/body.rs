@@ -246,7 +246,7 @@ impl<'a> BodyParser<'a> {
                 }
                 tables
             });
-            let mut operands = vec![self.func.operands(branch)[0]];
+            let mut operands = vec![self.func.operand(branch, 0)];
             match tables.get(&successors).map(Vec::as_slice) {
                 // Where two tables have the same targets, only the instruction can say which is meant.
                 Some(&[table]) => operands.push(table.into()),
@@ -311,7 +311,7 @@ impl<'a> BodyParser<'a> {
             more = self.scanner.eat(",");
         }
         if self.scanner.eat("::") {
-            operands.extend(self.list_on_line(BodyParser::access)?.into_iter().map(Operand::Mem));
+            operands.extend(self.list_on_line(BodyParser::access)?.into_iter().map(Operand::from));
         }
         match foreign {
             Some(foreign) => foreign.insert(self.func, at, defs, &operands)?,
@@ -360,8 +360,11 @@ impl<'a> BodyParser<'a> {
             return Err(self.scanner.expected("the number or name of a register"));
         }
         let reg = self.reg_named(name);
-        let operand =
-            if self.scanner.eat(".") { Operand::Sub(reg, self.sub_reg()?) } else { Operand::Reg(reg) };
+        let operand = if self.scanner.eat(".") {
+            Operand::Sub(Part::new(reg, self.sub_reg()?))
+        } else {
+            Operand::Reg(reg)
+        };
         if !self.scanner.rest().starts_with("::") && self.scanner.eat(":") {
             let class = self.scanner.peek_word();
             self.constrain(reg, class)?;
@@ -403,7 +406,7 @@ impl<'a> BodyParser<'a> {
         }
         if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
             let value = self.scanner.word_with("a 64-bit integer", |word| literal::integer(word, 64))?;
-            return Ok(Operand::Imm(value[0] as i64));
+            return Ok(self.func.integer(value[0] as i64));
         }
         if FloatFormat::named(word).is_some()
             || word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
@@ -443,7 +446,7 @@ impl<'a> BodyParser<'a> {
                 let code = self.scanner.number()?;
                 self.scanner.expect(",")?;
                 let location = self.scanner.number()?;
-                self.scanner.expect(")").map(|()| Operand::Trap(Trap::new(code, location)))?
+                self.scanner.expect(")").map(|()| Trap::new(code, location).into())?
             }
             "pops" => Operand::Pops(self.in_parentheses("a number of bytes", |word| word.parse().ok())?),
             "stack-map" => self.stack_map()?,
@@ -501,7 +504,7 @@ impl<'a> BodyParser<'a> {
     }
 
     fn symbol(&mut self) -> Result<Operand> {
-        let mut flag = 0;
+        let mut flag = SymbolFlag::NONE;
         if self.scanner.eat("target-flags(") {
             let mut given = self.scanner.list(")", |scanner| scanner.word_with("a flag", Some))?;
             given.sort_unstable();
@@ -511,7 +514,7 @@ impl<'a> BodyParser<'a> {
                 known == given
             };
             let known = self.func.isa.symbol_flags.iter().position(is_given);
-            flag = known.ok_or_else(|| Error::new("these target flags are not supported"))? as u8;
+            flag = SymbolFlag::new(known.ok_or_else(|| Error::new("these target flags are not supported"))?);
             // For a constant or a jump table, the instruction says all that the flags would.
             if self.scanner.rest().starts_with('%') {
                 return self.object_or_register();
@@ -592,7 +595,7 @@ impl<'a> BodyParser<'a> {
 
 /// Reads `%ir-block.name`, and gives the symbol for the address of that block of `function`.
 fn label_of(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, function: Symbol) -> Result<Symbol> {
-    let label = symbols.intern(&super::label_name(&symbols[function].name, scanner.ir_block()?));
+    let label = symbols.intern(&super::label_name(&symbols[function].name, scanner.ir_block()?))?;
     (symbols[label].kind, symbols[label].linkage) = (SymbolKind::Label, Linkage::Private);
     Ok(label)
 }

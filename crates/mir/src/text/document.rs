@@ -223,7 +223,7 @@ impl Reader<'_> {
         for entry in header.list("aliases")? {
             entry.check_keys(&["name target offset"])?;
             let symbol = self.define(entry, SymbolKind::Data)?;
-            let target = self.module.symbols.intern(entry.require("target")?.string()?);
+            let target = self.module.symbols.intern(entry.require("target")?.string()?)?;
             self.module.aliases.push(Alias {
                 symbol,
                 target,

@@ -163,11 +163,15 @@ impl Printer<'_> {
                 write!(out, "{reg}({})", func.ty(reg))
             }
             Operand::Reg(reg) => write!(out, "{reg}"),
-            Operand::Sub(reg, sub) => write!(out, "{reg}.{}", isa.sub_reg(sub).name),
+            Operand::Sub(Part { reg, index, .. }) => write!(out, "{reg}.{}", isa.sub_reg(index).name),
             Operand::Phys(reg) => write!(out, "${}", isa.reg(reg).name),
             Operand::NoReg => write!(out, "$noreg"),
-            Operand::Imm(_) | Operand::Wide(_) if let Some(inst) = inst => self.constant(inst, operand),
-            Operand::Imm(_) | Operand::Wide(_) => write!(out, "{}", func.int_word(operand, 0) as i64),
+            Operand::Imm(_) | Operand::Long(_) | Operand::Wide(_) if let Some(inst) = inst => {
+                self.constant(inst, operand)
+            }
+            Operand::Imm(_) | Operand::Long(_) | Operand::Wide(_) => {
+                write!(out, "{}", func.int_word(operand, 0) as i64)
+            }
             Operand::Node(node) => write!(out, "{node}"),
             Operand::Operator(operator) => write!(out, "{}", operator.name()),
             Operand::Block(block) => write!(out, "{block}"),
@@ -187,12 +191,14 @@ impl Printer<'_> {
             Operand::Signature(signature) => write!(out, "{}", SignatureText(&func.signatures[signature])),
             Operand::SubRegIndex(sub) => write!(out, "%subreg.{}", isa.sub_reg(sub).name),
             Operand::RegMask(mask) => write!(out, "{}", isa.reg_masks[usize::from(mask)].name),
-            Operand::Cfi(Cfi::DefCfa(reg, offset)) => write!(out, "def_cfa ${}, {offset}", isa.reg(reg).name),
-            Operand::Cfi(Cfi::Offset(reg, offset)) => write!(out, "offset ${}, {offset}", isa.reg(reg).name),
-            Operand::Cfi(Cfi::Remember) => write!(out, "remember_state"),
+            Operand::Cfi(cfi) => match cfi.get() {
+                Cfi::DefCfa(reg, offset) => write!(out, "def_cfa ${}, {offset}", isa.reg(reg).name),
+                Cfi::Offset(reg, offset) => write!(out, "offset ${}, {offset}", isa.reg(reg).name),
+                Cfi::Remember => write!(out, "remember_state"),
+            },
             Operand::ImplicitUse(reg) => write!(out, "implicit ${}", isa.reg(reg).name),
             Operand::ImplicitDef(reg) => write!(out, "implicit-def ${}", isa.reg(reg).name),
-            Operand::Trap(trap) => write!(out, "trap({}, {})", trap.code, trap.location),
+            Operand::Trap(PackedTrap { code, location }) => write!(out, "trap({code}, {location})"),
             Operand::StackMap(slots) => {
                 out.push_str("stack-map(");
                 write_joined(
@@ -204,6 +210,7 @@ impl Printer<'_> {
             }
             Operand::Pops(bytes) => write!(out, "pops({bytes})"),
             Operand::Mem(access) => {
+                let access = access.get();
                 let kinds = [(access.volatile, "volatile"), (access.loads, "load"), (access.stores, "store")];
                 out.push('(');
                 for word in kinds
@@ -228,10 +235,10 @@ impl Printer<'_> {
 
     fn symbol(&mut self, SymbolRef { symbol, offset, flag }: SymbolRef) -> fmt::Result {
         if !self.symbols.contains(symbol) {
-            return write!(self.out, "@{symbol}");
+            return write!(self.out, "@{symbol:?}");
         }
-        if flag != 0 {
-            write!(self.out, "target-flags({}) ", self.func.isa.symbol_flags[usize::from(flag)])?;
+        if flag != SymbolFlag::NONE {
+            write!(self.out, "target-flags({}) ", self.func.isa.symbol_flags[flag.index()])?;
         }
         let data = &self.symbols[symbol];
         let sigil = if data.kind == SymbolKind::Unknown { '&' } else { '@' };
@@ -240,7 +247,7 @@ impl Printer<'_> {
 
     fn constant(&mut self, inst: Inst, operand: Operand) -> fmt::Result {
         let func = self.func;
-        let ty = func.operands(inst)[0].reg().map_or(Type::NONE, |reg| func.ty(reg));
+        let ty = func.operand(inst, 0).reg().map_or(Type::NONE, |reg| func.ty(reg));
         let low = func.int_word(operand, 0);
         match func.opcode(inst) {
             op::G_FCONSTANT if let Some(format) = FloatFormat::find(ty) => {

@@ -132,7 +132,7 @@ impl<'a> Scanner<'a> {
         let name = name.ok_or_else(|| Error::new("expected a name in UTF-8, with no NUL"))?;
         match SymbolTable::helper(&name) {
             Some(helper) if is_helper => Ok(helper),
-            _ => Ok(symbols.intern(&name)),
+            _ => symbols.intern(&name),
         }
     }
 

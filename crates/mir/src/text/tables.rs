@@ -13,7 +13,7 @@ fn optional(operand: Option<impl Into<Operand>>) -> Operand {
 /// The lines that come before the first block.
 pub(super) fn lines(debug: &Debug) -> Vec<(&'static str, Terms)> {
     let [cuts, memory, values, bytes, point, at] = WORDS;
-    let number = |number: u64| Operand::Imm(number as i64);
+    let number = |number: u64| Operand::from(number as i64);
     let mut lines = Vec::new();
     for (index, variable) in (0..).zip(&debug.variables) {
         let ends = debug.fragments_of(index).iter().map(|fragment| number(fragment.bytes.end));
@@ -63,10 +63,10 @@ pub(super) fn read(func: &mut Function, word: &str, operands: &[Operand]) -> Opt
         return Some(());
     }
     let node = |operand: Operand| if let Operand::Node(node) = operand { Some(node) } else { None };
-    let small = |number: i64| u32::try_from(number).ok();
+    let small = |number: crate::Imm| u32::try_from(number.get()).ok();
     match (word, operands) {
         ("DBG_CUTS", &[Operand::Node(variable), call @ (Operand::Node(_) | NoReg), ref ends @ ..]) => {
-            let ends = ends.iter().map(|end| if let Imm(end) = *end { Some(end as u64) } else { None });
+            let ends = ends.iter().map(|end| Some(end.imm()? as u64));
             debug.add_variable(
                 variable,
                 node(call),
@@ -77,7 +77,7 @@ pub(super) fn read(func: &mut Function, word: &str, operands: &[Operand]) -> Opt
         ("DBG_VALUES", []) => debug.locations.push(Location::Values(Default::default())),
         ("DBG_BYTES", &[Imm(start), Imm(end), ref terms @ ..]) => {
             let Location::Values(parts) = debug.locations.last_mut()? else { return None };
-            parts.push((start as u64..end as u64, terms.into()));
+            parts.push((start.get() as u64..end.get() as u64, terms.into()));
         }
         ("DBG_POINT", &[Imm(first), Imm(second), written @ (Operand::Stack(_) | NoReg), ref place @ ..]) => {
             let place = match *place {

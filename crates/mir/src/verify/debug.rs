@@ -7,7 +7,10 @@ use crate::*;
 fn is_term(symbols: &SymbolTable, term: &Operand) -> bool {
     match term {
         Operand::Symbol(to) => symbols.contains(to.symbol),
-        _ => matches!(term, Operand::Reg(_) | Operand::NoReg | Operand::Imm(_) | Operand::Operator(_)),
+        _ => matches!(
+            term,
+            Operand::Reg(_) | Operand::NoReg | Operand::Imm(_) | Operand::Long(_) | Operand::Operator(_)
+        ),
     }
 }
 
@@ -21,14 +24,19 @@ pub(super) fn check_record(func: &Function, symbols: &SymbolTable, inst: Inst) -
     };
     require!(symbols.nodes.kind(variable) == Kind::Local, "{variable} is not a local variable");
     require!(
-        [offset, size].iter().all(|&bytes| (bytes as u64) < UNKNOWN_SIZE),
+        [offset, size].iter().all(|&bytes| (bytes.get() as u64) < UNKNOWN_SIZE),
         "the fragment is out of range"
     );
     let terms = match (func.opcode(inst), rest) {
         (
             DBG_ASSIGN,
-            [Operand::Imm(0..=0xffff_ffff), Operand::Reg(_) | Operand::NoReg, Operand::Imm(_), terms @ ..],
-        ) => terms,
+            [
+                Operand::Imm(id),
+                Operand::Reg(_) | Operand::NoReg,
+                Operand::Imm(_) | Operand::Long(_),
+                terms @ ..,
+            ],
+        ) if u32::try_from(id.get()).is_ok() => terms,
         (DBG_ASSIGN, _) => {
             return Err(Error::new("expected an assignment's id, an address and a displacement"));
         }

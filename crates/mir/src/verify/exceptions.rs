@@ -53,7 +53,7 @@ pub(super) fn check(func: &Function, cfg: &Cfg, landing_pads: &[Inst], unwinds: 
                 func.unwinding_call(unwind).is_some_and(|call| func.opcode(call) == op::G_CALL)
             };
             func.unwind_of(from)
-                .is_some_and(|unwind| func.operands(unwind)[0] == pad.into() && is_generic(unwind))
+                .is_some_and(|unwind| func.operand(unwind, 0) == pad.into() && is_generic(unwind))
                 && cfg.succs(from).len() == 2
         };
         if pad == func.layout[0] || !cfg.preds(pad).iter().all(only_unwinds) {

@@ -20,7 +20,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
     let mut types = [Type::NONE; 3];
     for (index, (&slot, &operand)) in desc.slots.iter().zip(operands).enumerate() {
         let Slot::Value(domain, variable) = slot else {
-            check_immediate(slot, operand, index)?;
+            check_immediate(func, slot, operand, index)?;
             continue;
         };
         let ty = type_of(func, operand)?;
@@ -37,7 +37,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
         check_lanes(desc, opcode, types)?;
     }
     match opcode {
-        G_CONSTANT | G_FCONSTANT => check_constant(t0, operands[1])?,
+        G_CONSTANT | G_FCONSTANT => check_constant(func, t0, operands[1])?,
         G_FRAME_INDEX => require!(matches!(operands[1], Operand::Stack(_)), "expected a stack object"),
         G_JUMP_TABLE | G_BRJT => {
             require!(matches!(operands[1], Operand::JumpTable(_)), "expected a jump table")
@@ -87,7 +87,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
         }
         G_OBJECT_SIZE => require!((0..8).contains(&func.imm(inst, 2)), "the flags must be between 0 and 7"),
         G_PREFETCH => require!(
-            matches!(operands[1..], [Operand::Imm(0..=1), Operand::Imm(0..=3), Operand::Imm(0..=1)]),
+            matches!([1, 2, 3].map(|index| operands[index].imm()), [Some(0..=1), Some(0..=3), Some(0..=1)]),
             "expected 0 or 1, a locality from 0 to 3, and 0 or 1"
         ),
         G_READ_REGISTER => require!(matches!(operands[1], Operand::Phys(_)), "expected a physical register"),
@@ -113,8 +113,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
         }
         G_PHI => super::machine::check_phi(operands, |value| Ok(type_of(func, value)? == t0))?,
         G_GLOBAL_VALUE => {
-            let plain =
-                matches!(operands[1], Operand::Symbol(to) if to.flag == 0 && symbols.contains(to.symbol));
+            let plain = matches!(operands[1], Operand::Symbol(to) if to.flag == SymbolFlag::NONE && symbols.contains(to.symbol));
             require!(plain, "expected a plain symbol of this module");
         }
         G_BRINDIRECT => require!(operands[1..].iter().all(|to| to.block().is_some()), "expected blocks"),
@@ -179,11 +178,10 @@ fn check_lanes(desc: &InstDesc, opcode: Opcode, [t0, t1, t2]: [Type; 3]) -> Resu
     Ok(())
 }
 
-fn check_constant(ty: Type, value: Operand) -> Result<()> {
+fn check_constant(func: &Function, ty: Type, value: Operand) -> Result<()> {
     let fits = match value {
-        Operand::Imm(value) => value == sign_extend(value, ty.bits()),
-        Operand::Wide(words) => words.len == ty.bits().div_ceil(64),
-        _ => false,
+        Operand::Wide(words) => func.words(words).len() == ty.bits().div_ceil(64) as usize,
+        _ => func.value_of(value).is_some_and(|value| value == sign_extend(value, ty.bits())),
     };
     require!(fits, "expected a constant of type {ty}");
     Ok(())
@@ -193,7 +191,7 @@ fn check_cases(func: &Function, ty: Type, cases: &[Operand]) -> Result<()> {
     let mut values = Vec::with_capacity(cases.len() / 2);
     for case in cases.chunks(2) {
         require!(matches!(case, [_, Operand::Block(_)]), "each case is a constant and a block");
-        check_constant(ty, case[0])?;
+        check_constant(func, ty, case[0])?;
         let words = if let Operand::Wide(words) = case[0] { func.words(words) } else { &[] };
         values.push((func.int_word(case[0], 0), words));
     }
@@ -307,7 +305,7 @@ fn check_call(func: &Function, symbols: &SymbolTable, inst: Inst, operands: &[Op
         let [callee, Operand::Signature(signature), args @ ..] = inputs else {
             return Err(Error::new("G_CALL takes a callee, a signature and the arguments"));
         };
-        let direct = matches!(callee, Operand::Symbol(to) if to.offset == 0 && to.flag == 0 && symbols.contains(to.symbol));
+        let direct = matches!(callee, Operand::Symbol(to) if to.offset == 0 && to.flag == SymbolFlag::NONE && symbols.contains(to.symbol));
         require!(direct || type_of(func, *callee)?.is_pointer(), "the callee must be a symbol or a pointer");
         let signature = &func.signatures[*signature];
         check_signature(signature)?;

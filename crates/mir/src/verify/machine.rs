@@ -27,7 +27,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             (Slot::Fixed(reg), _) => {
                 require!(operand == reg.into(), "operand {index} must be ${}", func.isa.reg(reg).name)
             }
-            _ => check_immediate(slot, operand, index)?,
+            _ => check_immediate(func, slot, operand, index)?,
         }
     }
     if let Some(tied) = func.desc(inst).tied_input()
@@ -100,7 +100,7 @@ fn has_part(isa: &Isa, class: RegClass, sub: SubReg) -> bool {
 fn class_of(func: &Function, operand: Operand) -> Option<RegClass> {
     match operand {
         Operand::Reg(reg) => func.regs[reg].class,
-        Operand::Sub(reg, sub) => {
+        Operand::Sub(Part { reg, index: sub, .. }) => {
             let fits = func.regs[reg].class.is_some_and(|class| has_part(func.isa, class, sub));
             fits.then(|| func.isa.sub_reg(sub).class)
         }

@@ -181,9 +181,9 @@ fn check_count(func: &Function, inst: Inst, found: usize, expected: usize) -> Re
 }
 
 /// Checks an operand that is not a register against its slot.
-fn check_immediate(slot: Slot, operand: Operand, index: usize) -> Result<()> {
-    match (slot, operand) {
-        (Slot::Imm(min, max), Operand::Imm(value)) => {
+fn check_immediate(func: &Function, slot: Slot, operand: Operand, index: usize) -> Result<()> {
+    match (slot, func.value_of(operand)) {
+        (Slot::Imm(min, max), Some(value)) => {
             require!((min..=max).contains(&value), "operand {index} must be between {min} and {max}");
         }
         (Slot::Imm(..), _) => require!(false, "operand {index} must be an integer"),
@@ -191,7 +191,7 @@ fn check_immediate(slot: Slot, operand: Operand, index: usize) -> Result<()> {
         (Slot::Symbol, _) => {
             require!(matches!(operand, Operand::Symbol(_)), "operand {index} must be a symbol")
         }
-        (Slot::Displacement, Operand::Imm(value)) => {
+        (Slot::Displacement, Some(value)) => {
             require!(i32::try_from(value).is_ok(), "the displacement does not fit 32 bits");
         }
         (Slot::Displacement, _) => require!(

@@ -26,7 +26,10 @@ pub(super) fn check_limit(func: &Function, limit: &StackLimit) -> Result<()> {
 pub(super) fn check_generic(func: &Function, inst: Inst) -> Result<()> {
     match (func.opcode(inst), func.operands(inst)) {
         (G_TRAP, code) => {
-            require!(matches!(code, [] | [Operand::Imm(0..=255)]), "expected a code from 0 to 255")
+            require!(
+                code.len() <= 1 && code.iter().all(|code| matches!(code.imm(), Some(0..=255))),
+                "expected a code from 0 to 255"
+            )
         }
         (G_GET_CONTEXT | G_SET_CONTEXT, _) => require!(func.frame.reserves_context, "{RESERVE}"),
         (G_REFERENCE, _) => require!(
@@ -35,7 +38,9 @@ pub(super) fn check_generic(func: &Function, inst: Inst) -> Result<()> {
         ),
         // These may become calls of the C library, whose code is in no table.
         (_, operands) => require!(
-            !operands.iter().any(|operand| matches!(operand, Operand::Mem(access) if access.trap.is_some())),
+            !operands
+                .iter()
+                .any(|operand| matches!(operand, Operand::Mem(access) if access.get().trap.is_some())),
             "a block move cannot have a trap code"
         ),
     }

@@ -138,7 +138,7 @@ fn check_results_of_unwinding_calls(
             else {
                 continue;
             };
-            let from = func.is_phi(inst).then(|| func.operands(inst)[index + 1].block()).flatten();
+            let from = func.is_phi(inst).then(|| func.operand(inst, index + 1).block()).flatten();
             let block = from.unwrap_or(func.block_of(inst));
             let has_returned = !cfg.is_reachable(block)
                 || from == Some(home) && next == Some(func.block_of(inst))

@@ -95,10 +95,8 @@ pub fn combine(func: &mut Function) -> Result<()> {
     }
     phis.into_iter().for_each(|phi| combiner.update_inputs(phi));
     let replacements = combiner.replacements;
-    for reg in
-        func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).flatten().filter_map(Operand::reg_mut)
-    {
-        *reg = replacements[*reg].unwrap_or(*reg);
+    for term in func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).flatten() {
+        term.map_reg(|reg| replacements[reg].unwrap_or(reg));
     }
     Ok(())
 }
@@ -106,8 +104,8 @@ pub fn combine(func: &mut Function) -> Result<()> {
 impl Combiner<'_> {
     #[inline]
     fn update_inputs(&mut self, inst: Inst) {
-        for reg in self.func.inputs_mut(inst).iter_mut().filter_map(Operand::reg_mut) {
-            *reg = self.replacements[*reg].unwrap_or(*reg);
+        for input in self.func.inputs_mut(inst) {
+            input.map_reg(|reg| self.replacements[reg].unwrap_or(reg));
         }
     }
 
@@ -116,7 +114,7 @@ impl Combiner<'_> {
         let opcode = self.func.opcode(inst);
         if opcode == COPY {
             // A write to the stack pointer may free memory that was loaded from.
-            self.epoch += u32::from(self.func.operands(inst)[0].reg().is_none());
+            self.epoch += u32::from(self.func.operand(inst, 0).reg().is_none());
             return self.sink_address(inst);
         }
         if !self.func.is(inst, Traits::GENERIC) || self.func.has_effect(inst) {

@@ -1,4 +1,4 @@
-//! The rewrites of the combiner, beyond the shared identities. [`mirlin_mir::rules`] has the notation.
+//! The rewrites of the combiner, beyond the shared identities. [`mod@mirlin_mir::rules`] has the notation.
 
 use super::Combiner;
 use crate::identities::{self, Rewriter, is_narrow};
@@ -28,8 +28,8 @@ rules! {
     fn own(c: Combiner<'_>, inst) -> Option<Reg>, as RULES;
 
     gather_bytes:    G_OR(..) if let Some(run) = c.find_run(inst) => c.load_run(inst, &run);
-    needless_sext:   G_SEXT_INREG(a, { Operand::Imm(bits) }) if c.may_set(a) >> (bits - 1) == 0 => a;
-    extend_constant: G_ZEXT | G_SEXT(_ @ constant) if let Some(results) = interp::fold(c.func, inst) => c.constant(c.result_type(inst), results[0][0] as i64);
+    needless_sext:   G_SEXT_INREG(a, { Operand::Imm(bits) }) if c.may_set(a) >> (bits.get() - 1) == 0 => a;
+    extend_constant: G_ZEXT | G_SEXT(_ @ constant) if let Some(results) = interp::fold(c.func, inst) => c.folded(inst, 0, &results[0]);
     select_and:      G_SELECT(test, yes, no) if c.is_logical(test, yes, no), c.func.constant_bits(no) == Some(0) => c.binary(G_AND, test, yes);
     select_or:       G_SELECT(test, yes, no) if c.is_logical(test, yes, no), c.func.constant_bits(yes) == Some(1) => c.binary(G_OR, test, no);
 }

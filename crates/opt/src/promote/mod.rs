@@ -190,7 +190,7 @@ impl Promoter<'_> {
             return;
         };
         let (store, load) =
-            (MemAccess::store(Type::S8, store.align()), MemAccess::load(Type::S8, load.align()));
+            (MemAccess::store(Type::S8, store.get().align()), MemAccess::load(Type::S8, load.get().align()));
         let mut values = Vec::new();
         for Slice { bytes, ty } in &self.survey.slices[self.survey.slices_in(slot, &(start..start + size))] {
             let part = bytes.start - start..bytes.end - start;

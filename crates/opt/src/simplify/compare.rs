@@ -77,7 +77,9 @@ impl Simplifier<'_> {
             }
             (G_SWITCH, &[Operand::Reg(value), default, ref cases @ ..]) => {
                 let number = self.func.constant_value(value);
-                let case = cases.chunks_exact(2).find(|case| Some(case[0]) == number.map(Operand::Imm));
+                let case = cases
+                    .chunks_exact(2)
+                    .find(|case| number.is_some() && self.func.value_of(case[0]) == number);
                 let is_moot = cases.chunks_exact(2).all(|case| case[1] == default);
                 case.map_or(default, |case| case[1]).block().filter(|_| number.is_some() || is_moot)
             }

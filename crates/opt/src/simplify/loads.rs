@@ -70,9 +70,13 @@ impl Simplifier<'_> {
             (G_MEMCPY | G_MEMMOVE, Some(size @ (1 | 2 | 4 | 8))) => {
                 let ([to, from], load, ty) =
                     (self.func.regs_of(inst), self.func.mem(inst), Type::scalar(8 * size));
-                let Operand::Mem(store) = self.func.operands(inst)[4] else { return };
+                let Operand::Mem(store) = self.func.operand(inst, 4) else { return };
                 let value = self.load_part(ty, from, 0, MemAccess::load(ty, load.align()));
-                self.func.replace(inst, G_STORE, operands![value, to, MemAccess::store(ty, store.align())]);
+                self.func.replace(
+                    inst,
+                    G_STORE,
+                    operands![value, to, MemAccess::store(ty, store.get().align())],
+                );
             }
             _ => {}
         }
@@ -87,7 +91,7 @@ impl Simplifier<'_> {
     fn call_directly(&mut self, call: Inst) {
         let address =
             self.func.call(call).0.reg().and_then(|callee| self.func.def_with(callee, G_GLOBAL_VALUE));
-        if let Some(Operand::Symbol(to)) = address.map(|address| self.func.operands(address)[1])
+        if let Some(Operand::Symbol(to)) = address.map(|address| self.func.operand(address, 1))
             && let data = &self.program.symbols()[to.symbol]
             && to.offset == 0
             && data.kind == SymbolKind::Function
@@ -155,7 +159,11 @@ impl Simplifier<'_> {
         if let Some(address) = data.addresses.get(next).filter(|address| address.offset < start + size) {
             let is_whole = (address.offset, u64::from(address.size), address.minus) == (start, size, None);
             let is_plain = self.program.symbols()[address.symbol].kind != SymbolKind::ThreadLocal;
-            let to = SymbolRef { symbol: address.symbol, offset: address.addend.try_into().ok()?, flag: 0 };
+            let to = SymbolRef {
+                symbol: address.symbol,
+                offset: address.addend.try_into().ok()?,
+                flag: SymbolFlag::NONE,
+            };
             return (is_whole && is_plain && ty.is_pointer())
                 .then(|| self.value(G_GLOBAL_VALUE, ty, operands![to]));
         }

@@ -117,6 +117,8 @@ fn walk(func: &mut Function, program: &Program) -> (bool, bool) {
         possible: SecondaryMap::with_default(u64::MAX),
         changed: false,
     };
+    simplifier.possible.resize(simplifier.func.regs.len());
+    simplifier.exits.resize(simplifier.func.blocks.len());
     let (mut late, mut has_cut) = (Vec::new(), false);
     let mut asks_sizes = false;
     for &block in cfg.order() {
@@ -168,6 +170,14 @@ fn clean_up(func: &mut Function, program: &mut Program) -> Result<()> {
     Ok(())
 }
 
+#[inline]
+fn current(replacements: &SecondaryMap<Reg, PackedOption<Reg>>, mut reg: Reg) -> Reg {
+    while let Some(other) = replacements[reg].expand() {
+        reg = other;
+    }
+    reg
+}
+
 impl Simplifier<'_> {
     fn flagged(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand], flags: InstFlags) -> Reg {
         let (inst, result) = self.func.insert_value(self.at, opcode, ty, inputs);
@@ -175,22 +185,14 @@ impl Simplifier<'_> {
         let (at, changed) = (std::mem::replace(&mut self.at, self.func.before(inst)), self.changed);
         self.visit(inst);
         (self.at, self.changed) = (at, changed);
-        self.current(result)
-    }
-
-    #[inline]
-    fn current(&self, mut reg: Reg) -> Reg {
-        while let Some(other) = self.replacements[reg].expand() {
-            reg = other;
-        }
-        reg
+        current(&self.replacements, result)
     }
 
     #[inline]
     fn update_inputs(&mut self, inst: Inst) {
-        for index in self.func.num_defs(inst)..self.func.operands(inst).len() {
-            if let Operand::Reg(reg) = self.func.operands(inst)[index] {
-                self.func.operands_mut(inst)[index] = self.current(reg).into();
+        for input in self.func.inputs_mut(inst) {
+            if let Operand::Reg(reg) = input {
+                *reg = current(&self.replacements, *reg);
             }
         }
     }
@@ -232,7 +234,7 @@ impl Simplifier<'_> {
         self.update_inputs(inst);
         let found = match self.func.opcode(inst) {
             G_PHI => self.only_input(inst),
-            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD if self.func.mem(inst).is_plain() => self.load(inst),
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD if self.func.packed_access(inst).is_plain() => self.load(inst),
             _ if is_pinned(self.func, inst) => return self.effect(inst),
             _ if self.func.num_defs(inst) != 1 => return self.fold_all(inst),
             G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_GLOBAL_VALUE => self.find_earlier(inst),
@@ -265,14 +267,8 @@ impl Simplifier<'_> {
         {
             return None;
         }
-        let is_float = matches!(self.func.desc(inst).slots.first(), Some(Slot::Value(Domain::Float, _)));
         let results = interp::fold(self.func, inst)?;
-        let make = |(index, words): (usize, Vec<u64>)| {
-            let ty = self.func.ty(self.func.reg(inst, index));
-            let bits = self.func.int_operand(ty.bits(), |word| words.get(word).map_or(0, |&word| word));
-            self.value(if is_float { G_FCONSTANT } else { G_CONSTANT }, ty, &[bits])
-        };
-        Some(results.into_iter().enumerate().map(make).collect())
+        Some(results.iter().enumerate().map(|(index, words)| self.folded(inst, index, words)).collect())
     }
 
     fn fold_all(&mut self, inst: Inst) {
@@ -313,7 +309,7 @@ impl Simplifier<'_> {
         for (slot, &input) in key.inputs.iter_mut().zip(inputs) {
             match input {
                 Operand::Reg(reg) => *slot = reg.as_u32(),
-                Operand::Imm(number) => key.number = number,
+                Operand::Imm(_) | Operand::Long(_) => key.number = self.func.value_of(input)?,
                 Operand::IntPredicate(predicate) => *slot = predicate as u32,
                 Operand::FloatPredicate(predicate) => *slot = predicate as u32,
                 Operand::Stack(object) => *slot = object.as_u32(),

@@ -1,4 +1,4 @@
-//! The rewrites of `simplify`, beyond the shared identities. [`mirlin_mir::rules`] has the notation.
+//! The rewrites of `simplify`, beyond the shared identities. [`mod@mirlin_mir::rules`] has the notation.
 //!
 //! Each gives another value for an instruction. `algebra` and `compare` have the functions that they call.
 
@@ -17,8 +17,14 @@ impl Simplifier<'_> {
     pub(super) fn rewrite(&mut self, inst: Inst) -> Option<Reg> {
         let ty = self.result_type(inst);
         match (self.func.opcode(inst), self.func.inputs(inst)) {
-            (G_ICMP, &[_, Operand::Reg(a), _]) if ty == Type::S1 && is_narrow(self.func.ty(a)) => {
-                comparison(self, inst)
+            (G_ICMP, &[_, Operand::Reg(a), Operand::Reg(b)])
+                if ty == Type::S1 && is_narrow(self.func.ty(a)) =>
+            {
+                if self.func.constant_value(b).is_some() {
+                    bound(self, inst)
+                } else {
+                    comparison(self, inst)
+                }
             }
             (G_FCMP | G_IS_CONSTANT | G_SELECT | G_EXTRACT_VECTOR_ELT, _) => choice(self, inst),
             (_, &[Operand::Reg(_)]) => {
@@ -109,10 +115,9 @@ rules! {
 }
 
 rules! {
-    /// The inputs are narrow.
-    fn comparison(s: Simplifier<'_>, inst) -> Option<Reg>, as COMPARISON;
+    /// A narrow value is compared with a constant.
+    fn bound(s: Simplifier<'_>, inst) -> Option<Reg>, as BOUND;
 
-    compare_self:   G_ICMP({ Test(p) }, a, b) if a == b => s.truth(holds(p, 0, 0));
     never_equal:    G_ICMP({ Test(p @ (Eq | Ne)) }, a, n @ constant) if s.is_never(a, n) => s.truth(p == Ne);
     out_of_range:   G_ICMP({ Test(p) }, a, n @ constant) if let Some(known) = s.by_range(p, a, n) => s.truth(known);
     bit_set:        G_ICMP({ Test(p) }, a, n @ constant) if s.func.ty(a) == Type::S1, holds(p, -1, n) => a;
@@ -125,7 +130,14 @@ rules! {
     sext_bound:     G_ICMP({ Test(p) }, G_SEXT(a), n @ constant) if sign_extend(n, s.func.ty(a).bits()) == n => s.icmp_imm(p, a, n);
     select_bound:   G_ICMP({ Test(p) }, G_SELECT(c, x @ constant, y @ constant), n @ constant) => s.select_truths(c, holds(p, x, n), holds(p, y, n));
     xor_zero:       G_ICMP({ Test(p @ (Eq | Ne)) }, G_XOR(a, b), 0) => s.icmp(p, a, b);
-    constant_first: G_ICMP({ Test(p) }, a, b) if constant(s, a).is_some(), constant(s, b).is_none() => s.icmp(p.swapped(), b, a);
+}
+
+rules! {
+    /// The same with a variable.
+    fn comparison(s: Simplifier<'_>, inst) -> Option<Reg>, as COMPARISON;
+
+    compare_self:   G_ICMP({ Test(p) }, a, b) if a == b => s.truth(holds(p, 0, 0));
+    constant_first: G_ICMP({ Test(p) }, a, b) if constant(s, a).is_some() => s.icmp(p.swapped(), b, a);
     zext_both:      G_ICMP({ Test(p) }, G_ZEXT(a), G_ZEXT(b)) if s.func.ty(a) == s.func.ty(b) => s.icmp(p.unsigned(), a, b);
     sext_both:      G_ICMP({ Test(p) }, G_SEXT(a), G_SEXT(b)) if s.func.ty(a) == s.func.ty(b) => s.icmp(p, a, b);
 }

@@ -226,7 +226,7 @@ impl<'a> Builder<'a> {
             (self.view.operands.len(), self.machine.is_some() && !self.func.is(inst, Traits::TERMINATOR));
         let in_memory = self.machine.and_then(|machine| machine.memory_input(self.func.opcode(inst)));
         for index in 0..self.func.operands(inst).len() {
-            let Some(reg) = self.func.operands(inst)[index].reg() else { continue };
+            let Some(reg) = self.func.operand(inst, index).reg() else { continue };
             let operand = if index >= self.func.num_defs(inst) {
                 // An epilogue will come between the last move and a tail call.
                 match self.tail_call.filter(|_| self.func.is(inst, Traits::RETURN)) {
@@ -259,7 +259,7 @@ impl<'a> Builder<'a> {
         let (desc, defs) = (self.func.desc(inst), self.func.num_defs(inst));
         let (mut written, mut mask) = (PRegSet::empty(), 0);
         for index in 0..self.func.operands(inst).len() {
-            match self.func.operands(inst)[index] {
+            match self.func.operand(inst, index) {
                 Operand::Phys(reg) if index < defs => {
                     self.allocatable(reg).into_iter().for_each(|reg| written.add(reg))
                 }

@@ -193,9 +193,9 @@ fn set_flags(s: &mut Selector<'_>, truth: Reg) -> Condition {
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (truth, target) = (s.func.reg(inst, 0), s.func.operands(inst)[1]);
+    let (truth, target) = (s.func.reg(inst, 0), s.func.operand(inst, 1));
     let otherwise =
-        s.func.next(inst).filter(|&jump| s.func.opcode(jump) == JMP_1).map(|jump| s.func.operands(jump)[0]);
+        s.func.next(inst).filter(|&jump| s.func.opcode(jump) == JMP_1).map(|jump| s.func.operand(jump, 0));
     let (a, b, if_different, parity) =
         match (s.func.def_with(truth, G_FCMP).map(|compare| s.func.fcmp(compare)), otherwise) {
             (Some((FloatPredicate::Une, a, b)), _) => (a, b, target, Parity),

@@ -35,7 +35,7 @@ impl Patterns for X86 {
     }
 
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
-        let operand = s.func.operands(inst)[1];
+        let operand = s.func.operand(inst, 1);
         match s.func.opcode(inst) {
             G_CONSTANT => constant(s, to, s.func.imm(inst, 1)),
             G_FCONSTANT => floats::constant(s, to, s.func.imm(inst, 1)),
@@ -83,7 +83,10 @@ fn constant(s: &mut Selector<'_>, to: Reg, value: i64) -> Option<()> {
             widen_into(s, to, low.into())
         }
         (_, -0x8000_0000..0) => s.emit(MOV64ri32, operands![to, value]),
-        _ => s.emit(MOV64ri, operands![to, value]),
+        _ => {
+            let value = s.func.integer(value);
+            s.emit(MOV64ri, operands![to, value])
+        }
     }
 }
 

@@ -1,7 +1,13 @@
 //! Operands, and the small enumerations that they carry.
 
+mod packed;
+
+pub use packed::{Imm, PackedAccess, PackedCfi, PackedTrap, Part, SymbolFlag, SymbolRef};
+
 use crate::debug::Operator;
-use crate::{Block, Constant, JumpTable, Node, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Trap, Type};
+use crate::{
+    Block, Constant, JumpTable, Long, Node, PhysReg, Reg, SigRef, StackSlot, SubReg, Symbol, Trap, Type,
+};
 
 /// One operand. An instruction lists its results, its inputs, its implicit registers and notes, then its memory
 /// accesses.
@@ -9,12 +15,14 @@ use crate::{Block, Constant, JumpTable, Node, PhysReg, Reg, SigRef, StackSlot, S
 pub enum Operand {
     Reg(Reg),
     /// The low part of a virtual register.
-    Sub(Reg, SubReg),
+    Sub(Part),
     Phys(PhysReg),
     NoReg,
     /// An integer, or a float's bits. A constant is sign-extended from its type's width.
-    Imm(i64),
-    /// A constant that `Imm` cannot hold: as many words as its type needs, lowest first, sign-extended.
+    Imm(Imm),
+    /// The same, if it needs more than 56 bits. [`crate::Function::integer`] makes either, and `value_of` reads either.
+    Long(Long),
+    /// A constant that 64 bits cannot hold: as many words as its type needs, lowest first, sign-extended.
     Wide(Words),
     Block(Block),
     Symbol(SymbolRef),
@@ -29,36 +37,61 @@ pub enum Operand {
     SubRegIndex(SubReg),
     /// An index into [`crate::Isa::reg_masks`].
     RegMask(u8),
-    Cfi(Cfi),
+    Cfi(PackedCfi),
     Node(Node),
     Operator(Operator),
     ImplicitUse(PhysReg),
     ImplicitDef(PhysReg),
     /// On a target instruction: what it means if this faults.
-    Trap(Trap),
+    Trap(PackedTrap),
     /// On a target's call: the stack objects that hold references, by index.
     StackMap(Words),
     /// On a target's tail call: the bytes of arguments that the callee pops.
     Pops(u32),
-    Mem(MemAccess),
+    Mem(PackedAccess),
 }
 
-const _: () = assert!(size_of::<Operand>() == 16);
+const _: () = assert!(size_of::<Operand>() == 8);
 
 impl Operand {
+    pub const ZERO: Operand = Operand::small(0);
+    pub const ONE: Operand = Operand::small(1);
+
+    pub const fn small(value: i32) -> Operand {
+        Operand::Imm(Imm::wrapping(value as i64))
+    }
+
     /// The virtual register that this operand names, whole or in part.
     #[inline]
     pub fn reg(self) -> Option<Reg> {
         match self {
-            Operand::Reg(reg) | Operand::Sub(reg, _) => Some(reg),
+            Operand::Reg(reg) | Operand::Sub(Part { reg, .. }) => Some(reg),
+            _ => None,
+        }
+    }
+
+    /// Changes that register, if there is one.
+    #[inline]
+    pub fn map_reg(&mut self, change: impl FnOnce(Reg) -> Reg) {
+        match self {
+            Operand::Reg(reg) => *reg = change(*reg),
+            Operand::Sub(part) => part.reg = change(part.reg),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub fn imm(self) -> Option<i64> {
+        match self {
+            Operand::Imm(value) => Some(value.get()),
             _ => None,
         }
     }
 
     #[inline]
-    pub fn reg_mut(&mut self) -> Option<&mut Reg> {
+    pub fn access(self) -> Option<MemAccess> {
         match self {
-            Operand::Reg(reg) | Operand::Sub(reg, _) => Some(reg),
+            Operand::Mem(access) => Some(access.get()),
             _ => None,
         }
     }
@@ -92,7 +125,7 @@ macro_rules! into_operand {
         impl From<$type> for Operand {
             #[inline]
             fn from(value: $type) -> Operand {
-                Operand::$variant(value)
+                Operand::$variant(value.into())
             }
         }
     )*};
@@ -101,7 +134,8 @@ macro_rules! into_operand {
 into_operand! {
     Reg => Reg,
     PhysReg => Phys,
-    i64 => Imm,
+    Imm => Imm,
+    Trap => Trap,
     Block => Block,
     SymbolRef => Symbol,
     StackSlot => Stack,
@@ -117,9 +151,18 @@ into_operand! {
     MemAccess => Mem,
 }
 
+/// For a number that is known to fit 56 bits. One that comes from the input needs [`crate::Function::integer`].
+impl From<i64> for Operand {
+    #[inline]
+    #[track_caller]
+    fn from(value: i64) -> Operand {
+        Operand::Imm(Imm::new(value).expect("this number fits an operand"))
+    }
+}
+
 impl From<Symbol> for Operand {
     fn from(symbol: Symbol) -> Operand {
-        Operand::Symbol(SymbolRef { symbol, offset: 0, flag: 0 })
+        Operand::Symbol(SymbolRef { symbol, offset: 0, flag: SymbolFlag::NONE })
     }
 }
 
@@ -131,21 +174,9 @@ macro_rules! operands {
     };
 }
 
-/// A run of words in a function's pool.
+/// A run of words in a function's pool, by the place of the word before it, which has its length.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Words {
-    pub(crate) start: u32,
-    pub(crate) len: u32,
-}
-
-/// A symbol's address plus an offset.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct SymbolRef {
-    pub symbol: Symbol,
-    pub offset: i32,
-    /// An index into [`crate::Isa::symbol_flags`].
-    pub flag: u8,
-}
+pub struct Words(pub(crate) u32);
 
 /// A step in the description of a frame for unwinding.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

@@ -1,0 +1,118 @@
+//! Finding instructions and places in blocks.
+
+use crate::*;
+
+impl Function {
+    #[inline]
+    pub fn first(&self, block: Block) -> Option<Inst> {
+        self.blocks[block].first.expand()
+    }
+
+    #[inline]
+    pub fn last(&self, block: Block) -> Option<Inst> {
+        self.blocks[block].last.expand()
+    }
+
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    #[inline]
+    pub fn insts_backward(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(self.last(block), |&inst| self.prev(inst))
+    }
+
+    /// Every instruction, in layout order.
+    #[inline]
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
+        // Quicker than `flat_map`, in a loop that most passes have.
+        let (mut blocks, mut next) = (self.layout.iter(), None);
+        std::iter::from_fn(move || {
+            let inst = next.or_else(|| blocks.find_map(|&block| self.first(block)))?;
+            next = self.next(inst);
+            Some(inst)
+        })
+    }
+
+    /// The symbols that the code names, with repeats.
+    pub fn symbols_used(&self) -> impl Iterator<Item = Symbol> + '_ {
+        let operands =
+            self.all_insts().filter(|&inst| !self.is_record(inst)).flat_map(|inst| self.operands(inst));
+        operands.filter_map(|operand| if let Operand::Symbol(to) = operand { Some(to.symbol) } else { None })
+    }
+
+    #[inline]
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        self.insts(block).take_while(|&inst| self.is_phi(inst))
+    }
+
+    #[inline]
+    pub fn first_terminator(&self, block: Block) -> Option<Inst> {
+        self.insts_backward(block).take_while(|&inst| self.is(inst, Traits::TERMINATOR)).last()
+    }
+
+    #[inline]
+    pub fn terminators(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(self.first_terminator(block), |&inst| self.next(inst))
+    }
+
+    /// Whether control can run off the end of `block` into the next in the layout.
+    #[inline]
+    pub fn falls_through(&self, block: Block) -> bool {
+        !self.last(block).is_some_and(|inst| self.is(inst, Traits::BARRIER))
+    }
+
+    /// The instruction just above a position.
+    pub fn above(&self, at: Position) -> Option<Inst> {
+        at.before.map_or(self.last(at.block), |next| self.prev(next))
+    }
+
+    #[inline]
+    pub fn before(&self, inst: Inst) -> Position {
+        Position { block: self.block_of(inst), before: Some(inst), loc: self.loc(inst) }
+    }
+
+    #[inline]
+    pub fn after(&self, inst: Inst) -> Position {
+        Position { before: self.next(inst), ..self.before(inst) }
+    }
+
+    /// Whether two instructions differ at most in their source locations.
+    #[inline]
+    pub fn are_identical(&self, a: Inst, b: Inst) -> bool {
+        self.opcode(a) == self.opcode(b) && self.operands(a) == self.operands(b)
+    }
+
+    /// The block that a direct branch goes to.
+    #[inline(always)]
+    pub fn branch_target(&self, inst: Inst) -> Option<Block> {
+        if !self.is(inst, Traits::TERMINATOR)
+            || self.is(inst, Traits::INDIRECT)
+            || self.opcode(inst) == op::UNWIND
+        {
+            return None;
+        }
+        self.operands(inst).iter().find_map(|operand| operand.block())
+    }
+
+    /// The first place in `block` after its PHIs.
+    pub fn start_of(&self, block: Block) -> Position {
+        let first = self.insts(block).find(|&inst| !self.is_phi(inst));
+        first.map_or(Position::end_of(block), |inst| self.before(inst))
+    }
+
+    /// The last place at which a value can be made for operand `index` of `inst`. A PHI reads its input at the end
+    /// of the predecessor, and nothing can come between terminators.
+    pub fn before_use(&self, inst: Inst, index: usize) -> Position {
+        match self.operands(inst).get(index + 1) {
+            Some(&Operand::Block(from)) if self.is_phi(inst) => self.before_terminators(from),
+            _ if self.is(inst, Traits::TERMINATOR) => self.before_terminators(self.block_of(inst)),
+            _ => self.before(inst),
+        }
+    }
+
+    pub fn before_terminators(&self, block: Block) -> Position {
+        self.first_terminator(block).map_or(Position::end_of(block), |inst| self.before(inst))
+    }
+}
