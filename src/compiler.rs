@@ -181,10 +181,8 @@ impl Compiler {
         input: &Input<'_>,
         placement: Placement,
     ) -> Result<Option<mir::Module>> {
-        let (cx, workspace) = (
-            self.context(target, input, placement),
-            self.workspace.get_or_insert_with(|| self.pipeline.workspace()),
-        );
+        let cx = self.context(target, input, placement);
+        let workspace = self.workspace.get_or_insert_with(|| self.pipeline.workspace());
         let run = || whole::optimise(input, &cx, &self.pipeline, workspace, &mut self.timings);
         self.pipeline.optimises().then(run).transpose().inspect_err(|_| self.workspace = None)
     }

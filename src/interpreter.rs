@@ -34,7 +34,8 @@ impl<'a> Interpreter<'a> {
             .symbols
             .find(name)
             .ok_or_else(|| Error::new(format!("function '{name}' is not defined")))?;
-        let (signature, isa) = (self.inner.signature(symbol)?, self.module.isa);
+        let signature = self.inner.signature(symbol)?;
+        let isa = self.module.isa;
         if args.len() != signature.params.len() {
             return Err(Error::new(format!(
                 "'{name}' takes {} argument(s), not {}",

@@ -276,7 +276,9 @@ impl Module {
 
     fn change_settings(&mut self, settings: Settings) {
         self.settings = settings;
-        self.inner.functions.iter_mut().for_each(|func| settings.apply(func));
+        for func in self.inner.functions.iter_mut() {
+            settings.apply(func);
+        }
     }
 
     fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<SymbolId> {
@@ -408,10 +410,9 @@ impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = String::new();
         mir::text::print_header(&self.inner, &mut out);
-        self.inner
-            .functions
-            .iter()
-            .for_each(|func| mir::text::print_function(func, &self.inner.symbols, &mut out));
+        for func in self.inner.functions.iter() {
+            mir::text::print_function(func, &self.inner.symbols, &mut out);
+        }
         f.write_str(&out)
     }
 }

@@ -75,7 +75,8 @@ impl FunctionBuilder {
 
     /// A pointer to a new `va_list` that is as far on as `list`.
     pub fn va_copy(&mut self, list: Value) -> Value {
-        let (copy, list) = (self.new_va_list(), self.reg(list));
+        let copy = self.new_va_list();
+        let list = self.reg(list);
         self.func.cursor(self.at).copy_va_list(copy.reg, list);
         copy
     }

@@ -20,7 +20,9 @@ pub enum Clause {
 
 impl FunctionBuilder {
     fn exception_type(&mut self, ty: Option<SymbolId>) -> ExceptionType {
-        ty.into_iter().for_each(|id| _ = self.named(id));
+        if let Some(id) = ty {
+            self.named(id);
+        }
         self.selectors.of(ty.map(|id| id.symbol))
     }
 

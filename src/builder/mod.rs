@@ -117,7 +117,9 @@ impl FunctionBuilder {
     pub(crate) fn finish(mut self, module: &mir::Module, settings: Settings) -> Result<Function> {
         self.func.layout.append(&mut self.traps);
         for (result, operands) in std::mem::take(&mut self.phis) {
-            self.func.def(result).into_iter().for_each(|phi| self.func.replace(phi, G_PHI, &operands));
+            if let Some(phi) = self.func.def(result) {
+                self.func.replace(phi, G_PHI, &operands);
+            }
         }
         if let Some(open) =
             self.func.layout.iter().find(|&&block| self.params.is_some() && self.func.falls_through(block))
@@ -302,7 +304,8 @@ impl FunctionBuilder {
 
     /// What a variable holds now. Setting it later does not change this value.
     pub fn get(&mut self, variable: Variable) -> Value {
-        let (ty, input) = (self.type_of(variable.0), self.input(variable.0));
+        let ty = self.type_of(variable.0);
+        let input = self.input(variable.0);
         self.value(COPY, ty, &[input])
     }
 
@@ -317,7 +320,8 @@ impl FunctionBuilder {
 
     /// Makes `phi` be `value` when its block is entered from `predecessor`.
     pub fn add_incoming(&mut self, phi: Value, value: Value, predecessor: Block) {
-        let (phi, pair) = (self.reg(phi), [self.input(value), self.target(predecessor).into()]);
+        let phi = self.reg(phi);
+        let pair = [self.input(value), self.target(predecessor).into()];
         match self.phis.get_mut(&phi) {
             Some(operands) => operands.extend(pair),
             None => _ = self.fail(format!("{phi} is not a PHI")),

@@ -45,7 +45,8 @@ impl FunctionBuilder {
 
     /// Traps if `condition`, which has one bit, is set. The builder goes on in a new block.
     pub fn trap_if(&mut self, condition: Value, code: u8) {
-        let (trap, next) = (self.new_block(), self.new_block());
+        let trap = self.new_block();
+        let next = self.new_block();
         self.branch(condition, trap, next);
         self.traps.push(trap.block);
         self.at.block = trap.block;
@@ -59,7 +60,8 @@ impl FunctionBuilder {
         if !a.is_scalar() || a != b {
             return self.fail(format!("a checked division needs two integers of one type, not {a} and {b}"));
         }
-        let (inputs, owner) = (inputs.map(|input| self.reg(input)), self.owner);
+        let inputs = inputs.map(|input| self.reg(input));
+        let owner = self.owner;
         let trap_if = |out: &mut Appender<'_>, reg: Reg, fault: DivisionFault| {
             out.0.trap_if(
                 Value { reg, owner },

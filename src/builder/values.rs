@@ -34,7 +34,8 @@ macro_rules! binary {
     ($($name:ident $opcode:ident $doc:literal;)*) => {$(
         #[doc = $doc]
         pub fn $name(&mut self, a: Value, b: Value) -> Value {
-            let (ty, inputs) = (self.type_of(a), [self.input(a), self.input(b)]);
+let ty = self.type_of(a);
+let inputs = [self.input(a), self.input(b)];
             self.value($opcode, ty, &inputs)
         }
     )*};
@@ -90,7 +91,8 @@ impl FunctionBuilder {
 
     /// A float with its sign flipped. Unlike `0.0 - a`, this makes `-0.0` of `0.0`.
     pub fn fneg(&mut self, a: Value) -> Value {
-        let (ty, input) = (self.type_of(a), self.input(a));
+        let ty = self.type_of(a);
+        let input = self.input(a);
         self.value(G_FNEG, ty, &[input])
     }
 
@@ -135,15 +137,15 @@ impl FunctionBuilder {
 
     /// Compares integers or pointers. The result has one bit for each lane.
     pub fn icmp(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {
-        let (ty, inputs) =
-            (self.type_of(a).with_element(Type::S1), [predicate.into(), self.input(a), self.input(b)]);
+        let ty = self.type_of(a).with_element(Type::S1);
+        let inputs = [predicate.into(), self.input(a), self.input(b)];
         self.value(G_ICMP, ty, &inputs)
     }
 
     /// Compares floats. The result has one bit for each lane.
     pub fn fcmp(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
-        let (ty, inputs) =
-            (self.type_of(a).with_element(Type::S1), [predicate.into(), self.input(a), self.input(b)]);
+        let ty = self.type_of(a).with_element(Type::S1);
+        let inputs = [predicate.into(), self.input(a), self.input(b)];
         self.value(G_FCMP, ty, &inputs)
     }
 

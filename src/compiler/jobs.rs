@@ -123,7 +123,8 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
 
     fn output_ready(&self, timings: &mut Timings) {
         let Ok(mut output) = self.output.try_lock() else { return };
-        let (symbols, mut turn) = (self.cx.symbols, self.queue().turn);
+        let symbols = self.cx.symbols;
+        let mut turn = self.queue().turn;
         let take = |turn: usize| self.queue().ready.remove(&turn);
         while let Some(next) = take(turn) {
             let written =

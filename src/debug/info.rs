@@ -236,9 +236,11 @@ impl DebugInfo<'_> {
     pub fn set_fields(&mut self, whole: DebugType, fields: &[(&str, DebugType, u64)]) -> Result<()> {
         self.own(whole.0)?;
         let nodes = &self.0.inner.symbols.nodes;
-        let list = nodes
-            .node(whole.0.node, Key::Elements)
-            .filter(|_| nodes.node(whole.0.node, Key::BaseType).is_none());
+        let list = if nodes.node(whole.0.node, Key::BaseType).is_none() {
+            nodes.node(whole.0.node, Key::Elements)
+        } else {
+            None
+        };
         let list = list.ok_or_else(|| Error::new("only a struct or a union has fields"))?;
         let member = |&(name, ty, offset): &(&str, DebugType, u64)| {
             let fields = [

@@ -101,10 +101,11 @@ impl VariableLocations {
         for (index, inst) in func.layout.iter().flat_map(|&block| func.insts(block).enumerate()) {
             // The entry's point may have no instruction of its own, and is then shown with the next.
             let loc = func.loc(inst);
-            let earlier = debug
-                .point(loc)
-                .map(|point| point.after[0])
-                .filter(|_| func.block_of(inst) == func.layout[0]);
+            let earlier = if func.block_of(inst) == func.layout[0] {
+                debug.point(loc).map(|point| point.after[0])
+            } else {
+                None
+            };
             let unshown = earlier
                 .into_iter()
                 .chain([loc])
@@ -114,7 +115,8 @@ impl VariableLocations {
                 points.iter().flat_map(|point| reporter.definitions(&point.definitions)).collect();
             if !definitions.is_empty() {
                 let line = debug.point(loc).and_then(|point| point.place).map_or(0, |place| place.line);
-                let (block, instruction) = (func.block_of(inst).as_u32(), reporter.instruction(inst));
+                let block = func.block_of(inst).as_u32();
+                let instruction = reporter.instruction(inst);
                 result.changes.push(LocationChange { block, index, instruction, line, definitions });
             }
         }
@@ -132,7 +134,8 @@ impl Reporter<'_> {
 
     /// Neighbouring fragments that have one location become one definition.
     fn definitions(&self, definitions: &[debug::Definition]) -> Vec<LocationDefinition> {
-        let (debug, nodes) = (self.debug, &self.symbols.nodes);
+        let debug = self.debug;
+        let nodes = &self.symbols.nodes;
         let fragment = |made: &debug::Definition| &debug.fragments[made.fragment as usize];
         let continues = |a: &debug::Definition, b: &debug::Definition| {
             a.fragment + 1 == b.fragment
@@ -140,7 +143,8 @@ impl Reporter<'_> {
                 && fragment(a).variable == fragment(b).variable
         };
         let definition = |run: &[debug::Definition]| {
-            let (first, last) = (fragment(&run[0]), fragment(&run[run.len() - 1]));
+            let first = fragment(&run[0]);
+            let last = fragment(&run[run.len() - 1]);
             let variable = &debug.variables[first.variable as usize];
             LocationDefinition {
                 variable: nodes.text(variable.node, Key::Name).to_owned(),

@@ -14,7 +14,8 @@ impl Interpreter<'_> {
     /// The program can read, write and call anything in this process.
     #[allow(unsafe_code)]
     pub unsafe fn run_main(module: &Module, args: &[OsString]) -> Result<i32> {
-        let (target, module) = (module.target.0, &module.inner);
+        let target = module.target.0;
+        let module = &module.inner;
         if !Target::host()?.0.is_compatible(&target) {
             return Err(Error::new(format!(
                 "a program for {} cannot use this process's C library",

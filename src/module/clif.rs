@@ -44,7 +44,8 @@ impl ClifFunctionId {
 
     /// Lets `caller` call this function, or take its address.
     pub fn import(&self, caller: &mut ir::Function) -> ir::FuncRef {
-        let (name, signature) = (self.name.clone(), caller.import_signature(self.signature.clone()));
+        let name = self.name.clone();
+        let signature = caller.import_signature(self.signature.clone());
         caller.import_function(ir::ExtFuncData { name, signature, colocated: false, patchable: false })
     }
 }
@@ -82,7 +83,8 @@ impl Module {
         let symbol = self.check_declared(function.id.symbol, &[SymbolKind::Function])?;
         let name = &self.inner.symbols[symbol].name;
         if body.signature != function.signature {
-            let (declared, found) = (&function.signature, &body.signature);
+            let declared = &function.signature;
+            let found = &body.signature;
             return Err(Error::new(format!("'{name}' is declared as {declared}, but its body is {found}")));
         }
         let mut empty = Function::new(self.inner.isa, symbol);

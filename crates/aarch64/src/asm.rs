@@ -43,7 +43,8 @@ pub(super) fn write(
 }
 
 fn immediate(encoding: &Encoding, field: Field, value: i64, next: Option<&Operand>) -> String {
-    let (word, index) = (encoding.words()[0].0, value as usize);
+    let word = encoding.words()[0].0;
+    let index = value as usize;
     match field {
         Field::Condition(_) => CONDITIONS[index].to_owned(),
         Field::Opposite => CONDITIONS[index ^ 1].to_owned(),

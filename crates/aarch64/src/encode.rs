@@ -109,7 +109,9 @@ fn fixup_kind(field: Field, operand: Operand, word: u32, scale: i64) -> Option<F
     const LOW_12: [FixupKind; 5] = [OFFSET_8, OFFSET_16, OFFSET_32, OFFSET_64, OFFSET_128];
     const THREAD_LOCAL: [FixupKind; 6] =
         [DESCRIPTOR_PAGE, DESCRIPTOR_LOAD, DESCRIPTOR_ADD, DESCRIPTOR_CALL, LOCAL_EXEC_HIGH, LOCAL_EXEC_LOW];
-    let (is_call, is_add, loads_pointer) = (word >> 31 == 1, word >> 24 == 0x91, word == 0xf940_0000);
+    let is_call = word >> 31 == 1;
+    let is_add = word >> 24 == 0x91;
+    let loads_pointer = word == 0xf940_0000;
     // The flag of an offset in a page is one more than that of the page. A table's entry has no addend.
     let page = match operand {
         Operand::Symbol(to) if to.offset != 0 && to.flag >= flag::GOT_PAGE => return None,

@@ -97,7 +97,9 @@ impl Frames for AArch64 {
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         let (size, first) = steps(frame);
-        frame.check.iter().for_each(|check| check_stack(func, at, check));
+        for check in frame.check.iter() {
+            check_stack(func, at, check);
+        }
         take_stack(func, at, -(frame.growth as i64), 0, false);
         move_stack(func, at, 0, first, true);
         for (group, depth) in groups(frame) {
@@ -138,7 +140,8 @@ impl Frames for AArch64 {
         offset: i64,
         frame: &FrameLayout,
     ) -> Result<()> {
-        let (opcode, at) = (func.opcode(inst), func.before(inst));
+        let opcode = func.opcode(inst);
+        let at = func.before(inst);
         let [Operand::Phys(reg), _, Operand::Imm(extra), ..] = *func.operands(inst) else {
             return Err(Error::new("a stack object takes a numeric offset"));
         };

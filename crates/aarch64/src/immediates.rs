@@ -31,7 +31,8 @@ pub fn logical(value: i64, bits: u32) -> Option<i64> {
 
 /// The value that a field stands for, if it is the one that [`logical`] gives for it.
 pub(super) fn logical_value(field: i64, bits: u32) -> Option<u64> {
-    let (rotation, imms) = ((field >> 6 & 0x3f) as u32, field & 0x3f);
+    let rotation = (field >> 6 & 0x3f) as u32;
+    let imms = field & 0x3f;
     let size = 1u32 << (field >> 12 << 6 | !imms & 0x3f).checked_ilog2()?;
     let run = u64::MAX >> (63 - (imms as u32 & (size - 1)));
     let value =
@@ -50,7 +51,9 @@ pub(super) fn load(func: &mut Function, at: Position, to: PhysReg, value: i64, b
     } else {
         (0, [MOVZWi, MOVZXi])
     };
-    if let Some(mask) = logical(value, bits).filter(|_| differing(background).count() > 1) {
+    if let Some(mask) = logical(value, bits)
+        && differing(background).count() > 1
+    {
         func.insert(at, [ORRWri, ORRXri][wide], operands![to, [WZR, XZR][wide], mask]);
         return;
     }

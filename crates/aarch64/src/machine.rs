@@ -25,7 +25,8 @@ fn transfer(func: &mut Function, at: Position, store: bool, reg: Operand, class:
 
 impl Machine for AArch64 {
     fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()> {
-        let (isa, unsupported) = (func.isa, || Error::new("no instruction copies between these registers"));
+        let isa = func.isa;
+        let unsupported = || Error::new("no instruction copies between these registers");
         let [a, b] = [to, from].map(|reg| isa.reg(reg).class.map(|class| isa.class(class)));
         let (a, b) = a.zip(b).ok_or_else(unsupported)?;
         // Of a float register, only as much matters as the narrower side has.
@@ -33,8 +34,8 @@ impl Machine for AArch64 {
         let [to, from] = [to, from].map(|reg| {
             if isa.bank_of(reg) == Some(Bank::Fpr) { isa.resize(reg, bits).unwrap_or(reg) } else { reg }
         });
-        let (wide, with_stack) =
-            (usize::from(bits == 64), [to, from].iter().any(|reg| [SP, WSP].contains(reg)));
+        let wide = usize::from(bits == 64);
+        let with_stack = [to, from].iter().any(|reg| [SP, WSP].contains(reg));
         match (a.bank, b.bank) {
             _ if with_stack
                 && (a.bank != b.bank || [to, from].iter().any(|reg| [XZR, WZR].contains(reg))) =>
@@ -54,7 +55,8 @@ impl Machine for AArch64 {
     }
 
     fn expand(&self, func: &mut Function, inst: Inst) -> bool {
-        let (opcode, at) = (func.opcode(inst), func.before(inst));
+        let opcode = func.opcode(inst);
+        let at = func.before(inst);
         match *func.operands(inst) {
             [Operand::Phys(to), _, ..] if opcode == MOVi32imm || opcode == MOVi64imm => {
                 let value = func.imm(inst, 1);
@@ -81,7 +83,7 @@ impl Machine for AArch64 {
         let opcode = func.opcode(inst);
         if let Some(pair) = BRANCHES.iter().flat_map(|row| [row.0, row.1]).find(|pair| pair.contains(&opcode))
         {
-            func.set_opcode(inst, pair[usize::from(pair[0] == opcode)]);
+            func.set_opcode(inst, if pair[0] == opcode { pair[1] } else { pair[0] });
         }
         for (index, operand) in func.operands_mut(inst).iter_mut().enumerate() {
             match operand {

@@ -78,7 +78,8 @@ pub(crate) fn translate(
     };
     body.params()?;
     while let Some(block) = body.pending.pop() {
-        (body.current, body.at.block) = (block, body.translated[block].blocks[0]);
+        body.current = block;
+        body.at.block = body.translated[block].blocks[0];
         for inst in source.layout.block_insts(block) {
             body.instruction(inst).map_err(|error| Fault(inst.into(), error))?;
         }
@@ -106,7 +107,8 @@ impl Body<'_> {
 
     fn instruction(&mut self, inst: ir::Inst) -> Result<()> {
         let dfg = &self.source.dfg;
-        let (opcode, results) = (dfg.insts[inst].opcode(), dfg.inst_results(inst));
+        let opcode = dfg.insts[inst].opcode();
+        let results = dfg.inst_results(inst);
         self.at.loc = location(self.source, inst);
         let args = dfg.inst_args(inst).iter().map(|&value| self.reg(value)).collect::<Result<Regs>>()?;
         let mut ty = Type::NONE;
@@ -137,7 +139,9 @@ impl Body<'_> {
         for block in layout.blocks().filter(|block| !is_late(block)).chain(layout.blocks().filter(is_late)) {
             let Translated { blocks, phis } = &self.translated[block];
             self.func.layout.extend(blocks);
-            blocks.iter().for_each(|&own| self.func.blocks[own].cold = is_late(&block));
+            for &own in blocks.iter() {
+                self.func.blocks[own].cold = is_late(&block);
+            }
             for phi in phis.iter().rev() {
                 let at = Position { before: self.func.first(blocks[0]), ..Position::end_of(blocks[0]) };
                 self.func.insert(at, G_PHI, phi);
@@ -167,7 +171,9 @@ impl Body<'_> {
     }
 
     fn define(&mut self, values: &[ir::Value], regs: &[Reg]) {
-        values.iter().zip(regs).for_each(|(&value, &reg)| self.regs[value] = Some(reg));
+        for (&value, &reg) in values.iter().zip(regs) {
+            self.regs[value] = Some(reg);
+        }
     }
 
     /// The input of `reg`'s definition, if that has this opcode.

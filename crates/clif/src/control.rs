@@ -20,7 +20,8 @@ impl Body<'_> {
                 self.inst(G_BR, operands![target]);
             }
             Data::Brif { blocks, .. } => {
-                let (condition, targets) = (self.truth(args[0]), self.edges(&blocks)?);
+                let condition = self.truth(args[0]);
+                let targets = self.edges(&blocks)?;
                 self.inst(G_BRCOND, operands![condition, targets[0]]);
                 self.inst(G_BR, operands![targets[1]]);
             }

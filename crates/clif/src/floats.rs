@@ -70,8 +70,8 @@ impl Body<'_> {
                 generic @ (G_FMINIMUM | G_FMAXIMUM) => {
                     // Cranelift says which bits a NaN has here, and a target's own NaN may have others.
                     let nan = self.float_bits(ty, if ty == Type::S32 { 0x7fc << 20 } else { 0x7ff8 << 48 });
-                    let (unordered, chosen) =
-                        (self.fcmp(Uno, args[0], args[1]), self.apply(generic, ty, args));
+                    let unordered = self.fcmp(Uno, args[0], args[1]);
+                    let chosen = self.apply(generic, ty, args);
                     self.select(unordered, nan, chosen)
                 }
                 generic @ (G_FPTOSI | G_FPTOUI) => {
@@ -90,7 +90,8 @@ impl Body<'_> {
 
     /// Traps unless `a`, without its fraction, fits the integer type `to`.
     fn check_range(&mut self, a: Reg, to: Type, signed: bool) {
-        let (ty, is_nan) = (self.func.ty(a), self.fcmp(Uno, a, a));
+        let ty = self.func.ty(a);
+        let is_nan = self.fcmp(Uno, a, a);
         self.trap_if(is_nan, TrapCode::BAD_CONVERSION_TO_INTEGER);
         let round = |value: f64| if ty == Type::S32 { f64::from(value as f32) } else { value };
         let limit = 2.0 * (1u128 << (to.bits() - 1 - u32::from(signed))) as f64;

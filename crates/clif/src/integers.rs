@@ -159,7 +159,8 @@ impl Body<'_> {
     }
 
     fn with_overflow(&mut self, opcode: Opcode, a: Reg, b: Reg) -> (Reg, Reg) {
-        let (value, overflow) = (self.func.new_reg(self.func.ty(a)), self.func.new_reg(Type::S1));
+        let value = self.func.new_reg(self.func.ty(a));
+        let overflow = self.func.new_reg(Type::S1);
         self.inst(opcode, operands![value, overflow, a, b]);
         (value, overflow)
     }

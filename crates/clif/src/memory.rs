@@ -42,10 +42,11 @@ impl Body<'_> {
         let data = self.source.dfg.insts[inst];
         let result = match data {
             Data::Load { opcode, flags, offset, .. } => {
-                let (address, stored) =
-                    (self.address(args[0], offset.into())?, narrow_type(opcode).unwrap_or(ty));
+                let address = self.address(args[0], offset.into())?;
+                let stored = narrow_type(opcode).unwrap_or(ty);
                 let signed = matches!(opcode, Clif::Sload8 | Clif::Sload16 | Clif::Sload32);
-                let (access, swaps) = (self.access(flags, stored), self.swaps(flags, stored));
+                let access = self.access(flags, stored);
+                let swaps = self.swaps(flags, stored);
                 Some(if swaps || stored == ty {
                     let value = self.value(G_LOAD, stored, operands![address, access]);
                     let value = if swaps { self.unary(G_BSWAP, value) } else { value };
@@ -56,8 +57,8 @@ impl Body<'_> {
             }
             Data::Store { opcode, flags, offset, .. } => {
                 let stored = narrow_type(opcode).unwrap_or(self.func.ty(args[0]));
-                let (address, value) =
-                    (self.address(args[1], offset.into())?, self.resize(G_TRUNC, args[0], stored));
+                let address = self.address(args[1], offset.into())?;
+                let value = self.resize(G_TRUNC, args[0], stored);
                 let value = if self.swaps(flags, stored) { self.unary(G_BSWAP, value) } else { value };
                 let access = MemAccess { loads: false, stores: true, ..self.access(flags, stored) };
                 self.inst(G_STORE, operands![value, address, access]);

@@ -108,7 +108,8 @@ impl Body<'_> {
         if !self.func.frame.stack_maps {
             return Err(Error::new("a stack map needs Module::enable_stack_maps"));
         }
-        let (word, mut slots) = (self.func.isa.word(), Vec::new());
+        let word = self.func.isa.word();
+        let mut slots = Vec::new();
         for &ir::UserStackMapEntry { ty, slot, offset } in entries {
             if !ty.is_int() || ty.bits() != word.bits() {
                 return Err(unsupported(format_args!(

@@ -52,7 +52,9 @@ fn scan(source: Source<'_>) -> Result<usize> {
     {
         return Err(source.locate(offset_in(source, name), unsupported(format_args!("the setting {name}"))));
     }
-    let (mut largest, mut earlier, limit) = (0, 0, SPARE_NUMBERS + source.text.len());
+    let mut largest = 0;
+    let mut earlier = 0;
+    let limit = SPARE_NUMBERS + source.text.len();
     let separates = |c: char| !c.is_alphanumeric() && c != '_' && c != '%';
     for word in code(source).flat_map(|line| line.split(separates)) {
         let (prefix, number) = word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit()).len());

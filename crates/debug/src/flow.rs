@@ -58,10 +58,14 @@ impl Flow<'_> {
             self.sets
                 .differences(Trie::default(), known.exposed, &mut |fragment, _, _| exposed.push(fragment));
             exposed.retain(|&fragment| survey.escapes[fragment as usize] <= survey.memory.positions[inst]);
-            exposed.into_iter().for_each(|fragment| self.apply(known, fragment, Change::Perhaps));
+            for fragment in exposed {
+                self.apply(known, fragment, Change::Perhaps);
+            }
         }
         for event in survey.events(inst) {
-            event.fragments.clone().for_each(|fragment| self.apply(known, fragment, event.change));
+            for fragment in event.fragments.clone() {
+                self.apply(known, fragment, event.change);
+            }
         }
     }
 
@@ -78,10 +82,9 @@ impl Flow<'_> {
     /// Adds the fragments whose locations differ.
     fn differences(&self, a: Known, b: Known, fragments: &mut Vec<u32>) {
         self.maps.differences(a.states, b.states, &mut |fragment, a, b| {
-            fragments.extend(
-                (self.states[a as usize].location() != self.states[b as usize].location())
-                    .then_some(fragment),
-            );
+            if self.states[a as usize].location() != self.states[b as usize].location() {
+                fragments.push(fragment);
+            }
         });
     }
 }
@@ -105,23 +108,25 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
         touched: Vec::new(),
     };
     let through = |flow: &mut Flow<'_>, block: Block, known: &mut Known| {
-        func.insts(block).for_each(|inst| flow.step(func, inst, known));
+        for inst in func.insts(block) {
+            flow.step(func, inst, known);
+        }
         flow.touched.clear();
     };
     let ends = solve_forward(cfg, &mut flow, Known::default(), through, |flow, &a, &b| flow.join(a, b));
 
-    let (mut last_points, mut seen) =
-        (SecondaryMap::<Block, SourceLoc>::new(), vec![Seen::Never; debug.variables.len()]);
+    let mut last_points = SecondaryMap::<Block, SourceLoc>::new();
+    let mut seen = vec![Seen::Never; debug.variables.len()];
     for (rank, &block) in cfg.order().iter().enumerate() {
         let preds: Vec<_> = cfg.preds(block).iter().copied().filter(|&pred| cfg.is_reachable(pred)).collect();
         let parent = preds.iter().copied().find(|&pred| cfg.rank(pred) < rank);
         // A location is defined anew if some predecessor has another. Neighbours in that list tend to differ little.
         let mut changed = Vec::new();
-        preds.windows(2).for_each(|pair| {
+        for pair in preds.windows(2) {
             flow.differences(ends[cfg.rank(pair[0])][1], ends[cfg.rank(pair[1])][1], &mut changed)
-        });
-        let (mut known, mut shown) =
-            (ends[rank][0], parent.map_or(Known::default(), |parent| ends[cfg.rank(parent)][1]));
+        }
+        let mut known = ends[rank][0];
+        let mut shown = parent.map_or(Known::default(), |parent| ends[cfg.rank(parent)][1]);
 
         let place_of = |func: &Function, inst: Inst| func.loc(inst).node().and_then(|node| nodes.place(node));
         let is_code = |func: &Function, inst: Inst| !func.is_record(inst) && !func.is_phi(inst);
@@ -132,7 +137,9 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
         if rank > 0 && place.is_none() {
             place = Some(Place { scope: debug.subprogram, inlined_at: None, line: 0, column: 0 });
         }
-        let (mut current, mut waiting, mut last_loc) = (None::<SourceLoc>, Vec::new(), SourceLoc::default());
+        let mut current = None::<SourceLoc>;
+        let mut waiting = Vec::new();
+        let mut last_loc = SourceLoc::default();
         let mut next = func.first(block);
         loop {
             // What makes no code of its own takes the point of what follows, so parameters are known from the start.
@@ -143,7 +150,9 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
             };
             while let Some(inst) = next.filter(|&inst| func.is_record(inst) || leads(inst)) {
                 flow.step(func, inst, &mut known);
-                waiting.extend((!func.is_record(inst)).then_some(inst));
+                if !func.is_record(inst) {
+                    waiting.push(inst);
+                }
                 next = func.next(inst);
             }
             for fragment in flow.touched.drain(..) {
@@ -165,9 +174,10 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
 
             let is_entry = rank == 0 && current.is_none();
             if let Some(inst) = next.filter(|&inst| !is_entry && func.loc(inst) != last_loc) {
-                (place, last_loc) = (place_of(func, inst).or(place), func.loc(inst));
+                place = place_of(func, inst).or(place);
+                last_loc = func.loc(inst);
             }
-            let store = next.filter(|_| !is_entry).and_then(|inst| survey.memory.store(func, inst));
+            let store = if is_entry { None } else { next.and_then(|inst| survey.memory.store(func, inst)) };
             let writes = store.and_then(|(address, _)| stack_slot(func, address.object));
             let serves = |point: &Point| point.place == place && (writes.is_none() || point.writes == writes);
             let point = current
@@ -180,7 +190,9 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
                     debug.add_point(Point { place, after, definitions, writes })
                 });
             current = Some(point);
-            waiting.drain(..).for_each(|inst| func.set_loc(inst, point));
+            for inst in waiting.drain(..) {
+                func.set_loc(inst, point);
+            }
             match next {
                 _ if is_entry => {}
                 Some(inst) => {
@@ -198,11 +210,9 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
 /// A variable that is never anywhere but in one stack object, all of it, is there for its whole life.
 fn settle_lasting(func: &Function, debug: &mut Debug, seen: &[Seen]) {
     let mut is_defined = vec![false; debug.fragments.len()];
-    debug
-        .points
-        .iter()
-        .flat_map(|point| &point.definitions)
-        .for_each(|made| is_defined[made.fragment as usize] = true);
+    for made in debug.points.iter().flat_map(|point| &point.definitions) {
+        is_defined[made.fragment as usize] = true;
+    }
     let mut lasts = vec![false; debug.fragments.len()];
     for (fragments, &seen) in debug.variables.iter().map(|variable| variable.fragments.clone()).zip(seen) {
         if let Seen::Only(location @ 1..) = seen
@@ -211,10 +221,14 @@ fn settle_lasting(func: &Function, debug: &mut Debug, seen: &[Seen]) {
             && stack_slot(func, object).is_some()
             && fragments.clone().all(|fragment| is_defined[fragment as usize])
         {
-            fragments.clone().for_each(|fragment| lasts[fragment as usize] = true);
+            for fragment in fragments.clone() {
+                lasts[fragment as usize] = true;
+            }
             debug.lasting.extend(fragments.map(|fragment| Definition { fragment, location }));
         }
     }
-    debug.points.iter_mut().for_each(|point| point.definitions.retain(|made| !lasts[made.fragment as usize]));
+    for point in debug.points.iter_mut() {
+        point.definitions.retain(|made| !lasts[made.fragment as usize]);
+    }
     debug.lasting.sort_by_key(|made| made.fragment);
 }

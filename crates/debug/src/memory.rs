@@ -34,7 +34,8 @@ impl Memory {
             reach = cfg.succs(block).iter().map(|&next| cfg.rank(next)).fold(reach.min(rank + 1), usize::min);
             earliest[rank] = reach;
         }
-        let (mut position, mut loop_starts) = (0, Vec::new());
+        let mut position = 0;
+        let mut loop_starts = Vec::new();
         let mut objects = SecondaryMap::<StackSlot, Option<Reg>>::new();
         for (rank, &block) in cfg.order().iter().enumerate() {
             let start = loop_starts.get(earliest[rank]).copied();

@@ -81,7 +81,7 @@ impl State {
         let common = |a: u32, b: u32| if a == b { a } else { 0 };
         // Where the home is current, a store that sank out of another path writes back what is there.
         let assigned = match (self.memory, other.memory) {
-            (0, 0) => self.assigned.filter(|_| self.assigned == other.assigned),
+            (0, 0) if self.assigned != other.assigned => None,
             _ => self.assigned.or(other.assigned),
         };
         let stored = self.stored.zip(other.stored).and_then(|(a, b)| {

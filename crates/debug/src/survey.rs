@@ -87,9 +87,13 @@ impl Survey {
             drafts: Vec::new(),
         };
         let insts = || cfg.order().iter().flat_map(|&block| func.insts(block));
-        insts().filter(|&inst| func.is_record(inst)).for_each(|record| surveyor.record(record));
+        for record in insts().filter(|&inst| func.is_record(inst)) {
+            surveyor.record(record);
+        }
         if !surveyor.links.is_empty() {
-            insts().for_each(|inst| surveyor.access(inst));
+            for inst in insts() {
+                surveyor.access(inst);
+            }
         }
         surveyor.finish()
     }
@@ -107,7 +111,8 @@ impl Surveyor<'_> {
         else {
             unreachable!("the verifier checks the operands of a record")
         };
-        let (offset, size) = (offset.get(), size.get());
+        let offset = offset.get();
+        let size = size.get();
         let inlined_at = func.loc(inst).node().and_then(|location| self.nodes.node(location, Key::InlinedAt));
         let variable = *self.numbers.entry((node, inlined_at)).or_insert_with(|| {
             self.variables.push((
@@ -138,7 +143,8 @@ impl Surveyor<'_> {
                     location: self.memory_location(inst, &[address], shift),
                 };
                 let location = home.location;
-                self.add_home(id, place.map(|place| place.0).filter(|_| location != 0), home);
+                let object = if location == 0 { None } else { place.map(|place| place.0) };
+                self.add_home(id, object, home);
                 match self.births.contains(&id) {
                     true => Change::Untagged { home: location },
                     false => {
@@ -183,7 +189,8 @@ impl Surveyor<'_> {
             (same, 0) if func.ty(same) == func.ty(reg) => same,
             _ => reg,
         };
-        let (def, positions) = (func.def(reg)?, &self.memory.positions);
+        let def = func.def(reg)?;
+        let positions = &self.memory.positions;
         match (func.opcode(def), func.operands(def)) {
             (G_CONSTANT | G_FCONSTANT, &[_, Operand::Imm(_) | Operand::Long(_)]) => func.bits_operand(def),
             (G_IMPLICIT_DEF, _) => None,
@@ -208,7 +215,8 @@ impl Surveyor<'_> {
         let mut address = Terms::from_slice(address);
         if let [Operand::Reg(pointer)] = &mut address[..] {
             let (object, offset) = self.exact_address(*pointer);
-            (*pointer, shift) = (object, shift.wrapping_add(offset));
+            *pointer = object;
+            shift = shift.wrapping_add(offset);
         }
         let terms: Option<Terms> = address.iter().map(|&term| self.term(record, term)).collect();
         let (Some(mut terms), Some(distance)) = (terms.filter(|terms| !terms.is_empty()), Imm::new(shift))
@@ -222,7 +230,8 @@ impl Surveyor<'_> {
     }
 
     fn value_location(&mut self, record: Inst, terms: &[Operand], bytes: &Range<u64>) -> u32 {
-        let (isa, size) = (self.func.isa, bytes.end - bytes.start);
+        let isa = self.func.isa;
+        let size = bytes.end - bytes.start;
         let bits = match terms {
             [address @ .., Operand::Operator(Operator::Deref)] => {
                 return self.memory_location(record, address, -(bytes.start as i64));
@@ -239,7 +248,10 @@ impl Surveyor<'_> {
         let terms: Option<Terms> = terms.iter().map(|&term| self.term(record, term)).collect();
         let is_short = u64::from(bits) < 8 * size;
         let fits = u64::from(bits.div_ceil(8)) >= size && (!is_short || bits < isa.pointer_bits);
-        self.number(terms.filter(|_| fits).map(|mut terms| {
+        if !fits {
+            return self.number(None);
+        }
+        self.number(terms.map(|mut terms| {
             if is_short && terms[0].reg().is_some() {
                 debug::extend(&mut terms, isa, bits, false);
             }
@@ -248,14 +260,12 @@ impl Surveyor<'_> {
     }
 
     fn access(&mut self, inst: Inst) {
-        let (func, id) = (self.func, self.debug.assignments.get(&inst).copied());
+        let func = self.func;
+        let id = self.debug.assignments.get(&inst).copied();
         let mut add = |home: &Home, bytes: Range<u64>, change: Change| {
-            self.drafts.extend((!bytes.is_empty()).then_some(Draft {
-                inst,
-                variable: home.variable,
-                bytes,
-                change,
-            }));
+            if !bytes.is_empty() {
+                self.drafts.push(Draft { inst, variable: home.variable, bytes, change });
+            }
         };
         let homes_in = |object: Reg| self.homes.get(&object).into_iter().flatten();
         // An optimiser keeps a home current for a callee that is handed it, unless the call's id says otherwise.
@@ -296,7 +306,13 @@ impl Surveyor<'_> {
             }
         }
         for ((linked, home), id) in links.iter().filter_map(|link| Some((link, id?))) {
-            let bytes = written(home).filter(|_| *linked == Some(object)).unwrap_or(home.bytes.clone());
+            let bytes = if *linked == Some(object)
+                && let Some(bytes) = written(home)
+            {
+                bytes
+            } else {
+                home.bytes.clone()
+            };
             add(home, bytes, Change::Tagged { id, home: home.location });
         }
     }
@@ -349,9 +365,11 @@ impl Surveyor<'_> {
             }
         }
 
-        let (mut events, mut by_inst) = (Vec::new(), SecondaryMap::<Inst, Range<u32>>::new());
+        let mut events = Vec::new();
+        let mut by_inst = SecondaryMap::<Inst, Range<u32>>::new();
         for draft in self.drafts.iter().filter(|draft| !self.variables[draft.variable as usize].3) {
-            let (own, next) = (&mut by_inst[draft.inst], events.len() as u32);
+            let own = &mut by_inst[draft.inst];
+            let next = events.len() as u32;
             *own = if own.start == own.end { next } else { own.start }..next + 1;
             events.push(Event { fragments: fragments(draft.variable, &draft.bytes), change: draft.change });
         }

@@ -249,7 +249,8 @@ impl Writer for Assembly {
     }
 
     fn code(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
-        let (func, target) = (body.func, self.target);
+        let func = body.func;
+        let target = self.target;
         let offsets = &body.encoded.offsets;
         // A name that cannot be written is reported when its symbol is declared.
         let names = |operand: Operand| match operand {

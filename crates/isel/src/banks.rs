@@ -45,7 +45,8 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     }
 
     for (inst, index, bank) in demands {
-        let (reg, bank) = (func.reg(inst, index), bank.or_else(|| func.bank(func.reg(inst, 0))));
+        let reg = func.reg(inst, index);
+        let bank = bank.or_else(|| func.bank(func.reg(inst, 0)));
         if func.bank(reg) != bank {
             let at = func.before_use(inst, index);
             let moved = func.insert_value(at, COPY, func.ty(reg), operands![reg]).1;
@@ -88,7 +89,8 @@ fn may_use_floats(func: &Function, inst: Inst) -> bool {
 
 /// The bank that operand `index` of `inst` should be in, if it matters.
 fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Bank> {
-    let (opcode, ty) = (func.opcode(inst), func.ty(reg));
+    let opcode = func.opcode(inst);
+    let ty = func.ty(reg);
     match opcode {
         _ if ty.bits() > func.isa.pointer_bits => Some(Bank::Fpr),
         COPY => match func.operand(inst, 1 - index) {

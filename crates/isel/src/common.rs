@@ -45,7 +45,8 @@ pub fn widen_into(s: &mut Selector<'_>, to: Reg, low: Operand) -> Option<()> {
 
 /// The instructions that give a register another type, and at most need `clear` to zero its upper half.
 pub fn retype(s: &mut Selector<'_>, inst: Inst, clear: fn(&mut Selector<'_>, Operand) -> Reg) -> Option<()> {
-    let (opcode, [to, from]) = (s.func.opcode(inst), s.func.regs_of(inst));
+    let opcode = s.func.opcode(inst);
+    let [to, from] = s.func.regs_of(inst);
     match opcode {
         G_TRUNC => {
             let low = s.input_part(from, s.low_half());
@@ -71,7 +72,10 @@ fn has_clear_upper_half(s: &Selector<'_>, reg: Reg, through_phi: bool) -> bool {
         G_LOAD, G_ZEXTLOAD, G_SEXTLOAD, G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_SHL, G_LSHR, G_ASHR,
         G_SELECT, G_ICMP, G_ROTL, G_ROTR, G_BSWAP,
     ];
-    let Some(def) = s.func.def(reg).filter(|_| s.func.bank(reg) == Some(Bank::Gpr)) else { return false };
+    if s.func.bank(reg) != Some(Bank::Gpr) {
+        return false;
+    }
+    let Some(def) = s.func.def(reg) else { return false };
     match s.func.opcode(def) {
         G_PHI if through_phi && s.func.inputs(def).len() <= 8 => {
             s.func.phi_inputs(def).all(|(value, _)| has_clear_upper_half(s, value, false))
@@ -99,7 +103,8 @@ pub fn size(access: MemAccess) -> Option<usize> {
 pub fn loaded(s: &Selector<'_>, reg: Reg) -> Option<Loaded> {
     let in_register = s.foldable(reg, G_SEXT_INREG);
     let inst = s.foldable_load(in_register.map_or(reg, |extend| s.func.reg(extend, 1)))?;
-    let (access, bits) = (s.func.mem(inst), s.func.ty(reg).bits());
+    let access = s.func.mem(inst);
+    let bits = s.func.ty(reg).bits();
     let extension = match (in_register, s.func.opcode(inst)) {
         (Some(extend), _) => (s.func.imm(extend, 2) == access.ty.bits().into()).then_some(Extension::Sign)?,
         (None, G_SEXTLOAD) => Extension::Sign,
@@ -118,7 +123,8 @@ pub enum Extended {
 }
 
 pub fn sign_extended(s: &Selector<'_>, inst: Inst) -> Extended {
-    let (from, whole) = (s.func.reg(inst, 1), s.func.opcode(inst) == G_SEXT);
+    let from = s.func.reg(inst, 1);
+    let whole = s.func.opcode(inst) == G_SEXT;
     let low_bits = |inst: Inst| Extended::Bits(s.func.reg(inst, 1), s.func.imm(inst, 2));
     match loaded(s, from) {
         Some(load) if whole => Extended::Load(load.inst, load.extension != Extension::Zero),
@@ -134,7 +140,8 @@ pub fn input_as(s: &mut Selector<'_>, reg: Reg, wide: usize) -> Operand {
     match (width(s, reg), wide) {
         (1, 0) => s.input_part(reg, s.low_half()),
         (0, 1) => {
-            let (low, whole) = (s.input(reg), s.func.new_reg(Type::S64));
+            let low = s.input(reg);
+            let whole = s.func.new_reg(Type::S64);
             s.func.regs[whole].bank = Some(Bank::Gpr);
             widen_into(s, whole, low);
             whole.into()

@@ -30,7 +30,8 @@ impl Hoisted {
     /// The register that has the value of `reg` in `block`, and if it is new, the block at whose end to make it.
     #[inline]
     pub fn find(&mut self, func: &mut Function, reg: Reg, block: Block) -> Option<(Reg, Option<Block>)> {
-        let (TightLoop { header, approach }, def) = (self.loops[block]?, func.def(reg)?);
+        let TightLoop { header, approach } = self.loops[block]?;
+        let def = func.def(reg)?;
         let value = match (func.vector_constant(reg), func.opcode(def), func.operand(def, 1)) {
             _ if func.blocks[block].cold || func.bank(reg) == Some(Bank::Gpr) && !self.integers => {
                 return None;

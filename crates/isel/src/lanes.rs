@@ -27,7 +27,8 @@ pub fn lane_size(s: &Selector<'_>, reg: Reg) -> Option<usize> {
 
 /// The lane that the last operand of `inst` names, in a vector of 32-bit or 64-bit lanes.
 pub fn lane_index(s: &Selector<'_>, inst: Inst) -> Option<i64> {
-    let (lanes, index) = (s.func.ty(s.func.reg(inst, 1)).lanes(), s.func.operands(inst).last()?.reg()?);
+    let lanes = s.func.ty(s.func.reg(inst, 1)).lanes();
+    let index = s.func.operands(inst).last()?.reg()?;
     s.func.constant_value(index).filter(|index| lanes <= 4 && (0..lanes.into()).contains(index))
 }
 
@@ -49,8 +50,11 @@ pub struct Shuffle {
 impl Shuffle {
     pub fn new(s: &mut Selector<'_>, inst: Inst) -> Option<Shuffle> {
         let [to, a, b] = s.func.regs_of(inst);
-        let (mut size, count) =
-            (lane_size(s, to).filter(|_| s.func.ty(to) == s.func.ty(a))?, s.func.ty(a).lanes() as usize);
+        if s.func.ty(to) != s.func.ty(a) {
+            return None;
+        }
+        let mut size = lane_size(s, to)?;
+        let count = s.func.ty(a).lanes() as usize;
         let mask = s.func.shuffle_mask(inst);
         let mut lanes: Vec<_> =
             mask.iter().map(|&lane| (lane != u64::MAX).then_some(lane as usize)).collect();
@@ -61,7 +65,9 @@ impl Shuffle {
         };
         // Two constants may turn out to be in one register.
         if inputs[0] == inputs[1] {
-            lanes.iter_mut().flatten().for_each(|lane| *lane %= count);
+            for lane in lanes.iter_mut().flatten() {
+                *lane %= count;
+            }
         }
         let joined = |pair: &[Option<usize>]| match *pair {
             [None, None] => Some(None),
@@ -71,8 +77,11 @@ impl Shuffle {
             [None, Some(high)] if high % 2 == 1 => Some(Some(high / 2)),
             _ => None,
         };
-        while let Some(wider) = lanes.chunks(2).map(joined).collect::<Option<Vec<_>>>().filter(|_| size < 3) {
-            (lanes, size) = (wider, size + 1);
+        while let Some(wider) = lanes.chunks(2).map(joined).collect::<Option<Vec<_>>>()
+            && size < 3
+        {
+            lanes = wider;
+            size = size + 1;
         }
         Some(Shuffle { inputs, size, lanes })
     }

@@ -22,10 +22,8 @@ pub(crate) struct Salvage {
 impl Salvage {
     pub fn prepare(func: &Function, cx: &Context<'_>) -> Option<Salvage> {
         func.debug.as_ref()?;
-        let (mut params, mut untouched) = (
-            SecondaryMap::new(),
-            cx.target.abi.arguments.iter().fold(0, |all, regs| all | func.isa.units(regs)),
-        );
+        let mut params = SecondaryMap::new();
+        let mut untouched = cx.target.abi.arguments.iter().fold(0, |all, regs| all | func.isa.units(regs));
         for inst in func.insts(func.layout[0]) {
             if let (COPY, &[Operand::Reg(to), Operand::Phys(from)]) = (func.opcode(inst), func.operands(inst))
             {
@@ -61,13 +59,20 @@ impl Salvage {
     }
 
     fn derive(&self, s: &Selector<'_>, def: Inst, depth: u32) -> Option<Terms> {
-        let (func, operands) = (&*s.func, s.func.operands(def));
-        let (opcode, result) = (func.opcode(def), operands[0].reg()?);
+        let func = &*s.func;
+        let operands = s.func.operands(def);
+        let opcode = func.opcode(def);
+        let result = operands[0].reg()?;
         let is_word = |reg: Reg| !func.ty(reg).is_vector() && func.ty(reg).bits() <= func.isa.pointer_bits;
         let input = |index: usize, signed: Option<bool>| {
             let Operand::Reg(reg) = operands[index] else { return None };
-            let mut terms = self.express(s, reg, depth).filter(|_| is_word(reg))?;
-            signed.into_iter().for_each(|signed| extend(&mut terms, func.isa, func.ty(reg).bits(), signed));
+            if !is_word(reg) {
+                return None;
+            }
+            let mut terms = self.express(s, reg, depth)?;
+            if let Some(signed) = signed {
+                extend(&mut terms, func.isa, func.ty(reg).bits(), signed);
+            }
             Some(terms)
         };
         let (operator, signed) = match (opcode, operands.get(1).copied()?) {

@@ -93,7 +93,9 @@ pub fn select_instructions<P: Patterns>(func: &mut Function, cx: &Context<'_>) -
         }
     }
 
-    salvage.into_iter().for_each(|salvage| salvage.apply(&mut selector));
+    if let Some(salvage) = salvage {
+        salvage.apply(&mut selector);
+    }
     let isa = func.isa;
     for data in func.regs.values_mut() {
         if let Some(bank) = data.bank.take() {
@@ -148,7 +150,8 @@ impl Selector<'_> {
 
     /// Counts uses, numbers the stretches between effects, and checks that every type has a register.
     fn survey<P: Patterns>(&mut self) -> Result<()> {
-        let (func, mut epoch) = (&*self.func, 0);
+        let func = &*self.func;
+        let mut epoch = 0;
         self.usage.resize(func.regs.len(), Usage::default());
         self.epochs.resize(func.inst_capacity(), 0);
         for &block in &func.layout {
@@ -210,10 +213,9 @@ impl Selector<'_> {
                 None => self.usage[from.index()].needed = true,
             },
             (_, operands) if !self.func.is(inst, Traits::GENERIC) => {
-                operands
-                    .iter()
-                    .filter_map(|operand| operand.reg())
-                    .for_each(|reg| self.usage[reg.index()].needed = true);
+                for reg in operands.iter().filter_map(|operand| operand.reg()) {
+                    self.usage[reg.index()].needed = true;
+                }
             }
             (_, operands) => {
                 if let Some(result) = operands
@@ -264,8 +266,8 @@ impl Selector<'_> {
             self.usage[reg.index()].needed = true;
             return reg.into();
         };
-        if let Some((kept, approach)) =
-            self.hoisted.find(self.func, reg, self.at.block).filter(|_| !self.flags_may_be_live)
+        if let Some((kept, approach)) = self.hoisted.find(self.func, reg, self.at.block)
+            && !self.flags_may_be_live
         {
             if let Some(approach) = approach {
                 self.materialize_at(self.func.before_terminators(approach), def, kept);

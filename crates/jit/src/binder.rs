@@ -44,7 +44,8 @@ pub(crate) fn bind(
         return Err(Error::new(format!("code for {} cannot run in this process", source.isa.triple)));
     }
     refusals::check_names(source)?;
-    let (module, bindings) = (Cow::Borrowed(source), Bindings::default());
+    let module = Cow::Borrowed(source);
+    let bindings = Bindings::default();
     let mut binder = Binder {
         linker,
         source,
@@ -173,11 +174,12 @@ impl Binder<'_> {
     }
 
     fn bind_thread_locals(&mut self, plan: &Plan) -> Result<FxHashMap<Symbol, Arc<Variable>>> {
-        let (symbols, mut variables) = (&self.source.symbols, FxHashMap::default());
+        let symbols = &self.source.symbols;
+        let mut variables = FxHashMap::default();
         for data in
             self.source.data.iter().filter(|data| symbols[data.symbol].kind == SymbolKind::ThreadLocal)
         {
-            let template = plan.address(data.symbol).filter(|_| !data.is_zero());
+            let template = if !data.is_zero() { plan.address(data.symbol) } else { None };
             let object = Object::new(template, data.size(), symbols[data.symbol].align.unwrap_or(16))?;
             variables.insert(data.symbol, Arc::new(Variable { object, offset: 0 }));
         }
@@ -197,10 +199,15 @@ impl Binder<'_> {
 
     /// Looks for a symbol outside the module.
     fn find(&mut self, symbol: Symbol) -> Result<Option<u64>> {
-        let (linker, data) = (self.linker, self.declared(symbol).clone());
-        let (name, is_plain) = (data.name.as_str(), data.kind != SymbolKind::ThreadLocal);
-        let export =
-            linker.exports.get(name).filter(|_| !(is_plain && linker.host_symbols.contains_key(name)));
+        let linker = self.linker;
+        let data = self.declared(symbol).clone();
+        let name = data.name.as_str();
+        let is_plain = data.kind != SymbolKind::ThreadLocal;
+        let export = if !(is_plain && linker.host_symbols.contains_key(name)) {
+            linker.exports.get(name)
+        } else {
+            None
+        };
         Ok(match (name, export) {
             _ if data.is_module_local() || data.kind == SymbolKind::Label => None,
             (rewrite::THREAD_LOCAL_ADDRESS, _) => Some(Variable::address as *const () as u64),
@@ -230,7 +237,8 @@ impl Binder<'_> {
     }
 
     fn finish(mut self, placed: Placed, deferred: Vec<(Function, Stub)>) -> Result<Bound> {
-        let (linker, plan) = (self.linker, &placed.plan);
+        let linker = self.linker;
+        let plan = &placed.plan;
         let variables = self.bind_thread_locals(plan)?;
         let used_later = deferred.iter().flat_map(|(func, _)| func.symbols_used());
         let mut used: FxHashSet<_> = plan.indirect().chain(used_later).collect();
@@ -249,7 +257,8 @@ impl Binder<'_> {
 
         let waiting: FxHashMap<_, _> =
             deferred.iter().map(|(func, stub)| (func.symbol, stub.address)).collect();
-        let (mut exports, mut redirections) = (Vec::new(), Vec::new());
+        let mut exports = Vec::new();
+        let mut redirections = Vec::new();
         for (symbol, claim, stub) in self.exports {
             let name = &self.source.symbols[symbol].name;
             let address = waiting

@@ -79,9 +79,11 @@ unsafe impl Sync for Registration {}
 unsafe fn notify(action: u32, entry: *mut Entry) {
     // SAFETY: as above.
     unsafe {
-        (__jit_debug_descriptor.action, __jit_debug_descriptor.relevant) = (action, entry);
+        __jit_debug_descriptor.action = action;
+        __jit_debug_descriptor.relevant = entry;
         __jit_debug_register_code();
-        (__jit_debug_descriptor.action, __jit_debug_descriptor.relevant) = (NO_ACTION, null_mut());
+        __jit_debug_descriptor.action = NO_ACTION;
+        __jit_debug_descriptor.relevant = null_mut();
     }
 }
 
@@ -90,7 +92,8 @@ impl Registration {
     pub fn new(object: Vec<u8>) -> Registration {
         let size = object.len() as u64;
         let entry = Entry { next: null_mut(), previous: null_mut(), object: object.as_ptr(), size };
-        let (entry, _list) = (Box::into_raw(Box::new(entry)), lock(&LIST));
+        let entry = Box::into_raw(Box::new(entry));
+        let _list = lock(&LIST);
         // SAFETY: every entry in the list is alive, and the lock is held.
         unsafe {
             (*entry).next = __jit_debug_descriptor.first;

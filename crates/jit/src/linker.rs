@@ -103,14 +103,18 @@ impl Bound {
                 .destructors
                 .iter()
                 .try_for_each(|&code| exit_handlers.get_or_insert_default().add(code))?;
-            loaded.constructors.iter().for_each(|&code| _ = process::call(code, args.words()));
+            for &code in loaded.constructors.iter() {
+                process::call(code, args.words());
+            }
             Ok(())
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| crate::catch(run).flatten()));
         if !matches!(outcome, Ok(Ok(()))) {
             // The first error is the one to report.
             _ = destruct([&self.resident].into_iter());
-            old.iter().for_each(|entry| _ = redirect(entry));
+            for entry in old.iter() {
+                redirect(entry);
+            }
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
@@ -166,10 +170,9 @@ impl Linker {
             .collect::<Option<_>>()
             .ok_or_else(|| Error::new("the module was freed already, or belongs to another JIT"))?;
         let mut within = FxHashMap::<&str, usize>::default();
-        residents
-            .iter()
-            .flat_map(|(_, resident)| &resident.uses)
-            .for_each(|name| *within.entry(name).or_default() += 1);
+        for name in residents.iter().flat_map(|(_, resident)| &resident.uses) {
+            *within.entry(name).or_default() += 1;
+        }
         for (id, resident) in residents {
             let is_needed = |name: &&String| {
                 let allowed = within.get(name.as_str()).copied().unwrap_or(0);
@@ -193,7 +196,9 @@ impl Linker {
         let outcome = destruct(group.iter().map(|id| &self.modules[id]));
         for (id, resident) in group.into_iter().filter_map(|id| self.modules.remove_entry(&id)) {
             for name in &resident.uses {
-                self.exports.get_mut(name).into_iter().for_each(|export| export.users -= 1);
+                if let Some(export) = self.exports.get_mut(name) {
+                    export.users -= 1;
+                }
             }
             for name in &resident.exports {
                 if self.exports.get(name).is_some_and(|export| export.owner == id) {

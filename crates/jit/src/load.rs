@@ -101,7 +101,9 @@ pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
 impl Layout {
     /// Read-only data starts at a multiple of `after_code`.
     fn new(image: &Image, parts: &[Option<Part>], indirect: u64, after_code: u64) -> Layout {
-        let (mut sections, mut tails, mut bounds) = (vec![0; image.sections.len()], [0; 3], [0; 4]);
+        let mut sections = vec![0; image.sections.len()];
+        let mut tails = [0; 3];
+        let mut bounds = [0; 4];
         let order = [
             (Part::Code, JUMP_SIZE * indirect, after_code),
             (Part::Constants, SLOT_SIZE * indirect, page_size()),
@@ -255,7 +257,8 @@ impl Plan {
                     }
                     (RelocTarget::Symbol(symbol), _) => address_of(symbol)?,
                 };
-                let (field, place) = (&mut bytes[reloc.offset as usize..], section.address + reloc.offset);
+                let field = &mut bytes[reloc.offset as usize..];
+                let place = section.address + reloc.offset;
                 let outcome = image.target.fill(
                     reloc.kind,
                     field,

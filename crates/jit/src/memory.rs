@@ -24,7 +24,8 @@ fn os_error(action: &str) -> Error {
 
 impl Pages {
     pub fn new(size: u64) -> Result<Pages> {
-        let (size, access) = (size.max(1) as usize, libc::PROT_READ | libc::PROT_WRITE);
+        let size = size.max(1) as usize;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
         let start = unsafe {
             libc::mmap(std::ptr::null_mut(), size, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)

@@ -29,7 +29,9 @@ pub(crate) fn reach_large_data(module: &mut Cow<'_, Module>) {
 /// The host's panics and backtraces pass through any frame, whatever the front end expects.
 pub(crate) fn keep_unwind_tables(module: &mut Cow<'_, Module>) {
     if module.functions.iter().any(|func| func.frame.no_unwind_table) {
-        module.to_mut().functions.iter_mut().for_each(|func| func.frame.no_unwind_table = false);
+        for func in module.to_mut().functions.iter_mut() {
+            func.frame.no_unwind_table = false;
+        }
     }
 }
 
@@ -69,14 +71,16 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
     let Module { isa, symbols, functions, data, .. } = module.to_mut();
     for data in data {
         if let Some(address) = data.addresses.iter().find(|to| is_thread_local(&symbols[to.symbol])) {
-            let (holder, held) = (&symbols[data.symbol].name, &symbols[address.symbol].name);
+            let holder = &symbols[data.symbol].name;
+            let held = &symbols[address.symbol].name;
             return Err(Error::new(format!(
                 "data '{holder}' cannot hold the address of thread-local '{held}'"
             )));
         }
     }
 
-    let (helper, pointer) = (symbols.intern(THREAD_LOCAL_ADDRESS)?, isa.pointer());
+    let helper = symbols.intern(THREAD_LOCAL_ADDRESS)?;
+    let pointer = isa.pointer();
     for func in functions {
         let used = |inst: Inst| {
             func.operands(inst).iter().find_map(|&operand| match operand {
@@ -96,7 +100,9 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
             let signature = *signature.get_or_insert_with(|| {
                 func.signatures.push(Signature::new([Param::int(pointer)], [Param::int(pointer)]))
             });
-            let (at, result, address) = (func.before(inst), func.reg(inst, 0), func.new_reg(pointer));
+            let at = func.before(inst);
+            let result = func.reg(inst, 0);
+            let address = func.new_reg(pointer);
             let variable = func.cursor(at).value(G_GLOBAL_VALUE, pointer, operands![to.symbol]);
             func.insert_with_defs(at, G_CALL, 1, operands![address, helper, signature, variable]);
             let offset = func.cursor(at).constant(isa.word(), to.offset.into());
@@ -104,7 +110,8 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
         }
     }
     for symbol in all {
-        (symbols[symbol].kind, symbols[symbol].defined) = (SymbolKind::Data, false);
+        symbols[symbol].kind = SymbolKind::Data;
+        symbols[symbol].defined = false;
     }
     Ok(())
 }
@@ -120,14 +127,19 @@ pub(crate) fn take_separable(module: &mut Module) -> Vec<Function> {
             && !may_be_refused(func, &module.symbols)
     };
     let taken: Vec<_> = module.functions.extract_if(.., is_separable).collect();
-    taken.iter().for_each(|func| make_outside(&mut module.symbols[func.symbol]));
+    for func in taken.iter() {
+        make_outside(&mut module.symbols[func.symbol]);
+    }
     // The optimiser no longer sees all the callers of those that stay.
-    module.functions.iter().for_each(|func| module.symbols[func.symbol].is_used = true);
+    for func in module.functions.iter() {
+        module.symbols[func.symbol].is_used = true;
+    }
     taken
 }
 
 fn make_outside(data: &mut SymbolData) {
-    (data.defined, data.linkage) = (false, Linkage::External);
+    data.defined = false;
+    data.linkage = Linkage::External;
     if data.kind == SymbolKind::Label {
         data.kind = SymbolKind::Unknown;
     }
@@ -135,7 +147,8 @@ fn make_outside(data: &mut SymbolData) {
 
 /// A module of one function, with only the symbols that it uses, so that its cost does not grow with the rest.
 pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
-    let (mut module, mut func) = (Module::new(func.isa), func.clone());
+    let mut module = Module::new(func.isa);
+    let mut func = func.clone();
     module.symbols.nodes = symbols.nodes.clone();
     let mut carry_over = |symbol: &mut Symbol| {
         let data = &symbols[*symbol];
@@ -157,7 +170,9 @@ pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
     for inst in func.all_insts().collect::<Vec<_>>() {
         carry_all(func.operands_mut(inst));
     }
-    func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).for_each(|terms| carry_all(terms));
+    for terms in func.debug.iter_mut().flat_map(|debug| debug.terms_mut()) {
+        carry_all(terms);
+    }
     module.functions.push(func);
     module
 }

@@ -33,7 +33,8 @@ pub(crate) struct Stub {
 
 impl Stubs {
     pub fn take(&self) -> Result<Stub> {
-        let (mut pool, size) = (lock(&self.0), page_size());
+        let mut pool = lock(&self.0);
+        let size = page_size();
         loop {
             if let Some(address) = pool.unused.pop() {
                 return Ok(Stub { address, pool: self.clone() });

@@ -28,7 +28,8 @@ impl Section<'_> {
     /// Each record's place in the code, and its other words. `count` tells how many those are from the first of them.
     fn records(self, count: fn(u32) -> usize) -> Result<Vec<(u64, Vec<u32>)>> {
         let in_order = if self.big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
-        let ((mut words, odd), mut records) = (self.bytes.as_chunks::<4>(), Vec::new());
+        let (mut words, odd) = self.bytes.as_chunks::<4>();
+        let mut records = Vec::new();
         while !words.is_empty() || !odd.is_empty() {
             let offset = self.bytes.len() - odd.len() - 4 * words.len();
             let length = words.get(1).and_then(|&word| count(in_order(word)).checked_add(1));
@@ -92,9 +93,9 @@ impl Tables {
             // SAFETY: a function that has stack maps has a frame record, and only such a caller is followed.
             let [caller, return_address] = unsafe { frame.cast::<[*const u8; 2]>().read() };
             let Some(offsets) = self.stack_map(return_address.addr() as u64) else { return };
-            offsets
-                .iter()
-                .for_each(|&offset| visit(caller.wrapping_offset(offset as isize).cast_mut().cast()));
+            for &offset in offsets.iter() {
+                visit(caller.wrapping_offset(offset as isize).cast_mut().cast());
+            }
             frame = caller;
         }
     }

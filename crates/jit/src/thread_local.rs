@@ -80,7 +80,9 @@ unsafe extern "C" fn end_thread(value: *mut c_void) {
         TABLE.set(null_mut());
         for object in Box::from_raw(table).copies.values().filter_map(|(object, _)| object.upgrade()) {
             let copy = lock(&object.copies).remove(&table.addr());
-            copy.into_iter().for_each(|copy| object.free(copy));
+            if let Some(copy) = copy {
+                object.free(copy);
+            }
         }
     }
 }
@@ -133,7 +135,9 @@ impl Object {
 impl Drop for Object {
     fn drop(&mut self) {
         // SAFETY: each is taken out as it is freed.
-        lock(&self.copies).drain().for_each(|(_, copy)| unsafe { self.free(copy) });
+        for (_, copy) in lock(&self.copies).drain() {
+            unsafe { self.free(copy) };
+        }
     }
 }
 

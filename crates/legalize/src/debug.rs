@@ -42,16 +42,18 @@ impl Legalizer<'_> {
 
     /// Adds the pieces for `bytes` of a variable, which are the low bytes of `reg`.
     fn split(&self, reg: Reg, bytes: Range<u64>, parts: &mut Parts) {
-        let (reg, size) = (self.resolve(reg), bytes.end - bytes.start);
+        let reg = self.resolve(reg);
+        let size = bytes.end - bytes.start;
         match (self.forms[reg], self.func.ty(reg)) {
             (Form::Widened(wide, _), _) => self.split(wide, bytes, parts),
             (Form::Parts(first), ty) => {
                 let (part, count) = self.part_type(ty);
-                let (step, is_reversed) =
-                    (u64::from(part.bytes()), self.func.isa.big_endian && !ty.is_vector());
-                let pieces = self.part_pool[first as usize..][..count]
-                    .iter()
-                    .filter(|_| part.bits().is_multiple_of(8));
+                let step = u64::from(part.bytes());
+                let is_reversed = self.func.isa.big_endian && !ty.is_vector();
+                if !part.bits().is_multiple_of(8) {
+                    return;
+                }
+                let pieces = &self.part_pool[first as usize..][..count];
                 for (low, &piece) in (0..size).step_by(step as usize).zip(pieces) {
                     let length = step.min(size - low);
                     let start = if is_reversed { bytes.end - low - length } else { bytes.start + low };
@@ -72,7 +74,10 @@ impl Legalizer<'_> {
     /// parameter that the callee no longer has.
     pub fn describe_call(&mut self, callee: Operand) {
         let func = &*self.func;
-        let Some(call) = func.above(self.at).filter(|_| func.debug.is_some() && self.cx.optimize) else {
+        if func.debug.is_none() || !self.cx.optimize {
+            return;
+        }
+        let Some(call) = func.above(self.at) else {
             return;
         };
         let mut facts =
@@ -88,6 +93,8 @@ impl Legalizer<'_> {
                 facts.push(Fact::new(FactKind::Passes, operands![to, from]));
             }
         }
-        self.func.debug.iter_mut().for_each(|debug| debug.facts[call] = std::mem::take(&mut facts));
+        for debug in self.func.debug.iter_mut() {
+            debug.facts[call] = std::mem::take(&mut facts);
+        }
     }
 }

@@ -177,7 +177,8 @@ impl Legalizer<'_> {
 
     /// A value in one register, for an instruction that is legal on its type.
     pub fn join(&mut self, reg: Reg) -> Reg {
-        let (ty, register) = (self.func.ty(reg), self.cx.target.abi.vector);
+        let ty = self.func.ty(reg);
+        let register = self.cx.target.abi.vector;
         if matches!(self.forms[reg], Form::Whole) {
             return reg;
         }
@@ -224,7 +225,9 @@ impl Legalizer<'_> {
         } else if ty.is_vector() || self.is_multiword(ty) {
             let (part, count) = self.part_type(ty);
             let parts: Regs = (0..count).map(|_| self.func.new_reg(part)).collect();
-            parts.iter().for_each(|&part| self.give_fresh_form(part, leaves));
+            for &part in parts.iter() {
+                self.give_fresh_form(part, leaves);
+            }
             self.set_parts(reg, &parts);
         } else {
             leaves.push(reg);
@@ -240,7 +243,9 @@ impl Legalizer<'_> {
         if self.is_packable(ty) {
             leaves.extend(self.packed_as(reg, lane_bits(ty)));
         } else if ty.is_vector() || self.is_multiword(ty) {
-            self.parts(reg).into_iter().for_each(|part| self.flatten(part, leaves));
+            for part in self.parts(reg) {
+                self.flatten(part, leaves);
+            }
         } else {
             leaves.push(reg);
         }

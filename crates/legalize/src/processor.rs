@@ -117,7 +117,8 @@ impl Legalizer<'_> {
 
     /// An allocated register holds whatever the allocator chose, so it cannot be read by name.
     fn read_register(&mut self, reg: PhysReg) -> Result<Reg> {
-        let (isa, target) = (self.func.isa, self.cx.target);
+        let isa = self.func.isa;
+        let target = self.cx.target;
         let is = |other: PhysReg| isa.reg(reg).units & isa.reg(other).units != 0;
         let unreadable = || {
             Error::new(format!(

@@ -266,7 +266,9 @@ impl Legalizer<'_> {
         let mut leaves = Regs::new();
         self.func.erase(inst);
         self.flatten(self.func.reg(inst, 0), &mut leaves);
-        leaves.into_iter().for_each(|leaf| self.inst(KEEP_ALIVE, operands![leaf]));
+        for leaf in leaves {
+            self.inst(KEEP_ALIVE, operands![leaf]);
+        }
     }
 
     fn copy(&mut self, inst: Inst) {
@@ -354,7 +356,9 @@ impl Legalizer<'_> {
         self.legalize_locations();
         if !self.added.is_empty() {
             let mut origins = SecondaryMap::<Block, Option<Block>>::new();
-            self.added.iter().for_each(|&(source, block)| origins[block] = Some(source));
+            for &(source, block) in self.added.iter() {
+                origins[block] = Some(source);
+            }
             edit::place_after(self.func, self.added);
             let cfg = self.func.cfg();
             edit::repair_phis(self.func, &cfg, |block| origins[block].unwrap_or(block));
@@ -425,7 +429,8 @@ impl Legalizer<'_> {
         initial: [Reg; N],
         body: impl FnOnce(&mut Self, [Reg; N]) -> ([Reg; N], Reg),
     ) -> [Reg; N] {
-        let (before, header) = (self.continue_in_new_block(), self.continue_in_new_block());
+        let before = self.continue_in_new_block();
+        let header = self.continue_in_new_block();
         let carried = initial.map(|value| self.func.new_reg(self.func.ty(value)));
         let state = std::array::from_fn(|index| {
             let ty = self.func.ty(initial[index]);

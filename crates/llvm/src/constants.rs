@@ -49,7 +49,7 @@ impl Scalar {
 
     /// The symbol, if this is one plus a number.
     pub fn address(&self) -> Option<Symbol> {
-        self.symbol.filter(|_| self.minus.is_none())
+        if self.minus.is_none() { self.symbol } else { None }
     }
 
     pub fn word(&self, index: usize) -> u64 {
@@ -87,7 +87,8 @@ pub(crate) struct Constants<'s, 'a> {
 impl Constants<'_, '_> {
     pub fn symbol(&mut self) -> Result<Symbol> {
         let start = self.lexer.pos;
-        let (name, symbols) = (self.lexer.global_name()?, &self.globals.module.symbols);
+        let name = self.lexer.global_name()?;
+        let symbols = &self.globals.module.symbols;
         let symbol = symbols.find(&name).filter(|&symbol| symbols[symbol].kind != SymbolKind::Unknown);
         symbol.ok_or_else(|| self.lexer.error_at(start, format!("@{name} is not declared")))
     }
@@ -99,7 +100,8 @@ impl Constants<'_, '_> {
 
     /// Reads a constant of type `ty`. An undefined one may be anything, and is zero here.
     pub fn scalar(&mut self, ty: Ty) -> Result<Scalar> {
-        let (bits, is_pointer) = (ty.bits()?, matches!(ty, Ty::Int(ty) if ty.is_pointer()));
+        let bits = ty.bits()?;
+        let is_pointer = matches!(ty, Ty::Int(ty) if ty.is_pointer());
         if self.lexer.peek() == b'@' && is_pointer {
             return self.symbol().map(Scalar::of_symbol);
         }
@@ -178,7 +180,8 @@ impl Constants<'_, '_> {
         if index > 0 {
             self.lexer.expect(b',')?;
         }
-        let (start, (expected, offset)) = (self.lexer.pos, self.types.member(ty, index as i64)?);
+        let start = self.lexer.pos;
+        let (expected, offset) = self.types.member(ty, index as i64)?;
         if self.types.parse(self.lexer)? != expected {
             return Err(self.lexer.error_at(start, "this is not the type of the member"));
         }
@@ -236,7 +239,8 @@ impl Constants<'_, '_> {
     }
 
     fn vector_initializer(&mut self, ty: Ty, data: &mut Data) -> Result<()> {
-        let (vector, lanes) = (ty.reg()?, self.members(ty)?.unwrap_or_default());
+        let vector = ty.reg()?;
+        let lanes = self.members(ty)?.unwrap_or_default();
         let width = vector.element().bits();
         if width.is_multiple_of(8) {
             return lanes.iter().try_for_each(|lane| self.push_scalar(lane, width, data));

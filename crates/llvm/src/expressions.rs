@@ -119,7 +119,8 @@ impl Constants<'_, '_> {
 
     fn element_address(&mut self) -> Result<Lanes> {
         let element = self.types.parse(self.lexer)?;
-        let (mut addresses, mut current) = (self.next_lanes()?.1, None);
+        let mut addresses = self.next_lanes()?.1;
+        let mut current = None;
         while self.lexer.eat(b',') {
             self.lexer.eat_word("inrange");
             let (bits, indices) = self.typed_lanes()?;
@@ -192,7 +193,8 @@ impl Constants<'_, '_> {
 
     /// The operators that only choose among the lanes of their operands.
     fn moved(&mut self, operator: &str) -> Result<Lanes> {
-        let (mut first, second) = (self.typed_lanes()?.1, self.next_lanes()?.1);
+        let mut first = self.typed_lanes()?.1;
+        let second = self.next_lanes()?.1;
         // An index past the end gives poison.
         let pick = |lanes: &[Scalar], index: &Scalar| match index.is_number() {
             true => lanes.get(index.low() as usize).cloned().unwrap_or(Scalar::number(0)),
@@ -253,8 +255,10 @@ fn arithmetic(operator: &str, a: &Scalar, b: &Scalar, bits: u32) -> Scalar {
     if !a.is_number() || !b.is_number() {
         return of_addresses(operator, a, b);
     }
-    let (a, b) = (a.signed(bits), b.signed(bits));
-    let (unsigned_a, unsigned_b) = (literal::unsigned(&a, bits), literal::unsigned(&b, bits));
+    let a = a.signed(bits);
+    let b = b.signed(bits);
+    let unsigned_a = literal::unsigned(&a, bits);
+    let unsigned_b = literal::unsigned(&b, bits);
     // A larger shift gives poison.
     let amount = u32::try_from(&unsigned_b).unwrap_or(bits).min(bits);
     let result = match operator {

@@ -45,7 +45,8 @@ impl<'a> Definition<'a> {
 
 impl<'a> TopLevel<'a> {
     pub fn function(&mut self, mut lexer: Lexer<'a>) -> Result<Option<Definition<'a>>> {
-        let (start, has_body) = (lexer.pos, lexer.word() == "define");
+        let start = lexer.pos;
+        let has_body = lexer.word() == "define";
         // A declaration's attachments only describe it.
         while lexer.peek() == b'!' {
             lexer.name(b'!')?;
@@ -64,7 +65,8 @@ impl<'a> TopLevel<'a> {
         data.name = lexer.global_name()?.into_owned();
         let symbol = self.globals.module.symbols.declare_as(data)?;
 
-        let (mut params, mut leaves_unread) = (Vec::new(), false);
+        let mut params = Vec::new();
+        let mut leaves_unread = false;
         lexer.expect(b'(')?;
         let mut more = !lexer.eat(b')');
         while more {
@@ -81,7 +83,9 @@ impl<'a> TopLevel<'a> {
             more = lexer.more_before(b')')?;
         }
 
-        let (mut attributes, mut debug, mut personality) = (Attributes::default(), Vec::new(), None);
+        let mut attributes = Attributes::default();
+        let mut debug = Vec::new();
+        let mut personality = None;
         loop {
             attributes.extend(&Attributes::parse(&mut lexer, &self.globals.groups)?);
             // It may be declared further on.
@@ -105,7 +109,8 @@ impl<'a> TopLevel<'a> {
             never_unwinds: attributes.has("nounwind"),
         };
         self.globals.callees.insert(symbol, callee);
-        let (body, subprogram) = (lexer.pos, debug.pop());
+        let body = lexer.pos;
+        let subprogram = debug.pop();
         Ok(has_body.then_some(Definition {
             symbol,
             start,

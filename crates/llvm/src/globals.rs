@@ -117,8 +117,8 @@ impl<'a> TopLevel<'a> {
                     prefix.linkage = word;
                     data.linkage = Linkage::from_name(word).unwrap_or(Linkage::Weak);
                     data.copies = match word {
-                        "weak_odr" => Copies::Same,
-                        "linkonce_odr" => Copies::Everywhere,
+                        "weak_odr" => Copies::WeakOdr,
+                        "linkonce_odr" => Copies::LinkOnceOdr,
                         _ => Copies::MayDiffer,
                     };
                 }
@@ -151,7 +151,8 @@ impl<'a> TopLevel<'a> {
         if lexer.peek() == b'!' && !lexer.at_entity() {
             return self.attachment(lexer, symbol, debug).map(|()| true);
         }
-        let (start, word) = (lexer.pos, lexer.peek_word());
+        let start = lexer.pos;
+        let word = lexer.peek_word();
         if word == "personality" || demands::find(Place::Global, word).is_none() {
             return Ok(false);
         }
@@ -266,7 +267,8 @@ impl<'a> TopLevel<'a> {
             if let std::collections::hash_map::Entry::Vacant(entry) = labels.entry(block) {
                 let label = symbols
                     .declare(&text::label_name(&symbols[function].name, block.text), SymbolKind::Label)?;
-                (symbols[label].linkage, symbols[label].defined) = (Linkage::Private, true);
+                symbols[label].linkage = Linkage::Private;
+                symbols[label].defined = true;
                 entry.insert(label);
             }
         }

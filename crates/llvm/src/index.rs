@@ -186,7 +186,9 @@ fn skip_definition(lexer: &mut Lexer<'_>, start: usize) -> Result<()> {
     }
 
     // Bodies are most of the file, so leap from one brace or quote to the next.
-    let (bytes, mut length, mut depth) = (lexer.rest(), 1, 1usize);
+    let bytes = lexer.rest();
+    let mut length = 1;
+    let mut depth = 1usize;
     while depth > 0 {
         let found =
             length + memchr::memchr3(b'{', b'}', b'"', &bytes[length..]).ok_or_else(|| unfinished(lexer))?;

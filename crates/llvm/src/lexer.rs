@@ -144,7 +144,8 @@ impl<'a> Lexer<'a> {
     /// The word that starts `skip` bytes ahead. It may be empty.
     #[inline]
     fn word_at(&self, skip: usize) -> &'a str {
-        let (bytes, start) = (self.source.text.as_bytes(), self.pos + skip);
+        let bytes = self.source.text.as_bytes();
+        let start = self.pos + skip;
         let mut end = start;
         while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
             end += 1;
@@ -346,7 +347,9 @@ impl<'a> Lexer<'a> {
             }
             table
         };
-        let (bytes, mut length, mut depth) = (self.rest(), 0, 0usize);
+        let bytes = self.rest();
+        let mut length = 0;
+        let mut depth = 0usize;
         loop {
             while bytes.get(length).is_some_and(|&byte| !MATTERS[usize::from(byte)]) {
                 length += 1;

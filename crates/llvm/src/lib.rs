@@ -50,7 +50,9 @@ pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Res
         // LLVM protects the stack before it makes MIR.
         func.frame = Frame { protector: Protector::None, ..definition.frame() };
         let labels = globals.labels.get(&func.symbol).into_iter().flat_map(|labels| labels.values());
-        labels.chain([&func.symbol]).for_each(|&symbol| embedded.module.symbols[symbol].defined = false);
+        for &symbol in labels.chain([&func.symbol]) {
+            embedded.module.symbols[symbol].defined = false;
+        }
         embedded.functions.insert(func.symbol, func);
     }
     Ok(embedded)

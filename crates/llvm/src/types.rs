@@ -118,7 +118,8 @@ impl<'a> Types<'a> {
     }
 
     fn parse_any(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
-        let (start, pointer) = (lexer.pos, Ty::Int(self.isa.pointer()));
+        let start = lexer.pos;
+        let pointer = Ty::Int(self.isa.pointer());
         // What a typed pointer points to may be the very type that is being defined.
         if self.defining > 0 {
             lexer.skip_token()?;
@@ -180,7 +181,8 @@ impl<'a> Types<'a> {
     }
 
     fn parse_compound(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
-        let (start, vector) = (lexer.pos, lexer.eat(b'<'));
+        let start = lexer.pos;
+        let vector = lexer.eat(b'<');
         let shape = if lexer.eat(b'{') {
             let mut fields = Vec::new();
             let mut more = !lexer.eat(b'}');
@@ -223,7 +225,11 @@ impl<'a> Types<'a> {
             Shape::Struct { fields, packed } => (&fields[..], 1, *packed),
         };
         let too_large = || Error::new("the type is larger than the address space");
-        let (mut offsets, mut size, mut align, mut leaves, mut depth) = (Vec::new(), 0u64, 1, 0u64, 0);
+        let mut offsets = Vec::new();
+        let mut size = 0u64;
+        let mut align = 1;
+        let mut leaves = 0u64;
+        let mut depth = 0;
         for &member in members {
             let member_align = if packed { 1 } else { self.align(member) };
             let offset = size.next_multiple_of(member_align);

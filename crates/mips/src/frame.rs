@@ -125,9 +125,11 @@ impl Mips {
 impl Frames for Mips {
     fn prepare(&self, func: &mut Function, cx: &Context<'_>) -> Result<()> {
         // A jump to an absolute address cannot be in position-independent code.
-        for index in (0..func.layout.len()).filter(|_| cx.placement != Placement::Static) {
-            if let Some(jump) = func.last(func.layout[index]).filter(|&last| func.opcode(last) == J) {
-                func.set_opcode(jump, B);
+        if cx.placement != Placement::Static {
+            for index in 0..func.layout.len() {
+                if let Some(jump) = func.last(func.layout[index]).filter(|&last| func.opcode(last) == J) {
+                    func.set_opcode(jump, B);
+                }
             }
         }
         super::global_pointer::provide(self, func, cx)
@@ -143,7 +145,9 @@ impl Frames for Mips {
             .filter(|&first| func.opcode(first) == SETUP_GP)
             .map_or(at, |first| Position { loc: at.loc, ..func.after(first) });
         let (size, first) = self.steps(frame);
-        frame.check.iter().for_each(|check| check_stack(func, at, check));
+        for check in frame.check.iter() {
+            check_stack(func, at, check);
+        }
         self.take_stack(func, at, frame.growth as i64, None);
         self.take_stack(func, at, first, Some(0));
         for (reg, depth) in saved(frame) {
@@ -151,7 +155,8 @@ impl Frames for Mips {
             // An unwinder sees a double as two registers.
             let upper =
                 SAVED_UPPER_HALVES.iter().find(|&&half| func.isa.reg(half).units == func.isa.reg(reg).units);
-            let (offset, swapped) = (-depth as i32, upper.is_some() && func.isa.big_endian);
+            let offset = -depth as i32;
+            let swapped = upper.is_some() && func.isa.big_endian;
             func.describe_frame(at, Cfi::Offset(reg, if swapped { offset + 4 } else { offset }));
             if let Some(&upper) = upper {
                 func.describe_frame(at, Cfi::Offset(upper, if swapped { offset } else { offset + 4 }));

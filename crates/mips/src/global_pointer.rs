@@ -13,13 +13,16 @@ pub(super) fn provide(machine: &Mips, func: &mut Function, cx: &Context<'_>) -> 
     if !func.all_insts().any(|inst| func.inputs(inst).iter().any(reads)) {
         return Ok(());
     }
-    let (cfg, unit) = (Cfg::new(func), func.isa.reg(GP).units);
+    let cfg = Cfg::new(func);
+    let unit = func.isa.reg(GP).units;
     let live_in = live_in_units(func, &cfg, 0);
     let mut calls = Vec::new();
     for &block in cfg.order() {
         let mut live = cfg.succs(block).iter().fold(0, |live, &next| live | live_in[next]);
         for inst in func.insts_backward(block) {
-            calls.extend((live & unit != 0 && func.is(inst, Traits::CALL)).then_some(inst));
+            if live & unit != 0 && func.is(inst, Traits::CALL) {
+                calls.push(inst);
+            }
             live = UnitEffects::of(func, inst).live_before(live);
         }
     }
@@ -38,7 +41,9 @@ pub(super) fn provide(machine: &Mips, func: &mut Function, cx: &Context<'_>) -> 
     if !calls.is_empty() {
         let slot = func.frame.allocate(4, 4);
         machine.spill(func, at, GP.into(), GPR32, slot);
-        calls.into_iter().for_each(|call| machine.reload(func, func.after(call), GP.into(), GPR32, slot));
+        for call in calls {
+            machine.reload(func, func.after(call), GP.into(), GPR32, slot);
+        }
     }
     Ok(())
 }

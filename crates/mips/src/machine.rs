@@ -64,7 +64,7 @@ impl Machine for Mips {
     fn invert_branch(&self, func: &mut Function, inst: Inst, target: Block) {
         let opcode = func.opcode(inst);
         if let Some(pair) = BRANCHES.iter().find(|pair| pair.contains(&opcode)) {
-            func.set_opcode(inst, pair[usize::from(pair[0] == opcode)]);
+            func.set_opcode(inst, if pair[0] == opcode { pair[1] } else { pair[0] });
         }
         let label = func.desc(inst).slots.len() - 1;
         func.operands_mut(inst)[label] = target.into();
@@ -106,7 +106,8 @@ impl Machine for Mips {
     }
 
     fn slot_use(&self, func: &Function, inst: Inst) -> SlotUse {
-        let (operands, desc) = (func.operands(inst), func.desc(inst));
+        let operands = func.operands(inst);
+        let desc = func.desc(inst);
         // The frame and the global offset table can always be read.
         let is_safe = |base: Operand| base == SP.into() || base == GP.into();
         let is_float = |slot: &Slot| matches!(*slot, Slot::Reg(FGR32 | AFGR64));

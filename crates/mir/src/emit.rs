@@ -158,8 +158,8 @@ pub trait Emit {
             return pointer;
         }
         let word = self.func().isa.word();
-        let (padded, mask) =
-            (self.offset(pointer, (align - known) as i64), self.constant(word, -(align as i64)));
+        let padded = self.offset(pointer, (align - known) as i64);
+        let mask = self.constant(word, -(align as i64));
         self.binary(G_PTRMASK, padded, mask)
     }
 
@@ -195,7 +195,8 @@ pub trait Emit {
     fn move_bytes(&mut self, opcode: Opcode, to: Reg, from: Reg, size: u64, align: u64) {
         let word = self.func().isa.word();
         let size = self.constant(word, size as i64);
-        let (store, load) = (MemAccess::store(Type::S8, align), MemAccess::load(Type::S8, align));
+        let store = MemAccess::store(Type::S8, align);
+        let load = MemAccess::load(Type::S8, align);
         self.inst(opcode, operands![to, from, size, 0, store, load]);
     }
 }

@@ -64,7 +64,10 @@ impl Handler {
         let mut clauses = Vec::new();
         while let Some(&first) = rest.first() {
             let kind = first.imm()?;
-            rest = &rest[usize::from(kind <= 0)..];
+            // The selector of a catch is read again, with its type.
+            if kind <= 0 {
+                rest = &rest[1..];
+            }
             clauses.push(match kind {
                 0 => Clause::Cleanup,
                 1.. => Clause::Catch(read_type(&mut rest)?),

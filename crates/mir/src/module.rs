@@ -70,9 +70,9 @@ named! {
         #[default]
         MayDiffer "may-differ",
         /// They all mean the same, so this one may be inlined.
-        Same "same",
+        WeakOdr "same",
         /// Also, each module that uses the symbol has one, so this one may be dropped.
-        Everywhere "everywhere",
+        LinkOnceOdr "everywhere",
     }
 }
 

@@ -186,7 +186,9 @@ opcodes! {
 
 pub static TABLE: [InstDesc; FIRST_TARGET as usize] = {
     let mut table = [const { InstDesc { ..SHAPES[0].1 } }; FIRST_TARGET as usize];
-    let (mut index, mut shape, mut left) = (0, 0, SHAPES[0].0);
+    let mut index = 0;
+    let mut shape = 0;
+    let mut left = SHAPES[0].0;
     while index < table.len() {
         if left == 0 {
             shape += 1;

@@ -101,7 +101,8 @@ pub fn divide_checked<E: Emit>(
     [a, mut b]: [Reg; 2],
     mut trap_if: impl FnMut(&mut E, Reg, DivisionFault),
 ) -> Reg {
-    let (ty, known) = (out.ty(a), out.func().constant_value(b));
+    let ty = out.ty(a);
+    let known = out.func().constant_value(b);
     let may_be = |value: i64| known.is_none_or(|known| known == value);
     if may_be(0) {
         let is_zero = out.icmp_imm(IntPredicate::Eq, b, 0);
@@ -109,12 +110,14 @@ pub fn divide_checked<E: Emit>(
     }
     if may_be(-1) && opcode == G_SDIV {
         let least = out.bit_mask(ty, ty.bits() - 1..ty.bits());
-        let (from_least, from_minus_one) = (out.binary(G_XOR, a, least), out.not(b));
+        let from_least = out.binary(G_XOR, a, least);
+        let from_minus_one = out.not(b);
         let either = out.binary(G_OR, from_least, from_minus_one);
         let overflows = out.icmp_imm(IntPredicate::Eq, either, 0);
         trap_if(out, overflows, DivisionFault::Overflow);
     } else if may_be(-1) && opcode == G_SREM {
-        let (is_minus_one, one) = (out.icmp_imm(IntPredicate::Eq, b, -1), out.constant(ty, 1));
+        let is_minus_one = out.icmp_imm(IntPredicate::Eq, b, -1);
+        let one = out.constant(ty, 1);
         b = out.select(is_minus_one, one, b);
     }
     out.binary(opcode, a, b)

@@ -150,7 +150,8 @@ impl Shape {
 
     fn of(members: impl IntoIterator<Item = Shape>, overlap: bool) -> Shape {
         let round = |size: u64, align: u64| size.checked_next_multiple_of(align).unwrap_or(u64::MAX);
-        let (mut whole, mut has_gap) = (Shape::EMPTY, false);
+        let mut whole = Shape::EMPTY;
+        let mut has_gap = false;
         for member in members {
             let offset = if overlap { 0 } else { round(whole.size, member.align) };
             has_gap |= offset > whole.size;

@@ -174,7 +174,8 @@ impl Signature {
         params: impl IntoIterator<Item = Param>,
         results: impl IntoIterator<Item = Param>,
     ) -> Signature {
-        let (params, results) = (params.into_iter().collect(), results.into_iter().collect());
+        let params = params.into_iter().collect();
+        let results = results.into_iter().collect();
         Signature { params, results, ..Signature::default() }
     }
 

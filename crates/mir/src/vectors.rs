@@ -44,6 +44,6 @@ impl Function {
             return (repeated_lane(lane, width) == bits).then_some(Uniform::Constant(lane));
         }
         let lanes = self.inputs(self.def_with(reg, G_BUILD_VECTOR)?);
-        lanes[0].reg().filter(|_| lanes.iter().all(|lane| *lane == lanes[0])).map(Uniform::Value)
+        if lanes.iter().all(|lane| *lane == lanes[0]) { lanes[0].reg().map(Uniform::Value) } else { None }
     }
 }

@@ -53,7 +53,8 @@ pub(crate) fn split(func: &Function, mut pointer: Reg) -> (Base, i64) {
     let mut offset = 0i64;
     for _ in 0..MAX_STEPS {
         let Some((inner, more)) = with_constant(func, pointer, G_PTR_ADD) else { break };
-        (pointer, offset) = (inner, offset.wrapping_add(more));
+        pointer = inner;
+        offset = offset.wrapping_add(more);
     }
     let (base, more) = match func.def(pointer).map(|def| (func.opcode(def), func.operands(def))) {
         Some((G_FRAME_INDEX, &[_, Operand::Stack(slot)])) => (Base::Slot(slot), 0),
@@ -76,7 +77,8 @@ impl Access {
     pub fn of(func: &Function, inst: Inst) -> Option<Access> {
         let opcode = func.opcode(inst);
         if matches!(opcode, G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE) {
-            let (access, pointer) = (func.mem(inst), Some(func.reg(inst, 1)));
+            let access = func.mem(inst);
+            let pointer = Some(func.reg(inst, 1));
             let (reads, writes) = if opcode == G_STORE { (None, pointer) } else { (pointer, None) };
             return access.is_plain().then_some(Access { reads, writes, size: Some(access.ty.bytes()) });
         }
@@ -133,18 +135,20 @@ impl<'a> Aliases<'a> {
             aliases.objects[pointer] = Some(aliases.object(func, pointer));
             has_slots |= func.opcode(inst) == G_FRAME_INDEX;
         }
-        for inst in insts().take_while(|_| has_slots) {
-            let keeps_object =
-                |inst: Inst| uses(func, inst).all(|input| func.ty(input) == func.ty(func.reg(inst, 0)));
-            match func.opcode(inst) {
-                G_PTR_ADD | G_FRAME_INDEX | G_ICMP => continue,
-                COPY if keeps_object(inst) => continue,
-                _ => {}
-            }
-            for &operand in handed_on(func, inst) {
-                let known = operand.reg().and_then(|reg| aliases.objects[reg]);
-                if let (Operand::Stack(slot), _) | (_, Some(Object::Slot(slot))) = (operand, known) {
-                    aliases.is_exposed[slot.index()] = true;
+        if has_slots {
+            for inst in insts() {
+                let keeps_object =
+                    |inst: Inst| uses(func, inst).all(|input| func.ty(input) == func.ty(func.reg(inst, 0)));
+                match func.opcode(inst) {
+                    G_PTR_ADD | G_FRAME_INDEX | G_ICMP => continue,
+                    COPY if keeps_object(inst) => continue,
+                    _ => {}
+                }
+                for &operand in handed_on(func, inst) {
+                    let known = operand.reg().and_then(|reg| aliases.objects[reg]);
+                    if let (Operand::Stack(slot), _) | (_, Some(Object::Slot(slot))) = (operand, known) {
+                        aliases.is_exposed[slot.index()] = true;
+                    }
                 }
             }
         }

@@ -15,10 +15,12 @@ pub(crate) struct Copier<'a> {
 impl<'a> Copier<'a> {
     /// Makes the registers and blocks. The blocks are empty, and not in the layout.
     pub fn new(from: &'a Function, to: &mut Function) -> Copier<'a> {
-        let (mut regs, mut blocks) = (SecondaryMap::with_capacity(from.regs.len()), SecondaryMap::new());
+        let mut regs = SecondaryMap::with_capacity(from.regs.len());
+        let mut blocks = SecondaryMap::new();
         for &block in &from.layout {
             let new = to.new_block();
-            (to.blocks[new].label, to.blocks[new].cold) = (from.blocks[block].label, from.blocks[block].cold);
+            to.blocks[new].label = from.blocks[block].label;
+            to.blocks[new].cold = from.blocks[block].cold;
             blocks[block] = Some(new);
             for reg in from.insts(block).flat_map(|inst| from.defs(inst)).filter_map(|def| def.reg()) {
                 regs[reg] = Some(to.new_reg(from.ty(reg)));
@@ -49,7 +51,8 @@ impl<'a> Copier<'a> {
     }
 
     pub fn copy(&mut self, inst: Inst, to: &mut Function, at: Position) -> Inst {
-        let (from, mut operands) = (self.from, std::mem::take(&mut self.operands));
+        let from = self.from;
+        let mut operands = std::mem::take(&mut self.operands);
         operands.clear();
         operands.extend(from.operands(inst).iter().map(|&operand| self.operand(operand, to)));
         let copy = to.insert_with_defs(at, from.opcode(inst), from.num_defs(inst), &operands);
@@ -73,8 +76,9 @@ pub(crate) fn set_assignment(func: &mut Function, inst: Inst, id: Option<u32>) {
 /// The same function, with nothing in its arenas that it no longer uses.
 pub(crate) fn compact(func: &Function) -> Function {
     let mut new = Function::new(func.isa, func.symbol);
-    (new.signature, new.properties, new.frame) =
-        (func.signature.clone(), func.properties, func.frame.clone());
+    new.signature = func.signature.clone();
+    new.properties = func.properties;
+    new.frame = func.frame.clone();
     new.frame.objects.clear();
     new.debug = func.debug.as_ref().map(|debug| debug::Debug::new(debug.subprogram));
     let mut copier = Copier::new(func, &mut new);

@@ -7,7 +7,9 @@ use mirlin_mir::*;
 
 pub fn remove_dead_code(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);
-    let (mut is_live, mut work, mut all) = (vec![false; func.inst_capacity()], Vec::new(), Vec::new());
+    let mut is_live = vec![false; func.inst_capacity()];
+    let mut work = Vec::new();
+    let mut all = Vec::new();
     for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
         if is_pinned(func, inst) && !func.is_lifetime_marker(inst) {
             is_live[inst.index()] = true;
@@ -36,12 +38,15 @@ pub fn remove_dead_code(func: &mut Function, _: &mut Program) -> Result<bool> {
     let (records, dead): (Vec<_>, Vec<_>) = all.into_iter().partition(|&inst| func.is_record(inst));
     if !records.is_empty() {
         let mut is_lost = vec![false; func.regs.len()];
-        dead.iter()
-            .flat_map(|&inst| func.defs(inst))
-            .filter_map(|def| def.reg())
-            .for_each(|reg| is_lost[reg.index()] = true);
-        records.into_iter().for_each(|record| records::salvage(func, record, &|reg| is_lost[reg.index()]));
+        for reg in dead.iter().flat_map(|&inst| func.defs(inst)).filter_map(|def| def.reg()) {
+            is_lost[reg.index()] = true;
+        }
+        for record in records {
+            records::salvage(func, record, &|reg| is_lost[reg.index()]);
+        }
     }
-    dead.iter().for_each(|&inst| func.erase(inst));
+    for &inst in dead.iter() {
+        func.erase(inst);
+    }
     Ok(!dead.is_empty())
 }

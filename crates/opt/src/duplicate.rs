@@ -33,8 +33,9 @@ pub(crate) fn can_duplicate(func: &Function, block: Block) -> bool {
 impl Duplicator {
     /// The operands of `inst`, with new registers for the results that `is_local`, and for later uses of those.
     fn rename(&mut self, func: &mut Function, inst: Inst, is_local: bool) -> Vec<Operand> {
-        let (mut operands, defs, is_phi) =
-            (func.operands(inst).to_vec(), func.num_defs(inst), func.is_phi(inst));
+        let mut operands = func.operands(inst).to_vec();
+        let defs = func.num_defs(inst);
+        let is_phi = func.is_phi(inst);
         if !is_phi {
             for input in &mut operands[defs..] {
                 input.map_reg(|reg| self.renamed.get(&reg).copied().unwrap_or(reg));
@@ -90,7 +91,8 @@ impl Duplicator {
             self.all_writes.extend(&writes);
             self.writes.insert(block, writes);
         }
-        let (copy, mut writes) = (func.new_block(), self.writes[&block].clone().into_iter().peekable());
+        let copy = func.new_block();
+        let mut writes = self.writes[&block].clone().into_iter().peekable();
         func.blocks[copy].cold = func.blocks[block].cold;
         self.renamed.clear();
         for inst in func.insts(block).collect::<Vec<_>>() {
@@ -101,7 +103,9 @@ impl Duplicator {
                 operands = operands[..1].iter().chain(kept.flatten()).copied().collect();
             }
             let new = Self::insert_like(func, inst, Position::end_of(copy), &operands);
-            self.all_writes.extend(is_write.then_some(new));
+            if is_write {
+                self.all_writes.push(new);
+            }
         }
         self.origins[copy] = Some(block);
         self.added.push((anchor, copy));

@@ -20,7 +20,8 @@ pub fn simplify_flow(func: &mut Function, _: &mut Program) -> Result<bool> {
 }
 
 pub(crate) fn merge_blocks(func: &mut Function, cfg: &Cfg) -> bool {
-    let (mut owners, count) = (SecondaryMap::<Block, Option<Block>>::new(), func.layout.len());
+    let mut owners = SecondaryMap::<Block, Option<Block>>::new();
+    let count = func.layout.len();
     for &block in cfg.order() {
         while owners[block].is_none()
             && let Some(next) = one_way(func, block)
@@ -77,9 +78,13 @@ fn needed_phis(func: &Function) -> Vec<bool> {
         if func.is_phi(inst) {
             let is_from_afar =
                 |&(value, from): &(Reg, Block)| func.def(value).is_some_and(|def| func.block_of(def) != from);
-            func.phi_inputs(inst).filter(is_from_afar).for_each(|(value, _)| is_needed[value.index()] = true);
+            for (value, _) in func.phi_inputs(inst).filter(is_from_afar) {
+                is_needed[value.index()] = true;
+            }
         } else {
-            uses(func, inst).for_each(|reg| is_needed[reg.index()] = true);
+            for reg in uses(func, inst) {
+                is_needed[reg.index()] = true;
+            }
         }
     }
     is_needed
@@ -87,17 +92,25 @@ fn needed_phis(func: &Function) -> Vec<bool> {
 
 /// Later blocks go first, so each edge moves once. The blocks before and in a loop's header stay, to keep its shape.
 fn bypass_blocks(func: &mut Function, cfg: &Cfg) -> bool {
-    let (mut targets, mut edited) =
-        (SecondaryMap::<Block, Option<Block>>::new(), FxHashMap::<Block, Inputs>::default());
-    let (mut is_needed, mut is_header, count) = (None, SecondaryMap::<Block, bool>::new(), func.layout.len());
-    cfg.order().iter().for_each(|&block| is_header[block] = is_reentered(cfg, block));
+    let mut targets = SecondaryMap::<Block, Option<Block>>::new();
+    let mut edited = FxHashMap::<Block, Inputs>::default();
+    let mut is_needed = None;
+    let mut is_header = SecondaryMap::<Block, bool>::new();
+    let count = func.layout.len();
+    for &block in cfg.order().iter() {
+        is_header[block] = is_reentered(cfg, block);
+    }
     for &block in cfg.order()[1..].iter().rev() {
         let is_empty = |func: &Function| {
             func.insts(block)
                 .all(|inst| func.is_phi(inst) || func.is_record(inst) || func.opcode(inst) == G_BR)
         };
-        let Some(next) = one_way(func, block).filter(|_| is_empty(func)) else { continue };
-        let (target, data) = (targets[next].unwrap_or(next), func.blocks[block]);
+        if !is_empty(func) {
+            continue;
+        }
+        let Some(next) = one_way(func, block) else { continue };
+        let target = targets[next].unwrap_or(next);
+        let data = func.blocks[block];
         if is_header[block]
             || is_header[target]
             || data.cold
@@ -144,7 +157,8 @@ fn pass_inputs(func: &Function, cfg: &Cfg, block: Block, inputs: &mut Inputs) ->
     if cfg.preds(block).iter().any(|from| inputs.values.contains_key(from)) {
         return false;
     }
-    let (own, passed) = (Inputs::of(func, cfg, block), inputs.values.remove(&block).unwrap_or_default());
+    let own = Inputs::of(func, cfg, block);
+    let passed = inputs.values.remove(&block).unwrap_or_default();
     let phis: FxHashMap<Reg, usize> = func.phis(block).map(|phi| func.reg(phi, 0)).zip(0..).collect();
     for &from in &own.order {
         let values =

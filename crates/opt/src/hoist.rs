@@ -1,4 +1,4 @@
-//! Moving what is the same in every round of a loop to before it.
+//! Moving what is the same in every iteration of a loop to before it.
 //!
 //! A value that is hoisted needs a register for the whole loop. So loops that make calls are left alone, and each gives
 //! up only so many values.
@@ -45,7 +45,9 @@ pub fn hoist_invariants(func: &mut Function, program: &mut Program) -> Result<bo
 
     let mut changed = false;
     for found in found.iter().rev().filter(|found| !effects[found.header].calls) {
-        let (effects, at, mut spent) = (&effects[found.header], func.before_terminators(found.entries[0]), 0);
+        let effects = &effects[found.header];
+        let at = func.before_terminators(found.entries[0]);
+        let mut spent = 0;
         let mut is_certain = !effects.may_stop;
         for &block in found.blocks.iter().filter(|&&block| !cold[block] || block == found.header) {
             is_certain &= block == found.header;
@@ -93,12 +95,16 @@ fn survey(
             if !func.has_effect(inst) || func.is(inst, Traits::TERMINATOR) || is_hint(func, inst) {
                 continue;
             }
-            own.writes.extend(aliases.writes(func, inst).then_some(inst));
+            if aliases.writes(func, inst) {
+                own.writes.push(inst);
+            }
             own.calls |= func.opcode(inst) == G_CALL && (!cold[block] || cold[header]);
             own.may_stop |= block == header && Access::of(func, inst).is_none();
         }
         own.writes.truncate(MAX_WRITES + 1);
-        if let Some(outer) = loops.outer(header).filter(|_| block == header) {
+        if let Some(outer) = loops.outer(header)
+            && block == header
+        {
             let inner = own.clone();
             effects[outer].writes.extend(inner.writes);
             effects[outer].calls |= inner.calls && (!cold[header] || cold[outer]);
@@ -114,7 +120,8 @@ fn add_preheaders(func: &mut Function, found: &[Loop]) -> bool {
         if entries.len() == 1 && one_way(func, entries[0]).is_some() {
             continue;
         }
-        let (at, ways) = (Position::end_of(func.new_block()), rustc_hash::FxHashSet::from_iter(entries));
+        let at = Position::end_of(func.new_block());
+        let ways = rustc_hash::FxHashSet::from_iter(entries);
         for phi in func.phis(*header).collect::<Vec<_>>() {
             let (outer, mut inner): (Vec<_>, Vec<_>) =
                 func.phi_inputs(phi).partition(|input| ways.contains(&input.1));
@@ -131,9 +138,9 @@ fn add_preheaders(func: &mut Function, found: &[Loop]) -> bool {
             func.replace(phi, G_PHI, &[operands![result], &list(&inner)[..]].concat());
         }
         func.insert(at, G_BR, operands![*header]);
-        entries.iter().for_each(|&from| {
+        for &from in entries.iter() {
             edit::retarget(func, from, |next| if next == *header { at.block } else { next })
-        });
+        }
         added.push((entries[entries.len() - 1], at.block));
     }
     let any = !added.is_empty();

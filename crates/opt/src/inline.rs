@@ -60,7 +60,8 @@ impl Callee {
                 G_CALL if func.flags(inst).contains(InstFlags::MUST_TAIL) => return None,
                 opcode => callee.handles_exceptions |= matches!(opcode, UNWIND | G_RESUME),
             }
-            (callee.cost, callee.length) = (callee.cost + cost(func, inst), callee.length + 1);
+            callee.cost = callee.cost + cost(func, inst);
+            callee.length = callee.length + 1;
         }
         let has_labels = func.blocks.values().any(|block| block.label.is_some());
         (signature.fixed_params.is_none() && !func.frame.exposes_returns_twice && !has_labels)
@@ -148,9 +149,11 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
     if calls.is_empty() {
         return calls;
     }
-    let (loops, mut handlers) = (cfg.loops(), Handlers::default());
+    let loops = cfg.loops();
+    let mut handlers = Handlers::default();
     let cold = cold_blocks(func, &cfg, loops);
-    let (mut size, mut frame) = (func.all_insts().map(|inst| cost(func, inst)).sum::<u32>(), 0);
+    let mut size = func.all_insts().map(|inst| cost(func, inst)).sum::<u32>();
+    let mut frame = 0;
     handlers.admit(func);
     calls.retain(|&(call, symbol)| {
         let Some((body, callee)) =
@@ -158,11 +161,9 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
         else {
             return false;
         };
-        let (block, hint, growth) = (
-            func.block_of(call),
-            program.symbols()[symbol].inlining,
-            callee.cost.saturating_sub(cost(func, call)),
-        );
+        let block = func.block_of(call);
+        let hint = program.symbols()[symbol].inlining;
+        let growth = callee.cost.saturating_sub(cost(func, call));
         let is_known = |&arg: &Reg| {
             func.def(arg)
                 .is_some_and(|def| matches!(func.opcode(def), G_CONSTANT | G_GLOBAL_VALUE | G_FRAME_INDEX))
@@ -187,7 +188,8 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
         {
             return false;
         }
-        (size, frame) = (size.saturating_add(growth), frame + callee.frame);
+        size = size.saturating_add(growth);
+        frame = frame + callee.frame;
         program.budget -= callee.length;
         program.depth = program.depth.max(callee.depth + u32::from(!is_small));
         true
@@ -227,15 +229,21 @@ struct Inliner<'a> {
 impl Inliner<'_> {
     fn inline(&mut self, call: Inst, body: &Function, program: &mut Program) -> Result<()> {
         let func = &mut *self.func;
-        let (site, unwind, signature) =
-            (func.before(call), unwind_after(func, call), func.call(call).1.clone());
+        let site = func.before(call);
+        let unwind = unwind_after(func, call);
+        let signature = func.call(call).1.clone();
         let handler = unwind.map(|unwind| func.operands(unwind).to_vec());
         let map = map_of(func, call);
         let references = map.map_or(Vec::new(), |map| func.operands(map).to_vec());
-        unwind.into_iter().chain(map).for_each(|inst| func.erase(inst));
-        let (rest, mut copier) = (edit::split_before(func, call), Copier::new(body, func));
+        for inst in unwind.into_iter().chain(map) {
+            func.erase(inst);
+        }
+        let rest = edit::split_before(func, call);
+        let mut copier = Copier::new(body, func);
         let mut scopes = Scopes::new(func, body, site.loc, program)?;
-        let (mut blocks, mut returns, mut ids) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let mut blocks = Vec::new();
+        let mut returns = Vec::new();
+        let mut ids = FxHashMap::default();
         let mut renumber = |id: u32| match id {
             u32::MAX => id,
             _ => *ids.entry(id).or_insert_with(|| {
@@ -291,8 +299,8 @@ impl Inliner<'_> {
                             let next = func.new_block();
                             func.insert(end, UNWIND, handler);
                             func.insert(end, G_BR, operands![next]);
-                            (self.origins[end.block], self.origins[next]) =
-                                (Some(site.block), Some(copier.block(block)));
+                            self.origins[end.block] = Some(site.block);
+                            self.origins[next] = Some(copier.block(block));
                             end.block = next;
                             blocks.push(next);
                         }

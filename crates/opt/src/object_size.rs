@@ -103,7 +103,10 @@ fn questions(func: &Function) -> Vec<Inst> {
 impl Tracer<'_> {
     fn source(&self, pointer: Reg) -> Option<Source> {
         let func = &*self.func;
-        let def = func.def(pointer).filter(|_| func.ty(pointer).is_pointer())?;
+        if !func.ty(pointer).is_pointer() {
+            return None;
+        }
+        let def = func.def(pointer)?;
         Some(match (func.opcode(def), func.inputs(def)) {
             (G_FRAME_INDEX, &[Operand::Stack(slot)]) => Source::Object(func.frame.objects[slot].size),
             (G_GLOBAL_VALUE, &[Operand::Symbol(to)]) => Source::Object(self.program.data(to.symbol)?.size()),

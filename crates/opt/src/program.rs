@@ -53,18 +53,22 @@ pub struct Program {
 impl Program {
     /// `borrowed` are the bodies of functions that the module declares, but does not define.
     pub fn new(mut module: Module, borrowed: Vec<Function>, keep: Keep) -> Program {
-        let (mut entries, functions) =
-            (SecondaryMap::<Symbol, Entry>::new(), std::mem::take(&mut module.functions));
+        let mut entries = SecondaryMap::<Symbol, Entry>::new();
+        let functions = std::mem::take(&mut module.functions);
         let listed: Vec<_> = functions.iter().map(|func| func.symbol).collect();
         let size: usize =
             functions.iter().map(|func| func.all_insts().filter(|&inst| !func.is_record(inst)).count()).sum();
-        borrowed.iter().for_each(|func| entries[func.symbol].is_borrowed = true);
+        for func in borrowed.iter() {
+            entries[func.symbol].is_borrowed = true;
+        }
         let mut roots: Vec<_> = module.initializers.iter().map(|entry| entry.function).collect();
         for func in functions.into_iter().chain(borrowed) {
             let symbol = func.symbol;
             for label in func.blocks.values().filter_map(|block| block.label) {
                 entries[label].owner = Some(symbol);
-                roots.extend((keep == Keep::ForJit).then_some(symbol));
+                if keep == Keep::ForJit {
+                    roots.push(symbol);
+                }
             }
             entries[symbol].body = Some(Box::new(func));
         }
@@ -81,7 +85,7 @@ impl Program {
             let is_placed =
                 data.section.is_some() || data.comdat.as_ref().is_some_and(|group| *group != data.name);
             let is_spare =
-                data.is_module_local() || keep == Keep::ForLinker && data.copies == Copies::Everywhere;
+                data.is_module_local() || keep == Keep::ForLinker && data.copies == Copies::LinkOnceOdr;
             !is_spare
                 || is_placed
                 || data.is_used
@@ -104,7 +108,9 @@ impl Program {
             depth: 0,
         };
         let mentions = program.count_mentions();
-        mentions.iter().for_each(|(symbol, &count)| program.entries[symbol].mentions = count);
+        for (symbol, &count) in mentions.iter() {
+            program.entries[symbol].mentions = count;
+        }
         program.waiting = program.callees_first();
         program.waiting.reverse();
         program
@@ -112,7 +118,8 @@ impl Program {
 
     /// How often each symbol is named by the roots and all that they lead to.
     fn count_mentions(&self) -> SecondaryMap<Symbol, u32> {
-        let (mut counts, mut work) = (SecondaryMap::<Symbol, u32>::new(), self.roots.clone());
+        let mut counts = SecondaryMap::<Symbol, u32>::new();
+        let mut work = self.roots.clone();
         let is_member = |(symbol, data): (Symbol, &SymbolData)| {
             let head = self.module.symbols.find(data.comdat.as_ref()?)?;
             (head != symbol).then_some(head)
@@ -133,11 +140,15 @@ impl Program {
 
     /// In a cycle of calls, the function that is met first comes last.
     fn callees_first(&self) -> Vec<Symbol> {
-        let (mut order, mut is_seen) = (Vec::new(), SecondaryMap::<Symbol, bool>::new());
+        let mut order = Vec::new();
+        let mut is_seen = SecondaryMap::<Symbol, bool>::new();
         let mut stack: Vec<_> = self.listed.iter().rev().map(|&symbol| (symbol, false)).collect();
         while let Some((symbol, is_ready)) = stack.pop() {
             let entry = &self.entries[symbol];
-            let Some(func) = entry.body.as_ref().filter(|_| entry.mentions > 0) else { continue };
+            if entry.mentions <= 0 {
+                continue;
+            }
+            let Some(func) = entry.body.as_ref() else { continue };
             if is_ready {
                 order.push(symbol);
             } else if !std::mem::replace(&mut is_seen[symbol], true) {
@@ -200,7 +211,9 @@ impl Program {
 
     /// The module, without the definitions that nothing needs any more.
     pub fn into_module(mut self) -> Result<Module> {
-        self.entries.values_mut().filter(|entry| entry.is_borrowed).for_each(|entry| entry.body = None);
+        for entry in self.entries.values_mut().filter(|entry| entry.is_borrowed) {
+            entry.body = None;
+        }
         for symbol in std::mem::take(&mut self.undecided) {
             let Some(mut func) = self.entries[symbol].body.take() else { continue };
             crate::simplify::answer_questions(&mut func, &mut self)?;
@@ -226,7 +239,10 @@ impl Program {
 
     /// The definition of a data symbol, if it is the one that the program will use.
     pub(crate) fn data(&self, symbol: Symbol) -> Option<&Data> {
-        let index = self.entries[symbol].data.filter(|_| self.module.symbols[symbol].is_final())?;
+        if !self.module.symbols[symbol].is_final() {
+            return None;
+        }
+        let index = self.entries[symbol].data?;
         Some(&self.module.data[index])
     }
 

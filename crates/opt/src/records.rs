@@ -42,7 +42,8 @@ impl Home {
         else {
             return None;
         };
-        let (start, size) = (start.get(), size.get());
+        let start = start.get();
+        let size = size.get();
         let (address, displacement) = match (func.opcode(record), rest) {
             (DBG_DECLARE, &[Operand::Reg(address)]) => (address, 0),
             (
@@ -110,7 +111,9 @@ pub(crate) fn repeat(func: &mut Function, block: Block, successor: Block) {
     let is_plain = |&record: &Inst| func.opcode(record) == DBG_VALUE;
     if records.iter().all(is_plain) {
         let at = func.start_of(successor);
-        records.into_iter().for_each(|record| _ = func.duplicate(record, at));
+        for record in records {
+            func.duplicate(record, at);
+        }
     }
 }
 
@@ -135,7 +138,9 @@ pub(crate) fn salvage(func: &mut Function, record: Inst, is_lost: &impl Fn(Reg) 
         terms.extend(known.unwrap_or(smallvec![Operand::NoReg]));
     }
     let is_known = terms.len() <= MAX_TERMS && !terms.contains(&Operand::NoReg);
-    head.extend(terms.into_iter().filter(|_| is_known));
+    if is_known {
+        head.extend(terms);
+    }
     func.replace(record, func.opcode(record), &head);
 }
 
@@ -143,11 +148,15 @@ fn express(func: &Function, reg: Reg, is_lost: &impl Fn(Reg) -> bool, depth: u32
     if !is_lost(reg) {
         return Some(smallvec![reg.into()]);
     }
-    let (def, ty) = (func.def(reg).filter(|_| depth < MAX_DEPTH)?, func.ty(reg));
+    if depth >= MAX_DEPTH {
+        return None;
+    }
+    let def = func.def(reg)?;
+    let ty = func.ty(reg);
     let is_word = |ty: Type| !ty.is_vector() && ty.bits() <= func.isa.pointer_bits;
     let input = |index: usize| {
         let input = func.reg(def, index);
-        express(func, input, is_lost, depth + 1).filter(|_| is_word(func.ty(input)) && is_word(ty))
+        if is_word(func.ty(input)) && is_word(ty) { express(func, input, is_lost, depth + 1) } else { None }
     };
     let operator = match func.opcode(def) {
         opcode if opcode == G_CONSTANT || opcode == G_FCONSTANT && ty.bits() <= 64 => {
@@ -174,8 +183,7 @@ fn express(func: &Function, reg: Reg, is_lost: &impl Fn(Reg) -> bool, depth: u32
 /// One more than the highest id of an assignment in a function.
 pub(crate) fn free_id(func: &Function) -> u32 {
     let on_stores = func.debug.iter().flat_map(|debug| debug.assignments.values().copied());
-    let records =
-        func.all_insts().take_while(|_| func.debug.is_some()).filter(|&inst| func.opcode(inst) == DBG_ASSIGN);
+    let records = func.records().filter(|&inst| func.opcode(inst) == DBG_ASSIGN);
     on_stores
         .chain(records.map(|record| func.imm(record, HEAD) as u32))
         .filter(|&id| id != u32::MAX)
@@ -191,13 +199,12 @@ pub(crate) struct Residents {
 
 impl Residents {
     pub fn new(func: &Function, nodes: &Nodes) -> Residents {
-        let (mut homes, mut seen) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
+        let mut homes = FxHashMap::<_, Vec<_>>::default();
+        let mut seen = FxHashSet::default();
         let locate = |address: Reg| {
             if let (Base::Slot(slot), offset) = split(func, address) { Some((slot, offset)) } else { None }
         };
-        for record in
-            func.all_insts().take_while(|_| func.debug.is_some()).filter(|&inst| func.is_record(inst))
-        {
+        for record in func.records() {
             let Some((slot, home)) = Home::of(func, nodes, record, locate) else { continue };
             // Each declaration counts, since each must become an assign record.
             if seen.insert((slot, home.key(func, nodes), home.start)) || func.opcode(record) == DBG_DECLARE {
@@ -215,7 +222,7 @@ impl Residents {
 
     /// Says that the variables in `slot` get what `store` writes to `place`, though their home does not.
     pub fn outdate(&mut self, func: &mut Function, store: Inst, slot: StackSlot, place: &Place) {
-        let size = place.size.filter(|_| place.base == Base::Slot(slot));
+        let size = if place.base == Base::Slot(slot) { place.size } else { None };
         let written = size.map(|size| place.offset..place.offset.saturating_add(size.into()));
         for (home, address) in self.homes.get(&slot).cloned().into_iter().flatten() {
             let displacement = |bytes: &Range<i64>| bytes.start - split(func, address).1;

@@ -13,12 +13,12 @@ use rustc_hash::FxHashSet;
 const MAX_COST: u32 = 4;
 /// A join with more ways in is left alone, so that editing its PHIs stays cheap.
 const MAX_WAYS: usize = 8;
-/// Each round takes one level of nesting.
-const ROUNDS: usize = 3;
+/// Each iteration takes one level of nesting.
+const ITERATIONS: usize = 3;
 
 pub fn form_selects(func: &mut Function, _: &mut Program) -> Result<bool> {
     let mut changed = false;
-    for _ in 0..ROUNDS {
+    for _ in 0..ITERATIONS {
         let cfg = graph(func);
         if cfg.order().iter().filter(|&&block| convert(func, &cfg, block).is_some()).count() == 0 {
             break;

@@ -28,7 +28,8 @@ pub fn remove_dead_stores(func: &mut Function, program: &mut Program) -> Result<
         }
     }
 
-    let (mut dead, mut overwritten) = (Vec::new(), Vec::<Place>::new());
+    let mut dead = Vec::new();
+    let mut overwritten = Vec::<Place>::new();
     for &block in cfg.order() {
         // Until something reads memory. An aggregate result is read as the function returns.
         let mut is_leaving = func.last(block).is_some_and(|last| func.opcode(last) == G_RETURN)

@@ -45,7 +45,8 @@ impl Test {
             };
         }
         let switch = func.last(block).filter(|&last| func.opcode(last) == G_SWITCH)?;
-        let (phi, operands) = (phi(func.reg(switch, 0))?, func.operands(switch));
+        let phi = phi(func.reg(switch, 0))?;
+        let operands = func.operands(switch);
         Some((
             phi,
             Test::Switch(
@@ -60,8 +61,8 @@ impl Test {
 
     /// Where `block` goes when its PHI takes `value` from the predecessor `from`.
     fn target(&self, func: &Function, block: Block, value: Reg, from: Block) -> Option<Block> {
-        let (number, earlier) =
-            (func.constant_value(value), two_way(func, from).filter(|(_, [yes, no])| yes != no));
+        let number = func.constant_value(value);
+        let earlier = two_way(func, from).filter(|(_, [yes, no])| yes != no);
         let (outcome, targets) = match *self {
             Test::Switch(ref cases, default) => {
                 return cases.get(&number?).unwrap_or(&default).block();
@@ -79,13 +80,15 @@ impl Test {
                 ([predicate, predicate.opposite()].contains(&known).then_some(known == predicate)?, targets)
             }
         };
-        Some(targets[usize::from(!outcome)])
+        let [yes, no] = targets;
+        Some(if outcome { yes } else { no })
     }
 }
 
 pub fn thread_jumps(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);
-    let (mut threads, mut is_threaded) = (Vec::<Thread>::new(), SecondaryMap::<Block, bool>::new());
+    let mut threads = Vec::<Thread>::new();
+    let mut is_threaded = SecondaryMap::<Block, bool>::new();
     for &block in cfg.order().iter().filter(|&&block| cfg.preds(block).len() > 1) {
         let Some((phi, test)) = Test::of(func, block) else { continue };
         let cost = block_cost(func, block)
@@ -114,15 +117,14 @@ pub fn thread_jumps(func: &mut Function, _: &mut Program) -> Result<bool> {
     }
 
     // Later blocks go first, so a copy of an earlier one has the edges that were moved.
-    let (mut duplicator, mut moved) =
-        (Duplicator::default(), FxHashMap::<Block, FxHashMap<Block, Block>>::default());
+    let mut duplicator = Duplicator::default();
+    let mut moved = FxHashMap::<Block, FxHashMap<Block, Block>>::default();
     for &block in
         cfg.order().iter().filter(|&&block| is_threaded[block] && func.debug.is_some()).collect::<Vec<_>>()
     {
-        cfg.succs(block)
-            .iter()
-            .filter(|&&next| cfg.preds(next).len() == 1)
-            .for_each(|&next| records::repeat(func, block, next));
+        for &next in cfg.succs(block).iter().filter(|&&next| cfg.preds(next).len() == 1) {
+            records::repeat(func, block, next);
+        }
     }
     let follow = |func: &mut Function, from: Block, moves: &FxHashMap<Block, Block>| {
         edit::retarget(func, from, |next| moves.get(&next).copied().unwrap_or(next));
@@ -130,10 +132,18 @@ pub fn thread_jumps(func: &mut Function, _: &mut Program) -> Result<bool> {
     for Thread { block, from, target } in threads.into_iter().rev() {
         let ways: FxHashSet<_> = from.iter().copied().collect();
         let copy = duplicator.copy(func, block, from[from.len() - 1], |way| ways.contains(&way));
-        target.into_iter().for_each(|target| end_with_jump(func, copy, target));
-        moved.get(&block).into_iter().for_each(|moves| follow(func, copy, moves));
-        from.into_iter().for_each(|from| _ = moved.entry(from).or_default().insert(block, copy));
+        if let Some(target) = target {
+            end_with_jump(func, copy, target);
+        }
+        if let Some(moves) = moved.get(&block) {
+            follow(func, copy, moves);
+        }
+        for from in from {
+            moved.entry(from).or_default().insert(block, copy);
+        }
     }
-    moved.iter().for_each(|(&from, moves)| follow(func, from, moves));
+    for (&from, moves) in moved.iter() {
+        follow(func, from, moves);
+    }
     duplicator.finish(func)
 }

@@ -27,7 +27,9 @@ pub fn color_stack(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         let hosts = choose_hosts(&mut func.frame, &conflicts);
         rename(func, |slot| hosts[slot].unwrap_or(slot));
     }
-    markers.into_iter().for_each(|marker| func.erase(marker));
+    for marker in markers {
+        func.erase(marker);
+    }
     Ok(())
 }
 
@@ -79,7 +81,9 @@ fn find_conflicts(func: &mut Function) -> Conflicts {
     };
     let mut sets = Tries::new(func.frame.objects.len(), true);
     let through = |sets: &mut Tries, block: Block, alive: &mut Trie| {
-        markers(block).for_each(|(slot, starts)| sets.set(alive, slot.as_u32(), starts.into()));
+        for (slot, starts) in markers(block) {
+            sets.set(alive, slot.as_u32(), starts.into());
+        }
     };
     let ends =
         solve_forward(&cfg, &mut sets, Trie::EMPTY, through, |sets, &a, &b| sets.join(a, b, &mut u32::max));
@@ -146,6 +150,8 @@ fn rename(func: &mut Function, host_of: impl Fn(StackSlot) -> StackSlot) {
     }
     if let Some(debug) = &mut func.debug {
         debug.terms_mut().flatten().for_each(rename);
-        debug.points.iter_mut().for_each(|point| point.writes = point.writes.map(&host_of));
+        for point in debug.points.iter_mut() {
+            point.writes = point.writes.map(&host_of);
+        }
     }
 }

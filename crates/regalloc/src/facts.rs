@@ -44,10 +44,9 @@ pub(crate) fn places_of_phis(view: &View, output: &Output) -> Vec<(Block, Alloca
     let blocks = || (0..view.num_blocks()).map(ra::Block::new);
     let mut homes = vec![None; view.num_vregs()];
     for block in blocks() {
-        view.block_params(block)
-            .iter()
-            .enumerate()
-            .for_each(|(index, param)| homes[param.vreg()] = Some((block, index)));
+        for (index, param) in view.block_params(block).iter().enumerate() {
+            homes[param.vreg()] = Some((block, index));
+        }
     }
     let steps_of = |block: ra::Block| {
         let mut steps = Vec::new();
@@ -102,7 +101,8 @@ pub(crate) fn places_of_phis(view: &View, output: &Output) -> Vec<(Block, Alloca
         }
     }
     let own = |block: ra::Block| {
-        let (needed, homes) = (&needed[block.index()], &homes);
+        let needed = &needed[block.index()];
+        let homes = &homes;
         let is_param =
             move |need: &&(Allocation, VReg)| homes[need.1.vreg()].is_some_and(|home| home.0 == block);
         needed

@@ -20,7 +20,8 @@ struct Needs {
 
 /// Needs a function with no virtual registers. Gives one in which every instruction has an encoding.
 pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
-    let (abi, machine) = (cx.target.abi, cx.target.machine);
+    let abi = cx.target.abi;
+    let machine = cx.target.machine;
     machine.prepare(func, cx)?;
     let mut needs = Needs::default();
     for index in 0..func.layout.len() {
@@ -87,7 +88,8 @@ fn stack_check(func: &Function, cx: &Context<'_>, size: u64) -> Result<Option<St
     let (Some(limit), Some(trap)) = (&func.frame.stack_limit, func.overflow_trap(&cx.symbols.nodes)) else {
         return Ok(None);
     };
-    let (abi, on_entry) = (cx.target.abi, i64::from(cx.target.abi.entry_frame_size));
+    let abi = cx.target.abi;
+    let on_entry = i64::from(cx.target.abi.entry_frame_size);
     let place = match limit.param {
         Some(index) => func.signature.as_ref().and_then(|signature| abi.place_of(signature, index as usize)),
         None => Some(Location::Reg(abi.context)),
@@ -128,7 +130,9 @@ impl Needs {
 }
 
 fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut Needs) -> Result<()> {
-    let (abi, machine, opcode) = (cx.target.abi, cx.target.machine, func.opcode(inst));
+    let abi = cx.target.abi;
+    let machine = cx.target.machine;
+    let opcode = func.opcode(inst);
     match (opcode, func.operands(inst)) {
         (COPY, &[Operand::Phys(to), Operand::Phys(from), ..]) if to != from => {
             return machine.lower_copy(func, inst, to, from);
@@ -171,8 +175,12 @@ fn place_objects(
 ) -> Result<u64> {
     let objects = &mut func.frame.objects;
     let mut uses = vec![0u64; objects.len()];
-    needs.references.iter().for_each(|&(_, _, slot)| uses[slot.index()] += 1);
-    needs.mapped.iter().for_each(|slot| uses[slot.index()] = uses[slot.index()].max(1));
+    for &(_, _, slot) in needs.references.iter() {
+        uses[slot.index()] += 1;
+    }
+    for slot in needs.mapped.iter() {
+        uses[slot.index()] = uses[slot.index()].max(1);
+    }
     let mut order: Vec<StackSlot> =
         objects.keys().filter(|&slot| uses[slot.index()] > 0 && !objects[slot].fixed).collect();
     let bytes_per_use = |slot: StackSlot| objects[slot].size * 64 / uses[slot.index()];

@@ -48,12 +48,14 @@ pub(crate) fn cut(
     cfg: &Cfg,
     loops: &Loops,
 ) -> SecondaryMap<Inst, bool> {
-    let (mut survey, mut moves) = (Survey::new(func, cfg), SecondaryMap::new());
+    let mut survey = Survey::new(func, cfg);
+    let mut moves = SecondaryMap::new();
     for (copy, reg) in std::mem::take(&mut survey.fixed) {
         moves[copy] = survey.webs.votes(reg) > SPLITS;
     }
     if survey.is_crowded || survey.lasting > 2 * cx.target.abi.callee_saved.len() {
-        let (tight, mut copies) = (loops.tight(func), SecondaryMap::new());
+        let tight = loops.tight(func);
+        let mut copies = SecondaryMap::new();
         for (block, around) in cfg.order().iter().filter_map(|&block| Some((block, tight[block]?))) {
             survey.copy_into_loop(func, block, around, &mut copies, &mut moves);
         }
@@ -73,12 +75,14 @@ impl Survey {
             is_crowded: false,
         };
         // By rank: the number of earlier blocks that have a call, and the latest call on any path to the block's end.
-        let (mut callers, mut last_calls) = (vec![0], vec![0; cfg.order().len()]);
+        let mut callers = vec![0];
+        let mut last_calls = vec![0; cfg.order().len()];
         for (rank, &block) in cfg.order().iter().enumerate() {
             callers
                 .push(callers[rank] + u32::from(func.insts(block).any(|inst| func.is(inst, Traits::CALL))));
         }
-        let (mut number, mut joins) = (0, Vec::new());
+        let mut number = 0;
+        let mut joins = Vec::new();
         let mut ends = vec![0; cfg.order().len()];
         for (rank, &block) in cfg.order().iter().enumerate() {
             number += 1;
@@ -98,10 +102,9 @@ impl Survey {
             for inst in func.insts(block) {
                 number += 1;
                 survey.note(func, inst, number, last_call);
-                joins.extend(
-                    (func.opcode(inst) == PHI || func.is(inst, Traits::TIED | Traits::TIED_LAST))
-                        .then_some(inst),
-                );
+                if func.opcode(inst) == PHI || func.is(inst, Traits::TIED | Traits::TIED_LAST) {
+                    joins.push(inst);
+                }
                 last_call = if func.is(inst, Traits::CALL) { number } else { last_call };
             }
             last_calls[rank] = last_call;
@@ -112,7 +115,9 @@ impl Survey {
             if let Some(tied) = func.desc(inst).tied_input() {
                 let dying =
                     func.operand(inst, tied).reg().filter(|input| survey.lives[input.index()].uses == 1);
-                dying.into_iter().for_each(|input| survey.webs.join(result, input));
+                if let Some(input) = dying {
+                    survey.webs.join(result, input);
+                }
                 continue;
             }
             for (input, from) in func.phi_inputs(inst).filter(|&(_, from)| cfg.is_reachable(from)) {
@@ -142,10 +147,9 @@ impl Survey {
             self.lives[reg.index()].start = number;
         }
         if func.opcode(inst) != PHI {
-            func.inputs(inst)
-                .iter()
-                .filter_map(|input| input.reg())
-                .for_each(|reg| self.note_use(reg, number, last_call));
+            for reg in func.inputs(inst).iter().filter_map(|input| input.reg()) {
+                self.note_use(reg, number, last_call);
+            }
         }
         let (to, from) = match (func.opcode(inst), func.operands(inst)) {
             (COPY, &[to, from, ..]) | (SUBREG_TO_REG, &[to, _, from, ..]) => (to, from),
@@ -158,7 +162,8 @@ impl Survey {
                 self.webs.vote(reg, (before != number).into());
                 self.fixed.push((inst, reg));
             }
-            _ => to.reg().zip(from.reg()).into_iter().for_each(|(to, from)| self.webs.join(to, from)),
+            _ if let Some((to, from)) = to.reg().zip(from.reg()) => self.webs.join(to, from),
+            _ => {}
         }
     }
 
@@ -171,7 +176,7 @@ impl Survey {
         copies: &mut SecondaryMap<Reg, Option<(Block, Reg)>>,
         moves: &mut SecondaryMap<Inst, bool>,
     ) {
-        let mut next = func.start_of(block).before.filter(|_| !func.blocks[block].cold);
+        let mut next = if !func.blocks[block].cold { func.start_of(block).before } else { None };
         while let Some(inst) = next {
             next = func.next(inst);
             for index in func.num_defs(inst)..func.operands(inst).len() {

@@ -9,13 +9,15 @@ use mirlin_target::Context;
 pub(crate) fn give_own_slots(func: &mut Function, cx: &Context<'_>) {
     // A stretch is a run of instructions in one block with no call in it.
     let insts: Vec<Inst> = func.all_insts().collect();
-    let (mut stretches, mut stretch) = (SecondaryMap::<Inst, u32>::new(), 0);
+    let mut stretches = SecondaryMap::<Inst, u32>::new();
+    let mut stretch = 0;
     for &inst in &insts {
         stretch += u32::from(func.prev(inst).is_none_or(|above| func.is(above, Traits::CALL)));
         stretches[inst] = stretch;
     }
 
-    let (isa, machine) = (func.isa, cx.target.machine);
+    let isa = func.isa;
+    let machine = cx.target.machine;
     let mut slots = SecondaryMap::<Reg, Option<StackSlot>>::new();
     for &inst in &insts {
         for index in func.num_defs(inst)..func.operands(inst).len() {

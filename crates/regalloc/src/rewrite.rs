@@ -49,7 +49,8 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     let mut splits = Vec::new();
     for (index, data) in view.blocks.iter().enumerate() {
         for inst in view.block_insns(ra::Block::new(index)).iter() {
-            let (operands, places) = (view.inst_operands(inst), output.inst_allocs(inst));
+            let operands = view.inst_operands(inst);
+            let places = output.inst_allocs(inst);
             match (view.origin(inst), data.edge_to) {
                 (Origin::Entry, _) => {
                     rewriter.edit_through(ProgPoint::after(inst), rewriter.func.start_of(data.block))?
@@ -72,7 +73,8 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 }
                 (Origin::Terminators(first), _) => {
                     rewriter.lead_up_to(inst, rewriter.func.before(first))?;
-                    let (mut next, mut done) = (Some(first), 0);
+                    let mut next = Some(first);
+                    let mut done = 0;
                     while let Some(own) = next {
                         next = rewriter.func.next(own);
                         done += rewriter.assign(own, &operands[done..], &places[done..]);
@@ -102,7 +104,9 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     if rewriter.names.iter().any(Option::is_some) {
         for (block, place, value) in facts::places_of_phis(view, output) {
             let fact = rewriter.holds(place, value);
-            rewriter.func.debug.iter_mut().for_each(|debug| debug.entry_facts[block].extend(fact.clone()));
+            for debug in rewriter.func.debug.iter_mut() {
+                debug.entry_facts[block].extend(fact.clone());
+            }
         }
     }
     route_through(func, &splits)
@@ -116,9 +120,13 @@ fn whole_register(isa: &Isa, classes: [Option<RegClass>; 2], reg: ra::PReg) -> O
 fn route_through(func: &mut Function, splits: &[(Block, Block, Block)]) -> Result<()> {
     let mut routes = SecondaryMap::<Block, Option<(Block, Block)>>::new();
     let mut jumps_by_address = SecondaryMap::<Block, u32>::new();
-    for block in func.layout.iter().filter(|_| !splits.is_empty()).filter_map(|&block| func.last(block)) {
-        let targets = func.operands(block).iter().filter(|_| func.is(block, Traits::INDIRECT));
-        targets.filter_map(|operand| operand.block()).for_each(|target| jumps_by_address[target] += 1);
+    let blocks = if splits.is_empty() { &[] } else { &func.layout[..] };
+    for jump in
+        blocks.iter().filter_map(|&block| func.last(block)).filter(|&last| func.is(last, Traits::INDIRECT))
+    {
+        for target in func.operands(jump).iter().filter_map(|operand| operand.block()) {
+            jumps_by_address[target] += 1;
+        }
     }
     for group in splits.chunk_by(|a, b| a.0 == b.0) {
         let source = group[0].0;
@@ -130,7 +138,7 @@ fn route_through(func: &mut Function, splits: &[(Block, Block, Block)]) -> Resul
             if by_address {
                 // The address is out of our hands, so the label moves instead.
                 let alone = jumps_by_address[target] == 1 && func.first_terminator(source) == Some(last);
-                let label = func.blocks[target].label.take().filter(|_| alone);
+                let label = if alone { func.blocks[target].label.take() } else { None };
                 func.blocks[split].label = Some(label.ok_or_else(|| {
                     Error::at(last, format!("there is no place for moves on the edge to {target}"))
                 })?);
@@ -162,7 +170,8 @@ impl Rewriter<'_> {
     }
 
     fn emit_transfer(&mut self, inst: ra::Inst, at: Position) -> Result<()> {
-        let (view, output) = (self.view, self.output);
+        let view = self.view;
+        let output = self.output;
         let places = output.inst_allocs(inst);
         let slot =
             |Home(index)| Allocation::stack(ra::SpillSlot::new(output.num_spillslots + index as usize));
@@ -191,7 +200,8 @@ impl Rewriter<'_> {
     }
 
     fn emit_move(&mut self, from: Allocation, to: Allocation, at: Position) -> Result<()> {
-        let (isa, machine) = (self.func.isa, self.cx.target.machine);
+        let isa = self.func.isa;
+        let machine = self.cx.target.machine;
         let class = from.as_reg().or(to.as_reg()).and_then(|reg| self.classes[reg.class() as usize]);
         let class = class.ok_or_else(|| Error::new("the allocator asked for a move that has no register"))?;
         let physical = |place: Allocation| {
@@ -239,22 +249,27 @@ impl Rewriter<'_> {
     fn note_results(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) {
         for (operand, &place) in operands.iter().zip(if self.names.is_empty() { &[] } else { places }) {
             let fact = (operand.kind() == ra::OperandKind::Def).then(|| self.holds(place, operand.vreg()));
-            fact.flatten().into_iter().for_each(|fact| self.add_fact(inst, fact));
+            if let Some(fact) = fact.flatten() {
+                self.add_fact(inst, fact);
+            }
         }
     }
 
     /// Returns how many of `places` it took.
     #[inline]
     fn assign(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) -> usize {
-        let (isa, mut taken, mut in_memory) = (self.func.isa, 0, None);
+        let isa = self.func.isa;
+        let mut taken = 0;
+        let mut in_memory = None;
         for index in 0..self.func.operands(inst).len() {
             let class = match self.func.operand(inst, index) {
                 Operand::Reg(reg) => self.func.regs[reg].class,
                 Operand::Sub(part) => Some(isa.sub_reg(part.index).class),
                 _ => continue,
             };
-            let (class, value, place) =
-                (class.expect("a selected register has a class"), operands[taken].vreg(), places[taken]);
+            let class = class.expect("a selected register has a class");
+            let value = operands[taken].vreg();
+            let place = places[taken];
             let loaded = || {
                 (0..taken)
                     .filter(|&earlier| operands[earlier].vreg() == value)

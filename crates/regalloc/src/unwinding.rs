@@ -13,10 +13,14 @@ pub(crate) fn sink_past_unwinds(func: &mut Function, jump: Opcode) {
     for unwind in unwinds {
         let call = func.unwinding_call(unwind).expect("the verifier checks that UNWIND follows a call");
         let Some(first) = func.next(call).filter(|&first| first != unwind) else { continue };
-        let (block, rest, stub) = (func.block_of(call), edit::split_before(func, first), func.new_block());
+        let block = func.block_of(call);
+        let rest = edit::split_before(func, first);
+        let stub = func.new_block();
         for inst in func.insts(rest).take_while(|&inst| inst != unwind).collect::<Vec<_>>() {
             let copy = func.duplicate(inst, Position::end_of(stub));
-            func.debug.iter_mut().for_each(|debug| debug.facts[copy] = debug.facts[inst].clone());
+            for debug in func.debug.iter_mut() {
+                debug.facts[copy] = debug.facts[inst].clone();
+            }
         }
         let pad = std::mem::replace(&mut func.operands_mut(unwind)[0], stub.into());
         func.insert(Position { loc: func.loc(unwind), ..Position::end_of(stub) }, jump, &[pad]);

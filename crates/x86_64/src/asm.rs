@@ -18,7 +18,8 @@ pub(super) fn write(
     out: &mut String,
 ) -> Result<()> {
     let row = encode::row(opcode)?;
-    let (template, fields) = (insts::ASSEMBLY[row], insts::ENCODINGS[row].fields);
+    let template = insts::ASSEMBLY[row];
+    let fields = insts::ENCODINGS[row].fields;
     let mut slots = Vec::new();
     for (&slot, field) in insts::DESCS[row].slots.iter().zip(fields) {
         let own;

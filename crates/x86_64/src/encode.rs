@@ -161,12 +161,17 @@ fn encode(Instruction { opcode, operands, longs }: Instruction<'_>, code: &mut C
     let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
     let (value, size) = &mut parts.immediate;
     if encoding.short_immediate && i8::try_from(*value).is_ok() {
-        (opcode, *size) = (opcode | 2, 1);
+        opcode = opcode | 2;
+        *size = 1;
     } else if encoding.by_one && *value == 1 {
-        (opcode, *size) = (opcode | 0x10, 0);
-    } else if let Some(short) = encoding.accumulator.filter(|_| parts.rm == Some(0) && parts.rex & REX_B == 0)
+        opcode = opcode | 0x10;
+        *size = 0;
+    } else if let Some(short) = encoding.accumulator
+        && parts.rm == Some(0)
+        && parts.rex & REX_B == 0
     {
-        (opcode, parts.rm) = (short, None);
+        opcode = short;
+        parts.rm = None;
     }
 
     let segment = parts.memory.as_ref().and_then(|address| address.segment_prefix);

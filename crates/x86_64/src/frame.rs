@@ -58,7 +58,9 @@ impl Frames for X86 {
     }
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
-        frame.check.iter().for_each(|check| check_stack(func, at, check));
+        for check in frame.check.iter() {
+            check_stack(func, at, check);
+        }
         // The return address stays at the top of the frame.
         if frame.growth != 0 {
             load(func, at, R10, RSP, 0);

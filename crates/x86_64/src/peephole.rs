@@ -56,7 +56,8 @@ pub(super) fn improve(func: &mut Function) {
         return;
     }
     for index in 0..func.layout.len() {
-        let (mut next, mut needed) = (func.last(func.layout[index]), Needed::Nothing);
+        let mut next = func.last(func.layout[index]);
+        let mut needed = Needed::Nothing;
         while let Some(inst) = next {
             if is_redundant(func, inst, needed) {
                 next = func.prev(inst);
@@ -108,9 +109,11 @@ fn merge_move(func: &mut Function, add: Inst) {
         _ => return,
     };
     let whole = |operand: Operand| if let Phys(reg) = operand { func.isa.resize(reg, 64) } else { None };
-    let (result, second) = (func.operand(add, 0), func.operand(add, 2));
+    let result = func.operand(add, 0);
+    let second = func.operand(add, 2);
     let Some(copy) = func.prev(add).filter(|&copy| func.opcode(copy) == MOV64rr) else { return };
-    let (target, base) = (whole(func.operand(copy, 0)), func.operand(copy, 1));
+    let target = whole(func.operand(copy, 0));
+    let base = func.operand(copy, 1);
     let (index, displacement) = match (second, whole(second)) {
         (Imm(value), _) => (NoReg, sign_extend(value.get(), 32)),
         (_, Some(index)) if Some(index) != target && index != super::regs::RSP => (index.into(), 0),

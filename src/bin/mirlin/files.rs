@@ -21,7 +21,8 @@ impl Input {
     pub fn read(path: &Path) -> Result<Input> {
         let from_stdin = path == Path::new("-");
         let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let (mut bytes, limit) = (Vec::new(), Text::MAX_SIZE as u64 + 1);
+        let mut bytes = Vec::new();
+        let limit = Text::MAX_SIZE as u64 + 1;
         let read = match from_stdin {
             true => io::stdin().take(limit).read_to_end(&mut bytes),
             false => File::open(path).and_then(|file| {

@@ -163,9 +163,12 @@ impl Common {
         let mut options = Options::default();
         options.opt_level = [OptLevel::O0, OptLevel::O2, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
         options.frame_pointer = self.frame_pointer.is_some_and(|when| when != FramePointer::None);
-        (options.trace_phi, options.print_var_locs) = (self.trace_phi, self.print_var_locs);
-        (options.start_before, options.start_after) = (self.start_before.clone(), self.start_after.clone());
-        (options.verify, options.print_after_all) = (self.verify_machineinstrs, self.print_after_all);
+        options.trace_phi = self.trace_phi;
+        options.print_var_locs = self.print_var_locs;
+        options.start_before = self.start_before.clone();
+        options.start_after = self.start_after.clone();
+        options.verify = self.verify_machineinstrs;
+        options.print_after_all = self.print_after_all;
         options.threads = self.threads;
         options.filter_print_funcs = self.filter_print_funcs.clone();
         options
@@ -177,13 +180,14 @@ impl Compile {
         let mut options = self.common.options();
         options.relocation_model =
             if self.relocation_model == Model::Pic { RelocationModel::Pic } else { RelocationModel::Static };
-        (options.function_sections, options.data_sections) = (self.function_sections, self.data_sections);
+        options.function_sections = self.function_sections;
+        options.data_sections = self.data_sections;
         options.view_passes = self.view_passes.is_some().then(PassView::new);
         options.start_before = options.start_before.or(self.run_pass.clone());
-        (options.stop_before, options.stop_after) =
-            (self.stop_before.clone(), self.stop_after.clone().or(self.run_pass.clone()));
-        (options.time_passes, options.force_mips_long_branch) =
-            (self.time_passes, self.force_mips_long_branch);
+        options.stop_before = self.stop_before.clone();
+        options.stop_after = self.stop_after.clone().or(self.run_pass.clone());
+        options.time_passes = self.time_passes;
+        options.force_mips_long_branch = self.force_mips_long_branch;
         options
     }
 

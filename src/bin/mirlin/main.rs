@@ -66,7 +66,8 @@ fn compile(flags: Compile) -> Result<i32> {
         _ => (Format::Object, "o"),
     };
     let features = flags.common.mattr.join(",");
-    let (text, is_executable) = (text(&input, &flags.common, &features)?, extension == "out");
+    let text = text(&input, &flags.common, &features)?;
+    let is_executable = extension == "out";
     let mut bytes = compiler.compile_text_sparsely(&text, format)?;
     if is_executable {
         bytes = flags.linker(text.target()?).link(&[&bytes.into_vec()?])?.into();

@@ -31,11 +31,11 @@ const FLOAT_CONDITIONS: [&[Condition]; 16] = [
 
 fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
     let (predicate, a, b) = integer_parts(s, inst);
-    let (discard, constant) = (ZERO[width(s, a)].into(), s.func.constant_value(b));
-    if let Some([_, x, y]) = s
-        .foldable(a, G_AND)
-        .filter(|_| constant == Some(0) && predicate.is_equality())
-        .map(|and| s.func.regs_of(and))
+    let discard = ZERO[width(s, a)].into();
+    let constant = s.func.constant_value(b);
+    if constant == Some(0)
+        && predicate.is_equality()
+        && let Some([_, x, y]) = s.foldable(a, G_AND).map(|and| s.func.regs_of(and))
     {
         integers::bitwise(s, [[ANDSWri, ANDSXri], [ANDSWrr, ANDSXrr], [ANDSWrs, ANDSXrs]], discard, x, y);
     } else {
@@ -57,7 +57,9 @@ fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
 
 fn compare_floats(s: &mut Selector<'_>, inst: Inst) -> &'static [Condition] {
     let (predicate, a, b) = s.func.fcmp(inst);
-    let (opcode, a, b) = ([FCMPSrr, FCMPDrr][width(s, a)], s.input(a), s.input(b));
+    let opcode = [FCMPSrr, FCMPDrr][width(s, a)];
+    let a = s.input(a);
+    let b = s.input(b);
     s.emit(opcode, &[a, b]);
     FLOAT_CONDITIONS[predicate as usize]
 }
@@ -78,7 +80,8 @@ fn compare(s: &mut Selector<'_>, truth: Reg) -> Option<Condition> {
 /// whether to branch if that is set.
 fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)> {
     let (predicate, a, b) = integer_parts(s, s.func.def_with(truth, G_ICMP)?);
-    let (bits, if_set) = (s.func.ty(a).bits(), predicate == IntPredicate::Ne);
+    let bits = s.func.ty(a).bits();
+    let if_set = predicate == IntPredicate::Ne;
     match (predicate, s.func.constant_value(b)?) {
         (IntPredicate::Eq | IntPredicate::Ne, 0) => {
             let masked = s.foldable(a, G_AND).map(|and| s.func.regs_of(and));
@@ -96,7 +99,8 @@ fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)>
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (truth, target) = (s.func.reg(inst, 0), s.func.operand(inst, 1));
+    let truth = s.func.reg(inst, 0);
+    let target = s.func.operand(inst, 1);
     let (reg, bit, if_set) = match simple_test(s, truth) {
         Some(test) => test,
         None if let Some(condition) = compare(s, truth) => return s.emit(Bcc, operands![condition, target]),
@@ -106,16 +110,17 @@ pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let reg = input_as(s, reg, w);
     match bit {
         Some(bit) => s.emit(
-            [[TBZW, TBZX], [TBNZW, TBNZX]][usize::from(if_set)][w],
+            if if_set { [TBNZW, TBNZX][w] } else { [TBZW, TBZX][w] },
             operands![reg, i64::from(bit), target],
         ),
-        None => s.emit([[CBZW, CBZX], [CBNZW, CBNZX]][usize::from(if_set)][w], &[reg, target]),
+        None => s.emit(if if_set { [CBNZW, CBNZX][w] } else { [CBZW, CBZX][w] }, &[reg, target]),
     }
 }
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let [to, truth, yes, no] = s.func.regs_of(inst);
-    let (yes, no) = (input_or_zero(s, yes), input_or_zero(s, no));
+    let yes = input_or_zero(s, yes);
+    let no = input_or_zero(s, no);
     let condition = compare(s, truth).unwrap_or_else(|| {
         // The field of zeros stands for the mask 1.
         let truth = input_as(s, truth, 0);

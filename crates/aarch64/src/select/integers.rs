@@ -38,7 +38,10 @@ pub(super) fn is_better_swapped(s: &Selector<'_>, inst: Inst) -> bool {
 
 /// The fields of an addition's immediate, if they can hold `value`.
 fn addend(value: i64) -> Option<[Operand; 2]> {
-    Some(immediates::arithmetic(value).filter(|_| value >= 0)?.map(Operand::from))
+    if value < 0 {
+        return None;
+    }
+    Some(immediates::arithmetic(value)?.map(Operand::from))
 }
 
 /// A matcher for a constant above zero that an addition or subtraction can hold.
@@ -71,7 +74,8 @@ pub(super) fn with_shift(
     a: Reg,
     b: Reg,
 ) -> Option<()> {
-    let (w, a) = (width(s, a), input_or_zero(s, a));
+    let w = width(s, a);
+    let a = input_or_zero(s, a);
     match shifted(s, b) {
         Some((inner, shift)) => {
             let inner = s.input(inner);
@@ -93,8 +97,11 @@ pub(super) fn add_immediate(
     value: i64,
 ) -> Option<()> {
     let [bits, shift] = immediates::arithmetic(value.checked_abs()?)?;
-    let (w, a) = (width(s, a), s.input(a));
-    s.emit(opcodes[usize::from(value <= 0)][w], operands![to, a, bits, shift])
+    let w = width(s, a);
+    let a = s.input(a);
+    let [for_positive, for_negative] = opcodes;
+    let forms = if value > 0 { for_positive } else { for_negative };
+    s.emit(forms[w], operands![to, a, bits, shift])
 }
 
 /// `to = a op b`, by the forms for an immediate, a register and a shifted register.
@@ -107,7 +114,8 @@ pub(super) fn bitwise(
 ) -> Option<()> {
     match s.func.constant_value(b).and_then(|value| immediates::logical(value, s.func.ty(b).bits())) {
         Some(mask) => {
-            let (w, a) = (width(s, a), s.input(a));
+            let w = width(s, a);
+            let a = s.input(a);
             s.emit(immediate[w], operands![to, a, mask])
         }
         None => with_shift(s, [plain, shifting], to, a, b),
@@ -156,7 +164,8 @@ pub(super) fn sign_extend(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     match sign_extended(s, inst) {
         Extended::Load(load, signed) => memory::load(s, to, load, signed),
         Extended::Bits(from, bits) => {
-            let (w, from) = (width(s, to), input_as(s, from, width(s, to)));
+            let w = width(s, to);
+            let from = input_as(s, from, width(s, to));
             s.emit([SBFMWri, SBFMXri][w], operands![to, from, 0, bits - 1])
         }
     }

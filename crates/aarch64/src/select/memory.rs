@@ -11,7 +11,9 @@ use mirlin_mir::*;
 
 /// Emits the access of `value` at `pointer`, in the best of `forms`.
 fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Option<()> {
-    let (mut base, mut form, mut offset) = (pointer, (forms.scaled, 0), 0i64);
+    let mut base = pointer;
+    let mut form = (forms.scaled, 0);
+    let mut offset = 0i64;
     for _ in 0..MAX_ADDRESS_STEPS {
         let Some([_, inner, distance]) = s.func.def_with(base, G_PTR_ADD).map(|add| s.func.regs_of(add))
         else {
@@ -19,7 +21,9 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
         };
         let sum = s.func.constant_value(distance).and_then(|distance| offset.checked_add(distance));
         let Some((sum, reaching)) = sum.and_then(|sum| Some((sum, forms.with_offset(sum)?))) else { break };
-        (base, form, offset) = (inner, reaching, sum);
+        base = inner;
+        form = reaching;
+        offset = sum;
     }
 
     if let Some([_, base, index]) = s
@@ -37,7 +41,9 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
             shift.filter(|&[_, _, amount]| s.func.constant_value(amount) == Some(forms.size.ilog2().into()));
         let index = scaled.map_or(index, |[_, inner, _]| inner);
         let (index, signed) = integers::extended(s, index).unwrap_or((index, false));
-        let (opcode, base, index) = (forms.indexed[width(s, index)], s.input(base), s.input(index));
+        let opcode = forms.indexed[width(s, index)];
+        let base = s.input(base);
+        let index = s.input(index);
         return s.emit(opcode, operands![value, base, index, i64::from(signed), i64::from(scaled.is_some())]);
     }
     let base = s
@@ -50,7 +56,9 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
 
 /// Reads the bytes of `inst` into `to`, which may be wider.
 pub(super) fn load(s: &mut Selector<'_>, to: Reg, inst: Inst, signed: bool) -> Option<()> {
-    let (pointer, memory, w) = (s.func.reg(inst, 1), s.func.mem(inst), width(s, to));
+    let pointer = s.func.reg(inst, 1);
+    let memory = s.func.mem(inst);
+    let w = width(s, to);
     let bits = memory.ty.bits();
     if signed && !memory.is_ordered() {
         return emit(s, signed_load(bits, w == 1)?, to.into(), pointer);
@@ -70,7 +78,8 @@ pub(super) fn load(s: &mut Selector<'_>, to: Reg, inst: Inst, signed: bool) -> O
 }
 
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let ([value, pointer], memory) = (s.func.regs_of(inst), s.func.mem(inst));
+    let [value, pointer] = s.func.regs_of(inst);
+    let memory = s.func.mem(inst);
     let forms = access(true, s.func.bank(value)?, memory.ty.bits())?;
     let value = if width(s, value) == 1 && forms.size < 8 {
         s.input_part(value, SUB_32)
@@ -85,9 +94,10 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 }
 
 pub(super) fn compare_exchange(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let ([result, pointer, expected, new], size) = (s.func.regs_of(inst), size(s.func.mem(inst))?);
-    let (pointer, [expected, new]) =
-        (s.input(pointer), [expected, new].map(|reg| input_as(s, reg, usize::from(size == 3))));
+    let [result, pointer, expected, new] = s.func.regs_of(inst);
+    let size = size(s.func.mem(inst))?;
+    let pointer = s.input(pointer);
+    let [expected, new] = [expected, new].map(|reg| input_as(s, reg, usize::from(size == 3)));
     s.emit([CAS_LOOPB, CAS_LOOPH, CAS_LOOPW, CAS_LOOPX][size], &[pointer, expected, new]);
     s.emit(COPY, operands![result, [W16, X16][width(s, result)]])
 }

@@ -31,7 +31,8 @@ impl Patterns for AArch64 {
     }
 
     fn materialize(s: &mut Selector<'_>, inst: Inst, to: Reg) {
-        let (operand, w) = (s.func.operand(inst, 1), width(s, to));
+        let operand = s.func.operand(inst, 1);
+        let w = width(s, to);
         match s.func.opcode(inst) {
             G_CONSTANT => s.emit([MOVi32imm, MOVi64imm][w], operands![to, operand]),
             G_FCONSTANT => {
@@ -82,7 +83,8 @@ fn in_page(target: SymbolRef, flag: SymbolFlag) -> [Operand; 2] {
 fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     /// An address must stay near the data whose page it names.
     const MAX_OFFSET: u32 = 1 << 20;
-    let (is_thread_local, near) = (s.is_thread_local(target), s.cx.is_near(target.symbol));
+    let is_thread_local = s.is_thread_local(target);
+    let near = s.cx.is_near(target.symbol);
     let direct = near && !is_thread_local;
     if target.offset != 0 && !(direct && target.offset.unsigned_abs() < MAX_OFFSET) {
         let base = s.func.new_reg_in(GPR64);

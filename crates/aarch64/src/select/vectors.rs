@@ -52,7 +52,8 @@ pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) ->
         Sgt | Sge | Slt | Sle => [CMGTv16i8, CMGTv8i16, CMGTv4i32, CMGTv2i64],
         _ => [CMHIv16i8, CMHIv8i16, CMHIv4i32, CMHIv2i64],
     };
-    let (a, b) = (s.input(a), s.input(b));
+    let a = s.input(a);
+    let b = s.input(b);
     let holds = op(s, forms[size], &if matches!(predicate.unsigned(), Ult | Uge) { [b, a] } else { [a, b] });
     if matches!(predicate.unsigned(), Ne | Uge | Ule) { op(s, NOTv16i8, &[holds]) } else { holds }
 }
@@ -60,7 +61,9 @@ pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) ->
 /// Every test fails for a NaN, so a predicate that holds for one is the opposite of another.
 pub(super) fn compare_floats(s: &mut Selector<'_>, inst: Inst, w: usize) -> Operand {
     let (predicate, a, b) = s.func.fcmp(inst);
-    let (a, b, negated) = (s.input(a), s.input(b), predicate as u8 >= FloatPredicate::Uno as u8);
+    let a = s.input(a);
+    let b = s.input(b);
+    let negated = predicate as u8 >= FloatPredicate::Uno as u8;
     let [equal, at_least, greater] =
         [[FCMEQv4f32, FCMEQv2f64], [FCMGEv4f32, FCMGEv2f64], [FCMGTv4f32, FCMGTv2f64]].map(|pair| pair[w]);
     let holds = match if negated { !(predicate as u8) & 7 } else { predicate as u8 } {
@@ -79,7 +82,8 @@ pub(super) fn compare_floats(s: &mut Selector<'_>, inst: Inst, w: usize) -> Oper
 pub(super) fn build(s: &mut Selector<'_>, inst: Inst) -> Operand {
     let lanes = given_lanes(s, inst);
     let Some(&first) = lanes.iter().flatten().next() else { return op(s, MOVIv2d_ns, operands![0]) };
-    let (w, value) = (width(s, first), s.input(first));
+    let w = width(s, first);
+    let value = s.input(first);
 
     let mut vector = match s.func.bank(first) {
         Some(Bank::Gpr) => op(s, [DUPv4i32gpr, DUPv2i64gpr][w], &[value]),
@@ -94,7 +98,8 @@ pub(super) fn build(s: &mut Selector<'_>, inst: Inst) -> Operand {
 }
 
 fn insert(s: &mut Selector<'_>, vector: Operand, lane: i64, scalar: Reg) -> Operand {
-    let (w, value) = (width(s, scalar), s.input(scalar));
+    let w = width(s, scalar);
+    let value = s.input(scalar);
     if s.func.bank(scalar) == Some(Bank::Gpr) {
         return op(s, [INSvi32gpr, INSvi64gpr][w], operands![vector, lane, value]);
     }
@@ -103,8 +108,10 @@ fn insert(s: &mut Selector<'_>, vector: Operand, lane: i64, scalar: Reg) -> Oper
 }
 
 pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (lane, [to, vector]) = (lane_index(s, inst)?, s.func.regs_of(inst));
-    let (w, vector) = (width(s, to), s.input(vector));
+    let lane = lane_index(s, inst)?;
+    let [to, vector] = s.func.regs_of(inst);
+    let w = width(s, to);
+    let vector = s.input(vector);
     if s.func.bank(to)? == Bank::Gpr {
         return s.emit([UMOVvi32, UMOVvi64][w], operands![to, vector, lane]);
     }
@@ -115,7 +122,9 @@ pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 
 pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
     let shuffle = Shuffle::new(s, inst)?;
-    let ([a, b], size, count) = (shuffle.inputs, shuffle.size, shuffle.lanes.len());
+    let [a, b] = shuffle.inputs;
+    let size = shuffle.size;
+    let count = shuffle.lanes.len();
     let repeated = (0..count).find(|&lane| size >= 2 && shuffle.is(|_, _| lane));
     Some(match (0..count).find(|&by| shuffle.is(|index, _| index + by)) {
         Some(0) => a,

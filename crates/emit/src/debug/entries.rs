@@ -77,7 +77,10 @@ pub(super) fn enclosing(nodes: &Nodes, scope: Node) -> Option<Node> {
 
 /// The node whose entry holds that of `node`, unless that is the unit.
 fn parent(nodes: &Nodes, node: Node) -> Option<Node> {
-    let scope = nodes.node(node, Key::Scope).filter(|_| nodes.node(node, Key::Declaration).is_none())?;
+    if nodes.node(node, Key::Declaration).is_some() {
+        return None;
+    }
+    let scope = nodes.node(node, Key::Scope)?;
     match (nodes.kind(node), nodes.kind(scope)) {
         (_, Kind::Namespace | Kind::CompositeType) => tag(nodes, scope).map(|_| scope),
         (Kind::Local | Kind::Global | Kind::Block, _) => enclosing(nodes, scope),
@@ -136,7 +139,8 @@ impl Dwarf {
     pub(super) fn fill(&mut self, nodes: &Nodes) -> Result<()> {
         while let Some((node, entry)) = self.unfilled.pop() {
             self.fill_common(nodes, node, entry)?;
-            let (bits, tag) = (nodes.number(node, Key::Size), self.out.unit.get(entry.id).tag());
+            let bits = nodes.number(node, Key::Size);
+            let tag = self.out.unit.get(entry.id).tag();
             match (nodes.kind(node), tag) {
                 (Kind::Subprogram | Kind::FunctionType, _) => self.fill_function(nodes, node, entry)?,
                 (Kind::Global, _) => {
@@ -186,9 +190,9 @@ impl Dwarf {
                     self.set(entry, dw::DW_AT_linkage_name, string(name))
                 }
                 (Key::Line, Field::Number(1..)) if nodes.kind(node) != Kind::Block => {
-                    self.file(nodes, node).into_iter().for_each(|file| {
+                    if let Some(file) = self.file(nodes, node) {
                         self.set(entry, dw::DW_AT_decl_file, AttributeValue::FileIndex(Some(file)))
-                    });
+                    }
                     self.set_number(entry, dw::DW_AT_decl_line, field);
                 }
                 (Key::Type | Key::BaseType, Field::Node(ty)) if nodes.kind(node) != Kind::Subprogram => {
@@ -202,14 +206,12 @@ impl Dwarf {
                 }
                 (Key::Flags | Key::SpFlags, Field::Words(words)) => {
                     for word in words.split('|').map(str::trim) {
-                        FLAGS
-                            .iter()
-                            .filter(|row| row.0 == word)
-                            .for_each(|row| self.flag(entry, row.1, true));
-                        CONSTANTS
-                            .iter()
-                            .filter(|row| row.0 == word)
-                            .for_each(|row| self.set(entry, row.1, AttributeValue::Data1(row.2)));
+                        for row in FLAGS.iter().filter(|row| row.0 == word) {
+                            self.flag(entry, row.1, true);
+                        }
+                        for row in CONSTANTS.iter().filter(|row| row.0 == word) {
+                            self.set(entry, row.1, AttributeValue::Data1(row.2));
+                        }
                     }
                 }
                 _ => {}
@@ -220,8 +222,8 @@ impl Dwarf {
 
     /// A function's list of types has its result first, and a null at the end if it is variadic.
     fn fill_function(&mut self, nodes: &Nodes, node: Node, entry: Entry) -> Result<()> {
-        let (is_type, is_defined) =
-            (nodes.kind(node) == Kind::FunctionType, nodes.has(node, "DISPFlagDefinition"));
+        let is_type = nodes.kind(node) == Kind::FunctionType;
+        let is_defined = nodes.has(node, "DISPFlagDefinition");
         let signature = if is_type { Some(node) } else { nodes.node(node, Key::Type) };
         let mut types = signature.into_iter().flat_map(|signature| nodes.list(signature, Key::Types));
         self.refer(nodes, entry, dw::DW_AT_type, types.next().flatten())?;
@@ -250,9 +252,13 @@ impl Dwarf {
         } else if nodes.has(node, "DIFlagVirtual") {
             // The distance to a virtual base is this many bytes before the table of virtual functions.
             let mut expression = Expression::new();
-            [dw::DW_OP_dup, dw::DW_OP_deref].into_iter().for_each(|op| expression.op(op));
+            for op in [dw::DW_OP_dup, dw::DW_OP_deref] {
+                expression.op(op);
+            }
             expression.op_constu(offset);
-            [dw::DW_OP_minus, dw::DW_OP_deref, dw::DW_OP_plus].into_iter().for_each(|op| expression.op(op));
+            for op in [dw::DW_OP_minus, dw::DW_OP_deref, dw::DW_OP_plus] {
+                expression.op(op);
+            }
             self.set(entry, dw::DW_AT_data_member_location, AttributeValue::Exprloc(expression));
         } else if !nodes.has(node, "DIFlagStaticMember") {
             self.set(entry, dw::DW_AT_data_member_location, AttributeValue::Udata(offset / 8));

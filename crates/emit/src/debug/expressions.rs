@@ -114,7 +114,9 @@ impl Describer<'_> {
                 for (whole, terms) in parts {
                     let wanted = whole.start.max(bytes.start)..whole.end.min(bytes.end);
                     // gdb puts a pair together by itself only for a whole variable.
-                    if let Some(words) = self.pair(terms, whole).filter(|_| *whole != (0..pieces.size)) {
+                    if let Some(words) = self.pair(terms, whole)
+                        && *whole != (0..pieces.size)
+                    {
                         for (start, reg) in (whole.start..).step_by(4).zip(words) {
                             if wanted.start <= start && start + 4 <= wanted.end {
                                 pieces.add(start..start + 4, [Op::In(reg)]);
@@ -145,7 +147,8 @@ impl Describer<'_> {
     }
 
     fn value(&self, terms: &[Operand], whole: &Range<u64>, wanted: &Range<u64>) -> Option<Ops> {
-        let (isa, size) = (self.func.isa, whole.end - whole.start);
+        let isa = self.func.isa;
+        let size = whole.end - whole.start;
         match *terms {
             [term] if let Some(value) = self.func.value_of(term) => {
                 return Some(smallvec![Op::constant_bytes(isa, value, whole, wanted)?]);
@@ -166,18 +169,23 @@ impl Describer<'_> {
             },
             _ => {}
         }
-        let mut ops = self.compute(terms).filter(|_| size <= isa.word().bytes().into())?;
+        if size > isa.word().bytes().into() {
+            return None;
+        }
+        let mut ops = self.compute(terms)?;
         let below = if isa.big_endian { whole.end - wanted.end } else { wanted.start - whole.start };
-        ops.extend(
-            [Op::Constant(8 * below as i64), Op::Plain(dw::DW_OP_shr)].into_iter().filter(|_| below > 0),
-        );
+        if below > 0 {
+            ops.extend([Op::Constant(8 * below as i64), Op::Plain(dw::DW_OP_shr)]);
+        }
         ops.push(Op::Plain(dw::DW_OP_stack_value));
         Some(ops)
     }
 
     /// The operations that leave the value of `terms` on the stack.
     pub fn compute(&self, terms: &[Operand]) -> Option<Ops> {
-        let (isa, objects, mut ops) = (self.func.isa, &self.func.frame.objects, Ops::new());
+        let isa = self.func.isa;
+        let objects = &self.func.frame.objects;
+        let mut ops = Ops::new();
         for &term in terms {
             let op = match (term, (self.holder)(term)) {
                 _ if let Some(value) = self.func.value_of(term) => Op::Constant(value),

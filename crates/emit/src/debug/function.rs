@@ -30,7 +30,8 @@ struct Scopes {
 
 impl Scopes {
     fn find_or_add(&mut self, nodes: &Nodes, place: Place) -> usize {
-        let (mut missing, mut next) = (Vec::new(), Some((place.scope, place.inlined_at)));
+        let mut missing = Vec::new();
+        let mut next = Some((place.scope, place.inlined_at));
         while let Some((scope, call)) = next.filter(|key| !self.by_key.contains_key(key)) {
             let Some(owner) = enclosing(nodes, scope) else { break };
             missing.push((
@@ -115,7 +116,8 @@ impl Dwarf {
         }
         calls.into_iter().try_for_each(|site| writer.add_call(entries[0], site))?;
 
-        let (code, mut marks) = (writer.range(&(0..offsets.size)), writer.marks);
+        let code = writer.range(&(0..offsets.size));
+        let mut marks = writer.marks;
         self.code.push(code);
         self.functions.insert(func.symbol, entries[0].id);
         marks.sort_unstable();
@@ -152,12 +154,15 @@ impl Writer<'_> {
     }
 
     fn add_rows(&mut self, stretches: &[Stretch], size: u32) {
-        let (nodes, function) = (self.nodes, self.debug.subprogram);
+        let nodes = self.nodes;
+        let function = self.debug.subprogram;
         let opening = [Key::ScopeLine, Key::Line]
             .map(|key| nodes.number(function, key))
             .into_iter()
             .find(|&line| line > 0);
-        let (mut last, mut last_statement, mut in_prologue) = (None, None, true);
+        let mut last = None;
+        let mut last_statement = None;
+        let mut in_prologue = true;
         for stretch in stretches {
             let (scope, call, line, column) = match self.debug.point(stretch.loc).map(|point| point.place) {
                 Some(Some(place)) => (place.scope, place.inlined_at, place.line.into(), place.column),
@@ -177,7 +182,8 @@ impl Writer<'_> {
             let row = program.row();
             (row.address_offset, row.file, row.line, row.column) =
                 (address_offset, file.unwrap_or(row.file), line, column.into());
-            (row.is_statement, row.prologue_end) = (is_new && line != 0, ends_prologue);
+            row.is_statement = is_new && line != 0;
+            row.prologue_end = ends_prologue;
             program.generate_row();
             in_prologue &= !ends_prologue;
             last_statement = if line != 0 { Some((file, line, call)) } else { last_statement };
@@ -205,7 +211,8 @@ impl Writer<'_> {
     }
 
     fn add_scopes(&mut self, scopes: &Scopes) -> Result<Vec<Entry>> {
-        let (nodes, mut entries) = (self.nodes, Vec::new());
+        let nodes = self.nodes;
+        let mut entries = Vec::new();
         for &Scope { key: (node, call), parent, ref ranges } in &scopes.all {
             let entry = self.concrete(
                 parent.map_or(self.dwarf.root(), |parent| entries[parent]),
@@ -214,12 +221,12 @@ impl Writer<'_> {
             )?;
             entries.push(entry);
             self.set_ranges(entry, ranges);
-            if let Some(call) =
-                call.and_then(|call| nodes.place(call)).filter(|_| nodes.kind(node) == Kind::Subprogram)
+            if let Some(call) = call.and_then(|call| nodes.place(call))
+                && nodes.kind(node) == Kind::Subprogram
             {
-                self.dwarf.file(nodes, call.scope).into_iter().for_each(|file| {
+                if let Some(file) = self.dwarf.file(nodes, call.scope) {
                     self.dwarf.set(entry, dw::DW_AT_call_file, AttributeValue::FileIndex(Some(file)))
-                });
+                }
                 self.dwarf.set(entry, dw::DW_AT_call_line, AttributeValue::Udata(call.line.into()));
                 self.dwarf.set(entry, dw::DW_AT_call_column, AttributeValue::Udata(call.column.into()));
             }
@@ -296,16 +303,14 @@ impl Writer<'_> {
     }
 
     fn add_call(&mut self, function: Entry, site: CallSite) -> Result<()> {
-        let (entry, address) =
-            (self.dwarf.add(function, dw::DW_TAG_call_site)?, self.address(site.return_offset));
+        let entry = self.dwarf.add(function, dw::DW_TAG_call_site)?;
+        let address = self.address(site.return_offset);
         self.dwarf.set(entry, dw::DW_AT_call_return_pc, AttributeValue::Address(address));
         self.dwarf.flag(entry, dw::DW_AT_call_tail_call, site.is_tail);
         self.dwarf.calls.extend(site.callee.map(|callee| (entry.id, callee)));
         for (reg, value) in site.arguments {
-            let (argument, place) = (
-                self.dwarf.add(entry, dw::DW_TAG_call_site_parameter)?,
-                Op::In(self.dwarf.target.isa.reg(reg).dwarf),
-            );
+            let argument = self.dwarf.add(entry, dw::DW_TAG_call_site_parameter)?;
+            let place = Op::In(self.dwarf.target.isa.reg(reg).dwarf);
             self.dwarf.set(argument, dw::DW_AT_location, AttributeValue::Exprloc(to_expression(&[place])));
             self.dwarf.set(argument, dw::DW_AT_call_value, AttributeValue::Exprloc(to_expression(&value)));
         }

@@ -15,17 +15,17 @@ impl Dwarf {
         is_whole: bool,
         has_place: &dyn Fn(Symbol) -> bool,
     ) -> Result<()> {
-        let (nodes, mut variables) = (&*symbols.nodes, BTreeMap::<Node, Vec<_>>::new());
-        let listed = |key: Key| {
-            nodes.unit.filter(|_| is_whole).into_iter().flat_map(move |unit| nodes.list(unit, key).flatten())
-        };
+        let nodes = &*symbols.nodes;
+        let mut variables = BTreeMap::<Node, Vec<_>>::new();
+        let unit = if is_whole { nodes.unit } else { None };
+        let listed = |key: Key| unit.into_iter().flat_map(move |unit| nodes.list(unit, key).flatten());
         for ty in listed(Key::Enums).chain(listed(Key::RetainedTypes)) {
             self.entry(nodes, ty)?;
         }
         // A debugger finds thread-local data by its symbol.
         let placed = symbols.iter().filter(|&(symbol, _)| has_place(symbol));
         let attached = placed.flat_map(|(symbol, data)| {
-            data.debug.iter().map(move |&node| (node, Some(symbol).filter(|_| data.kind == SymbolKind::Data)))
+            data.debug.iter().map(move |&node| (node, (data.kind == SymbolKind::Data).then_some(symbol)))
         });
         for (node, symbol) in attached.chain(listed(Key::Globals).map(|node| (node, None))) {
             let Some(variable) = nodes.node(node, Key::Var) else { continue };
@@ -45,7 +45,7 @@ impl Dwarf {
             let op = match (words, symbol) {
                 ([], Some(symbol)) => Some(Op::Address(symbol, 0)),
                 (["DW_OP_constu" | "DW_OP_consts", number, "DW_OP_stack_value"], _) => {
-                    let value = number.parse::<i128>().ok().filter(|_| bytes.end - bytes.start <= 8);
+                    let value = if bytes.end - bytes.start <= 8 { number.parse::<i128>().ok() } else { None };
                     value.and_then(|value| Op::constant_bytes(self.target.isa, value as i64, &bytes, &bytes))
                 }
                 _ => None,
@@ -55,7 +55,9 @@ impl Dwarf {
         for (variable, mut parts) in variables {
             parts.sort_by_key(|part| part.0.start);
             let mut pieces = Pieces::new(nodes.size_of(variable).unwrap_or(UNKNOWN_SIZE));
-            parts.into_iter().for_each(|(bytes, op)| pieces.add(bytes, [op]));
+            for (bytes, op) in parts {
+                pieces.add(bytes, [op]);
+            }
             if let (Some(entry), Some(ops)) = (self.entry(nodes, variable)?, pieces.finish()) {
                 self.set(entry, dw::DW_AT_location, AttributeValue::Exprloc(to_expression(&ops)));
             }

@@ -138,7 +138,8 @@ impl Dwarf {
 
     /// The file that `node` is in.
     fn file(&mut self, nodes: &Nodes, node: Node) -> Option<FileId> {
-        let (file, program) = (nodes.node(node, Key::File)?, &mut self.out.unit.line_program);
+        let file = nodes.node(node, Key::File)?;
+        let program = &mut self.out.unit.line_program;
         Some(*self.files.entry(file).or_insert_with(|| {
             let directory = match nodes.text(file, Key::Directory) {
                 "" => program.default_directory(),
@@ -157,16 +158,17 @@ impl Dwarf {
         has_place: &dyn Fn(Symbol) -> bool,
         first_label: u32,
     ) -> Result<Vec<Section>> {
-        let (symbols, root) = (&module.symbols, self.root());
+        let symbols = &module.symbols;
+        let root = self.root();
         self.add_globals(symbols, is_whole, has_place)?;
         self.fill(&symbols.nodes)?;
         for (site, callee) in std::mem::take(&mut self.calls) {
             if !self.functions.contains_key(&callee) {
                 let declaration = self.add(root, dw::DW_TAG_subprogram)?;
                 self.set(declaration, dw::DW_AT_name, string(&symbols[callee].name));
-                [dw::DW_AT_external, dw::DW_AT_declaration]
-                    .into_iter()
-                    .for_each(|name| self.flag(declaration, name, true));
+                for name in [dw::DW_AT_external, dw::DW_AT_declaration] {
+                    self.flag(declaration, name, true);
+                }
                 self.functions.insert(callee, declaration.id);
             }
             self.out
@@ -182,10 +184,13 @@ impl Dwarf {
 
         let invalid =
             |error: gimli::write::Error| Error::new(format!("the debug information is invalid: {error}"));
-        let (mut sections, mut written) = (Sections::new(Recorder::new(self.target.isa)), Vec::new());
+        let mut sections = Sections::new(Recorder::new(self.target.isa));
+        let mut written = Vec::new();
         self.out.write(&mut sections).map_err(invalid)?;
         sections.for_each(|id, recorder| {
-            written.extend((!recorder.bytes.slice().is_empty()).then_some((id, recorder)));
+            if !recorder.bytes.slice().is_empty() {
+                written.push((id, recorder));
+            }
             Ok::<_, Error>(())
         })?;
         let label = |id: gimli::SectionId| {

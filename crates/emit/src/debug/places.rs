@@ -41,7 +41,8 @@ pub(super) struct Places<'a> {
 
 impl<'a> Places<'a> {
     pub fn new(func: &'a Function, debug: &'a Debug, target: &Target) -> Places<'a> {
-        let (isa, abi) = (func.isa, target.abi);
+        let isa = func.isa;
+        let abi = target.abi;
         let mut places = Places {
             func,
             debug,
@@ -62,7 +63,9 @@ impl<'a> Places<'a> {
             }
         }
         let mut on_entry = EMPTY;
-        arguments().for_each(|reg| places.set(&mut on_entry, reg, places.key(reg)));
+        for reg in arguments() {
+            places.set(&mut on_entry, reg, places.key(reg));
+        }
         Places { on_entry, ..places }
     }
 
@@ -121,7 +124,9 @@ impl<'a> Places<'a> {
         if self.func.frame.exposes_returns_twice && self.func.is(inst, Traits::CALL) {
             contents.slots = Trie::EMPTY;
         }
-        moved.into_iter().for_each(|(to, value)| self.set(contents, to, value));
+        for (to, value) in moved {
+            self.set(contents, to, value);
+        }
     }
 
     pub fn learn(&mut self, facts: &[Fact], contents: &mut Contents) {
@@ -132,7 +137,9 @@ impl<'a> Places<'a> {
 
     /// By rank: the contents at the start of each block, before its own facts, and at its end.
     pub fn solve(&mut self, cfg: &Cfg) -> Vec<[Contents; 2]> {
-        let (func, debug, on_entry) = (self.func, self.debug, self.on_entry.clone());
+        let func = self.func;
+        let debug = self.debug;
+        let on_entry = self.on_entry.clone();
         let through = |places: &mut Self, block: Block, contents: &mut Contents| {
             places.learn(&debug.entry_facts[block], contents);
             for inst in func.insts(block) {
@@ -152,9 +159,9 @@ impl<'a> Places<'a> {
     pub fn differences(&self, a: &Contents, b: &Contents, mut visit: impl FnMut(Holder, u32, u32)) {
         if a.registers != b.registers {
             let pairs = a.registers.iter().zip(&b.registers).enumerate();
-            pairs
-                .filter(|(_, (a, b))| a != b)
-                .for_each(|(index, (&a, &b))| visit(Holder::Register(index), a, b));
+            for (index, (&a, &b)) in pairs.filter(|(_, (a, b))| a != b) {
+                visit(Holder::Register(index), a, b);
+            }
         }
         self.tries.differences(a.slots, b.slots, &mut |slot, a, b| {
             visit(Holder::Slot(StackSlot::from_u32(slot)), a, b)

@@ -60,7 +60,8 @@ impl Timeline {
         target: &Target,
         offsets: &Offsets,
     ) -> Timeline {
-        let (mut walker, cfg) = (Walker::new(func, debug, symbols, target), Cfg::new(func));
+        let mut walker = Walker::new(func, debug, symbols, target);
+        let cfg = Cfg::new(func);
         let ends = walker.places.solve(&cfg);
         for &block in &func.layout {
             let mut contents = if cfg.is_reachable(block) { ends[cfg.rank(block)][0].clone() } else { EMPTY };
@@ -72,13 +73,15 @@ impl Timeline {
 
 impl<'a> Walker<'a> {
     fn new(func: &'a Function, debug: &'a Debug, symbols: &'a SymbolTable, target: &Target) -> Walker<'a> {
-        let (places, mut maps) = (Places::new(func, debug, target), Tries::new(debug.fragments.len(), false));
-        let (mut watchers, mut seen) = (FxHashMap::<u32, Vec<u32>>::default(), FxHashSet::default());
+        let places = Places::new(func, debug, target);
+        let mut maps = Tries::new(debug.fragments.len(), false);
+        let mut watchers = FxHashMap::<u32, Vec<u32>>::default();
+        let mut seen = FxHashSet::default();
         let mut define = |maps: &mut Tries, mut trie: Trie, definitions: &[Definition]| {
             for &Definition { fragment, location } in definitions {
                 maps.set(&mut trie, fragment, location);
-                let (variable, terms) =
-                    (debug.fragments[fragment as usize].variable, debug.location(location));
+                let variable = debug.fragments[fragment as usize].variable;
+                let terms = debug.location(location);
                 for key in terms
                     .into_iter()
                     .flat_map(|location| location.terms())
@@ -119,9 +122,12 @@ impl<'a> Walker<'a> {
     }
 
     fn block(&mut self, block: Block, contents: &mut Contents, offsets: &Offsets) {
-        let (func, debug) = (self.func, self.debug);
+        let func = self.func;
+        let debug = self.debug;
         self.places.learn(&debug.entry_facts[block], contents);
-        let (mut loc, mut starts_block, mut in_slot) = (SourceLoc::default(), true, None);
+        let mut loc = SourceLoc::default();
+        let mut starts_block = true;
+        let mut in_slot = None;
         for inst in func.insts(block).filter(|&inst| !offsets.insts[inst].is_empty()) {
             // Where a debugger stops at a branch, its delay slot has not run.
             let bytes = offsets.insts[inst].clone();
@@ -158,8 +164,11 @@ impl<'a> Walker<'a> {
     }
 
     fn arrive(&mut self, offset: u32, loc: SourceLoc, contents: &Contents, unsettled: Terms) {
-        let (debug, places, locations) = (self.debug, &self.places, self.points[loc.0 as usize]);
-        let (mut keys, mut dirty) = (SmallVec::<[u32; 8]>::new(), SmallVec::<[u32; 16]>::new());
+        let debug = self.debug;
+        let places = &self.places;
+        let locations = self.points[loc.0 as usize];
+        let mut keys = SmallVec::<[u32; 8]>::new();
+        let mut dirty = SmallVec::<[u32; 16]>::new();
         self.maps.differences(self.locations, locations, &mut |fragment, _, _| {
             dirty.push(debug.fragments[fragment as usize].variable)
         });
@@ -173,20 +182,24 @@ impl<'a> Walker<'a> {
                 }
             }
             if let Some(holders) = (new != 0).then(|| self.holders.entry(new).or_default()) {
-                keys.extend(holders.is_empty().then_some(new));
+                if holders.is_empty() {
+                    keys.push(new);
+                }
                 holders.push(holder);
             }
         });
         if unsettled != self.unsettled {
             keys.extend(unsettled.iter().chain(&self.unsettled).map(|&object| places.key(object)));
         }
-        (self.locations, self.unsettled) = (locations, unsettled);
+        self.locations = locations;
+        self.unsettled = unsettled;
         self.contents.clone_from(contents);
         dirty.extend(keys.iter().filter_map(|key| self.watchers.get(key)).flatten().copied());
         dirty.sort_unstable();
         dirty.dedup();
         for variable in dirty {
-            let (now, changes) = (self.describe(variable), &mut self.out.changes[variable as usize]);
+            let now = self.describe(variable);
+            let changes = &mut self.out.changes[variable as usize];
             if changes.last().and_then(|last| last.1.as_ref()) != now.as_ref() {
                 changes.push((offset, now));
             }
@@ -219,8 +232,8 @@ impl<'a> Walker<'a> {
     }
 
     fn describe_with(&self, variable: u32, has_entry_values: bool) -> Option<Ops> {
-        let (fragments, first) =
-            (self.debug.fragments_of(variable), self.debug.variables[variable as usize].fragments.start);
+        let fragments = self.debug.fragments_of(variable);
+        let first = self.debug.variables[variable as usize].fragments.start;
         let located: SmallVec<[_; 4]> = (first..)
             .zip(fragments)
             .map(|(index, fragment)| (self.maps.get(self.locations, index), &fragment.bytes))
@@ -260,6 +273,8 @@ impl<'a> Walker<'a> {
                 _ => {}
             }
         }
-        self.out.calls.extend((site.callee.is_some() || site.is_tail).then_some(site));
+        if site.callee.is_some() || site.is_tail {
+            self.out.calls.push(site);
+        }
     }
 }

@@ -37,7 +37,8 @@ struct Entry {
 }
 
 fn groups(image: &Image) -> Vec<Group<'_>> {
-    let (mut groups, mut by_name) = (Vec::new(), FxHashMap::default());
+    let mut groups = Vec::new();
+    let mut by_name = FxHashMap::default();
     for (index, name) in image
         .sections
         .iter()
@@ -66,7 +67,8 @@ fn sym(bind: elf::SymbolBind, kind: elf::SymbolType, section: Option<SectionInde
 }
 
 fn describe(image: &Image, numbers: &[Numbers], symbol: Symbol, data: &SymbolData) -> Sym {
-    let (place, common) = (image.places[symbol], image.commons[symbol]);
+    let place = image.places[symbol];
+    let common = image.commons[symbol];
     let bind = match data.linkage {
         _ if data.is_module_local() => elf::STB_LOCAL,
         Linkage::Weak => elf::STB_WEAK,
@@ -85,9 +87,12 @@ fn describe(image: &Image, numbers: &[Numbers], symbol: Symbol, data: &SymbolDat
         Visibility::Protected => elf::STV_PROTECTED,
     });
     if let Some(place) = place {
-        (entry.st_value, entry.st_size) = (place.offset, place.size);
+        entry.st_value = place.offset;
+        entry.st_size = place.size;
     } else if let Some((size, align)) = common {
-        (entry.st_shndx, entry.st_value, entry.st_size) = (elf::SHN_COMMON, align, size);
+        entry.st_shndx = elf::SHN_COMMON;
+        entry.st_value = align;
+        entry.st_size = size;
     }
     entry
 }
@@ -241,7 +246,9 @@ fn unwritable(error: object::write::Error) -> Error {
 }
 
 fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
-    let (isa, facts, groups) = (image.target.isa, &image.target.elf, groups(image));
+    let isa = image.target.isa;
+    let facts = &image.target.elf;
+    let groups = groups(image);
     let is_rela = !facts.implicit_addends;
     let (reloc_prefix, reloc_type, reloc_words) =
         if is_rela { (".rela", elf::SHT_RELA, 3) } else { (".rel", elf::SHT_REL, 2) };
@@ -254,11 +261,13 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
     writer.reserve_file_header();
     writer.reserve_null_section_index();
     let group_name = writer.add_section_name(b".group");
-    groups.iter().for_each(|_| _ = writer.reserve_section_index());
+    for _ in groups.iter() {
+        writer.reserve_section_index();
+    }
     let mut numbers = Vec::new();
     for (section, reloc_name) in image.sections.iter().zip(&reloc_names) {
-        let (index, name) =
-            (writer.reserve_section_index(), writer.add_section_name(section.key.name.as_bytes()));
+        let index = writer.reserve_section_index();
+        let name = writer.add_section_name(section.key.name.as_bytes());
         let relocs = (!section.relocs.is_empty())
             .then(|| (writer.reserve_section_index(), writer.add_section_name(reloc_name.as_bytes())));
         numbers.push(Numbers { index, name, relocs });
@@ -271,10 +280,9 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
     };
     let table = Symbols::new(&mut writer, image, symbols, &numbers, &groups);
     writer.reserve_null_symbol_index();
-    table
-        .entries
-        .iter()
-        .for_each(|entry| _ = writer.reserve_symbol_index(entry.symbol.section.map(SectionIndex)));
+    for entry in table.entries.iter() {
+        writer.reserve_symbol_index(entry.symbol.section.map(SectionIndex));
+    }
     let group_offsets: Vec<_> =
         groups.iter().map(|group| writer.reserve_comdat(members(group).len())).collect();
     let mut offsets = Vec::new();
@@ -312,7 +320,9 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
         .map_err(unwritable)?;
     for group in &groups {
         writer.write_comdat_header();
-        members(group).into_iter().for_each(|member| writer.write_comdat_entry(member));
+        for member in members(group) {
+            writer.write_comdat_entry(member);
+        }
     }
     for (section, &(start, relocs_start)) in image.sections.iter().zip(&offsets) {
         let resolve = |reloc: &Reloc| {
@@ -332,7 +342,9 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
             writer.write(run);
         }
         writer.pad_until(relocs_start);
-        relocs.iter().for_each(|reloc| writer.write_relocation(is_rela, reloc));
+        for reloc in relocs.iter() {
+            writer.write_relocation(is_rela, reloc);
+        }
     }
     writer.write_null_symbol();
     for entry in &table.entries {

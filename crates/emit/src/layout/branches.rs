@@ -33,7 +33,8 @@ fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
             .and_then(|jump| func.operand(jump, 0).block())
             .filter(|&to| destination(&mut onward, to) != block)
         {
-            (onward[block], any) = (Some(target), true);
+            onward[block] = Some(target);
+            any = true;
         }
     }
     if any {
@@ -60,7 +61,8 @@ pub(crate) fn fall_through(func: &mut Function, machine: &dyn Machine) {
         else {
             continue;
         };
-        let (next, otherwise) = (func.layout.get(index + 1).copied(), func.branch_target(jump));
+        let next = func.layout.get(index + 1).copied();
+        let otherwise = func.branch_target(jump);
         let mut branch = func.prev(jump).filter(|&inst| func.branch_target(inst).is_some());
         if let Some(pointless) = branch.take_if(|branch| func.branch_target(*branch) == otherwise) {
             func.erase(pointless);

@@ -55,7 +55,8 @@ struct Filler<'a> {
 
 /// Fills each slot from the code above its branch, or else from the code that the branch leads to.
 pub fn fill_delay_slots(func: &mut Function, cx: &Context<'_>) -> Result<()> {
-    let (abi, machine) = (cx.target.abi, cx.target.machine);
+    let abi = cx.target.abi;
+    let machine = cx.target.machine;
     if cx.target.encoder.empty_slot().is_empty() {
         return Ok(());
     }
@@ -91,7 +92,8 @@ impl Filler<'_> {
         suits: impl Fn(Inst, UnitEffects) -> bool,
     ) -> Option<Inst> {
         let func = &*self.func;
-        let (mut passed, mut passed_memory) = (UnitEffects::default(), false);
+        let mut passed = UnitEffects::default();
+        let mut passed_memory = false;
         for inst in insts.take(WINDOW) {
             let effects = UnitEffects::of(func, inst);
             let is_fixed =
@@ -105,7 +107,8 @@ impl Filler<'_> {
             {
                 return Some(inst);
             }
-            (passed, passed_memory) = (passed.and(effects), passed_memory || func.is(inst, MEMORY));
+            passed = passed.and(effects);
+            passed_memory = passed_memory || func.is(inst, MEMORY);
         }
         None
     }
@@ -134,7 +137,8 @@ impl Filler<'_> {
         let cfg = Cfg::new(self.func);
         let live_in = live_in_units(self.func, &cfg, callee_saved);
         let exits = |&branch: &Inst| {
-            let (block, taken) = (self.func.block_of(branch), self.func.branch_target(branch)?);
+            let block = self.func.block_of(branch);
+            let taken = self.func.branch_target(branch)?;
             let other = cfg.succs(block).iter().copied().find(|&next| next != taken);
             // With one successor, only a jump is sure to go through the instruction that it skips.
             let is_plain =
@@ -142,7 +146,8 @@ impl Filler<'_> {
             is_plain.then_some((branch, taken, other))
         };
         // For a block that a branch now enters after its first instruction, the block with the rest.
-        let (mut rests, mut added) = (SecondaryMap::<Block, Option<Block>>::new(), Vec::new());
+        let mut rests = SecondaryMap::<Block, Option<Block>>::new();
+        let mut added = Vec::new();
         for (branch, taken, other) in branches.iter().filter_map(exits).collect::<Vec<_>>() {
             let func = &*self.func;
             let find = |from: Block, other: Option<Block>, depth: usize| {

@@ -45,12 +45,18 @@ fn copy(func: &mut Function, chain: &[Block]) -> Vec<Block> {
     let mut copies: Vec<Block> = Vec::new();
     for &block in chain {
         let own = func.new_block();
-        func.debug.iter_mut().for_each(|debug| debug.entry_facts[own] = debug.entry_facts[block].clone());
+        for debug in func.debug.iter_mut() {
+            debug.entry_facts[own] = debug.entry_facts[block].clone();
+        }
         for inst in func.insts(block).collect::<Vec<_>>() {
             let copy = func.duplicate(inst, Position::end_of(own));
-            func.debug.iter_mut().for_each(|debug| debug.facts[copy] = debug.facts[inst].clone());
+            for debug in func.debug.iter_mut() {
+                debug.facts[copy] = debug.facts[inst].clone();
+            }
         }
-        copies.last().into_iter().for_each(|&next| edit::retarget(func, own, |_| next));
+        if let Some(&next) = copies.last() {
+            edit::retarget(func, own, |_| next);
+        }
         copies.push(own);
     }
     copies

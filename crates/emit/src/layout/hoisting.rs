@@ -43,9 +43,9 @@ fn hoist_from(func: &mut Function, cx: &Context<'_>, block: Block, arms: [Block;
         if reorders_memory || is_described || !UnitEffects::of(func, inst).commutes_with(passed) {
             break;
         }
-        [inst, twin]
-            .into_iter()
-            .for_each(|own| func.prepare_to_rise(own, func.block_of(own), inst, first_passed));
+        for own in [inst, twin] {
+            func.prepare_to_rise(own, func.block_of(own), inst, first_passed);
+        }
         func.move_to(inst, func.before(first_passed));
         func.erase(twin);
     }

@@ -6,9 +6,9 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::*;
 use mirlin_target::{Code, Context, Instruction, Target};
 
-/// Each round can push just one more branch out of range, which would make the pass quadratic. So after this many,
+/// Each iteration can push just one more branch out of range, which would make the pass quadratic. So after this many,
 /// a branch is lengthened unless it has a wide margin.
-const EXACT_ROUNDS: u32 = 16;
+const EXACT_ITERATIONS: u32 = 16;
 const MARGIN: i64 = 4;
 /// No row of any table has more bytes, with its delay slot.
 const MAX_INSTRUCTION: i64 = 64;
@@ -61,7 +61,8 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     if func.layout.len() == 1 {
         return Ok(());
     }
-    let (machine, mut code) = (cx.target.machine, Code::default());
+    let machine = cx.target.machine;
+    let mut code = Code::default();
     if cx.force_long_branches {
         let needs_sequence = |&inst: &Inst| {
             let opcode = func.opcode(inst);
@@ -81,16 +82,20 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let mut sizes = measure(func, &cx.target, &mut code)?;
     // The offset just after each branch, with a zero in front.
     let mut ends = Vec::new();
-    for round in 0.. {
+    for iteration in 0.. {
         ends.resize(sizes.branches.len() + 1, 0);
         for (index, branch) in sizes.branches.iter().enumerate() {
             ends[index + 1] = ends[index] + branch.gap + branch.size;
         }
-        let (mut settled, mut to_expand) = (true, Vec::new());
+        let mut settled = true;
+        let mut to_expand = Vec::new();
         for (index, branch) in sizes.branches.iter_mut().enumerate() {
-            let ((before, since), opcode) = (sizes.places[branch.target], func.opcode(branch.inst));
+            let (before, since) = sizes.places[branch.target];
+            let opcode = func.opcode(branch.inst);
             let distance = (ends[before] + since) as i64 - (ends[index] + branch.gap) as i64;
-            if machine.branch_reaches(opcode, distance * if round < EXACT_ROUNDS { 1 } else { MARGIN }) {
+            if machine
+                .branch_reaches(opcode, distance * if iteration < EXACT_ITERATIONS { 1 } else { MARGIN })
+            {
                 continue;
             }
             settled = false;
@@ -116,9 +121,12 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 /// Replaces `branches`, which are in layout order, by long jumps. A conditional one skips its jump on the opposite
 /// condition.
 fn expand(func: &mut Function, cx: &Context<'_>, branches: &[Inst]) -> Result<()> {
-    let (machine, frames) = (cx.target.machine, unwind::frames_on_exit(func, &cx.target));
+    let machine = cx.target.machine;
+    let frames = unwind::frames_on_exit(func, &cx.target);
     let mut following = SecondaryMap::<Block, Option<Block>>::new();
-    func.layout.windows(2).for_each(|pair| following[pair[0]] = Some(pair[1]));
+    for pair in func.layout.windows(2) {
+        following[pair[0]] = Some(pair[1]);
+    }
     let homes: Vec<_> = branches.iter().map(|&inst| func.block_of(inst)).collect();
     let mut added = Vec::new();
     for (&branch, home) in branches.iter().zip(homes) {

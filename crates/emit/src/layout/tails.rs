@@ -17,18 +17,22 @@ pub(crate) fn merge_tails(func: &mut Function, cx: &Context<'_>) {
     let jump = cx.target.machine.jump();
     let merges = find(func, jump);
     // A kept tail may itself end in a dropped one, which was found before it.
-    merges.iter().rev().for_each(|&(dropped, kept)| func.prepare_to_share(&cx.symbols.nodes, kept, dropped));
+    for &(dropped, kept) in merges.iter().rev() {
+        func.prepare_to_share(&cx.symbols.nodes, kept, dropped);
+    }
     let mut starts = SecondaryMap::<Inst, Option<Block>>::new();
     let mut is_cut = SecondaryMap::<Block, bool>::new();
     for &(_, kept) in &merges {
-        (starts[kept], is_cut[func.block_of(kept)]) = (Some(func.block_of(kept)), true);
+        starts[kept] = Some(func.block_of(kept));
+        is_cut[func.block_of(kept)] = true;
     }
 
     // Cutting from the bottom moves each instruction once.
     let mut added = Vec::new();
     for index in 0..func.layout.len() {
-        let (block, first_added) = (func.layout[index], added.len());
-        let mut next = func.last(block).filter(|_| is_cut[block]);
+        let block = func.layout[index];
+        let first_added = added.len();
+        let mut next = if is_cut[block] { func.last(block) } else { None };
         while let Some(inst) = next {
             next = func.prev(inst);
             if starts[inst].is_some() && (next.is_some() || index == 0) {
@@ -63,7 +67,9 @@ fn find(func: &Function, jump: Opcode) -> Vec<(Inst, Inst)> {
         let ends =
             |&last: &Inst| func.first_terminator(block) == Some(last) && !func.is(last, Traits::INDIRECT);
         let Some(last) = func.last(block).filter(ends) else { continue };
-        let (mut parent, mut live, mut best) = (None, 0, None);
+        let mut parent = None;
+        let mut live = 0;
+        let mut best = None;
         for (above, inst) in func.insts_backward(block).enumerate() {
             let on_path =
                 parent.and_then(|parent| func.prev(parent)).filter(|&same| func.are_identical(same, inst));

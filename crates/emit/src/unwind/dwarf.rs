@@ -28,7 +28,8 @@ impl Frames {
     }
 
     fn common(&self, personality: Option<Address>) -> CommonInformationEntry {
-        let (isa, abi) = (self.target.isa, self.target.abi);
+        let isa = self.target.isa;
+        let abi = self.target.abi;
         let register = |reg: PhysReg| Register(isa.reg(reg).dwarf);
         let address_size = isa.word().bytes() as u8;
         let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size };

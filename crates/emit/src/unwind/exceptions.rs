@@ -84,9 +84,11 @@ impl Actions {
 /// `None` if the function has no landing pad.
 pub(crate) fn table(func: &Function) -> Option<Table> {
     let personality = func.handler(func.layout.iter().find_map(|&block| func.unwind_of(block))?).personality;
-    let (mut actions, mut sites) = (Actions::default(), Vec::new());
+    let mut actions = Actions::default();
+    let mut sites = Vec::new();
     // A call that no site covers ends the program if it unwinds, so the others need sites with no pad.
-    let (mut covered, mut has_calls) = (Mark::Start, false);
+    let mut covered = Mark::Start;
+    let mut has_calls = false;
     for inst in func.all_insts().filter(|&inst| func.is(inst, Traits::CALL) && !func.is(inst, Traits::RETURN))
     {
         let Some(unwind) = func.next(inst).filter(|&next| func.opcode(next) == op::UNWIND) else {
@@ -94,11 +96,15 @@ pub(crate) fn table(func: &Function) -> Option<Table> {
             continue;
         };
         let handler = func.handler(unwind);
-        sites.extend(std::mem::take(&mut has_calls).then_some((covered, Mark::Call(unwind), Mark::Start, 0)));
+        if std::mem::take(&mut has_calls) {
+            sites.push((covered, Mark::Call(unwind), Mark::Start, 0));
+        }
         covered = Mark::Return(unwind);
         sites.push((Mark::Call(unwind), covered, Mark::Block(handler.pad), actions.of(handler.clauses)));
     }
-    sites.extend(has_calls.then_some((covered, Mark::End, Mark::Start, 0)));
+    if has_calls {
+        sites.push((covered, Mark::End, Mark::Start, 0));
+    }
 
     let sites_size = sites.iter().map(|site| 12 + unsigned(site.3).len()).sum();
     let before_sites = [vec![NUMBER], unsigned(sites_size)].concat();

@@ -60,14 +60,17 @@ fn frames_on_entry(func: &Function, target: &Target) -> SecondaryMap<Block, Opti
         for &block in cfg.order() {
             let on_exit =
                 after_block(func, block, Option::unwrap_or(on_entry[block], on_function_entry(target)));
-            cfg.succs(block).iter().for_each(|&next| on_entry[next] = Some(on_exit));
+            for &next in cfg.succs(block).iter() {
+                on_entry[next] = Some(on_exit);
+            }
         }
     }
     on_entry
 }
 
 pub(crate) fn frames_on_exit(func: &Function, target: &Target) -> SecondaryMap<Block, FrameAddress> {
-    let (on_entry, mut current) = (frames_on_entry(func, target), on_function_entry(target));
+    let on_entry = frames_on_entry(func, target);
+    let mut current = on_function_entry(target);
     let mut on_exit = SecondaryMap::with_default(current);
     for &block in &func.layout {
         current = after_block(func, block, on_entry[block].unwrap_or(current));
@@ -83,12 +86,14 @@ pub(crate) fn walk(
     target: &Target,
     mut visit: impl FnMut(Step) -> Result<()>,
 ) -> Result<()> {
-    let (on_entry, mut current) = (frames_on_entry(func, target), on_function_entry(target));
-    let (popped, mut saved) = (current, Vec::new());
+    let on_entry = frames_on_entry(func, target);
+    let mut current = on_function_entry(target);
+    let popped = current;
+    let mut saved = Vec::new();
     let change = |from: FrameAddress, to: FrameAddress, saved: &[(PhysReg, i32)]| {
-        let restated =
-            saved.iter().filter(|_| !target.abi.has_red_zone && (from == popped) != (to == popped));
-        let restated = restated.map(|&(reg, offset)| match to == popped {
+        let is_restated = !target.abi.has_red_zone && (from == popped) != (to == popped);
+        let restated = if is_restated { saved } else { &[] };
+        let restated = restated.iter().map(|&(reg, offset)| match to == popped {
             true => Directive::Reloaded(reg),
             false => Directive::Cfi(Cfi::Offset(reg, offset)),
         });

@@ -33,19 +33,19 @@ impl Legalizer<'_> {
 
     /// The value that the next of `plain` stand for.
     pub fn put_together(&mut self, passing: &Passing, plain: &mut impl Iterator<Item = Reg>) -> Reg {
-        let (mut next, stack_align) = (
-            || plain.next().expect("there is a value for each plain parameter"),
-            self.cx.target.abi.stack_align,
-        );
+        let mut next = || plain.next().expect("there is a value for each plain parameter");
+        let stack_align = self.cx.target.abi.stack_align;
         match passing {
             Passing::OnStack(whole) if u64::from(whole.align) > stack_align => {
                 self.own_copy(*whole, next(), stack_align)
             }
             Passing::Plain | Passing::OnStack(_) | Passing::ByReference(_) => next(),
             Passing::Pieces(whole, pieces) => {
-                let (memory, access) =
-                    (self.memory_for(*whole), MemAccess::store(Type::NONE, whole.align.into()));
-                pieces.iter().for_each(|&(offset, _)| self.store_part(next(), memory, offset, access));
+                let memory = self.memory_for(*whole);
+                let access = MemAccess::store(Type::NONE, whole.align.into());
+                for &(offset, _) in pieces.iter() {
+                    self.store_part(next(), memory, offset, access);
+                }
                 memory
             }
         }
@@ -62,7 +62,8 @@ impl Legalizer<'_> {
 
     pub fn return_aggregates(&mut self, signature: &Signature, values: &[Reg]) {
         let classified = self.cx.target.abi.classify(signature);
-        let (mut places, mut plain) = (self.incoming.result_places.clone().into_iter(), Regs::new());
+        let mut places = self.incoming.result_places.clone().into_iter();
+        let mut plain = Regs::new();
         for (passing, &value) in classified.results.iter().zip(values) {
             match passing {
                 Passing::ByReference(whole) => {
@@ -93,11 +94,9 @@ impl Legalizer<'_> {
         };
         let places: Vec<_> = classified.results.iter().map(place).collect();
         let mut plain: Regs = places.iter().copied().flatten().collect();
-        classified
-            .params
-            .iter()
-            .zip(args)
-            .for_each(|(passing, &arg)| self.take_apart(passing, arg, &mut plain));
+        for (passing, &arg) in classified.params.iter().zip(args) {
+            self.take_apart(passing, arg, &mut plain);
+        }
         let mut results = self.call(callee, &classified.signature, &plain, site).into_iter();
         if is_tail {
             return Regs::new();

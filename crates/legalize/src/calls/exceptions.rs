@@ -25,7 +25,8 @@ impl Unwinding {
             |&&block: &&Block| cfg.preds(block).first().is_some_and(|&from| func.unwind_of(from).is_some());
         let insts = cfg.order().iter().filter(is_pad).flat_map(|&block| func.insts(block));
         for inst in insts.filter(|&inst| func.opcode(inst) == G_LANDINGPAD).collect::<Vec<_>>() {
-            let (pad, results) = (func.block_of(inst), func.regs_of::<2>(inst));
+            let pad = func.block_of(inst);
+            let results = func.regs_of::<2>(inst);
             func.erase(inst);
             for (index, result) in results.into_iter().enumerate() {
                 let mut operands = vec![result.into()];

@@ -134,7 +134,8 @@ impl Legalizer<'_> {
                 {
                     return self.fail(format!("'{name}' is marked as an error to call:\n  {message}"));
                 }
-                let (signature, args) = (signature.clone(), registers(&self.func.inputs(inst)[2..]));
+                let signature = signature.clone();
+                let args = registers(&self.func.inputs(inst)[2..]);
                 let must_jump = self.func.flags(inst).contains(InstFlags::MUST_TAIL);
                 let exit = match self.next.filter(|&next| self.func.opcode(next) == UNWIND && !must_jump) {
                     Some(unwind) => Exit::Unwinds(unwind),
@@ -283,7 +284,8 @@ impl Legalizer<'_> {
     }
 
     pub fn join_pieces(&mut self, pieces: &[Reg], param: &Param) -> Reg {
-        let (ty, bits) = (param.ty, self.func.ty(pieces[0]).bits() * pieces.len() as u32);
+        let ty = param.ty;
+        let bits = self.func.ty(pieces[0]).bits() * pieces.len() as u32;
         if pieces.len() == 1 && bits == ty.bits() {
             return self.reinterpret(pieces[0], ty);
         }
@@ -323,7 +325,8 @@ impl Legalizer<'_> {
         assignment: &Assignment,
         tail: Option<i64>,
     ) -> Operands {
-        let (mut copies, mut base) = (SmallVec::<[(PhysReg, Reg); 8]>::new(), None);
+        let mut copies = SmallVec::<[(PhysReg, Reg); 8]>::new();
+        let mut base = None;
         let mut on_float_stack = Regs::new();
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
             let (pieces, parts) = match (param.role, pieces[0].location) {
@@ -356,7 +359,9 @@ impl Legalizer<'_> {
             self.float_stack().push_result(self, part);
         }
         // Last, because copying a `byval` argument may itself be a call.
-        copies.iter().for_each(|&(reg, part)| self.inst(COPY, operands![reg, part]));
+        for &(reg, part) in copies.iter() {
+            self.inst(COPY, operands![reg, part]);
+        }
         copies.into_iter().map(|(reg, _)| Operand::ImplicitUse(reg)).collect()
     }
 
@@ -373,8 +378,10 @@ impl Legalizer<'_> {
     /// Loads the first `words` of a `byval` argument, for registers, and copies the rest to its `place`.
     fn send_bytes(&mut self, from: Reg, size: u32, align: u32, place: Reg, words: usize) -> Regs {
         let word = self.word.bytes();
-        let (align, in_registers) = (u64::from(word.min(align)), size.min(word * words as u32));
-        let (to, rest) = (self.offset(place, in_registers.into()), self.offset(from, in_registers.into()));
+        let align = u64::from(word.min(align));
+        let in_registers = size.min(word * words as u32);
+        let to = self.offset(place, in_registers.into());
+        let rest = self.offset(from, in_registers.into());
         self.copy_bytes(to, rest, (size - in_registers).into(), align);
         let load = |start: u32| {
             let ty = Type::scalar(8 * word.min(size - start));
@@ -411,12 +418,14 @@ impl Legalizer<'_> {
         }
         values.drain(..hidden.iter().len());
         // No caller in the tail convention realigns the stack.
-        for (value, param) in values.iter_mut().zip(&signature.params).filter(|_| signature.is_tail()) {
-            if let Some((size, align)) =
-                param.copied().filter(|&(_, align)| u64::from(align) > abi.stack_align)
-            {
-                let copy = self.temporary(size.into(), align.into());
-                self.copy_bytes(copy, std::mem::replace(value, copy), size.into(), abi.stack_align);
+        if signature.is_tail() {
+            for (value, param) in values.iter_mut().zip(&signature.params) {
+                if let Some((size, align)) =
+                    param.copied().filter(|&(_, align)| u64::from(align) > abi.stack_align)
+                {
+                    let copy = self.temporary(size.into(), align.into());
+                    self.copy_bytes(copy, std::mem::replace(value, copy), size.into(), abi.stack_align);
+                }
             }
         }
         values
@@ -447,10 +456,11 @@ impl Legalizer<'_> {
 
     pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], site: Site) -> Regs {
         let Site { exit, stack_map } = site;
-        let (abi, tail) = (self.cx.target.abi, matches!(exit, Exit::Tail { .. }));
+        let abi = self.cx.target.abi;
+        let tail = matches!(exit, Exit::Tail { .. });
         let results = abi.assign_results(signature);
         let hidden = self.hidden_param(&results);
-        let memory = hidden.and(self.incoming.result_address).filter(|_| tail);
+        let memory = if tail { hidden.and(self.incoming.result_address) } else { None };
         let memory = hidden.map(|_| {
             memory.unwrap_or_else(|| {
                 let slot =
@@ -494,11 +504,15 @@ impl Legalizer<'_> {
         let own = || self.func.signature.as_ref().map_or(0, |own| abi.popped(own));
         let distance = tail.then(|| own() as i64 - popped as i64);
         let mut registers = self.send(values, &params, distance);
-        registers.extend((tail && popped != 0).then_some(Operand::Pops(popped as u32)));
-        registers.extend(stack_map.filter(|_| !tail).map(Operand::StackMap));
-        for piece in results.iter().flat_map(|results| &results.pieces).filter(|_| !tail) {
-            if let Location::Reg(reg) = piece.location {
-                registers.push(Operand::ImplicitDef(self.physical(reg, piece.ty)));
+        if tail && popped != 0 {
+            registers.push(Operand::Pops(popped as u32));
+        }
+        if !tail {
+            registers.extend(stack_map.map(Operand::StackMap));
+            for piece in results.iter().flat_map(|results| &results.pieces) {
+                if let Location::Reg(reg) = piece.location {
+                    registers.push(Operand::ImplicitDef(self.physical(reg, piece.ty)));
+                }
             }
         }
         if let Exit::Unwinds(_) = exit {
@@ -520,7 +534,9 @@ impl Legalizer<'_> {
             return Regs::new();
         }
         let copies = results.as_ref().map(|results| self.copy_registers(results));
-        saved_stack_pointer.into_iter().for_each(|saved| self.set_stack_pointer(saved));
+        if let Some(saved) = saved_stack_pointer {
+            self.set_stack_pointer(saved);
+        }
         if let Exit::Unwinds(unwind) = exit {
             self.branch_to_pad(unwind);
         }
@@ -565,7 +581,8 @@ impl Legalizer<'_> {
     }
 
     pub fn libcall(&mut self, inst: Inst) -> bool {
-        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        let opcode = self.func.opcode(inst);
+        let ty = self.func.ty(self.func.reg(inst, 0));
         let math = MATH_FUNCTIONS.iter().find(|entry| entry.0 == opcode);
         // libgcc names a 64-bit integer "di" and a 128-bit one "ti"; a float "sf", a double "df", an fp128 "tf".
         let mode = if ty == Type::S128 { "ti" } else { "di" };

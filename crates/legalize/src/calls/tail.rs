@@ -180,7 +180,8 @@ impl Legalizer<'_> {
 
     /// Whether the function returns next, and the callee leaves the results just as it would.
     fn returns_results(&self, call: Inst, callee: &Signature) -> bool {
-        let (abi, func) = (self.cx.target.abi, &*self.func);
+        let abi = self.cx.target.abi;
+        let func = &*self.func;
         let mut rest = std::iter::successors(self.next, |&inst| func.next(inst));
         let last =
             rest.find(|&inst| !keeps_low_bits(func, inst)).filter(|&inst| func.opcode(inst) == G_RETURN);

@@ -11,7 +11,9 @@ use mirlin_target::{Assignment, Lanes, Location, Passing};
 impl Legalizer<'_> {
     /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
     fn unnamed_registers(&self) -> (Vec<(PhysReg, Type, u64)>, u64) {
-        let (abi, mut unnamed, mut size) = (self.cx.target.abi, Vec::new(), 0);
+        let abi = self.cx.target.abi;
+        let mut unnamed = Vec::new();
+        let mut size = 0;
         let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
         for ((ty, regs), named) in banks.take(if let Variadics::HomeArea = abi.variadics { 1 } else { 2 }) {
             let offsets = (size..).step_by(ty.bytes() as usize);
@@ -22,7 +24,8 @@ impl Legalizer<'_> {
     }
 
     pub fn save_variadic(&mut self) -> StackSlot {
-        let (abi, (unnamed, size)) = (self.cx.target.abi, self.unnamed_registers());
+        let abi = self.cx.target.abi;
+        let (unnamed, size) = self.unnamed_registers();
         let slot = match abi.variadics {
             Variadics::HomeArea => self.func.frame.fixed(size, 0),
             Variadics::SaveArea { .. } => self.func.frame.allocate(size, 16),
@@ -38,7 +41,8 @@ impl Legalizer<'_> {
     /// Puts the saved registers back, for a callee that takes the extra arguments over, and returns them.
     pub fn restore_variadic(&mut self) -> Vec<PhysReg> {
         let Some(slot) = self.incoming.saved_registers else { return Vec::new() };
-        let (area, unnamed) = (self.stack_address(slot), self.unnamed_registers().0);
+        let area = self.stack_address(slot);
+        let unnamed = self.unnamed_registers().0;
         let restore = |(reg, ty, offset): (PhysReg, Type, u64)| {
             let value = self.load_part(ty, area, offset, MemAccess::load(ty, self.cx.target.abi.stack_align));
             self.inst(COPY, operands![reg, value]);
@@ -49,8 +53,8 @@ impl Legalizer<'_> {
 
     pub fn start_variadic(&mut self, list: Reg) {
         let saved = self.incoming.saved_registers.expect("the verifier checks that the function is variadic");
-        let (saved, on_stack) =
-            (self.stack_address(saved), self.incoming_address(1, self.incoming.assignment.stack_size));
+        let saved = self.stack_address(saved);
+        let on_stack = self.incoming_address(1, self.incoming.assignment.stack_size);
         let mut offset = 0;
         for field in self.rules.calls.va_list(self, saved, on_stack) {
             self.set_field(list, offset, field);
@@ -89,8 +93,10 @@ impl Legalizer<'_> {
 
     /// Reads an argument that is all in saved registers, or else all on the stack.
     fn next_whole(&mut self, list: Reg, param: Param) -> Reg {
-        let (abi, pointer) = (self.cx.target.abi, self.func.isa.pointer());
-        let (passing, cursor_field) = (abi.passing(param, true), self.func.isa.va_list.cursor.into());
+        let abi = self.cx.target.abi;
+        let pointer = self.func.isa.pointer();
+        let passing = abi.passing(param, true);
+        let cursor_field = self.func.isa.va_list.cursor.into();
         let plain = Signature::new(passing.lowered(param), []);
         let (size, align) = abi.stack_footprint(&abi.passing(param, false).lowered(param));
         let cursor = self.field(list, cursor_field, pointer);
@@ -111,7 +117,8 @@ impl Legalizer<'_> {
             return self.own_copy(whole, on_stack, align);
         }
 
-        let (mut values, mut index) = (Regs::new(), 0);
+        let mut values = Regs::new();
+        let mut index = 0;
         for (value, pieces) in assignment.pieces.chunk_by(|a, b| a.value == b.value).enumerate() {
             let mut offset = if let Passing::Pieces(_, offsets) = &passing { offsets[value].0 } else { 0 };
             let mut groups = Vec::new();
@@ -146,9 +153,12 @@ impl Legalizer<'_> {
         banks: [SavedBank; 2],
         is_in_order: bool,
     ) -> (Reg, Regs) {
-        let (abi, pointer) = (self.cx.target.abi, self.func.isa.pointer());
+        let abi = self.cx.target.abi;
+        let pointer = self.func.isa.pointer();
         let strides = [abi.word, abi.vector].map(|ty| i64::from(ty.bytes()));
-        let (mut fits, mut next, mut updates) = (self.constant(Type::S1, 1), [list; 2], Vec::new());
+        let mut fits = self.constant(Type::S1, 1);
+        let mut next = [list; 2];
+        let mut updates = Vec::new();
         for (index, bank) in banks.iter().enumerate().filter(|&(index, _)| assignment.used[index] > 0) {
             let old = self.field(list, bank.offset, Type::S32);
             let mut start = old;
@@ -159,8 +169,8 @@ impl Legalizer<'_> {
             let end = self.binary_imm(G_ADD, start, assignment.used[index] as i64 * strides[index]);
             let has_room = self.icmp_imm(IntPredicate::Sle, end, bank.end);
             fits = self.binary(G_AND, fits, has_room);
-            let (base, distance) =
-                (self.field(list, bank.base, pointer), self.resize(G_SEXT, start, self.word));
+            let base = self.field(list, bank.base, pointer);
+            let distance = self.resize(G_SEXT, start, self.word);
             next[index] = self.binary(G_PTR_ADD, base, distance);
             updates.push((
                 bank.offset,

@@ -45,7 +45,9 @@ impl Legalizer<'_> {
         };
         let mut tests = Vec::new();
         self.plan(condition, self.at.block, [yes, no], 0, &mut tests);
-        [inst, jump].into_iter().for_each(|old| self.func.erase(old));
+        for old in [inst, jump] {
+            self.func.erase(old);
+        }
         self.next = None;
         for (block, test, [yes, no]) in tests {
             self.switch_to(block);
@@ -65,7 +67,10 @@ impl Legalizer<'_> {
         depth: u32,
         tests: &mut Vec<(Block, Reg, [Block; 2])>,
     ) {
-        let Some(([first, second], both)) = self.sides(condition).filter(|_| depth < MAX_DEPTH) else {
+        if depth >= MAX_DEPTH {
+            return tests.push((block, condition, [yes, no]));
+        }
+        let Some(([first, second], both)) = self.sides(condition) else {
             return tests.push((block, condition, [yes, no]));
         };
         let middle = self.new_block();

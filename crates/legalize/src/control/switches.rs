@@ -21,9 +21,10 @@ struct Run {
 impl Legalizer<'_> {
     /// A binary search that ends in tests for a few values, or in a table for many that are close together.
     pub fn lower_switch(&mut self, inst: Inst) -> bool {
-        let (value, operands) = (self.func.reg(inst, 0), self.func.operands(inst));
-        let (ty, default) =
-            (self.func.ty(value), operands[1].block().expect("the verifier checks the default"));
+        let value = self.func.reg(inst, 0);
+        let operands = self.func.operands(inst);
+        let ty = self.func.ty(value);
+        let default = operands[1].block().expect("the verifier checks the default");
         let cases: Vec<_> =
             operands[2..].chunks_exact(2).filter_map(|case| Some((case[0], case[1].block()?))).collect();
         if ty.bits() > 64 {
@@ -67,8 +68,8 @@ impl Legalizer<'_> {
                 self.jump_table(value, runs, default);
             } else {
                 let (lower, upper) = runs.split_at(split_point(runs));
-                let (is_upper, blocks) =
-                    (self.icmp_imm(Uge, value, upper[0].low as i64), [self.new_block(), self.new_block()]);
+                let is_upper = self.icmp_imm(Uge, value, upper[0].low as i64);
+                let blocks = [self.new_block(), self.new_block()];
                 self.inst(G_BRCOND, operands![is_upper, blocks[1]]);
                 self.inst(G_BR, operands![blocks[0]]);
                 work.extend([(blocks[1], upper), (blocks[0], lower)]);
@@ -112,7 +113,8 @@ impl Legalizer<'_> {
 
     /// Goes on in a new block if `low <= value <= high`, and returns `value - low`.
     fn enter_range(&mut self, value: Reg, low: u64, high: u64, default: Block) -> Reg {
-        let ((within, index), next) = (self.is_within(value, low, high), self.new_block());
+        let (within, index) = self.is_within(value, low, high);
+        let next = self.new_block();
         let is_impossible =
             self.func.first(default).is_some_and(|inst| self.func.opcode(inst) == UNREACHABLE);
         if is_impossible && self.cx.optimize {
@@ -140,7 +142,8 @@ impl Legalizer<'_> {
     }
 
     fn jump_table(&mut self, value: Reg, runs: &[Run], default: Block) {
-        let (low, high) = (runs[0].low, runs[runs.len() - 1].high);
+        let low = runs[0].low;
+        let high = runs[runs.len() - 1].high;
         let mut targets = vec![default; (high - low + 1) as usize];
         for run in runs {
             targets[(run.low - low) as usize..=(run.high - low) as usize].fill(run.target);
@@ -154,7 +157,8 @@ impl Legalizer<'_> {
     /// The allocator puts moves on an indirect edge by giving the target's label to a new block, which works for
     /// one such edge into a block. So a later indirect branch reaches a shared target by a comparison instead.
     pub fn indirect_branch(&mut self, inst: Inst) {
-        let (address, operands) = (self.func.reg(inst, 0), self.func.operands(inst));
+        let address = self.func.reg(inst, 0);
+        let operands = self.func.operands(inst);
         let mut targets: Vec<_> = operands.iter().filter_map(|operand| operand.block()).collect();
         targets.sort_unstable();
         targets.dedup();

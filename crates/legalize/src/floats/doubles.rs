@@ -14,7 +14,9 @@ pub(crate) fn find_doubles(func: &Function) -> SecondaryMap<Reg, bool> {
         for (index, reg) in (0..operands.len()).filter_map(|index| Some((index, wide(index)?))) {
             match func.opcode(inst) {
                 G_PHI | G_SELECT | G_FREEZE | COPY => {
-                    wide(0).into_iter().for_each(|result| webs.join(result, reg))
+                    if let Some(result) = wide(0) {
+                        webs.join(result, reg);
+                    }
                 }
                 _ => match is_float(func, inst, index) {
                     Some(true) => webs.vote(reg, 1),
@@ -33,7 +35,8 @@ pub(crate) fn find_doubles(func: &Function) -> SecondaryMap<Reg, bool> {
 
 /// Whether operand `index` is a float, if the instruction says.
 fn is_float(func: &Function, inst: Inst, index: usize) -> Option<bool> {
-    let (defs, own) = (func.num_defs(inst), func.signature.as_ref());
+    let defs = func.num_defs(inst);
+    let own = func.signature.as_ref();
     let param = match func.opcode(inst) {
         G_PARAMS => own?.params[index],
         G_RETURN => own?.results[index],

@@ -13,7 +13,8 @@ impl Legalizer<'_> {
     pub fn lower_float(&mut self, inst: Inst) -> bool {
         let opcode = self.func.opcode(inst);
         let [Operand::Reg(result), Operand::Reg(a), ..] = *self.func.operands(inst) else { return false };
-        let (to, from) = (self.func.ty(result), self.func.ty(a));
+        let to = self.func.ty(result);
+        let from = self.func.ty(a);
         let value = match opcode {
             G_FNEG => self.with_bits(G_XOR, a, FloatFormat::of(to).sign()),
             G_FABS => self.magnitude(a),
@@ -31,7 +32,8 @@ impl Legalizer<'_> {
             G_FPTOUI => {
                 // Take off the top bit's worth before a signed conversion, and put the bit back after.
                 let top = self.float_constant(from, FloatFormat::of(from).power_of_two(to.bits() - 1));
-                let (small, reduced) = (self.fcmp(Olt, a, top), self.binary(G_FSUB, a, top));
+                let small = self.fcmp(Olt, a, top);
+                let reduced = self.binary(G_FSUB, a, top);
                 let [direct, reduced] = [a, reduced].map(|value| self.value(G_FPTOSI, to, operands![value]));
                 let restored = self.binary_imm(G_XOR, reduced, -1 << (to.bits() - 1));
                 self.select(small, direct, restored)
@@ -39,19 +41,20 @@ impl Legalizer<'_> {
             G_UITOFP if from.bits() > 64 => self.words_to_float(a, to),
             G_UITOFP if from.bits() <= FloatFormat::of(to).fraction_bits => {
                 // Nothing is rounded, so what a signed conversion takes off can be added back.
-                let (signed, large) =
-                    (self.value(G_SITOFP, to, operands![a]), self.icmp_imm(IntPredicate::Slt, a, 0));
+                let signed = self.value(G_SITOFP, to, operands![a]);
+                let large = self.icmp_imm(IntPredicate::Slt, a, 0);
                 let range = self.float_constant(to, FloatFormat::of(to).power_of_two(from.bits()));
                 let restored = self.binary(G_FADD, signed, range);
                 self.select(large, restored, signed)
             }
             G_UITOFP => {
                 // Halve a large number for a signed conversion. Its lowest bit still counts for the rounding.
-                let (half, odd) = (self.shift(G_LSHR, a, 1), self.binary_imm(G_AND, a, 1));
+                let half = self.shift(G_LSHR, a, 1);
+                let odd = self.binary_imm(G_AND, a, 1);
                 let half = self.binary(G_OR, half, odd);
                 let [direct, half] = [a, half].map(|value| self.value(G_SITOFP, to, operands![value]));
-                let (large, doubled) =
-                    (self.icmp_imm(IntPredicate::Slt, a, 0), self.binary(G_FADD, half, half));
+                let large = self.icmp_imm(IntPredicate::Slt, a, 0);
+                let doubled = self.binary(G_FADD, half, half);
                 self.select(large, doubled, direct)
             }
             G_SITOFP if from.bits() > 64 => self.signed_to_float(a, to),
@@ -81,8 +84,8 @@ impl Legalizer<'_> {
             source = self.sign_mask(source);
             source = self.resize(G_SEXT, source, ty);
         }
-        let (magnitude, sign) =
-            (self.magnitude(value), self.with_bits(G_AND, source, FloatFormat::of(ty).sign()));
+        let magnitude = self.magnitude(value);
+        let sign = self.with_bits(G_AND, source, FloatFormat::of(ty).sign());
         self.binary(G_OR, magnitude, sign)
     }
 
@@ -115,9 +118,11 @@ impl Legalizer<'_> {
             return self.select(missing, b, chosen);
         }
         // Equal numbers can differ only in the sign of a zero.
-        let (equal, merged) = (self.fcmp(Oeq, a, b), self.binary(if minimum { G_OR } else { G_AND }, a, b));
+        let equal = self.fcmp(Oeq, a, b);
+        let merged = self.binary(if minimum { G_OR } else { G_AND }, a, b);
         let chosen = self.select(equal, merged, chosen);
-        let (unordered, format) = (self.fcmp(Uno, a, b), FloatFormat::of(self.func.ty(a)));
+        let unordered = self.fcmp(Uno, a, b);
+        let format = FloatFormat::of(self.func.ty(a));
         // Which NaNs are quiet is the processor's choice.
         let nan = if format.is_native() {
             self.binary(G_FADD, a, b)
@@ -130,13 +135,16 @@ impl Legalizer<'_> {
     /// Each class is a range of the float's bits taken as an integer; that of a NaN, with the sign ignored.
     fn is_in_classes(&mut self, a: Reg, mask: i64) -> Reg {
         let format = FloatFormat::of(self.func.ty(a));
-        let (normal, infinity, quiet) = (format.join(1, 0), format.infinity(), format.quiet_nan());
+        let normal = format.join(1, 0);
+        let infinity = format.infinity();
+        let quiet = format.quiet_nan();
         let nans = [(infinity + 1, quiet - 1), (quiet, format.sign() - 1)];
         let positive = [(0, 0), (1, normal - 1), (normal, infinity - 1), (infinity, infinity)];
         let negative = positive.map(|(low, high)| (low | format.sign(), high | format.sign()));
         let ranges = nans.into_iter().chain(negative.into_iter().rev()).chain(positive);
 
-        let (magnitude, none) = (self.magnitude(a), self.constant(Type::S1, 0));
+        let magnitude = self.magnitude(a);
+        let none = self.constant(Type::S1, 0);
         ranges.enumerate().filter(|(class, _)| mask >> class & 1 == 1).fold(
             none,
             |any, (class, (low, high))| {
@@ -149,17 +157,17 @@ impl Legalizer<'_> {
     }
 
     fn saturating_conversion(&mut self, a: Reg, to: Type, signed: bool) -> Reg {
-        let (format, value_bits) = (FloatFormat::of(self.func.ty(a)), to.bits() - u32::from(signed));
+        let format = FloatFormat::of(self.func.ty(a));
+        let value_bits = to.bits() - u32::from(signed);
         let bound = format.power_of_two(value_bits);
-        let (low, high) = (
-            self.float_constant(format.ty, if signed { bound | format.sign() } else { 0 }),
-            self.float_constant(format.ty, bound),
-        );
+        let low = self.float_constant(format.ty, if signed { bound | format.sign() } else { 0 });
+        let high = self.float_constant(format.ty, bound);
         let exact = self.value(if signed { G_FPTOSI } else { G_FPTOUI }, to, operands![a]);
         [(Ole, low, value_bits..to.bits()), (Oge, high, 0..value_bits), (Uno, a, 0..0)].into_iter().fold(
             exact,
             |otherwise, (predicate, edge, set_bits)| {
-                let (applies, limit) = (self.fcmp(predicate, a, edge), self.bit_mask(to, set_bits));
+                let applies = self.fcmp(predicate, a, edge);
+                let limit = self.bit_mask(to, set_bits);
                 self.select(applies, limit, otherwise)
             },
         )
@@ -167,28 +175,29 @@ impl Legalizer<'_> {
 
     /// Shifts the significand by the exponent.
     pub fn float_to_integer(&mut self, a: Reg, to: Type) -> Reg {
-        let (format, (significand, exponent)) = (FloatFormat::of(self.func.ty(a)), self.unpack(a));
+        let format = FloatFormat::of(self.func.ty(a));
+        let (significand, exponent) = self.unpack(a);
         let right = self.subtract_from(0, exponent);
         let right = self.binary_imm(G_UMIN, right, (format.ty.bits() - 1).into());
         let small = self.binary(G_LSHR, significand, right);
         let [small, significand] = [small, significand].map(|value| self.resize(G_ZEXT, value, to));
-        let (large, is_small) =
-            (self.binary(G_SHL, significand, exponent), self.icmp_imm(IntPredicate::Slt, exponent, 0));
+        let large = self.binary(G_SHL, significand, exponent);
+        let is_small = self.icmp_imm(IntPredicate::Slt, exponent, 0);
         let unsigned = self.select(is_small, small, large);
         self.negate_if_negative(unsigned, a)
     }
 
     /// Converts the leading 64 bits, with the last standing for all that follow, and scales the result.
     fn words_to_float(&mut self, a: Reg, to: Type) -> Reg {
-        let (format, dropped) = (FloatFormat::of(to), self.func.ty(a).bits() - 64);
+        let format = FloatFormat::of(to);
+        let dropped = self.func.ty(a).bits() - 64;
         let nonzero = self.binary_imm(G_OR, a, 1);
         let leading = self.value(G_CTLZ_ZERO_UNDEF, to, operands![nonzero]);
         let normalized = self.binary(G_SHL, a, leading);
-        let (top, rest) = (
-            self.shift(G_LSHR, normalized, dropped),
-            self.resize(G_TRUNC, normalized, Type::scalar(dropped)),
-        );
-        let (top, inexact) = (self.resize(G_TRUNC, top, Type::S64), self.icmp_imm(IntPredicate::Ne, rest, 0));
+        let top = self.shift(G_LSHR, normalized, dropped);
+        let rest = self.resize(G_TRUNC, normalized, Type::scalar(dropped));
+        let top = self.resize(G_TRUNC, top, Type::S64);
+        let inexact = self.icmp_imm(IntPredicate::Ne, rest, 0);
         let inexact = self.resize(G_ZEXT, inexact, Type::S64);
         let top = self.binary(G_OR, top, inexact);
         let rounded = self.value(G_UITOFP, to, operands![top]);

@@ -11,27 +11,31 @@ const GUARD_BITS: u32 = 120;
 
 impl Legalizer<'_> {
     pub fn compute_bits(&mut self, inst: Inst) -> Reg {
-        let (opcode, [_, a, mut b]) = (self.func.opcode(inst), self.func.regs_of(inst));
+        let opcode = self.func.opcode(inst);
+        let [_, a, mut b] = self.func.regs_of(inst);
         let format = FloatFormat::of(self.func.ty(a));
         if opcode == G_FSUB {
             b = self.with_bits(G_XOR, b, format.sign());
         }
         let [zero, infinity, nan] =
             [0, format.infinity(), format.quiet_nan()].map(|bits| self.bits(format.ty, bits));
-        let (sizes, signs) = ([a, b].map(|value| self.magnitude(value)), self.binary(G_XOR, a, b));
-        let (larger, smaller) =
-            (self.binary(G_UMAX, sizes[0], sizes[1]), self.binary(G_UMIN, sizes[0], sizes[1]));
-        let (has_infinity, has_zero) = (self.icmp(Eq, larger, infinity), self.icmp(Eq, smaller, zero));
+        let sizes = [a, b].map(|value| self.magnitude(value));
+        let signs = self.binary(G_XOR, a, b);
+        let larger = self.binary(G_UMAX, sizes[0], sizes[1]);
+        let smaller = self.binary(G_UMIN, sizes[0], sizes[1]);
+        let has_infinity = self.icmp(Eq, larger, infinity);
+        let has_zero = self.icmp(Eq, smaller, zero);
         let are_alike = self.icmp(Eq, larger, smaller);
         let (finite, sign, is_infinite, is_invalid) = match opcode {
             G_FMUL => {
                 (self.multiply_bits(a, b), signs, has_infinity, self.binary(G_AND, has_infinity, has_zero))
             }
             G_FDIV => {
-                let (quotient, vanishes) = (self.divide_bits(a, b), self.icmp(Eq, sizes[1], infinity));
+                let quotient = self.divide_bits(a, b);
+                let vanishes = self.icmp(Eq, sizes[1], infinity);
                 let grows = [self.icmp(Eq, sizes[0], infinity), self.icmp(Eq, sizes[1], zero)];
-                let (is_infinite, is_extreme) =
-                    (self.binary(G_OR, grows[0], grows[1]), self.binary(G_OR, has_infinity, has_zero));
+                let is_infinite = self.binary(G_OR, grows[0], grows[1]);
+                let is_extreme = self.binary(G_OR, has_infinity, has_zero);
                 (
                     self.select(vanishes, zero, quotient),
                     signs,
@@ -40,10 +44,10 @@ impl Legalizer<'_> {
                 )
             }
             _ => {
-                let (differ, first_leads) =
-                    (self.icmp_imm(Slt, signs, 0), self.icmp(Uge, sizes[0], sizes[1]));
-                let (cancel, leader) =
-                    (self.binary(G_AND, differ, are_alike), self.select(first_leads, a, b));
+                let differ = self.icmp_imm(Slt, signs, 0);
+                let first_leads = self.icmp(Uge, sizes[0], sizes[1]);
+                let cancel = self.binary(G_AND, differ, are_alike);
+                let leader = self.select(first_leads, a, b);
                 let sign = self.select(cancel, zero, leader);
                 (
                     self.add_bits(larger, smaller, differ),
@@ -53,9 +57,10 @@ impl Legalizer<'_> {
                 )
             }
         };
-        let (magnitude, has_nan) =
-            (self.select(is_infinite, infinity, finite), self.icmp(Ugt, larger, infinity));
-        let (result, is_nan) = (self.with_sign_of(magnitude, sign), self.binary(G_OR, has_nan, is_invalid));
+        let magnitude = self.select(is_infinite, infinity, finite);
+        let has_nan = self.icmp(Ugt, larger, infinity);
+        let result = self.with_sign_of(magnitude, sign);
+        let is_nan = self.binary(G_OR, has_nan, is_invalid);
         self.select(is_nan, nan, result)
     }
 
@@ -69,7 +74,8 @@ impl Legalizer<'_> {
             [larger, smaller].map(|term| self.unpack_wide(term));
         let exponent = self.binary_imm(G_SUB, high_exponent, GUARD_BITS.into());
         let raise = self.binary(G_SUB, low_exponent, exponent);
-        let (high, raise) = (self.shift(G_SHL, high, GUARD_BITS), self.binary_imm(G_SMAX, raise, 0));
+        let high = self.shift(G_SHL, high, GUARD_BITS);
+        let raise = self.binary_imm(G_SMAX, raise, 0);
         let low = self.binary(G_SHL, low, raise);
         let [difference, sum] = [G_SUB, G_ADD].map(|opcode| self.binary(opcode, high, low));
         let digits = self.select(subtracts, difference, sum);
@@ -78,7 +84,8 @@ impl Legalizer<'_> {
 
     fn multiply_bits(&mut self, a: Reg, b: Reg) -> Reg {
         let [(x, x_exponent), (y, y_exponent)] = [a, b].map(|factor| self.unpack_wide(factor));
-        let (digits, exponent) = (self.binary(G_MUL, x, y), self.binary(G_ADD, x_exponent, y_exponent));
+        let digits = self.binary(G_MUL, x, y);
+        let exponent = self.binary(G_ADD, x_exponent, y_exponent);
         self.round(digits, exponent, FloatFormat::of(self.func.ty(a)))
     }
 
@@ -90,8 +97,8 @@ impl Legalizer<'_> {
         let [quotient, remainder] = self.long_division(dividend, y);
         let is_inexact = self.icmp_imm(Ne, remainder, 0);
         let is_inexact = self.resize(G_ZEXT, is_inexact, self.func.ty(x));
-        let (digits, exponent) =
-            (self.binary(G_OR, quotient, is_inexact), self.binary(G_SUB, x_exponent, y_exponent));
+        let digits = self.binary(G_OR, quotient, is_inexact);
+        let exponent = self.binary(G_SUB, x_exponent, y_exponent);
         let exponent = self.binary(G_SUB, exponent, raise);
         self.round(digits, exponent, FloatFormat::of(self.func.ty(a)))
     }

@@ -47,9 +47,11 @@ impl Legalizer<'_> {
             _ if !is_math && !matches!(opcode, G_FADD | G_FSUB | G_FMUL | G_FDIV) => return false,
             // These have enough bits that to round twice gives what rounding once would.
             _ if to == Type::S16 => {
-                let (wide, mut inputs) =
-                    (if opcode == G_FMA { Type::S64 } else { Type::S32 }, self.func.inputs(inst).to_vec());
-                inputs.iter_mut().for_each(|input| *input = self.value(G_FPEXT, wide, &[*input]).into());
+                let wide = if opcode == G_FMA { Type::S64 } else { Type::S32 };
+                let mut inputs = self.func.inputs(inst).to_vec();
+                for input in inputs.iter_mut() {
+                    *input = self.value(G_FPEXT, wide, &[*input]).into();
+                }
                 let result = self.value(opcode, wide, &inputs);
                 self.value(G_FPTRUNC, to, operands![result])
             }
@@ -77,21 +79,22 @@ impl Legalizer<'_> {
             always @ (0 | 7) => self.constant(Type::S1, always as i64),
             outcomes => self.icmp([Eq, Sgt, Sge, Slt, Sle, Ne][outcomes - 1], a, b),
         };
-        let (is_unordered, unordered) =
-            (self.binary(G_OR, a_is_nan, b_is_nan), self.constant(Type::S1, predicate as i64 >> 3));
+        let is_unordered = self.binary(G_OR, a_is_nan, b_is_nan);
+        let unordered = self.constant(Type::S1, predicate as i64 >> 3);
         self.select(is_unordered, unordered, ordered)
     }
 
     /// The magnitude of a finite float, as an integer of its width and a 32-bit power of two to multiply that by.
     pub fn unpack(&mut self, a: Reg) -> (Reg, Reg) {
-        let (format, magnitude) = (FloatFormat::of(self.func.ty(a)), self.magnitude(a));
+        let format = FloatFormat::of(self.func.ty(a));
+        let magnitude = self.magnitude(a);
         let field = self.shift(G_LSHR, magnitude, format.exponent_at());
         let field = self.resize(G_ZEXT, field, Type::S32);
-        let (fraction, leading) =
-            (self.with_bits(G_AND, a, (1 << format.fraction_bits) - 1), self.icmp_imm(Ne, field, 0));
+        let fraction = self.with_bits(G_AND, a, (1 << format.fraction_bits) - 1);
+        let leading = self.icmp_imm(Ne, field, 0);
         let leading = self.resize(G_ZEXT, leading, format.ty);
-        let (leading, field) =
-            (self.shift(G_SHL, leading, format.fraction_bits), self.binary_imm(G_UMAX, field, 1));
+        let leading = self.shift(G_SHL, leading, format.fraction_bits);
+        let field = self.binary_imm(G_UMAX, field, 1);
         (
             self.binary(G_OR, fraction, leading),
             self.binary_imm(G_SUB, field, format.bias() + i64::from(format.fraction_bits)),
@@ -99,13 +102,16 @@ impl Legalizer<'_> {
     }
 
     fn convert_bits(&mut self, a: Reg, to: FloatFormat) -> Reg {
-        let (from, (significand, exponent)) = (FloatFormat::of(self.func.ty(a)), self.unpack(a));
-        let (finite, magnitude, edge) =
-            (self.round(significand, exponent, to), self.magnitude(a), self.bits(from.ty, from.infinity()));
+        let from = FloatFormat::of(self.func.ty(a));
+        let (significand, exponent) = self.unpack(a);
+        let finite = self.round(significand, exponent, to);
+        let magnitude = self.magnitude(a);
+        let edge = self.bits(from.ty, from.infinity());
         let positive = [(Eq, to.infinity()), (Ugt, to.quiet_nan())].into_iter().fold(
             finite,
             |otherwise, (predicate, bits)| {
-                let (applies, special) = (self.icmp(predicate, magnitude, edge), self.bits(to.ty, bits));
+                let applies = self.icmp(predicate, magnitude, edge);
+                let special = self.bits(to.ty, bits);
                 self.select(applies, special, otherwise)
             },
         );
@@ -115,11 +121,12 @@ impl Legalizer<'_> {
     /// The float nearest to the unsigned `digits` times two to the power of `exponent`.
     pub fn round(&mut self, digits: Reg, exponent: Reg, format: FloatFormat) -> Reg {
         let ty = self.container(Type::scalar(self.func.ty(digits).bits().max(format.ty.bits())));
-        let (digits, top) = (self.resize(G_ZEXT, digits, ty), ty.bits() - 1);
+        let digits = self.resize(G_ZEXT, digits, ty);
+        let top = ty.bits() - 1;
         let nonzero = self.binary_imm(G_OR, digits, 1);
         let leading = self.value(G_CTLZ_ZERO_UNDEF, Type::S32, operands![nonzero]);
-        let (normalized, field) =
-            (self.binary(G_SHL, digits, leading), self.binary(G_SUB, exponent, leading));
+        let normalized = self.binary(G_SHL, digits, leading);
+        let field = self.binary(G_SUB, exponent, leading);
         let field = self.binary_imm(G_ADD, field, i64::from(top) + format.bias());
 
         // A number below the normal range loses more bits. The lowest that stays tells whether any was set.
@@ -132,12 +139,11 @@ impl Legalizer<'_> {
         let shifted = self.binary(G_OR, shifted, is_inexact);
 
         let dropped = top - format.fraction_bits;
-        let (kept, mask, half) = (
-            self.shift(G_LSHR, shifted, dropped),
-            self.bit_mask(ty, 0..dropped),
-            self.bit_mask(ty, dropped - 1..dropped),
-        );
-        let (rest, odd) = (self.binary(G_AND, shifted, mask), self.binary_imm(G_AND, kept, 1));
+        let kept = self.shift(G_LSHR, shifted, dropped);
+        let mask = self.bit_mask(ty, 0..dropped);
+        let half = self.bit_mask(ty, dropped - 1..dropped);
+        let rest = self.binary(G_AND, shifted, mask);
+        let odd = self.binary_imm(G_AND, kept, 1);
         let rest = self.binary(G_ADD, rest, odd);
         let is_up = self.icmp(Ugt, rest, half);
 
@@ -151,7 +157,8 @@ impl Legalizer<'_> {
         if format == FloatFormat::X87 {
             bits = self.insert_leading_bit(bits);
         }
-        let (is_zero, zero) = (self.icmp_imm(Eq, digits, 0), self.constant(format.ty, 0));
+        let is_zero = self.icmp_imm(Eq, digits, 0);
+        let zero = self.constant(format.ty, 0);
         self.select(is_zero, zero, bits)
     }
 
@@ -163,10 +170,11 @@ impl Legalizer<'_> {
     /// Makes x87's format of a magnitude whose exponent is just above its fraction.
     fn insert_leading_bit(&mut self, bits: Reg) -> Reg {
         let FloatFormat { ty, fraction_bits, .. } = FloatFormat::X87;
-        let (fraction, field) =
-            (self.with_bits(G_AND, bits, (1 << fraction_bits) - 1), self.shift(G_LSHR, bits, fraction_bits));
+        let fraction = self.with_bits(G_AND, bits, (1 << fraction_bits) - 1);
+        let field = self.shift(G_LSHR, bits, fraction_bits);
         let leading = self.icmp_imm(Ne, field, 0);
-        let (leading, field) = (self.resize(G_ZEXT, leading, ty), self.shift(G_SHL, field, 1));
+        let leading = self.resize(G_ZEXT, leading, ty);
+        let field = self.shift(G_SHL, field, 1);
         let upper = self.binary(G_OR, field, leading);
         let upper = self.shift(G_SHL, upper, fraction_bits);
         self.binary(G_OR, upper, fraction)

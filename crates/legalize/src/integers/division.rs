@@ -104,7 +104,8 @@ impl Legalizer<'_> {
         let factor = (1u128 << (bits + shift)) / divisor + 1;
         let high = self.binary_imm(G_SMULH, a, factor as i64);
         let product = self.binary(G_ADD, high, a);
-        let (rounded_down, sign) = (self.shift(G_ASHR, product, shift), self.sign_mask(a));
+        let rounded_down = self.shift(G_ASHR, product, shift);
+        let sign = self.sign_mask(a);
         self.binary(G_SUB, rounded_down, sign)
     }
 }

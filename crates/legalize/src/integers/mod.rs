@@ -30,14 +30,15 @@ impl Legalizer<'_> {
             (G_UMAX, &[a, b]) => self.first_if(Ugt, a, b),
             (G_ABS, &[a]) => self.negate_if_negative(a, a),
             (G_SCMP | G_UCMP, &[a, b]) => {
-                let (ty, above) =
-                    (self.func.ty(self.func.reg(inst, 0)), if opcode == G_SCMP { Sgt } else { Ugt });
+                let ty = self.func.ty(self.func.reg(inst, 0));
+                let above = if opcode == G_SCMP { Sgt } else { Ugt };
                 let [more, less] = [above, above.swapped()]
                     .map(|predicate| self.value(G_ICMP, ty, operands![predicate, a, b]));
                 self.binary(G_SUB, more, less)
             }
             (G_UMULH | G_SMULH, &[a, b]) => {
-                let (ty, extend) = (self.func.ty(a), if opcode == G_SMULH { G_SEXT } else { G_ZEXT });
+                let ty = self.func.ty(a);
+                let extend = if opcode == G_SMULH { G_SEXT } else { G_ZEXT };
                 let double = self.container(ty).doubled();
                 let [a, b] = [a, b].map(|factor| self.resize(extend, factor, double));
                 let product = self.binary(G_MUL, a, b);
@@ -51,7 +52,8 @@ impl Legalizer<'_> {
             }
             (G_UDIV | G_UREM, &[a, b]) => self.long_division(a, b)[usize::from(opcode == G_UREM)],
             (G_SDIV | G_SREM, &[a, b]) => {
-                let (magnitude, divisor) = (self.unary(G_ABS, a), self.unary(G_ABS, b));
+                let magnitude = self.unary(G_ABS, a);
+                let divisor = self.unary(G_ABS, b);
                 let unsigned =
                     self.binary(if opcode == G_SDIV { G_UDIV } else { G_UREM }, magnitude, divisor);
                 let sign = if opcode == G_SDIV { self.binary(G_XOR, a, b) } else { a };
@@ -63,7 +65,8 @@ impl Legalizer<'_> {
                 let nonzero =
                     self.unary(if opcode == G_CTLZ { G_CTLZ_ZERO_UNDEF } else { G_CTTZ_ZERO_UNDEF }, a);
                 let ty = self.func.ty(a);
-                let (is_zero, width) = (self.icmp_imm(Eq, a, 0), self.constant(ty, ty.bits().into()));
+                let is_zero = self.icmp_imm(Eq, a, 0);
+                let width = self.constant(ty, ty.bits().into());
                 self.select(is_zero, width, nonzero)
             }
             (G_CTTZ_ZERO_UNDEF, &[a]) => {
@@ -98,7 +101,8 @@ impl Legalizer<'_> {
 
     /// `-value` if `sign` is negative, or else `value`.
     pub fn negate_if_negative(&mut self, value: Reg, sign: Reg) -> Reg {
-        let (negated, negative) = (self.subtract_from(0, value), self.icmp_imm(Slt, sign, 0));
+        let negated = self.subtract_from(0, value);
+        let negative = self.icmp_imm(Slt, sign, 0);
         self.select(negative, negated, value)
     }
 
@@ -128,7 +132,8 @@ impl Legalizer<'_> {
                 self.icmp_imm(Ne, high, 0)
             }
             _ => {
-                let (high, sign) = (self.binary(G_SMULH, a, b), self.sign_mask(result));
+                let high = self.binary(G_SMULH, a, b);
+                let sign = self.sign_mask(result);
                 self.icmp(Ne, high, sign)
             }
         };
@@ -153,7 +158,8 @@ impl Legalizer<'_> {
             G_UADDSAT | G_USHLSAT => self.constant(ty, -1),
             _ => {
                 // A signed overflow is always on the side that `a` is on.
-                let (sign, max) = (self.sign_mask(a), self.bit_mask(ty, 0..ty.bits() - 1));
+                let sign = self.sign_mask(a);
+                let max = self.bit_mask(ty, 0..ty.bits() - 1);
                 self.binary(G_XOR, sign, max)
             }
         };
@@ -162,7 +168,8 @@ impl Legalizer<'_> {
 
     /// The high half of `high:low` shifted left, or the low half shifted right, by `amount` modulo the width.
     fn funnel(&mut self, left: bool, high: Reg, low: Reg, amount: Reg) -> Reg {
-        let (ty, amount_bits) = (self.func.ty(high), self.func.ty(amount).bits());
+        let ty = self.func.ty(high);
+        let amount_bits = self.func.ty(amount).bits();
         let bits = ty.bits();
         let (near, toward, far, away) =
             if left { (high, G_SHL, low, G_LSHR) } else { (low, G_LSHR, high, G_SHL) };
@@ -185,7 +192,8 @@ impl Legalizer<'_> {
                 false => self.binary_imm(G_UREM, amount, bits.into()),
             };
             // Two shifts, because one by the whole width is poison.
-            let (far, rest) = (self.shift(away, far, 1), self.subtract_from((bits - 1).into(), amount));
+            let far = self.shift(away, far, 1);
+            let rest = self.subtract_from((bits - 1).into(), amount);
             (self.binary(toward, near, amount), self.binary(away, far, rest))
         };
         self.binary(G_OR, near, far)
@@ -197,8 +205,8 @@ impl Legalizer<'_> {
 
     /// The fields of `value` under `mask` in each byte, and those `distance` bits above them, moved down.
     fn split_fields(&mut self, value: Reg, distance: u32, mask: u8) -> (Reg, Reg) {
-        let (mask, shifted) =
-            (self.repeated_byte(self.func.ty(value), mask), self.shift(G_LSHR, value, distance));
+        let mask = self.repeated_byte(self.func.ty(value), mask);
+        let shifted = self.shift(G_LSHR, value, distance);
         (self.binary(G_AND, value, mask), self.binary(G_AND, shifted, mask))
     }
 
@@ -226,7 +234,8 @@ impl Legalizer<'_> {
             let large = this.icmp(Uge, remainder, divisor);
             let fits = this.binary(G_OR, carried_out, large);
             let reduced = this.binary(G_SUB, remainder, divisor);
-            let (shifted, bit) = (this.shift(G_SHL, quotient, 1), this.resize(G_ZEXT, fits, ty));
+            let shifted = this.shift(G_SHL, quotient, 1);
+            let bit = this.resize(G_ZEXT, fits, ty);
             let left = this.binary(G_SUB, left, one);
             (
                 [this.binary(G_OR, shifted, bit), this.select(fits, reduced, remainder), left],

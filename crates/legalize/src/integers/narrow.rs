@@ -45,8 +45,10 @@ impl Legalizer<'_> {
             }
             G_SHL | G_LSHR | G_ASHR => self.shift_words(inst),
             G_SEXT_INREG => {
-                let (mut parts, width) = (self.input_words(inst, 1), self.func.imm(inst, 2) as u32);
-                let (top, kept) = (((width - 1) / self.word.bits()) as usize, width % self.word.bits());
+                let mut parts = self.input_words(inst, 1);
+                let width = self.func.imm(inst, 2) as u32;
+                let top = ((width - 1) / self.word.bits()) as usize;
+                let kept = width % self.word.bits();
                 if kept != 0 {
                     parts[top] = self.value(G_SEXT_INREG, self.word, operands![parts[top], i64::from(kept)]);
                 }
@@ -79,7 +81,8 @@ impl Legalizer<'_> {
         first: usize,
         mut combine: impl FnMut(&mut Self, Reg, Reg) -> Reg,
     ) -> Regs {
-        let (a, b) = (self.input_words(inst, first), self.input_words(inst, first + 1));
+        let a = self.input_words(inst, first);
+        let b = self.input_words(inst, first + 1);
         a.into_iter().zip(b).map(|(a, b)| combine(self, a, b)).collect()
     }
 
@@ -136,11 +139,13 @@ impl Legalizer<'_> {
             }
             let mut carry = zero;
             for (sum, &b) in product[row..].iter_mut().zip(&b) {
-                let (low, high) = (self.fold(G_MUL, a, b), self.fold(G_UMULH, a, b));
+                let low = self.fold(G_MUL, a, b);
+                let high = self.fold(G_UMULH, a, b);
                 let (partial, first) = self.with_carry(G_ADD, *sum, low);
                 let (total, second) = self.with_carry(G_ADD, partial, carry);
                 let carries = self.fold(G_ADD, first, second);
-                (*sum, carry) = (total, self.fold(G_ADD, high, carries));
+                *sum = total;
+                carry = self.fold(G_ADD, high, carries);
             }
         }
         product
@@ -148,9 +153,12 @@ impl Legalizer<'_> {
 
     /// Moves whole words, one power of two of the amount at a time, and then bits.
     fn shift_words(&mut self, inst: Inst) -> Regs {
-        let (opcode, amount, bits) = (self.func.opcode(inst), self.func.reg(inst, 2), self.word.bits());
+        let opcode = self.func.opcode(inst);
+        let amount = self.func.reg(inst, 2);
+        let bits = self.word.bits();
         let mut parts = self.input_words(inst, 1);
-        let (count, known) = (parts.len(), self.func.constant_value(amount));
+        let count = parts.len();
+        let known = self.func.constant_value(amount);
         let fill = self.fill_above(parts[count - 1], opcode == G_ASHR);
         if known.is_none() && count > MAX_UNROLLED_WORDS {
             return self.shift_in_memory(opcode, &parts, amount, fill);
@@ -165,21 +173,29 @@ impl Legalizer<'_> {
                 .is_none()
                 .then(|| self.binary_imm(G_AND, amount, bit))
                 .map(|bit| self.icmp_imm(Ne, bit, 0));
-            for index in (0..count).filter(|_| known.is_none_or(|amount| amount & bit != 0)) {
-                let moved = parts.get(index + step).copied().unwrap_or(fill);
-                parts[index] = moves.map_or(moved, |moves| self.select(moves, moved, parts[index]));
+            if known.is_none_or(|amount| amount & bit != 0) {
+                for index in 0..count {
+                    let moved = parts.get(index + step).copied().unwrap_or(fill);
+                    parts[index] = moves.map_or(moved, |moves| self.select(moves, moved, parts[index]));
+                }
             }
         }
         let within = match known {
             Some(amount) => self.constant(Type::S32, amount & i64::from(bits - 1)),
             None => self.binary_imm(G_AND, amount, i64::from(bits - 1)),
         };
-        for index in (0..count).filter(|_| known.is_none_or(|amount| amount % i64::from(bits) != 0)) {
-            parts[index] = match (opcode, parts.get(index + 1).copied()) {
-                (_, None) => self.binary(opcode, parts[index], within),
-                (G_SHL, Some(lower)) => self.value(G_FSHL, self.word, operands![parts[index], lower, within]),
-                (_, Some(higher)) => self.value(G_FSHR, self.word, operands![higher, parts[index], within]),
-            };
+        if known.is_none_or(|amount| amount % i64::from(bits) != 0) {
+            for index in 0..count {
+                parts[index] = match (opcode, parts.get(index + 1).copied()) {
+                    (_, None) => self.binary(opcode, parts[index], within),
+                    (G_SHL, Some(lower)) => {
+                        self.value(G_FSHL, self.word, operands![parts[index], lower, within])
+                    }
+                    (_, Some(higher)) => {
+                        self.value(G_FSHR, self.word, operands![higher, parts[index], within])
+                    }
+                };
+            }
         }
         if opcode == G_SHL {
             parts.reverse();
@@ -197,7 +213,8 @@ impl Legalizer<'_> {
         let tests_sign =
             matches!((predicate, self.func.constant_value(b)), (Slt | Sge, Some(0)) | (Sgt | Sle, Some(-1)));
         // The highest pair of words that differ decides. Only the very highest has a sign.
-        let (a, b) = (self.parts(a), self.parts(b));
+        let a = self.parts(a);
+        let b = self.parts(b);
         if tests_sign {
             return self.icmp(predicate, a[a.len() - 1], b[b.len() - 1]);
         }
@@ -228,7 +245,8 @@ impl Legalizer<'_> {
         let first = self.unary(opcode, parts[0]);
         parts[1..].iter().fold(first, |mut so_far, &part| {
             if opcode != G_CTPOP {
-                let (empty, zero) = (self.icmp_imm(Eq, part, 0), self.constant(self.word, 0));
+                let empty = self.icmp_imm(Eq, part, 0);
+                let zero = self.constant(self.word, 0);
                 so_far = self.select(empty, so_far, zero);
             }
             let here = self.unary(opcode, part);

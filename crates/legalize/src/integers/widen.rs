@@ -26,7 +26,8 @@ impl Legalizer<'_> {
                 let (predicate, a, b) = self.func.icmp(inst);
                 // Sign extension keeps the unsigned order too.
                 let extension = if predicate.is_signed() || self.upper(a) == Sign { Sign } else { Zero };
-                let (a, b) = (self.extended(a, extension), self.extended(b, extension));
+                let a = self.extended(a, extension);
+                let b = self.extended(b, extension);
                 let truth = self.value(G_ICMP, t0, operands![predicate, a, b]);
                 self.replace(inst, truth)
             }
@@ -80,8 +81,10 @@ impl Legalizer<'_> {
     }
 
     fn convert(&mut self, inst: Inst) -> bool {
-        let (opcode, [result, input]) = (self.func.opcode(inst), self.func.regs_of(inst));
-        let (from, to) = (self.func.ty(input), self.func.ty(result));
+        let opcode = self.func.opcode(inst);
+        let [result, input] = self.func.regs_of(inst);
+        let from = self.func.ty(input);
+        let to = self.func.ty(result);
         let extension = match opcode {
             G_ZEXT => Zero,
             G_SEXT => Sign,
@@ -92,7 +95,8 @@ impl Legalizer<'_> {
             let constant = self.constant(to, value);
             return self.replace(inst, constant);
         }
-        let (source, container) = (self.extended(input, extension), self.container(to));
+        let source = self.extended(input, extension);
+        let container = self.container(to);
         let wide = if self.container(from) == container {
             source
         } else if !self.is_multiword(from) && !self.is_multiword(to) {
@@ -100,7 +104,8 @@ impl Legalizer<'_> {
             self.raw(opcode, container, operands![source])
         } else {
             let low = if self.is_multiword(from) { source } else { self.resize(opcode, source, self.word) };
-            let (mut parts, count) = (self.parts(low), container.bits().div_ceil(self.word.bits()) as usize);
+            let mut parts = self.parts(low);
+            let count = container.bits().div_ceil(self.word.bits()) as usize;
             if count > parts.len() {
                 let fill = self.fill_above(parts[parts.len() - 1], extension == Sign);
                 parts.resize(count, fill);
@@ -112,8 +117,10 @@ impl Legalizer<'_> {
     }
 
     fn widen_arithmetic(&mut self, inst: Inst, ty: Type) -> bool {
-        let (opcode, result) = (self.func.opcode(inst), self.func.reg(inst, 0));
-        let (container, spare) = (self.container(ty), self.container(ty).bits() - ty.bits());
+        let opcode = self.func.opcode(inst);
+        let result = self.func.reg(inst, 0);
+        let container = self.container(ty);
+        let spare = self.container(ty).bits() - ty.bits();
         let input = |index: usize| self.func.operands(inst).get(index).and_then(|operand| operand.reg());
         let (first, second) = if opcode == G_SELECT { (input(2), input(3)) } else { (input(1), input(2)) };
         // The extension that both inputs have for free. A constant can have any.
@@ -129,7 +136,8 @@ impl Legalizer<'_> {
             }
             G_AND if second.is_some_and(|mask| self.func.constant_value(mask).is_some()) => {
                 let [_, a, mask] = self.func.regs_of(inst);
-                let (a, mask) = (self.extended(a, Any), self.extended(mask, Zero));
+                let a = self.extended(a, Any);
+                let mask = self.extended(mask, Zero);
                 let masked = self.binary(G_AND, a, mask);
                 return self.set_widened(result, masked, Zero);
             }

@@ -26,7 +26,8 @@ impl Legalizer<'_> {
     /// A load, a store or a compare-and-exchange that is not within a word. The library's lock would not exclude other
     /// compilers' instructions, so it serves only where they have none.
     pub fn wide_atomic(&mut self, inst: Inst) -> bool {
-        let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
+        let opcode = self.func.opcode(inst);
+        let access = self.func.mem(inst);
         let is_pair = access.ty.bits() == 2 * self.word.bits() && access.is_aligned();
         let found = match self.rules.processor.pair_exchange() {
             Some(exchange) if is_pair => self.atomic_pair(inst, exchange),
@@ -48,7 +49,8 @@ impl Legalizer<'_> {
 
     /// Returns what was in memory, unless `inst` is a store.
     fn atomic_pair(&mut self, inst: Inst, exchange: PairExchange) -> Option<Reg> {
-        let (pointer, access) = (self.func.reg(inst, 1), self.func.mem(inst));
+        let pointer = self.func.reg(inst, 1);
+        let access = self.func.mem(inst);
         let stored = Type::scalar(access.ty.bits());
         let [expected, new] = match self.func.opcode(inst) {
             G_STORE => {
@@ -74,7 +76,8 @@ impl Legalizer<'_> {
 
     /// Returns what was in memory, unless `inst` is a store. The library takes and gives values in memory.
     fn atomic_by_library(&mut self, inst: Inst) -> Option<Reg> {
-        let (opcode, pointer) = (self.func.opcode(inst), self.func.reg(inst, 1));
+        let opcode = self.func.opcode(inst);
+        let pointer = self.func.reg(inst, 1);
         let stored = Type::scalar(self.func.mem(inst).ty.bits());
         // A fault in the library would be in no table, so each end of the access is read here first.
         if let Some(code) = self.func.mem(inst).trap {
@@ -83,8 +86,8 @@ impl Legalizer<'_> {
                 self.load_part(Type::S8, pointer, offset.into(), probe);
             }
         }
-        let (size, order) =
-            (self.constant(self.word, stored.bytes().into()), self.constant(Type::S32, SEQUENTIAL));
+        let size = self.constant(self.word, stored.bytes().into());
+        let order = self.constant(Type::S32, SEQUENTIAL);
         let align = u64::from(stored.bytes()).min(self.cx.target.abi.stack_align);
         let mut in_memory = |operand: Option<usize>| {
             let place = self.temporary(stored.bytes().into(), align);
@@ -134,9 +137,11 @@ impl Legalizer<'_> {
     }
 
     pub fn atomic_update(&mut self, inst: Inst) -> bool {
-        let (opcode, [result, pointer, operand], access) =
-            (self.func.opcode(inst), self.func.regs_of(inst), self.func.mem(inst));
-        let (ty, stored) = (self.func.ty(result), Type::scalar(access.ty.bits()));
+        let opcode = self.func.opcode(inst);
+        let [result, pointer, operand] = self.func.regs_of(inst);
+        let access = self.func.mem(inst);
+        let ty = self.func.ty(result);
+        let stored = Type::scalar(access.ty.bits());
         let container = self.container(stored);
         let has = |opcode: Opcode| {
             is_within_word(self.func.isa, access)

@@ -14,8 +14,10 @@ use mirlin_mir::*;
 /// Whether the access of `inst` has a size that one instruction moves.
 #[inline]
 pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
-    let (access, isa) = (func.mem(inst), func.isa);
-    let (bits, register) = (access.ty.bits(), func.ty(func.reg(inst, 0)).bits());
+    let access = func.mem(inst);
+    let isa = func.isa;
+    let bits = access.ty.bits();
+    let register = func.ty(func.reg(inst, 0)).bits();
     // A selector can piece together a word at any address, but nothing wider.
     (!isa.strict_alignment || bits <= isa.pointer_bits || access.is_aligned() && access.ordering.is_none())
         && (access.ordering.is_none() || is_within_word(isa, access))
@@ -31,7 +33,8 @@ fn may_go_by_lanes(ty: Type, access: MemAccess) -> bool {
 
 impl Legalizer<'_> {
     pub fn lower_access(&mut self, inst: Inst) -> bool {
-        let (opcode, access) = (self.func.opcode(inst), self.func.mem(inst));
+        let opcode = self.func.opcode(inst);
+        let access = self.func.mem(inst);
         match opcode {
             G_MEMCPY | G_MEMMOVE | G_MEMSET | G_MEMCPY_INLINE | G_MEMSET_INLINE => self.block_move(inst),
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE | G_ATOMIC_CMPXCHG
@@ -67,10 +70,13 @@ impl Legalizer<'_> {
     }
 
     fn load(&mut self, inst: Inst) -> bool {
-        let ([result, pointer], access) = (self.func.regs_of(inst), self.func.mem(inst));
-        let (ty, stored, signed) =
-            (self.func.ty(result), Type::scalar(access.ty.bits()), self.func.opcode(inst) == G_SEXTLOAD);
-        let (container, whole_bytes) = (self.container(ty), Type::scalar(8 * stored.bytes()));
+        let [result, pointer] = self.func.regs_of(inst);
+        let access = self.func.mem(inst);
+        let ty = self.func.ty(result);
+        let stored = Type::scalar(access.ty.bits());
+        let signed = self.func.opcode(inst) == G_SEXTLOAD;
+        let container = self.container(ty);
+        let whole_bytes = Type::scalar(8 * stored.bytes());
         let value = if self.has_packed_layout(ty) && ty.bits() >= 128 {
             let register = register_of(ty.element().bits());
             let offsets = (0..ty.bytes().into()).step_by(16);
@@ -96,13 +102,15 @@ impl Legalizer<'_> {
             let bits = self.resize(G_TRUNC, bytes, stored);
             self.resize(if signed { G_SEXT } else { G_ZEXT }, bits, ty)
         } else {
-            let (cuts, part_type) =
-                (self.cuts(ty), if self.is_multiword(ty) { self.word } else { container });
+            let cuts = self.cuts(ty);
+            let part_type = if self.is_multiword(ty) { self.word } else { container };
             let mut parts: Regs = cuts
                 .iter()
                 .map(|&(_, piece, offset)| self.load_part(piece, pointer, offset, access))
                 .collect();
-            parts.iter_mut().for_each(|part| *part = self.resize(G_ZEXT, *part, part_type));
+            for part in parts.iter_mut() {
+                *part = self.resize(G_ZEXT, *part, part_type);
+            }
             let wide = if self.is_multiword(ty) {
                 self.gather(container, &parts)
             } else {
@@ -115,7 +123,8 @@ impl Legalizer<'_> {
     }
 
     fn store(&mut self, value: Reg, pointer: Reg, access: MemAccess) {
-        let (ty, stored) = (self.func.ty(value), Type::scalar(access.ty.bits()));
+        let ty = self.func.ty(value);
+        let stored = Type::scalar(access.ty.bits());
         let whole_bytes = Type::scalar(8 * stored.bytes());
         if ty.is_vector() {
             let lanes = if self.is_packed(value) { Regs::new() } else { self.parts(value) };

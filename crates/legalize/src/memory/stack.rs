@@ -32,7 +32,8 @@ pub(crate) fn realign_objects(func: &mut Function, stack_align: u64) {
         }
     }
     for (_, object) in func.frame.objects.iter_mut().filter(|(slot, _)| movable[slot.index()]) {
-        (object.size, object.align) = (object.size + object.align - stack_align, stack_align);
+        object.size = object.size + object.align - stack_align;
+        object.align = stack_align;
     }
 }
 
@@ -88,10 +89,11 @@ impl Legalizer<'_> {
             self.load_part(pointer, address, 0, MemAccess::load(pointer, pointer.bytes().into()))
         });
         let limit = self.as_scalar(limit);
-        let (is_below, wraps) =
-            (self.icmp(IntPredicate::Ult, new, limit), self.icmp(IntPredicate::Ugt, new, old));
+        let is_below = self.icmp(IntPredicate::Ult, new, limit);
+        let wraps = self.icmp(IntPredicate::Ugt, new, old);
         let overflows = self.binary(G_OR, is_below, wraps);
-        let (trap, rest) = (self.new_block(), self.new_block());
+        let trap = self.new_block();
+        let rest = self.new_block();
         self.inst(G_BRCOND, operands![overflows, trap]);
         self.inst(G_BR, operands![rest]);
         self.switch_to(trap);
@@ -101,15 +103,16 @@ impl Legalizer<'_> {
     }
 
     fn frame_address(&mut self, opcode: Opcode, depth: i64) -> Reg {
-        let (target, pointer) = (self.cx.target, self.func.isa.pointer());
+        let target = self.cx.target;
+        let pointer = self.func.isa.pointer();
         if opcode == G_RETURN_ADDRESS && !target.abi.frame_records {
             let entry = self.func.start_of(self.func.layout[0]);
             return self.func.insert_value(entry, COPY, pointer, operands![target.abi.return_address]).1;
         }
         self.func.frame.keeps_frame_pointer = true;
         self.is_frame_exposed |= opcode == G_FRAME_ADDRESS;
-        let (own, word) =
-            (self.raw(COPY, pointer, operands![target.abi.frame_pointer]), u64::from(pointer.bytes()));
+        let own = self.raw(COPY, pointer, operands![target.abi.frame_pointer]);
+        let word = u64::from(pointer.bytes());
         let mut field = |record: Reg, offset: u64| {
             self.load_part(pointer, record, offset, MemAccess::load(pointer, word))
         };

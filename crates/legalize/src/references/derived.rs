@@ -31,7 +31,8 @@ pub(super) fn rebase(func: &mut Function, cfg: &Cfg, kinds: &mut Kinds) {
     if lasting.is_empty() {
         return;
     }
-    let (mut bases, word) = (Bases::new(func, cfg, kinds), func.isa.word());
+    let mut bases = Bases::new(func, cfg, kinds);
+    let word = func.isa.word();
     let mut parts = SecondaryMap::<Reg, Option<Parts>>::new();
     for &(pointer, _) in &lasting {
         let base = bases.of(func, pointer);

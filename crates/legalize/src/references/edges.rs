@@ -11,17 +11,21 @@ pub(super) fn split_after_calls(func: &mut Function) {
     if unwinds.is_empty() {
         return;
     }
-    let (mut added, mut origins) = (Vec::new(), SecondaryMap::<Block, Option<Block>>::new());
+    let mut added = Vec::new();
+    let mut origins = SecondaryMap::<Block, Option<Block>>::new();
     // By pad: the new pads that jump to it.
     let mut stubs = SecondaryMap::<Block, Vec<Block>>::new();
     for unwind in unwinds {
-        let (block, pad) = (func.block_of(unwind), func.handler(unwind).pad);
+        let block = func.block_of(unwind);
+        let pad = func.handler(unwind).pad;
         let has_phis = func.phis(pad).next().is_some();
         for branch in has_phis.then_some(unwind).into_iter().chain(func.next(unwind)) {
             let stub = func.new_block();
             let target = std::mem::replace(&mut func.operands_mut(branch)[0], stub.into());
             func.insert(Position { loc: func.loc(unwind), ..Position::end_of(stub) }, G_BR, &[target]);
-            stubs[pad].extend((branch == unwind).then_some(stub));
+            if branch == unwind {
+                stubs[pad].push(stub);
+            }
             origins[stub] = Some(block);
             added.push((block, stub));
         }
@@ -29,7 +33,9 @@ pub(super) fn split_after_calls(func: &mut Function) {
     edit::place_after(func, added);
     let cfg = func.cfg();
     edit::repair_phis(func, &cfg, |block| origins[block].unwrap_or(block));
-    stubs.iter().filter(|(_, stubs)| !stubs.is_empty()).for_each(|(pad, stubs)| land_in(func, pad, stubs));
+    for (pad, stubs) in stubs.iter().filter(|(_, stubs)| !stubs.is_empty()) {
+        land_in(func, pad, stubs);
+    }
 }
 
 /// Moves the `G_LANDINGPAD` of a block to its predecessors.
@@ -40,9 +46,13 @@ fn land_in(func: &mut Function, pad: Block, stubs: &[Block]) {
         for &stub in stubs {
             let own = results.map(|result| func.new_reg_like(result));
             func.insert(func.start_of(stub), G_LANDINGPAD, &own.map(Operand::from));
-            phis.iter_mut().zip(own).for_each(|(phi, value)| phi.extend(operands![value, stub]));
+            for (phi, value) in phis.iter_mut().zip(own) {
+                phi.extend(operands![value, stub]);
+            }
         }
         func.erase(landing);
-        phis.iter().for_each(|phi| _ = func.insert(func.start_of(pad), G_PHI, phi));
+        for phi in phis.iter() {
+            func.insert(func.start_of(pad), G_PHI, phi);
+        }
     }
 }

@@ -34,23 +34,31 @@ pub(super) fn pointer_inputs(func: &Function, inst: Inst) -> impl Iterator<Item 
 
 /// Also erases the marks.
 pub(super) fn classify(func: &mut Function) -> Kinds {
-    let (mut work, mut users) = (Vec::new(), SecondaryMap::<Reg, Vec<Inst>>::new());
+    let mut work = Vec::new();
+    let mut users = SecondaryMap::<Reg, Vec<Inst>>::new();
     for inst in func.all_insts().collect::<Vec<_>>() {
         let opcode = func.opcode(inst);
         if opcode == G_REFERENCE {
             work.push(func.reg(inst, 0));
             func.erase(inst);
         } else if (copies(opcode) || derives(opcode)) && func.operand(inst, 0).reg().is_some() {
-            pointer_inputs(func, inst).for_each(|input| users[input].push(inst));
+            for input in pointer_inputs(func, inst) {
+                users[input].push(inst);
+            }
         }
     }
 
     let mut kinds = Kinds::new();
     while let Some(reg) = work.pop() {
-        let Some(def) = func.def(reg).filter(|_| kinds[reg] == Kind::Plain) else { continue };
+        if kinds[reg] != Kind::Plain {
+            continue;
+        }
+        let Some(def) = func.def(reg) else { continue };
         if !matches!(func.opcode(def), G_CONSTANT | G_GLOBAL_VALUE | G_FRAME_INDEX | G_IMPLICIT_DEF) {
             kinds[reg] = Kind::Reference;
-            work.extend(pointer_inputs(func, def).filter(|_| copies(func.opcode(def))));
+            if copies(func.opcode(def)) {
+                work.extend(pointer_inputs(func, def));
+            }
         }
     }
 
@@ -58,8 +66,8 @@ pub(super) fn classify(func: &mut Function) -> Kinds {
     work.extend(declared.iter().filter(|(_, kind)| **kind == Kind::Reference).map(|(reg, _)| reg));
     while let Some(input) = work.pop() {
         for &user in &users[input] {
-            let (result, kind) =
-                (func.reg(user, 0), if derives(func.opcode(user)) { Kind::Derived } else { kinds[input] });
+            let result = func.reg(user, 0);
+            let kind = if derives(func.opcode(user)) { Kind::Derived } else { kinds[input] };
             if declared[result] == Kind::Plain && kinds[result] < kind {
                 kinds[result] = kind;
                 work.push(result);

@@ -10,13 +10,15 @@ const BLOCK_END: u32 = u32::MAX;
 /// Each value that is `wanted`, with each call that it is live across. The pairs of a value are together.
 /// The time is that of walking, for each value, the blocks that it is live in.
 pub(super) fn across_calls(func: &Function, cfg: &Cfg, wanted: impl Fn(Reg) -> bool) -> Vec<(Reg, Inst)> {
-    let (mut numbers, mut calls) =
-        (SecondaryMap::<Inst, u32>::new(), SecondaryMap::<Block, Vec<Inst>>::new());
+    let mut numbers = SecondaryMap::<Inst, u32>::new();
+    let mut calls = SecondaryMap::<Block, Vec<Inst>>::new();
     let mut uses = Vec::new();
     for (number, inst) in (1..).zip(func.all_insts().filter(|&inst| !func.is_record(inst))) {
         let block = func.block_of(inst);
         numbers[inst] = number;
-        calls[block].extend((func.opcode(inst) == G_CALL).then_some(inst));
+        if func.opcode(inst) == G_CALL {
+            calls[block].push(inst);
+        }
         if func.is_phi(inst) {
             uses.extend(func.phi_inputs(inst).map(|(reg, from)| (reg, from, BLOCK_END)));
         } else {
@@ -27,9 +29,11 @@ pub(super) fn across_calls(func: &Function, cfg: &Cfg, wanted: impl Fn(Reg) -> b
     uses.sort_unstable();
 
     // For the value in hand, the number up to which it is live in each block. Zero is not at all.
-    let (mut live_until, mut found) = (SecondaryMap::<Block, u32>::new(), Vec::new());
+    let mut live_until = SecondaryMap::<Block, u32>::new();
+    let mut found = Vec::new();
     for uses in uses.chunk_by(|a, b| a.0 == b.0) {
-        let (reg, mut blocks) = (uses[0].0, Vec::new());
+        let reg = uses[0].0;
+        let mut blocks = Vec::new();
         let def = func.def(reg).expect("the verifier checks that a value is defined");
         let mut work: Vec<_> = uses.iter().map(|&(_, block, number)| (block, number)).collect();
         while let Some((block, number)) = work.pop() {
@@ -41,10 +45,8 @@ pub(super) fn across_calls(func: &Function, cfg: &Cfg, wanted: impl Fn(Reg) -> b
             live_until[block] = live_until[block].max(number);
         }
         for block in blocks {
-            let (start, end) = (
-                if block == func.block_of(def) { numbers[def] } else { 0 },
-                std::mem::take(&mut live_until[block]),
-            );
+            let start = if block == func.block_of(def) { numbers[def] } else { 0 };
+            let end = std::mem::take(&mut live_until[block]);
             let later = &calls[block][calls[block].partition_point(|&call| numbers[call] <= start)..];
             found.extend(later.iter().take_while(|&&call| numbers[call] < end).map(|&call| (reg, call)));
         }
@@ -71,12 +73,13 @@ pub(super) fn remake_after_calls<Recipe: Copy>(
     // By predecessor: the operands of PHIs, which are read at its end.
     let mut passed = SecondaryMap::<Block, Vec<(Inst, usize)>>::new();
     for phi in cfg.order().iter().flat_map(|&block| func.phis(block)) {
-        func.phi_inputs(phi)
-            .enumerate()
-            .for_each(|(input, (_, from))| passed[from].push((phi, 1 + 2 * input)));
+        for (input, (_, from)) in func.phi_inputs(phi).enumerate() {
+            passed[from].push((phi, 1 + 2 * input));
+        }
     }
     // A stretch is a run of instructions in one block with no call in it. Each value has its copy in the latest.
-    let (mut copies, mut stretch) = (SecondaryMap::<Reg, Option<(u32, Reg)>>::new(), 0);
+    let mut copies = SecondaryMap::<Reg, Option<(u32, Reg)>>::new();
+    let mut stretch = 0;
     let update = |func: &mut Function,
                   copies: &mut SecondaryMap<Reg, _>,
                   stretch: u32,
@@ -97,13 +100,16 @@ pub(super) fn remake_after_calls<Recipe: Copy>(
         for inst in func.insts(block).filter(|&inst| !func.is_record(inst)).collect::<Vec<_>>() {
             let inputs =
                 if func.is_phi(inst) { 0..0 } else { func.num_defs(inst)..func.operands(inst).len() };
-            inputs.for_each(|index| update(func, &mut copies, stretch, (inst, index)));
+            for index in inputs {
+                update(func, &mut copies, stretch, (inst, index));
+            }
             stretch += u32::from(func.opcode(inst) == G_CALL);
-            func.defs(inst)
-                .iter()
-                .filter_map(|def| def.reg())
-                .for_each(|reg| copies[reg] = Some((stretch, reg)));
+            for reg in func.defs(inst).iter().filter_map(|def| def.reg()) {
+                copies[reg] = Some((stretch, reg));
+            }
         }
-        passed[block].iter().for_each(|&operand| update(func, &mut copies, stretch, operand));
+        for &operand in passed[block].iter() {
+            update(func, &mut copies, stretch, operand);
+        }
     }
 }

@@ -41,11 +41,13 @@ pub fn spill_references(func: &mut Function) -> Result<()> {
     edit::make_jumps_explicit(func, G_BR);
     edit::remove_unreachable(func);
     edges::split_after_calls(func);
-    let (cfg, mut maps) = (Cfg::new(func), take_maps(func));
+    let cfg = Cfg::new(func);
+    let mut maps = take_maps(func);
     let mut kinds = kinds::classify(func);
     derived::rebase(func, &cfg, &mut kinds);
 
-    let (mut homes, pointer) = (SecondaryMap::<Reg, Option<Home>>::new(), func.isa.pointer());
+    let mut homes = SecondaryMap::<Reg, Option<Home>>::new();
+    let pointer = func.isa.pointer();
     let size = u64::from(pointer.bytes());
     for (reference, call) in lives::across_calls(func, &cfg, |reg| kinds[reg] == Kind::Reference) {
         let new = || Home { slot: func.frame.allocate(size, size), address: func.new_reg(pointer) };
@@ -71,7 +73,9 @@ pub fn spill_references(func: &mut Function) -> Result<()> {
 fn take_maps(func: &mut Function) -> SecondaryMap<Inst, Vec<Operand>> {
     let mut maps = SecondaryMap::<Inst, Vec<Operand>>::new();
     for map in func.all_insts().filter(|&inst| func.opcode(inst) == STACK_MAP).collect::<Vec<_>>() {
-        func.next_code(map).into_iter().for_each(|call| maps[call].extend(func.operands(map)));
+        if let Some(call) = func.next_code(map) {
+            maps[call].extend(func.operands(map));
+        }
         func.erase(map);
     }
     maps
@@ -79,8 +83,7 @@ fn take_maps(func: &mut Function) -> SecondaryMap<Inst, Vec<Operand>> {
 
 /// A debugger must read a variable from its slot, since a collector leaves any other copy stale.
 fn describe(func: &mut Function, homes: &SecondaryMap<Reg, Option<Home>>) {
-    let insts = func.all_insts().take_while(|_| func.debug.is_some());
-    for record in insts.filter(|&inst| func.opcode(inst) == DBG_VALUE).collect::<Vec<_>>() {
+    for record in func.records().filter(|&inst| func.opcode(inst) == DBG_VALUE).collect::<Vec<_>>() {
         let mut operands = Vec::new();
         for &term in func.operands(record) {
             match term.reg().and_then(|reg| homes[reg]) {

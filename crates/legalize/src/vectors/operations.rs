@@ -21,7 +21,8 @@ impl Legalizer<'_> {
     }
 
     fn packed_result(&mut self, inst: Inst, inputs: &[Reg]) -> Option<Reg> {
-        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        let opcode = self.func.opcode(inst);
+        let ty = self.func.ty(self.func.reg(inst, 0));
         let registers = match (opcode, inputs) {
             (G_EXTRACT_VECTOR_ELT, &[vector, index]) => {
                 return self.known_lane(vector, index).map(|lane| self.lane_of(vector, lane));
@@ -37,7 +38,8 @@ impl Legalizer<'_> {
             }
             (G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI, &[a]) => return self.convert_packed(opcode, a, ty),
             (G_ICMP | G_FCMP, &[a, b]) => {
-                let (predicate, lane) = (self.func.operand(inst, 1), self.func.ty(a).element().bits());
+                let predicate = self.func.operand(inst, 1);
+                let lane = self.func.ty(a).element().bits();
                 if !is_mask(ty) || lane == 1 || !self.is_legal(opcode, [register_of(lane); 2]) {
                     return None;
                 }
@@ -46,7 +48,8 @@ impl Legalizer<'_> {
             }
             (G_SELECT, &[condition, yes, no]) => {
                 let yes = self.packed(yes);
-                let (lane, truth) = (self.lane_width(yes[0]), self.func.ty(condition).with_element(Type::S1));
+                let lane = self.lane_width(yes[0]);
+                let truth = self.func.ty(condition).with_element(Type::S1);
                 let condition = self.resize(G_TRUNC, condition, truth);
                 let masks = match truth.is_vector() {
                     true => self.packed_as(condition, lane),
@@ -106,14 +109,15 @@ impl Legalizer<'_> {
 
     /// An operation whose inputs and result have one type of register.
     fn in_register(&mut self, opcode: Opcode, inputs: &[Reg]) -> Option<Reg> {
-        let (ty, uniform) = (self.func.ty(inputs[0]), self.func.uniform(inputs[inputs.len() - 1]));
+        let ty = self.func.ty(inputs[0]);
+        let uniform = self.func.uniform(inputs[inputs.len() - 1]);
         let action = self.rules.entry(opcode).action([ty; 2], self.cx.target.features);
         if action == Some(Action::Legal) || action == Some(Action::LegalIfUniform) && uniform.is_some() {
             return Some(self.raw(opcode, ty, &inputs.iter().map(|&input| input.into()).collect::<Vec<_>>()));
         }
         let bits = u64::from(ty.element().bits());
-        let (top, amount) =
-            (1 << (bits - 1), if let Some(Uniform::Constant(by)) = uniform { Some(by % bits) } else { None });
+        let top = 1 << (bits - 1);
+        let amount = if let Some(Uniform::Constant(by)) = uniform { Some(by % bits) } else { None };
         match (opcode, inputs) {
             (G_FNEG, &[a]) => self.with_splat(G_XOR, a, top),
             (G_FABS, &[a]) => self.with_splat(G_AND, a, top - 1),
@@ -132,7 +136,8 @@ impl Legalizer<'_> {
                 })
             }
             (G_USUBSAT, &[a, b]) => {
-                let (above, difference) = (self.compare_lanes(Ugt, a, b), self.on_registers(G_SUB, a, b));
+                let above = self.compare_lanes(Ugt, a, b);
+                let difference = self.on_registers(G_SUB, a, b);
                 self.in_register(G_AND, &[above, difference])
             }
             (G_UADDSAT, &[a, b]) => {
@@ -141,7 +146,8 @@ impl Legalizer<'_> {
                 self.in_register(G_OR, &[wrapped, sum])
             }
             (G_ROTL | G_ROTR | G_FSHL | G_FSHR, &[high, .., _]) => {
-                let (amount, low) = (amount.filter(|&amount| amount > 0)?, inputs[inputs.len() - 2]);
+                let amount = amount.filter(|&amount| amount > 0)?;
+                let low = inputs[inputs.len() - 2];
                 let left = if matches!(opcode, G_ROTL | G_FSHL) { amount } else { bits - amount };
                 let halves =
                     [self.with_splat(G_SHL, high, left)?, self.with_splat(G_LSHR, low, bits - left)?];
@@ -163,24 +169,27 @@ impl Legalizer<'_> {
     }
 
     fn resize_packed(&mut self, opcode: Opcode, a: Reg, to: Type) -> Regs {
-        let (from, extension) =
-            (self.func.ty(a), if opcode == G_SEXT { Extension::Sign } else { Extension::Zero });
+        let from = self.func.ty(a);
+        let extension = if opcode == G_SEXT { Extension::Sign } else { Extension::Zero };
         let mut registers = match (is_mask(from), is_mask(to)) {
             (true, _) => self.packed_as(a, lane_bits(to)),
             (false, true) => self.packed(a),
             (false, false) => return self.with_lanes_of(a, lane_bits(to), extension),
         };
-        for register in registers.iter_mut().filter(|_| opcode != G_SEXT) {
-            let one = self.splat_bits(self.lane_width(*register), 1);
-            let lowest = self.on_registers(G_AND, *register, one);
-            *register = if is_mask(to) { self.compare_lanes(Eq, lowest, one) } else { lowest };
+        if opcode != G_SEXT {
+            for register in registers.iter_mut() {
+                let one = self.splat_bits(self.lane_width(*register), 1);
+                let lowest = self.on_registers(G_AND, *register, one);
+                *register = if is_mask(to) { self.compare_lanes(Eq, lowest, one) } else { lowest };
+            }
         }
         registers
     }
 
     /// Between integers and floats. A narrower integer is converted as a signed one of the float's width.
     fn convert_packed(&mut self, opcode: Opcode, a: Reg, to: Type) -> Option<Reg> {
-        let (from, to_float) = (self.func.ty(a), matches!(opcode, G_SITOFP | G_UITOFP));
+        let from = self.func.ty(a);
+        let to_float = matches!(opcode, G_SITOFP | G_UITOFP);
         let (float, signed) = if to_float { (to, G_SITOFP) } else { (from, G_FPTOSI) };
         let used = if from == to { opcode } else { signed };
         if from.bits().max(to.bits()) > float.bits()
@@ -204,12 +213,14 @@ impl Legalizer<'_> {
 
     fn insert_lane(&mut self, vector: Reg, value: Reg, lane: usize) -> Regs {
         let mut registers = self.packed(vector);
-        let (ty, width) = (self.func.ty(registers[0]), self.lane_width(registers[0]));
-        let (register, lane) = (&mut registers[lane / ty.lanes() as usize], lane as u32 % ty.lanes());
+        let ty = self.func.ty(registers[0]);
+        let width = self.lane_width(registers[0]);
+        let register = &mut registers[lane / ty.lanes() as usize];
+        let lane = lane as u32 % ty.lanes();
         *register = if width >= 32 {
             let bits = self.as_scalar(value);
-            let (bits, lane) =
-                (self.resize(G_SEXT, bits, ty.element()), self.constant(Type::S32, lane.into()));
+            let bits = self.resize(G_SEXT, bits, ty.element());
+            let lane = self.constant(Type::S32, lane.into());
             self.raw(G_INSERT_VECTOR_ELT, ty, operands![*register, bits, lane])
         } else {
             let mask = self.register_constant(width, ((1 << width) - 1) << (lane * width));
@@ -221,15 +232,16 @@ impl Legalizer<'_> {
 
     /// Each register of the result can draw on two.
     fn shuffle_packed(&mut self, inst: Inst, inputs: [Reg; 2]) -> Option<Regs> {
-        let (mask, count) =
-            (self.func.shuffle_mask(inst).to_vec(), u64::from(self.func.ty(inputs[0]).lanes()));
+        let mask = self.func.shuffle_mask(inst).to_vec();
+        let count = u64::from(self.func.ty(inputs[0]).lanes());
         let is_used = |input: usize| mask.iter().any(|lane| lane / count == input as u64);
         let leader = (0..2).find(|&input| is_used(input) && self.is_packed(inputs[input]))?;
         let sample = self.packed(inputs[leader])[0];
         let per_register = u64::from(self.func.ty(sample).lanes());
         let sources = inputs.map(|input| self.packed_as(input, 128 / per_register as u32));
         let draw = |lanes: &[u64]| {
-            let (mut drawn, mut renumbered) = (Regs::new(), Vec::new());
+            let mut drawn = Regs::new();
+            let mut renumbered = Vec::new();
             for &lane in lanes {
                 let Some(source) = sources.get((lane / count) as usize) else {
                     renumbered.push(u64::MAX);
@@ -237,7 +249,9 @@ impl Legalizer<'_> {
                 };
                 let register = source[(lane % count / per_register) as usize];
                 let side = drawn.iter().position(|&other| other == register).unwrap_or(drawn.len());
-                drawn.extend((side == drawn.len()).then_some(register));
+                if side == drawn.len() {
+                    drawn.push(register);
+                }
                 renumbered.push(side as u64 * per_register + lane % count % per_register);
             }
             let pair = [drawn.first(), drawn.last()].map(|register| *register.unwrap_or(&sample));

@@ -105,7 +105,8 @@ impl Legalizer<'_> {
 
     /// The registers of a vector, with each lane extended or truncated to `lane` bits.
     pub fn with_lanes_of(&mut self, reg: Reg, lane: u32, extension: Extension) -> Regs {
-        let (ty, mut registers) = (self.func.ty(reg), self.packed(reg));
+        let ty = self.func.ty(reg);
+        let mut registers = self.packed(reg);
         while self.lane_width(registers[0]) > lane {
             let narrow = register_of(self.lane_width(registers[0]) / 2);
             let low_halves = |pair: &[Reg]| {
@@ -176,8 +177,8 @@ impl Legalizer<'_> {
         {
             return self.register_constant(lane, bits);
         }
-        let (is_splat, mut words) =
-            (lanes.len() > 1 && lanes.iter().all(|&reg| reg == lanes[0]), Regs::new());
+        let is_splat = lanes.len() > 1 && lanes.iter().all(|&reg| reg == lanes[0]);
+        let mut words = Regs::new();
         for &reg in if is_splat { &lanes[..1] } else { lanes } {
             let bits = self.as_scalar(reg);
             words.push(self.resize(G_SEXT, bits, Type::scalar(lane)));
@@ -215,7 +216,8 @@ impl Legalizer<'_> {
 
     /// One lane of a packed vector.
     pub fn lane_of(&mut self, reg: Reg, index: usize) -> Reg {
-        let (element, registers) = (self.func.ty(reg).element(), self.packed(reg));
+        let element = self.func.ty(reg).element();
+        let registers = self.packed(reg);
         let width = self.lane_width(registers[0]);
         let bits = self.bits_at(&registers, index as u32 * width, width);
         let bits = self.resize(G_TRUNC, bits, Type::scalar(element.bits()));
@@ -242,7 +244,8 @@ impl Legalizer<'_> {
     /// `G_BITCAST`. Returns false if it is better done by lanes.
     pub fn cast_packed(&mut self, inst: Inst) -> bool {
         let [result, source] = self.func.regs_of(inst);
-        let (to, from) = (self.func.ty(result), self.func.ty(source));
+        let to = self.func.ty(result);
+        let from = self.func.ty(source);
         let word = from.bits().min(64);
         let words: Regs = match (self.is_packed(source), self.has_packed_layout(to)) {
             (true, _) if is_mask(from) => self.mask_bits(source),
@@ -277,7 +280,8 @@ impl Legalizer<'_> {
 
     /// A bit for each lane, in scalars of up to eight. Each byte keeps a bit of its own, and a product adds them up.
     fn mask_bits(&mut self, mask: Reg) -> Regs {
-        let (lanes, registers) = (self.func.ty(mask).lanes(), self.packed_as(mask, 8));
+        let lanes = self.func.ty(mask).lanes();
+        let registers = self.packed_as(mask, 8);
         let gather = |first: u32| {
             let bytes = self.bits_at(&registers, 8 * first, 64);
             let bits = self.with_bits(G_AND, bytes, 0x8040_2010_0804_0201);

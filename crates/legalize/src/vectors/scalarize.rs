@@ -7,7 +7,8 @@ use mirlin_mir::*;
 
 impl Legalizer<'_> {
     pub fn scalarize(&mut self, inst: Inst) -> bool {
-        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        let opcode = self.func.opcode(inst);
+        let ty = self.func.ty(self.func.reg(inst, 0));
         if self.func.is(inst, Traits::LANEWISE) {
             return self.each_lane(inst, ty.lanes() as usize);
         }
@@ -60,8 +61,10 @@ impl Legalizer<'_> {
     }
 
     fn each_lane(&mut self, inst: Inst, count: usize) -> bool {
-        let (defs, mut operands) = (self.func.num_defs(inst), self.func.operands(inst).to_vec());
-        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        let defs = self.func.num_defs(inst);
+        let mut operands = self.func.operands(inst).to_vec();
+        let opcode = self.func.opcode(inst);
+        let ty = self.func.ty(self.func.reg(inst, 0));
         // In a vector, a comparison that holds fills its lane.
         if matches!(opcode, G_ICMP | G_FCMP) && ty.element() != Type::S1 {
             let truths = self.value(opcode, ty.with_element(Type::S1), &operands[1..]);
@@ -96,7 +99,8 @@ impl Legalizer<'_> {
     /// `G_BITCAST`, `G_MERGE_VALUES` or `G_UNMERGE_VALUES`.
     pub fn lower_regrouping(&mut self, inst: Inst) -> bool {
         let inputs: Regs = self.func.inputs(inst).iter().filter_map(|operand| operand.reg()).collect();
-        let (to, from) = (self.func.ty(self.func.reg(inst, 0)), self.func.ty(inputs[0]));
+        let to = self.func.ty(self.func.reg(inst, 0));
+        let from = self.func.ty(inputs[0]);
         let pieces = if from.is_vector() { self.parts(inputs[0]) } else { inputs };
         if self.func.opcode(inst) != G_BITCAST {
             let results = self.regroup(&pieces, to);
@@ -154,9 +158,12 @@ impl Legalizer<'_> {
 
     /// The next `count` bits of `stream`, in the low part of a `ty`.
     fn take_bits(&mut self, stream: &mut Stream<'_>, count: u32, ty: Type) -> Reg {
-        let (mut filled, mut constant, mut computed) = (0, 0, None);
+        let mut filled = 0;
+        let mut constant = 0;
+        let mut computed = None;
         while filled < count {
-            let (chunk, skipped) = (stream.chunks[0], stream.used);
+            let chunk = stream.chunks[0];
+            let skipped = stream.used;
             let left = self.func.ty(chunk).bits() - skipped;
             let taken = left.min(count - filled);
             if let Some(value) = self.func.constant_value(chunk) {

@@ -85,7 +85,8 @@ impl Body<'_, '_> {
                 });
             }
         };
-        let (promise, value) = (self.skip_flags(), form(self, opcode)?);
+        let promise = self.skip_flags();
+        let value = form(self, opcode)?;
         if let (Some(promise), Some(inst)) = (promise, self.func.above(self.at)) {
             self.use_promise(promise, opcode, inst);
         }
@@ -101,16 +102,20 @@ impl Body<'_, '_> {
             (Promise::Exact, G_SDIV) => {
                 let [result, dividend, divisor] = self.func.regs_of(inst);
                 let ty = self.func.ty(result);
-                let Some(divisor @ 1..) = self.func.constant_value(divisor).filter(|_| ty.bits() <= 64)
-                else {
+                if ty.bits() > 64 {
+                    return;
+                }
+                let Some(divisor @ 1..) = self.func.constant_value(divisor) else {
                     return;
                 };
-                let (shift, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
+                let shift = divisor.trailing_zeros();
+                let odd = divisor >> divisor.trailing_zeros();
                 // Newton's iteration, which doubles the number of bits that are right.
                 let inverse = (0..5)
                     .fold(odd, |guess, _| guess.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(guess))));
                 let mut cursor = self.func.cursor(self.func.before(inst));
-                let (reduced, factor) = (cursor.shift(G_ASHR, dividend, shift), cursor.constant(ty, inverse));
+                let reduced = cursor.shift(G_ASHR, dividend, shift);
+                let factor = cursor.constant(ty, inverse);
                 match odd {
                     1 => self.func.replace(inst, COPY, operands![result, reduced]),
                     _ => self.func.replace(inst, G_MUL, operands![result, reduced, factor]),
@@ -152,7 +157,9 @@ impl Body<'_, '_> {
         let value = self.typed_operand()?;
         self.check_domain(opcode, 0, value.ty)?;
         let mut inputs = self.regs(value).collect::<Vec<_>>();
-        inputs.iter_mut().for_each(|reg| *reg = self.unary(opcode, *reg));
+        for reg in inputs.iter_mut() {
+            *reg = self.unary(opcode, *reg);
+        }
         Ok(self.gather(value.ty, &inputs))
     }
 
@@ -229,10 +236,12 @@ impl Body<'_, '_> {
         let mut regs: Vec<_> = self.regs(whole).collect();
         let new =
             if insert { Some(self.lexer.expect(b',').and_then(|()| self.typed_operand())?) } else { None };
-        let (mut ty, mut first) = (whole.ty, 0);
+        let mut ty = whole.ty;
+        let mut first = 0;
         while self.more_operands() {
             let (member, before) = self.types.member_leaves(ty, self.lexer.number()?)?;
-            (ty, first) = (member, first + before);
+            ty = member;
+            first = first + before;
         }
         let range = first..first + self.types.leaf_count(ty)?;
         match new {

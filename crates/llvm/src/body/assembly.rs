@@ -33,7 +33,8 @@ impl Body<'_, '_> {
             !matches!(*clobber, "~{memory}" | "~{cc}" | "~{dirflag}" | "~{fpsr}" | "~{flags}" | "~{$1}")
         };
         self.func.frame.saves_all_registers |= clobbers.iter().any(is_register);
-        let (mut args, mut elements) = (Vec::new(), Vec::new());
+        let mut args = Vec::new();
+        let mut elements = Vec::new();
         self.arguments(false, |body, value, passing| {
             args.extend(body.regs(value));
             elements.resize(args.len(), passing.element);
@@ -47,9 +48,12 @@ impl Body<'_, '_> {
         if args.len() != indirect + inputs.len() || result.len() + indirect != outputs.len() {
             return Err(self.lexer.error_at(start, "the constraints do not match the operands"));
         }
-        args.iter().for_each(|&arg| self.inst(KEEP_ALIVE, operands![arg]));
+        for &arg in args.iter() {
+            self.inst(KEEP_ALIVE, operands![arg]);
+        }
         self.inst(G_FENCE, operands![Ordering::SeqCst.code(), 0]);
-        let (mut pointers, mut regs) = (args.iter().zip(elements), Vec::new());
+        let mut pointers = args.iter().zip(elements);
+        let mut regs = Vec::new();
         for (index, output) in outputs.iter().enumerate() {
             let register = output.trim_start_matches(['=', '&', '*']);
             let shares = |input: &&str| {

@@ -65,7 +65,9 @@ impl<'s, 'a> Body<'s, 'a> {
 
         self.func.signatures.push(signature);
         let inst = self.func.insert_with_defs(self.at, G_CALL, defs, &operands);
-        if let Some(debug) = self.func.debug.as_mut().filter(|_| may_not_read) {
+        if let Some(debug) = self.func.debug.as_mut()
+            && may_not_read
+        {
             debug.assignments.insert(inst, u32::MAX);
         }
         let mut flags = match keyword {
@@ -87,7 +89,8 @@ impl<'s, 'a> Body<'s, 'a> {
     /// Reads what is called. With typed pointers, a direct call may come through a cast.
     #[inline]
     fn callee(&mut self) -> Result<(Operand, Option<&'s Callee>)> {
-        let (start, pointer) = (self.lexer.pos, Ty::Int(self.func.isa.pointer()));
+        let start = self.lexer.pos;
+        let pointer = Ty::Int(self.func.isa.pointer());
         if self.lexer.peek() != b'%'
             && let value = self.constants().scalar(pointer)?
             && let (Some(symbol), 0) = (value.address(), value.low())
@@ -110,7 +113,8 @@ impl<'s, 'a> Body<'s, 'a> {
 
     /// Reads the parameter list of a function type, if there is one. Returns the number of values before `...`.
     fn fixed_params(&mut self) -> Result<Option<u32>> {
-        let (mut count, mut more) = (0, self.lexer.eat(b'(') && !self.lexer.eat(b')'));
+        let mut count = 0;
+        let mut more = self.lexer.eat(b'(') && !self.lexer.eat(b')');
         while more {
             if self.lexer.eat_word("...") {
                 return self.lexer.expect(b')').map(|()| Some(count));

@@ -60,7 +60,10 @@ impl<'a> Body<'_, 'a> {
             "dbg_label" => Some(None),
             _ => None,
         })?;
-        let Some(opcode) = opcode.filter(|_| self.func.debug.is_some()) else {
+        if self.func.debug.is_none() {
+            return self.lexer.skip_group();
+        }
+        let Some(opcode) = opcode else {
             return self.lexer.skip_group();
         };
         let record = self.record_operands(opcode)?;
@@ -82,9 +85,11 @@ impl<'a> Body<'_, 'a> {
         self.lexer.expect(b'(')?;
         self.lexer.eat_word("metadata");
         let mut arguments = self.record_arguments()?;
-        let (variable, expression) = (self.next_node()?, self.expression()?);
+        let variable = self.next_node()?;
+        let expression = self.expression()?;
         let (start, bits) = expression.fragment.unwrap_or((0, 0));
-        let (offset, end) = (start / 8, start.saturating_add(bits).div_ceil(8));
+        let offset = start / 8;
+        let end = start.saturating_add(bits).div_ceil(8);
         let mut operands: SmallVec<[Operand; 8]> = smallvec![
             variable.into(),
             self.func.integer(offset as i64),
@@ -94,9 +99,11 @@ impl<'a> Body<'_, 'a> {
             .fragment
             .map(|_| end - offset)
             .or_else(|| self.globals.module.symbols.nodes.size_of(variable));
-        let terms = self
-            .terms(&arguments, &expression, size, opcode == DBG_DECLARE)
-            .filter(|_| (start | bits) % 8 == 0);
+        let terms = if (start | bits) % 8 == 0 {
+            self.terms(&arguments, &expression, size, opcode == DBG_DECLARE)
+        } else {
+            None
+        };
 
         if opcode == DBG_ASSIGN {
             let id = self.next_node()?;
@@ -148,7 +155,8 @@ impl<'a> Body<'_, 'a> {
             return Ok(smallvec![self.record_argument(0)?]);
         }
         self.lexer.name(b'!').and_then(|_| self.lexer.expect(b'('))?;
-        let (mut arguments, mut more) = (SmallVec::new(), !self.lexer.eat(b')'));
+        let mut arguments = SmallVec::new();
+        let mut more = !self.lexer.eat(b')');
         while more {
             arguments.push(self.record_argument(arguments.len())?);
             more = self.lexer.more_before(b')')?;
@@ -203,7 +211,8 @@ impl<'a> Body<'_, 'a> {
         lexer.expect(b'!')?;
         lexer.expect_word("DIExpression")?;
         lexer.expect(b'(')?;
-        let (mut expression, mut more) = (Expression::default(), !lexer.eat(b')'));
+        let mut expression = Expression::default();
+        let mut more = !lexer.eat(b')');
         while more {
             match lexer.word() {
                 "DW_OP_LLVM_fragment" => {
@@ -265,7 +274,9 @@ fn evaluate(func: &mut Function, arguments: &[Argument<'_>], words: &[&str]) -> 
         stack.push(argument(0)?);
     }
     let clean = |(mut terms, bits): Entry, signed: bool| {
-        bits.into_iter().for_each(|bits| extend(&mut terms, isa, bits, signed));
+        if let Some(bits) = bits {
+            extend(&mut terms, isa, bits, signed);
+        }
         terms
     };
     let number =
@@ -289,7 +300,10 @@ fn evaluate(func: &mut Function, arguments: &[Argument<'_>], words: &[&str]) -> 
                     return None;
                 };
                 let (from, to): (u32, u32) = (from.parse().ok().filter(|&bits| bits > 0)?, to.parse().ok()?);
-                let terms = pop().filter(|_| (1..=isa.pointer_bits).contains(&to))?.0;
+                if !(1..=isa.pointer_bits).contains(&to) {
+                    return None;
+                }
+                let (terms, _) = pop()?;
                 (
                     if to > from { clean((terms, Some(from)), *encoding == "DW_ATE_signed") } else { terms },
                     Some(to),
@@ -305,9 +319,11 @@ fn evaluate(func: &mut Function, arguments: &[Argument<'_>], words: &[&str]) -> 
                 return None;
             }
             (_, operator) if operator.is_some() || word == "DW_OP_mod" => {
-                let (right, left) = (pop()?, pop()?);
+                let right = pop()?;
+                let left = pop()?;
                 let bits = left.1.or(right.1);
-                let (left, right) = ((left.0, bits), (right.0, right.1.or(bits)));
+                let left = (left.0, bits);
+                let right = (right.0, right.1.or(bits));
                 let (mut terms, right) = match operator {
                     Some(Operator::Shl) => (left.0, clean(right, false)),
                     Some(Operator::Shr | Operator::Eq | Operator::Ne) => {
@@ -331,5 +347,5 @@ fn evaluate(func: &mut Function, arguments: &[Argument<'_>], words: &[&str]) -> 
         };
         stack.push(entry);
     }
-    stack.pop().filter(|_| stack.is_empty())
+    if stack.len() == 1 { stack.pop() } else { None }
 }

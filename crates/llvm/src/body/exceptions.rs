@@ -59,7 +59,8 @@ impl<'a> Body<'_, 'a> {
     }
 
     pub(super) fn landing_pad(&mut self) -> Result<Value> {
-        let (ty, mut clauses) = (self.parse_type()?, Vec::new());
+        let ty = self.parse_type()?;
+        let mut clauses = Vec::new();
         while let Some(word) =
             self.lexer.try_word(|word| matches!(word, "cleanup" | "catch" | "filter").then_some(word))
         {

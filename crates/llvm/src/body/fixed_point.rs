@@ -10,7 +10,8 @@ impl Body<'_, '_> {
         let &[a, b, scale] = args else { return None };
         let (operation, saturates) =
             name.strip_suffix(".sat").map_or((name, false), |operation| (operation, true));
-        let (bits, wide) = (ty.bits(), Type::scalar(2 * ty.bits() + 1));
+        let bits = ty.bits();
+        let wide = Type::scalar(2 * ty.bits() + 1);
         let scale = u32::try_from(self.func.constant_value(scale)?).ok()?;
         if !ty.is_scalar() || wide == Type::NONE || scale > bits {
             return None;
@@ -38,7 +39,8 @@ impl Body<'_, '_> {
     }
 
     fn floor_quotient(&mut self, a: Reg, b: Reg) -> Reg {
-        let (quotient, remainder) = (self.binary(G_SDIV, a, b), self.binary(G_SREM, a, b));
+        let quotient = self.binary(G_SDIV, a, b);
+        let remainder = self.binary(G_SREM, a, b);
         let is_inexact = self.icmp_imm(IntPredicate::Ne, remainder, 0);
         let signs = self.binary(G_XOR, a, b);
         let is_negative = self.icmp_imm(IntPredicate::Slt, signs, 0);

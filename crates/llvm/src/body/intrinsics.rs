@@ -135,7 +135,8 @@ fn takes_metadata(mut lexer: Lexer<'_>) -> bool {
 
 impl Body<'_, '_> {
     pub(super) fn intrinsic(&mut self, ty: Ty) -> Result<Option<Value>> {
-        let (start, name) = (self.lexer.pos, self.lexer.name(b'@')?);
+        let start = self.lexer.pos;
+        let name = self.lexer.name(b'@')?;
         let base = base_name(name);
         let value = match base {
             _ if IGNORED.contains(&base) => {
@@ -192,7 +193,8 @@ impl Body<'_, '_> {
 
     /// Reads the arguments, and emits the code. `None` if `name` is not known with these types.
     fn computing_intrinsic(&mut self, name: &str, ty: Ty) -> Result<Option<Option<Value>>> {
-        let (mut args, mut aligns) = (SmallVec::<[Reg; 4]>::new(), SmallVec::<[u64; 4]>::new());
+        let mut args = SmallVec::<[Reg; 4]>::new();
+        let mut aligns = SmallVec::<[u64; 4]>::new();
         self.arguments(false, |body, value, passing| {
             args.extend(body.regs(value));
             aligns.push(passing.align.filter(|align| align.is_power_of_two()).unwrap_or(1));

@@ -6,7 +6,8 @@ use mirlin_mir::*;
 
 impl Body<'_, '_> {
     pub(super) fn lane(&mut self, vector: Reg, index: u32) -> Reg {
-        let (element, index) = (self.ty(vector).element(), self.constant(Type::S32, index.into()));
+        let element = self.ty(vector).element();
+        let index = self.constant(Type::S32, index.into());
         self.value(G_EXTRACT_VECTOR_ELT, element, operands![vector, index])
     }
 
@@ -74,7 +75,8 @@ impl Body<'_, '_> {
             }
             ("vector.extract.last.active", &[vector, mask, mut found]) => {
                 for index in 0..self.ty(vector).lanes() {
-                    let (is_active, value) = (self.lane(mask, index), self.lane(vector, index));
+                    let is_active = self.lane(mask, index);
+                    let value = self.lane(vector, index);
                     found = self.select(is_active, value, found);
                 }
                 found

@@ -20,14 +20,18 @@ impl Body<'_, '_> {
             }
             _ => return None,
         };
-        let (ty, word) = (self.ty(vector), self.func.isa.word());
-        let (element, size) = (ty.element(), i64::from(ty.element().bytes()));
+        let ty = self.ty(vector);
+        let word = self.func.isa.word();
+        let element = ty.element();
+        let size = i64::from(ty.element().bytes());
         if !ty.is_vector() || !element.bits().is_multiple_of(8) || self.ty(mask) != ty.with_element(Type::S1)
         {
             return None;
         }
         let spare = self.func.frame.allocate(size as u64, 1);
-        let (spare, mut next, mut lanes) = (self.stack_address(spare), pointers, Vec::new());
+        let spare = self.stack_address(spare);
+        let mut next = pointers;
+        let mut lanes = Vec::new();
         for lane in 0..ty.lanes() {
             let [pointer, is_on, value] = [next, mask, vector]
                 .map(|reg| if self.ty(reg).is_vector() { self.lane(reg, lane) } else { reg });

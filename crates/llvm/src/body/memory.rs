@@ -55,7 +55,8 @@ impl Body<'_, '_> {
 
     pub(super) fn alloca(&mut self) -> Result<Value> {
         demands::check(Place::Parameter, self.lexer.peek_word(), "", &self.lexer, self.lexer.pos)?;
-        let (ty, isa) = (self.parse_type()?, self.func.isa);
+        let ty = self.parse_type()?;
+        let isa = self.func.isa;
         let before = self.lexer.pos;
         let mut count = None;
         if self.more_operands() && self.lexer.peek() == b'i' {
@@ -66,15 +67,16 @@ impl Body<'_, '_> {
         // This is how C's `alloca` comes. GCC promises it the alignment of a bare `aligned` attribute, and on MIPS
         // clang asks for half of that.
         let least = if count.is_some() && ty == Ty::Int(Type::S8) { 16 } else { 1 };
-        let (size, align) = (self.types.size(ty), self.alignment(ty)?.max(least));
+        let size = self.types.size(ty);
+        let align = self.alignment(ty)?.max(least);
         if self.more_operands() {
             self.lexer.address_space()?;
         }
         let known = |count: Reg| {
             self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
         };
-        let address = match count.map_or(Some(1), known).filter(|_| self.func.layout.len() == 1) {
-            Some(count) => {
+        let address = match count.map_or(Some(1), known) {
+            Some(count) if self.func.layout.len() == 1 => {
                 // Even an empty object has an address of its own.
                 let size = size.saturating_mul(count).max(1);
                 if size > Frame::MAX_SIZE {
@@ -87,7 +89,7 @@ impl Body<'_, '_> {
                 self.func.frame.objects[slot].buffer = self.buffer(ty, count);
                 self.stack_address(slot)
             }
-            None => {
+            _ => {
                 let count = count.unwrap_or_else(|| self.constant(isa.word(), 1));
                 let count = self.resize(G_ZEXT, count, isa.word());
                 let bytes = self.binary_imm(G_MUL, count, size as i64);
@@ -118,18 +120,21 @@ impl Body<'_, '_> {
         let element = self.parse_type()?;
         self.lexer.expect(b',')?;
         let mut address = self.typed_reg()?.1;
-        let (word, mut current, mut offset) = (self.func.isa.word(), None, 0i64);
+        let word = self.func.isa.word();
+        let mut current = None;
+        let mut offset = 0i64;
         while self.more_operands() {
             if self.in_expression {
                 self.lexer.eat_word("inrange");
             }
             let index_ty = self.parse_type()?;
-            let literal =
-                |text: &str| text.parse().ok().filter(|_| matches!(index_ty, Ty::Int(ty) if ty.is_scalar()));
-            if let Some(index) = self.lexer.try_word(literal) {
+            if matches!(index_ty, Ty::Int(ty) if ty.is_scalar())
+                && let Some(index) = self.lexer.try_word(|text| text.parse().ok())
+            {
                 let (member, distance) =
                     self.types.step(element, current, sign_extend(index, index_ty.bits()?))?;
-                (current, offset) = (Some(member), offset.wrapping_add(distance));
+                current = Some(member);
+                offset = offset.wrapping_add(distance);
                 continue;
             }
             let shape = if index_ty.reg()?.is_vector() { index_ty.reg()? } else { self.ty(address) };
@@ -145,7 +150,8 @@ impl Body<'_, '_> {
                 let field = field.filter(Scalar::is_number);
                 let field = field.ok_or_else(|| Error::new("the index of a field must be a constant"))?;
                 let (member, distance) = self.types.step(element, current, field.low())?;
-                (current, offset) = (Some(member), offset.wrapping_add(distance));
+                current = Some(member);
+                offset = offset.wrapping_add(distance);
                 continue;
             }
             let (member, stride) = self.types.step(element, current, 1)?;
@@ -194,9 +200,11 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn load(&mut self) -> Result<Value> {
-        let (qualifiers, ty) = (self.qualifiers(), self.parse_type()?);
+        let qualifiers = self.qualifiers();
+        let ty = self.parse_type()?;
         self.lexer.expect(b',')?;
-        let (pointer, access) = (self.pointer()?, self.access(ty, qualifiers)?);
+        let pointer = self.pointer()?;
+        let access = self.access(ty, qualifiers)?;
         if access.ordering.is_some()
             && let vector = ty.reg()?
             && vector.is_vector()
@@ -208,9 +216,11 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
-        let (qualifiers, value) = (self.qualifiers(), self.typed_operand()?);
+        let qualifiers = self.qualifiers();
+        let value = self.typed_operand()?;
         self.lexer.expect(b',')?;
-        let (pointer, access) = (self.pointer()?, self.access(value.ty, qualifiers)?);
+        let pointer = self.pointer()?;
+        let access = self.access(value.ty, qualifiers)?;
         for (index, (_, offset)) in self.layout(value.ty)?.into_iter().enumerate() {
             let leaf = self.leaf(value, index);
             let is_atomic_vector = access.ordering.is_some() && self.ty(leaf).is_vector();
@@ -240,11 +250,13 @@ impl Body<'_, '_> {
     pub(super) fn compare_exchange(&mut self) -> Result<Value> {
         // A weak exchange may fail for no reason; ours never does.
         self.lexer.eat_word("weak");
-        let (volatile, pointer) = (self.lexer.eat_word("volatile"), self.pointer()?);
+        let volatile = self.lexer.eat_word("volatile");
+        let pointer = self.pointer()?;
         self.lexer.expect(b',')?;
         let (ty, expected) = self.typed_reg()?;
         self.lexer.expect(b',')?;
-        let (new, success) = (self.reg_of(ty)?, self.ordering()?.0);
+        let new = self.reg_of(ty)?;
+        let success = self.ordering()?.0;
         let mut access = MemAccess { ty: ty.reg()?, stores: true, ..self.access(ty, (true, volatile))? };
         access.ordering = access.ordering.map(|failure| success.with(failure));
         let old = self.value(G_ATOMIC_CMPXCHG, access.ty, operands![pointer, expected, new, access]);

@@ -237,7 +237,9 @@ impl<'a> Body<'_, 'a> {
         }
         let target = self.target()?;
         self.inst(G_BR, operands![target]);
-        self.expected.take().into_iter().for_each(|(value, likely)| self.expect(value, likely));
+        if let Some((value, likely)) = self.expected.take() {
+            self.expect(value, likely);
+        }
         Ok(())
     }
 

@@ -21,7 +21,8 @@ impl Body<'_, '_> {
 
     /// What the register that an assembler calls `name` holds.
     pub(super) fn read_register(&mut self, name: &str, ty: Type) -> Result<Reg> {
-        let (isa, bare) = (self.func.isa, name.trim_start_matches(['$', '%']));
+        let isa = self.func.isa;
+        let bare = name.trim_start_matches(['$', '%']);
         let find =
             |name: &str| isa.regs.iter().position(|reg| reg.name == name).map(|index| PhysReg(index as u16));
         let reg = match bare {

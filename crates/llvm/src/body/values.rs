@@ -63,7 +63,8 @@ impl<'a> Locals<'a> {
         self.leaves.clear();
         self.statements.clear();
         self.statements.push((0, start));
-        (self.next_number, self.awaited) = (0, 0);
+        self.next_number = 0;
+        self.awaited = 0;
     }
 
     #[inline]
@@ -107,7 +108,8 @@ impl<'a> Locals<'a> {
         if let Meaning::Unseen = local.meaning {
             return Ok(std::mem::replace(&mut local.meaning, meaning));
         }
-        let (assumed, awaited) = (local.meaning, local.awaited_at.take());
+        let assumed = local.meaning;
+        let awaited = local.awaited_at.take();
         awaited.ok_or_else(|| {
             Error::new(format!("%{} is defined twice", name.map_or("<unnamed>", |name| name.text)))
         })?;
@@ -129,7 +131,10 @@ impl<'a> Locals<'a> {
     }
 
     pub(super) fn check_all_defined(&self, lexer: &Lexer<'_>) -> Result<()> {
-        let locals = self.numbered.iter().chain(self.named.values()).take_while(|_| self.awaited > 0);
+        if self.awaited == 0 {
+            return Ok(());
+        }
+        let locals = self.numbered.iter().chain(self.named.values());
         match locals.filter_map(|local| local.awaited_at).min() {
             Some(offset) => {
                 let name = Lexer::new(lexer.source, offset).name(b'%')?;
@@ -296,7 +301,8 @@ impl<'a> Body<'_, 'a> {
         if let Ty::Aggregate(_) = ty {
             return self.aggregate_constant(ty);
         }
-        let (start, reg_ty) = (self.lexer.pos, ty.reg()?);
+        let start = self.lexer.pos;
+        let reg_ty = ty.reg()?;
         if !reg_ty.is_vector() {
             let scalar = self.constants().scalar(ty)?;
             if !scalar.is_opaque {

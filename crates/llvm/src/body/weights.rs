@@ -23,7 +23,9 @@ impl Body<'_, '_> {
         let operands = self.func.terminators(self.at.block).flat_map(|inst| self.func.operands(inst));
         let edges: Vec<(Block, u64)> = operands.filter_map(|operand| operand.block()).zip(weights).collect();
         let heaviest = edges.iter().max_by_key(|edge| edge.1);
-        if let Some(&(likely, most)) = heaviest.filter(|_| self.func.unwind_of(self.at.block).is_none()) {
+        if let Some(&(likely, most)) = heaviest
+            && self.func.unwind_of(self.at.block).is_none()
+        {
             let rare = edges.iter().filter(|&&(target, weight)| target != likely && weight * RARITY < most);
             self.unlikely.extend(rare.map(|edge| edge.0));
         }

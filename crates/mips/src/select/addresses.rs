@@ -74,7 +74,8 @@ pub(super) fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> 
         let pointer = thread_pointer(s);
         word(s, ADDu, operands![pointer, distance])
     } else {
-        let (helper, home_area) = (s.cx.helper("__tls_get_addr").ok()?, s.cx.target.abi.home_area as i64);
+        let helper = s.cx.helper("__tls_get_addr").ok()?;
+        let home_area = s.cx.target.abi.home_area as i64;
         let [descriptor, global_pointer] = [A0, GP].map(Operand::ImplicitUse);
         s.emit(ADJCALLSTACKDOWN, operands![home_area, 0]);
         s.emit(LW, operands![T9, GP, flagged(helper.into(), flag::GOT_CALL)]);

@@ -24,8 +24,12 @@ fn compare_floats(s: &mut Selector<'_>, inst: Inst) -> Test {
     // There is no test for "greater", so a predicate that includes it is the negation of one that does not.
     let negated = predicate as i64 & 2 != 0;
     let bits = if negated { !(predicate as i64) } else { predicate as i64 };
-    let (unordered, equal, less) = (bits >> 3 & 1, bits & 1, bits >> 2 & 1);
-    let (opcode, a, b) = ([FCMP_S32, FCMP_D32][width(s, a)], s.input(a), s.input(b));
+    let unordered = bits >> 3 & 1;
+    let equal = bits & 1;
+    let less = bits >> 2 & 1;
+    let opcode = [FCMP_S32, FCMP_D32][width(s, a)];
+    let a = s.input(a);
+    let b = s.input(b);
     s.emit(opcode, operands![a, b, less << 2 | equal << 1 | unordered]);
     Test { place: FCC0.into(), negated }
 }
@@ -33,7 +37,8 @@ fn compare_floats(s: &mut Selector<'_>, inst: Inst) -> Test {
 /// For an ordering, the register is 0 or 1.
 fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Test {
     let (predicate, a, b) = integer_parts(s, inst);
-    let (constant, a) = (s.func.constant_value(b), input_or_zero(s, a));
+    let constant = s.func.constant_value(b);
+    let a = input_or_zero(s, a);
     if predicate.is_equality() {
         let place = match constant {
             Some(0) => a,
@@ -47,8 +52,8 @@ fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Test {
         return Test { place, negated: predicate == Eq };
     }
     let (on_registers, with_immediate) = if predicate.is_signed() { (SLT, SLTi) } else { (SLTu, SLTiu) };
-    let (is_above, takes_in_bound) =
-        (matches!(predicate.unsigned(), Ugt | Uge), matches!(predicate.unsigned(), Ule | Ugt));
+    let is_above = matches!(predicate.unsigned(), Ugt | Uge);
+    let takes_in_bound = matches!(predicate.unsigned(), Ule | Ugt);
     // `a <= b` is `a < b + 1`, unless that wraps.
     let bound = constant.filter(|&value| !takes_in_bound || predicate.is_signed() || value != -1);
     if let Some(bound) = bound.and_then(|value| i16::try_from(value.checked_add(takes_in_bound.into())?).ok())
@@ -63,7 +68,10 @@ fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Test {
 }
 
 fn is_zero_or_one(func: &Function, reg: Reg, depth: u32) -> bool {
-    let Some(def) = func.def(reg).filter(|_| depth < MAX_DEPTH) else { return false };
+    if depth >= MAX_DEPTH {
+        return false;
+    }
+    let Some(def) = func.def(reg) else { return false };
     let input = |index: usize| is_zero_or_one(func, func.reg(def, index), depth + 1);
     match func.opcode(def) {
         G_ICMP | G_FCMP => true,
@@ -90,12 +98,14 @@ fn test(s: &mut Selector<'_>, truth: Reg) -> Test {
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (truth, target) = (s.func.reg(inst, 0), s.func.operand(inst, 1));
+    let truth = s.func.reg(inst, 0);
+    let target = s.func.operand(inst, 1);
     // What a branch can compare by itself is repeated, however many uses it has.
     if let Some((predicate, a, b)) = s.func.def_with(truth, G_ICMP).map(|compare| integer_parts(s, compare)) {
         let with_zero = match (predicate, s.func.constant_value(b)) {
             (Eq | Ne, _) => {
-                let (a, b) = (s.input(a), input_or_zero(s, b));
+                let a = s.input(a);
+                let b = input_or_zero(s, b);
                 return s.emit(if predicate == Eq { BEQ } else { BNE }, &[a, b, target]);
             }
             (Slt, Some(0)) | (Sle, Some(-1)) => Some(BLTZ),
@@ -124,7 +134,9 @@ fn move_if(s: &mut Selector<'_>, to: Reg, test: Test, moved: Operand, kept: Oper
         (Bank::Fpr, 0) => [[MOVN_I_S, MOVZ_I_S], [MOVT_S, MOVF_S]],
         (Bank::Fpr, _) => [[MOVN_I_D32, MOVZ_I_D32], [MOVT_D32, MOVF_D32]],
     };
-    let opcode = opcodes[usize::from(test.place == FCC0.into())][usize::from(test.negated)];
+    let [by_register, by_flag] = opcodes;
+    let [if_set, if_clear] = if test.place == FCC0.into() { by_flag } else { by_register };
+    let opcode = if test.negated { if_clear } else { if_set };
     s.emit(opcode, operands![to, moved, test.place, kept])
 }
 
@@ -133,14 +145,17 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     // Only the value that is moved can be the zero register.
     let swapped = s.func.constant_value(no) == Some(0);
     let (moved, kept) = if swapped { (no, yes) } else { (yes, no) };
-    let (moved, kept, test) = (input_or_zero(s, moved), s.input(kept), test(s, truth));
+    let moved = input_or_zero(s, moved);
+    let kept = s.input(kept);
+    let test = test(s, truth);
     move_if(s, to, Test { negated: test.negated != swapped, ..test }, moved, kept)
 }
 
 pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let to = s.func.reg(inst, 0);
     if s.func.opcode(inst) == G_FCMP {
-        let (one, test) = (word(s, ADDiu, operands![ZERO, 1]), compare_floats(s, inst));
+        let one = word(s, ADDiu, operands![ZERO, 1]);
+        let test = compare_floats(s, inst);
         return move_if(s, to, Test { negated: !test.negated, ..test }, ZERO.into(), one);
     }
     let Test { place, negated } = compare_integers(s, inst);

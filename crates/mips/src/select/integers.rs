@@ -77,7 +77,8 @@ pub(super) fn through_accumulator(
     let [to, a, b] = s.func.regs_of(inst);
     let may_trap =
         matches!(operation, SDIV | UDIV) && s.func.constant_value(b).is_none_or(|divisor| divisor == 0);
-    let (a, b) = (input_or_zero(s, a), input_or_zero(s, b));
+    let a = input_or_zero(s, a);
+    let b = input_or_zero(s, b);
     s.emit(operation, &[a, b]);
     if may_trap {
         s.emit(TEQ, operands![b, ZERO, DIVIDE_BY_ZERO]);

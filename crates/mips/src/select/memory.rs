@@ -21,7 +21,8 @@ fn ends(s: &mut Selector<'_>, pointer: Reg, access: MemAccess) -> (Operand, [i64
 
 /// Reads the bytes of `inst` into `to`, which may be wider.
 pub(super) fn load(s: &mut Selector<'_>, to: Reg, inst: Inst, signed: bool) -> Option<()> {
-    let (pointer, access) = (s.func.reg(inst, 1), s.func.mem(inst));
+    let pointer = s.func.reg(inst, 1);
+    let access = s.func.mem(inst);
     let integers = if signed { [LB, LH, LW] } else { [LBu, LHu, LW] };
     let opcode = match (s.func.bank(to)?, size(access)?) {
         (Bank::Fpr, size @ 2..) if access.is_aligned() => [LWC1, LDC1][size - 2],
@@ -39,12 +40,14 @@ pub(super) fn load(s: &mut Selector<'_>, to: Reg, inst: Inst, signed: bool) -> O
         let upper = word(s, LWL, operands![base, high, nothing]);
         return s.emit(LWR, operands![to, base, low, upper]);
     }
-    let (upper, lower) = (word(s, integers[0], operands![base, high]), word(s, LBu, operands![base, low]));
+    let upper = word(s, integers[0], operands![base, high]);
+    let lower = word(s, LBu, operands![base, low]);
     s.emit(INS, operands![to, upper, 8, 24, lower])
 }
 
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let ([value, pointer], access) = (s.func.regs_of(inst), s.func.mem(inst));
+    let [value, pointer] = s.func.regs_of(inst);
+    let access = s.func.mem(inst);
     let opcode = match (s.func.bank(value)?, size(access)?) {
         (Bank::Fpr, size @ 2..) if access.is_aligned() => [SWC1, SDC1][size - 2],
         (Bank::Gpr, size @ ..=2) => [SB, SH, SW][size],
@@ -66,10 +69,12 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 
 /// Only whole words can be linked, so a narrower value is a field of the word that it lies in.
 pub(super) fn compare_exchange(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let ([result, pointer, expected, new], bits) = (s.func.regs_of(inst), s.func.mem(inst).ty.bits());
+    let [result, pointer, expected, new] = s.func.regs_of(inst);
+    let bits = s.func.mem(inst).ty.bits();
     let [pointer, expected, new] = [pointer, expected, new].map(|reg| s.input(reg));
     let mask = new_constant(s, sign_extend(zero_extend(-1, bits) as i64, 32));
-    let (mut inputs, mut shift) = ([pointer, expected, new, mask], None);
+    let mut inputs = [pointer, expected, new, mask];
+    let mut shift = None;
     if bits < 32 {
         let byte = word(s, ANDi, operands![pointer, 3]);
         inputs[0] = word(s, XOR, &[pointer, byte]);

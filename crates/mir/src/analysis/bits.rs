@@ -17,7 +17,8 @@ pub fn possible_bits(func: &Function, inst: Inst, known: impl Fn(Reg) -> u64) ->
         return u64::MAX;
     }
     let of = |reg: Reg| known(reg) & zero_extend(-1, func.ty(reg).bits());
-    let (input, all) = (|index: usize| of(func.reg(inst, index)), zero_extend(-1, ty.bits()));
+    let input = |index: usize| of(func.reg(inst, index));
+    let all = zero_extend(-1, ty.bits());
     let amount =
         || func.constant_value(func.reg(inst, 2)).filter(|amount| (0..ty.bits().into()).contains(amount));
     all & match func.opcode(inst) {

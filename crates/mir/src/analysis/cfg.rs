@@ -89,7 +89,8 @@ impl Cfg {
             };
             for_each_target(func, position, add);
             let node = &mut nodes[block.index()];
-            (node.succs, node.position) = ((start, succs.len() as u32), position);
+            node.succs = (start, succs.len() as u32);
+            node.position = position;
         }
 
         let mut total = 0;
@@ -155,7 +156,9 @@ impl Cfg {
             let succs = &mut self.succs[node.succs.0 as usize..node.succs.1 as usize];
             succs.sort_unstable_by_key(|&block| (key(block), nodes[block.index()].position));
         }
-        self.nodes.iter_mut().for_each(|node| node.rank = 0);
+        for node in self.nodes.iter_mut() {
+            node.rank = 0;
+        }
         self.walk(self.order[0]);
         // These go by rank.
         self.dominators.take();

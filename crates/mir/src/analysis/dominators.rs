@@ -65,7 +65,8 @@ impl DominatorTree {
         for number in (1..count).rev() {
             spans[rank(vertices[number].idom)].1 += spans[rank(number)].1;
         }
-        let (mut free, mut parents) = (vec![1; count], vec![0; count]);
+        let mut free = vec![1; count];
+        let mut parents = vec![0; count];
         for number in 1..count {
             let parent = vertices[number].idom;
             parents[rank(number)] = rank(parent) as u32;
@@ -101,7 +102,9 @@ impl<'a> Dominators<'a> {
     /// The reachable blocks, by their numbers in [`Dominators::span`].
     pub fn preorder(&self) -> Vec<Block> {
         let mut blocks = self.cfg.order().to_vec();
-        self.cfg.order().iter().for_each(|&block| blocks[self.span(block).start as usize] = block);
+        for &block in self.cfg.order().iter() {
+            blocks[self.span(block).start as usize] = block;
+        }
         blocks
     }
 

@@ -16,7 +16,8 @@ pub fn solve_forward<C, S: Clone + PartialEq>(
     mut join: impl FnMut(&mut C, &S, &S) -> S,
 ) -> Vec<[S; 2]> {
     let mut ends = vec![[on_entry.clone(), on_entry]; cfg.order().len()];
-    let (mut is_reached, mut work) = (vec![false; ends.len()], BTreeSet::from([0]));
+    let mut is_reached = vec![false; ends.len()];
+    let mut work = BTreeSet::from([0]);
     let mut rank = 0;
     // Finishing each sweep before going back keeps the many back edges of one loop from each starting it again.
     while let Some(&next) = work.range(rank..).next().or(work.first()) {

@@ -34,7 +34,8 @@ impl<'a> Frontiers<'a> {
     pub fn new(cfg: &Cfg, dominators: &'a Dominators<'a>, preorder: &[Block]) -> Frontiers<'a> {
         let number = |block: Block| dominators.span(block).start;
         let mut previous: Vec<_> = preorder.iter().map(|&block| number(dominators.parent(block))).collect();
-        let (mut edges, mut leaves) = (Vec::new(), Vec::new());
+        let mut edges = Vec::new();
+        let mut leaves = Vec::new();
         for (source, &block) in (0..).zip(preorder) {
             for &target in cfg.succs(block).iter().filter(|&&target| cfg.preds(target).len() > 1) {
                 let after = std::mem::replace(&mut previous[number(target) as usize], source);
@@ -42,7 +43,8 @@ impl<'a> Frontiers<'a> {
                 leaves.push(Bounds { after, dominator: number(dominators.parent(target)) });
             }
         }
-        let (mut leaps, mut depths) = (vec![preorder[0]], vec![0u32]);
+        let mut leaps = vec![preorder[0]];
+        let mut depths = vec![0u32];
         for &block in &preorder[1..] {
             let parent = dominators.parent(block);
             let [near, far] = [1, 2].map(|count| (0..count).fold(parent, |at, _| leaps[number(at) as usize]));
@@ -53,19 +55,24 @@ impl<'a> Frontiers<'a> {
         let width = leaves.len().next_power_of_two();
         let mut frontiers = Frontiers { dominators, edges, tree: vec![NO_EDGE; 2 * width], leaps };
         frontiers.tree[width..][..leaves.len()].copy_from_slice(&leaves);
-        (1..width).rev().for_each(|node| frontiers.update(node));
+        for node in (1..width).rev() {
+            frontiers.update(node);
+        }
         frontiers
     }
 
     fn update(&mut self, node: usize) {
-        let (left, right) = (self.tree[2 * node], self.tree[2 * node + 1]);
+        let left = self.tree[2 * node];
+        let right = self.tree[2 * node + 1];
         self.tree[node] =
             Bounds { after: left.after.min(right.after), dominator: left.dominator.max(right.dominator) };
     }
 
     fn set_leaf(&mut self, leaf: usize, bounds: Bounds) {
         self.tree[leaf] = bounds;
-        (1..=leaf.ilog2()).for_each(|level| self.update(leaf >> level));
+        for level in 1..=leaf.ilog2() {
+            self.update(leaf >> level);
+        }
     }
 
     fn common_dominator(&self, mut block: Block, other: Block) -> Block {
@@ -82,8 +89,11 @@ impl<'a> Frontiers<'a> {
     pub fn iterated(&mut self, blocks: &[Block]) -> Vec<Block> {
         let (Some(&first), Some(&last)) = (blocks.first(), blocks.last()) else { return Vec::new() };
         let top = self.dominators.span(self.common_dominator(first, last)).start;
-        let (mut found, mut taken) = (blocks.to_vec(), Vec::new());
-        let (width, mut next, mut search) = (self.tree.len() / 2, 0, Vec::<(usize, Range<usize>)>::new());
+        let mut found = blocks.to_vec();
+        let mut taken = Vec::new();
+        let width = self.tree.len() / 2;
+        let mut next = 0;
+        let mut search = Vec::<(usize, Range<usize>)>::new();
         while let Some(&block) = found.get(next) {
             next += 1;
             let span = self.dominators.span(block);
@@ -110,7 +120,9 @@ impl<'a> Frontiers<'a> {
                 }
             }
         }
-        taken.into_iter().for_each(|(leaf, bounds)| self.set_leaf(leaf, bounds));
+        for (leaf, bounds) in taken {
+            self.set_leaf(leaf, bounds);
+        }
         found.split_off(blocks.len())
     }
 }

@@ -25,8 +25,10 @@ impl UnitEffects {
     }
 
     fn of_operands(func: &Function, inst: Inst, operands: &[Operand]) -> UnitEffects {
-        let (isa, desc) = (func.isa, func.desc(inst));
-        let (mut reads, mut writes) = (isa.units(desc.implicit_uses), isa.units(desc.implicit_defs));
+        let isa = func.isa;
+        let desc = func.desc(inst);
+        let mut reads = isa.units(desc.implicit_uses);
+        let mut writes = isa.units(desc.implicit_defs);
         for (index, operand) in operands.iter().enumerate() {
             match *operand {
                 Operand::Phys(reg) if index < func.num_defs(inst) => writes |= isa.reg(reg).units,

@@ -53,7 +53,8 @@ impl Loops {
 
     /// The tight loop that each block is in. A call that is rarely made does not count.
     pub fn tight(&self, func: &Function) -> SecondaryMap<Block, Option<TightLoop>> {
-        let (mut approaches, mut loops) = (self.approaches.clone(), SecondaryMap::new());
+        let mut approaches = self.approaches.clone();
+        let mut loops = SecondaryMap::new();
         let members = || self.headers.iter().filter_map(|(block, &header)| Some((block, header?)));
         for (block, header) in members().filter(|&(block, _)| !func.blocks[block].cold) {
             approaches[header].take_if(|_| func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
@@ -93,7 +94,8 @@ impl Loops {
                     member = collapsed[member];
                 }
                 if member != header {
-                    (collapsed[member], enclosing[member]) = (header, Some(header));
+                    collapsed[member] = header;
+                    enclosing[member] = Some(header);
                     sizes[header] += sizes[member];
                     work.extend(preds(member));
                 }
@@ -114,7 +116,9 @@ impl Loops {
                 let approach = Some(dominators.parent(block));
                 loops.approaches[block] =
                     approach.filter(|&approach| loops.depths[approach] < loops.depths[block]);
-                outer.into_iter().for_each(|outer| loops.approaches[outer] = None);
+                if let Some(outer) = outer {
+                    loops.approaches[outer] = None;
+                }
             }
         }
         loops

@@ -1,7 +1,7 @@
 //! Which copy each read of a variable sees, and the PHIs that it takes to say so. A variable is a register with
 //! several definitions.
 //!
-//! A read is answered by the nearest write or meeting place above it in the dominator tree. A meeting place becomes a
+//! A read is answered by the nearest write or join above it in the dominator tree. A join becomes a
 //! PHI only when a read asks for it, so there are no dead PHIs, and no time goes on the blocks in between.
 
 use super::frontiers::Frontiers;
@@ -49,7 +49,7 @@ struct Mention {
 struct Site {
     block: Block,
     last_write: Option<Inst>,
-    is_meeting: bool,
+    is_join: bool,
     phi: Option<usize>,
     /// The nearest other site that dominates this one.
     parent: Option<usize>,
@@ -68,10 +68,11 @@ impl Variables {
     /// Fails if a variable is read on a path that does not write it.
     pub fn new(func: &Function, cfg: &Cfg, dominators: &Dominators<'_>) -> Result<Variables> {
         let preorder = dominators.preorder();
-        let (mut variables, mut frontiers) =
-            (Variables::default(), Frontiers::new(cfg, dominators, &preorder));
+        let mut variables = Variables::default();
+        let mut frontiers = Frontiers::new(cfg, dominators, &preorder);
         for mentions in mentions(func, cfg, &preorder).chunk_by(|a, b| a.variable == b.variable) {
-            let (mut last_writes, mut exposed) = (Vec::<(Block, Inst)>::new(), Vec::new());
+            let mut last_writes = Vec::<(Block, Inst)>::new();
+            let mut exposed = Vec::new();
             for &mention in mentions {
                 let is_here = |write: &(Block, Inst)| write.0 == mention.block;
                 match last_writes.last().copied().filter(is_here) {
@@ -87,9 +88,8 @@ impl Variables {
                 }
             }
             if !exposed.is_empty() {
-                let meetings =
-                    frontiers.iterated(&last_writes.iter().map(|write| write.0).collect::<Vec<_>>());
-                let mut sites = Sites::new(dominators, mentions[0].variable, last_writes, meetings);
+                let joins = frontiers.iterated(&last_writes.iter().map(|write| write.0).collect::<Vec<_>>());
+                let mut sites = Sites::new(dominators, mentions[0].variable, last_writes, joins);
                 let (records, reads): (Vec<_>, Vec<_>) =
                     exposed.into_iter().partition(|read| func.is_record(read.inst));
                 for read in reads {
@@ -132,9 +132,12 @@ fn mentions(func: &Function, cfg: &Cfg, blocks: &[Block]) -> Vec<Mention> {
         let operands = func.operands(inst);
         for index in (0..operands.len()).rev() {
             let Some(variable) = operands[index].reg().filter(|&reg| definitions[reg] > 1) else { continue };
-            let from = operands.get(index + 1).and_then(|next| next.block()).filter(|_| func.is_phi(inst));
+            let from =
+                if func.is_phi(inst) { operands.get(index + 1).and_then(|next| next.block()) } else { None };
             let block = from.unwrap_or(func.block_of(inst));
-            mentions.extend(cfg.is_reachable(block).then_some(Mention { variable, inst, index, block }));
+            if cfg.is_reachable(block) {
+                mentions.push(Mention { variable, inst, index, block });
+            }
         }
     }
     mentions.sort_by_key(|mention| mention.variable);
@@ -146,24 +149,25 @@ impl<'a> Sites<'a> {
         dominators: &'a Dominators<'a>,
         variable: Reg,
         last_writes: Vec<(Block, Inst)>,
-        meetings: Vec<Block>,
+        joins: Vec<Block>,
     ) -> Sites<'a> {
         let site = |block: Block, last_write: Option<Inst>| Site {
             block,
             last_write,
-            is_meeting: last_write.is_none(),
+            is_join: last_write.is_none(),
             phi: None,
             parent: None,
         };
         let writes = last_writes.into_iter().map(|(block, inst)| site(block, Some(inst)));
-        let mut sites: Vec<_> = writes.chain(meetings.into_iter().map(|block| site(block, None))).collect();
+        let mut sites: Vec<_> = writes.chain(joins.into_iter().map(|block| site(block, None))).collect();
         sites.sort_by_key(|site| dominators.span(site.block).start);
         sites.dedup_by(|next, site| {
-            site.is_meeting |= next.block == site.block;
+            site.is_join |= next.block == site.block;
             next.block == site.block
         });
 
-        let (mut stretches, mut open) = (vec![(0, None)], None::<usize>);
+        let mut stretches = vec![(0, None)];
+        let mut open = None::<usize>;
         for index in 0..=sites.len() {
             let start = sites.get(index).map_or(u32::MAX, |site| dominators.span(site.block).start);
             while let Some(site) = open.map(|open| &sites[open])
@@ -184,11 +188,13 @@ impl<'a> Sites<'a> {
     fn value(&mut self, block: Block, at_end: bool, phis: Option<&mut Vec<Phi>>) -> Option<Origin> {
         let number = self.dominators.span(block).start;
         let mut index = self.stretches[self.stretches.partition_point(|stretch| stretch.0 <= number) - 1].1?;
-        if !at_end && self.sites[index].block == block && !self.sites[index].is_meeting {
+        if !at_end && self.sites[index].block == block && !self.sites[index].is_join {
             index = self.sites[index].parent?;
         }
         let site = &mut self.sites[index];
-        if let Some(write) = site.last_write.filter(|_| at_end || site.block != block) {
+        if let Some(write) = site.last_write
+            && (at_end || site.block != block)
+        {
             return Some(Origin::Copy(write));
         }
         if let (None, Some(phis)) = (site.phi, phis) {
@@ -205,7 +211,8 @@ pub fn unwritten_read(func: &Function, cfg: &Cfg, reg: Reg, block: Block) -> Err
     /// The most blocks that are shown at each end of the path.
     const SHOWN: usize = 50;
     let writes = |block: Block| func.insts(block).any(|inst| func.defs(inst).contains(&reg.into()));
-    let (mut before, mut queue) = (SecondaryMap::<Block, Option<Block>>::new(), vec![func.layout[0]]);
+    let mut before = SecondaryMap::<Block, Option<Block>>::new();
+    let mut queue = vec![func.layout[0]];
     let mut next = 0;
     while let Some(&from) = queue.get(next).filter(|&&from| from != block) {
         next += 1;

@@ -23,7 +23,8 @@ impl Webs {
     }
 
     pub fn join(&mut self, a: Reg, b: Reg) {
-        let (a, b) = (self.root(a), self.root(b));
+        let a = self.root(a);
+        let b = self.root(b);
         if a != b {
             self.parents[b] = a as u32;
             self.votes[a] += self.votes[b];

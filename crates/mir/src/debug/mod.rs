@@ -205,7 +205,8 @@ impl Debug {
 
     /// Adds a variable whose fragments lie between `cuts`.
     pub fn add_variable(&mut self, node: Node, inlined_at: Option<Node>, cuts: &[u64]) {
-        let (variable, first) = (self.variables.len() as u32, self.fragments.len() as u32);
+        let variable = self.variables.len() as u32;
+        let first = self.fragments.len() as u32;
         self.fragments.extend(cuts.windows(2).map(|pair| Fragment { variable, bytes: pair[0]..pair[1] }));
         self.variables.push(Variable { node, inlined_at, fragments: first..self.fragments.len() as u32 });
     }

@@ -6,8 +6,11 @@ use crate::*;
 
 impl Debug {
     fn unsettle(&mut self, objects: &[Operand], insts: impl Iterator<Item = Inst>) {
-        for inst in insts.filter(|_| !objects.is_empty()) {
-            self.facts[inst].extend(objects.iter().map(|&object| Fact::new(FactKind::Unsettled, &[object])));
+        if !objects.is_empty() {
+            for inst in insts {
+                self.facts[inst]
+                    .extend(objects.iter().map(|&object| Fact::new(FactKind::Unsettled, &[object])));
+            }
         }
     }
 
@@ -48,7 +51,8 @@ impl Function {
     /// Call this before `inst` is moved down to just above `branch`.
     pub fn prepare_to_sink(&mut self, inst: Inst, branch: Inst) {
         self.with_debug(|func, debug| {
-            let passed = std::iter::successors(Some(inst), |&at| func.next(at).filter(|_| at != branch));
+            let passed =
+                std::iter::successors(Some(inst), |&at| if at == branch { None } else { func.next(at) });
             debug.unsettle(&func.objects_written(debug, inst), passed);
             func.set_loc(inst, func.loc(branch));
         });
@@ -60,7 +64,8 @@ impl Function {
         self.with_debug(|func, debug| {
             // The other path does not make the value, and may still have an older one of the same name.
             let own = debug.facts[inst].clone();
-            let (home, written) = (func.block_of(inst), UnitEffects::of(func, inst).writes);
+            let home = func.block_of(inst);
+            let written = UnitEffects::of(func, inst).writes;
             let mut known = debug.entry_facts[home].clone();
             let moves = || own.iter().filter(|fact| fact.kind == FactKind::Moves);
             let moved = moves().flat_map(|moved| {
@@ -85,7 +90,9 @@ impl Function {
             debug.unsettle(&objects, func.insts(home).take_while(|&passed| passed != inst));
             // In a delay slot, it runs after its branch.
             let later = std::iter::successors(Some(next), |&at| func.next(at));
-            debug.unsettle(&objects, later.filter(|_| !func.flags(risen).contains(InstFlags::DELAY_SLOT)));
+            if !func.flags(risen).contains(InstFlags::DELAY_SLOT) {
+                debug.unsettle(&objects, later);
+            }
             func.set_loc(risen, func.loc(next));
         });
     }
@@ -96,11 +103,13 @@ impl Function {
             if func.prev(kept).is_none() {
                 debug.entry_facts[func.block_of(kept)].clear();
             }
-            let (mut pair, mut last) = (Some((kept, dropped)), None);
+            let mut pair = Some((kept, dropped));
+            let mut last = None;
             while let Some((kept, dropped)) = pair {
                 pair = func.next(kept).zip(func.next(dropped));
                 let objects = [kept, dropped].map(|inst| func.objects_written(debug, inst));
-                let (ours, theirs) = (debug.facts[kept].clone(), debug.facts[dropped].clone());
+                let ours = debug.facts[kept].clone();
+                let theirs = debug.facts[dropped].clone();
                 let shared = |fact: &Fact| match fact.kind {
                     FactKind::Unsettled => Some(fact.clone()),
                     FactKind::Writes => None,

@@ -160,7 +160,8 @@ impl Nodes {
     }
 
     fn find_owners(&mut self, scope: Node) -> Option<[Node; 2]> {
-        let (mut path, mut at) = (Vec::new(), scope);
+        let mut path = Vec::new();
+        let mut at = scope;
         while !self.owners.contains_key(&at) {
             match self.kind(at) {
                 Kind::Subprogram => _ = self.owners.insert(at, [at; 2]),
@@ -267,7 +268,7 @@ impl Nodes {
     pub fn size_of(&self, node: Node) -> Option<u64> {
         let inner = |&node: &Node| match self.kind(node) {
             Kind::Local | Kind::Global => self.node(node, Key::Type),
-            Kind::DerivedType => self.node(node, Key::BaseType).filter(|_| !self.is_pointer(node)),
+            Kind::DerivedType if !self.is_pointer(node) => self.node(node, Key::BaseType),
             _ => None,
         };
         let chain = std::iter::successors(Some(node), inner).take(Nodes::MAX_ALIASES);

@@ -18,7 +18,9 @@ pub fn retarget(func: &mut Function, block: Block, mut map: impl FnMut(Block) ->
             match func.operand(inst, index) {
                 Operand::Block(target) => func.operands_mut(inst)[index] = map(target).into(),
                 Operand::JumpTable(table) => {
-                    func.jump_tables[table].iter_mut().for_each(|target| *target = map(*target));
+                    for target in func.jump_tables[table].iter_mut() {
+                        *target = map(*target);
+                    }
                 }
                 _ => {}
             }
@@ -29,7 +31,8 @@ pub fn retarget(func: &mut Function, block: Block, mut map: impl FnMut(Block) ->
 /// Ends each block that falls through with `jump`, so that blocks can be added and moved freely.
 pub fn make_jumps_explicit(func: &mut Function, jump: Opcode) {
     for index in 1..func.layout.len() {
-        let (block, next) = (func.layout[index - 1], func.layout[index]);
+        let block = func.layout[index - 1];
+        let next = func.layout[index];
         if func.falls_through(block) {
             let at = func.last(block).map_or(Position::end_of(block), |last| func.after(last));
             func.insert(at, jump, operands![next]);
@@ -104,7 +107,8 @@ pub fn repair_phis(func: &mut Function, cfg: &Cfg, origin: impl Fn(Block) -> Blo
 
 /// Moves `inst` and all that follows it to a new block, which is not yet in the layout.
 pub fn split_before(func: &mut Function, inst: Inst) -> Block {
-    let (rest, mut next) = (func.new_block(), Some(inst));
+    let rest = func.new_block();
+    let mut next = Some(inst);
     while let Some(inst) = next {
         next = func.next(inst);
         func.move_to(inst, Position::end_of(rest));

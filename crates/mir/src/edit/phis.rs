@@ -15,17 +15,23 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
     let merged: Vec<_> = variables.phis.iter().map(|phi| func.new_reg_like(phi.variable)).collect();
 
     // A copy from a register just like the variable only gives a value another name, and goes.
-    let (mut values, mut sources) = (SecondaryMap::<Inst, Option<Reg>>::new(), SecondaryMap::new());
-    variables.reads.iter().for_each(|&(inst, _, origin)| sources[inst] = Some(origin));
+    let mut values = SecondaryMap::<Inst, Option<Reg>>::new();
+    let mut sources = SecondaryMap::new();
+    for &(inst, _, origin) in variables.reads.iter() {
+        sources[inst] = Some(origin);
+    }
     let value = |values: &SecondaryMap<Inst, Option<Reg>>, origin: Origin| match origin {
         Origin::Copy(copy) => values[copy].expect("a copy comes before the copies that read it"),
         Origin::Phi(index) => merged[index],
     };
     let mut is_write = SecondaryMap::<Inst, bool>::new();
-    variables.writes.iter().for_each(|&copy| is_write[copy] = true);
+    for &copy in variables.writes.iter() {
+        is_write[copy] = true;
+    }
     let writes = cfg.order().iter().flat_map(|&block| func.insts(block)).filter(|&inst| is_write[inst]);
     for copy in writes.collect::<Vec<_>>() {
-        let (variable, from) = (func.reg(copy, 0), func.operand(copy, 1));
+        let variable = func.reg(copy, 0);
+        let from = func.operand(copy, 1);
         let kind = |reg: Reg| (func.regs[reg].ty, func.regs[reg].bank, func.regs[reg].class);
         values[copy] = Some(match from {
             Operand::Reg(source) if kind(source) == kind(variable) => {
@@ -43,16 +49,21 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
         func.operands_mut(inst)[index].map_reg(|_| value(&values, origin));
     }
 
-    variables.lost.iter().for_each(|&(record, index)| func.operands_mut(record)[index] = Operand::NoReg);
+    for &(record, index) in variables.lost.iter() {
+        func.operands_mut(record)[index] = Operand::NoReg;
+    }
 
-    let (mut made, mut starts) = (Vec::new(), SecondaryMap::<Block, Option<Position>>::new());
+    let mut made = Vec::new();
+    let mut starts = SecondaryMap::<Block, Option<Position>>::new();
     for (phi, &result) in variables.phis.iter().zip(&merged).rev() {
         let inputs =
             phi.inputs.iter().flat_map(|&(origin, from)| [value(&values, origin).into(), from.into()]);
         let operands: Vec<Operand> = [result.into()].into_iter().chain(inputs).collect();
         if let Some(records) = described.get(&phi.variable) {
             let start = *starts[phi.block].get_or_insert_with(|| func.start_of(phi.block));
-            records.iter().for_each(|&record| describe(func, record, result, start));
+            for &record in records.iter() {
+                describe(func, record, result, start);
+            }
         }
         let at = Position { before: func.first(phi.block), ..Position::end_of(phi.block) };
         let opcode = if func.regs[result].class.is_some() { PHI } else { G_PHI };
@@ -65,17 +76,21 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
 /// Replaces each `DBG_VARIABLE` by a `DBG_VALUE` after every write of its register. Returns them, by register.
 fn describe_writes(func: &mut Function) -> FxHashMap<Reg, Vec<Inst>> {
     let mut described = FxHashMap::<_, Vec<_>>::default();
-    let insts: Vec<_> = func.all_insts().take_while(|_| func.debug.is_some()).collect();
+    let insts: Vec<_> = if func.debug.is_some() { func.all_insts().collect() } else { Vec::new() };
     for &record in insts.iter().filter(|&&inst| func.opcode(inst) == DBG_VARIABLE) {
         described.entry(func.reg(record, 3)).or_default().push(record);
     }
     for inst in insts {
         for reg in func.defs(inst).iter().filter_map(|def| def.reg()).collect::<Vec<_>>() {
             let at = if func.is_phi(inst) { func.start_of(func.block_of(inst)) } else { func.after(inst) };
-            described.get(&reg).into_iter().flatten().for_each(|&record| describe(func, record, reg, at));
+            for &record in described.get(&reg).into_iter().flatten() {
+                describe(func, record, reg, at);
+            }
         }
     }
-    described.values().flatten().for_each(|&record| func.erase(record));
+    for &record in described.values().flatten() {
+        func.erase(record);
+    }
     described
 }
 

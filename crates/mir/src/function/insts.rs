@@ -258,7 +258,8 @@ impl Function {
     #[inline]
     fn list_mut(&mut self, inst: Inst) -> (&mut [Operand], usize) {
         let data = &mut self.insts[inst];
-        let (inline_len, inline_defs) = (data.inline_len(), data.inline_defs());
+        let inline_len = data.inline_len();
+        let inline_defs = data.inline_defs();
         match data.operands {
             Storage::Inline(ref mut operands) => (&mut operands[..inline_len], inline_defs),
             Storage::Pooled { start, len, defs } => {

@@ -27,12 +27,19 @@ impl Function {
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
         // Quicker than `flat_map`, in a loop that most passes have.
-        let (mut blocks, mut next) = (self.layout.iter(), None);
+        let mut blocks = self.layout.iter();
+        let mut next = None;
         std::iter::from_fn(move || {
             let inst = next.or_else(|| blocks.find_map(|&block| self.first(block)))?;
             next = self.next(inst);
             Some(inst)
         })
+    }
+
+    /// The debug records, in layout order. Without debug information this costs nothing.
+    pub fn records(&self) -> impl Iterator<Item = Inst> + '_ {
+        let blocks = if self.debug.is_some() { &self.layout[..] } else { &[] };
+        blocks.iter().flat_map(|&block| self.insts(block)).filter(|&inst| self.is_record(inst))
     }
 
     /// The symbols that the code names, with repeats.

@@ -41,7 +41,8 @@ fn takes_floats(opcode: Opcode) -> bool {
 }
 
 pub(super) fn evaluate(func: &Function, inst: Inst, inputs: &[Value]) -> Result<Vec<Value>> {
-    let (opcode, operands) = (func.opcode(inst), func.operands(inst));
+    let opcode = func.opcode(inst);
+    let operands = func.operands(inst);
     if opcode == COPY && !matches!(operands, [Operand::Reg(_), Operand::Reg(_)]) {
         return Err(Error::new("a copy to or from a physical register cannot be interpreted"));
     }
@@ -109,7 +110,8 @@ pub(super) fn evaluate(func: &Function, inst: Inst, inputs: &[Value]) -> Result<
 fn bit_cast(value: &Value, from: Type, to: Type, isa: &Isa) -> Value {
     let bits = freeze(value, from).pack(from, isa).expect("a frozen value is not poison");
     let mut result = Value::unpack(&bits, to, isa);
-    let (old, new) = (from.element().bits() as usize, to.element().bits() as usize);
+    let old = from.element().bits() as usize;
+    let new = to.element().bits() as usize;
     for (index, lane) in result.0.iter_mut().enumerate() {
         if value.0[index * new / old..((index + 1) * new).div_ceil(old)].contains(&None) {
             *lane = None;
@@ -120,14 +122,17 @@ fn bit_cast(value: &Value, from: Type, to: Type, isa: &Isa) -> Value {
 
 fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type) -> Result<Vec<Value>> {
     let opcode = func.opcode(inst);
-    let (to_bits, bits) = (to.element().bits(), from.element().bits());
+    let to_bits = to.element().bits();
+    let bits = from.element().bits();
     let mut results = vec![Value::default(); func.num_defs(inst)];
     for lane in 0..to.lanes() as usize {
         if matches!(opcode, G_SDIV | G_UDIV | G_SREM | G_UREM) && inputs[1].0[lane].is_none() {
             return Err(Error::new("undefined behaviour: the divisor is poison"));
         }
         let Some(args) = inputs.iter().map(|value| value.0[lane].as_ref()).collect::<Option<Vec<_>>>() else {
-            results.iter_mut().for_each(|result| result.0.push(None));
+            for result in results.iter_mut() {
+                result.0.push(None);
+            }
             continue;
         };
         let truth = |holds: bool| Some(BigUint::from(holds));

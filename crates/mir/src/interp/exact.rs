@@ -53,13 +53,14 @@ impl Exact {
         if self.digits.is_zero() {
             return if is_negative_zero { format.sign() } else { 0 };
         }
-        let (magnitude, fraction_bits) = (self.digits.magnitude(), i64::from(format.fraction_bits));
+        let magnitude = self.digits.magnitude();
+        let fraction_bits = i64::from(format.fraction_bits);
         let field = (self.exponent + magnitude.bits() as i64 - 1 + format.bias()).max(1);
         let kept = cut_to_even(magnitude, field - format.bias() - fraction_bits - self.exponent);
         let kept = kept.to_u128().expect("it has at most two bits more than the fraction");
         // The leading bit, and a carry past it, count in the exponent.
-        let (field, fraction) =
-            (field - 1 + (kept >> fraction_bits) as i64, kept & ((1 << fraction_bits) - 1));
+        let field = field - 1 + (kept >> fraction_bits) as i64;
+        let fraction = kept & ((1 << fraction_bits) - 1);
         let bits =
             if field < format.top_exponent() { format.join(field, fraction) } else { format.infinity() };
         bits | if self.digits.is_negative() { format.sign() } else { 0 }
@@ -109,7 +110,8 @@ impl Exact {
     }
 
     pub fn over(&self, other: &Exact) -> Exact {
-        let (scaled, exponent) = (&self.digits << GUARD, self.exponent - other.exponent - i64::from(GUARD));
+        let scaled = &self.digits << GUARD;
+        let exponent = self.exponent - other.exponent - i64::from(GUARD);
         Exact::inexact(&scaled / &other.digits, exponent, !(&scaled % &other.digits).is_zero())
     }
 

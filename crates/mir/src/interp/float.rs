@@ -150,9 +150,9 @@ pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Re
 
 /// The host settles infinities, NaNs and the sign of a zero, on numbers that are alike in those.
 fn exactly(opcode: Opcode, values: [Float; 3]) -> u128 {
-    let (format, outline) = (values[0].format, on_host(opcode, values.map(Float::likeness)));
-    let [Some(a), Some(b), Some(c)] = values.map(|value| value.exact().filter(|_| outline.is_finite()))
-    else {
+    let format = values[0].format;
+    let outline = on_host(opcode, values.map(Float::likeness));
+    let ([Some(a), Some(b), Some(c)], true) = (values.map(|value| value.exact()), outline.is_finite()) else {
         let is_unchanged = opcode == G_FREM && outline.is_finite();
         return if is_unchanged {
             values[0].bits

@@ -25,7 +25,8 @@ pub fn fold(func: &Function, inst: Inst) -> Option<SmallVec<[Vec<u64>; 1]>> {
     }
     let results = evaluate(func, inst, &inputs).ok()?;
     let words = |(index, result): (usize, &Value)| {
-        let (ty, bits) = (func.ty(func.reg(inst, index)), result.0[0].as_ref()?);
+        let ty = func.ty(func.reg(inst, index));
+        let bits = result.0[0].as_ref()?;
         // Targets differ in the NaN that arithmetic gives.
         let is_nan = is_float(index)
             && !matches!(opcode, G_FNEG | G_FABS | G_FCOPYSIGN)

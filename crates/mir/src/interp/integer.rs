@@ -53,7 +53,8 @@ pub(super) fn compare(predicate: IntPredicate, bits: u32, a: &BigUint, b: &BigUi
 
 pub(super) fn with_overflow(opcode: Opcode, bits: u32, a: &BigUint, b: &BigUint) -> (BigUint, bool) {
     let is_signed = matches!(opcode, G_SADDO | G_SSUBO | G_SMULO);
-    let (a, b) = (number(a, bits, is_signed), number(b, bits, is_signed));
+    let a = number(a, bits, is_signed);
+    let b = number(b, bits, is_signed);
     let exact = match opcode {
         G_UADDO | G_SADDO => a + b,
         G_USUBO | G_SSUBO => a - b,
@@ -92,8 +93,10 @@ pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Re
             | G_SSHLSAT
             | G_SCMP
     );
-    let (first, last) = (args[0], args[args.len() - 1]);
-    let (a, b) = (number(first, bits, is_signed), number(last, bits, is_signed));
+    let first = args[0];
+    let last = args[args.len() - 1];
+    let a = number(first, bits, is_signed);
+    let b = number(last, bits, is_signed);
     let amount = last.to_u32().unwrap_or(u32::MAX);
     let modular_amount = || (last % bits).to_u32().expect("a remainder is less than the width");
     let joined = |low: &BigUint| BigInt::from(first << bits | low);

@@ -93,7 +93,8 @@ impl Interpreter<'_> {
 
     /// The size and alignment of a variadic argument in memory.
     fn footprint(&self, param: Param) -> (u64, u64) {
-        let (isa, bytes) = (self.module.isa, param.ty.bytes());
+        let isa = self.module.isa;
+        let bytes = param.ty.bytes();
         let (size, align) =
             param.copied().unwrap_or((bytes, bytes.next_power_of_two().min(isa.max_int_align as u32)));
         (size.into(), align.max(isa.word().bytes()).into())
@@ -101,10 +102,13 @@ impl Interpreter<'_> {
 
     /// Lays out variadic arguments as they would be on a machine's stack, and returns their address.
     pub(super) fn push_arguments(&mut self, params: &[Param], args: &[Value]) -> Result<u64> {
-        let (mut total, mut widest, mut offsets) = (0u64, 16, Vec::new());
+        let mut total = 0u64;
+        let mut widest = 16;
+        let mut offsets = Vec::new();
         for (size, align) in params.iter().map(|&param| self.footprint(param)) {
             offsets.push(total.next_multiple_of(align));
-            (total, widest) = (total.next_multiple_of(align) + size, align.max(widest));
+            total = total.next_multiple_of(align) + size;
+            widest = align.max(widest);
         }
         let start = self.push_stack(total, widest)?;
         for ((param, arg), offset) in params.iter().zip(args).zip(offsets) {
@@ -117,8 +121,10 @@ impl Interpreter<'_> {
     }
 
     fn next_argument(&mut self, list: u64, param: Param) -> Result<Value> {
-        let (isa, (size, align)) = (self.module.isa, self.footprint(param));
-        let (cursor, pointer) = (list.wrapping_add(isa.va_list.cursor.into()), isa.pointer());
+        let isa = self.module.isa;
+        let (size, align) = self.footprint(param);
+        let cursor = list.wrapping_add(isa.va_list.cursor.into());
+        let pointer = isa.pointer();
         let start = self.load(cursor, pointer)?.to_u64()?.wrapping_add(align - 1) & !(align - 1);
         self.store(cursor, pointer, &Value::from_bits(start.wrapping_add(size).into(), pointer, isa))?;
         if param.aggregate().is_some() { Ok(u128::from(start).into()) } else { self.load(start, param.ty) }
@@ -191,7 +197,8 @@ impl Interpreter<'_> {
     ) -> Result<Option<Vec<Value>>> {
         let isa = func.isa;
         let pointer = |address: u64| vec![Value::from_bits(address.into(), isa.pointer(), isa)];
-        let (opcode, operands) = (func.opcode(inst), func.operands(inst));
+        let opcode = func.opcode(inst);
+        let operands = func.operands(inst);
         let mut results = Vec::new();
         match (opcode, operands) {
             (G_GLOBAL_VALUE, &[_, Operand::Symbol(to)]) => {
@@ -216,7 +223,8 @@ impl Interpreter<'_> {
             (G_STACKSAVE, _) => results = pointer(self.stack_pointer),
             (G_STACKRESTORE, _) => self.stack_pointer = inputs[0].to_u64()?,
             (G_VASTART, _) => {
-                let (list, extra) = (inputs[0].to_u64()?, pointer(self.frame().extra_args));
+                let list = inputs[0].to_u64()?;
+                let extra = pointer(self.frame().extra_args);
                 self.host.write(list, isa.va_list.exhausted)?;
                 self.store(list + u64::from(isa.va_list.cursor), isa.pointer(), &extra[0])?;
             }
@@ -229,7 +237,8 @@ impl Interpreter<'_> {
                 self.copy(inputs[0].to_u64()?, inputs[1].to_u64()?, inputs[2].to_u64()?)?
             }
             (G_MEMSET | G_MEMSET_INLINE, _) => {
-                let (address, size) = (inputs[0].to_u64()?, inputs[2].to_u64()?);
+                let address = inputs[0].to_u64()?;
+                let size = inputs[2].to_u64()?;
                 let mut bytes = self.host.read(address, size)?;
                 bytes.fill(eval::freeze(&inputs[1], Type::S8).to_u64()? as u8);
                 self.host.write(address, &bytes)?;
@@ -238,7 +247,7 @@ impl Interpreter<'_> {
             (G_FENCE, _) => {}
             _ if func.is(inst, Traits::LOADS | Traits::STORES) => {
                 // An address that is poison is the program's mistake, and no trap.
-                inputs[usize::from(opcode == G_STORE)].to_u64()?;
+                inputs[if opcode == G_STORE { 1 } else { 0 }].to_u64()?;
                 let trap = func.trap_of(inst, &self.module.symbols.nodes);
                 results.extend(self.transfer(func, inst, inputs).map_err(|error| error.with_trap(trap))?);
             }
@@ -249,7 +258,8 @@ impl Interpreter<'_> {
 
     /// A load, a store, or an atomic update. The interpreter has one thread, so every access is atomic.
     fn transfer(&mut self, func: &Function, inst: Inst, inputs: &[Value]) -> Result<Option<Value>> {
-        let (opcode, ty) = (func.opcode(inst), func.ty(func.reg(inst, 0)));
+        let opcode = func.opcode(inst);
+        let ty = func.ty(func.reg(inst, 0));
         let narrow = func.mem(inst).ty.bits() < ty.bits();
         let stored = if narrow { func.mem(inst).ty } else { ty };
         let bits = stored.element().bits();

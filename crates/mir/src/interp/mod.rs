@@ -89,8 +89,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn function(&self, symbol: Symbol) -> Result<&'a Function> {
-        let (module, index) =
-            (self.module, self.addresses[symbol].and_then(|address| self.functions.get(&address)));
+        let module = self.module;
+        let index = self.addresses[symbol].and_then(|address| self.functions.get(&address));
         let undefined = || Error::new(format!("function '{}' is not defined", module.symbols[symbol].name));
         Ok(&module.functions[*index.ok_or_else(undefined)?])
     }
@@ -102,7 +102,8 @@ impl<'a> Interpreter<'a> {
 
     /// Calls a function of the module, and returns its results.
     pub fn call(&mut self, symbol: Symbol, args: Vec<Value>) -> Result<Vec<Value>> {
-        let (func, signature) = (self.function(symbol)?, self.signature(symbol)?);
+        let func = self.function(symbol)?;
+        let signature = self.signature(symbol)?;
         let stack_pointer = self.stack_pointer;
         let results = self.enter(func, signature, args, false).and_then(|()| self.run());
         let results = results.map_err(|error| match self.frames.last() {
@@ -243,7 +244,8 @@ impl<'a> Interpreter<'a> {
             (G_BRCOND, _) if inputs[0].defined()?.bit(0) => operands[1].block(),
             (G_BRCOND, _) => None,
             (G_SWITCH, _) => {
-                let (value, ty) = (inputs[0].defined()?, func.ty(func.reg(inst, 0)));
+                let value = inputs[0].defined()?;
+                let ty = func.ty(func.reg(inst, 0));
                 let case =
                     operands[2..].chunks_exact(2).find(|case| eval::constant(func, case[0], ty) == *value);
                 case.map_or(operands[1], |case| case[1]).block()
@@ -304,7 +306,8 @@ impl<'a> Interpreter<'a> {
         }
         // The callee may write anywhere, unseen.
         self.poisoned.clear();
-        let (results, stack_pointer) = (self.host.call(address, signature, &bytes)?, self.stack_pointer);
+        let results = self.host.call(address, signature, &bytes)?;
+        let stack_pointer = self.stack_pointer;
         let mut values = Vec::new();
         for (bytes, result) in results.into_iter().zip(&signature.results) {
             values.push(match result.copied() {
@@ -344,7 +347,8 @@ impl<'a> Interpreter<'a> {
                 let (depth, call, stack_pointer) =
                     saved.filter(is_live).ok_or_else(|| Error::new("longjmp to no frame"))?;
                 self.frames.truncate(depth);
-                (self.frame().inst, self.stack_pointer) = (call, stack_pointer);
+                self.frame().inst = call;
+                self.stack_pointer = stack_pointer;
                 code.to_u64()?.max(1)
             }
             _ => return Ok(None),
@@ -376,7 +380,8 @@ impl<'a> Interpreter<'a> {
         if let Some(replaced) = self.frames.pop_if(|_| replaces) {
             self.stack_pointer = replaced.caller_stack_pointer;
         }
-        let (caller_stack_pointer, stack_limit) = (self.stack_pointer, self.limit_of(func, &args)?);
+        let caller_stack_pointer = self.stack_pointer;
+        let stack_limit = self.limit_of(func, &args)?;
         let overflow = func.overflow_trap(&self.module.symbols.nodes);
         let push = |this: &mut Self, size: u64, align: u64| {
             this.push_above(stack_limit, size, align).map_err(|error| error.with_trap(overflow))

@@ -75,7 +75,8 @@ impl<'a> BodyParser<'a> {
         for _ in 0..headers().filter_map(leading_number).max().map_or(0, |last| last + 1) {
             func.new_block();
         }
-        let (mut regs, mut blocks) = (FxHashMap::default(), FxHashMap::default());
+        let mut regs = FxHashMap::default();
+        let mut blocks = FxHashMap::default();
         for rest in text.split('%') {
             if let Some(number) = leading_number(rest) {
                 regs.insert(&rest[..rest.bytes().take_while(u8::is_ascii_digit).count()], Reg::new(number));
@@ -115,7 +116,8 @@ impl<'a> BodyParser<'a> {
 
     /// Gives a register the class or bank called `name`; `_` is neither.
     pub fn constrain(&mut self, reg: Reg, name: &str) -> Result<()> {
-        let (isa, data) = (self.func.isa, &mut self.func.regs[reg]);
+        let isa = self.func.isa;
+        let data = &mut self.func.regs[reg];
         let before = (data.class, data.bank);
         if let Some(class) = isa.classes.iter().position(|class| class.name == name) {
             data.class = Some(RegClass(class as u8));
@@ -260,7 +262,8 @@ impl<'a> BodyParser<'a> {
     }
 
     fn inst(&mut self) -> Result<()> {
-        let (start, mut operands) = (self.scanner.pos, Vec::new());
+        let start = self.scanner.pos;
+        let mut operands = Vec::new();
         if self.scanner.rest().starts_with(['%', '$']) || REGISTER_HINTS.contains(&self.scanner.peek_word()) {
             while operands.is_empty() || self.scanner.eat(",") {
                 operands.push(self.register()?);
@@ -306,7 +309,9 @@ impl<'a> BodyParser<'a> {
                 assignment = Some(self.scanner.number()?);
             } else {
                 let operand = self.operand(operands.first().copied())?;
-                operands.extend((!desc.implies(operand)).then_some(operand));
+                if !desc.implies(operand) {
+                    operands.push(operand);
+                }
             }
             more = self.scanner.eat(",");
         }
@@ -374,7 +379,8 @@ impl<'a> BodyParser<'a> {
             if self.scanner.eat_word("tied-def") {
                 self.scanner.number::<u32>()?;
             } else {
-                let (old, new) = (self.func.ty(reg), self.scanner.ty()?);
+                let old = self.func.ty(reg);
+                let new = self.scanner.ty()?;
                 if old != Type::NONE && old != new {
                     return Err(Error::new(format!("%{name} already has the type {old}")));
                 }
@@ -387,7 +393,8 @@ impl<'a> BodyParser<'a> {
 
     /// `first` is the instruction's first operand, whose type a typed constant must have.
     fn operand(&mut self, first: Option<Operand>) -> Result<Operand> {
-        let (isa, word) = (self.func.isa, self.scanner.peek_word());
+        let isa = self.func.isa;
+        let word = self.scanner.peek_word();
         if let Some(mask) = isa.reg_masks.iter().position(|mask| self.scanner.eat_word(mask.name)) {
             return Ok(Operand::RegMask(mask as u8));
         }
@@ -596,6 +603,7 @@ impl<'a> BodyParser<'a> {
 /// Reads `%ir-block.name`, and gives the symbol for the address of that block of `function`.
 fn label_of(scanner: &mut Scanner<'_>, symbols: &mut SymbolTable, function: Symbol) -> Result<Symbol> {
     let label = symbols.intern(&super::label_name(&symbols[function].name, scanner.ir_block()?))?;
-    (symbols[label].kind, symbols[label].linkage) = (SymbolKind::Label, Linkage::Private);
+    symbols[label].kind = SymbolKind::Label;
+    symbols[label].linkage = Linkage::Private;
     Ok(label)
 }

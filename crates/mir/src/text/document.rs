@@ -76,7 +76,8 @@ pub fn parse_module(
             {
                 let embedded =
                     read_embedded(Source { text: &source.text[..range.end], ..source }, range.start)?;
-                (reader.module, reader.prepared) = (embedded.module, embedded.functions);
+                reader.module = embedded.module;
+                reader.prepared = embedded.functions;
             }
             document => return Err(document.error("expected a function, with a name and a body")),
         }
@@ -126,7 +127,8 @@ fn choice<T: Default>(
 impl Reader<'_> {
     /// The symbol that `node` names, declared as a `kind` if it is not declared yet.
     fn symbol(&mut self, node: &Node<'_>, kind: SymbolKind) -> Result<Symbol> {
-        let (symbols, name) = (&mut self.module.symbols, node.string()?);
+        let symbols = &mut self.module.symbols;
+        let name = node.string()?;
         match symbols.find(name).filter(|&symbol| symbols[symbol].kind != SymbolKind::Unknown) {
             Some(symbol) => Ok(symbol),
             None => symbols.declare(name, kind).map_err(|error| node.locate(0, error)),
@@ -250,8 +252,8 @@ impl Reader<'_> {
         let isa = self.module.isa;
         let symbol = self.define(document, SymbolKind::Function)?;
         let prepared = self.prepared.remove(&symbol);
-        let (from_llvm, mut func) =
-            (prepared.is_some(), prepared.unwrap_or_else(|| Function::new(isa, symbol)));
+        let from_llvm = prepared.is_some();
+        let mut func = prepared.unwrap_or_else(|| Function::new(isa, symbol));
         let signature =
             document.optional("signature", |node| scan(node, isa, |scanner| scanner.signature()))?;
         func.signature = signature.or(func.signature);
@@ -289,7 +291,8 @@ impl Reader<'_> {
         let mut body = BodyParser::new(text, &mut func, &mut self.module.symbols, &self.opcodes, &objects);
         for entry in document.list("registers")? {
             entry.check_keys(&["id class preferred-register flags"])?;
-            let (reg, class) = (body.reg_named(entry.require("id")?.string()?), entry.require("class")?);
+            let reg = body.reg_named(entry.require("id")?.string()?);
+            let class = entry.require("class")?;
             body.constrain(reg, class.string()?).map_err(|error| class.locate(0, error))?;
         }
         for (index, entry) in tables.unwrap_or_default().iter().enumerate() {

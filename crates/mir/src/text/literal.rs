@@ -59,7 +59,10 @@ pub fn float(text: &str, ty: Type) -> Option<Vec<u64>> {
         return bits.map(|bits| vec![bits]);
     };
     let is_whole = digits.len() == ty.bits() as usize / 4 || ty == Type::S16 && digits.len() < 4;
-    let bits = in_text_order(u128::from_str_radix(digits, 16).ok().filter(|_| is_whole)?, ty);
+    if !is_whole {
+        return None;
+    }
+    let bits = in_text_order(u128::from_str_radix(digits, 16).ok()?, ty);
     Some(vec![bits as u64, (bits >> 64) as u64])
 }
 
@@ -71,7 +74,8 @@ pub fn bfloat(text: &str) -> Option<u64> {
 }
 
 pub(super) fn float_text(bits: u128, FloatFormat { ty, letter, .. }: FloatFormat) -> String {
-    let (bits, digits) = (bits & u128::MAX >> (128 - ty.bits()), ty.bits() as usize / 4);
+    let bits = bits & u128::MAX >> (128 - ty.bits());
+    let digits = ty.bits() as usize / 4;
     match letter {
         Some(letter) => format!("0x{letter}{:0digits$X}", in_text_order(bits, ty)),
         None => format!("0x{:016X}", as_double(bits as u64, ty)),
@@ -93,7 +97,8 @@ fn double(text: &str) -> Option<u64> {
 
 /// The bits of a double in a narrower format, if that holds it exactly. A NaN keeps its payload.
 fn narrowed(double: u64, exponent_bits: u32, fraction_bits: u32) -> Option<u64> {
-    let (exponent, fraction) = ((double >> 52 & 0x7ff) as i64, double & ((1 << 52) - 1));
+    let exponent = (double >> 52 & 0x7ff) as i64;
+    let fraction = double & ((1 << 52) - 1);
     let top = (1i64 << exponent_bits) - 1;
     let rebiased = exponent - 1023 + top / 2;
     let dropped = 52 - fraction_bits;

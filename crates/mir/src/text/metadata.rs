@@ -96,7 +96,8 @@ impl<'a> Parser<'a> {
                 .scanner
                 .word_with("a kind of node", |word| (!word.is_empty()).then(|| Kind::from_name(word)))?,
         };
-        let (mut fields, close) = (smallvec::SmallVec::<[_; 8]>::new(), if is_list { "}" } else { ")" });
+        let mut fields = smallvec::SmallVec::<[_; 8]>::new();
+        let close = if is_list { "}" } else { ")" };
         if let Some(kind) = kind {
             let mut more = (is_list || self.scanner.expect("(").map(|()| true)?) && !self.scanner.eat(close);
             while more {
@@ -148,7 +149,9 @@ impl<'a> Parser<'a> {
 
     /// The text up to a comma or a closing bracket that is not within brackets or quotes, as one line.
     fn verbatim(&mut self) -> Result<Cow<'a, str>> {
-        let (mut text, mut depth, mut is_quoted) = (Cow::Borrowed(""), 0usize, false);
+        let mut text = Cow::Borrowed("");
+        let mut depth = 0usize;
+        let mut is_quoted = false;
         loop {
             let rest = self.scanner.rest();
             let is_end = |byte: u8| {

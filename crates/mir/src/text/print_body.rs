@@ -100,7 +100,8 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn inst(&mut self, inst: Inst) -> fmt::Result {
-        let (func, desc) = (self.func, self.func.desc(inst));
+        let func = self.func;
+        let desc = self.func.desc(inst);
         for (index, &def) in func.defs(inst).iter().enumerate() {
             self.out.push_str(if index == 0 { "" } else { ", " });
             self.operand(Some(inst), def)?;
@@ -149,14 +150,17 @@ impl Printer<'_> {
     }
 
     fn annotation(&mut self, reg: Reg) -> fmt::Result {
-        let (isa, data) = (self.func.isa, self.func.regs[reg]);
+        let isa = self.func.isa;
+        let data = self.func.regs[reg];
         let bank = data.bank.map_or("_", |bank| isa.bank_names[bank as usize]);
         write!(self.out, ":{}", data.class.map_or(bank, |class| isa.class(class).name))?;
         if data.ty == Type::NONE { Ok(()) } else { write!(self.out, "({})", data.ty) }
     }
 
     fn operand(&mut self, inst: Option<Inst>, operand: Operand) -> fmt::Result {
-        let (func, isa, out) = (self.func, self.func.isa, &mut *self.out);
+        let func = self.func;
+        let isa = self.func.isa;
+        let out = &mut *self.out;
         match operand {
             // No definition gives the type of a variable that only unreachable code reads.
             Operand::Reg(reg) if inst.is_some() && func.def(reg).is_none() && func.ty(reg) != Type::NONE => {

@@ -177,7 +177,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn shaped(&mut self, element: fn(&str, &Isa) -> Option<Param>) -> Result<Param> {
-        let (isa, start) = (self.isa, self.text.len() - self.rest().len());
+        let isa = self.isa;
+        let start = self.text.len() - self.rest().len();
         let lanes = if self.eat("<") { Some((self.number()?, self.expect("x")?).0) } else { None };
         let mut param = self.word_with("a type", |word| element(word, isa))?;
         if let Some(lanes) = lanes {

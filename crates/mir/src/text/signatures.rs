@@ -121,7 +121,10 @@ impl fmt::Display for SignatureText<'_> {
 fn param_text(param: &Param) -> String {
     let mut text = match param.ty.element() {
         element if element.is_pointer() => "ptr".to_owned(),
-        element if let Some(format) = crate::FloatFormat::find(element).filter(|_| param.float) => {
+        element
+            if param.float
+                && let Some(format) = crate::FloatFormat::find(element) =>
+        {
             format.name.to_owned()
         }
         element => format!("i{}", element.bits()),

@@ -196,7 +196,8 @@ impl<'a> Node<'a> {
     pub fn lines(&self) -> Option<std::ops::Range<usize>> {
         let Kind::Scalar(value, ScalarStyle::Literal) = &self.kind else { return None };
         // The node starts at its `|`.
-        let (first, count) = (self.start.line() + 1, value.lines().count());
+        let first = self.start.line() + 1;
+        let count = value.lines().count();
         Some(self.text.line_start(first)..self.text.line_start(first + count))
     }
 }

@@ -34,7 +34,8 @@ pub(super) fn check_unwind(func: &Function, symbols: &SymbolTable, inst: Inst) -
 
 /// What must hold among the blocks of a function.
 pub(super) fn check(func: &Function, cfg: &Cfg, landing_pads: &[Inst], unwinds: &[Inst]) -> Result<()> {
-    let (mut types, mut personality) = (FxHashMap::default(), None);
+    let mut types = FxHashMap::default();
+    let mut personality = None;
     for &inst in unwinds {
         let handler = func.handler(inst);
         if *personality.get_or_insert(handler.personality) != handler.personality {

@@ -5,7 +5,8 @@ use crate::op::*;
 use crate::*;
 
 pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
-    let (desc, opcode) = (func.desc(inst), func.opcode(inst));
+    let desc = func.desc(inst);
+    let opcode = func.opcode(inst);
     let (operands, trailing) = split_trailing(func.operands(inst));
     check_accesses(desc, opcode, trailing)?;
     if matches!(opcode, G_PARAMS | G_CALL | G_RETURN) {
@@ -227,7 +228,8 @@ fn check_accesses(desc: &InstDesc, opcode: Opcode, trailing: &[Operand]) -> Resu
 }
 
 fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
-    let (in_memory, in_register) = (access.ty.bits(), ty.bits());
+    let in_memory = access.ty.bits();
+    let in_register = ty.bits();
     let fits = match opcode {
         G_ZEXTLOAD | G_SEXTLOAD => in_memory < in_register && access.ty.is_scalar(),
         _ if ty.is_scalar() => in_memory == in_register || in_memory < in_register && access.ty.is_scalar(),

@@ -56,7 +56,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
     match (opcode, operands) {
         (op::COPY, &[to, from]) => check_copy(func, to, from)?,
         (op::PHI, _) => {
-            let class = class_of(func, operands[0]).filter(|_| operands[0].reg().is_some());
+            let class = if operands[0].reg().is_some() { class_of(func, operands[0]) } else { None };
             let class =
                 class.ok_or_else(|| Error::new("a PHI defines a virtual register that has a class"))?;
             check_phi(operands, |value| Ok(is_in(func, value, class)))?;
@@ -93,7 +93,8 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
 }
 
 fn has_part(isa: &Isa, class: RegClass, sub: SubReg) -> bool {
-    let (whole, part) = (isa.class(class), isa.class(isa.sub_reg(sub).class));
+    let whole = isa.class(class);
+    let part = isa.class(isa.sub_reg(sub).class);
     whole.bank == part.bank && whole.bits > part.bits
 }
 
@@ -119,7 +120,8 @@ fn is_in(func: &Function, operand: Operand, class: RegClass) -> bool {
         }
         // Classes of one bank and size differ only in registers that are never allocated.
         _ => class_of(func, operand).is_some_and(|own| {
-            let (own, class) = (func.isa.class(own), func.isa.class(class));
+            let own = func.isa.class(own);
+            let class = func.isa.class(class);
             (own.bank, own.bits) == (class.bank, class.bits)
         }),
     }
@@ -135,12 +137,15 @@ fn bits_of(func: &Function, operand: Operand) -> Result<u32> {
 }
 
 fn check_copy(func: &Function, to: Operand, from: Operand) -> Result<()> {
-    if let Some(reg) = to.reg().filter(|_| to == from) {
+    if let Some(reg) = to.reg()
+        && to == from
+    {
         return Err(Error::new(format!("{} is copied to itself", func.name_of(reg))));
     }
     let sizes = [bits_of(func, to)?, bits_of(func, from)?];
     if let (Operand::Reg(to), Operand::Reg(from)) = (to, from) {
-        let (to, from) = (func.ty(to), func.ty(from));
+        let to = func.ty(to);
+        let from = func.ty(from);
         require!(
             to == from || to == Type::NONE || from == Type::NONE,
             "COPY cannot turn a {from} into a {to}"

@@ -36,7 +36,8 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
         generic::check_signature(signature)?;
     }
     func.frame.stack_limit.iter().try_for_each(|limit| runtime::check_limit(func, limit))?;
-    let (mut landing_pads, mut unwinds) = (Vec::new(), Vec::new());
+    let mut landing_pads = Vec::new();
+    let mut unwinds = Vec::new();
     for &block in &func.layout {
         let mut previous = None;
         for inst in func.insts(block) {
@@ -169,7 +170,8 @@ fn split_trailing(operands: &[Operand]) -> (&[Operand], &[Operand]) {
 
 fn check_count(func: &Function, inst: Inst, found: usize, expected: usize) -> Result<()> {
     let desc = func.desc(inst);
-    let (name, defs) = (desc.name, usize::from(desc.defs));
+    let name = desc.name;
+    let defs = usize::from(desc.defs);
     require!(func.num_defs(inst) == defs, "{name} has {defs} result(s), not {}", func.num_defs(inst));
     require!(
         found == expected || found > expected && desc.traits.contains(Traits::VARIADIC),

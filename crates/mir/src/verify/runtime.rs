@@ -71,7 +71,8 @@ pub(super) fn check_stack_map(func: &Function, inst: Inst) -> Result<()> {
 
 /// One of the operands that follow those of a target instruction's row.
 pub(super) fn check_note(func: &Function, inst: Inst, note: Operand) -> Result<()> {
-    let (calls, returns) = (func.is(inst, Traits::CALL), func.is(inst, Traits::RETURN));
+    let calls = func.is(inst, Traits::CALL);
+    let returns = func.is(inst, Traits::RETURN);
     match note {
         Operand::StackMap(_) => require!(
             calls && !returns && func.frame.stack_maps,

@@ -79,7 +79,8 @@ pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> 
 
 /// By register: its first definition, and whether it has more.
 fn definitions(func: &Function, is_ssa: bool) -> Result<(Vec<Option<Inst>>, Vec<bool>)> {
-    let (mut homes, mut is_variable) = (vec![None; func.regs.len()], vec![false; func.regs.len()]);
+    let mut homes = vec![None; func.regs.len()];
+    let mut is_variable = vec![false; func.regs.len()];
     for inst in func.all_insts() {
         for reg in func.defs(inst).iter().filter_map(|operand| operand.reg()) {
             let Some(first) = homes[reg.index()] else {
@@ -94,7 +95,8 @@ fn definitions(func: &Function, is_ssa: bool) -> Result<(Vec<Option<Inst>>, Vec<
                 [true, true] => "that needs 'isSSA: false'",
                 _ => "only copies may do that",
             };
-            let (name, block) = (func.name_of(reg), func.block_of(inst));
+            let name = func.name_of(reg);
+            let block = func.block_of(inst);
             let note = Error::at(first, format!("the first definition is in {}", func.block_of(first)));
             return Err(
                 Error::at(inst, format!("{name} is defined again in {block}, and {rule}")).with_note(note)
@@ -131,7 +133,10 @@ fn check_results_of_unwinding_calls(
             func.defs(call).iter().filter_map(|def| def.reg()).map(|reg| (reg, (home, next, is_only_way))),
         );
     }
-    for inst in func.all_insts().take_while(|_| !edges.is_empty()).filter(|&inst| !func.is_record(inst)) {
+    if edges.is_empty() {
+        return Ok(());
+    }
+    for inst in func.all_insts().filter(|&inst| !func.is_record(inst)) {
         for (index, operand) in func.operands(inst).iter().enumerate().skip(func.num_defs(inst)) {
             let Some((&reg, &(home, next, is_only_way))) =
                 operand.reg().and_then(|reg| edges.get_key_value(&reg))

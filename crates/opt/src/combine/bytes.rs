@@ -27,7 +27,8 @@ pub(super) struct Run {
 
 impl Combiner<'_> {
     fn trace(&self, reg: Reg, steps: &mut u32) -> Option<Bytes> {
-        let (func, def) = (&*self.func, self.func.def(reg)?);
+        let func = &*self.func;
+        let def = self.func.def(reg)?;
         *steps = steps.checked_sub(1)?;
         if let Some(known) = self.gathered.get(&reg) {
             return Some(*known).filter(|known| known.epoch == self.epoch);
@@ -36,7 +37,8 @@ impl Combiner<'_> {
         let (shift, kept) = match func.opcode(def) {
             G_LOAD | G_ZEXTLOAD => return self.loaded_bytes(def),
             G_OR => {
-                let (mut a, b) = (self.trace(func.reg(def, 1), steps)?, self.trace(func.reg(def, 2), steps)?);
+                let mut a = self.trace(func.reg(def, 1), steps)?;
+                let b = self.trace(func.reg(def, 2), steps)?;
                 for (ours, theirs) in a.offsets.iter_mut().zip(b.offsets) {
                     if ours.is_some() && theirs.is_some() {
                         return None;
@@ -60,10 +62,12 @@ impl Combiner<'_> {
     }
 
     fn loaded_bytes(&self, load: Inst) -> Option<Bytes> {
-        let (func, [result, pointer], size) =
-            (&*self.func, self.func.regs_of(load), self.func.mem(load).ty.bytes());
+        let func = &*self.func;
+        let [result, pointer] = self.func.regs_of(load);
+        let size = self.func.mem(load).ty.bytes();
         let is_exact = func.opcode(load) == G_ZEXTLOAD || size == func.ty(result).bytes();
-        let (mut base, mut offset) = (pointer, 0);
+        let mut base = pointer;
+        let mut offset = 0;
         for _ in 0..2 {
             let Some([_, inner, distance]) = func.def_with(base, G_PTR_ADD).map(|add| func.regs_of(add))
             else {
@@ -74,7 +78,8 @@ impl Combiner<'_> {
             else {
                 break;
             };
-            (base, offset) = (inner, offset + i32::from(distance));
+            base = inner;
+            offset = offset + i32::from(distance);
         }
         let offsets = std::array::from_fn(|byte| (byte < size as usize).then_some(offset + byte as i32));
         (is_exact && self.load_epochs[result] == self.epoch).then_some(Bytes {
@@ -92,7 +97,8 @@ impl Combiner<'_> {
         let bytes = self.trace(self.func.reg(inst, 0), &mut { MAX_STEPS })?;
         let lowest = bytes.offsets.iter().position(Option::is_some)?;
         let size = bytes.offsets.iter().flatten().count();
-        let (run, first) = (&bytes.offsets[lowest..lowest + size], bytes.offsets[lowest]?);
+        let run = &bytes.offsets[lowest..lowest + size];
+        let first = bytes.offsets[lowest]?;
         let goes = |step: i32| (0..).zip(run).all(|(index, &offset)| offset == Some(first + step * index));
         let is_reversed = goes(-1);
         if size < 2 || !size.is_power_of_two() || !is_reversed && !goes(1) {

@@ -67,7 +67,8 @@ impl Emit for Combiner<'_> {
 }
 
 pub fn combine(func: &mut Function) -> Result<()> {
-    let (cfg, count) = (edit::remove_unreachable(func), func.regs.len());
+    let cfg = edit::remove_unreachable(func);
+    let count = func.regs.len();
     let mut combiner = Combiner {
         at: Position::end_of(func.layout[0]),
         func,
@@ -81,19 +82,24 @@ pub fn combine(func: &mut Function) -> Result<()> {
         gathered: FxHashMap::default(),
     };
     combiner.possible.resize(count);
-    let (mut last_stretches, mut phis) = (SecondaryMap::with_capacity(cfg.order().len()), Vec::new());
+    let mut last_stretches = SecondaryMap::with_capacity(cfg.order().len());
+    let mut phis = Vec::new();
     for &block in cfg.order() {
         combiner.epoch += 1;
         combiner.stretch = if let [from] = cfg.preds(block) { last_stretches[*from] } else { combiner.epoch };
         let mut next = combiner.func.first(block);
         while let Some(inst) = next {
             next = combiner.func.next(inst);
-            phis.extend(combiner.func.is_phi(inst).then_some(inst));
+            if combiner.func.is_phi(inst) {
+                phis.push(inst);
+            }
             combiner.visit(inst);
         }
         last_stretches[block] = combiner.stretch;
     }
-    phis.into_iter().for_each(|phi| combiner.update_inputs(phi));
+    for phi in phis {
+        combiner.update_inputs(phi);
+    }
     let replacements = combiner.replacements;
     for term in func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).flatten() {
         term.map_reg(|reg| replacements[reg].unwrap_or(reg));
@@ -143,8 +149,8 @@ impl Combiner<'_> {
 
     /// What a selector can fold is better repeated.
     fn find_earlier(&mut self, inst: Inst) -> Option<Reg> {
-        let (opcode, constant) =
-            (self.func.opcode(inst), || self.func.constant_value(self.func.reg(inst, 2)));
+        let opcode = self.func.opcode(inst);
+        let constant = || self.func.constant_value(self.func.reg(inst, 2));
         let second = match opcode {
             G_ZEXT | G_SEXT | G_TRUNC => None,
             G_MUL | G_UMULH | G_SMULH | G_LSHR | G_EXTRACT_VECTOR_ELT => Some(constant()?),
@@ -182,7 +188,8 @@ impl Combiner<'_> {
 
     /// Of a quotient and a remainder of the same numbers, gives the later with no second division.
     fn share_division(&mut self, earlier: Inst, later: Inst) -> Reg {
-        let ([first, a, b], opcode) = (self.func.regs_of(earlier), self.func.opcode(later));
+        let [first, a, b] = self.func.regs_of(earlier);
+        let opcode = self.func.opcode(later);
         if matches!(opcode, G_UREM | G_SREM) {
             let mut cursor = self.func.cursor(self.func.before(later));
             let multiple = cursor.binary(G_MUL, first, b);

@@ -69,7 +69,9 @@ pub(super) fn too_costly(
     let mut found = 0;
     for slot in func.frame.objects.keys() {
         for Usage { writes, is_live_in, may_be_unset } in &mut usages[survey.slices_of(slot)] {
-            writes.extend(may_be_unset.then_some(func.layout[0]));
+            if *may_be_unset {
+                writes.push(func.layout[0]);
+            }
             if !*is_live_in || writes.len() == 1 {
                 continue;
             }

@@ -72,7 +72,9 @@ pub fn promote_slots(func: &mut Function, program: &mut Program) -> Result<bool>
     let at = Position::end_of(func.layout[0]);
     let mut promoter = Promoter { func, at, dominators, survey: &survey, variables };
     promoter.describe(program);
-    survey.accesses.iter().for_each(|&(inst, access)| promoter.rewrite(inst, access));
+    for &(inst, access) in survey.accesses.iter() {
+        promoter.rewrite(inst, access);
+    }
 
     let Promoter { func, variables, .. } = promoter;
     let first = func.insts(at.block).find(|&inst| func.opcode(inst) != G_PARAMS);
@@ -82,18 +84,25 @@ pub fn promote_slots(func: &mut Function, program: &mut Program) -> Result<bool>
         let nothing = start.value(G_IMPLICIT_DEF, ty, &[]);
         start.inst(COPY, operands![variable.reg, nothing]);
     }
-    survey.addresses.iter().for_each(|&inst| func.erase(inst));
+    for &inst in survey.addresses.iter() {
+        func.erase(inst);
+    }
     edit::synthesize_phis(func).map(|_| true)
 }
 
 impl Promoter<'_> {
     /// Makes the records of the variables that lived in the objects name the slices instead.
     fn describe(&mut self, program: &Program) {
-        let (nodes, mut seen) = (&program.symbols().nodes, FxHashSet::default());
+        let nodes = &program.symbols().nodes;
+        let mut seen = FxHashSet::default();
         let mut writes = SecondaryMap::<StackSlot, u32>::new();
         let written =
             self.survey.accesses.iter().filter_map(|(_, access)| self.survey.locate(access.writes?));
-        written.take_while(|_| !self.survey.records.is_empty()).for_each(|(slot, _)| writes[slot] += 1);
+        if !self.survey.records.is_empty() {
+            for (slot, _) in written {
+                writes[slot] += 1;
+            }
+        }
         for &record in &self.survey.records {
             // The object holds the variable's address. If that never changes, its register will do as well.
             if let &[
@@ -157,7 +166,8 @@ impl Promoter<'_> {
         self.at = self.func.before(inst);
         match (self.func.opcode(inst), from, to) {
             (G_STORE, _, Some((slot, offset))) => {
-                let (mut value, stored) = (self.func.reg(inst, 0), self.func.mem(inst).ty);
+                let mut value = self.func.reg(inst, 0);
+                let stored = self.func.mem(inst).ty;
                 if self.ty(value).is_scalar() {
                     value = self.resize(G_TRUNC, value, Type::scalar(stored.bits()));
                     value = self.resize(G_ZEXT, value, Type::scalar(8 * stored.bytes()));
@@ -165,7 +175,8 @@ impl Promoter<'_> {
                 self.write(slot, offset..offset + size, value);
             }
             (opcode @ (G_LOAD | G_ZEXTLOAD | G_SEXTLOAD), Some((slot, offset)), _) => {
-                let (result, stored) = (self.func.reg(inst, 0), self.func.mem(inst).ty);
+                let result = self.func.reg(inst, 0);
+                let stored = self.func.mem(inst).ty;
                 let ty = self.ty(result);
                 let whole = if ty.is_scalar() { Type::scalar(8 * stored.bytes()) } else { ty };
                 let mut value = self.read(slot, offset..offset + size, whole);
@@ -189,8 +200,8 @@ impl Promoter<'_> {
         else {
             return;
         };
-        let (store, load) =
-            (MemAccess::store(Type::S8, store.get().align()), MemAccess::load(Type::S8, load.get().align()));
+        let store = MemAccess::store(Type::S8, store.get().align());
+        let load = MemAccess::load(Type::S8, load.get().align());
         let mut values = Vec::new();
         for Slice { bytes, ty } in &self.survey.slices[self.survey.slices_in(slot, &(start..start + size))] {
             let part = bytes.start - start..bytes.end - start;
@@ -214,8 +225,8 @@ impl Promoter<'_> {
 
     fn repeat_byte(&mut self, byte: Reg, ty: Type) -> Reg {
         let scalar = Type::scalar(ty.bits());
-        let (byte, ones) =
-            (self.resize(G_ZEXT, byte, scalar), self.wide_constant(scalar, |_| u64::MAX / 0xff));
+        let byte = self.resize(G_ZEXT, byte, scalar);
+        let ones = self.wide_constant(scalar, |_| u64::MAX / 0xff);
         let bits = self.binary(G_MUL, byte, ones);
         self.reinterpret(bits, ty)
     }
@@ -232,7 +243,8 @@ impl Promoter<'_> {
     }
 
     fn read(&mut self, slot: StackSlot, bytes: Range<i64>, ty: Type) -> Reg {
-        let (slices, mut parts) = (self.survey.slices_in(slot, &bytes), SmallVec::<[Reg; 4]>::new());
+        let slices = self.survey.slices_in(slot, &bytes);
+        let mut parts = SmallVec::<[Reg; 4]>::new();
         for index in slices.clone() {
             let variable = &mut self.variables[index];
             variable.may_be_unset |=
@@ -258,7 +270,8 @@ impl Promoter<'_> {
     }
 
     fn write(&mut self, slot: StackSlot, bytes: Range<i64>, value: Reg) {
-        let (slices, ty) = (self.survey.slices_in(slot, &bytes), self.ty(value));
+        let slices = self.survey.slices_in(slot, &bytes);
+        let ty = self.ty(value);
         for (lane, index) in (0..).zip(slices.clone()) {
             let slice = &self.survey.slices[index];
             let part = if slices.len() == 1 {

@@ -48,8 +48,10 @@ pub(super) struct Survey {
 impl Candidate {
     /// Returns whether the cut is new.
     fn cut(&mut self, at: i64) -> bool {
-        let place = self.cuts.binary_search(&at).err().filter(|_| !self.is_refused);
-        place.into_iter().for_each(|index| self.cuts.insert(index, at));
+        let place = if !self.is_refused { self.cuts.binary_search(&at).err() } else { None };
+        if let Some(index) = place {
+            self.cuts.insert(index, at);
+        }
         self.is_refused |= self.cuts.len() > MAX_SLICES + 1;
         place.is_some()
     }
@@ -64,7 +66,8 @@ impl Candidate {
 
     /// Cuts what is only moved into pieces that a register holds.
     fn cut_gaps(&mut self, word: i64) {
-        let (mut index, mut untyped) = (0, 0);
+        let mut index = 0;
+        let mut untyped = 0;
         while let (Some(&[start, end]), false) = (self.cuts.get(index..index + 2), self.is_refused) {
             if !self.is_in_field(start) && self.is_moved(start) {
                 let size = word.min(1 << (end - start).ilog2()).min(1 << (start | word).trailing_zeros());
@@ -79,7 +82,8 @@ impl Candidate {
 
 impl Survey {
     pub fn new(func: &Function, cfg: &Cfg) -> Survey {
-        let (mut survey, mut phis) = (Survey::default(), Vec::new());
+        let mut survey = Survey::default();
+        let mut phis = Vec::new();
         for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
             match survey.derive(func, inst) {
                 Some(place) => {
@@ -92,7 +96,9 @@ impl Survey {
                 None => survey.note(func, inst),
             }
         }
-        phis.into_iter().for_each(|phi| survey.note(func, phi));
+        for phi in phis {
+            survey.note(func, phi);
+        }
         survey.share_cuts(func);
         survey.make_slices();
         survey.refuse(func, &[]);
@@ -132,11 +138,14 @@ impl Survey {
         }
         let Some(access) = Access::of(func, inst) else { return };
         let places = [access.reads, access.writes].map(|pointer| self.places[pointer?]);
-        self.accesses.extend(places.iter().any(Option::is_some).then_some((inst, access)));
+        if places.iter().any(Option::is_some) {
+            self.accesses.push((inst, access));
+        }
         for (index, (slot, start)) in
             places.into_iter().enumerate().filter_map(|(index, place)| Some((index, place?)))
         {
-            let (candidate, extent) = (&mut self.candidates[slot], func.frame.objects[slot].size as i64);
+            let candidate = &mut self.candidates[slot];
+            let extent = func.frame.objects[slot].size as i64;
             let end = access.size.map(|size| start.saturating_add(size.into()));
             let Some(end) = end.filter(|&end| 0 <= start && end <= extent && !candidate.is_refused) else {
                 candidate.is_refused = true;
@@ -173,12 +182,17 @@ impl Survey {
                     self.candidates[slot].cut_gaps(func.isa.word().bytes().into());
                 }
                 let candidate = self.candidates[slot].clone();
-                for (bytes, other) in candidate.moves.iter().filter(|_| !candidate.is_refused) {
-                    let Some((other, shift)) = *other else { continue };
-                    let inner = candidate.cuts.iter().filter(|cut| bytes.contains(cut));
-                    let added =
-                        inner.filter(|&&cut| self.candidates[other].cut(cut.saturating_add(shift))).count();
-                    work.extend((added > 0).then_some(other));
+                if !candidate.is_refused {
+                    for (bytes, other) in candidate.moves.iter() {
+                        let Some((other, shift)) = *other else { continue };
+                        let inner = candidate.cuts.iter().filter(|cut| bytes.contains(cut));
+                        let added = inner
+                            .filter(|&&cut| self.candidates[other].cut(cut.saturating_add(shift)))
+                            .count();
+                        if added > 0 {
+                            work.push(other);
+                        }
+                    }
                 }
             }
         }

@@ -81,7 +81,7 @@ impl Simplifier<'_> {
                     .chunks_exact(2)
                     .find(|case| number.is_some() && self.func.value_of(case[0]) == number);
                 let is_moot = cases.chunks_exact(2).all(|case| case[1] == default);
-                case.map_or(default, |case| case[1]).block().filter(|_| number.is_some() || is_moot)
+                if number.is_some() || is_moot { case.map_or(default, |case| case[1]).block() } else { None }
             }
             _ => None,
         }

@@ -53,7 +53,8 @@ impl Memory {
 impl Simplifier<'_> {
     /// The place of a load or store of a whole register.
     fn whole_access(&self, inst: Inst) -> Option<Place> {
-        let ([value, pointer], ty) = (self.func.regs_of(inst), self.func.mem(inst).ty);
+        let [value, pointer] = self.func.regs_of(inst);
+        let ty = self.func.mem(inst).ty;
         let is_whole = ty.bits() == self.func.ty(value).bits() && ty.bits().is_multiple_of(8);
         is_whole.then(|| self.aliases.place(self.func, pointer, Some(ty.bytes())))
     }
@@ -68,8 +69,9 @@ impl Simplifier<'_> {
         match (self.func.opcode(inst), access.and_then(|access| access.size)) {
             (G_CALL, _) => self.call_directly(inst),
             (G_MEMCPY | G_MEMMOVE, Some(size @ (1 | 2 | 4 | 8))) => {
-                let ([to, from], load, ty) =
-                    (self.func.regs_of(inst), self.func.mem(inst), Type::scalar(8 * size));
+                let [to, from] = self.func.regs_of(inst);
+                let load = self.func.mem(inst);
+                let ty = Type::scalar(8 * size);
                 let Operand::Mem(store) = self.func.operand(inst, 4) else { return };
                 let value = self.load_part(ty, from, 0, MemAccess::load(ty, load.align()));
                 self.func.replace(
@@ -81,8 +83,9 @@ impl Simplifier<'_> {
             _ => {}
         }
         self.memory.next += usize::from(self.memory.writes.get(self.memory.next) == Some(&inst));
-        if let Some(place) =
-            access.filter(|_| self.func.opcode(inst) == G_STORE).and_then(|_| self.whole_access(inst))
+        if access.is_some()
+            && self.func.opcode(inst) == G_STORE
+            && let Some(place) = self.whole_access(inst)
         {
             self.remember(&place, self.func.reg(inst, 0));
         }
@@ -102,7 +105,8 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn load(&mut self, inst: Inst) -> Option<Reg> {
-        let (place, result) = (self.whole_access(inst)?, self.func.reg(inst, 0));
+        let place = self.whole_access(inst)?;
+        let result = self.func.reg(inst, 0);
         let ty = self.ty(result);
         if let Some(value) = self.read_constant(&place, ty) {
             return Some(value);
@@ -115,7 +119,10 @@ impl Simplifier<'_> {
 
     /// Whether every path to `load` has passed `earlier`, and has not written `place` since.
     fn still_holds(&mut self, load: Inst, earlier: &Known, place: &Place) -> bool {
-        let (func, memory, here, mut steps) = (&*self.func, &mut self.memory, self.at.block, 0);
+        let func = &*self.func;
+        let memory = &mut self.memory;
+        let here = self.at.block;
+        let mut steps = 0;
         let mut is_clear = |writes: &[Inst]| {
             steps += 1 + writes.len();
             steps <= MAX_STEPS && !writes.iter().any(|&write| self.aliases.may_change(func, write, place))
@@ -138,7 +145,9 @@ impl Simplifier<'_> {
                 if !is_clear(if is_new { &memory.writes[memory.by_block[from].clone()] } else { &[] }) {
                     return false;
                 }
-                memory.work.extend(is_new.then_some(from));
+                if is_new {
+                    memory.work.push(from);
+                }
             }
         }
         true
@@ -153,7 +162,8 @@ impl Simplifier<'_> {
             .program
             .data(symbol)
             .filter(|data| !data.writable && self.aliases.exists(self.func, place))?;
-        let (start, size) = (place.offset as u64, u64::from(ty.bytes()));
+        let start = place.offset as u64;
+        let size = u64::from(ty.bytes());
         let next =
             data.addresses.partition_point(|address| address.offset + u64::from(address.size) <= start);
         if let Some(address) = data.addresses.get(next).filter(|address| address.offset < start + size) {

@@ -119,7 +119,8 @@ fn walk(func: &mut Function, program: &Program) -> (bool, bool) {
     };
     simplifier.possible.resize(simplifier.func.regs.len());
     simplifier.exits.resize(simplifier.func.blocks.len());
-    let (mut late, mut has_cut) = (Vec::new(), false);
+    let mut late = Vec::new();
+    let mut has_cut = false;
     let mut asks_sizes = false;
     for &block in cfg.order() {
         if !simplifier.enter(block) {
@@ -130,14 +131,18 @@ fn walk(func: &mut Function, program: &Program) -> (bool, bool) {
         while let Some(inst) = next.filter(|&inst| !simplifier.func.is(inst, Traits::TERMINATOR)) {
             next = simplifier.func.next(inst);
             // These may name a value that the walk has not come to.
-            late.extend((simplifier.func.is_phi(inst) || simplifier.func.is_record(inst)).then_some(inst));
+            if simplifier.func.is_phi(inst) || simplifier.func.is_record(inst) {
+                late.push(inst);
+            }
             asks_sizes |= simplifier.func.opcode(inst) == G_OBJECT_SIZE;
             simplifier.at = simplifier.func.before(inst);
             simplifier.visit(inst);
         }
         has_cut |= simplifier.leave(block);
     }
-    late.into_iter().for_each(|inst| simplifier.update_inputs(inst));
+    for inst in late {
+        simplifier.update_inputs(inst);
+    }
     let changed = simplifier.changed;
     if has_cut {
         let cfg = edit::remove_unreachable(func);
@@ -159,11 +164,11 @@ pub(crate) fn answer_questions(func: &mut Function, program: &mut Program) -> Re
 }
 
 fn clean_up(func: &mut Function, program: &mut Program) -> Result<()> {
-    for round in 1..=MAX_CLEANUPS {
+    for iteration in 1..=MAX_CLEANUPS {
         simplify(func, program)?;
         crate::remove_dead_code(func, program)?;
         let merged = crate::simplify_flow(func, program)?;
-        if round == MAX_CLEANUPS || !(crate::thread_jumps(func, program)? || merged) {
+        if iteration == MAX_CLEANUPS || !(crate::thread_jumps(func, program)? || merged) {
             break;
         }
     }
@@ -182,9 +187,11 @@ impl Simplifier<'_> {
     fn flagged(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand], flags: InstFlags) -> Reg {
         let (inst, result) = self.func.insert_value(self.at, opcode, ty, inputs);
         self.func.set_flags(inst, flags);
-        let (at, changed) = (std::mem::replace(&mut self.at, self.func.before(inst)), self.changed);
+        let at = std::mem::replace(&mut self.at, self.func.before(inst));
+        let changed = self.changed;
         self.visit(inst);
-        (self.at, self.changed) = (at, changed);
+        self.at = at;
+        self.changed = changed;
         current(&self.replacements, result)
     }
 
@@ -212,8 +219,8 @@ impl Simplifier<'_> {
         let mut ways = self.cfg.preds(block).iter().filter(is_way_in);
         let Some(&from) = ways.next() else { return block == self.func.layout[0] };
         if ways.next().is_none()
-            && let Some((condition, [yes, _])) =
-                two_way(self.func, from).filter(|_| self.exits[from] == Exits::All)
+            && self.exits[from] == Exits::All
+            && let Some((condition, [yes, _])) = two_way(self.func, from)
         {
             self.learn(condition, block, block == yes);
         }
@@ -279,7 +286,9 @@ impl Simplifier<'_> {
 
     /// The value that a PHI has by every way in that can be taken.
     fn only_input(&self, phi: Inst) -> Option<Reg> {
-        let (func, block, result) = (&*self.func, self.at.block, self.func.reg(phi, 0));
+        let func = &*self.func;
+        let block = self.at.block;
+        let result = self.func.reg(phi, 0);
         let inputs = || {
             func.phi_inputs(phi)
                 .filter(|&(value, from)| value != result && self.may_take(from, block))
@@ -300,7 +309,8 @@ impl Simplifier<'_> {
     }
 
     fn key(&self, inst: Inst) -> Option<Key> {
-        let (opcode, ty) = (self.func.opcode(inst), self.func.ty(self.func.reg(inst, 0)));
+        let opcode = self.func.opcode(inst);
+        let ty = self.func.ty(self.func.reg(inst, 0));
         let mut key = Key { opcode, ty, inputs: [0; 3], number: 0 };
         let inputs = self.func.inputs(inst);
         if !(1..=key.inputs.len()).contains(&inputs.len()) || opcode == G_FREEZE {
@@ -336,7 +346,9 @@ impl Simplifier<'_> {
     }
 
     fn find_earlier(&mut self, inst: Inst) -> Option<Reg> {
-        let (key, result, entry) = (self.key(inst)?, self.func.reg(inst, 0), self.func.layout[0]);
+        let key = self.key(inst)?;
+        let result = self.func.reg(inst, 0);
+        let entry = self.func.layout[0];
         let is_test = matches!(key.opcode, G_ICMP | G_FCMP);
         if let Some(known) = is_test.then(|| self.recall(result)).flatten() {
             return Some(self.constant(key.ty, known.into()));

@@ -105,7 +105,8 @@ impl<'a> Builder<'a> {
     /// Returns the block's index in the view.
     pub fn block(&mut self, block: Block, cfg: &Cfg) -> Result<usize> {
         let index = self.view.blocks.len();
-        let (first_inst, first_param) = (self.view.insts.len(), self.view.values.len() as u32);
+        let first_inst = self.view.insts.len();
+        let first_param = self.view.values.len() as u32;
         if first_inst == 0 {
             self.view.push_inst(Origin::Entry, 0, 0, false);
         }
@@ -125,11 +126,13 @@ impl<'a> Builder<'a> {
             }
         }
 
-        let (first, start) =
-            (next.expect("every block ends in a jump or a return"), self.view.operands.len());
+        let first = next.expect("every block ends in a jump or a return");
+        let start = self.view.operands.len();
         let group = || std::iter::successors(Some(first), |&inst| self.func.next(inst));
         let group: smallvec::SmallVec<[Inst; 4]> = group().collect();
-        group.iter().for_each(|&inst| self.virtual_operands(inst));
+        for &inst in group.iter() {
+            self.virtual_operands(inst);
+        }
         for &inst in &group {
             self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
             if self.func.is(inst, Traits::RETURN) && group.len() > 1 {
@@ -148,7 +151,8 @@ impl<'a> Builder<'a> {
             self.view.push_inst(Origin::Edge, self.view.operands.len(), 0, false);
             self.push_block(block, Some(target), self.view.insts.len() - 1, 0..0);
         }
-        (self.holding, self.untouched) = (PRegSet::empty(), PRegSet::empty());
+        self.holding = PRegSet::empty();
+        self.untouched = PRegSet::empty();
         Ok(index)
     }
 
@@ -203,7 +207,8 @@ impl<'a> Builder<'a> {
 
     /// Returns the new name of `value`, which is in `from`, and goes to `fixed` if that is given.
     fn keep_move(&mut self, inst: Inst, value: VReg, from: Operand, fixed: Option<PReg>) -> VReg {
-        let (start, name) = (self.view.operands.len(), self.view.fresh(value.class()));
+        let start = self.view.operands.len();
+        let name = self.view.fresh(value.class());
         let source = if let Operand::Phys(reg) = from { self.allocatable(reg) } else { None };
         self.view.operands.extend([
             fixed.map_or(ra::Operand::any_def(name), |preg| ra::Operand::reg_fixed_def(name, preg)),
@@ -222,16 +227,18 @@ impl<'a> Builder<'a> {
     /// These come first, in the order of the instruction's operands; `rewrite` relies on that.
     #[inline]
     fn virtual_operands(&mut self, inst: Inst) {
-        let (start, optimize) =
-            (self.view.operands.len(), self.machine.is_some() && !self.func.is(inst, Traits::TERMINATOR));
+        let start = self.view.operands.len();
+        let optimize = self.machine.is_some() && !self.func.is(inst, Traits::TERMINATOR);
         let in_memory = self.machine.and_then(|machine| machine.memory_input(self.func.opcode(inst)));
         for index in 0..self.func.operands(inst).len() {
             let Some(reg) = self.func.operand(inst, index).reg() else { continue };
             let operand = if index >= self.func.num_defs(inst) {
                 // An epilogue will come between the last move and a tail call.
-                match self.tail_call.filter(|_| self.func.is(inst, Traits::RETURN)) {
-                    Some(fixed) => ra::Operand::reg_fixed_use(self.view.names[reg.index()], fixed),
-                    None => {
+                match self.tail_call {
+                    Some(fixed) if self.func.is(inst, Traits::RETURN) => {
+                        ra::Operand::reg_fixed_use(self.view.names[reg.index()], fixed)
+                    }
+                    _ => {
                         // A value that is read twice needs to be loaded once.
                         let name = self.view.names[reg.index()];
                         let is_repeated =
@@ -256,15 +263,21 @@ impl<'a> Builder<'a> {
     /// Returns the index of what it clobbers.
     #[inline]
     fn fixed_operands(&mut self, inst: Inst, start: usize) -> Result<u32> {
-        let (desc, defs) = (self.func.desc(inst), self.func.num_defs(inst));
-        let (mut written, mut mask) = (PRegSet::empty(), 0);
+        let desc = self.func.desc(inst);
+        let defs = self.func.num_defs(inst);
+        let mut written = PRegSet::empty();
+        let mut mask = 0;
         for index in 0..self.func.operands(inst).len() {
             match self.func.operand(inst, index) {
                 Operand::Phys(reg) if index < defs => {
-                    self.allocatable(reg).into_iter().for_each(|reg| written.add(reg))
+                    if let Some(reg) = self.allocatable(reg) {
+                        written.add(reg);
+                    }
                 }
                 Operand::ImplicitDef(reg) => {
-                    self.allocatable(reg).into_iter().for_each(|reg| written.add(reg))
+                    if let Some(reg) = self.allocatable(reg) {
+                        written.add(reg);
+                    }
                 }
                 Operand::Phys(reg) | Operand::ImplicitUse(reg) => self.fixed_use(reg, start)?,
                 Operand::RegMask(index) => mask = 1 + u32::from(index),
@@ -272,7 +285,9 @@ impl<'a> Builder<'a> {
             }
         }
         desc.implicit_uses.iter().try_for_each(|&reg| self.fixed_use(reg, start))?;
-        desc.implicit_defs.iter().filter_map(|&reg| self.allocatable(reg)).for_each(|reg| written.add(reg));
+        for reg in desc.implicit_defs.iter().filter_map(|&reg| self.allocatable(reg)) {
+            written.add(reg);
+        }
 
         if mask != 0 {
             let clobbered = self.view.clobbers[mask as usize];

@@ -144,7 +144,8 @@ impl View {
         self.values.clear();
         self.names.clear();
         self.names.resize(func.regs.len(), VReg::invalid());
-        (self.vreg_count, self.float_bits) = (0, 64);
+        self.vreg_count = 0;
+        self.float_bits = 64;
 
         let allocatable = PRegSet::from(env);
         let clobbered_by = |mask: &RegMaskDesc| {
@@ -173,7 +174,9 @@ impl View {
             .filter_map(|&reg| preg(func.isa, reg))
             .filter(|reg| reg.class() == ra::RegClass::Float)
             .collect();
-        self.clobbers[1..].iter_mut().for_each(|clobbered| clobbered.union_from(partial));
+        for clobbered in self.clobbers[1..].iter_mut() {
+            clobbered.union_from(partial);
+        }
         self.connect(cfg, &indices);
         let mut starts = vec![0; func.blocks.len()];
         for &block in cfg.order() {
@@ -211,7 +214,8 @@ impl View {
     fn connect(&mut self, cfg: &Cfg, indices: &[usize]) {
         let mut counts = vec![0; self.blocks.len()];
         for index in 0..self.blocks.len() {
-            let (start, ViewBlock { block, edge_to, .. }) = (self.edges.len() as u32, &self.blocks[index]);
+            let start = self.edges.len() as u32;
+            let ViewBlock { block, edge_to, .. } = &self.blocks[index];
             let mut on_edges = (index + 1..self.blocks.len()).peekable();
             for &target in if edge_to.is_some() { edge_to.as_slice() } else { cfg.succs(*block) } {
                 let is_split = |&next: &usize| edge_to.is_none() && self.blocks[next].edge_to == Some(target);
@@ -237,16 +241,20 @@ impl View {
     /// Turns the PHIs of a block into arguments of its predecessors. `starts` is scratch space, by block.
     fn pass_arguments(&mut self, func: &mut Function, index: usize, starts: &mut [usize]) {
         let ViewBlock { block, preds, params, .. } = self.blocks[index].clone();
-        for edge in preds.filter(|_| !params.is_empty()) {
-            let pred = &mut self.blocks[self.edges[edge as usize].index()];
-            starts[pred.block.index()] = self.values.len();
-            pred.args = self.values.len() as u32..(self.values.len() + params.len()) as u32;
-            self.values.resize(pred.args.end as usize, VReg::invalid());
+        if !params.is_empty() {
+            for edge in preds {
+                let pred = &mut self.blocks[self.edges[edge as usize].index()];
+                starts[pred.block.index()] = self.values.len();
+                pred.args = self.values.len() as u32..(self.values.len() + params.len()) as u32;
+                self.values.resize(pred.args.end as usize, VReg::invalid());
+            }
         }
         let mut position = 0;
         while let Some(phi) = func.first(block).filter(|&inst| func.is_phi(inst)) {
-            for (value, from) in func.phi_inputs(phi).filter(|_| !params.is_empty()) {
-                self.values[starts[from.index()] + position] = self.names[value.index()];
+            if !params.is_empty() {
+                for (value, from) in func.phi_inputs(phi) {
+                    self.values[starts[from.index()] + position] = self.names[value.index()];
+                }
             }
             position += 1;
             func.erase(phi);

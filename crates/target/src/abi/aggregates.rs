@@ -79,7 +79,8 @@ impl Abi {
         let mut in_registers = Signature::new(signature.params.iter().copied(), []);
         let mut so_far = self.assign_params(&in_registers, None);
         let classify_param = |&param: &Param| {
-            let (mut passing, count) = (passing_of(param, true), in_registers.params.len());
+            let mut passing = passing_of(param, true);
+            let count = in_registers.params.len();
             in_registers.params.extend(passing.lowered(param));
             let with_it = self.assign_params(&in_registers, None);
             if with_it.stack_size > so_far.stack_size {

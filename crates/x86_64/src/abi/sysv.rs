@@ -207,7 +207,8 @@ impl CallLowering for SystemV {
             l.inst(LONG_JUMP, &[]);
             return true;
         }
-        (l.func.frame.exposes_returns_twice, l.func.frame.keeps_frame_pointer) = (true, true);
+        l.func.frame.exposes_returns_twice = true;
+        l.func.frame.keeps_frame_pointer = true;
         let lost = l.cx.target.abi.callee_saved.iter().chain([&EAX]).map(|&reg| Operand::ImplicitDef(reg));
         l.inst(SET_JUMP, &[Operand::RegMask(0)].into_iter().chain(lost).collect::<Operands>());
         let code = l.raw(COPY, Type::S32, operands![EAX]);

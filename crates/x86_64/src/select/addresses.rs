@@ -31,7 +31,9 @@ pub(super) fn scaled(s: &Selector<'_>, reg: Reg) -> (Reg, i64) {
 }
 
 pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
-    let (mut base, mut index, mut displacement) = (pointer, None, 0i64);
+    let mut base = pointer;
+    let mut index = None;
+    let mut displacement = 0i64;
     for _ in 0..MAX_ADDRESS_STEPS {
         let Some(add) = s.func.def_with(base, G_PTR_ADD) else { break };
         let [_, inner, offset] = s.func.regs_of(add);
@@ -49,7 +51,8 @@ pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
         && let Some([_, inner, more]) = s.foldable(sum, G_ADD).map(|add| s.func.regs_of(add))
         && let Some(more) = s.func.constant_value(more).filter(|more| more.unsigned_abs() < 1 << 20)
     {
-        (index, displacement) = (Some((inner, scale)), displacement + more * scale);
+        index = Some((inner, scale));
+        displacement = displacement + more * scale;
     }
     let definition = s.func.def(base).map(|def| (s.func.opcode(def), s.func.operands(def)));
     let (base, displacement) = match definition {

@@ -32,7 +32,9 @@ fn float_condition(predicate: FloatPredicate) -> Option<(Condition, bool)> {
 }
 
 fn compare_floats(s: &mut Selector<'_>, a: Reg, b: Reg) -> Option<()> {
-    let (opcode, a, b) = ([UCOMISSrr, UCOMISDrr][width(s, a)], s.input(a), s.input(b));
+    let opcode = [UCOMISSrr, UCOMISDrr][width(s, a)];
+    let a = s.input(a);
+    let b = s.input(b);
     s.emit(opcode, &[a, b])
 }
 
@@ -60,22 +62,25 @@ fn compare(s: &mut Selector<'_>, inst: Inst) -> Option<Condition> {
 
 /// `x >> n & 1` or `x & 1 << n` against zero.
 fn test_bit(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<Condition> {
-    let [_, x, y] = s
-        .func
-        .regs_of(s.foldable(a, G_AND).filter(|_| predicate.is_equality() && immediate(s, b) == Some(0))?);
+    if !predicate.is_equality() || immediate(s, b) != Some(0) {
+        return None;
+    }
+    let [_, x, y] = s.func.regs_of(s.foldable(a, G_AND)?);
     let raised = |bits: Reg, mask: Reg| {
         let [_, one, number] = s.func.regs_of(s.foldable(mask, G_SHL)?);
         (immediate(s, one) == Some(1)).then_some([bits, number])
     };
-    let lowered = s
-        .foldable(x, G_LSHR)
-        .filter(|_| immediate(s, y) == Some(1))
-        .map(|shift| [1, 2].map(|at| s.func.reg(shift, at)));
+    let lowered = match s.foldable(x, G_LSHR) {
+        Some(shift) if immediate(s, y) == Some(1) => Some([1, 2].map(|at| s.func.reg(shift, at))),
+        _ => None,
+    };
     let [bits, number] = lowered
         .or_else(|| raised(x, y))
         .or_else(|| raised(y, x))
         .filter(|pair| immediate(s, pair[1]).is_none())?;
-    let (w, bits, number) = (width(s, a), s.input(bits), input_as(s, number, width(s, a)));
+    let w = width(s, a);
+    let bits = s.input(bits);
+    let number = input_as(s, number, width(s, a));
     s.emit([BT32rr, BT64rr][w], &[bits, number]);
     Some(if predicate == IntPredicate::Ne { Below } else { AboveOrEqual })
 }
@@ -83,7 +88,10 @@ fn test_bit(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Op
 /// Values that are only extended to be compared are compared as they are.
 fn compare_bytes(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
     let narrow = |reg: Reg| {
-        let def = s.func.def(reg).filter(|_| s.has_one_use(reg))?;
+        if !s.has_one_use(reg) {
+            return None;
+        }
+        let def = s.func.def(reg)?;
         let (bits, signed) = match s.func.opcode(def) {
             G_AND if !predicate.is_signed() => (
                 immediate(s, s.func.reg(def, 2)).filter(|&mask| mask == 0xff || mask == 0xffff)?.count_ones(),
@@ -94,7 +102,8 @@ fn compare_bytes(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) 
         };
         Some((s.func.reg(def, 1), bits, signed)).filter(|narrow| loaded(s, narrow.0).is_none())
     };
-    let ((a, bits, signed), other) = (narrow(a)?, narrow(b));
+    let (a, bits, signed) = narrow(a)?;
+    let other = narrow(b);
     let part = if bits == 8 { SUB_8BIT } else { SUB_16BIT };
     let fits = |&value: &i64| {
         value == if signed { sign_extend(value, bits) } else { zero_extend(value, bits) as i64 }
@@ -111,7 +120,8 @@ fn compare_bytes(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) 
         _ => return None,
     };
     let a = s.input_part(a, part);
-    s.emit(forms[usize::from(bits == 16)], &[a, b])
+    let [for_byte, for_word] = forms;
+    s.emit(if bits == 16 { for_word } else { for_byte }, &[a, b])
 }
 
 fn compare_integers(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
@@ -161,11 +171,13 @@ fn compare_integers(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Re
 fn test(s: &mut Selector<'_>, a: Reg, b: Reg) -> Option<()> {
     let w = width(s, a);
     let Some(mask) = immediate(s, b) else {
-        let (a, b) = (s.input(a), s.input(b));
+        let a = s.input(a);
+        let b = s.input(b);
         return s.emit([TEST32rr, TEST64rr][w], &[a, b]);
     };
     if let Some(load) = loaded(s, a).filter(|load| load.extension != Extension::Sign) {
-        let (address, mask) = (addresses::of_load(s, load.inst), sign_extend(mask, 8 << load.size));
+        let address = addresses::of_load(s, load.inst);
+        let mask = sign_extend(mask, 8 << load.size);
         let size = if (0..=0xff).contains(&mask) { 0 } else { load.size };
         return emit_memory(
             s,
@@ -193,7 +205,8 @@ fn set_flags(s: &mut Selector<'_>, truth: Reg) -> Condition {
 }
 
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (truth, target) = (s.func.reg(inst, 0), s.func.operand(inst, 1));
+    let truth = s.func.reg(inst, 0);
+    let target = s.func.operand(inst, 1);
     let otherwise =
         s.func.next(inst).filter(|&jump| s.func.opcode(jump) == JMP_1).map(|jump| s.func.operand(jump, 0));
     let (a, b, if_different, parity) =
@@ -212,7 +225,9 @@ pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let [to, truth, yes, no] = s.func.regs_of(inst);
-    let (yes, no, condition) = (s.input(yes), s.input(no), set_flags(s, truth));
+    let yes = s.input(yes);
+    let no = s.input(no);
+    let condition = set_flags(s, truth);
     s.emit([CMOV32rr, CMOV64rr][width(s, to)], operands![to, no, yes, condition])
 }
 

@@ -23,7 +23,8 @@ pub(super) fn from_integer(s: &mut Selector<'_>, a: Reg) -> Option<()> {
     let to = s.result();
     let opcode =
         [[CVTSI2SSrr_Int, CVTSI642SSrr_Int], [CVTSI2SDrr_Int, CVTSI642SDrr_Int]][width(s, to)][width(s, a)];
-    let (a, zero) = (s.input(a), s.temporary(VR128, V_SET0, &[]));
+    let a = s.input(a);
+    let zero = s.temporary(VR128, V_SET0, &[]);
     let converted = s.temporary(VR128, opcode, operands![zero, a]);
     s.emit(COPY, operands![to, converted])
 }
@@ -34,8 +35,9 @@ pub(super) fn sign_bit(s: &Selector<'_>, a: Reg) -> u128 {
 
 pub(super) fn with_mask(s: &mut Selector<'_>, opcode: Opcode, a: Reg, mask: u128) -> Option<()> {
     let to = s.result();
-    let (a, mask, masked) =
-        (vectors::from_scalar(s, a), s.pooled(&mask.to_le_bytes()), s.func.new_reg_in(VR128));
+    let a = vectors::from_scalar(s, a);
+    let mask = s.pooled(&mask.to_le_bytes());
+    let masked = s.func.new_reg_in(VR128);
 
     emit_memory(s, opcode, operands![masked, a], address(RIP, mask), &[]);
     s.emit(COPY, operands![to, masked])
@@ -56,17 +58,16 @@ pub(super) fn choose(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
             if is_same(a, yes) && is_same(b, no) || is_same(a, no) && is_same(b, yes) =>
         {
             let is_least = (predicate == FloatPredicate::Olt) == is_same(a, yes);
-            let (yes, no) = (s.input(yes), s.input(no));
+            let yes = s.input(yes);
+            let no = s.input(no);
             return s.emit(
                 if is_least { [MINSSrr, MINSDrr] } else { [MAXSSrr, MAXSDrr] }[w],
                 operands![to, yes, no],
             );
         }
         Some((predicate, a, b)) => {
-            let (opcode, inputs) = (
-                [CMPSSrri_Int, CMPSDrri_Int][width(s, a)],
-                [a, b].map(|input| vectors::from_scalar(s, input)),
-            );
+            let opcode = [CMPSSrri_Int, CMPSDrri_Int][width(s, a)];
+            let inputs = [a, b].map(|input| vectors::from_scalar(s, input));
             vectors::compare_floats(s, opcode, predicate, inputs)
         }
         None => {

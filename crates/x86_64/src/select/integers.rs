@@ -35,7 +35,10 @@ pub(super) fn is_better_swapped(s: &Selector<'_>, inst: Inst) -> bool {
 
 /// Whether `reg` is a PHI, or a few operations on from one. To overwrite it leaves a loop no move to make.
 fn is_running_total(s: &Selector<'_>, reg: Reg, depth: u32) -> bool {
-    let Some(def) = s.func.def(reg).filter(|_| depth > 0 && s.has_one_use(reg)) else { return false };
+    if depth <= 0 || !s.has_one_use(reg) {
+        return false;
+    }
+    let Some(def) = s.func.def(reg) else { return false };
     s.func.opcode(def) == G_PHI
         || s.func.is(def, Traits::COMMUTES)
             && (1..3).any(|index| is_running_total(s, s.func.reg(def, index), depth - 1))
@@ -71,9 +74,14 @@ pub(super) fn lea(
 
 /// `store (op (load p), x), p` as one instruction.
 pub(super) fn update_in_memory(s: &mut Selector<'_>, store: Inst) -> Option<()> {
-    let ([value, pointer], access) = (s.func.regs_of(store), s.func.mem(store));
-    let operation = s.func.def(value).filter(|_| s.has_one_use(value) && access.is_plain())?;
-    let (forms, size) = (updates(s.func.opcode(operation))?, common::size(access)?);
+    let [value, pointer] = s.func.regs_of(store);
+    let access = s.func.mem(store);
+    if !s.has_one_use(value) || !access.is_plain() {
+        return None;
+    }
+    let operation = s.func.def(value)?;
+    let forms = updates(s.func.opcode(operation))?;
+    let size = common::size(access)?;
     let [_, a, b] = s.func.regs_of(operation);
     let is_old_value = |reg: Reg| {
         common::loaded(s, reg).is_some_and(|load| load.size == size && s.func.reg(load.inst, 1) == pointer)
@@ -88,9 +96,13 @@ pub(super) fn update_in_memory(s: &mut Selector<'_>, store: Inst) -> Option<()> 
 
 /// The operations on the double-width number in rdx:rax.
 pub(super) fn in_accumulator(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (opcode, [to, a, b]) = (s.func.opcode(inst), s.func.regs_of(inst));
-    let (w, a, b) = (width(s, to), s.input(a), s.input(b));
-    let (low, high) = ([EAX, RAX][w], [EDX, RDX][w]);
+    let opcode = s.func.opcode(inst);
+    let [to, a, b] = s.func.regs_of(inst);
+    let w = width(s, to);
+    let a = s.input(a);
+    let b = s.input(b);
+    let low = [EAX, RAX][w];
+    let high = [EDX, RDX][w];
     s.emit(COPY, operands![low, a]);
     let operation = match opcode {
         G_UMULH => [MUL32r, MUL64r],
@@ -145,7 +157,8 @@ pub(super) fn sign_extend(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         16 => ([MOVSX32rr16, MOVSX64rr16][w], s.input_part(from, SUB_16BIT)),
         32 => (MOVSX64rr32, input_as(s, from, 0)),
         _ => {
-            let (from, spare) = (input_as(s, from, w), [32, 64][w] - bits);
+            let from = input_as(s, from, w);
+            let spare = [32, 64][w] - bits;
             let raised = s.temporary(INT_CLASSES[w], [SHL32ri, SHL64ri][w], operands![from, spare]);
             return s.emit([SAR32ri, SAR64ri][w], operands![to, raised, spare]);
         }

@@ -40,7 +40,8 @@ fn class(s: &Selector<'_>, reg: Reg) -> Option<RegClass> {
 }
 
 pub(super) fn load(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (to, access) = (s.func.reg(inst, 0), s.func.mem(inst));
+    let to = s.func.reg(inst, 0);
+    let access = s.func.mem(inst);
     if access.ty.bits() < s.func.ty(to).bits() {
         return extending_load(s, to, inst, s.func.opcode(inst) == G_SEXTLOAD);
     }
@@ -50,7 +51,8 @@ pub(super) fn load(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 
 /// Reads the bytes of `load` into the wider register `to`.
 pub(super) fn extending_load(s: &mut Selector<'_>, to: Reg, load: Inst, signed: bool) -> Option<()> {
-    let (size, address) = (size(s.func.mem(load))?, addresses::of_load(s, load));
+    let size = size(s.func.mem(load))?;
+    let address = addresses::of_load(s, load);
     let opcodes = match (signed, width(s, to)) {
         (true, 0) => [MOVSX32rm8, MOVSX32rm16, MOV32rm],
         (true, _) => [MOVSX64rm8, MOVSX64rm16, MOVSX64rm32],
@@ -90,10 +92,15 @@ pub(super) fn write(
 
 pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     const MOVES: [Sizes; 2] = [[MOV8mi, MOV16mi, MOV32mi, MOV64mi32], [MOV8mr, MOV16mr, MOV32mr, MOV64mr]];
-    let ([value, pointer], access) = (s.func.regs_of(inst), s.func.mem(inst));
+    let [value, pointer] = s.func.regs_of(inst);
+    let access = s.func.mem(inst);
     if s.func.bank(value) == Some(Bank::Fpr) {
-        let opcode = memory_moves(class(s, value).filter(|_| access.ty.bits() == s.func.ty(value).bits())?).1;
-        let (address, value) = (addresses::of(s, pointer), s.input(value));
+        if access.ty.bits() != s.func.ty(value).bits() {
+            return None;
+        }
+        let (_, opcode) = memory_moves(class(s, value)?);
+        let address = addresses::of(s, pointer);
+        let value = s.input(value);
         emit_memory(s, opcode, &[], address, &[value]);
     } else if integers::update_in_memory(s, inst).is_none() {
         write(s, MOVES, size(access)?, pointer, value);
@@ -120,11 +127,14 @@ pub(super) fn orders_stores_before_loads(s: &Selector<'_>, fence: Inst) -> bool 
 
 pub(super) fn atomic(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let opcode = s.func.opcode(inst);
-    let ([result, pointer, operand], size) = (s.func.regs_of(inst), size(s.func.mem(inst))?);
-    let (address, operand) = (addresses::of(s, pointer), low_part(s, operand, size));
+    let [result, pointer, operand] = s.func.regs_of(inst);
+    let size = size(s.func.mem(inst))?;
+    let address = addresses::of(s, pointer);
+    let operand = low_part(s, operand, size);
     let old = s.func.new_reg_in([GR8, GR16, GR32, GR64][size]);
     if opcode == G_ATOMIC_CMPXCHG {
-        let (accumulator, new) = ([AL, AX, EAX, RAX][size], low_part(s, s.func.reg(inst, 3), size));
+        let accumulator = [AL, AX, EAX, RAX][size];
+        let new = low_part(s, s.func.reg(inst, 3), size);
         s.emit(COPY, operands![accumulator, operand]);
         emit_memory(s, [LCMPXCHG8, LCMPXCHG16, LCMPXCHG32, LCMPXCHG64][size], &[], address, &[new]);
         s.emit(COPY, operands![old, accumulator]);

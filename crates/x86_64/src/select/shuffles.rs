@@ -16,12 +16,16 @@ const INTERLEAVE: [ByLane; 2] = [
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
     let shuffle = Shuffle::new(s, inst)?;
-    let (inputs, size, count) = (shuffle.inputs, shuffle.size, shuffle.lanes.len());
+    let inputs = shuffle.inputs;
+    let size = shuffle.size;
+    let count = shuffle.lanes.len();
     if shuffle.is(|index, _| index) {
         return Some(inputs[0]);
     }
     // `pshufd` is better than these, since it spares its input.
-    if let Some(half) = shuffle.interleaved_half().filter(|_| size < 2 || !shuffle.has_one_input()) {
+    if let Some(half) = shuffle.interleaved_half()
+        && (size < 2 || !shuffle.has_one_input())
+    {
         return Some(op(s, INTERLEAVE[half][size], &inputs));
     }
     if size >= 2 {

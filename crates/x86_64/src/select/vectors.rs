@@ -36,7 +36,8 @@ pub(super) fn with_constant(s: &mut Selector<'_>, opcode: Opcode, a: Operand, bi
 
 /// A register that has a scalar of either bank in its first lane.
 pub(super) fn from_scalar(s: &mut Selector<'_>, scalar: Reg) -> Operand {
-    let (w, mut value) = (width(s, scalar), s.input(scalar));
+    let w = width(s, scalar);
+    let mut value = s.input(scalar);
     if s.func.bank(scalar) == Some(Bank::Gpr) {
         value = s.temporary([FR32, FR64][w], [MOVDI2SSrr, MOV64toSDrr][w], &[value]).into();
     }
@@ -91,7 +92,8 @@ pub(super) fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand
 pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     use IntPredicate::*;
     let (predicate, a, b) = s.func.icmp(inst);
-    let (mut inputs, narrow) = ([s.input(a), s.input(b)], size.min(2));
+    let mut inputs = [s.input(a), s.input(b)];
+    let narrow = size.min(2);
     if matches!(predicate.unsigned(), Ult | Uge) {
         inputs.reverse();
     }
@@ -106,12 +108,15 @@ pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) ->
     } else {
         // To flip the top bits gives signed order to what has none: so also to the low half of a 64-bit lane.
         let tops = (u64::from(!predicate.is_signed()) << ((8 << size) - 1)) | u64::from(size == 3) << 31;
-        for input in inputs.iter_mut().filter(|_| tops != 0) {
-            *input = with_constant(s, XORPSrm, *input, repeated_lane(tops, 8 << size));
+        if tops != 0 {
+            for input in inputs.iter_mut() {
+                *input = with_constant(s, XORPSrm, *input, repeated_lane(tops, 8 << size));
+            }
         }
         let mut greater = op(s, [PCMPGTBrr, PCMPGTWrr, PCMPGTDrr][narrow], &inputs);
         if size == 3 {
-            let (same, low) = (op(s, equal, &inputs), spread(s, greater, [0, 0, 2, 2]));
+            let same = op(s, equal, &inputs);
+            let low = spread(s, greater, [0, 0, 2, 2]);
             let by_low = op(s, ANDPSrr, &[same, low]);
             let either = op(s, ORPSrr, &[by_low, greater]);
             greater = spread(s, either, [1, 1, 3, 3]);
@@ -166,16 +171,20 @@ pub(super) fn build(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
 }
 
 pub(super) fn insert(s: &mut Selector<'_>, inst: Inst, size: usize) -> Option<Operand> {
-    let (lane, [_, vector, value]) = (lane_index(s, inst)? as usize, s.func.regs_of(inst));
-    let (vector, value) = (s.input(vector), from_scalar(s, value));
+    let lane = lane_index(s, inst)? as usize;
+    let [_, vector, value] = s.func.regs_of(inst);
+    let vector = s.input(vector);
+    let value = from_scalar(s, value);
     let count = 16 >> size;
     let lanes: Vec<_> = (0..count).map(|index| Some(if index == lane { count } else { index })).collect();
     Some(shuffles::of_words(s, [vector, value], &lanes))
 }
 
 pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
-    let (lane, [to, vector]) = (lane_index(s, inst)? as usize, s.func.regs_of(inst));
-    let (w, mut source) = (width(s, to), s.input(vector));
+    let lane = lane_index(s, inst)? as usize;
+    let [to, vector] = s.func.regs_of(inst);
+    let w = width(s, to);
+    let mut source = s.input(vector);
     if lane > 0 {
         source = op(s, PSHUFDri, operands![source, picking([lane << w, 3, 3, 3])]);
     }
