@@ -7,7 +7,7 @@ use super::insts::*;
 use super::machine::AArch64;
 use super::regs::{FP, LR, SP, X16, X17, XZR};
 use super::{immediates, memory};
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Cfi, Error, Function, Inst, Operand, PhysReg, Position, Result, operands};
 use mirlin_target::{FrameLayout, Frames, StackCheck};
 
 /// The distance from the frame pointer up to the canonical frame address.

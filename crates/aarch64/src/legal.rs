@@ -8,7 +8,7 @@ use mirlin_legalize::rules::{
 };
 use mirlin_legalize::{Legalizer, PairExchange, Processor};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Reg, Type, operands};
 use std::sync::LazyLock;
 
 /// They are made once, which matters to a JIT that compiles little.

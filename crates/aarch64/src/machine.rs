@@ -3,7 +3,10 @@
 use super::insts::*;
 use super::regs::*;
 use super::{immediates, memory};
-use mirlin_mir::*;
+use mirlin_mir::{
+    Bank, Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot,
+    operands, sign_extend,
+};
 use mirlin_target::Machine;
 
 pub(super) struct AArch64;

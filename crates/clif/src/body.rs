@@ -7,7 +7,10 @@ use crate::{Fault, unsupported};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, entities::AnyEntity};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Error, Function, IntPredicate, Opcode, Operand, Position, Reg, Result, SourceLoc, StackSlot,
+    SymbolTable, Type,
+};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 

@@ -5,7 +5,9 @@ use crate::interface::signature;
 use crate::unsupported;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Error, Function, Inst, InstFlags, Opcode, Operand, Param, Position, Reg, Result, operands,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

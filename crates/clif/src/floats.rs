@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::FloatPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, FloatPredicate, Opcode, Reg, Type, sign_extend};
 
 /// The generic opcode that does the same, but for traps and the form of a NaN.
 fn counterpart(opcode: Clif) -> Option<Opcode> {

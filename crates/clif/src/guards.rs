@@ -4,7 +4,7 @@
 //! ahead down the wrong side of that branch, does not, and only the real comparison stops it.
 
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Function, Reg};
 
 /// Hides the inputs of each comparison that one of `conditions` is made from, and the choice of each such select.
 pub(crate) fn hide_comparisons(func: &mut Function, mut conditions: Vec<Reg>) {

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{DivisionFault, Emit, IntPredicate, Opcode, Operand, Reg, Type, divide_checked, operands};
 
 /// The generic opcode that does the same, once a shift's amount is masked and a divisor checked.
 fn counterpart(opcode: Clif) -> Option<Opcode> {

@@ -5,7 +5,9 @@ use crate::interface::{check_address, symbol_name};
 use crate::unsupported;
 use cranelift_codegen::ir::{self, AtomicRmwOp, Endianness, InstructionData as Data, Opcode as Clif};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, Error, MemAccess, Opcode, Ordering, Reg, Result, StackSlot, Symbol, SymbolKind, Type, operands,
+};
 
 /// The second operand of a `G_FENCE` that orders all threads.
 const SYSTEM_SCOPE: i64 = 1;

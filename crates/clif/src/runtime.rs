@@ -5,7 +5,7 @@ use crate::interface::{check_address, value_type};
 use crate::unsupported;
 use cranelift_codegen::ir::{self, GlobalValueData, Opcode as Clif, TrapCode};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Error, Isa, Opcode, Operand, Position, Reg, Result, StackLimit, Type, operands};
 
 /// Whether any call in the function has a stack map.
 pub(crate) fn has_stack_maps(source: &ir::Function) -> bool {

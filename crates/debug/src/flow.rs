@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, solve_forward};
 use mirlin_mir::debug::{Debug, Definition, Location, Nodes, Place, Point, Trie, Tries};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Operand, SourceLoc};
 use rustc_hash::FxHashMap;
 
 /// What is known at one place.

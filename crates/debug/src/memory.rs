@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Inst, Operand, Reg, StackSlot, Traits};
 
 /// An object, as a pointer to its start, and the offset in it if that is constant.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Dominators};
 use mirlin_mir::debug::{self, Debug, Definition, Key, Location, Nodes, Operator, Terms, UNKNOWN_SIZE};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Imm, Inst, Node, Operand, Reg, Traits, Type, operands};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;

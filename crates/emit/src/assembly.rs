@@ -6,7 +6,10 @@ use crate::sections::{Role, SectionKey, SectionOptions};
 use crate::unwind::exceptions::RELATIVE;
 use crate::unwind::{self, Directive, Readers, Step};
 use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
-use mirlin_mir::*;
+use mirlin_mir::{
+    Alias, Block, Cfi, EntityRef, Error, Linkage, Operand, PhysReg, Result, Symbol, SymbolData, SymbolKind,
+    SymbolTable, Visibility,
+};
 use mirlin_target::{Instruction, Target};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;

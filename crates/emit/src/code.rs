@@ -3,7 +3,7 @@
 use crate::tables::Record;
 use crate::unwind::{self, Directive, Step};
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Operand, Result, Traits};
 use mirlin_target::fixups::Site;
 use mirlin_target::{Code, Fixup, Instruction, Reach, Target};
 use std::ops::Range;

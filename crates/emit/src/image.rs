@@ -8,7 +8,7 @@ use crate::unwind::dwarf::Frames;
 use crate::writer::{Base, Body, Field, Label, Local, Writer};
 use cranelift_entity::SecondaryMap;
 use gimli::write::RelocationTarget;
-use mirlin_mir::*;
+use mirlin_mir::{Alias, EntityRef, Error, Operand, Result, SparseBytes, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::fixups::Site;
 use mirlin_target::{FixupKind, Target};
 use rustc_hash::FxHashMap;

@@ -6,7 +6,9 @@ use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_
 use crate::unwind::exceptions::{self, Item, Mark};
 use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Data, DataAddress, DataPiece, Error, Function, Module, Result, Symbol, SymbolData, SymbolTable,
+};
 use mirlin_target::Target;
 use rustc_hash::FxHashMap;
 

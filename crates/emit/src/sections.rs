@@ -1,6 +1,8 @@
 //! Which section each definition goes in. A section has a role, and the object format gives that a name.
 
-use mirlin_mir::*;
+use mirlin_mir::{
+    Data, Initializer, Linkage, Mergeable, Module, SparseBytes, Symbol, SymbolData, SymbolKind, SymbolTable,
+};
 use mirlin_target::{ObjectFormat, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;

@@ -7,7 +7,7 @@
 //! | `mirlin_stack_maps` | Where a call returns to | A count, and that many offsets from the frame pointer |
 
 use crate::sections::Role;
-use mirlin_mir::*;
+use mirlin_mir::{EntityRef, Function, Inst, Operand, StackSlot};
 use mirlin_target::Target;
 
 // The names are C identifiers, so that a linker defines `__start_` and `__stop_` symbols for them.

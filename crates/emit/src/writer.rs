@@ -2,7 +2,7 @@
 
 use crate::code::Encoded;
 use crate::sections::SectionKey;
-use mirlin_mir::*;
+use mirlin_mir::{Alias, Function, Result, Symbol, SymbolTable};
 
 /// A place that a field can refer to.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -3,7 +3,7 @@
 
 use mirlin_mir::analysis::Webs;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Domain, Function, Inst, Operand, Reg, Result, Slot, Traits, operands};
 
 /// Needs a legalized function. Gives every virtual register a bank, with a copy wherever a use needs the other.
 pub fn select_banks(func: &mut Function) -> Result<()> {

@@ -3,7 +3,9 @@
 
 use crate::selector::Selector;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Bank, Extension, Inst, IntPredicate, Isa, MemAccess, Opcode, Operand, Reg, RegData, Type, operands,
+};
 
 /// The 32-bit and the 64-bit form of an instruction.
 pub type Pair = [Opcode; 2];

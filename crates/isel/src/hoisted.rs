@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, TightLoop};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Block, Function, Opcode, Operand, Reg, Type};
 
 /// The most that one loop keeps.
 const MAX_KEPT: usize = 8;

@@ -2,7 +2,7 @@
 
 use crate::selector::Selector;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Opcode, Operand, Reg, Uniform, operands};
 
 /// The forms of an instruction for lanes of 8, 16, 32 and 64 bits.
 pub type ByLane = [Opcode; 4];
@@ -81,7 +81,7 @@ impl Shuffle {
             && size < 3
         {
             lanes = wider;
-            size = size + 1;
+            size += 1;
         }
         Some(Shuffle { inputs, size, lanes })
     }

@@ -13,7 +13,7 @@ use crate::Selector;
 use crate::common::width;
 use crate::lanes::{NO, lane_size};
 use mirlin_mir::rules::Look;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Inst, Opcode, Operand, PhysReg, Reg};
 use smallvec::SmallVec;
 
 impl Look for Selector<'_> {

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::UnitEffects;
 use mirlin_mir::debug::{Operator, Terms, extend};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{EntityRef, Function, Inst, Operand, PhysReg, Reg};
 use mirlin_target::Context;
 
 /// The most instructions, one feeding the next, that an expression stands for.

@@ -5,7 +5,10 @@ use crate::hoisted::Hoisted;
 use crate::salvage::Salvage;
 use crate::{common, lanes};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Constant, EntityRef, Error, Function, Inst, Opcode, Operand, Part, PhysReg, Position, Reg,
+    RegClass, Result, StackSlot, SubReg, SymbolKind, SymbolRef, Traits, Trap, Type, edit, operands,
+};
 use mirlin_target::Context;
 use rustc_hash::FxHashMap;
 

@@ -10,7 +10,9 @@ use crate::stubs::Stub;
 use crate::thread_local::{Object, Variable};
 use crate::{arch, refusals, rewrite};
 use mirlin_emit::Image;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Alias, Error, Function, Linkage, Module, Result, Symbol, SymbolData, SymbolKind, SymbolTable,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::sync::Arc;

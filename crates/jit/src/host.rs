@@ -6,7 +6,10 @@ use crate::process::{self, find_in_process};
 use mirlin_emit::Image;
 use mirlin_mir::interp::Host;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, Error, Function, Isa, MemAccess, Module, Operand, Param, Position, Result, Signature, SymbolKind,
+    operands,
+};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 

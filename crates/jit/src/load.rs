@@ -4,7 +4,7 @@
 use crate::memory::{Pages, page_size};
 use crate::{Tables, gdb, perf, tables, unwind};
 use mirlin_emit::{Image, Place, RelocTarget, Role, Section, write_elf};
-use mirlin_mir::*;
+use mirlin_mir::{Error, Module, Result, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::fixups::Site;
 use mirlin_target::{Code, Reach};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -2,7 +2,7 @@
 //! already bound can follow them.
 
 use crate::linker::{Definition, Export};
-use mirlin_mir::*;
+use mirlin_mir::{Copies, Function, Linkage, Module, Result, Signature, Symbol, SymbolData, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::LazyCell;
 

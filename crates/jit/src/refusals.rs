@@ -4,7 +4,9 @@ use crate::process::find_in_process;
 use crate::rewrite::THREAD_LOCAL_ADDRESS;
 use mirlin_emit::{STACK_MAP_SECTION, TRAP_SECTION};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, SymbolTable, Type,
+};
 use std::sync::LazyLock;
 
 /// The JIT takes these tables from the compiler alone, so what a front end put in them would be lost.

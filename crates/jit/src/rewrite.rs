@@ -6,7 +6,10 @@
 use crate::exits::Substitute;
 use crate::refusals::may_be_refused;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Data, Emit, Error, Function, Inst, Linkage, Module, Operand, Param, Position, Result, Signature, Symbol,
+    SymbolData, SymbolKind, SymbolTable, Type, operands,
+};
 use std::borrow::Cow;
 
 /// The name of [`crate::thread_local::Variable::address`].

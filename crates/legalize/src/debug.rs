@@ -4,7 +4,7 @@ use crate::forms::Form;
 use crate::sweep::Legalizer;
 use mirlin_mir::debug::{Fact, FactKind, Location, Terms};
 use mirlin_mir::op::COPY;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Operand, Reg, Traits, Type, operands};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 

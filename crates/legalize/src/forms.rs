@@ -3,7 +3,7 @@
 use crate::sweep::Legalizer;
 use crate::vectors::pack::{lane_bits, register_of, registers_for};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Extension, Inst, Operand, Reg, Type, operands, zero_extend};
 use smallvec::SmallVec;
 
 pub type Regs = SmallVec<[Reg; 4]>;

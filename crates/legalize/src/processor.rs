@@ -3,7 +3,9 @@
 use crate::memory::atomics::PairExchange;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Bank, Emit, Error, Inst, MemAccess, Operand, PhysReg, Reg, Result, StackSlot, Type, operands,
+};
 
 /// A stack of float registers, on which the 80-bit format is computed and some results are returned.
 pub trait FloatStack {

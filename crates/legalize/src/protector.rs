@@ -7,7 +7,10 @@ use crate::calls::tail::{expose_tail_calls, keeps_low_bits};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Buffer, Emit, Function, Inst, InstFlags, IntPredicate, MemAccess, Operand, Position, Protector,
+    Reg, Result, Signature, StackSlot, Symbol, Traits, edit, operands,
+};
 use mirlin_target::Context;
 
 /// The reach of a pointer that is handed out, or offset by an unknown amount.

@@ -7,7 +7,10 @@ use crate::forms::{Form, Regs};
 use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Error, Function, Inst, Opcode, Operand, Param, PhysReg, Position, Reg, Result, StackSlot,
+    Traits, Type, edit, operands,
+};
 use mirlin_target::Context;
 
 /// The state of one sweep. What is emitted into it is legalized at once.

@@ -4,7 +4,7 @@ use crate::globals::Globals;
 use crate::lexer::Lexer;
 use crate::types::{Ty, Types};
 use mirlin_mir::text::literal;
-use mirlin_mir::*;
+use mirlin_mir::{Data, Error, Result, Symbol, SymbolKind, sign_extend, zero_extend};
 use num_bigint::BigInt;
 use smallvec::{SmallVec, smallvec};
 

@@ -4,7 +4,7 @@
 use crate::constants::{Constants, Scalar};
 use crate::types::Ty;
 use mirlin_mir::text::literal;
-use mirlin_mir::*;
+use mirlin_mir::{Error, IntPredicate, Result, sign_extend};
 use num_bigint::BigInt;
 
 /// A value for each lane, or one for a scalar.

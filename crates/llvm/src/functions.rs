@@ -6,7 +6,10 @@ use crate::globals::{Callee, Globals, TopLevel};
 use crate::lexer::{Lexer, Name};
 use crate::passing::{self, Passing};
 use crate::types::Ty;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Error, Frame, Inlining, Linkage, Node, Protector, Result, Signature, Symbol, SymbolData, SymbolKind,
+    Visibility,
+};
 
 /// A function whose body is still to be read.
 pub(crate) struct Definition<'a> {

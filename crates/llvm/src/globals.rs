@@ -9,7 +9,10 @@ use crate::index;
 use crate::lexer::{Lexer, Name};
 use crate::metadata::{self, Flags, Item, Metadata};
 use crate::types::{Ty, Types};
-use mirlin_mir::*;
+use mirlin_mir::{
+    Copies, Frame, Isa, Linkage, Module, Node, Result, Signature, Source, Symbol, SymbolData, SymbolKind,
+    ThreadModel, Visibility, text,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What function bodies need to know of the rest of the file.

@@ -5,7 +5,7 @@ use crate::constants::Compound;
 use crate::globals::{Prefix, TopLevel};
 use crate::lexer::Lexer;
 use crate::types::{Shape, Ty};
-use mirlin_mir::*;
+use mirlin_mir::{Alias, Data, Error, Initializer, Mergeable, Result, Symbol, SymbolData, SymbolKind, Type};
 
 /// A global that has been read as far as its type.
 pub(crate) struct Variable<'a> {

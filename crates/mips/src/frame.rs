@@ -9,7 +9,9 @@ use super::insts::*;
 use super::machine::{MEMORY_MOVES, Mips};
 use super::regs::*;
 use mirlin_mir::analysis::UnitEffects;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Cfi, Error, Function, Inst, InstFlags, Opcode, Operand, PhysReg, Position, Result, operands,
+};
 use mirlin_target::{Context, FrameLayout, Frames, Placement, StackCheck};
 
 /// Each saved register, with its distance below the top.

@@ -4,7 +4,7 @@ use super::insts::*;
 use super::regs::{GP, GPR32};
 use super::{flag, machine::Mips};
 use mirlin_mir::analysis::{Cfg, UnitEffects, live_in_units};
-use mirlin_mir::*;
+use mirlin_mir::{Function, Operand, Result, SymbolRef, Traits, operands};
 use mirlin_target::{Context, Machine, Placement};
 
 /// Sets the register on entry, and reloads it after each call, wherever the body goes on to read it.

@@ -7,7 +7,7 @@ use crate::insts::*;
 use mirlin_legalize::rules::{self, ANY, Action, POINTER, Rule, Rules, S32, S64, SCALAR, rule};
 use mirlin_legalize::{Legalizer, Processor};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Reg, Type, operands};
 use std::sync::LazyLock;
 
 /// They are made once, which matters to a JIT that compiles little.

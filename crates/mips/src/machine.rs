@@ -2,7 +2,10 @@
 
 use super::insts::*;
 use super::regs::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Cfi, Error, Function, Inst, Isa, Opcode, Operand, PhysReg, Position, RegClass, Result, Slot,
+    StackSlot, Traits, operands, sign_extend,
+};
 use mirlin_target::{Context, Machine, Placement, SlotUse};
 
 pub(super) struct Mips;

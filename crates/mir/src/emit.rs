@@ -1,7 +1,10 @@
 //! Shorthand for passes that emit generic instructions.
 
 use crate::op::*;
-use crate::*;
+use crate::{
+    FloatPredicate, Function, Inst, IntPredicate, MemAccess, Opcode, Operand, Position, Reg, StackSlot, Type,
+    operands, sign_extend,
+};
 use smallvec::SmallVec;
 
 /// Something that generic instructions can be emitted into, one after another.

@@ -2,7 +2,7 @@
 
 use crate::debug::{Key, Nodes};
 use crate::op::*;
-use crate::*;
+use crate::{Emit, Function, Inst, InstFlags, IntPredicate, Opcode, Operand, Reg, Signature};
 
 /// Why and where compiled code stopped.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

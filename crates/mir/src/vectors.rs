@@ -1,7 +1,7 @@
 //! What the definition of a 128-bit vector shows of its lanes. The targets that have such vectors are little-endian.
 
 use crate::op::*;
-use crate::*;
+use crate::{Function, Operand, Reg, zero_extend};
 
 /// What every lane of a vector holds.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{EntityRef, Function, Inst, Operand, Reg, StackSlot, Symbol, Traits, sign_extend};
 
 /// The most constant additions that are seen through.
 const MAX_STEPS: usize = 8;

@@ -2,7 +2,10 @@
 
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Function, Inst, IntPredicate, Opcode, Operand, Position, Reg, SourceLoc, StackSlot, Traits, edit,
+    operands,
+};
 
 /// Whether the passes can work on a function: it names nothing of a target, and its records are still there.
 pub fn is_portable(func: &Function) -> bool {

@@ -1,7 +1,7 @@
 //! Copying instructions from one function into another.
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{Block, EntityRef, Function, Inst, Operand, Position, Reg, StackSlot, debug};
 
 /// What the things of `from` are called in the other function.
 pub(crate) struct Copier<'a> {

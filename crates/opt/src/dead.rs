@@ -3,7 +3,7 @@
 use crate::code::{graph, is_pinned, marked_object, uses};
 use crate::program::Program;
 use crate::records;
-use mirlin_mir::*;
+use mirlin_mir::{EntityRef, Function, Operand, Result};
 
 pub fn remove_dead_code(func: &mut Function, _: &mut Program) -> Result<bool> {
     let cfg = graph(func);

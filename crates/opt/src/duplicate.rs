@@ -7,7 +7,7 @@ use crate::code::has_plain_edges;
 use crate::copy::{assignment, set_assignment};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Operand, Position, Reg, Result, edit, operands};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]

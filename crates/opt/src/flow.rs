@@ -6,7 +6,7 @@ use crate::records;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, EntityRef, Function, Operand, Position, Reg, Result, edit, operands};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -10,7 +10,7 @@ use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Dominators, Loops, cold_blocks};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Operand, Position, Reg, Result, Traits, edit, operands};
 
 /// The most that is hoisted from one loop, by cost.
 const MAX_HOISTED: u32 = 16;

@@ -4,7 +4,9 @@
 
 use mirlin_mir::op::*;
 use mirlin_mir::rules::Look;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Domain, Emit, Inst, IntPredicate, Opcode, Operand, Reg, Slot, Type, operands, rules, zero_extend,
+};
 
 /// A pass that walks from definitions to uses. It emits before the instruction in hand, and rewrites that too.
 pub(crate) trait Rewriter: Look + Emit {

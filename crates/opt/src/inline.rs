@@ -8,7 +8,10 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::cold_blocks;
 use mirlin_mir::debug::{Field, Key, Kind, Nodes};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Buffer, Emit, EntityRef, Frame, Function, Inlining, Inst, InstFlags, Node, Operand, Param,
+    Position, Protector, Reg, Result, SourceLoc, StackSlot, Symbol, debug, edit, operands,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most that a callee may cost beyond the call: anywhere but in cold code, with a hint, and for its only caller.
@@ -60,8 +63,8 @@ impl Callee {
                 G_CALL if func.flags(inst).contains(InstFlags::MUST_TAIL) => return None,
                 opcode => callee.handles_exceptions |= matches!(opcode, UNWIND | G_RESUME),
             }
-            callee.cost = callee.cost + cost(func, inst);
-            callee.length = callee.length + 1;
+            callee.cost += cost(func, inst);
+            callee.length += 1;
         }
         let has_labels = func.blocks.values().any(|block| block.label.is_some());
         (signature.fixed_params.is_none() && !func.frame.exposes_returns_twice && !has_labels)
@@ -189,7 +192,7 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
             return false;
         }
         size = size.saturating_add(growth);
-        frame = frame + callee.frame;
+        frame += callee.frame;
         program.budget -= callee.length;
         program.depth = program.depth.max(callee.depth + u32::from(!is_small));
         true

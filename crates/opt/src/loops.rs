@@ -7,7 +7,7 @@ use crate::records;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Result, edit, sign_extend};
 use rustc_hash::FxHashMap;
 
 /// The most that a test may cost for it to be repeated before its loop.

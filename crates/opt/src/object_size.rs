@@ -7,7 +7,7 @@ use crate::code::{before_call, give_number, with_constant};
 use crate::program::{Program, direct_callee};
 use mirlin_mir::op::object_size::{DYNAMIC, MINIMUM, NULL_IS_UNKNOWN, unknown};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Emit, Function, Inst, IntPredicate, Operand, Position, Reg, operands, zero_extend};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most pointers that are looked at for one question.

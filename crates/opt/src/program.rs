@@ -5,7 +5,10 @@ use crate::code::{graph, is_portable};
 use crate::copy::compact;
 use crate::inline::Callee;
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Copies, Data, Function, Inlining, Inst, Module, Operand, Properties, Result, Symbol, SymbolData,
+    SymbolTable, analysis, debug, op,
+};
 
 /// How many instructions the inliner may copy in all: this many, and so many for each in the input.
 const BASE_BUDGET: usize = 200_000;

@@ -5,7 +5,7 @@ use crate::code::with_constant;
 use crate::copy::set_assignment;
 use mirlin_mir::debug::{Key, Nodes, Operator, Terms, UNKNOWN_SIZE, extend};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Node, Opcode, Operand, Position, Reg, StackSlot, Type, operands};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 use std::ops::Range;

@@ -6,7 +6,7 @@ use crate::program::Program;
 use crate::records;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Domain, Emit, Function, Inst, Operand, Reg, Result, Slot, StackSlot};
 use rustc_hash::FxHashSet;
 
 /// The most that both arms and the selects may cost together.

@@ -6,7 +6,7 @@ use crate::code::{graph, is_hint, marked_object};
 use crate::program::Program;
 use crate::records::Residents;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{EntityRef, Function, Result, StackSlot, Traits};
 
 /// The most later stores that one is compared with.
 const MAX_PENDING: usize = 16;

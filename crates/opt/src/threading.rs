@@ -7,7 +7,7 @@ use crate::program::Program;
 use crate::records;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, IntPredicate, Operand, Reg, Result, edit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most that a block may cost beside its test, and the most copies that are made of it.

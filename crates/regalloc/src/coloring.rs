@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, solve_forward};
 use mirlin_mir::debug::{Trie, Tries};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Frame, Function, Inst, Operand, Result, StackSlot};
 use mirlin_target::Context;
 
 /// Where thousands of objects are alive at once, their conflicts grow with the square. So a function may have this

@@ -3,7 +3,7 @@
 
 use crate::view::View;
 use mirlin_mir::debug::Debug;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Operand, PhysReg, Reg};
 use regalloc2::{self as ra, Allocation, Edit, Function as _, InstOrEdit, OperandKind, Output, VReg};
 
 /// Makes `debug` call each value by one name, since the allocator has renamed copies away. Returns, by the

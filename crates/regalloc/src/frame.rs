@@ -1,7 +1,9 @@
 //! Frame layout, prologue and epilogues, and the end of the remaining pseudo-instructions.
 
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Buffer, EntityRef, Error, Frame, Function, Inst, Operand, PhysReg, Result, StackSlot, Traits, Units,
+};
 use mirlin_target::{Context, FrameLayout, Location, StackCheck};
 
 /// What the body asks of the frame.

@@ -10,7 +10,7 @@ use crate::view::CROWDED;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops, TightLoop, Webs};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, EntityRef, Function, Inst, Operand, Reg, Traits, operands};
 use mirlin_target::Context;
 
 /// The splits that Ion allows itself.

@@ -3,7 +3,7 @@
 //! slot that nothing else uses: it is stored where it is defined, and loaded where it is used.
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Inst, Reg, StackSlot, Traits};
 use mirlin_target::Context;
 
 pub(crate) fn give_own_slots(func: &mut Function, cx: &Context<'_>) {

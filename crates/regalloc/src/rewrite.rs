@@ -5,7 +5,10 @@ use crate::view::{Home, Origin, View};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::debug::{Fact, FactKind};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Bank, Block, Error, Function, Inst, Isa, Operand, PhysReg, Position, Reg, RegClass, Result, StackSlot,
+    Traits, edit, operands,
+};
 use mirlin_target::Context;
 use regalloc2::{self as ra, Allocation, Edit, Function as _, Output, ProgPoint};
 

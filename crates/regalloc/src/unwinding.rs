@@ -1,7 +1,7 @@
 //! Until the frame is finished, the code between a call and its `UNWIND` is taken to run on both paths. It holds the
 //! allocator's moves, and what restores the stack pointer. The unwinder would skip it, so each path gets a copy.
 
-use mirlin_mir::*;
+use mirlin_mir::{Function, Opcode, Position, edit};
 
 pub(crate) fn sink_past_unwinds(func: &mut Function, jump: Opcode) {
     let unwinds: Vec<_> = func.layout.iter().filter_map(|&block| func.unwind_of(block)).collect();

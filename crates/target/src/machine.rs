@@ -1,7 +1,10 @@
 //! What the passes after selection ask of a target.
 
 use crate::Context;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot, Trap,
+    Units,
+};
 
 /// Whether an instruction can run in a delay slot.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]

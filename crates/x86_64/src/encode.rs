@@ -161,10 +161,10 @@ fn encode(Instruction { opcode, operands, longs }: Instruction<'_>, code: &mut C
     let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
     let (value, size) = &mut parts.immediate;
     if encoding.short_immediate && i8::try_from(*value).is_ok() {
-        opcode = opcode | 2;
+        opcode |= 2;
         *size = 1;
     } else if encoding.by_one && *value == 1 {
-        opcode = opcode | 0x10;
+        opcode |= 0x10;
         *size = 0;
     } else if let Some(short) = encoding.accumulator
         && parts.rm == Some(0)

@@ -11,7 +11,7 @@ use mirlin_legalize::rules::{
 };
 use mirlin_legalize::{FloatStack, Legalizer, Processor};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, MemAccess, Opcode, Operand, Reg, Type, operands};
 use std::sync::LazyLock;
 
 /// They are made once, which matters to a JIT that compiles little.

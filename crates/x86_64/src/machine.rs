@@ -3,7 +3,9 @@
 use super::address;
 use super::insts::*;
 use super::regs::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot, operands,
+};
 use mirlin_target::Machine;
 
 pub(super) struct X86;

@@ -7,7 +7,7 @@ use super::insts::*;
 use super::regs::EFLAGS;
 use mirlin_mir::Operand::{Imm, NoReg, Phys};
 use mirlin_mir::analysis::UnitEffects;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Operand, PhysReg, Traits, operands, sign_extend};
 
 /// How far up to look for an instruction that has set the same flags.
 const MAX_DISTANCE: usize = 6;

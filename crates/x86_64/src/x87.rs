@@ -4,7 +4,7 @@ use crate::address;
 use crate::insts::*;
 use mirlin_legalize::{FloatStack, Legalizer};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, FloatFormat, FloatPredicate, Inst, MemAccess, Opcode, Reg, Type};
 
 const EXTENDED: Type = FloatFormat::X87.ty;
 

@@ -4,7 +4,7 @@ use crate::insts::*;
 use crate::regs::*;
 use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
-use mirlin_mir::*;
+use mirlin_mir::{Aggregate, Bank, Emit, Operand, Param, PhysReg, Reg, Role, Signature, Type};
 use mirlin_target::abi::{
     Abi, Assignment, CallingConvention, Group, Lanes, Location, Params, Passing, Placer, SavedBank, Split,
     Unit, Variadics, units,

@@ -7,7 +7,7 @@ use crate::regs::{GPR32, WZR};
 use mirlin_isel::Selector;
 use mirlin_isel::common::{input_as, integer_parts, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Inst, IntPredicate, Operand, Reg, operands, zero_extend};
 
 /// By float predicate: the conditions, one of which must hold after `fcmp`.
 const FLOAT_CONDITIONS: [&[Condition]; 16] = [

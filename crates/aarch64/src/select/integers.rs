@@ -6,7 +6,7 @@ use crate::{SXTW, UXTW, immediates};
 use mirlin_isel::Selector;
 use mirlin_isel::common::{Extended, Pair, input_as, shift_amount, sign_extended, unary, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Operand, PhysReg, Reg, operands};
 
 /// `reg` as a register and the shift that an instruction can apply to it on the way in.
 pub(super) fn shifted(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {

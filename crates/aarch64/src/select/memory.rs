@@ -7,7 +7,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{MAX_ADDRESS_STEPS, input_as, size, widen_into, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Operand, Reg, operands};
 
 /// Emits the access of `value` at `pointer`, in the best of `forms`.
 fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Option<()> {

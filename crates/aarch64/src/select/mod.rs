@@ -12,7 +12,9 @@ use crate::{TPIDR_EL0, flag};
 use mirlin_isel::common::{self, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Inst, Operand, PhysReg, Reg, RegClass, SubReg, SymbolFlag, SymbolRef, ThreadModel, operands,
+};
 
 pub(crate) struct AArch64;
 

@@ -6,7 +6,7 @@ use mirlin_isel::Selector;
 use mirlin_isel::common::width;
 use mirlin_isel::lanes::{ByLane, Shuffle, given_lanes, lane_index, lane_size, uniform_constant};
 use mirlin_mir::op::COPY;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, operands};
 
 const INTERLEAVE: [ByLane; 2] =
     [[ZIP1v16i8, ZIP1v8i16, ZIP1v4i32, ZIP1v2i64], [ZIP2v16i8, ZIP2v8i16, ZIP2v4i32, ZIP2v2i64]];

@@ -4,7 +4,7 @@ use super::places::{Holder, Places};
 use gimli::write::Expression;
 use gimli::{DwOp, Register, constants as dw};
 use mirlin_mir::debug::{Location, Operator};
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Function, Isa, Operand, Symbol, SymbolKind, SymbolTable};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
@@ -237,7 +237,7 @@ fn push(ops: &mut Ops, op: Op) {
 
 #[rustfmt::skip]
 fn operation(operator: Operator) -> DwOp {
-    use dw::*;
+    use dw::{DW_OP_plus, DW_OP_minus, DW_OP_mul, DW_OP_div, DW_OP_and, DW_OP_or, DW_OP_xor, DW_OP_shl, DW_OP_shr, DW_OP_shra, DW_OP_not, DW_OP_neg, DW_OP_eq, DW_OP_ne, DW_OP_lt, DW_OP_le, DW_OP_gt, DW_OP_ge, DW_OP_over, DW_OP_deref};
     [
         DW_OP_plus, DW_OP_minus, DW_OP_mul, DW_OP_div, DW_OP_and, DW_OP_or, DW_OP_xor, DW_OP_shl, DW_OP_shr, DW_OP_shra,
         DW_OP_not, DW_OP_neg, DW_OP_eq, DW_OP_ne, DW_OP_lt, DW_OP_le, DW_OP_gt, DW_OP_ge, DW_OP_over, DW_OP_deref,

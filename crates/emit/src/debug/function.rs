@@ -8,7 +8,7 @@ use crate::code::Offsets;
 use gimli::constants as dw;
 use gimli::write::{self, Address, AttributeValue, Location, LocationList, RangeList};
 use mirlin_mir::debug::{Debug, Key, Kind, Nodes, Place};
-use mirlin_mir::*;
+use mirlin_mir::{Error, Function, Node, Result, Symbol, SymbolTable};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 

@@ -5,7 +5,7 @@ use super::expressions::{Op, Pieces, to_expression};
 use gimli::constants as dw;
 use gimli::write::AttributeValue;
 use mirlin_mir::debug::{Key, UNKNOWN_SIZE};
-use mirlin_mir::*;
+use mirlin_mir::{Node, Result, Symbol, SymbolKind, SymbolTable};
 use std::collections::BTreeMap;
 
 impl Dwarf {

@@ -23,7 +23,7 @@ use gimli::write::{
 };
 use gimli::{DwAt, DwTag, constants as dw};
 use mirlin_mir::debug::{Key, Nodes};
-use mirlin_mir::*;
+use mirlin_mir::{EntityRef, Error, Module, Node, Result, Symbol};
 use mirlin_target::Target;
 use rustc_hash::FxHashMap;
 

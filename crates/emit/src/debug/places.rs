@@ -6,7 +6,7 @@
 
 use mirlin_mir::analysis::{Cfg, UnitEffects, solve_forward};
 use mirlin_mir::debug::{Debug, Fact, FactKind, Trie, Tries};
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Block, Function, Inst, Operand, StackSlot, Traits, Units};
 use mirlin_target::Target;
 
 /// No bank has more registers.

@@ -5,7 +5,7 @@ use super::places::{Contents, EMPTY, Holder, Places};
 use crate::code::Offsets;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::debug::{Debug, Definition, FactKind, Terms, Trie, Tries};
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Operand, PhysReg, SourceLoc, Symbol, SymbolTable, Traits};
 use mirlin_target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;

@@ -7,7 +7,9 @@ use crate::elf::relocations::{pair_halves, with_addends};
 use crate::image::{Image, Place, Reloc, RelocTarget};
 use crate::sections::Role;
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Error, Linkage, Result, SparseBytes, Symbol, SymbolData, SymbolKind, SymbolTable, Visibility,
+};
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
 use object::write::{StringId, WritableBuffer};
 use object::{Endianness, elf};

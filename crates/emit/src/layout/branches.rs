@@ -1,7 +1,7 @@
 //! Branch folding.
 
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Result, edit};
 use mirlin_target::{Context, Machine};
 
 /// Sends branches past blocks that only jump, drops the blocks that nothing reaches any more, and leaves no

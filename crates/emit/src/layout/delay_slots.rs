@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, UnitEffects, live_in_units};
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, InstFlags, Position, Result, Traits, Units, edit};
 use mirlin_target::{Context, Machine, SlotUse};
 
 /// The most instructions that one search looks at.

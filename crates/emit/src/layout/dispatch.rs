@@ -2,7 +2,7 @@
 //! jump, and lets the processor predict each apart.
 
 use mirlin_mir::analysis::Cfg;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Position, Traits, edit};
 use mirlin_target::Context;
 
 /// The most instructions that are copied to one place.

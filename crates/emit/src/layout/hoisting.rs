@@ -1,7 +1,7 @@
 //! Moving the identical leading instructions of a block's two successors into that block.
 
 use mirlin_mir::analysis::{Cfg, UnitEffects};
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Traits, op};
 use mirlin_target::Context;
 
 const MEMORY: Traits = Traits::LOADS.union(Traits::STORES);

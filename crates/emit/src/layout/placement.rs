@@ -2,7 +2,7 @@
 
 use crate::layout::branches::fall_through;
 use mirlin_mir::analysis::cold_blocks;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Result, edit};
 use mirlin_target::Context;
 
 /// Orders blocks so that loops are contiguous and fall through within themselves, and the cold ones go last.

@@ -3,7 +3,7 @@
 use crate::layout::delay_slots::in_code_order;
 use crate::unwind;
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Position, Result, Traits, edit, op};
 use mirlin_target::{Code, Context, Instruction, Target};
 
 /// Each iteration can push just one more branch out of range, which would make the pass quadratic. So after this many,

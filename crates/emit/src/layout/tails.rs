@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::UnitEffects;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Opcode, Operand, Position, Traits, edit, operands};
 use mirlin_target::Context;
 use rustc_hash::FxHashMap;
 

@@ -3,7 +3,7 @@
 //! The format is GCC's: a header, the call sites, their actions, the types from the last, and the filters.
 
 use mirlin_mir::exceptions::Clause;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Symbol, Traits, op};
 use rustc_hash::FxHashMap;
 
 /// The ways to write a field: not at all; as 32 bits; as the 32-bit distance to an address; to a slot that holds it.

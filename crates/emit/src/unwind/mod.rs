@@ -6,7 +6,7 @@ pub(crate) mod exceptions;
 use crate::layout::delay_slots::in_code_order;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Cfi, Function, Inst, Operand, PhysReg, Result, op};
 use mirlin_target::Target;
 use smallvec::SmallVec;
 

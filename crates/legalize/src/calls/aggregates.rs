@@ -3,7 +3,7 @@
 use crate::calls::{Exit, Site};
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
-use mirlin_mir::*;
+use mirlin_mir::{Aggregate, Emit, MemAccess, Operand, Reg, Signature, Type, op};
 use mirlin_target::Passing;
 
 impl Legalizer<'_> {

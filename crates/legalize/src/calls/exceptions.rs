@@ -7,7 +7,7 @@ use crate::sweep::Legalizer;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Emit, Function, Inst, Param, Position, Reg, operands};
 
 /// Both are by the block of the input that has the call.
 #[derive(Default)]

@@ -9,7 +9,11 @@ use crate::forms::Regs;
 use crate::processor::FloatStack;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Bank, Domain, Emit, EntityRef, Extension, FloatFormat, Frame, Function, Inst, InstFlags, MemAccess,
+    Opcode, Operand, Param, PhysReg, Reg, Role, Signature, Slot, StackSlot, SymbolData, Type, Words,
+    operands,
+};
 use mirlin_target::{Assignment, FrameLayout, Lanes, Location, Piece};
 use smallvec::SmallVec;
 

@@ -5,7 +5,10 @@ use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Extension, Function, Inst, InstFlags, Operand, Param, Reg, Role, Signature, Traits, Type,
+    edit,
+};
 use mirlin_target::Context;
 
 /// Marks as `musttail` the calls that the tail convention guarantees, so that no later pass need ask twice.

@@ -4,7 +4,9 @@ use crate::calls::by_lane;
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, IntPredicate, MemAccess, Param, PhysReg, Reg, Role, Signature, StackSlot, Type, operands,
+};
 use mirlin_target::abi::{SavedBank, Variadics};
 use mirlin_target::{Assignment, Lanes, Location, Passing};
 

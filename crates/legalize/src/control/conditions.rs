@@ -2,7 +2,7 @@
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Extension, Inst, Reg, Type, operands};
 
 /// How deep a condition is taken apart.
 const MAX_DEPTH: u32 = 3;

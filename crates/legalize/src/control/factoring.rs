@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Inst, Opcode, Operand, Position, Reg, edit, operands};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

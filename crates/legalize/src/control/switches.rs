@@ -3,7 +3,7 @@
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Emit, Extension, Inst, Operand, Reg, Type, operands, zero_extend};
 
 /// Fewer runs than this are tested one by one.
 const MIN_TABLE_RUNS: usize = 4;

@@ -4,7 +4,7 @@
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Webs;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Domain, Function, Inst, Reg, Slot, Type};
 
 pub(crate) fn find_doubles(func: &Function) -> SecondaryMap<Reg, bool> {
     let mut webs = Webs::new(func);

@@ -7,7 +7,7 @@ pub(crate) mod soft;
 use crate::sweep::Legalizer;
 use mirlin_mir::FloatPredicate::{Oeq, Oge, Ogt, Ole, Olt, Uno};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, FloatFormat, Inst, IntPredicate, Opcode, Operand, Reg, Type, operands};
 
 impl Legalizer<'_> {
     pub fn lower_float(&mut self, inst: Inst) -> bool {

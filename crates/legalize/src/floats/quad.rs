@@ -4,7 +4,7 @@
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, FloatFormat, Inst, Reg, Type, operands};
 
 /// How far significands are raised to be added. A term that is further down matters only for not being zero.
 const GUARD_BITS: u32 = 120;

@@ -4,7 +4,7 @@
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Domain, Emit, FloatFormat, Inst, Reg, Slot, Type, operands};
 
 impl Legalizer<'_> {
     /// Returns false if `inst` has no such float, or is lowered as for any other.

@@ -3,7 +3,7 @@
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::rules::{Look, constant, for_power_of_two};
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Function, Inst, Opcode, Reg, rules, zero_extend};
 
 impl Look for Legalizer<'_> {
     fn code(&self) -> &Function {

@@ -8,7 +8,7 @@ pub(crate) mod words;
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, IntPredicate, Opcode, Reg, Type, operands, zero_extend};
 
 impl Legalizer<'_> {
     pub fn lower_integer(&mut self, inst: Inst) -> bool {

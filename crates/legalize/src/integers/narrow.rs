@@ -5,7 +5,7 @@ use crate::integers::words::MAX_UNROLLED_WORDS;
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Ult};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, Opcode, Reg, Type, operands};
 
 impl Legalizer<'_> {
     /// Returns false if `inst` is not on a whole number of words, or has no way to narrow.

@@ -4,7 +4,7 @@ use crate::forms::Form;
 use crate::sweep::Legalizer;
 use mirlin_mir::Extension::{Any, Sign, Zero};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, Opcode, Type, operands};
 
 impl Legalizer<'_> {
     /// Returns false if `inst` has no odd type, or no way to widen.

@@ -6,7 +6,7 @@ use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::{Eq, Ne, Uge, Ult};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, MemAccess, Opcode, Reg, StackSlot, Type, operands};
 
 /// An integer of more words than this is worked on in memory.
 pub(crate) const MAX_UNROLLED_WORDS: usize = 8;

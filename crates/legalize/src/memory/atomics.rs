@@ -2,7 +2,9 @@
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, Inst, IntPredicate, Isa, MemAccess, Opcode, Operand, Ordering, Param, PhysReg, Reg, Type, operands,
+};
 
 /// Whether the target's instructions for a word or less can do an atomic access.
 #[inline]

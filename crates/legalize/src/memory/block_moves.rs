@@ -2,7 +2,7 @@
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, IntPredicate, MemAccess, Operand, Param, Reg, Type, zero_extend};
 
 /// The offset and type of one access.
 type Piece = (u64, Type);

@@ -9,7 +9,7 @@ use crate::memory::atomics::is_within_word;
 use crate::sweep::Legalizer;
 use crate::vectors::pack::register_of;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Extension, Function, Inst, MemAccess, Reg, Type, operands};
 
 /// Whether the access of `inst` has a size that one instruction moves.
 #[inline]

@@ -2,7 +2,10 @@
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, EntityRef, Function, Inst, IntPredicate, MemAccess, Opcode, Operand, Reg, StackLimit, Type,
+    operands,
+};
 use mirlin_target::FrameLayout;
 
 /// Pads each object that needs more alignment than the stack has, and rounds its address up where it is taken.

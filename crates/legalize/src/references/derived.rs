@@ -6,7 +6,7 @@ use super::lives;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Function, Inst, Operand, Reg, operands};
 
 #[derive(Clone, Copy)]
 struct Parts {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Operand, Position, edit, operands};
 
 /// Afterwards, a call that may unwind returns to a block that nothing else leads to, and its pad has no PHI.
 /// Every block must end in an explicit jump or a barrier.

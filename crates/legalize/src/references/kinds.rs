@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Inst, Opcode, Reg};
 
 /// A value has the greatest kind that any of its inputs gives it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Cursor, Function, Inst, Position, Reg};
 
 const BLOCK_END: u32 = u32::MAX;
 

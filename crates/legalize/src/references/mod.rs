@@ -21,7 +21,7 @@ use kinds::Kind;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::debug::Operator;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Cursor, Emit, Function, Inst, MemAccess, Operand, Reg, Result, StackSlot, edit, operands};
 
 /// The slot of a reference, and the register that has its address.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use crate::sweep::Legalizer;
 use crate::vectors::pack::{is_mask, lane_bits, register_of};
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Extension, Inst, IntPredicate, Opcode, Reg, Traits, Type, Uniform, operands};
 
 impl Legalizer<'_> {
     pub fn compute_packed(&mut self, inst: Inst) -> bool {

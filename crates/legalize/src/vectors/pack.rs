@@ -8,7 +8,7 @@
 use crate::forms::{Form, Regs};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Extension, Inst, Operand, Reg, Type, operands, repeated_lane, zero_extend};
 
 pub(crate) fn register_of(lane: u32) -> Type {
     Type::vector(128 / lane, Type::scalar(lane))

@@ -3,7 +3,7 @@
 use crate::forms::Regs;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Extension, Inst, IntPredicate, Reg, Traits, Type, operands, zero_extend};
 
 impl Legalizer<'_> {
     pub fn scalarize(&mut self, inst: Inst) -> bool {

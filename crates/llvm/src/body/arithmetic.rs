@@ -4,7 +4,10 @@ use super::Body;
 use super::values::Value;
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Domain, Emit, Error, FloatPredicate, Inst, InstFlags, IntPredicate, Opcode, Operand, Reg, Result, Slot,
+    Type, operands,
+};
 
 #[derive(Clone, Copy)]
 pub(super) enum Promise {
@@ -241,7 +244,7 @@ impl Body<'_, '_> {
         while self.more_operands() {
             let (member, before) = self.types.member_leaves(ty, self.lexer.number()?)?;
             ty = member;
-            first = first + before;
+            first += before;
         }
         let range = first..first + self.types.leaf_count(ty)?;
         match new {

@@ -5,7 +5,7 @@ use super::Body;
 use super::values::Value;
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, MemAccess, Ordering, Reg, Result, Type, operands};
 
 impl Body<'_, '_> {
     pub(super) fn assembly(&mut self, ty: Ty) -> Result<Option<Value>> {

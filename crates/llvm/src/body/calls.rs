@@ -7,7 +7,7 @@ use crate::globals::Callee;
 use crate::passing::{self, Passing};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Error, InstFlags, Operand, Param, Protector, Result, Signature, operands};
 use smallvec::SmallVec;
 
 impl<'s, 'a> Body<'s, 'a> {

@@ -8,7 +8,10 @@ use crate::lexer::{Attachment, Name};
 use crate::types::Ty;
 use mirlin_mir::debug::{Operator, Terms, extend};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Data, EntityRef, Function, Inst, Node, Opcode, Operand, Reg, Result, SourceLoc, SymbolFlag, SymbolRef,
+    Traits, Type, operands, sign_extend, zero_extend,
+};
 use smallvec::{SmallVec, smallvec};
 
 /// An operand of a record. A local one is looked up at the end, since a record may come before its definition.

@@ -8,7 +8,7 @@ use crate::passing::Passing;
 use crate::types::Ty;
 use mirlin_mir::exceptions::{Clause, ExceptionType, Handler, Selectors};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Emit, Error, Inst, Operand, Result, operands};
 
 #[derive(Default)]
 pub(super) struct Handlers {

@@ -2,7 +2,7 @@
 
 use super::Body;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, IntPredicate, Reg, Type};
 
 impl Body<'_, '_> {
     /// Computes in twice the width, and rounds down as LLVM does. `None` if `name` is not known with these types.

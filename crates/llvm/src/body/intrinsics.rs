@@ -7,7 +7,10 @@ use crate::lexer::Lexer;
 use crate::passing::Passing;
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, FloatFormat, FloatPredicate, MemAccess, Opcode, Operand, Param, Reg, Result, Signature,
+    SymbolTable, Type, operands,
+};
 use smallvec::SmallVec;
 
 /// The intrinsics that are one opcode with the same operands, beside those in [`MATH_FUNCTIONS`].

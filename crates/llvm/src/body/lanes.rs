@@ -2,7 +2,7 @@
 
 use super::Body;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, IntPredicate, Operand, Reg, Type, operands};
 
 impl Body<'_, '_> {
     pub(super) fn lane(&mut self, vector: Reg, index: u32) -> Reg {

@@ -2,7 +2,10 @@
 
 use super::Body;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Emit, FloatFormat, MemAccess, OTHER_MATH_FUNCTIONS, Operand, Param, Reg, Signature, Symbol, SymbolTable,
+    Type, operands,
+};
 
 /// The library's function for the intrinsic `name` on floats of this format.
 fn function(name: &str, format: FloatFormat) -> Option<Symbol> {

@@ -2,7 +2,7 @@
 
 use super::Body;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Opcode, Operand, Reg, operands};
 
 impl Body<'_, '_> {
     /// Returns false if these are not a marker's arguments.

@@ -3,7 +3,7 @@
 use super::Body;
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, MemAccess, Reg, Type};
 
 impl Body<'_, '_> {
     /// `None` if `access` is not known with these types; otherwise the vector that it loads, if it does.

@@ -6,7 +6,10 @@ use crate::constants::Scalar;
 use crate::demands::{self, Place};
 use crate::types::{Shape, Ty};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Buffer, Emit, Error, Frame, IntPredicate, MemAccess, Opcode, Ordering, Reg, Result, Type, operands,
+    sign_extend, zero_extend,
+};
 
 const ATOMIC_UPDATES: &[(&str, Opcode)] = &[
     ("xchg", G_ATOMICRMW_XCHG),

@@ -24,7 +24,10 @@ use crate::globals::Globals;
 use crate::lexer::{Attachment, Lexer, Name};
 use crate::types::{Ty, Types};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Error, Function, Inst, Opcode, Operand, Position, Reg, Result, Source, Type, operands,
+    verify,
+};
 use values::Value;
 
 struct Body<'s, 'a> {

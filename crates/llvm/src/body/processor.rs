@@ -5,7 +5,7 @@ use super::values::Value;
 use crate::metadata::{self, Item};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Emit, Error, PhysReg, Reg, Result, Type, operands};
 
 impl Body<'_, '_> {
     /// Reads the arguments of `llvm.read_register`.

@@ -5,7 +5,7 @@ use crate::constants::{Compound, Scalar};
 use crate::lexer::{Lexer, Name};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Emit, EntityRef, Error, Inst, Reg, Result, SymbolFlag, SymbolRef, Type, operands};
 use rustc_hash::FxHashMap;
 
 /// An IR value: one register, or for an aggregate a run of [`Locals::leaves`].

@@ -7,7 +7,9 @@ use crate::regs::*;
 use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Aggregate, Bank, Emit, Operand, Param, PhysReg, Reg, Role, Signature, SymbolRef, Type, operands,
+};
 use mirlin_target::Placement;
 use mirlin_target::abi::{
     Abi, Assignment, CallingConvention, Lanes, Location, Params, Passing, Split, Unit, Variadics, units,

@@ -7,7 +7,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::MAX_ADDRESS_STEPS;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Operand, PhysReg, Reg, SymbolFlag, SymbolRef, ThreadModel, operands};
 use mirlin_target::Placement;
 
 /// The table has an entry for each page that an address names, so one must stay near its symbol.

@@ -7,7 +7,7 @@ use mirlin_isel::Selector;
 use mirlin_isel::common::{integer_parts, width};
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Function, Inst, Operand, Reg, operands};
 
 /// How far to look for the comparisons that a truth value is made of.
 const MAX_DEPTH: u32 = 3;

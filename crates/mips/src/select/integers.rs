@@ -6,7 +6,7 @@ use crate::regs::ZERO;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{Extended, shift_amount, sign_extended};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Opcode, Operand, Reg, operands};
 
 /// The code of the trap that the kernel reports as a division by zero.
 const DIVIDE_BY_ZERO: i64 = 7;

@@ -6,7 +6,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::size;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Inst, MemAccess, Operand, Ordering, Reg, operands, sign_extend, zero_extend};
 
 fn barrier_if(s: &mut Selector<'_>, needed: bool) -> Option<()> {
     if needed { s.emit(SYNC, operands![0]) } else { Some(()) }

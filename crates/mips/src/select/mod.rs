@@ -12,7 +12,7 @@ use crate::regs::*;
 use mirlin_isel::common::{self, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Opcode, Operand, PhysReg, Reg, RegClass, SubReg, operands};
 
 pub(crate) struct Mips;
 

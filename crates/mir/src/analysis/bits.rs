@@ -1,7 +1,7 @@
 //! Which bits of a value may be set.
 
 use crate::op::*;
-use crate::*;
+use crate::{Function, Inst, Reg, zero_extend};
 
 /// All the bits up to the highest of `bits`.
 fn up_to(bits: u64) -> u64 {

@@ -6,7 +6,7 @@
 
 use super::frontiers::Frontiers;
 use super::{Cfg, Dominators};
-use crate::*;
+use crate::{Block, Error, Function, Inst, Reg, Result};
 use cranelift_entity::SecondaryMap;
 
 /// Where a variable's value comes from.

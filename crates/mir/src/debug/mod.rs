@@ -19,7 +19,7 @@ pub use nodes::{Field, Key, Kind, Nodes, Place};
 pub use tries::{Trie, Tries};
 
 use crate::operand::named;
-use crate::*;
+use crate::{Block, Imm, Inst, Isa, Node, Operand, SourceLoc, StackSlot, operands, zero_extend};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -2,7 +2,7 @@
 
 use super::{Debug, Fact, FactKind, Key, Kind, Nodes, Place, Point};
 use crate::analysis::UnitEffects;
-use crate::*;
+use crate::{Block, Function, Inst, InstFlags, Operand, SourceLoc, Traits};
 
 impl Debug {
     fn unsettle(&mut self, objects: &[Operand], insts: impl Iterator<Item = Inst>) {

@@ -5,7 +5,7 @@ mod phis;
 pub use phis::synthesize_phis;
 
 use crate::analysis::Cfg;
-use crate::*;
+use crate::{Block, Function, Inst, JumpTable, Opcode, Operand, Position, op, operands};
 use cranelift_entity::SecondaryMap;
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use crate::analysis::{Dominators, Origin, Variables};
 use crate::op::*;
-use crate::*;
+use crate::{Block, Function, Inst, Operand, Position, Reg, Result, edit};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 

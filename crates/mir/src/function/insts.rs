@@ -3,7 +3,7 @@
 //! The instructions of a block form a doubly linked list through the arena. A record holds up to three operands itself,
 //! so an addition takes 40 bytes in all. Source locations are kept apart, and cost nothing where there are none.
 
-use crate::*;
+use crate::{Block, EntityRef, Function, Inst, InstFlags, Opcode, Operand, Position, SourceLoc, Traits};
 use cranelift_entity::packed_option::PackedOption;
 
 const INLINE: usize = 3;

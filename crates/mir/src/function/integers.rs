@@ -1,6 +1,6 @@
 //! Constants of any width, and the pool for what an operand has no room for.
 
-use crate::*;
+use crate::{Function, Imm, Inst, Long, Operand, Reg, Words, op, sign_extend, zero_extend};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 

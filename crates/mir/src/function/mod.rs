@@ -12,7 +12,11 @@ mod insts;
 mod integers;
 mod walks;
 
-use crate::*;
+use crate::{
+    Bank, Block, Constant, FloatPredicate, Frame, Inst, InstDesc, IntPredicate, Isa, JumpTable, MemAccess,
+    Opcode, Operand, PackedAccess, Reg, RegClass, SigRef, Signature, SourceLoc, Symbol, Traits, Type,
+    analysis, debug, op,
+};
 use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use insts::InstData;

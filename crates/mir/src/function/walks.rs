@@ -1,6 +1,6 @@
 //! Finding instructions and places in blocks.
 
-use crate::*;
+use crate::{Block, Function, Inst, Operand, Position, Symbol, Traits, op};
 
 impl Function {
     #[inline]

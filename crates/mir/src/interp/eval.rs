@@ -3,7 +3,7 @@
 use super::value::{Lane, Value, truncate};
 use super::{float, integer};
 use crate::op::*;
-use crate::*;
+use crate::{Domain, Error, Function, Inst, InstFlags, Isa, Opcode, Operand, Result, Slot, Type};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 

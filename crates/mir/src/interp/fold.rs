@@ -3,7 +3,7 @@
 use super::eval::{constant, evaluate};
 use super::value::Value;
 use crate::op::*;
-use crate::*;
+use crate::{Domain, Function, Inst, Slot, Traits};
 use smallvec::SmallVec;
 
 /// The results of an instruction without effects whose inputs are all constant scalars, each as words from the lowest.

@@ -3,7 +3,9 @@
 use super::value::{Lane, Value, ones, truncate};
 use super::{Interpreter, eval, integer};
 use crate::op::*;
-use crate::*;
+use crate::{
+    EntityRef, Error, Function, Inst, Linkage, Opcode, Operand, Param, Result, Symbol, Traits, Type,
+};
 use num_bigint::BigUint;
 
 /// A copy of some memory.

@@ -20,7 +20,10 @@ pub use host::{Host, Sandbox};
 pub use value::Value;
 
 use crate::op::*;
-use crate::*;
+use crate::{
+    Block, EntityRef, Error, Function, Inst, Module, Operand, Result, SigRef, Signature, Symbol, SymbolData,
+    Traits,
+};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;

@@ -4,7 +4,12 @@ use super::foreign::Foreign;
 use super::scanner::Scanner;
 use super::{LOCATION_WORDS, literal, location_word, tables};
 use crate::debug::{FactKind, Operator};
-use crate::*;
+use crate::{
+    Bank, Block, Cfi, Convention, EntityRef, Error, FloatFormat, FloatPredicate, Function, Inst, InstFlags,
+    IntPredicate, JumpTable, Linkage, MemAccess, Opcode, Operand, Ordering, Param, Part, PhysReg, Position,
+    Reg, RegClass, Result, SourceLoc, SubReg, Symbol, SymbolFlag, SymbolKind, SymbolRef, SymbolTable, Traits,
+    Trap, Type, op,
+};
 use rustc_hash::FxHashMap;
 
 /// Hints that LLVM puts before an opcode. Each only permits an optimisation, so dropping it is safe.

@@ -4,7 +4,12 @@ use super::body::{BodyParser, Objects, Opcodes};
 use super::scanner::Scanner;
 use super::yaml::{Node, Text};
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal, parse_metadata};
-use crate::*;
+use crate::{
+    Alias, Buffer, Copies, Data, EntityRef, Frame, Function, Initializer, Inlining, Isa, JumpTable, Linkage,
+    Mergeable, Module, Operand, Param, Position, Properties, Protector, Result, Source, StackLimit,
+    StackObject, Symbol, SymbolData, SymbolKind, SymbolTable, ThreadModel, Traits, Type, Visibility, debug,
+    op, verify,
+};
 use rustc_hash::FxHashMap;
 
 const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsTwice legalized regBankSelected selected \

@@ -2,7 +2,7 @@
 
 use super::scanner::Scanner;
 use crate::op::*;
-use crate::*;
+use crate::{Emit, Error, Function, IntPredicate, Opcode, Operand, Position, Result, operands};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Foreign {

@@ -3,7 +3,7 @@
 use super::literal;
 use super::scanner::Scanner;
 use crate::debug::{Field, Key, Kind, Nodes};
-use crate::*;
+use crate::{EntityRef, Error, Isa, Node, Result, Source};
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 

@@ -4,7 +4,10 @@ use super::signatures::SignatureText;
 use super::{literal, location_word, tables};
 use crate::analysis::{Cfg, live_in_units};
 use crate::debug::Fact;
-use crate::*;
+use crate::{
+    Cfi, EntityRef, FloatFormat, Function, Inst, InstFlags, Isa, Operand, Ordering, PackedTrap, Part, Reg,
+    StackSlot, SymbolFlag, SymbolKind, SymbolRef, SymbolTable, Type, Units, op,
+};
 use std::fmt::{self, Write};
 
 /// One instruction as text. It need not be well formed.

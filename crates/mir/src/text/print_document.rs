@@ -4,7 +4,11 @@ use super::metadata::print_metadata;
 use super::print_body::{offset_text, print_body};
 use super::signatures::SignatureText;
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
-use crate::*;
+use crate::{
+    Alias, Block, Buffer, Constant, Copies, Data, DataPiece, EntityRef, Function, Initializer, Inlining,
+    JumpTable, Linkage, Mergeable, Module, Protector, StackLimit, StackObject, StackSlot, Symbol, SymbolData,
+    SymbolKind, SymbolTable, ThreadModel, Traits, Visibility,
+};
 use std::fmt::{self, Write};
 
 /// Appends the banner and the document for everything but the functions.

@@ -1,7 +1,7 @@
 //! Tokens and types in the parts of the text that are not YAML.
 
 use super::literal;
-use crate::*;
+use crate::{Error, Isa, Param, Result, Symbol, SymbolTable, Type};
 
 /// Reads one piece of text. After an error, `pos` is where the fault is.
 pub(super) struct Scanner<'a> {

@@ -1,7 +1,7 @@
 //! Signatures, in both directions.
 
 use super::scanner::Scanner;
-use crate::*;
+use crate::{Aggregate, Contents, Convention, Error, Extension, Param, Result, Role, Shape, Signature, Type};
 use std::fmt;
 
 /// The deepest nesting of structs, unions and arrays.

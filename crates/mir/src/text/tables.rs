@@ -1,7 +1,7 @@
 //! The lines of a body that hold the result of assignment tracking, in both directions. Each is a word and operands.
 
 use crate::debug::{Debug, Definition, Fact, FactKind, Location, Place, Point, Terms};
-use crate::*;
+use crate::{Function, Operand, SourceLoc};
 
 pub(super) const WORDS: [&str; 6] =
     ["DBG_CUTS", "DBG_MEMORY", "DBG_VALUES", "DBG_BYTES", "DBG_POINT", "DBG_AT"];

@@ -2,7 +2,7 @@
 
 use crate::debug::{Debug, Fact, FactKind, Kind, Location, UNKNOWN_SIZE};
 use crate::op::*;
-use crate::*;
+use crate::{EntityRef, Error, Function, Inst, Node, Operand, Properties, Result, SymbolTable};
 
 fn is_term(symbols: &SymbolTable, term: &Operand) -> bool {
     match term {

@@ -2,7 +2,7 @@
 
 use crate::analysis::Cfg;
 use crate::exceptions::Handler;
-use crate::*;
+use crate::{Block, Error, Function, Inst, Operand, Properties, Result, SymbolTable, Traits, op};
 use rustc_hash::FxHashMap;
 
 pub(super) fn check_unwind(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {

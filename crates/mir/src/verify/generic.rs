@@ -2,7 +2,10 @@
 
 use super::{check_count, check_immediate, runtime, split_trailing};
 use crate::op::*;
-use crate::*;
+use crate::{
+    Aggregate, Domain, Error, FloatFormat, Frame, Function, Inst, InstDesc, InstFlags, MemAccess, Opcode,
+    Operand, Param, Result, Role, Signature, Slot, SymbolFlag, SymbolTable, Traits, Type, sign_extend,
+};
 
 pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
     let desc = func.desc(inst);

@@ -1,7 +1,10 @@
 //! The operands of target instructions, and of the opcodes that are valid at every stage.
 
 use super::{check_count, check_immediate, runtime, split_trailing};
-use crate::*;
+use crate::{
+    Bank, Block, Error, Function, Inst, Isa, Operand, Part, Properties, RegClass, Result, Slot, SubReg,
+    SymbolTable, Traits, Type, analysis, op,
+};
 
 pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
     let opcode = func.opcode(inst);

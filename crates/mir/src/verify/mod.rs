@@ -20,7 +20,10 @@ mod runtime;
 mod ssa;
 
 use crate::analysis::Cfg;
-use crate::*;
+use crate::{
+    Block, EntityRef, Error, Frame, Function, Inst, Operand, Properties, Result, Slot, SymbolTable, Traits,
+    op,
+};
 
 /// Checks that a function is well formed, and is what its properties say.
 pub fn verify(func: &Function, symbols: &SymbolTable) -> Result<()> {

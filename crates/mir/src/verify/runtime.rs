@@ -1,7 +1,7 @@
 //! Stack limits, stack maps, trap codes, the context register and the tail convention.
 
 use crate::op::*;
-use crate::*;
+use crate::{Frame, Function, Inst, Operand, Param, Result, Role, StackLimit, Traits};
 
 const RESERVE: &str =
     "the context register is not reserved: that needs Module::reserve_context, or 'reservesContext: true'";

@@ -2,7 +2,7 @@
 //! copies instead, and every path to a use must pass one of them.
 
 use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
-use crate::*;
+use crate::{Block, EntityRef, Error, Function, Inst, Properties, Reg, Result, op};
 use std::cell::{Cell, LazyCell};
 
 pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::Combiner;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, MemAccess, Reg, Type, operands};
 
 /// The most instructions that are looked at for one number.
 const MAX_STEPS: u32 = 40;
@@ -79,7 +79,7 @@ impl Combiner<'_> {
                 break;
             };
             base = inner;
-            offset = offset + i32::from(distance);
+            offset += i32::from(distance);
         }
         let offsets = std::array::from_fn(|byte| (byte < size as usize).then_some(offset + byte as i32));
         (is_exact && self.load_epochs[result] == self.epoch).then_some(Bytes {

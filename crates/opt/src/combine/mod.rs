@@ -11,7 +11,10 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::rules::Look;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, EntityRef, Function, Inst, Opcode, Operand, Position, Reg, Result, Traits, Type, analysis,
+    edit, operands,
+};
 use rustc_hash::FxHashMap;
 
 /// How many blocks up a value is looked for.

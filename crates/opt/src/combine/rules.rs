@@ -4,7 +4,7 @@ use super::Combiner;
 use crate::identities::{self, Rewriter, is_narrow};
 use mirlin_mir::op::*;
 use mirlin_mir::rules::constant;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, Operand, Reg, interp, rules};
 
 impl Combiner<'_> {
     /// Gives another value that is the result of `inst`.

@@ -7,7 +7,7 @@ use super::slices::Survey;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Dominators, Frontiers};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Function, Operand, StackSlot};
 
 /// How many PHI inputs a function may have: this many, and so many for each instruction.
 const BASE_INPUTS: usize = 5_000;

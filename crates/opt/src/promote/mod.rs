@@ -14,7 +14,10 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Dominators;
 use mirlin_mir::debug::Operator;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Function, Inst, MemAccess, Operand, Position, Reg, Result, StackSlot, Traits, Type, edit,
+    operands,
+};
 use rustc_hash::FxHashSet;
 use slices::{Slice, Survey};
 use smallvec::SmallVec;

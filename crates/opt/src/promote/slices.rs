@@ -5,7 +5,7 @@ use crate::code::{is_block_move, with_constant};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Function, Inst, Operand, Reg, StackSlot, Type};
 use smallvec::SmallVec;
 use std::ops::Range;
 

@@ -4,7 +4,7 @@ use super::Simplifier;
 use crate::code::with_constant;
 use crate::identities::{Rewriter, is_narrow};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, InstFlags, Opcode, Reg, Type, operands, sign_extend, zero_extend};
 
 /// How many operations deep a constant is looked for in an offset.
 const MAX_DEPTH: u32 = 4;

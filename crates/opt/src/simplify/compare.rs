@@ -5,7 +5,7 @@ use crate::alias::{Base, split};
 use crate::code::{holds, two_way, with_constant};
 use crate::identities::{Rewriter, is_narrow};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Block, Emit, Inst, IntPredicate, Operand, Reg, Type, operands, sign_extend, zero_extend};
 
 /// A set of the ways in which two integers can be related: equal, or less or greater with a sign and without. Of any
 /// other condition, only `EQUAL` and its complement are used, for true and false.

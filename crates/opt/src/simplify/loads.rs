@@ -7,7 +7,9 @@ use crate::alias::{Access, Aliases, Base, Place};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Emit, Function, Inst, MemAccess, Operand, Reg, SymbolFlag, SymbolKind, SymbolRef, Type, operands,
+};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 

@@ -18,7 +18,10 @@ use cranelift_entity::packed_option::PackedOption;
 use mirlin_mir::analysis::{Cfg, Dominators, possible_bits};
 use mirlin_mir::op::*;
 use mirlin_mir::rules::Look;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Block, Domain, Emit, Function, Inst, InstFlags, Opcode, Operand, Position, Reg, Result, Slot, SourceLoc,
+    SymbolKind, Traits, Type, edit, interp,
+};
 use rustc_hash::FxHashMap;
 
 /// What an instruction computes. Two with the same key give the same value.

@@ -10,7 +10,7 @@ use mirlin_mir::IntPredicate::*;
 use mirlin_mir::Operand::{FloatPredicate as FloatTest, IntPredicate as Test};
 use mirlin_mir::op::*;
 use mirlin_mir::rules::{constant, for_power_of_two};
-use mirlin_mir::*;
+use mirlin_mir::{Emit, Inst, Operand, Reg, Traits, Type, rules, sign_extend, zero_extend};
 
 impl Simplifier<'_> {
     /// Tries the rules for an instruction with one result.

@@ -3,7 +3,7 @@
 use super::{Advice, Origin, View, ViewBlock, class_of, preg};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Block, EntityRef, Error, Function, Inst, Operand, PhysReg, Reg, Result, Traits};
 use mirlin_target::{Context, Machine};
 use regalloc2 as ra;
 use regalloc2::{PReg, PRegSet, VReg};

@@ -16,7 +16,7 @@ pub(crate) use homes::{CROWDED, Home};
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops};
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Block, EntityRef, Function, Inst, Isa, PhysReg, Reg, RegMaskDesc, Result};
 use mirlin_target::Context;
 use regalloc2 as ra;
 use regalloc2::{MachineEnv, PReg, PRegSet, VReg};

@@ -6,7 +6,10 @@ use crate::regs::*;
 use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Aggregate, Bank, Contents, Convention, Emit, FloatFormat, Inst, Operand, Param, PhysReg, Reg, Role,
+    Signature, SymbolRef, Type, operands,
+};
 use mirlin_target::abi::{
     Abi, Assignment, CallingConvention, Group, Lanes, Location, Params, Passing, Placer, SavedBank, Split,
     Unit, Variadics, units,

@@ -6,7 +6,7 @@ use crate::regs::RIP;
 use mirlin_isel::Selector;
 use mirlin_isel::common::MAX_ADDRESS_STEPS;
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Operand, Reg, SymbolRef, operands};
 
 /// Leaves room in 32 bits for the offset of a stack object.
 const MAX_DISPLACEMENT: u64 = 1 << 29;
@@ -52,7 +52,7 @@ pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
         && let Some(more) = s.func.constant_value(more).filter(|more| more.unsigned_abs() < 1 << 20)
     {
         index = Some((inner, scale));
-        displacement = displacement + more * scale;
+        displacement += more * scale;
     }
     let definition = s.func.def(base).map(|def| (s.func.opcode(def), s.func.operands(def)));
     let (base, displacement) = match definition {

@@ -7,7 +7,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{Loaded, input_as, loaded, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Extension, FloatPredicate, Inst, IntPredicate, Reg, operands, sign_extend, zero_extend};
 
 fn condition(predicate: IntPredicate) -> Condition {
     [Equal, NotEqual, Above, AboveOrEqual, Below, BelowOrEqual, Greater, GreaterOrEqual, Less, LessOrEqual]

@@ -7,7 +7,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{input_as, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{FloatPredicate, Inst, Opcode, Reg, operands};
 
 pub(super) fn constant(s: &mut Selector<'_>, to: Reg, bits: i64) -> Option<()> {
     let w = width(s, to);

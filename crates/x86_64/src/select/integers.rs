@@ -7,7 +7,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{self, Extended, Pair, input_as, unary, widen_into, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Opcode, Operand, Reg, SubReg, Traits, operands};
 
 /// The forms of an operation with its result in memory: from an immediate, and from a register.
 #[rustfmt::skip]

@@ -7,7 +7,7 @@ use crate::{address, memory_moves};
 use mirlin_isel::Selector;
 use mirlin_isel::common::{loaded, size, widen_into, width};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Bank, Extension, Inst, Opcode, Operand, Ordering, Reg, RegClass, operands, sign_extend};
 
 /// The forms of an instruction for 1, 2, 4 and 8 bytes of memory.
 pub(super) type Sizes = [Opcode; 4];

@@ -15,7 +15,7 @@ use crate::{address, flag};
 use mirlin_isel::common::{self, widen_into, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Opcode, Operand, PhysReg, Reg, RegClass, SubReg, SymbolRef, ThreadModel, operands};
 
 pub(crate) struct X86;
 

@@ -7,7 +7,7 @@ use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::lanes::{ByLane, Shuffle};
-use mirlin_mir::*;
+use mirlin_mir::{Inst, Operand, Reg, operands, repeated_lane};
 
 const INTERLEAVE: [ByLane; 2] = [
     [PUNPCKLBWrr, PUNPCKLWDrr, PUNPCKLDQrr, PUNPCKLQDQrr],

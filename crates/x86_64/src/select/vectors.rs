@@ -8,7 +8,9 @@ use mirlin_isel::Selector;
 use mirlin_isel::common::width;
 use mirlin_isel::lanes::{ByLane, NO, given_lanes, lane_index, lane_size};
 use mirlin_mir::op::*;
-use mirlin_mir::*;
+use mirlin_mir::{
+    Bank, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, Uniform, operands, repeated_lane,
+};
 
 /// Emits an instruction whose result is a new vector register.
 pub(super) fn op(s: &mut Selector<'_>, opcode: Opcode, inputs: &[Operand]) -> Operand {
