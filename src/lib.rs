@@ -78,3 +78,7 @@ struct DebuggingPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/runtimes.md")]
 struct RuntimesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/system/released/programs.md")]
+struct ReleasedPrograms;

@@ -3,3 +3,7 @@
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/cranelift.md")]
 struct CraneliftPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("released.md")]
+struct ReleasedProgram;

@@ -5,7 +5,7 @@ use mirlin_mir::{Domain, Isa, Opcode, PhysReg, Slot, Traits, op};
 
 const INTRODUCTION: &str = "# Opcodes
 
-This page is derived from the instruction tables; `BLESS=1 cargo test --test reference` rewrites it. Opcodes with
+This page is derived from the instruction tables; `BLESS=1 cargo test --test system reference::` rewrites it. Opcodes with
 the same operands share a row. [mir.md](mir.md) describes the text around them.
 
 In a generic opcode, operands with the same digit have the same type. Each may be a vector if the opcode is marked
@@ -73,4 +73,25 @@ fn the_opcode_reference_is_current() {
         page += &table(isa, isa.opcodes().skip(op::FIRST_TARGET.into()));
     }
     support::assert_current("docs/opcodes.md", &page);
+}
+
+/// A block of text that is tagged with a pass is what that pass makes of the page's IR.
+#[test]
+fn the_walk_through_the_passes_is_current() {
+    let page = std::fs::read_to_string(support::in_repository("docs/architecture.md")).unwrap();
+    let blocks: Vec<_> =
+        page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect();
+    let (_, input) = blocks.iter().find(|block| block.0 == "llvm").unwrap();
+    let text = mirlin::Text::llvm_ir("in.ll", input).for_target(support::X86_64.target());
+    let stages: Vec<_> =
+        blocks.iter().filter_map(|(tag, shown)| Some((tag.strip_prefix("text ")?, shown))).collect();
+    assert_eq!(stages.len(), 4);
+    for (pass, shown) in stages {
+        let mut options = support::checked(mirlin::OptLevel::O2);
+        options.stop_after = Some(pass.to_owned());
+        let printed =
+            mirlin::Compiler::new(options).unwrap().compile_text(&text, mirlin::Format::Mir).unwrap();
+        let printed = String::from_utf8(printed).unwrap().replace("\n    ", "\n");
+        assert!(printed.contains(shown), "{printed}");
+    }
 }

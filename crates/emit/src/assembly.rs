@@ -21,6 +21,8 @@ pub struct Assembly {
     /// By name and comdat: the sections so far. All but the first need a number to set them apart.
     namesakes: FxHashMap<(String, Option<String>), FxHashMap<SectionKey, usize>>,
     readers: Readers,
+    /// How many have been written. That makes the labels of their blocks differ.
+    functions: usize,
     /// A block at each offset of the last function that has one.
     blocks: FxHashMap<(Symbol, u32), Block>,
 }
@@ -77,8 +79,8 @@ fn code_name(function: Symbol, offset: u32) -> String {
     format!(".Lcode{}_{offset}", function.index())
 }
 
-fn block_name(function: Symbol, block: Block) -> String {
-    format!(".LBB{}_{}", function.index(), block.index())
+fn block_name(function: usize, block: Block) -> String {
+    format!(".LBB{function}_{}", block.index())
 }
 
 fn local_name(local: Local) -> String {
@@ -100,6 +102,7 @@ impl Assembly {
             section: None,
             namesakes: FxHashMap::default(),
             readers: Readers::Nobody,
+            functions: 0,
             blocks: FxHashMap::default(),
         };
         Emitter::new(assembly, target, options)
@@ -150,7 +153,7 @@ impl Assembly {
         Ok(match label {
             Label::Symbol(symbol) => name(&symbols[symbol])?,
             Label::Code(function, offset) => match self.blocks.get(&(function, offset)) {
-                Some(&block) => block_name(function, block),
+                Some(&block) => block_name(self.functions - 1, block),
                 None => code_name(function, offset),
             },
             Label::Local(local) => local_name(local),
@@ -255,9 +258,11 @@ impl Writer for Assembly {
         let func = body.func;
         let target = self.target;
         let offsets = &body.encoded.offsets;
+        let number = self.functions;
+        self.functions += 1;
         // A name that cannot be written is reported when its symbol is declared.
         let names = |operand: Operand| match operand {
-            Operand::Block(block) => block_name(func.symbol, block),
+            Operand::Block(block) => block_name(number, block),
             Operand::Constant(constant) => local_name(body.constants[constant.index()]),
             Operand::JumpTable(table) => local_name(body.jump_tables[table.index()]),
             Operand::Symbol(to) => name(&symbols[to.symbol]).unwrap_or_default(),

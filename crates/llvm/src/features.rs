@@ -1,4 +1,4 @@
-//! Processors and their features. The code uses only the baseline, which is right unless a feature takes part of that
+//! Processors and their features. The code uses little beyond the baseline, which is right unless a feature takes part of that
 //! away, or changes what other code expects.
 
 use crate::demands::{self, Place, Verdict};

@@ -269,8 +269,7 @@ const FAITHFUL_PASSES: &str = "always-inline,function(sroa<preserve-cfg>,early-c
 /// Steps through every instruction. A wrong value is put down to LLVM's optimiser if llc's build shows it too.
 fn step_through(program: &Program, machine: &Machine, level: &str, title: &str) -> Verdict {
     let build = program.build_with(machine, "-O2", &["-Xclang", "-disable-llvm-passes"]);
-    let passes = std::env::var("DEBUGGER_PASSES").unwrap_or(FAITHFUL_PASSES.into());
-    let passes = format!("-passes=module(declare-to-assign),{passes}");
+    let passes = format!("-passes=module(declare-to-assign),{FAITHFUL_PASSES}");
     if level != "-O3" {
         run(tool("opt-22").args(["-S", &passes]).arg(&build.ir).arg("-o").arg(&build.ir));
     }

@@ -6,7 +6,7 @@ use mirlin_llvm::demands::{self, DEMANDS, Demand, Place, Verdict};
 const INTRODUCTION: &str = "# What LLVM IR can ask for
 
 Beside its instructions, a file has attributes, flags and metadata. This page lists those that LLVM 22's code generator reads,
-and what becomes of each here. It is derived from the reader's table; `BLESS=1 cargo test --test llvm table` rewrites it.
+and what becomes of each here. It is derived from the reader's table; `BLESS=1 cargo test --test system llvm::table` rewrites it.
 
 | Verdict | Meaning |
 |---|---|
