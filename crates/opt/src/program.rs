@@ -148,7 +148,7 @@ impl Program {
         let mut stack: Vec<_> = self.listed.iter().rev().map(|&symbol| (symbol, false)).collect();
         while let Some((symbol, is_ready)) = stack.pop() {
             let entry = &self.entries[symbol];
-            if entry.mentions <= 0 {
+            if entry.mentions == 0 {
                 continue;
             }
             let Some(func) = entry.body.as_ref() else { continue };

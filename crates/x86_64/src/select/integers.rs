@@ -35,7 +35,7 @@ pub(super) fn is_better_swapped(s: &Selector<'_>, inst: Inst) -> bool {
 
 /// Whether `reg` is a PHI, or a few operations on from one. To overwrite it leaves a loop no move to make.
 fn is_running_total(s: &Selector<'_>, reg: Reg, depth: u32) -> bool {
-    if depth <= 0 || !s.has_one_use(reg) {
+    if depth == 0 || !s.has_one_use(reg) {
         return false;
     }
     let Some(def) = s.func.def(reg) else { return false };
