@@ -8,12 +8,12 @@ pub(crate) use view::Columns;
 pub use view::PassView;
 
 use crate::module::Language;
-use crate::pipeline::{self, Pipeline, Timings, Workspace};
+use crate::pipeline::{self, Pipeline, Product, Tiers, Timings, Workspace};
 use crate::{Module, OptLevel, Options, RelocationModel, Text};
 use jobs::Input;
-use mirlin_emit::{Assembly, Emitter, Image, SectionOptions, Writer, write_elf};
+use mirlin_emit::{Assembly, Emitter, Finished, Image, SectionOptions, Writer, write_elf};
 use mirlin_llvm::Reader;
-use mirlin_mir::{self as mir, Function, Properties, Result, SparseBytes};
+use mirlin_mir::{self as mir, Result, SparseBytes};
 use mirlin_target::{Context, Placement, Target};
 use std::time::Duration;
 
@@ -63,9 +63,14 @@ impl Compiler {
         }
     }
 
-    /// The time spent so far in each pass, and on `output`. Empty unless [`Options::time_passes`] is set.
+    /// The time spent so far in each pass, in the `quick` tier, and on `output`. Empty unless [`Options::time_passes`] is set.
     pub fn timings(&self) -> impl Iterator<Item = (&'static str, Duration)> + '_ {
         self.timings.iter()
+    }
+
+    /// The routes that functions have taken so far, if the quick tier was asked for and [`Options::time_passes`] is set.
+    pub fn tiers(&self) -> Option<Tiers> {
+        (self.timings.is_enabled() && self.timings.tiers != Tiers::default()).then_some(self.timings.tiers)
     }
 
     /// Compiles a module. With a stop point among the options, the output is MIR text whatever `format` says.
@@ -123,8 +128,8 @@ impl Compiler {
             Format::Mir => {
                 let mut out = String::new();
                 mir::text::print_header(input.module(), &mut out);
-                self.each_function(target, input, placement, |func, symbols| {
-                    mir::text::print_function(func, symbols, &mut out);
+                self.each_function(target, input, placement, Product::Mir, |finished, symbols| {
+                    mir::text::print_function(&finished.func, symbols, &mut out);
                     Ok(())
                 })?;
                 Ok(out.into_bytes().into())
@@ -152,9 +157,9 @@ impl Compiler {
         input: &Input<'_>,
         placement: Placement,
     ) -> Result<W> {
-        self.each_function(target, input, placement, |func, symbols| {
-            pipeline::require(func, Properties::NO_VREGS)?;
-            emitter.add_function(func, symbols)
+        let product = if W::KNOWS_OFFSETS { Product::Bytes } else { Product::Listing };
+        self.each_function(target, input, placement, product, |finished, symbols| {
+            emitter.add_function(finished, symbols)
         })?;
         self.timings.measure(pipeline::OUTPUT, || emitter.finish(input.module()))
     }
@@ -165,11 +170,12 @@ impl Compiler {
         target: Target,
         input: &Input<'_>,
         placement: Placement,
-        output: impl FnMut(&Function, &mir::SymbolTable) -> Result<()> + Send,
+        product: Product,
+        output: impl FnMut(&mut Finished, &mir::SymbolTable) -> Result<()> + Send,
     ) -> Result<()> {
         let cx = self.context(target, input, placement);
         let workspace = self.workspace.get_or_insert_with(|| self.pipeline.workspace());
-        let jobs = jobs::Jobs::new(input, &cx, &self.pipeline, output);
+        let jobs = jobs::Jobs::new(input, &cx, &self.pipeline, product, output);
         // A pass that failed may have left its buffers in any state.
         jobs.run(self.options.threads, workspace, &mut self.timings).inspect_err(|_| self.workspace = None)
     }
@@ -218,7 +224,7 @@ mod tests {
             let before = compiler.compile(&sound, Format::Object).unwrap();
             let error = compiler.compile(&broken, Format::Object).unwrap_err();
             assert!(error.message().starts_with("this is a bug in mirlin: index out of bounds"), "{error}");
-            assert!(Compiler::passes().any(|pass| Some(pass) == error.pass()), "{error}");
+            assert!(Compiler::passes().chain(["quick"]).any(|pass| Some(pass) == error.pass()), "{error}");
             assert_eq!(error.function(), Some("broken"));
             assert_eq!(compiler.compile(&sound, Format::Object).unwrap(), before);
         }

@@ -60,6 +60,7 @@ pub use mirlin_mir::{
 pub use module::*;
 pub use options::*;
 #[cfg(feature = "jit")]
+pub use pipeline::Tiers;
 pub use runtime::*;
 pub use target::Target;
 

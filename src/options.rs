@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
 #[non_exhaustive]
 pub enum OptLevel {
-    /// Compile as quickly as possible.
+    /// Compile as quickly as possible. On x86-64 and AArch64 that is the quick tier, which has no passes.
     O0,
     /// Combine instructions, divide by constants without dividing, make tail calls, allocate registers with care,
     /// and lay out blocks.
@@ -45,6 +45,9 @@ pub struct Options {
     pub frame_pointer: bool,
     /// On MIPS, expand every direct branch as if it were out of range. Other targets ignore it.
     pub force_mips_long_branch: bool,
+    /// At `O0`, take every function through the staged passes instead of the quick tier, as `-global-isel` does.
+    /// To start, stop, print or view passes implies this.
+    pub staged: bool,
     /// The number of threads that share a module's functions; 0 means 1. The output does not depend on it.
     pub threads: usize,
     /// Skip the passes before this one.

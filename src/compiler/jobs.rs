@@ -1,7 +1,8 @@
 //! Sharing functions among threads. Each thread reads and compiles whole functions, and they are output in the
 //! order of the input. So neither the output nor the error depends on how many threads there are.
 
-use crate::pipeline::{self, Pipeline, Timings, Workspace};
+use crate::pipeline::{self, Pipeline, Product, Subject, Timings, Workspace};
+use mirlin_emit::Finished;
 use mirlin_llvm::Reader;
 use mirlin_mir::{EntityRef, Error, Function, Module, Result, Symbol, SymbolTable};
 use mirlin_target::Context;
@@ -41,6 +42,7 @@ pub(super) struct Jobs<'a, O> {
     input: &'a Input<'a>,
     cx: &'a Context<'a>,
     pipeline: &'a Pipeline,
+    product: Product,
     /// The first function that no thread has taken.
     next: AtomicUsize,
     queue: Mutex<Queue>,
@@ -52,18 +54,25 @@ pub(super) struct Jobs<'a, O> {
 struct Queue {
     /// The function to output next, and those that are ready. A failure stays here, and nothing passes it.
     turn: usize,
-    ready: BTreeMap<usize, Result<Box<Function>>>,
+    ready: BTreeMap<usize, Result<Box<Finished>>>,
     /// Those that have been output, for their memory.
     #[allow(clippy::vec_box)]
-    spare: Vec<Box<Function>>,
+    spare: Vec<Box<Finished>>,
 }
 
-impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
-    pub fn new(input: &'a Input<'a>, cx: &'a Context<'a>, pipeline: &'a Pipeline, output: O) -> Self {
+impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
+    pub fn new(
+        input: &'a Input<'a>,
+        cx: &'a Context<'a>,
+        pipeline: &'a Pipeline,
+        product: Product,
+        output: O,
+    ) -> Self {
         Jobs {
             input,
             cx,
             pipeline,
+            product,
             next: AtomicUsize::new(0),
             queue: Mutex::default(),
             output: Mutex::new(output),
@@ -98,25 +107,28 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
     }
 
     fn work(&self, workspace: &mut Workspace, timings: &mut Timings) {
+        let isa = self.cx.target.isa;
         let mut scratch = None;
+        let mut func = Function::new(isa, Symbol::new(0));
         while let index = self.next.fetch_add(1, Relaxed)
             && index < self.input.function_count()
         {
             let spare = self.queue().spare.pop();
-            let mut func =
-                spare.unwrap_or_else(|| Box::new(Function::new(self.cx.target.isa, Symbol::new(0))));
-            let read = timings.measure(pipeline::READING, || match self.input {
-                Input::Module(module) => {
-                    (*func).clone_from(&module.functions[index]);
-                    Ok(())
-                }
-                Input::Reader(reader) => {
-                    reader.translate(index, scratch.get_or_insert_with(|| reader.scratch()), &mut func)
-                }
+            let mut finished = spare.unwrap_or_else(|| Box::new(Finished::new(isa)));
+            let borrowed = match self.input {
+                Input::Module(module) => Ok(Some(&module.functions[index])),
+                Input::Reader(reader) => timings.measure(pipeline::READING, || {
+                    reader
+                        .translate(index, scratch.get_or_insert_with(|| reader.scratch()), &mut func)
+                        .map(|()| None)
+                }),
+            };
+            let compiled = borrowed.and_then(|borrowed| {
+                let subject = Subject { borrowed, own: &mut func };
+                self.pipeline.finish(subject, &mut finished, self.cx, self.product, workspace, timings)
             });
-            let compiled = read.and_then(|()| self.pipeline.run(&mut func, self.cx, workspace, timings));
 
-            self.queue().ready.insert(index, compiled.map(|()| func));
+            self.queue().ready.insert(index, compiled.map(|()| finished));
             self.output_ready(timings);
         }
     }
@@ -127,14 +139,15 @@ impl<'a, O: FnMut(&Function, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
         let mut turn = self.queue().turn;
         let take = |turn: usize| self.queue().ready.remove(&turn);
         while let Some(next) = take(turn) {
-            let written =
-                next.and_then(|func| match timings.measure(pipeline::OUTPUT, || output(&func, symbols)) {
-                    Ok(()) => Ok(func),
-                    Err(error) => Err(func.explain(error, symbols)),
-                });
+            let written = next.and_then(|mut finished| {
+                match timings.measure(pipeline::OUTPUT, || output(&mut finished, symbols)) {
+                    Ok(()) => Ok(finished),
+                    Err(error) => Err(finished.func.explain(error, symbols)),
+                }
+            });
             let mut queue = self.queue();
             match written {
-                Ok(func) => queue.spare.push(func),
+                Ok(finished) => queue.spare.push(finished),
                 failure => {
                     queue.ready.insert(turn, failure);
                     return self.next.store(self.input.function_count(), Relaxed);

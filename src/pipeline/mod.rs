@@ -1,16 +1,20 @@
 //! Choosing the passes that some options ask for, and running them.
 
 mod passes;
+mod quick;
 mod reports;
 mod timings;
 
 pub(crate) use passes::{ORDERING, OUTPUT, READING};
+pub use timings::Tiers;
 pub(crate) use timings::Timings;
 
 use crate::compiler::Columns;
-use crate::{Options, PassView};
+use crate::{OptLevel, Options, PassView};
+use mirlin_emit::Finished;
 use mirlin_mir::{Error, Function, Properties, Result, Symbol, SymbolTable, text, verify};
 use mirlin_opt::Program;
+use mirlin_quick::Request;
 use mirlin_regalloc::Allocator;
 use mirlin_target::Context;
 use passes::{Pass, Run};
@@ -21,9 +25,39 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub(crate) struct Workspace {
     allocator: Allocator,
+    generator: Option<mirlin_quick::Generator>,
     reports: Reports,
     /// What the page shows of the functions that have been through the optimiser.
     columns: HashMap<Symbol, Columns>,
+}
+
+/// What is wanted of each function.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Product {
+    Bytes,
+    /// The bytes and the instructions, for assembly text.
+    Listing,
+    Mir,
+}
+
+/// A function that is copied only if a pass must change it.
+pub(crate) struct Subject<'a> {
+    /// `None` once `own` has it.
+    pub borrowed: Option<&'a Function>,
+    pub own: &'a mut Function,
+}
+
+impl Subject<'_> {
+    fn get(&self) -> &Function {
+        self.borrowed.unwrap_or(self.own)
+    }
+
+    fn get_mut(&mut self) -> &mut Function {
+        if let Some(borrowed) = self.borrowed.take() {
+            self.own.copy_from(borrowed);
+        }
+        self.own
+    }
 }
 
 /// The passes that some options select.
@@ -31,6 +65,8 @@ pub(crate) struct Pipeline {
     /// Up to the optimiser's last, if it runs. Every function has these before any has the rest.
     module_passes: Vec<&'static Pass>,
     function_passes: Vec<&'static Pass>,
+    /// If the quick tier is wanted: how many of those come before it.
+    before_quick: Option<usize>,
     starts_late: bool,
     pub stops_early: bool,
     frame_pointer: bool,
@@ -87,8 +123,15 @@ impl Pipeline {
 
         let last_in_program = chosen.iter().rposition(|pass| matches!(pass.run, Run::InProgram(_)));
         let function_passes = chosen.split_off(last_in_program.map_or(0, |last| last + 1));
+        let is_whole = options.start_before.is_none() && options.start_after.is_none() && stop.is_none();
+        let is_shown = options.print_after_all || options.view_passes.is_some();
+        let is_quick = options.opt_level == OptLevel::O0 && !options.staged && is_whole && !is_shown;
         Ok(Pipeline {
             module_passes: chosen,
+            before_quick: function_passes
+                .iter()
+                .position(|pass| pass.name == passes::LEGALIZER)
+                .filter(|_| is_quick),
             function_passes,
             starts_late: start > 0 || stop == Some(0),
             stops_early: stop.is_some(),
@@ -112,7 +155,7 @@ impl Pipeline {
         self.reports != Reports::default() || self.view.is_some()
     }
 
-    /// Whether it has a pass of the optimiser. Then [`Pipeline::optimise`] comes before [`Pipeline::run`].
+    /// Whether it has a pass of the optimiser. Then [`Pipeline::optimise`] comes before [`Pipeline::finish`].
     pub fn optimises(&self) -> bool {
         !self.module_passes.is_empty()
     }
@@ -136,9 +179,44 @@ impl Pipeline {
         result
     }
 
-    /// Runs the other passes.
-    pub fn run(
+    /// Takes a function the rest of the way. `finished` gets it with its bytes, or else as MIR.
+    pub fn finish(
         &self,
+        mut input: Subject<'_>,
+        finished: &mut Finished,
+        cx: &Context<'_>,
+        product: Product,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) -> Result<()> {
+        let mut passes = &self.function_passes[..];
+        if let Some(count) =
+            self.before_quick.filter(|_| cx.target.quick.is_some() && product != Product::Mir)
+        {
+            if !passes::is_prepared(input.get()) {
+                self.run(&passes[..count], input.get_mut(), cx, workspace, timings)?;
+                passes = &passes[count..];
+            }
+            let request = Request { frame_pointer: self.frame_pointer, lists: product == Product::Listing };
+            if quick::compile(input.get(), finished, cx, request, workspace, timings)? {
+                return Ok(());
+            }
+        }
+        std::mem::swap(input.get_mut(), &mut finished.func);
+        self.run(passes, &mut finished.func, cx, workspace, timings)?;
+        if product == Product::Mir {
+            return Ok(());
+        }
+        let encode = || {
+            require(&finished.func, Properties::NO_VREGS)?;
+            finished.encode(&cx.target, product == Product::Listing)
+        };
+        timings.measure(OUTPUT, encode).map_err(|error| finished.func.explain(error, cx.symbols))
+    }
+
+    fn run(
+        &self,
+        passes: &[&Pass],
         func: &mut Function,
         cx: &Context<'_>,
         workspace: &mut Workspace,
@@ -154,7 +232,7 @@ impl Pipeline {
             false => self.first_columns(func, cx.symbols),
         };
         let mut runner = Runner::new(self, checked, None, workspace, timings, columns);
-        let result = runner.run(&self.function_passes, func);
+        let result = runner.run(passes, func);
         self.publish(func, cx.symbols, runner.columns);
         result
     }
@@ -256,7 +334,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-pub(crate) fn require(func: &Function, needs: Properties) -> Result<()> {
+fn require(func: &Function, needs: Properties) -> Result<()> {
     match text::PROPERTY_KEYS
         .iter()
         .find(|&&(_, property)| needs.contains(property) && !func.properties.contains(property))

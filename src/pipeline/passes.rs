@@ -2,7 +2,7 @@
 
 use super::{Workspace, reports};
 use crate::OptLevel::{self, O0, O2, O3};
-use mirlin_mir::{Function, Properties, Result, edit};
+use mirlin_mir::{Function, Properties, Protector, Result, edit};
 use mirlin_opt::Program;
 use mirlin_target::Context;
 use {
@@ -100,15 +100,27 @@ fn is_allocated(func: &Function) -> bool {
     func.properties.contains(NO_VREGS)
 }
 
+pub(super) const LEGALIZER: &str = "legalizer";
+
 /// The names under which work that is no pass is timed and reported.
 pub(crate) const READING: &str = "irtranslator";
 /// Putting functions in order and keeping them ready counts as inlining.
 pub(crate) const ORDERING: &str = "inline";
+pub(crate) const QUICK: &str = "quick";
 pub(crate) const OUTPUT: &str = "output";
 
 /// Every run of every pass, in order.
 pub(super) fn all() -> impl Iterator<Item = &'static Pass> + Clone {
     [&[INTAKE], OPTIMISER, &[PREPARATION, SELECTION, MACHINE]].into_iter().flatten().copied().flatten()
+}
+
+/// Whether a function needs none of the passes that come before the quick tier. That ignores lifetime markers.
+pub(super) fn is_prepared(func: &Function) -> bool {
+    func.properties.contains(SSA)
+        && !func.frame.stack_maps
+        && !func.has_tail_convention()
+        && is_tracked(func)
+        && func.frame.protector == Protector::None
 }
 
 #[rustfmt::skip]
@@ -154,7 +166,7 @@ const PREPARATION: &[Pass] = &[
 
 #[rustfmt::skip]
 const SELECTION: &[Pass] = &[
-    pass("legalizer",          |f, cx, _| (cx.target.legalize)(f, cx)).needs(SSA).gives(LEGALIZED).unless(is_selected),
+    pass(LEGALIZER,            |f, cx, _| (cx.target.legalize)(f, cx)).needs(SSA).gives(LEGALIZED).unless(is_selected),
     pass("combiner",           |f, _, _| opt::combine(f)).from(O2).needs(LEGALIZED).unless(|f| f.properties.intersects(BANKED | SELECTED)),
     pass("regbankselect",      |f, _, _| isel::select_banks(f)).needs(LEGALIZED).gives(BANKED).unless(is_selected),
     pass("instruction-select", |f, cx, _| (cx.target.select)(f, cx)).needs(BANKED).gives(SELECTED).unless(is_selected),

@@ -272,8 +272,11 @@ fn every_row_matches_llvm() {
             Assembly::emitter(target, SectionOptions::default()),
         );
         for func in functions.iter().chain(&partners) {
-            image.add_function(func, &module.symbols).unwrap();
-            assembly.add_function(func, &module.symbols).unwrap();
+            let mut finished = mirlin_emit::Finished::new(target.isa);
+            finished.func.copy_from(func);
+            finished.encode(&target, true).unwrap();
+            image.add_function(&mut finished, &module.symbols).unwrap();
+            assembly.add_function(&mut finished, &module.symbols).unwrap();
         }
         let image = image.finish(&module).unwrap();
         let ours = write_elf(&image, &module.symbols).unwrap().into_vec().unwrap();

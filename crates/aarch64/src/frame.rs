@@ -51,7 +51,7 @@ fn transfer(func: &mut Function, at: Position, store: bool, group: &[PhysReg], o
 
 /// Moves the stack pointer from one depth to another.
 fn move_stack(func: &mut Function, at: Position, from: i64, to: i64, describe: bool) {
-    immediates::add(func, at, SP, SP, from - to);
+    immediates::add(&mut func.cursor(at), SP, SP, from - to);
     if describe && from != to {
         func.describe_frame(at, Cfi::DefCfa(SP, to as i32));
     }
@@ -63,7 +63,7 @@ fn take_stack(func: &mut Function, at: Position, from: i64, to: i64, describe: b
     if probed == 0 {
         return move_stack(func, at, from, to, describe);
     }
-    immediates::add(func, at, X16, SP, -probed);
+    immediates::add(&mut func.cursor(at), X16, SP, -probed);
     if describe {
         func.describe_frame(at, Cfi::DefCfa(X16, (from + probed) as i32));
     }
@@ -80,12 +80,12 @@ fn check_stack(func: &mut Function, at: Position, check: &StackCheck) {
     for &offset in &check.loads {
         let (opcode, immediate) =
             memory::forms_of(LDRXui).and_then(|forms| forms.with_offset(offset)).unwrap_or_else(|| {
-                immediates::add(func, at, X16, std::mem::replace(&mut limit, X16), offset);
+                immediates::add(&mut func.cursor(at), X16, std::mem::replace(&mut limit, X16), offset);
                 (LDRXui, 0)
             });
         func.insert(at, opcode, operands![X16, std::mem::replace(&mut limit, X16), immediate]);
     }
-    immediates::add(func, at, X17, SP, -check.depth);
+    immediates::add(&mut func.cursor(at), X17, SP, -check.depth);
     func.insert(at, SUBSXrr, operands![XZR, X17, limit]);
     func.insert(at, TRAP_IF_BELOW, &[Operand::from(check.trap)]);
 }
@@ -109,7 +109,7 @@ impl Frames for AArch64 {
             }
         }
         if frame.frame_pointer {
-            immediates::add(func, at, FP, SP, first - FRAME_POINTER_DEPTH);
+            immediates::add(&mut func.cursor(at), FP, SP, first - FRAME_POINTER_DEPTH);
             func.describe_frame(at, Cfi::DefCfa(FP, FRAME_POINTER_DEPTH as i32));
         }
         take_stack(func, at, first, size, !frame.frame_pointer);
@@ -118,7 +118,7 @@ impl Frames for AArch64 {
     fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64) {
         let (size, first) = steps(frame);
         if func.frame.dynamic {
-            immediates::add(func, at, SP, FP, FRAME_POINTER_DEPTH - first);
+            immediates::add(&mut func.cursor(at), SP, FP, FRAME_POINTER_DEPTH - first);
         } else {
             move_stack(func, at, size, first, !frame.frame_pointer);
         }
@@ -150,7 +150,8 @@ impl Frames for AArch64 {
         let from_fp = frame.frame_pointer.then_some((FP, offset + FRAME_POINTER_DEPTH));
         let (base, distance) = from_sp.or(from_fp).expect("a dynamic frame has a frame pointer");
         let Some(forms) = memory::forms_of(opcode) else {
-            immediates::add(func, at, reg, base, distance + (extra << func.imm(inst, 3)));
+            let total = distance + (extra << func.imm(inst, 3));
+            immediates::add(&mut func.cursor(at), reg, base, total);
             func.erase(inst);
             return Ok(());
         };
@@ -158,7 +159,7 @@ impl Frames for AArch64 {
         let reach = |(base, distance): (PhysReg, i64)| Some((base, forms.with_offset(distance + extra)?));
         let (base, (opcode, immediate)) =
             [from_sp, from_fp].into_iter().flatten().find_map(reach).unwrap_or_else(|| {
-                immediates::add(func, at, X17, base, distance + extra);
+                immediates::add(&mut func.cursor(at), X17, base, distance + extra);
                 (X17, (forms.scaled, 0))
             });
         func.replace(inst, opcode, operands![reg, base, immediate]);
@@ -166,6 +167,6 @@ impl Frames for AArch64 {
     }
 
     fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64) {
-        immediates::add(func, at, SP, SP, amount);
+        immediates::add(&mut func.cursor(at), SP, SP, amount);
     }
 }

@@ -2,7 +2,8 @@
 
 use super::insts::*;
 use super::regs::{WZR, X17, XZR};
-use mirlin_mir::{Function, PhysReg, Position, operands, zero_extend};
+use mirlin_mir::{PhysReg, operands, zero_extend};
+use mirlin_target::assembler::Sink;
 
 /// `value` as the 12 bits of an addition and their shift.
 pub fn arithmetic(value: i64) -> Option<[i64; 2]> {
@@ -41,7 +42,7 @@ pub(super) fn logical_value(field: i64, bits: u32) -> Option<u64> {
 }
 
 /// Puts any constant in a physical register, with up to four instructions.
-pub(super) fn load(func: &mut Function, at: Position, to: PhysReg, value: i64, bits: u32) {
+pub(super) fn load(out: &mut dyn Sink, to: PhysReg, value: i64, bits: u32) {
     let wide = usize::from(bits == 64);
     let halfword = |shift: u32| value >> shift & 0xffff;
     let differing =
@@ -54,31 +55,31 @@ pub(super) fn load(func: &mut Function, at: Position, to: PhysReg, value: i64, b
     if let Some(mask) = logical(value, bits)
         && differing(background).count() > 1
     {
-        func.insert(at, [ORRWri, ORRXri][wide], operands![to, [WZR, XZR][wide], mask]);
+        out.emit([ORRWri, ORRXri][wide], operands![to, [WZR, XZR][wide], mask]);
         return;
     }
     let mut shifts = differing(background);
     let shift = shifts.next().unwrap_or(0);
-    func.insert(at, first[wide], operands![to, halfword(shift) ^ background, i64::from(shift)]);
+    out.emit(first[wide], operands![to, halfword(shift) ^ background, i64::from(shift)]);
     for shift in shifts {
-        func.insert(at, [MOVKWi, MOVKXi][wide], operands![to, to, halfword(shift), i64::from(shift)]);
+        out.emit([MOVKWi, MOVKXi][wide], operands![to, to, halfword(shift), i64::from(shift)]);
     }
 }
 
 /// `to = from + value`, for any value. Either register may be the stack pointer; x17 may be overwritten.
-pub(super) fn add(func: &mut Function, at: Position, to: PhysReg, mut from: PhysReg, value: i64) {
+pub(super) fn add(out: &mut dyn Sink, to: PhysReg, mut from: PhysReg, value: i64) {
     let (magnitude, by_immediate, by_register) =
         if value < 0 { (-value, SUBXri, SUBXrx64) } else { (value, ADDXri, ADDXrx64) };
     if magnitude >> 24 != 0 {
-        load(func, at, X17, magnitude, 64);
-        func.insert(at, by_register, operands![to, from, X17, super::UXTX]);
+        load(out, X17, magnitude, 64);
+        out.emit(by_register, operands![to, from, X17, super::UXTX]);
         return;
     }
     if magnitude >> 12 != 0 {
-        func.insert(at, by_immediate, operands![to, from, magnitude >> 12, 12]);
+        out.emit(by_immediate, operands![to, from, magnitude >> 12, 12]);
         from = to;
     }
     if magnitude & 0xfff != 0 || from != to {
-        func.insert(at, by_immediate, operands![to, from, magnitude & 0xfff, 0]);
+        out.emit(by_immediate, operands![to, from, magnitude & 0xfff, 0]);
     }
 }

@@ -8,6 +8,8 @@
 //! | `abi/aapcs` | The calling convention |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
+//! | `quick` | The sequences of the quick tier |
+//! | `conditions` | What the flags say after a comparison |
 //! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
 //! | `fixups` | The fields that refer to an address |
@@ -17,6 +19,7 @@ mod abi {
     pub mod aapcs;
 }
 mod asm;
+mod conditions;
 mod encode;
 mod encoding;
 mod fixups;
@@ -26,39 +29,17 @@ pub mod insts;
 mod legal;
 mod machine;
 pub mod memory;
+mod quick;
 pub mod regs;
 mod select;
 
+pub use conditions::Condition;
+
 use abi::aapcs::CALLEE_SAVED;
-use mirlin_mir::{Isa, Operand, RegMaskDesc, VaList};
-use mirlin_target::{Backend, Elf, System};
+use mirlin_mir::{Isa, Operand, RegMaskDesc, SymbolFlag, SymbolRef, VaList};
+use mirlin_target::{Backend, Elf, Quick, System};
 use object::elf;
 use regs::*;
-
-/// A condition code, numbered as in the encoding. Flipping the lowest bit negates it.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Condition {
-    Eq,
-    Ne,
-    Hs,
-    Lo,
-    Mi,
-    Pl,
-    Vs,
-    Vc,
-    Hi,
-    Ls,
-    Ge,
-    Lt,
-    Gt,
-    Le,
-}
-
-impl From<Condition> for Operand {
-    fn from(condition: Condition) -> Operand {
-        Operand::small(condition as i32)
-    }
-}
 
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`. Each page is followed by the offset in it.
 pub mod flag {
@@ -77,6 +58,20 @@ pub const SXTW: i64 = 6 << 3;
 
 /// The number of the system register that holds the thread pointer.
 pub const TPIDR_EL0: i64 = 0xde82;
+
+/// The `brk` that debuggers step over.
+const BREAKPOINT: i64 = 0xf000;
+const YIELD: i64 = 1;
+/// The barrier that orders all accesses among the processors that share memory.
+const INNER_SHAREABLE: i64 = 11;
+
+/// An address must stay near the data whose page it names.
+const MAX_SYMBOL_OFFSET: u32 = 1 << 20;
+
+/// The page that `flag` names, and the offset in it.
+fn in_page(target: SymbolRef, flag: SymbolFlag) -> [Operand; 2] {
+    [flag, SymbolFlag::new(flag.index() + 1)].map(|flag| SymbolRef { flag, ..target }.into())
+}
 
 pub static ISA: Isa = Isa {
     triple: "aarch64-linux-gnu",
@@ -118,6 +113,10 @@ pub static BACKEND: Backend = Backend {
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: mirlin_isel::select_instructions::<select::AArch64>,
     rules: &[select::rules::SCALAR, select::rules::VECTOR],
+    quick: Some(Quick {
+        assembler: &quick::AArch64,
+        legalize_values: |func, cx| mirlin_legalize::legalize_values(func, cx, &legal::RULES),
+    }),
     machine: &machine::AArch64,
     encoder: &encode::AArch64,
     fixups: fixups::FIXUPS,

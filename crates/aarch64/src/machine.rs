@@ -63,7 +63,7 @@ impl Machine for AArch64 {
         match *func.operands(inst) {
             [Operand::Phys(to), _, ..] if opcode == MOVi32imm || opcode == MOVi64imm => {
                 let value = func.imm(inst, 1);
-                immediates::load(func, at, to, value, if opcode == MOVi32imm { 32 } else { 64 });
+                immediates::load(&mut func.cursor(at), to, value, if opcode == MOVi32imm { 32 } else { 64 });
                 true
             }
             _ => false,

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `layout/` | The last passes: fold branches, order blocks, fill delay slots, and make branches reach |
 //! | `code` | One function as bytes |
+//! | `buffer` | The same from instructions that come one by one, for the quick tier |
 //! | `module`, `sections` | What a module consists of, in what order, and in which sections |
 //! | `unwind/` | The state of the frame along the code, and the tables for unwinding and exceptions |
 //! | `tables` | The tables of traps and of stack maps |
@@ -14,6 +15,7 @@
 //! | `elf/` | The image as an ELF object |
 
 mod assembly;
+mod buffer;
 mod code;
 mod debug;
 mod elf;
@@ -27,6 +29,8 @@ mod unwind;
 mod writer;
 
 pub use assembly::Assembly;
+pub use buffer::CodeBuffer;
+pub use code::Finished;
 pub use elf::write_elf;
 pub use image::{Image, Place, Reloc, RelocTarget, Section};
 pub use layout::branches::fold_branches;

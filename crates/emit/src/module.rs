@@ -1,6 +1,6 @@
 //! The layout of a module: what is written, in which section, and in what order. Every output shares it.
 
-use crate::code::Encoded;
+use crate::code::{Encoded, Finished};
 use crate::debug::Dwarf;
 use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common};
 use crate::unwind::exceptions::{self, Item, Mark};
@@ -24,7 +24,6 @@ pub struct Emitter<W> {
     slots: FxHashMap<Symbol, Local>,
     is_written: SecondaryMap<Symbol, bool>,
     dwarf: Option<Dwarf>,
-    encoded: Encoded,
 }
 
 fn distance_to(target: Label, addend: i64) -> Field {
@@ -42,7 +41,6 @@ impl<W: Writer> Emitter<W> {
             slots: FxHashMap::default(),
             is_written: SecondaryMap::new(),
             dwarf: None,
-            encoded: Encoded::default(),
         }
     }
 
@@ -55,24 +53,23 @@ impl<W: Writer> Emitter<W> {
         if self.target.isa.big_endian { word.to_be_bytes() } else { word.to_le_bytes() }
     }
 
-    pub fn add_function(&mut self, func: &Function, symbols: &SymbolTable) -> Result<()> {
+    /// Unless the writer [knows offsets](Writer::KNOWS_OFFSETS), the function must have the place of each instruction.
+    pub fn add_function(&mut self, finished: &mut Finished, symbols: &SymbolTable) -> Result<()> {
+        let Finished { func, encoded } = finished;
         let symbol = &symbols[func.symbol];
-        let mut encoded = std::mem::take(&mut self.encoded);
-        encoded.encode(func, &self.target, !W::KNOWS_OFFSETS)?;
         if func.debug.is_some() {
             let dwarf =
                 self.dwarf.get_or_insert_with(|| Dwarf::new(self.target, &symbols.nodes, W::KNOWS_OFFSETS));
             let marks = dwarf.add_function(func, symbols, &encoded.offsets)?;
             encoded.marks.extend(marks);
         }
-        let handling = self.add_exception_table(func, &mut encoded, symbols)?;
+        let handling = self.add_exception_table(func, encoded, symbols)?;
         let mut unwritten = Vec::new();
         let constants: Vec<_> =
             func.constants.values().map(|bytes| self.name_constant(symbol, bytes, &mut unwritten)).collect();
         let jump_tables: Vec<_> =
             func.jump_tables.keys().map(|_| self.new_local(Purpose::JumpTable)).collect();
-        let body =
-            Body { func, encoded: &encoded, constants: &constants, jump_tables: &jump_tables, handling };
+        let body = Body { func, encoded, constants: &constants, jump_tables: &jump_tables, handling };
 
         self.add_code(&body, symbols)?;
         self.add_records(&body, symbols)?;
@@ -83,7 +80,6 @@ impl<W: Writer> Emitter<W> {
         }
         self.add_jump_tables(&body, symbols)?;
         self.writer.end_function(&body);
-        self.encoded = encoded;
         Ok(())
     }
 
@@ -187,7 +183,9 @@ impl<W: Writer> Emitter<W> {
         encoded: &mut Encoded,
         symbols: &SymbolTable,
     ) -> Result<Option<Handling>> {
-        let Some(exceptions::Table { personality, items }) = exceptions::table(func) else { return Ok(None) };
+        let Some(exceptions::Table { personality, items }) = exceptions::table(&encoded.calls) else {
+            return Ok(None);
+        };
         for item in &items {
             if let Item::Slot(ty) = *item {
                 self.slot(ty, symbols)?;
@@ -208,8 +206,8 @@ impl<W: Writer> Emitter<W> {
                 Mark::Start => (0, 0),
                 Mark::End => (offsets.size, 0),
                 Mark::Block(block) => (offsets.blocks[block], 0),
-                Mark::Return(unwind) => (offsets.insts[unwind].start, 0),
-                Mark::Call(unwind) => (offsets.insts[unwind].start, -1),
+                Mark::Return(offset) => (offset, 0),
+                Mark::Call(offset) => (offset, -1),
             };
             marks.push(offset);
             (Label::Code(func.symbol, offset), addend)

@@ -7,7 +7,7 @@
 //! | `mirlin_stack_maps` | Where a call returns to | A count, and that many offsets from the frame pointer |
 
 use crate::sections::Role;
-use mirlin_mir::{EntityRef, Function, Inst, Operand, StackSlot};
+use mirlin_mir::{EntityRef, Function, Operand, StackSlot};
 use mirlin_target::Target;
 
 // The names are C identifiers, so that a linker defines `__start_` and `__stop_` symbols for them.
@@ -24,8 +24,8 @@ pub(crate) struct Record {
 impl Record {
     /// The record of an instruction of `size` bytes, if it has one.
     #[inline]
-    pub fn of(func: &Function, target: &Target, inst: Inst, size: u32) -> Option<Record> {
-        let mut notes = func.operands(inst).iter().rev().take_while(|operand| operand.is_trailing());
+    pub fn of(func: &Function, target: &Target, operands: &[Operand], size: u32) -> Option<Record> {
+        let mut notes = operands.iter().rev().take_while(|operand| operand.is_trailing());
         notes.find_map(|&note| match note {
             Operand::Trap(trap) => Some(Record {
                 role: Role::Traps,

@@ -36,7 +36,7 @@ pub use memory::atomics::PairExchange;
 pub use processor::{FloatStack, Processor};
 pub use protector::protect_stack;
 pub use references::spill_references;
-pub use sweep::{Legalizer, legalize};
+pub use sweep::{Legalizer, legalize, legalize_values};
 
 /// The paths of its rewrites.
 pub const RULES: &[&[&str]] = &[integers::division::RULES];

@@ -43,12 +43,28 @@ pub struct Legalizer<'a> {
     added: Vec<(Block, Block)>,
     /// For a block that was split, the piece in which its terminator was reached.
     exits: SecondaryMap<Block, Option<Block>>,
+    /// Calls, switches and the like stay generic, for the quick tier.
+    pub(crate) keeps_calls: bool,
     /// The first error. Lowerings carry on after one, so that they read as plain arithmetic.
     failure: Option<Error>,
 }
 
 /// Needs verified generic MIR. Gives a legalized function with no unreachable block.
 pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<()> {
+    sweep(func, cx, rules, false)
+}
+
+/// Gives generic MIR in which all is legal but what the quick tier does by itself. It fails if a value that no register
+/// holds is passed to such an instruction.
+pub fn legalize_values(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<()> {
+    sweep(func, cx, rules, true)?;
+    if let Some(own) = func.signature.as_mut().filter(|own| own.has_aggregates()) {
+        *own = cx.target.abi.classify(own).signature;
+    }
+    Ok(())
+}
+
+fn sweep(func: &mut Function, cx: &Context<'_>, rules: &Rules, keeps_calls: bool) -> Result<()> {
     // A start point may have skipped that pass.
     crate::spill_references(func)?;
     crate::calls::tail::expose_tail_calls(func, cx);
@@ -59,7 +75,12 @@ pub fn legalize(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> Result<
     let cfg = edit::remove_unreachable(func);
     let entry = func.layout[0];
     let mut legalizer = Legalizer {
-        unwinding: Unwinding::replace_landing_pads(func, &cfg),
+        unwinding: if keeps_calls {
+            Unwinding::default()
+        } else {
+            Unwinding::replace_landing_pads(func, &cfg)
+        },
+        keeps_calls,
         scratch_slot: None,
         words_slot: None,
         is_frame_exposed: false,
@@ -153,7 +174,7 @@ impl Legalizer<'_> {
         if opcode == KEEP_ALIVE && !whole {
             return self.use_parts(inst);
         }
-        if !self.func.is(inst, Traits::GENERIC) {
+        if !self.func.is(inst, Traits::GENERIC) || self.keeps_calls && self.keep(inst) {
             return;
         }
         if self.cx.optimize

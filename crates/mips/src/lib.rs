@@ -103,6 +103,7 @@ const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips)
         legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
         select: mirlin_isel::select_instructions::<select::Mips>,
         rules: &[select::rules::SCALAR],
+        quick: None,
         machine: &machine::Mips,
         encoder,
         fixups: fixups::FIXUPS,

@@ -9,6 +9,7 @@
 //! | `isa` | The shape of a target's tables |
 //! | `function`, `frame`, `module`, `data`, `sparse` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
+//! | `plans` | How switches and block moves are cut up |
 //! | `rules` | The notation for named rules |
 //! | `runtime` | Traps, stack limits and guaranteed tail calls |
 //! | `vectors` | Constant and uniform vectors |
@@ -32,6 +33,7 @@ mod isa;
 mod module;
 pub mod op;
 mod operand;
+pub mod plans;
 pub mod rules;
 mod runtime;
 mod shape;

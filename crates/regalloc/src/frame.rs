@@ -1,10 +1,8 @@
 //! Frame layout, prologue and epilogues, and the end of the remaining pseudo-instructions.
 
 use mirlin_mir::op::*;
-use mirlin_mir::{
-    Buffer, EntityRef, Error, Frame, Function, Inst, Operand, PhysReg, Result, StackSlot, Traits, Units,
-};
-use mirlin_target::{Context, FrameLayout, Location, StackCheck};
+use mirlin_mir::{Buffer, EntityRef, Error, Function, Inst, Operand, Result, StackSlot, Traits, Units};
+use mirlin_target::{Context, FrameLayout, StackUsage};
 
 /// What the body asks of the frame.
 #[derive(Default)]
@@ -38,36 +36,17 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     }
 
     let frame_pointer = cx.uses_frame_pointer(func);
-    let must_save = |&reg: &PhysReg| {
-        (func.frame.saves_all_registers || func.isa.reg(reg).units & needs.written != 0)
-            && !(frame_pointer && reg == abi.frame_pointer)
-            && !(func.frame.reserves_context && reg == abi.context)
-    };
     let popped = func.signature.as_ref().map_or(0, |signature| abi.popped(signature));
     let arguments = needs.returns.iter().map(|&(_, left)| left).fold(popped, u64::max);
-    let mut frame = FrameLayout {
-        saved: abi.callee_saved.iter().copied().filter(must_save).collect(),
-        frame_pointer,
-        written: needs.written,
-        size: 0,
-        growth: arguments - popped,
-        record: func.frame.stack_maps,
-        check: None,
+    let mut frame = FrameLayout::new(func, abi, needs.written, frame_pointer, arguments - popped);
+    let depth = place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)?;
+    let usage = StackUsage {
+        has_calls: needs.has_calls,
+        call_frame: needs.call_frame,
+        popped,
+        is_dynamic: func.frame.dynamic,
     };
-    // With a fixed stack pointer, the bottom of the frame has room for the arguments of any call.
-    let (call_frame, pushed) = if func.frame.dynamic { (0, needs.call_frame) } else { (needs.call_frame, 0) };
-    frame.size =
-        place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)? + call_frame;
-    let keeps_alignment = needs.has_calls || func.frame.dynamic;
-    frame.size =
-        frame.size.next_multiple_of(if keeps_alignment { abi.stack_align } else { abi.word.bytes().into() });
-    if frame.size + arguments > Frame::MAX_SIZE {
-        return Err(Error::new(format!("the frame is larger than the limit of {} bytes", Frame::MAX_SIZE)));
-    }
-    // A call may push its return address before the callee can check anything.
-    let for_calls = if needs.has_calls { pushed + cx.target.abi.entry_frame_size as u64 } else { 0 };
-    frame.check =
-        stack_check(func, cx, frame.growth + frame.size.next_multiple_of(abi.stack_align) + for_calls)?;
+    frame.complete(func, cx, depth, usage)?;
     for object in func.frame.objects.values_mut().filter(|object| object.fixed) {
         object.offset += frame.growth as i64;
     }
@@ -83,27 +62,6 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     machine.prologue(func, func.prologue_position(), &frame);
     crate::unwinding::sink_past_unwinds(func, machine.jump());
     Ok(())
-}
-
-/// The check for a function that takes up to `size` bytes below its arguments, if it has a limit.
-fn stack_check(func: &Function, cx: &Context<'_>, size: u64) -> Result<Option<StackCheck>> {
-    let (Some(limit), Some(trap)) = (&func.frame.stack_limit, func.overflow_trap(&cx.symbols.nodes)) else {
-        return Ok(None);
-    };
-    let abi = cx.target.abi;
-    let on_entry = i64::from(cx.target.abi.entry_frame_size);
-    let place = match limit.param {
-        Some(index) => func.signature.as_ref().and_then(|signature| abi.place_of(signature, index as usize)),
-        None => Some(Location::Reg(abi.context)),
-    };
-    let (base, first) =
-        match place.ok_or_else(|| Error::new("the parameter for the stack limit has no place"))? {
-            Location::Reg(reg) => (reg, None),
-            Location::Stack(offset) => (abi.stack_pointer, Some(on_entry + offset as i64)),
-            Location::FloatStack => unreachable!("only results are on the float stack"),
-        };
-    let loads = first.into_iter().chain(limit.loads.iter().map(|&offset| offset.into())).collect();
-    Ok(Some(StackCheck { base, loads, depth: size as i64 - on_entry, trap }))
 }
 
 impl Needs {

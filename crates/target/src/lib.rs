@@ -5,18 +5,21 @@
 //! | `triple` | From a triple to its target |
 //! | `features` | The optional parts of a processor |
 //! | `abi/` | The trait for calling conventions, and what is worked out from any of them |
-//! | `machine` | What the passes after selection ask of an architecture |
+//! | `machine`, `frame` | What the passes after selection ask of an architecture, and the shape of a frame |
+//! | `assembler` | What the quick tier asks of one |
 //! | `encoder`, `fixups` | From an instruction to bytes or text, and the fields in them that refer to something |
 //! | `elf` | What an ELF file needs to know of an architecture |
 //! | `context` | What one compilation tells every pass |
 //! | `rows` | The notation of the register and instruction tables, and what encoders share |
 
 pub mod abi;
+pub mod assembler;
 mod context;
 mod elf;
 mod encoder;
 mod features;
 pub mod fixups;
+mod frame;
 mod machine;
 pub mod rows;
 mod triple;
@@ -27,7 +30,8 @@ pub use elf::Elf;
 pub use encoder::{AsmNames, Code, Encoder, Instruction};
 pub use features::{Feature, Features};
 pub use fixups::{Fixup, FixupDesc, FixupKind, Reach};
-pub use machine::{FrameLayout, Frames, Machine, SlotUse, StackCheck};
+pub use frame::{FrameLayout, Frames, StackCheck, StackUsage};
+pub use machine::{Machine, SlotUse};
 
 use mirlin_mir::{Function, Isa, Result};
 
@@ -67,6 +71,7 @@ pub struct Backend {
     pub select: Stage,
     /// The paths of its selection rules.
     pub rules: &'static [&'static [&'static str]],
+    pub quick: Option<Quick>,
     pub machine: &'static dyn Machine,
     pub encoder: &'static dyn Encoder,
     pub fixups: &'static [FixupDesc],
@@ -74,6 +79,14 @@ pub struct Backend {
     /// The byte between functions.
     pub padding: u8,
     pub elf: Elf,
+}
+
+/// What an architecture gives to the quick tier.
+#[derive(Clone, Copy)]
+pub struct Quick {
+    pub assembler: &'static dyn assembler::Assembler,
+    /// The legalizer, but that calls and switches stay as they are.
+    pub legalize_values: Stage,
 }
 
 impl std::ops::Deref for Target {

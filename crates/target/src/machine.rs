@@ -1,9 +1,8 @@
 //! What the passes after selection ask of a target.
 
-use crate::Context;
+use crate::{Context, Frames};
 use mirlin_mir::{
-    Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot, Trap,
-    Units,
+    Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot,
 };
 
 /// Whether an instruction can run in a delay slot.
@@ -14,73 +13,6 @@ pub enum SlotUse {
     InOrder,
     /// On any path: it cannot trap, and changes nothing but its result.
     Speculative,
-}
-
-/// A finished frame. Offsets count from the first stack argument, which is the canonical frame address.
-#[derive(Default)]
-pub struct FrameLayout {
-    /// The callee-saved registers to save, apart from the frame pointer when it is used as one.
-    pub saved: Vec<PhysReg>,
-    pub frame_pointer: bool,
-    /// The registers that the body writes.
-    pub written: Units,
-    /// The distance down to the stack pointer after the prologue.
-    pub size: u64,
-    /// The room that tail calls need for their arguments, beyond the function's own. The prologue takes it first, and
-    /// from then on the frame is that of a function that was called with so much more.
-    pub growth: u64,
-    /// The frame pointer must point to the caller's and the return address, even if the ABI does not ask for that.
-    pub record: bool,
-    pub check: Option<StackCheck>,
-}
-
-/// What a prologue compares the stack pointer with, before it changes anything.
-pub struct StackCheck {
-    /// The limit is reached from this register, by loading a word at each of the offsets in turn.
-    pub base: PhysReg,
-    pub loads: Vec<i64>,
-    /// How far the function may lower the stack pointer.
-    pub depth: i64,
-    pub trap: Trap,
-}
-
-impl FrameLayout {
-    /// The least size of the guard below a stack. Code reads a byte in each such step of what it takes.
-    pub const PROBE_STEP: u64 = 4096;
-
-    /// The part of `amount` that is taken page by page, with a probe in each.
-    pub fn probed_part(amount: i64) -> i64 {
-        amount - amount % FrameLayout::PROBE_STEP as i64
-    }
-}
-
-/// The target's part of frame lowering.
-pub trait Frames {
-    /// Adds what the ABI asks of the body itself, while stack objects can still be made.
-    fn prepare(&self, _func: &mut Function, _cx: &Context<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    /// The bytes at the top of the frame that hold the return address and the saved registers.
-    fn save_area(&self, frame: &FrameLayout) -> u64;
-
-    fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout);
-
-    /// Also pops `released` bytes of arguments.
-    fn epilogue(&self, func: &mut Function, at: Position, frame: &FrameLayout, released: i64);
-
-    /// Adds `amount` to the stack pointer.
-    fn adjust_stack(&self, func: &mut Function, at: Position, amount: i64);
-
-    /// Rewrites operand `index`, which names the stack object at `offset`, to use a register.
-    fn resolve_stack(
-        &self,
-        func: &mut Function,
-        inst: Inst,
-        index: usize,
-        offset: i64,
-        frame: &FrameLayout,
-    ) -> Result<()>;
 }
 
 /// The target's part of the passes that follow selection.

@@ -1,17 +1,17 @@
 //! What x86-64 can do.
 
 use crate::abi::sysv::SystemV;
-use crate::address;
 use crate::features::POPCNT;
 use crate::insts::*;
-use crate::regs::{FS, RAX, RDX};
+use crate::regs::{RAX, RDX};
 use crate::x87::X87;
+use crate::{STACK_GUARD, address};
 use mirlin_legalize::rules::{
     self, Action, POINTER, Rule, Rules, S32, S64, S128, SCALAR, V8, V16, V32, V64, rule,
 };
 use mirlin_legalize::{FloatStack, Legalizer, Processor};
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, MemAccess, Opcode, Operand, Reg, Type, operands};
+use mirlin_mir::{Emit, MemAccess, Opcode, Reg, Type, operands};
 use std::sync::LazyLock;
 
 /// They are made once, which matters to a JIT that compiles little.
@@ -109,8 +109,6 @@ impl Processor for X86 {
     }
 
     fn stack_guard(&self, l: &mut Legalizer<'_>) -> Option<Reg> {
-        /// Where glibc and musl keep it, from the thread pointer.
-        const OFFSET: i64 = 0x28;
-        Some(l.raw(MOV64rm, l.func.isa.pointer(), operands![Operand::NoReg, 1, Operand::NoReg, OFFSET, FS]))
+        Some(l.raw(MOV64rm, l.func.isa.pointer(), &STACK_GUARD))
     }
 }

@@ -7,6 +7,8 @@
 //! | `features` | What the code can use beyond the baseline |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
+//! | `quick` | The sequences of the quick tier |
+//! | `conditions` | What the flags say after a comparison |
 //! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
 //! | `fixups` | The fields that refer to an address |
@@ -17,6 +19,7 @@ mod abi {
     pub mod sysv;
 }
 mod asm;
+mod conditions;
 mod encode;
 mod encoding;
 mod features;
@@ -26,40 +29,19 @@ pub mod insts;
 mod legal;
 mod machine;
 mod peephole;
+mod quick;
 pub mod regs;
 mod select;
 mod x87;
 
+pub use conditions::Condition;
 pub use machine::memory_moves;
 
 use abi::sysv::{CALLEE_SAVED, VA_INT_BYTES, VA_SAVE_BYTES};
-use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, VaList};
-use mirlin_target::{Backend, Elf, System};
+use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, SymbolKind, SymbolRef, VaList};
+use mirlin_target::{Backend, Context, Elf, Quick, System};
 use object::elf;
 use regs::*;
-
-/// A condition code, numbered as in the encoding. Flipping the lowest bit negates it.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Condition {
-    Below = 2,
-    AboveOrEqual,
-    Equal,
-    NotEqual,
-    BelowOrEqual,
-    Above,
-    Parity = 10,
-    NoParity,
-    Less,
-    GreaterOrEqual,
-    LessOrEqual,
-    Greater,
-}
-
-impl From<Condition> for Operand {
-    fn from(condition: Condition) -> Operand {
-        Operand::small(condition as i32)
-    }
-}
 
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
 pub mod flag {
@@ -76,6 +58,19 @@ pub mod flag {
 pub fn address(base: impl Into<Operand>, displacement: impl Into<Operand>) -> [Operand; 5] {
     [base.into(), Operand::ONE, Operand::NoReg, displacement.into(), Operand::NoReg]
 }
+
+/// Whether `symbol(%rip)` reaches `to`.
+fn is_direct(cx: &Context<'_>, to: SymbolRef) -> bool {
+    /// The small code model keeps symbols this far from the end of the range of a displacement.
+    const MAX_OFFSET: u32 = 1 << 24;
+    cx.is_near(to.symbol)
+        && cx.symbols[to.symbol].kind != SymbolKind::ThreadLocal
+        && to.offset.unsigned_abs() < MAX_OFFSET
+}
+
+/// Where glibc and musl keep the stack protector's value, from the thread pointer.
+const STACK_GUARD: [Operand; 5] =
+    [Operand::NoReg, Operand::ONE, Operand::NoReg, Operand::small(0x28), Operand::Phys(FS)];
 
 pub static ISA: Isa = Isa {
     triple: "x86_64-linux-gnu",
@@ -120,6 +115,10 @@ pub static BACKEND: Backend = Backend {
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: mirlin_isel::select_instructions::<select::X86>,
     rules: &[select::rules::SCALAR, select::rules::VECTOR],
+    quick: Some(Quick {
+        assembler: &quick::X86,
+        legalize_values: |func, cx| mirlin_legalize::legalize_values(func, cx, &legal::RULES),
+    }),
     machine: &machine::X86,
     encoder: &encode::X86,
     fixups: fixups::FIXUPS,

@@ -59,6 +59,9 @@ pub struct Common {
     /// Keep a frame pointer in every function, unless this is none
     #[arg(long, value_name = "WHEN")]
     frame_pointer: Option<FramePointer>,
+    /// At -O0, use the staged passes instead of the quick tier
+    #[arg(long)]
+    global_isel: bool,
     /// Compile functions on this many threads; the output is the same
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
@@ -136,9 +139,6 @@ pub struct Compile {
     /// Expand every direct branch on MIPS; other targets ignore it
     #[arg(long)]
     force_mips_long_branch: bool,
-    /// Accepted for llc's sake; there is only one selector
-    #[arg(long)]
-    global_isel: bool,
     /// Accepted for llc's sake; there is no fallback
     #[arg(long, value_name = "N")]
     global_isel_abort: Option<u8>,
@@ -170,6 +170,7 @@ impl Common {
         options.verify = self.verify_machineinstrs;
         options.print_after_all = self.print_after_all;
         options.threads = self.threads;
+        options.staged = self.global_isel;
         options.filter_print_funcs = self.filter_print_funcs.clone();
         options
     }

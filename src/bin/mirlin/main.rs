@@ -104,6 +104,9 @@ fn compile(flags: Compile) -> Result<i32> {
         let share = 100.0 * time.as_secs_f64() / total.as_secs_f64();
         let _ = writeln!(std::io::stderr(), "{:10.4} s {share:5.1}%  {name}", time.as_secs_f64());
     }
+    if let Some(tiers) = compiler.tiers() {
+        let _ = writeln!(std::io::stderr(), "{tiers}");
+    }
     Ok(0)
 }
 

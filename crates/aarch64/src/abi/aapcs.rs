@@ -4,10 +4,10 @@ use crate::insts::*;
 use crate::regs::*;
 use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
-use mirlin_mir::{Aggregate, Bank, Emit, Operand, Param, PhysReg, Reg, Role, Signature, Type};
+use mirlin_mir::{Aggregate, Bank, Operand, Param, PhysReg, Role, Signature, Type};
 use mirlin_target::abi::{
-    Abi, Assignment, CallingConvention, Group, Lanes, Location, Params, Passing, Placer, SavedBank, Split,
-    Unit, Variadics, units,
+    Abi, Assignment, CallingConvention, Group, Lanes, ListField, Location, Params, Passing, Placer,
+    SavedBank, Split, Unit, Variadics, units,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -158,6 +158,17 @@ impl CallingConvention for Aapcs {
         }
         parts
     }
+
+    // For each bank there is the end of its saved registers, and the negative offset of the next from there.
+    fn va_list(&self, [ints, floats]: [usize; 2]) -> Vec<ListField> {
+        vec![
+            ListField::OnStack,
+            ListField::Saved(8 * 8),
+            ListField::Saved(8 * 8 + 8 * 16),
+            ListField::Number(8 * (ints as i32 - 8)),
+            ListField::Number(16 * (floats as i32 - 8)),
+        ]
+    }
 }
 
 impl CallLowering for Aapcs {
@@ -173,18 +184,5 @@ impl CallLowering for Aapcs {
 
     fn emit_return(&self, l: &mut Legalizer<'_>, registers: &[Operand]) {
         l.func.insert(l.at, RET_ReallyLR, registers);
-    }
-
-    // For each bank there is the end of its saved registers, and the negative offset of the next from there.
-    fn va_list(&self, l: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg> {
-        let [ints, floats] = l.incoming.assignment.used.map(|count| count as i64);
-        let ends = [l.offset(saved, 8 * 8), l.offset(saved, 8 * 8 + 8 * 16)];
-        vec![
-            on_stack,
-            ends[0],
-            ends[1],
-            l.constant(Type::S32, 8 * (ints - 8)),
-            l.constant(Type::S32, 16 * (floats - 8)),
-        ]
     }
 }

@@ -1,33 +1,14 @@
 //! Comparisons, and the instructions that use their results.
 
 use super::{ZERO, input_or_zero, integers};
-use crate::Condition::{self, *};
+use crate::Condition;
+use crate::conditions::{FLOAT_CONDITIONS, INTEGER_CONDITIONS};
 use crate::insts::*;
 use crate::regs::{GPR32, WZR};
 use mirlin_isel::Selector;
 use mirlin_isel::common::{input_as, integer_parts, width};
 use mirlin_mir::op::*;
 use mirlin_mir::{Bank, Inst, IntPredicate, Operand, Reg, operands, zero_extend};
-
-/// By float predicate: the conditions, one of which must hold after `fcmp`.
-const FLOAT_CONDITIONS: [&[Condition]; 16] = [
-    &[],
-    &[Eq],
-    &[Gt],
-    &[Ge],
-    &[Mi],
-    &[Ls],
-    &[Mi, Gt],
-    &[Vc],
-    &[Vs],
-    &[Eq, Vs],
-    &[Hi],
-    &[Pl],
-    &[Lt],
-    &[Le],
-    &[Ne],
-    &[Vs, Vc],
-];
 
 fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
     let (predicate, a, b) = integer_parts(s, inst);
@@ -52,7 +33,7 @@ fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
             .and_then(by_immediate)
             .or_else(|| integers::with_shift(s, [[SUBSWrr, SUBSXrr], [SUBSWrs, SUBSXrs]], discard, a, b));
     }
-    [Eq, Ne, Hi, Hs, Lo, Ls, Gt, Ge, Lt, Le][predicate as usize]
+    INTEGER_CONDITIONS[predicate as usize]
 }
 
 fn compare_floats(s: &mut Selector<'_>, inst: Inst) -> &'static [Condition] {
@@ -125,7 +106,7 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         // The field of zeros stands for the mask 1.
         let truth = input_as(s, truth, 0);
         s.emit(ANDSWri, operands![WZR, truth, 0]);
-        Ne
+        Condition::Ne
     });
     let opcodes = if s.func.bank(to)? == Bank::Gpr { [CSELWr, CSELXr] } else { [FCSELSrrr, FCSELDrrr] };
     s.emit(opcodes[width(s, to)], operands![to, yes, no, condition])

@@ -8,13 +8,11 @@ mod vectors;
 
 use crate::insts::*;
 use crate::regs::*;
-use crate::{TPIDR_EL0, flag};
+use crate::{MAX_SYMBOL_OFFSET, TPIDR_EL0, flag, in_page};
 use mirlin_isel::common::{self, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
-use mirlin_mir::{
-    Inst, Operand, PhysReg, Reg, RegClass, SubReg, SymbolFlag, SymbolRef, ThreadModel, operands,
-};
+use mirlin_mir::{Inst, Operand, PhysReg, Reg, RegClass, SubReg, SymbolRef, ThreadModel, operands};
 
 pub(crate) struct AArch64;
 
@@ -77,18 +75,11 @@ fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> 
     s.emit(ADDXrr, operands![to, pointer, distance])
 }
 
-/// The page that `flag` names, and the offset in it.
-fn in_page(target: SymbolRef, flag: SymbolFlag) -> [Operand; 2] {
-    [flag, SymbolFlag::new(flag.index() + 1)].map(|flag| SymbolRef { flag, ..target }.into())
-}
-
 fn global(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
-    /// An address must stay near the data whose page it names.
-    const MAX_OFFSET: u32 = 1 << 20;
     let is_thread_local = s.is_thread_local(target);
     let near = s.cx.is_near(target.symbol);
     let direct = near && !is_thread_local;
-    if target.offset != 0 && !(direct && target.offset.unsigned_abs() < MAX_OFFSET) {
+    if target.offset != 0 && !(direct && target.offset.unsigned_abs() < MAX_SYMBOL_OFFSET) {
         let base = s.func.new_reg_in(GPR64);
         global(s, base, SymbolRef { offset: 0, ..target });
         let offset = s.temporary(GPR64, MOVi64imm, operands![i64::from(target.offset)]);

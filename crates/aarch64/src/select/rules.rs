@@ -6,20 +6,14 @@ use super::integers::{
 };
 use super::vectors::{fixed_amounts, negated_lanes};
 use super::{compare, global, indirect_branch, input_or_zero, memory, vectors};
-use crate::TPIDR_EL0;
 use crate::insts::*;
 use crate::regs::{GPR32, WZR};
+use crate::{BREAKPOINT, INNER_SHAREABLE, TPIDR_EL0, YIELD};
 use mirlin_isel::common::{is_as_wide, nothing, retype, width};
 use mirlin_isel::lanes::{NO, by_search, has_wide_lanes};
 use mirlin_isel::{Selector, patterns};
 use mirlin_mir::op::*;
 use mirlin_mir::{Operand, Reg, operands};
-
-/// The `brk` that debuggers step over.
-const BREAKPOINT: i64 = 0xf000;
-const YIELD: i64 = 1;
-/// The barrier that orders all accesses among the processors that share memory.
-const INNER_SHAREABLE: i64 = 11;
 
 fn clear_upper_half(s: &mut Selector<'_>, low: Operand) -> Reg {
     s.temporary(GPR32, ORRWrr, operands![WZR, low])

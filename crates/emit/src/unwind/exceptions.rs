@@ -2,8 +2,8 @@
 //!
 //! The format is GCC's: a header, the call sites, their actions, the types from the last, and the filters.
 
-use mirlin_mir::exceptions::Clause;
-use mirlin_mir::{Block, Function, Inst, Symbol, Traits, op};
+use mirlin_mir::exceptions::{Clause, Handler};
+use mirlin_mir::{Block, Symbol};
 use rustc_hash::FxHashMap;
 
 /// The ways to write a field: not at all; as 32 bits; as the 32-bit distance to an address; to a slot that holds it.
@@ -18,9 +18,36 @@ pub(crate) enum Mark {
     Start,
     End,
     Block(Block),
-    /// Where the call of this `UNWIND` returns to, and one byte before that. The second is what gets looked up.
-    Return(Inst),
-    Call(Inst),
+    /// The offset that a call returns to, and one byte before it. The second is what gets looked up.
+    Return(u32),
+    Call(u32),
+}
+
+/// The calls of a function, in order.
+#[derive(Default)]
+pub(crate) struct CallSites {
+    pub handled: Vec<CallSite>,
+    /// The calls since the last of those.
+    others: u32,
+}
+
+pub(crate) struct CallSite {
+    pub returns_to: u32,
+    handler: Handler,
+    /// A call that has no handler comes between the last site and this one.
+    follows_others: bool,
+}
+
+impl CallSites {
+    pub fn add_call(&mut self) {
+        self.others += 1;
+    }
+
+    /// Gives a handler to the last call.
+    pub fn add_handler(&mut self, returns_to: u32, handler: Handler) {
+        self.handled.push(CallSite { returns_to, handler, follows_others: self.others > 1 });
+        self.others = 0;
+    }
 }
 
 /// Each but the first is 32 bits.
@@ -82,27 +109,21 @@ impl Actions {
 }
 
 /// `None` if the function has no landing pad.
-pub(crate) fn table(func: &Function) -> Option<Table> {
-    let personality = func.handler(func.layout.iter().find_map(|&block| func.unwind_of(block))?).personality;
+pub(crate) fn table(calls: &CallSites) -> Option<Table> {
+    let personality = calls.handled.first()?.handler.personality;
     let mut actions = Actions::default();
     let mut sites = Vec::new();
     // A call that no site covers ends the program if it unwinds, so the others need sites with no pad.
     let mut covered = Mark::Start;
-    let mut has_calls = false;
-    for inst in func.all_insts().filter(|&inst| func.is(inst, Traits::CALL) && !func.is(inst, Traits::RETURN))
-    {
-        let Some(unwind) = func.next(inst).filter(|&next| func.opcode(next) == op::UNWIND) else {
-            has_calls = true;
-            continue;
-        };
-        let handler = func.handler(unwind);
-        if std::mem::take(&mut has_calls) {
-            sites.push((covered, Mark::Call(unwind), Mark::Start, 0));
+    for CallSite { returns_to, handler, follows_others } in &calls.handled {
+        let call = Mark::Call(*returns_to);
+        if *follows_others {
+            sites.push((covered, call, Mark::Start, 0));
         }
-        covered = Mark::Return(unwind);
-        sites.push((Mark::Call(unwind), covered, Mark::Block(handler.pad), actions.of(handler.clauses)));
+        covered = Mark::Return(*returns_to);
+        sites.push((call, covered, Mark::Block(handler.pad), actions.of(handler.clauses.clone())));
     }
-    if has_calls {
+    if calls.others > 0 {
         sites.push((covered, Mark::End, Mark::Start, 0));
     }
 

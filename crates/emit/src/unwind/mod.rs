@@ -79,36 +79,44 @@ pub(crate) fn frames_on_exit(func: &Function, target: &Target) -> SecondaryMap<B
     on_exit
 }
 
-/// Walks the layout. Where a block begins with another frame than the code above it ended with, as after an
+/// Follows the frame along the code. Where a block begins with another frame than the code above it ended with, as after an
 /// epilogue, the directives that say so are added. So are those that forget the saved registers once the frame is popped.
-pub(crate) fn walk(
-    func: &Function,
-    target: &Target,
-    mut visit: impl FnMut(Step) -> Result<()>,
-) -> Result<()> {
-    let on_entry = frames_on_entry(func, target);
-    let mut current = on_function_entry(target);
-    let popped = current;
-    let mut saved = Vec::new();
-    let change = |from: FrameAddress, to: FrameAddress, saved: &[(PhysReg, i32)]| {
-        let is_restated = !target.abi.has_red_zone && (from == popped) != (to == popped);
-        let restated = if is_restated { saved } else { &[] };
-        let restated = restated.iter().map(|&(reg, offset)| match to == popped {
-            true => Directive::Reloaded(reg),
-            false => Directive::Cfi(Cfi::Offset(reg, offset)),
-        });
-        let address = Directive::Cfi(Cfi::DefCfa(to.0, to.1));
-        std::iter::once(address).chain(restated).map(Step::Directive).collect::<SmallVec<[_; 16]>>()
-    };
-    for &block in &func.layout {
-        visit(Step::Block(block))?;
-        if let Some(state) = on_entry[block].filter(|&state| state != current) {
-            change(std::mem::replace(&mut current, state), state, &saved)
-                .into_iter()
-                .try_for_each(&mut visit)?;
+pub(crate) struct FrameWalk<'a> {
+    target: &'a Target,
+    pub current: FrameAddress,
+    saved: SmallVec<[(PhysReg, i32); 8]>,
+}
+
+impl FrameWalk<'_> {
+    pub fn new(target: &Target) -> FrameWalk<'_> {
+        FrameWalk { target, current: on_function_entry(target), saved: SmallVec::new() }
+    }
+
+    pub fn change(&mut self, to: FrameAddress, visit: &mut impl FnMut(Step) -> Result<()>) -> Result<()> {
+        let popped = on_function_entry(self.target);
+        let from = std::mem::replace(&mut self.current, to);
+        visit(Step::Directive(Directive::Cfi(Cfi::DefCfa(to.0, to.1))))?;
+        if !self.target.abi.has_red_zone && (from == popped) != (to == popped) {
+            for &(reg, offset) in &self.saved {
+                let restated = if to == popped {
+                    Directive::Reloaded(reg)
+                } else {
+                    Directive::Cfi(Cfi::Offset(reg, offset))
+                };
+                visit(Step::Directive(restated))?;
+            }
         }
+        Ok(())
+    }
+
+    pub fn through(
+        &mut self,
+        func: &Function,
+        block: Block,
+        visit: &mut impl FnMut(Step) -> Result<()>,
+    ) -> Result<()> {
         let mut remembered = 0;
-        in_code_order(func, target.machine, block, |inst| {
+        in_code_order(func, self.target.machine, block, |inst| {
             let Some(inst) = inst else { return visit(Step::EmptySlot) };
             let Some(cfi) = directive(func, inst) else {
                 return visit(if func.opcode(inst) == op::UNWIND {
@@ -118,17 +126,31 @@ pub(crate) fn walk(
                 });
             };
             match cfi {
-                Cfi::DefCfa(reg, offset) if remembered == 0 => {
-                    let from = std::mem::replace(&mut current, (reg, offset));
-                    return change(from, current, &saved).into_iter().try_for_each(&mut visit);
-                }
-                Cfi::Offset(reg, offset) if remembered == 0 => saved.push((reg, offset)),
+                Cfi::DefCfa(reg, offset) if remembered == 0 => return self.change((reg, offset), visit),
+                Cfi::Offset(reg, offset) if remembered == 0 => self.saved.push((reg, offset)),
                 Cfi::Remember => remembered += 1,
                 _ => {}
             }
             visit(Step::Directive(Directive::Cfi(cfi)))
         })?;
-        (0..remembered).try_for_each(|_| visit(Step::Directive(Directive::Restore)))?;
+        (0..remembered).try_for_each(|_| visit(Step::Directive(Directive::Restore)))
+    }
+}
+
+/// Walks the layout.
+pub(crate) fn walk(
+    func: &Function,
+    target: &Target,
+    mut visit: impl FnMut(Step) -> Result<()>,
+) -> Result<()> {
+    let on_entry = frames_on_entry(func, target);
+    let mut frames = FrameWalk::new(target);
+    for &block in &func.layout {
+        visit(Step::Block(block))?;
+        if let Some(state) = on_entry[block].filter(|&state| state != frames.current) {
+            frames.change(state, &mut visit)?;
+        }
+        frames.through(func, block, &mut visit)?;
     }
     Ok(())
 }

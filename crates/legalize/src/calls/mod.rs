@@ -2,6 +2,7 @@
 
 pub(crate) mod aggregates;
 pub(crate) mod exceptions;
+mod kept;
 pub(crate) mod tail;
 pub(crate) mod variadic;
 
@@ -62,10 +63,6 @@ pub trait CallLowering: Sync {
     fn nonlocal_jump(&self, _: &mut Legalizer<'_>, _: Inst) -> bool {
         false
     }
-
-    /// The fields of a new `va_list`, given the addresses of the saved registers and of the first extra argument
-    /// on the stack. All the integer argument registers have a place at `saved`, and then all the float ones.
-    fn va_list(&self, legalizer: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg>;
 }
 
 /// What the function learnt of its own arguments on entry.
@@ -405,6 +402,9 @@ impl Legalizer<'_> {
     }
 
     pub fn receive_params(&mut self, signature: &Signature) -> Regs {
+        if self.keeps_calls {
+            return self.keep_params(signature);
+        }
         let abi = self.cx.target.abi;
         let hidden = self.hidden_param(&abi.assign_results(signature));
         let assignment = abi.assign_params(signature, hidden.as_ref());
@@ -436,6 +436,9 @@ impl Legalizer<'_> {
     }
 
     pub fn return_values(&mut self, signature: &Signature, values: &[Reg]) {
+        if self.keeps_calls {
+            return self.keep_return(values);
+        }
         let abi = self.cx.target.abi;
         let mut registers = Operands::new();
         match (abi.assign_results(signature), self.incoming.result_address) {
@@ -459,6 +462,9 @@ impl Legalizer<'_> {
     }
 
     pub fn call(&mut self, callee: Operand, signature: &Signature, args: &[Reg], site: Site) -> Regs {
+        if self.keeps_calls {
+            return self.keep_call(callee, signature, args, site);
+        }
         let Site { exit, stack_map } = site;
         let abi = self.cx.target.abi;
         let tail = matches!(exit, Exit::Tail { .. });

@@ -7,27 +7,13 @@ use mirlin_mir::op::*;
 use mirlin_mir::{
     Emit, IntPredicate, MemAccess, Param, PhysReg, Reg, Role, Signature, StackSlot, Type, operands,
 };
-use mirlin_target::abi::{SavedBank, Variadics};
+use mirlin_target::abi::{ListField, SavedBank, Variadics};
 use mirlin_target::{Assignment, Lanes, Location, Passing};
 
 impl Legalizer<'_> {
-    /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
-    fn unnamed_registers(&self) -> (Vec<(PhysReg, Type, u64)>, u64) {
-        let abi = self.cx.target.abi;
-        let mut unnamed = Vec::new();
-        let mut size = 0;
-        let banks = [abi.word, abi.vector].into_iter().zip(abi.arguments).zip(self.incoming.assignment.used);
-        for ((ty, regs), named) in banks.take(if let Variadics::HomeArea = abi.variadics { 1 } else { 2 }) {
-            let offsets = (size..).step_by(ty.bytes() as usize);
-            unnamed.extend(regs.iter().zip(offsets).skip(named).map(|(&reg, offset)| (reg, ty, offset)));
-            size += u64::from(ty.bytes()) * regs.len() as u64;
-        }
-        (unnamed, size)
-    }
-
     pub fn save_variadic(&mut self) -> StackSlot {
         let abi = self.cx.target.abi;
-        let (unnamed, size) = self.unnamed_registers();
+        let (unnamed, size) = self.cx.target.abi.unnamed_registers(self.incoming.assignment.used);
         let slot = match abi.variadics {
             Variadics::HomeArea => self.func.frame.fixed(size, 0),
             Variadics::SaveArea { .. } => self.func.frame.allocate(size, 16),
@@ -44,7 +30,7 @@ impl Legalizer<'_> {
     pub fn restore_variadic(&mut self) -> Vec<PhysReg> {
         let Some(slot) = self.incoming.saved_registers else { return Vec::new() };
         let area = self.stack_address(slot);
-        let unnamed = self.unnamed_registers().0;
+        let unnamed = self.cx.target.abi.unnamed_registers(self.incoming.assignment.used).0;
         let restore = |(reg, ty, offset): (PhysReg, Type, u64)| {
             let value = self.load_part(ty, area, offset, MemAccess::load(ty, self.cx.target.abi.stack_align));
             self.inst(COPY, operands![reg, value]);
@@ -58,7 +44,12 @@ impl Legalizer<'_> {
         let saved = self.stack_address(saved);
         let on_stack = self.incoming_address(1, self.incoming.assignment.stack_size);
         let mut offset = 0;
-        for field in self.rules.calls.va_list(self, saved, on_stack) {
+        for field in self.cx.target.abi.convention.va_list(self.incoming.assignment.used) {
+            let field = match field {
+                ListField::Number(number) => self.constant(Type::S32, number.into()),
+                ListField::Saved(offset) => self.offset(saved, offset),
+                ListField::OnStack => on_stack,
+            };
             self.set_field(list, offset, field);
             offset += u64::from(self.func.ty(field).bytes());
         }

@@ -3,32 +3,17 @@
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::{Block, Emit, Extension, Inst, Operand, Reg, Type, operands, zero_extend};
-
-/// Fewer runs than this are tested one by one.
-const MIN_TABLE_RUNS: usize = 4;
-/// A table has at most this many entries for each run, so its size is linear in the number of cases.
-const MAX_ENTRIES_PER_RUN: u64 = 12;
-
-/// Consecutive values that have one target.
-#[derive(Clone, Copy)]
-struct Run {
-    low: u64,
-    high: u64,
-    target: Block,
-}
+use mirlin_mir::plans::{self, Run, Search};
+use mirlin_mir::{Block, Emit, Extension, Inst, Reg, Type, operands};
 
 impl Legalizer<'_> {
     /// A binary search that ends in tests for a few values, or in a table for many that are close together.
     pub fn lower_switch(&mut self, inst: Inst) -> bool {
         let value = self.func.reg(inst, 0);
-        let operands = self.func.operands(inst);
         let ty = self.func.ty(value);
-        let default = operands[1].block().expect("the verifier checks the default");
-        let cases: Vec<_> =
-            operands[2..].chunks_exact(2).filter_map(|case| Some((case[0], case[1].block()?))).collect();
+        let default = self.func.operand(inst, 1).block().expect("the verifier checks the default");
         if ty.bits() > 64 {
-            for (case, target) in cases {
+            for (case, target) in self.func.cases(inst).collect::<Vec<_>>() {
                 let case = self.value(G_CONSTANT, ty, &[case]);
                 let matches = self.icmp(Eq, value, case);
                 self.branch_if(matches, target);
@@ -37,18 +22,7 @@ impl Legalizer<'_> {
             return true;
         }
 
-        let number = |case: Operand| zero_extend(self.func.int_word(case, 0) as i64, ty.bits());
-        let mut runs: Vec<_> = cases
-            .iter()
-            .map(|&(case, target)| Run { low: number(case), high: number(case), target })
-            .collect();
-        runs.sort_unstable_by_key(|run| run.low);
-        runs.dedup_by(|next, run| {
-            let continues = run.target == next.target && run.high + 1 == next.low;
-            run.high = if continues { next.high } else { run.high };
-            continues
-        });
-
+        let runs = self.func.runs(inst);
         let value = self.extended(value, Extension::Zero);
         let mut work = vec![(self.continue_in_new_block(), &runs[..])];
         while let Some((block, runs)) = work.pop() {
@@ -56,23 +30,22 @@ impl Legalizer<'_> {
             if self.test_bits(value, runs, default) {
                 continue;
             }
-            if runs.len() < MIN_TABLE_RUNS {
-                for run in runs {
-                    let matches = self.is_within(value, run.low, run.high).0;
-                    self.branch_if(matches, run.target);
+            match self.func.search(runs) {
+                Search::OneByOne => {
+                    for run in runs {
+                        let matches = self.is_within(value, run.low, run.high).0;
+                        self.branch_if(matches, run.target);
+                    }
+                    self.inst(G_BR, operands![default]);
                 }
-                self.inst(G_BR, operands![default]);
-            } else if !self.func.frame.no_jump_tables
-                && runs[runs.len() - 1].high - runs[0].low < MAX_ENTRIES_PER_RUN * runs.len() as u64
-            {
-                self.jump_table(value, runs, default);
-            } else {
-                let (lower, upper) = runs.split_at(split_point(runs));
-                let is_upper = self.icmp_imm(Uge, value, upper[0].low as i64);
-                let blocks = [self.new_block(), self.new_block()];
-                self.inst(G_BRCOND, operands![is_upper, blocks[1]]);
-                self.inst(G_BR, operands![blocks[0]]);
-                work.extend([(blocks[1], upper), (blocks[0], lower)]);
+                Search::Table => self.jump_table(value, runs, default),
+                Search::Split { lower, upper } => {
+                    let is_upper = self.icmp_imm(Uge, value, upper[0].low as i64);
+                    let blocks = [self.new_block(), self.new_block()];
+                    self.inst(G_BRCOND, operands![is_upper, blocks[1]]);
+                    self.inst(G_BR, operands![blocks[0]]);
+                    work.extend([(blocks[1], upper), (blocks[0], lower)]);
+                }
             }
         }
         true
@@ -142,14 +115,8 @@ impl Legalizer<'_> {
     }
 
     fn jump_table(&mut self, value: Reg, runs: &[Run], default: Block) {
-        let low = runs[0].low;
-        let high = runs[runs.len() - 1].high;
-        let mut targets = vec![default; (high - low + 1) as usize];
-        for run in runs {
-            targets[(run.low - low) as usize..=(run.high - low) as usize].fill(run.target);
-        }
-        let index = self.enter_range(value, low, high, default);
-        let table = self.func.jump_tables.push(targets);
+        let index = self.enter_range(value, runs[0].low, runs[runs.len() - 1].high, default);
+        let table = self.func.jump_tables.push(plans::table(runs, default));
         let address = self.value(G_JUMP_TABLE, self.func.isa.pointer(), operands![table]);
         self.inst(G_BRJT, operands![address, table, index]);
     }
@@ -177,14 +144,4 @@ impl Legalizer<'_> {
         }
         self.func.insert(self.at, G_BRINDIRECT, &operands);
     }
-}
-
-/// The widest gap, so that dense stretches stay together; but near enough the middle to keep the search short.
-fn split_point(runs: &[Run]) -> usize {
-    let margin = (runs.len() / 8).max(1);
-    let middle = runs.len() / 2;
-    let widest = (margin..=runs.len() - margin).max_by_key(|&at| {
-        ((runs[at].low - runs[at - 1].high).ilog2(), std::cmp::Reverse(at.abs_diff(middle)))
-    });
-    widest.unwrap_or(middle)
 }

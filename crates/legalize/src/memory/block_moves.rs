@@ -2,6 +2,7 @@
 
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
+use mirlin_mir::plans::cover;
 use mirlin_mir::{Emit, Inst, IntPredicate, MemAccess, Operand, Param, Reg, Type, zero_extend};
 
 /// The offset and type of one access.
@@ -25,21 +26,6 @@ enum Source {
 struct BlockMove {
     to: Place,
     from: Source,
-}
-
-/// The accesses that cover `size` bytes. If they `may_overlap`, the last can start within the one before.
-fn cover(size: u64, widest: Type, may_overlap: bool) -> impl Iterator<Item = Piece> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let left = (size - offset).min(widest.bytes().into());
-        let exact = 1 << left.checked_ilog2()?;
-        let bytes =
-            if may_overlap && left.next_power_of_two() <= size { left.next_power_of_two() } else { exact };
-        let ty = if bytes == widest.bytes().into() { widest } else { Type::scalar(8 * bytes as u32) };
-        let start = offset.min(size - bytes);
-        offset = start + bytes;
-        Some((start, ty))
-    })
 }
 
 impl Legalizer<'_> {

@@ -8,11 +8,12 @@ use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Aggregate, Bank, Emit, Operand, Param, PhysReg, Reg, Role, Signature, SymbolRef, Type, operands,
+    Aggregate, Bank, Emit, Operand, Param, PhysReg, Role, Signature, SymbolRef, Type, operands,
 };
 use mirlin_target::Placement;
 use mirlin_target::abi::{
-    Abi, Assignment, CallingConvention, Lanes, Location, Params, Passing, Split, Unit, Variadics, units,
+    Abi, Assignment, CallingConvention, Lanes, ListField, Location, Params, Passing, Split, Unit, Variadics,
+    units,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -149,6 +150,11 @@ impl CallingConvention for O32 {
     }
 
     // The registers are saved beside the stack arguments, so an argument may lie across both.
+    // The registers are saved in their places among the stack arguments.
+    fn va_list(&self, _: [usize; 2]) -> Vec<ListField> {
+        vec![ListField::OnStack]
+    }
+
     fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]> {
         smallvec![param]
     }
@@ -182,10 +188,5 @@ impl CallLowering for O32 {
 
     fn emit_return(&self, l: &mut Legalizer<'_>, registers: &[Operand]) {
         l.func.insert(l.at, RetRA, registers);
-    }
-
-    // The registers are saved in their places among the stack arguments.
-    fn va_list(&self, _: &mut Legalizer<'_>, _: Reg, on_stack: Reg) -> Vec<Reg> {
-        vec![on_stack]
     }
 }

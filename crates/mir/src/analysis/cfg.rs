@@ -2,7 +2,7 @@
 
 use super::Loops;
 use super::dominators::DominatorTree;
-use crate::{Block, EntityRef, Function, Operand};
+use crate::{Block, EntityRef, Function};
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy, Default, Debug)]
@@ -30,22 +30,12 @@ pub struct Cfg {
 
 /// Visits where the block at `position`, counted from 1, may go next. A target may come several times.
 #[inline]
-fn for_each_target(func: &Function, position: u32, mut visit: impl FnMut(Block)) {
-    let block = func.layout[position as usize - 1];
-    for inst in func.terminators(block) {
-        for operand in func.operands(inst) {
-            match *operand {
-                Operand::Block(target) => visit(target),
-                Operand::JumpTable(table) => func.jump_tables[table].iter().copied().for_each(&mut visit),
-                _ => {}
-            }
-        }
-    }
-    if func.falls_through(block)
-        && let Some(&next) = func.layout.get(position as usize)
-    {
-        visit(next);
-    }
+fn for_each_target(func: &Function, position: u32, visit: impl FnMut(Block)) {
+    func.for_each_target(
+        func.layout[position as usize - 1],
+        func.layout.get(position as usize).copied(),
+        visit,
+    );
 }
 
 impl Function {

@@ -9,13 +9,16 @@
 //! |---|---|
 //! | `nodes` | Files, scopes, types, variables and source locations |
 //! | `motion` | Keeping points and facts true when allocated code is moved or merged |
+//! | `salvage` | Expressions for the values that the code does not compute |
 //! | `tries` | The maps that data-flow analyses share between blocks |
 
 mod motion;
 mod nodes;
+mod salvage;
 mod tries;
 
 pub use nodes::{Field, Key, Kind, Nodes, Place};
+pub use salvage::Salvage;
 pub use tries::{Trie, Tries};
 
 use crate::operand::named;

@@ -155,19 +155,72 @@ impl Function {
         }
     }
 
-    /// Makes this an empty function named `symbol`, keeping the memory of its large arenas.
+    /// Makes this an empty function named `symbol`, keeping the memory of its arenas.
     pub fn reset(&mut self, symbol: Symbol) {
-        let old = std::mem::replace(self, Function::new(self.isa, symbol));
-        self.blocks = old.blocks;
-        self.regs = old.regs;
-        self.insts = old.insts;
-        self.operands = old.operands;
-        self.locs = old.locs;
-        self.locs.clear();
-        self.blocks.clear();
-        self.regs.clear();
-        self.insts.clear();
-        self.operands.clear();
+        let Function {
+            isa: _,
+            symbol: own,
+            signature,
+            properties,
+            frame,
+            layout,
+            blocks,
+            regs,
+            jump_tables,
+            constants,
+            signatures,
+            names,
+            debug,
+            kept_cfg,
+            insts,
+            operands,
+            locs,
+            pool,
+        } = self;
+        *own = symbol;
+        *signature = None;
+        *properties = Properties::SSA;
+        *frame = Frame { objects: std::mem::take(&mut frame.objects), ..Frame::default() };
+        frame.objects.clear();
+        layout.clear();
+        blocks.clear();
+        regs.clear();
+        jump_tables.clear();
+        constants.clear();
+        signatures.clear();
+        names.clear();
+        *debug = None;
+        *kept_cfg = None;
+        insts.clear();
+        operands.clear();
+        locs.clear();
+        *pool = Pool::default();
+    }
+
+    /// Makes this a copy of `other`, in the memory that it has. The derived `clone_from` would allocate it all again.
+    pub fn copy_from(&mut self, other: &Function) {
+        self.reset(other.symbol);
+        let mut own = std::mem::replace(self, Function::new(other.isa, other.symbol));
+        own.layout.extend_from_slice(&other.layout);
+        own.blocks.extend(other.blocks.values().copied());
+        own.regs.extend(other.regs.values().copied());
+        own.signatures.extend(other.signatures.values().cloned());
+        own.insts.extend(other.insts.values().copied());
+        own.operands.extend_from_slice(&other.operands);
+        own.locs.extend_from_slice(&other.locs);
+        *self = Function {
+            isa: other.isa,
+            signature: other.signature.clone(),
+            properties: other.properties,
+            frame: other.frame.clone(),
+            jump_tables: other.jump_tables.clone(),
+            constants: other.constants.clone(),
+            names: other.names.clone(),
+            debug: other.debug.clone(),
+            kept_cfg: other.kept_cfg.clone(),
+            pool: other.pool.clone(),
+            ..own
+        };
     }
 
     #[inline]

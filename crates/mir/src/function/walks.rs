@@ -70,6 +70,25 @@ impl Function {
         !self.last(block).is_some_and(|inst| self.is(inst, Traits::BARRIER))
     }
 
+    /// Visits where `block` may go next, given the one after it in the layout. A target may come several times.
+    #[inline]
+    pub fn for_each_target(&self, block: Block, next: Option<Block>, mut visit: impl FnMut(Block)) {
+        for inst in self.terminators(block) {
+            for operand in self.operands(inst) {
+                match *operand {
+                    Operand::Block(target) => visit(target),
+                    Operand::JumpTable(table) => self.jump_tables[table].iter().copied().for_each(&mut visit),
+                    _ => {}
+                }
+            }
+        }
+        if self.falls_through(block)
+            && let Some(next) = next
+        {
+            visit(next);
+        }
+    }
+
     /// The instruction just above a position.
     pub fn above(&self, at: Position) -> Option<Inst> {
         at.before.map_or(self.last(at.block), |next| self.prev(next))

@@ -160,9 +160,15 @@ impl From<i64> for Operand {
     }
 }
 
+impl From<Symbol> for SymbolRef {
+    fn from(symbol: Symbol) -> SymbolRef {
+        SymbolRef { symbol, offset: 0, flag: SymbolFlag::NONE }
+    }
+}
+
 impl From<Symbol> for Operand {
     fn from(symbol: Symbol) -> Operand {
-        Operand::Symbol(SymbolRef { symbol, offset: 0, flag: SymbolFlag::NONE })
+        Operand::Symbol(symbol.into())
     }
 }
 

@@ -37,6 +37,19 @@ pub trait CallingConvention: Sync {
     /// Plain arguments that take the places that the extra argument `param` does, and of which none is ever divided
     /// between saved registers and the stack.
     fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]>;
+
+    /// The fields of a new `va_list`, given the registers of each bank that the named parameters take.
+    fn va_list(&self, used: [usize; 2]) -> Vec<ListField>;
+}
+
+/// One field of a new `va_list`.
+#[derive(Clone, Copy)]
+pub enum ListField {
+    Number(i32),
+    /// An address among the saved registers. All the integer argument registers have a place, and then all the float ones.
+    Saved(i64),
+    /// The address of the first extra argument on the stack.
+    OnStack,
 }
 
 /// A target's calling convention and use of registers. Arrays of two are indexed by [`Bank`](mirlin_mir::Bank).
@@ -181,6 +194,19 @@ impl Abi {
     /// Places results, if they all fit registers.
     pub fn assign_results(&self, signature: &Signature) -> Option<Assignment> {
         self.convention.place_results(signature)
+    }
+
+    /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
+    pub fn unnamed_registers(&self, used: [usize; 2]) -> (Vec<(PhysReg, Type, u64)>, u64) {
+        let mut unnamed = Vec::new();
+        let mut size = 0;
+        let banks = [self.word, self.vector].into_iter().zip(self.arguments).zip(used);
+        for ((ty, regs), named) in banks.take(if let Variadics::HomeArea = self.variadics { 1 } else { 2 }) {
+            let offsets = (size..).step_by(ty.bytes() as usize);
+            unnamed.extend(regs.iter().zip(offsets).skip(named).map(|(&reg, offset)| (reg, ty, offset)));
+            size += u64::from(ty.bytes()) * regs.len() as u64;
+        }
+        (unnamed, size)
     }
 
     /// The size and alignment of one argument, made of `params`, when no register is left for it.

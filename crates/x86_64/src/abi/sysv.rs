@@ -7,12 +7,12 @@ use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Aggregate, Bank, Contents, Convention, Emit, FloatFormat, Inst, Operand, Param, PhysReg, Reg, Role,
-    Signature, SymbolRef, Type, operands,
+    Aggregate, Bank, Contents, Convention, Emit, FloatFormat, Inst, Operand, Param, PhysReg, Role, Signature,
+    SymbolRef, Type, operands,
 };
 use mirlin_target::abi::{
-    Abi, Assignment, CallingConvention, Group, Lanes, Location, Params, Passing, Placer, SavedBank, Split,
-    Unit, Variadics, units,
+    Abi, Assignment, CallingConvention, Group, Lanes, ListField, Location, Params, Passing, Placer,
+    SavedBank, Split, Unit, Variadics, units,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -176,6 +176,15 @@ impl CallingConvention for SystemV {
         }
         parts
     }
+
+    fn va_list(&self, [ints, floats]: [usize; 2]) -> Vec<ListField> {
+        vec![
+            ListField::Number(8 * ints as i32),
+            ListField::Number(i32::from(VA_INT_BYTES) + 16 * floats as i32),
+            ListField::OnStack,
+            ListField::Saved(0),
+        ]
+    }
 }
 
 impl CallLowering for SystemV {
@@ -217,15 +226,5 @@ impl CallLowering for SystemV {
         let code = l.raw(COPY, Type::S32, operands![EAX]);
         let code = l.resize(G_ZEXT, code, l.func.ty(l.func.reg(inst, 0)));
         l.replace(inst, code)
-    }
-
-    fn va_list(&self, l: &mut Legalizer<'_>, saved: Reg, on_stack: Reg) -> Vec<Reg> {
-        let [ints, floats] = l.incoming.assignment.used.map(|count| count as i64);
-        vec![
-            l.constant(Type::S32, 8 * ints),
-            l.constant(Type::S32, i64::from(VA_INT_BYTES) + 16 * floats),
-            on_stack,
-            saved,
-        ]
     }
 }

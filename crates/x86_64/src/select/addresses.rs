@@ -2,6 +2,7 @@
 
 use super::emit_memory;
 use crate::insts::LEA64r;
+use crate::is_direct;
 use crate::regs::RIP;
 use mirlin_isel::Selector;
 use mirlin_isel::common::MAX_ADDRESS_STEPS;
@@ -10,15 +11,6 @@ use mirlin_mir::{Inst, Operand, Reg, SymbolRef, operands};
 
 /// Leaves room in 32 bits for the offset of a stack object.
 const MAX_DISPLACEMENT: u64 = 1 << 29;
-/// The small code model keeps symbols this far from the end of the range of a displacement.
-const MAX_SYMBOL_OFFSET: u64 = 1 << 24;
-
-/// Whether `symbol(%rip)` reaches `to`.
-pub(super) fn is_direct(s: &Selector<'_>, to: SymbolRef) -> bool {
-    s.cx.is_near(to.symbol)
-        && !s.is_thread_local(to)
-        && u64::from(to.offset.unsigned_abs()) < MAX_SYMBOL_OFFSET
-}
 
 /// `reg` as `index * scale`.
 pub(super) fn scaled(s: &Selector<'_>, reg: Reg) -> (Reg, i64) {
@@ -61,7 +53,7 @@ pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
             if index.is_none()
                 && let symbol =
                     (SymbolRef { offset: symbol.offset.saturating_add(displacement as i32), ..symbol })
-                && is_direct(s, symbol) =>
+                && is_direct(s.cx, symbol) =>
         {
             (RIP.into(), symbol.into())
         }

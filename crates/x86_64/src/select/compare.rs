@@ -2,34 +2,13 @@
 
 use super::{addresses, constant, emit_memory, immediate, memory};
 use crate::Condition::{self, *};
+use crate::conditions::{both_conditions, condition, float_condition};
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{Loaded, input_as, loaded, width};
 use mirlin_mir::op::*;
 use mirlin_mir::{Extension, FloatPredicate, Inst, IntPredicate, Reg, operands, sign_extend, zero_extend};
-
-fn condition(predicate: IntPredicate) -> Condition {
-    [Equal, NotEqual, Above, AboveOrEqual, Below, BelowOrEqual, Greater, GreaterOrEqual, Less, LessOrEqual]
-        [predicate as usize]
-}
-
-/// The condition after `ucomis`, and whether the operands must be swapped for it. An unordered result reads as
-/// "below and equal", with parity. The predicates that are missing need two conditions, or none.
-fn float_condition(predicate: FloatPredicate) -> Option<(Condition, bool)> {
-    use FloatPredicate::*;
-    Some(match predicate {
-        Ogt | Olt => (Above, predicate == Olt),
-        Oge | Ole => (AboveOrEqual, predicate == Ole),
-        Ult | Ugt => (Below, predicate == Ugt),
-        Ule | Uge => (BelowOrEqual, predicate == Uge),
-        One => (NotEqual, false),
-        Ueq => (Equal, false),
-        Uno => (Parity, false),
-        Ord => (NoParity, false),
-        _ => return None,
-    })
-}
 
 fn compare_floats(s: &mut Selector<'_>, a: Reg, b: Reg) -> Option<()> {
     let opcode = [UCOMISSrr, UCOMISDrr][width(s, a)];
@@ -241,11 +220,10 @@ pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         return set(s, to, condition);
     }
     let (predicate, a, b) = s.func.fcmp(inst);
-    let (conditions, combine) = match predicate {
-        FloatPredicate::Oeq => ([Equal, NoParity], AND32rr),
-        FloatPredicate::Une => ([NotEqual, Parity], OR32rr),
-        _ => return constant(s, to, (predicate == FloatPredicate::True).into()),
+    let Some((conditions, join)) = both_conditions(predicate) else {
+        return constant(s, to, (predicate == FloatPredicate::True).into());
     };
+    let combine = if join == G_AND { AND32rr } else { OR32rr };
     compare_floats(s, a, b);
     let [first, second] = conditions.map(|condition| {
         let truth = s.func.new_reg_in(GR32);

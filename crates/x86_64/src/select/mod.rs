@@ -11,7 +11,7 @@ mod vectors;
 
 use crate::insts::*;
 use crate::regs::*;
-use crate::{address, flag};
+use crate::{address, flag, is_direct};
 use mirlin_isel::common::{self, widen_into, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
@@ -44,7 +44,7 @@ impl Patterns for X86 {
                 bits.and_then(|bits| vectors::constant(s, to, bits))
             }
             G_FRAME_INDEX => emit_memory(s, LEA64r, operands![to], address(operand, 0), &[]),
-            G_GLOBAL_VALUE if !addresses::is_direct(s, s.symbol(inst)) => far_address(s, to, s.symbol(inst)),
+            G_GLOBAL_VALUE if !is_direct(s.cx, s.symbol(inst)) => far_address(s, to, s.symbol(inst)),
             _ => emit_memory(s, LEA64r, operands![to], address(RIP, operand), &[]),
         };
     }
