@@ -36,6 +36,7 @@ pub struct Compiler {
     pipeline: Pipeline,
     workspace: Option<Workspace>,
     timings: Timings,
+    redefinable: bool,
 }
 
 impl Compiler {
@@ -44,6 +45,7 @@ impl Compiler {
         Ok(Compiler {
             pipeline: Pipeline::new(&options)?,
             workspace: None,
+            redefinable: false,
             timings: Timings::new(options.time_passes),
             options,
         })
@@ -99,9 +101,23 @@ impl Compiler {
         self.emit(target, &Input::Reader(&reader), format)
     }
 
-    /// Compiles a module for this process.
+    /// Compiles a module for this process, without a [`Jit`](crate::Jit). Its symbols are bound when it is loaded.
     #[cfg(feature = "jit")]
-    pub(crate) fn compile_for_jit(&mut self, target: Target, module: &mir::Module) -> Result<Image> {
+    pub fn compile_for_jit(&mut self, module: &Module) -> Result<crate::Compiled> {
+        let redefinable = self.redefinable || !self.pipeline.optimises();
+        let mut compile = |inner: &mir::Module| self.image_for_jit(module.target.0, inner);
+        Ok(crate::Compiled(mirlin_jit::Unit::compile(&module.inner, redefinable, &mut compile)?.into_owned()))
+    }
+
+    /// Whether `-O3` keeps [`Compiler::compile_for_jit`]'s exported functions from assuming anything of each other,
+    /// so that they can be loaded as [redefinable](crate::Jit::set_redefinable). The other levels never assume it.
+    #[cfg(feature = "jit")]
+    pub fn set_redefinable(&mut self, redefinable: bool) {
+        self.redefinable = redefinable;
+    }
+
+    #[cfg(feature = "jit")]
+    pub(crate) fn image_for_jit(&mut self, target: Target, module: &mir::Module) -> Result<Image> {
         if self.pipeline.stops_early {
             return Err(mir::Error::new("code cannot be run if the pipeline stops early"));
         }
@@ -122,7 +138,7 @@ impl Compiler {
                 self.timings.measure(pipeline::OUTPUT, || write_elf(&image, &input.module().symbols))
             }
             Format::Assembly => {
-                let emitter = Assembly::emitter(target, self.section_options(placement));
+                let emitter = Assembly::emitter(target, self.section_options(input.module(), placement));
                 Ok(self.write(emitter, target, input, placement)?.text.into_bytes().into())
             }
             Format::Mir => {
@@ -137,9 +153,15 @@ impl Compiler {
         }
     }
 
-    fn section_options(&self, placement: Placement) -> SectionOptions {
+    fn section_options(&self, module: &mir::Module, placement: Placement) -> SectionOptions {
+        // The JIT places each function by itself, unless data holds the distance between two.
+        let is_code = |symbol: mir::Symbol| module.symbols[symbol].kind == mir::SymbolKind::Function;
+        let mut addresses = module.data.iter().flat_map(|data| &data.addresses);
+        let are_apart = placement == Placement::Jit
+            && module.functions.len() > 1
+            && !addresses.any(|address| address.minus.is_some_and(is_code));
         SectionOptions {
-            function_sections: self.options.function_sections,
+            function_sections: self.options.function_sections || are_apart,
             data_sections: self.options.data_sections,
             is_static: self.options.relocation_model == RelocationModel::Static,
             for_linker: placement != Placement::Jit,
@@ -147,7 +169,12 @@ impl Compiler {
     }
 
     fn image(&mut self, target: Target, input: &Input<'_>, placement: Placement) -> Result<Image> {
-        self.write(Image::emitter(target, self.section_options(placement)), target, input, placement)
+        self.write(
+            Image::emitter(target, self.section_options(input.module(), placement)),
+            target,
+            input,
+            placement,
+        )
     }
 
     fn write<W: Writer + Send>(
@@ -189,7 +216,8 @@ impl Compiler {
     ) -> Result<Option<mir::Module>> {
         let cx = self.context(target, input, placement);
         let workspace = self.workspace.get_or_insert_with(|| self.pipeline.workspace());
-        let run = || whole::optimise(input, &cx, &self.pipeline, workspace, &mut self.timings);
+        let redefinable = self.redefinable && placement == Placement::Jit;
+        let run = || whole::optimise(input, &cx, redefinable, &self.pipeline, workspace, &mut self.timings);
         self.pipeline.optimises().then(run).transpose().inspect_err(|_| self.workspace = None)
     }
 

@@ -1,7 +1,7 @@
 //! Compiling into the running process.
 
-use crate::{CodeTables, Compiler, Module, Options, Target};
-use mirlin_jit::Linker;
+use crate::{CodeTables, Compiled, Compiler, Module, Options, Target};
+use mirlin_jit::{Linker, Unit};
 use mirlin_mir::{self as mir, Result};
 
 use std::ffi::OsString;
@@ -60,7 +60,7 @@ impl Jit {
     pub fn set_lazy(&mut self, lazy: bool) {
         let options = self.options.clone();
         let compile = move |module: &mir::Module| {
-            Compiler::new(options.clone())?.compile_for_jit(Target::host()?.0, module)
+            Compiler::new(options.clone())?.image_for_jit(Target::host()?.0, module)
         };
         // A later start suits only some functions, and `load` must report the others.
         let is_whole = self.options.start_before.is_none() && self.options.start_after.is_none();
@@ -72,6 +72,7 @@ impl Jit {
     /// that starts after that, on any thread, reaches the new code. The old module stays until it is freed.
     pub fn set_redefinable(&mut self, redefinable: bool) {
         self.linker.redefinable = redefinable;
+        self.compiler.set_redefinable(redefinable);
     }
 
     /// Whether code is registered with gdb, which then shows its frames by name and can break on its functions.
@@ -99,8 +100,27 @@ impl Jit {
     /// a second strong definition of a name that is not [redefinable](Jit::set_redefinable). After an error, every
     /// name stands for what it did before.
     pub fn load(&mut self, module: &Module) -> Result<ModuleId> {
-        let mut compile = |inner: &mir::Module| self.compiler.compile_for_jit(module.target.0, inner);
+        let mut compile = |inner: &mir::Module| self.compiler.image_for_jit(module.target.0, inner);
         self.linker.load(&module.inner, &mut compile).map(ModuleId)
+    }
+
+    /// Loads what was compiled elsewhere, as [`Jit::load`] would its module. Nothing in it is [lazy](Jit::set_lazy).
+    pub fn load_compiled(&mut self, compiled: &Compiled) -> Result<ModuleId> {
+        self.load_unit(&compiled.0)
+    }
+
+    /// Loads an object that mirlin wrote for this machine, with [`RelocationModel::Pic`](crate::RelocationModel). It is
+    /// an error if a byte of it has changed since, if it has thread-local data, or if functions are to be
+    /// [redefinable](Jit::set_redefinable).
+    pub fn load_object(&mut self, object: &[u8]) -> Result<ModuleId> {
+        let host = Target::host()?.0;
+        self.load_unit(&mir::Error::contain("reading", || Unit::read(object, host))?)
+    }
+
+    fn load_unit(&mut self, unit: &Unit<'_>) -> Result<ModuleId> {
+        let mut compile =
+            |glue: &mir::Module| Compiler::new(Options::default())?.image_for_jit(Target::host()?.0, glue);
+        self.linker.load_unit(unit, &mut compile).map(ModuleId)
     }
 
     /// The address of a function or data that a loaded module defines with a linkage that is not local; for
@@ -146,7 +166,7 @@ impl Jit {
     #[allow(unsafe_code)]
     pub unsafe fn run_main(mut self, module: &Module, args: &[OsString]) -> Result<i32> {
         self.set_debugger(true);
-        let mut compile = |inner: &mir::Module| self.compiler.compile_for_jit(module.target.0, inner);
+        let mut compile = |inner: &mir::Module| self.compiler.image_for_jit(module.target.0, inner);
         // SAFETY: the caller vouches for the program.
         unsafe { self.linker.run_main(&module.inner, &mut compile, args) }
     }

@@ -26,6 +26,7 @@
 // | `debug/` | Describing the source, and where its variables end up |
 // | `options`, `pipeline/` | What to run, and the tables of passes |
 // | `compiler`, `jit`, `interpreter` | The three things to do with a module |
+// | `compiled` | What a compiler hands to a JIT |
 // | `link` | From objects to an executable |
 // | `runtime` | Looking up traps and stack maps |
 // | `bin/mirlin/` | The command |
@@ -33,6 +34,8 @@
 #![warn(missing_docs)]
 
 mod builder;
+#[cfg(feature = "jit")]
+mod compiled;
 mod compiler;
 mod debug;
 mod interpreter;
@@ -47,6 +50,8 @@ mod runtime;
 mod target;
 
 pub use builder::*;
+#[cfg(feature = "jit")]
+pub use compiled::{Compiled, CompiledFunction};
 pub use compiler::*;
 pub use debug::*;
 pub use interpreter::Interpreter;

@@ -22,7 +22,7 @@ impl Interpreter<'_> {
                 target.isa.triple
             )));
         }
-        let compile = |thunk: &mir::Module| Compiler::new(Options::default())?.compile_for_jit(target, thunk);
+        let compile = |thunk: &mir::Module| Compiler::new(Options::default())?.image_for_jit(target, thunk);
         // SAFETY: the caller vouches for the program.
         let host = Box::new(unsafe { ProcessHost::new(target.isa, &compile) });
         let mut interpreter = Interpreter { module, inner: interp::Interpreter::new(module, host)? };

@@ -42,7 +42,7 @@ fn flags_have_every_spelling_of_llc() {
     let expected = run(&mut mirlin(folder.path(), "-O0 -mtriple=x86_64-linux-gnu -filetype=asm in.ll -o -"));
     for args in [
         "in.ll --O0 --mtriple x86_64 --filetype asm -o=-",
-        "-O=0 -mtriple x86_64-unknown-linux-gnu --o - in.ll -global-isel=0 -global-isel-abort=1 -function-sections=false",
+        "-O=0 -mtriple x86_64-unknown-linux-gnu --o - in.ll -global-isel-abort=1 -function-sections=false",
         "-O3 -O 0 -mcpu=x86-64-v2 -mattr=+sse4.2,-avx -force-mips-long-branch -relocation-model pic in.ll -o -",
     ] {
         assert_eq!(run(&mut mirlin(folder.path(), args)), expected, "{args}");

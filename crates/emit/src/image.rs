@@ -7,7 +7,6 @@ use crate::sections::{Role, SectionKey, SectionOptions};
 use crate::unwind::dwarf::Frames;
 use crate::writer::{Base, Body, Field, Label, Local, Writer};
 use cranelift_entity::SecondaryMap;
-use gimli::write::RelocationTarget;
 use mirlin_mir::{Alias, EntityRef, Error, Operand, Result, SparseBytes, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::fixups::Site;
 use mirlin_target::{FixupKind, Target};
@@ -15,6 +14,8 @@ use rustc_hash::FxHashMap;
 
 /// A longer gap between functions ends in zeros.
 const MAX_PADDING: usize = 64;
+/// The first sections are found without hashing.
+const FEW_SECTIONS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub enum RelocTarget {
@@ -33,10 +34,11 @@ pub struct Reloc {
     pub addend: i64,
 }
 
+#[derive(Clone)]
 pub struct Section {
     pub key: SectionKey,
-    /// Where the section was loaded, for an object that describes it to a debugger. Otherwise zero.
-    pub address: u64,
+    /// For the JIT, which makes the others read-only once they are relocated.
+    pub holds_variable: bool,
     pub align: u64,
     /// Each field that is relocated is stored.
     pub bytes: SparseBytes,
@@ -58,6 +60,7 @@ pub struct Place {
 }
 
 /// A field that holds the difference of two symbols, either of which may be defined after it.
+#[derive(Clone)]
 struct Difference {
     at: Place,
     /// The data that it is in.
@@ -67,6 +70,7 @@ struct Difference {
     addend: i64,
 }
 
+#[derive(Clone)]
 pub struct Image {
     pub target: Target,
     pub(crate) options: SectionOptions,
@@ -83,12 +87,17 @@ pub struct Image {
     /// By number: the place of each local label, and its anchor if it has one.
     locals: Vec<(Place, Option<usize>)>,
     differences: Vec<Difference>,
-    frames: Frames,
+    /// The JIT registers these itself, so only an image for a linker has a table of them.
+    pub frames: Frames,
 }
 
 impl Image {
     pub fn emitter(target: Target, options: SectionOptions) -> Emitter<Image> {
-        let image = Image {
+        Emitter::new(Image::new(target, options), target, options)
+    }
+
+    pub(crate) fn new(target: Target, options: SectionOptions) -> Image {
+        Image {
             target,
             options,
             sections: Vec::new(),
@@ -100,9 +109,41 @@ impl Image {
             owner: Symbol::new(0),
             locals: Vec::new(),
             differences: Vec::new(),
-            frames: Frames::new(target),
-        };
-        Emitter::new(image, target, options)
+            frames: Frames::new(),
+        }
+    }
+
+    pub fn add_unwind_table(&mut self) {
+        let Some(role) = self.frames.role() else { return };
+        self.move_to(SectionKey::standard(&self.target, role), self.target.isa.word().bytes().into());
+        let at = self.here();
+        let section = &mut self.sections[at.section];
+        section.bytes.push(&self.frames.write(&self.target, at, &mut section.relocs));
+    }
+
+    fn move_to(&mut self, key: SectionKey, align: u64) {
+        if self.sections.get(self.current).is_none_or(|current| current.key != key) {
+            self.current = self.find_or_add(key);
+        }
+        let section = &mut self.sections[self.current];
+        let offset = section.size().next_multiple_of(align);
+        section.align = section.align.max(align);
+        if section.key.role == Role::Text {
+            let padding = [self.target.padding; MAX_PADDING];
+            section.bytes.push(&padding[..MAX_PADDING.min((offset - section.size()) as usize)]);
+        }
+        section.bytes.push_zeros(offset - section.size());
+    }
+
+    fn find_or_add(&mut self, key: SectionKey) -> usize {
+        let few = self.sections.iter().take(FEW_SECTIONS).position(|section| section.key == key);
+        few.or_else(|| self.by_key.get(&key).copied()).unwrap_or_else(|| {
+            let index = self.sections.len();
+            self.by_key.extend((index >= FEW_SECTIONS).then(|| (key.clone(), index)));
+            let bytes = SparseBytes::default();
+            self.sections.push(Section { key, holds_variable: false, align: 1, bytes, relocs: Vec::new() });
+            index
+        })
     }
 
     fn here(&self) -> Place {
@@ -191,19 +232,7 @@ impl Writer for Image {
     const KNOWS_OFFSETS: bool = true;
 
     fn enter(&mut self, key: SectionKey, align: u64, _: &SymbolTable) -> Result<()> {
-        self.current = *self.by_key.entry(key).or_insert_with_key(|key| {
-            let bytes = SparseBytes::default();
-            self.sections.push(Section { key: key.clone(), address: 0, align: 1, bytes, relocs: Vec::new() });
-            self.sections.len() - 1
-        });
-        let section = &mut self.sections[self.current];
-        let offset = section.size().next_multiple_of(align);
-        section.align = section.align.max(align);
-        if section.key.role == Role::Text {
-            let padding = [self.target.padding; MAX_PADDING];
-            section.bytes.push(&padding[..MAX_PADDING.min((offset - section.size()) as usize)]);
-        }
-        section.bytes.push_zeros(offset - section.size());
+        self.move_to(key, align);
         Ok(())
     }
 
@@ -272,8 +301,8 @@ impl Writer for Image {
         let handling = body
             .handling
             .map(|handling| [handling.personality, handling.table].map(|local| self.place_of_local(local)));
-        self.frames.add(func, text, &encoded.offsets.directives, handling);
-        Ok(())
+        let described = self.frames.add(&self.target, func, text, &encoded.offsets.directives, handling);
+        described.ok_or_else(|| Error::new("the unwind table has an offset that is not a multiple of a word"))
     }
 
     fn end_function(&mut self, body: &Body<'_>) {
@@ -310,25 +339,9 @@ impl Writer for Image {
         Ok(())
     }
 
-    fn unwind_table(&mut self, symbols: &SymbolTable) -> Result<()> {
-        let Some((role, recorder)) = self.frames.write()? else { return Ok(()) };
-        self.enter(SectionKey::standard(&self.target, role), self.target.isa.word().bytes().into(), symbols)?;
-        let table = self.here();
-        self.bytes(recorder.bytes.slice());
-        for relocation in recorder.relocations {
-            let (section, start) = match relocation.target {
-                RelocationTarget::Symbol(section) => (section, 0),
-                RelocationTarget::Section(_) => (table.section, table.offset as i64),
-            };
-            self.sections[table.section].relocs.push(Reloc {
-                offset: table.offset + relocation.offset as u64,
-                kind: match relocation.eh_pe {
-                    Some(_) => FixupKind::Relative(relocation.size),
-                    None => FixupKind::Absolute(relocation.size),
-                },
-                target: RelocTarget::Section(section),
-                addend: start + relocation.addend,
-            });
+    fn unwind_table(&mut self, _: &SymbolTable) -> Result<()> {
+        if self.options.for_linker {
+            self.add_unwind_table();
         }
         Ok(())
     }
@@ -338,9 +351,11 @@ impl Writer for Image {
             self.add_difference(&difference)
                 .map_err(|error| in_data(&symbols[difference.owner], error.message()))?;
         }
-        for (role, align, bytes) in crate::sections::naming(&self.target).closing_sections(&self.target) {
-            self.enter(SectionKey::standard(&self.target, role), align, symbols)?;
-            self.bytes(bytes);
+        if self.options.for_linker {
+            for (role, align, bytes) in crate::sections::naming(&self.target).closing_sections(&self.target) {
+                self.move_to(SectionKey::standard(&self.target, role), align);
+                self.bytes(bytes);
+            }
         }
         self.check_local_symbols(symbols)
     }

@@ -12,7 +12,7 @@
 //! | `writer` | What a module is laid out for, which is one of the next two |
 //! | `assembly` | Text |
 //! | `image` | Encoded sections, symbols and relocations, for the JIT or for an object |
-//! | `elf/` | The image as an ELF object |
+//! | `elf/` | The image as an ELF object, and back |
 
 mod assembly;
 mod buffer;
@@ -31,7 +31,7 @@ mod writer;
 pub use assembly::Assembly;
 pub use buffer::CodeBuffer;
 pub use code::Finished;
-pub use elf::write_elf;
+pub use elf::{read_elf, write_elf, write_loaded_elf};
 pub use image::{Image, Place, Reloc, RelocTarget, Section};
 pub use layout::branches::fold_branches;
 pub use layout::delay_slots::fill_delay_slots;
@@ -40,4 +40,5 @@ pub use layout::relaxation::relax_branches;
 pub use module::Emitter;
 pub use sections::{Role, SectionKey, SectionOptions};
 pub use tables::{STACK_MAP_SECTION, TRAP_SECTION};
+pub use unwind::dwarf::{Frame, Frames, initial_frame};
 pub use writer::Writer;

@@ -189,7 +189,9 @@ impl Chooser {
         let role =
             if initializer.at_exit { Role::Destructors(priority) } else { Role::Constructors(priority) };
         let comdat = initializer.key.and_then(|key| match &symbols[key] {
-            SymbolData { comdat: None, linkage: Linkage::Weak, name, .. } => Some(name.clone()),
+            SymbolData { comdat: None, linkage: Linkage::Weak | Linkage::Common, name, .. } => {
+                Some(name.clone())
+            }
             data => data.comdat.clone(),
         });
         SectionKey { comdat, ..self.standard(role) }

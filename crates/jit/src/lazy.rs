@@ -51,7 +51,8 @@ impl LazyFunction {
         };
         let Surroundings { symbols, bindings, compile, tools } = &*self.surroundings;
         let module = rewrite::alone(func, symbols);
-        let placed = Placed::new(compile(&module)?, &module)?;
+        let image = compile(&module)?;
+        let placed = Placed::new(&image, |_| true, tools)?;
         let bind = |symbol| {
             let name = module.symbols[symbol].name.as_str();
             let address = symbols.find(name).and_then(|original| bindings.get(&original));
@@ -60,7 +61,8 @@ impl LazyFunction {
         let bindings = placed.plan.indirect().map(bind).collect::<Result<_>>()?;
         let address =
             placed.plan.address(module.functions[0].symbol).expect("the image has its one function");
-        *state = State::Compiled { address, _code: placed.link(&module.symbols, &bindings, tools)? };
+        *state =
+            State::Compiled { address, _code: placed.link(&module.symbols, &bindings, tools, |_| false)?.0 };
         self.stub.redirect(address);
         Ok(address)
     }

@@ -3,11 +3,13 @@
 //! | File | Job |
 //! |---|---|
 //! | `linker` | The loaded modules: their names, who uses them, and freeing |
-//! | `binder` | Binding the symbols of a new module, which changes nothing until all has gone well |
+//! | `unit` | A module that is compiled, or an object that is read, before any linker has seen it |
+//! | `binder` | Binding the symbols of a unit, which changes nothing until all has gone well |
 //! | `names` | Which of two definitions a name stands for |
 //! | `refusals` | What is refused before compiling, and what must be compiled to find out |
 //! | `rewrite` | What is changed in a module before it is compiled |
-//! | `load` | Layout and relocation of one image |
+//! | `layout`, `load` | Where each part of an image goes, and its relocation |
+//! | `pool`, `code_file` | The memory that small modules share |
 //! | `memory` | Pages, and their protection |
 //! | `stubs`, `arch/` | Stable addresses that jump elsewhere, and the code of each host for them |
 //! | `lazy` | Compiling a function on its first call |
@@ -24,15 +26,18 @@
 #[cfg_attr(all(target_os = "linux", target_arch = "aarch64"), path = "arch/aarch64.rs")]
 mod arch;
 mod binder;
+mod code_file;
 mod exits;
 mod gdb;
 mod host;
+mod layout;
 mod lazy;
 mod linker;
 mod load;
 mod memory;
 mod names;
 mod perf;
+mod pool;
 mod process;
 mod refusals;
 mod rewrite;
@@ -40,6 +45,7 @@ mod stubs;
 mod tables;
 mod thread_exit;
 mod thread_local;
+mod unit;
 mod unwind;
 
 pub use host::ProcessHost;
@@ -47,6 +53,7 @@ pub use lazy::catch;
 pub use linker::{Linker, ModuleId};
 pub use process::Arguments;
 pub use tables::{Section, Tables};
+pub use unit::Unit;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

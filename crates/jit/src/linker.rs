@@ -8,10 +8,10 @@ use crate::names::Claim;
 use crate::process::{self, Arguments};
 use crate::stubs::{Stub, Stubs};
 use crate::thread_local::Variable;
-use mirlin_emit::Image;
+use crate::unit::{self, Unit};
 use mirlin_mir::{Error, Module, Result};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::ffi::{OsString, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
@@ -23,12 +23,11 @@ pub struct ModuleId(u64);
 
 type Resolver = Box<dyn Fn(&str) -> Option<u64> + Send + Sync>;
 
+pub(crate) type Name = Arc<str>;
+
 /// What a name stands for.
 pub(crate) enum Definition {
-    Fixed {
-        address: u64,
-        size: u64,
-    },
+    Fixed(u64),
     ThreadLocal(Arc<Variable>),
     /// A function that another can replace, or has replaced.
     Stub(Arc<Stub>),
@@ -44,14 +43,47 @@ pub(crate) struct Export {
 
 /// All that is freed with a module.
 pub(crate) struct Resident {
-    pub _functions: Vec<Arc<LazyFunction>>,
+    dependents: Option<Box<Dependents>>,
+    _loaded: Loaded,
+    /// The names that it exported, of which some may have been redefined since. Then the exports that it is bound to.
+    names: Box<[Name]>,
+    exported: usize,
+}
+
+/// What most modules do without.
+#[derive(Default)]
+pub(crate) struct Dependents {
+    pub functions: Vec<Arc<LazyFunction>>,
     pub variables: Vec<Arc<Variable>>,
-    pub loaded: Loaded,
+    pub substitutes: Option<Loaded>,
     pub exit_handlers: Option<Arc<ExitHandlers>>,
-    /// The names that it exported, of which some may have been redefined since.
-    pub exports: Vec<String>,
-    /// The exports that it is bound to, each once.
-    pub uses: Vec<String>,
+}
+
+impl Resident {
+    pub fn new(
+        loaded: Loaded,
+        rest: Dependents,
+        exports: impl ExactSizeIterator<Item = Name>,
+        uses: Vec<Name>,
+    ) -> Resident {
+        let has_any =
+            !rest.functions.is_empty() || !rest.variables.is_empty() || rest.exit_handlers.is_some();
+        let dependents = has_any.then(|| Box::new(rest));
+        Resident {
+            dependents,
+            _loaded: loaded,
+            exported: exports.len(),
+            names: exports.chain(uses).collect(),
+        }
+    }
+
+    fn exports(&self) -> &[Name] {
+        &self.names[..self.exported]
+    }
+
+    fn uses(&self) -> &[Name] {
+        &self.names[self.exported..]
+    }
 }
 
 /// The public fields apply to the modules that are loaded from now on.
@@ -64,9 +96,9 @@ pub struct Linker {
     pub redefinable: bool,
     pub tools: Tools,
     pub(crate) runs_initializers: bool,
-    pub(crate) exports: FxHashMap<String, Export>,
+    pub(crate) exports: FxHashMap<Name, Export>,
     pub(crate) stubs: Stubs,
-    modules: BTreeMap<ModuleId, Resident>,
+    modules: FxHashMap<ModuleId, Resident>,
     /// Modules whose constructors did not finish. They have no names, but a thread may still be in their code.
     abandoned: Vec<Bound>,
 }
@@ -75,7 +107,7 @@ impl Definition {
     /// What a reference in compiled code leads to.
     pub fn address(&self) -> u64 {
         match self {
-            Definition::Fixed { address, .. } => *address,
+            Definition::Fixed(address) => *address,
             Definition::ThreadLocal(variable) => Arc::as_ptr(variable).expose_provenance() as u64,
             Definition::Stub(stub) => stub.address,
         }
@@ -84,9 +116,10 @@ impl Definition {
 
 /// Runs the exit handlers and the destructors that have not run, of modules that are given the latest first.
 fn destruct<'a>(group: impl Iterator<Item = &'a Resident> + Clone) -> Result<()> {
-    let handlers: Vec<_> = group.clone().filter_map(|resident| resident.exit_handlers.as_deref()).collect();
+    let group = group.filter_map(|resident| resident.dependents.as_deref());
+    let handlers: Vec<_> = group.clone().filter_map(|module| module.exit_handlers.as_deref()).collect();
     let objects: Vec<_> =
-        group.flat_map(|resident| &resident.variables).map(|variable| &variable.object).collect();
+        group.flat_map(|module| &module.variables).map(|variable| &variable.object).collect();
     exits::run(&handlers, &objects)
 }
 
@@ -96,14 +129,18 @@ impl Bound {
     fn construct(&mut self, args: &Arguments) -> Result<()> {
         let redirect = |(stub, code): &(Arc<Stub>, u64)| (stub.clone(), stub.redirect(*code));
         let old: Vec<_> = self.redirections.iter().map(redirect).collect();
-        let Resident { loaded, exit_handlers, .. } = &mut self.resident;
+        let Bound { initializers, resident, .. } = self;
         // SAFETY: a module that has either kind is bound only after `allow_initializers`.
         let run = || unsafe {
-            loaded
-                .destructors
-                .iter()
-                .try_for_each(|&code| exit_handlers.get_or_insert_default().add(code))?;
-            for &code in loaded.constructors.iter() {
+            for &code in &initializers.destructors {
+                resident
+                    .dependents
+                    .get_or_insert_default()
+                    .exit_handlers
+                    .get_or_insert_default()
+                    .add(code)?;
+            }
+            for &code in &initializers.constructors {
                 process::call(code, args.words());
             }
             Ok(())
@@ -128,13 +165,18 @@ impl Linker {
     }
 
     /// Compiles a module, links it and runs its constructors. After an error every name is as it was.
-    pub fn load(
-        &mut self,
-        module: &Module,
-        compile: &mut dyn FnMut(&Module) -> Result<Image>,
-    ) -> Result<ModuleId> {
-        let bound = binder::bind(self, module, compile)?;
-        self.start(bound, &Arguments::none())
+    pub fn load(&mut self, module: &Module, compile: unit::Compile<'_>) -> Result<ModuleId> {
+        self.start(self.bind(module, compile)?, &Arguments::none())
+    }
+
+    /// Likewise, with what is compiled already. `compile` is for the little code that binding may need.
+    pub fn load_unit(&mut self, unit: &Unit<'_>, compile: unit::Compile<'_>) -> Result<ModuleId> {
+        self.start(binder::bind(self, unit, Vec::new(), compile)?, &Arguments::none())
+    }
+
+    fn bind(&self, module: &Module, compile: unit::Compile<'_>) -> Result<Bound> {
+        let (unit, deferred) = Unit::compile_some(module, self.redefinable, self.lazy.is_some(), compile)?;
+        binder::bind(self, &unit, deferred, compile)
     }
 
     fn start(&mut self, bound: Bound, args: &Arguments) -> Result<ModuleId> {
@@ -145,10 +187,11 @@ impl Linker {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let owner = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
         for (name, definition, claim) in exports {
-            let users = self.exports.get(&name).map_or(0, |old| old.users);
-            self.exports.insert(name, Export { definition, claim, owner, users });
+            let entry = self.exports.entry(name);
+            let users = if let Entry::Occupied(old) = &entry { old.get().users } else { 0 };
+            entry.insert_entry(Export { definition, claim, owner, users });
         }
-        for name in &resident.uses {
+        for name in resident.uses() {
             self.exports.get_mut(name).expect("a module uses only what is exported").users += 1;
         }
         self.modules.insert(owner, resident);
@@ -170,15 +213,15 @@ impl Linker {
             .collect::<Option<_>>()
             .ok_or_else(|| Error::new("the module was freed already, or belongs to another JIT"))?;
         let mut within = FxHashMap::<&str, usize>::default();
-        for name in residents.iter().flat_map(|(_, resident)| &resident.uses) {
+        for name in residents.iter().flat_map(|(_, resident)| resident.uses()) {
             *within.entry(name).or_default() += 1;
         }
         for (id, resident) in residents {
-            let is_needed = |name: &&String| {
-                let allowed = within.get(name.as_str()).copied().unwrap_or(0);
+            let is_needed = |name: &&Name| {
+                let allowed = within.get(&***name).copied().unwrap_or(0);
                 self.exports.get(*name).is_some_and(|export| export.owner == id && export.users > allowed)
             };
-            if let Some(name) = resident.exports.iter().find(is_needed) {
+            if let Some(name) = resident.exports().iter().find(is_needed) {
                 return Err(Error::new(format!(
                     "the module cannot be freed while another uses its '{name}'"
                 )));
@@ -195,12 +238,12 @@ impl Linker {
         self.check_unused(&group)?;
         let outcome = destruct(group.iter().map(|id| &self.modules[id]));
         for (id, resident) in group.into_iter().filter_map(|id| self.modules.remove_entry(&id)) {
-            for name in &resident.uses {
+            for name in resident.uses() {
                 if let Some(export) = self.exports.get_mut(name) {
                     export.users -= 1;
                 }
             }
-            for name in &resident.exports {
+            for name in resident.exports() {
                 if self.exports.get(name).is_some_and(|export| export.owner == id) {
                     self.exports.remove(name);
                 }
@@ -217,7 +260,7 @@ impl Linker {
     pub unsafe fn run_main(
         self,
         module: &Module,
-        compile: &mut dyn FnMut(&Module) -> Result<Image>,
+        compile: unit::Compile<'_>,
         args: &[OsString],
     ) -> Result<c_int> {
         let linker = Box::leak(Box::new(self));
@@ -225,8 +268,8 @@ impl Linker {
         // The name is this program's, whoever had it.
         std::mem::forget(linker.exports.remove("main"));
         linker.host_symbols.remove("main");
-        let bound = binder::bind(linker, module, compile)?;
-        let main = bound.exports.iter().find(|export| export.0 == "main").map(|export| export.1.address());
+        let bound = linker.bind(module, compile)?;
+        let main = bound.exports.iter().find(|export| &*export.0 == "main").map(|export| export.1.address());
         let main = main.ok_or_else(|| Error::new("the module does not define 'main'"))?;
         let args = Arguments::for_main(args)?;
         linker.start(bound, &args)?;
@@ -239,8 +282,12 @@ impl Drop for Linker {
     fn drop(&mut self) {
         // An error has nowhere to go from here. `free` reports it.
         let abandoned = self.abandoned.iter().map(|bound| &bound.resident);
-        _ = destruct(self.modules.values().chain(abandoned).rev());
+        let mut modules: Vec<_> = self.modules.iter().map(|(&id, resident)| (id, resident)).collect();
+        modules.sort_unstable_by_key(|module| module.0);
+        _ = destruct(modules.iter().map(|module| module.1).chain(abandoned).rev());
         // libgcc keeps its tables in a list, with the latest at the front.
-        while self.modules.pop_last().is_some() {}
+        for id in modules.into_iter().rev().map(|module| module.0).collect::<Vec<_>>() {
+            self.modules.remove(&id);
+        }
     }
 }

@@ -1,16 +1,18 @@
-//! Layout and relocation. An image takes one mapping, and reaches what it defines by a displacement. The rest is
-//! reached through its own table of addresses, at any distance.
+//! Putting one image in memory. It reaches what it defines by a displacement. The rest is reached through its own
+//! table of addresses, at any distance.
 
+use crate::layout::{JUMP_SIZE, Layout, Memory, SLOT_SIZE};
 use crate::memory::{Pages, page_size};
-use crate::{Tables, gdb, perf, tables, unwind};
-use mirlin_emit::{Image, Place, RelocTarget, Role, Section, write_elf};
-use mirlin_mir::{Error, Module, Result, Symbol, SymbolKind, SymbolTable};
+use crate::pool::{Cells, Contents, Kind};
+use crate::unwind::{self, Description};
+use crate::{Tables, gdb, perf, tables};
+use mirlin_emit::{Frame, Image, Place, RelocTarget, Role, Section, write_loaded_elf};
+use mirlin_mir::{Error, Result, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::fixups::Site;
 use mirlin_target::{Code, Reach};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-const JUMP_SIZE: u64 = 16;
-const SLOT_SIZE: u64 = size_of::<usize>() as u64;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::borrow::Cow;
 
 /// Where references to symbols lead. A binding comes before the image's own definition.
 pub(crate) type Bindings = FxHashMap<Symbol, u64>;
@@ -24,73 +26,40 @@ pub struct Tools {
 }
 
 /// An image that has its addresses, and is not yet in memory.
-pub(crate) struct Placed {
-    pages: Pages,
-    pub plan: Plan,
+pub(crate) struct Placed<'a> {
+    memory: Memory,
+    pub plan: Plan<'a>,
 }
 
 /// Where each part of an image goes.
-pub(crate) struct Plan {
-    image: Image,
+pub(crate) struct Plan<'a> {
+    image: Cow<'a, Image>,
     layout: Layout,
-    /// The address at which the layout starts.
-    base: u64,
     /// The index of each symbol that has a slot in the table, and a jump through it.
     indirect: FxHashMap<Symbol, u64>,
 }
 
 /// An image in memory. No page of it is both writable and executable.
 pub(crate) struct Loaded {
-    // The registrations end before the pages go.
-    _unwinder: Option<unwind::Registration>,
-    _debugger: Option<gdb::Registration>,
-    _tables: Option<tables::Registration>,
-    _pages: Pages,
-    /// In the order in which they run.
+    // The registrations end before the memory goes.
+    _rest: Option<Box<Unpooled>>,
+    _cells: Cells,
+}
+
+/// What most images do without.
+#[derive(Default)]
+struct Unpooled {
+    unwinder: Option<unwind::Registration>,
+    debugger: Option<gdb::Registration>,
+    tables: Option<tables::Registration>,
+    pages: Option<Pages>,
+}
+
+/// The functions that an image lists, in the order in which constructors run. Destructors run in the reverse.
+#[derive(Default)]
+pub(crate) struct Initializers {
     pub constructors: Vec<u64>,
-    /// In the reverse of that order.
     pub destructors: Vec<u64>,
-}
-
-/// Offsets in the mapping: code and jumps, then read-only data and the address table, then writable data.
-struct Layout {
-    sections: Vec<u64>,
-    jumps: u64,
-    slots: u64,
-    /// The bounds of the three parts.
-    bounds: [u64; 4],
-}
-
-/// A part of the mapping. Its pages have the same rights.
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Code,
-    Constants,
-    Variables,
-}
-
-/// One that is not allocated, such as DWARF, is for the debugger alone, which relocates it itself.
-fn is_loaded(section: &Section) -> bool {
-    section.key.role.is_allocated()
-}
-
-/// The part of each section that is loaded. An object marks a section as writable if it must be relocated, but here
-/// it stays so only if it holds a variable.
-fn parts(image: &Image, module: &Module) -> Vec<Option<Part>> {
-    let variables = module.data.iter().filter(|data| data.writable);
-    let with_variables: FxHashSet<_> =
-        variables.filter_map(|data| Some(image.places[data.symbol]?.section)).collect();
-    let part = |(index, section): (usize, &Section)| match section.key.role {
-        _ if !is_loaded(section) => None,
-        Role::Text => Some(Part::Code),
-        role if role != Role::ReadOnly && with_variables.contains(&index) => Some(Part::Variables),
-        _ => Some(Part::Constants),
-    };
-    image.sections.iter().enumerate().map(part).collect()
-}
-
-fn is_unwind_table(section: &Section) -> bool {
-    section.key.role == Role::Unwind && section.size() > 0
 }
 
 pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
@@ -98,104 +67,86 @@ pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
     Error::new(format!("unresolved symbol(s): '{}'", names.join("', '")))
 }
 
-impl Layout {
-    /// Read-only data starts at a multiple of `after_code`.
-    fn new(image: &Image, parts: &[Option<Part>], indirect: u64, after_code: u64) -> Layout {
-        let mut sections = vec![0; image.sections.len()];
-        let mut tails = [0; 3];
-        let mut bounds = [0; 4];
-        let order = [
-            (Part::Code, JUMP_SIZE * indirect, after_code),
-            (Part::Constants, SLOT_SIZE * indirect, page_size()),
-            (Part::Variables, 0, page_size()),
-        ];
-        for (index, (part, tail_size, boundary)) in order.into_iter().enumerate() {
-            let mut end = bounds[index];
-            let all = image.sections.iter().zip(&mut sections).zip(parts);
-            for ((section, offset), _) in all.filter(|(_, own)| **own == Some(part)) {
-                *offset = u64::next_multiple_of(end, section.align);
-                end = *offset
-                    + section.size()
-                    + if is_unwind_table(section) { unwind::TERMINATOR_SIZE } else { 0 };
-            }
-            tails[index] = end.next_multiple_of(JUMP_SIZE);
-            bounds[index + 1] = (tails[index] + tail_size).next_multiple_of(boundary);
-        }
-        Layout { sections, jumps: tails[0], slots: tails[1], bounds }
-    }
-
-    /// Code and read-only data share a page if they fit one. That halves the cost of a small module.
-    fn choose(image: &Image, parts: &[Option<Part>], indirect: u64) -> Layout {
-        let mut shared = Layout::new(image, parts, indirect, 1);
-        if shared.bounds[1] == 0 || shared.bounds[2] > page_size() {
-            return Layout::new(image, parts, indirect, page_size());
-        }
-        shared.bounds[1] = shared.bounds[2];
-        shared
-    }
+/// Whether it lists constructors or destructors.
+pub(crate) fn is_list(section: &Section) -> bool {
+    matches!(section.key.role, Role::Constructors(_) | Role::Destructors(_)) && section.size() > 0
 }
 
-impl Placed {
-    pub fn new(mut image: Image, module: &Module) -> Result<Placed> {
+impl<'a> Placed<'a> {
+    /// `is_rebound` tells whether references to something that the image defines will lead elsewhere.
+    pub fn new(image: &'a Image, is_rebound: impl Fn(Symbol) -> bool, tools: &Tools) -> Result<Placed<'a>> {
+        let mut image = Cow::Borrowed(image);
+        if tools.gdb {
+            image.to_mut().add_unwind_table();
+        }
         let mut indirect = FxHashMap::default();
-        let loaded = image.sections.iter().filter(|section| is_loaded(section));
+        let loaded = image.sections.iter().filter(|section| section.key.role.is_allocated());
         for reloc in loaded.flat_map(|section| &section.relocs) {
             if let RelocTarget::Symbol(symbol) = reloc.target
-                && (!module.symbols[symbol].defined || image.target.reach(reloc.kind) == Reach::Got)
+                && (image.places[symbol].is_none()
+                    || image.target.reach(reloc.kind) == Reach::Got
+                    || is_rebound(symbol))
             {
                 let next = indirect.len() as u64;
                 indirect.entry(symbol).or_insert(next);
             }
         }
-        let layout = Layout::choose(&image, &parts(&image, module), indirect.len() as u64);
-        let align = image.sections.iter().map(|section| section.align).fold(page_size(), u64::max);
-        let pages = Pages::new(layout.bounds[3] + align - page_size())?;
-        let base = pages.address().next_multiple_of(align);
-        for (section, offset) in image.sections.iter_mut().zip(&layout.sections) {
-            section.address = if is_loaded(section) { base + offset } else { 0 };
-        }
-        Ok(Placed { pages, plan: Plan { image, layout, base, indirect } })
+        // gdb cannot set a breakpoint in a shared mapping, and perf takes names from the map only for anonymous ones.
+        let (layout, memory) = Layout::new(&image, indirect.len() as u64, !tools.gdb && !tools.perf)?;
+        Ok(Placed { memory, plan: Plan { image, layout, indirect } })
     }
 
-    /// Writes the image, protects it, and makes it known.
-    pub fn link(self, symbols: &SymbolTable, bindings: &Bindings, tools: &Tools) -> Result<Loaded> {
-        let Placed { mut pages, plan } = self;
-        let skipped = plan.base - pages.address();
-        let memory = &mut pages.bytes()[skipped as usize..];
-        plan.relocate(memory, symbols, bindings)?;
-        let constructors =
-            plan.table(
-                memory,
-                |role| if let Role::Constructors(priority) = role { Some(priority) } else { None },
-            );
-        let destructors = plan
-            .table(memory, |role| if let Role::Destructors(priority) = role { Some(priority) } else { None });
-        let tables = plan.register_tables(memory, &tools.tables)?;
-        let [code, constants, data, _] = plan.layout.bounds.map(|bound| bound + skipped);
-        pages.protect(code..constants, true)?;
-        pages.protect(constants..data, false)?;
+    /// Writes the image, and makes it known. Only the lists of initializers for which `runs` holds are returned.
+    pub fn link(
+        self,
+        symbols: &SymbolTable,
+        bindings: &Bindings,
+        tools: &Tools,
+        runs: impl Fn(&Section) -> bool,
+    ) -> Result<(Loaded, Initializers)> {
+        let Placed { mut memory, plan } = self;
+        let mut buffer = SmallVec::<[u8; 512]>::new();
+        let staged = match &mut memory {
+            Memory::Own(pages) => pages.bytes(),
+            Memory::Pooled(_) => {
+                buffer.resize(plan.layout.pieces.iter().map(|piece| piece.request.size as usize).sum(), 0);
+                &mut buffer
+            }
+        };
+        plan.relocate(staged, symbols, bindings)?;
+        let initializers = plan.initializers(staged, runs);
+        let mut rest =
+            Unpooled { tables: plan.register_tables(staged, &tools.tables)?, ..Unpooled::default() };
+        let mut cells = Cells::default();
+        match memory {
+            Memory::Pooled(pooled) => {
+                plan.fill(&pooled, &buffer)?;
+                cells = pooled;
+            }
+            Memory::Own(mut pages) => {
+                rest.unwinder = plan.register_frames(pages.bytes());
+                plan.protect(rest.pages.insert(pages))?;
+            }
+        }
 
         if tools.perf {
             let functions = symbols.iter().filter(|(_, data)| data.kind == SymbolKind::Function);
             perf::append(functions.filter_map(|(symbol, data)| {
-                plan.address(symbol).map(|start| (start..start + plan.size(symbol), data.name.as_str()))
+                let place = plan.image.places[symbol]?;
+                Some((plan.address_of(place)..plan.address_of(place) + place.size, data.name.as_str()))
             }))?;
         }
-        let object = tools.gdb.then(|| write_elf(&plan.image, symbols)?.into_vec()).transpose()?;
-        let unwind_table = plan.image.sections.iter().find(|section| is_unwind_table(section));
-        Ok(Loaded {
-            // SAFETY: the layout left a terminator, and the pages outlive the registration.
-            _unwinder: unwind_table.map(|table| unsafe { unwind::Registration::new(table.address) }),
-            _debugger: object.map(gdb::Registration::new),
-            _tables: tables,
-            _pages: pages,
-            constructors,
-            destructors,
-        })
+        if tools.gdb {
+            let object =
+                write_loaded_elf(&plan.image, symbols, &|section| plan.layout.section_address(section))?;
+            rest.debugger = Some(gdb::Registration::new(object.into_vec()?));
+        }
+        let is_needed = rest.tables.is_some() || rest.pages.is_some();
+        Ok((Loaded { _rest: is_needed.then(|| Box::new(rest)), _cells: cells }, initializers))
     }
 }
 
-impl Plan {
+impl Plan<'_> {
     /// The symbols that the image reaches through its table. Those that it does not define need a binding.
     pub fn indirect(&self) -> impl Iterator<Item = Symbol> + '_ {
         self.indirect.keys().copied()
@@ -207,63 +158,60 @@ impl Plan {
     }
 
     fn address_of(&self, place: Place) -> u64 {
-        self.image.sections[place.section].address + place.offset
+        self.layout.section_address(place.section).wrapping_add(place.offset)
     }
 
-    pub fn size(&self, symbol: Symbol) -> u64 {
-        self.image.places[symbol].map_or(0, |place| place.size)
-    }
-
-    pub fn has_initializers(&self) -> bool {
-        self.image.sections.iter().any(|section| {
-            matches!(section.key.role, Role::Constructors(_) | Role::Destructors(_)) && section.size() > 0
+    /// Each section that is loaded, with its address and where it is staged.
+    fn loaded(&self) -> impl Iterator<Item = (&Section, u64, usize)> {
+        let all = self.image.sections.iter().zip(&self.layout.sections);
+        all.filter_map(|(section, &spot)| {
+            Some((section, self.layout.address(spot?), self.layout.staged(spot?)))
         })
     }
 
-    fn relocate(&self, memory: &mut [u8], symbols: &SymbolTable, bindings: &Bindings) -> Result<()> {
-        let &Plan { ref image, ref layout, base, ref indirect } = self;
+    fn relocate(&self, staged: &mut [u8], symbols: &SymbolTable, bindings: &Bindings) -> Result<()> {
+        let Plan { image, layout, indirect } = self;
         let address_of = |symbol: Symbol| {
             let address = bindings.get(&symbol).copied().or_else(|| self.address(symbol));
             address.ok_or_else(|| unresolved(vec![&symbols[symbol].name]))
         };
-        let jump = |symbol: Symbol| layout.jumps + indirect[&symbol] * JUMP_SIZE;
-        let slot = |symbol: Symbol| layout.slots + indirect[&symbol] * SLOT_SIZE;
-        let mut write =
-            |offset: u64, bytes: &[u8]| memory[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        let jump = |index: u64| layout.address(layout.jumps) + index * JUMP_SIZE;
+        let slot = |index: u64| layout.address(layout.slots) + index * SLOT_SIZE;
+        let mut write = |at: usize, bytes: &[u8]| staged[at..][..bytes.len()].copy_from_slice(bytes);
         let mut code = Code::default();
-        for symbol in self.indirect() {
-            write(slot(symbol), &(address_of(symbol)? as usize).to_ne_bytes());
+        for (&symbol, &index) in indirect {
+            write(
+                layout.staged(layout.slots) + (index * SLOT_SIZE) as usize,
+                &address_of(symbol)?.to_ne_bytes(),
+            );
             code.clear();
             image.target.encoder.jump_through(symbol.into(), &mut code)?;
             for fixup in &code.fixups {
-                let place = base + jump(symbol) + u64::from(fixup.offset);
-                let site = Site { place, value: (base + slot(symbol)).wrapping_add_signed(fixup.addend) };
+                let place = jump(index) + u64::from(fixup.offset);
+                let site = Site { place, value: slot(index).wrapping_add_signed(fixup.addend) };
                 image.target.fill(fixup.kind, &mut code.bytes[fixup.offset as usize..], site)?;
             }
             code.bytes.resize(JUMP_SIZE as usize, image.target.padding);
-            write(jump(symbol), &code.bytes);
+            write(layout.staged(layout.jumps) + (index * JUMP_SIZE) as usize, &code.bytes);
         }
 
-        for section in image.sections.iter().filter(|section| is_loaded(section)) {
-            let bytes = &mut memory[(section.address - base) as usize..];
+        for (section, address, start) in self.loaded() {
+            let bytes = &mut staged[start..];
             section.bytes.copy_to(bytes);
             for reloc in &section.relocs {
                 let target = match (reloc.target, image.target.reach(reloc.kind)) {
-                    (RelocTarget::Section(index), _) => image.sections[index].address,
+                    (RelocTarget::Section(index), _) => layout.section_address(index),
                     (RelocTarget::Anchor(index), _) => self.address_of(image.anchors[index]),
-                    (RelocTarget::Symbol(symbol), Reach::Got) => base + slot(symbol),
-                    (RelocTarget::Symbol(symbol), Reach::Call) if !symbols[symbol].defined => {
-                        base + jump(symbol)
-                    }
+                    (RelocTarget::Symbol(symbol), Reach::Got) => slot(indirect[&symbol]),
+                    (RelocTarget::Symbol(symbol), Reach::Call) => match address_of(symbol)? {
+                        own if Some(own) == self.address(symbol) => own,
+                        _ => jump(indirect[&symbol]),
+                    },
                     (RelocTarget::Symbol(symbol), _) => address_of(symbol)?,
                 };
-                let field = &mut bytes[reloc.offset as usize..];
-                let place = section.address + reloc.offset;
-                let outcome = image.target.fill(
-                    reloc.kind,
-                    field,
-                    Site { place, value: target.wrapping_add_signed(reloc.addend) },
-                );
+                let site =
+                    Site { place: address + reloc.offset, value: target.wrapping_add_signed(reloc.addend) };
+                let outcome = image.target.fill(reloc.kind, &mut bytes[reloc.offset as usize..], site);
                 outcome.map_err(|error| match reloc.target {
                     RelocTarget::Symbol(to) => {
                         Error::new(format!("in a reference to '{}': {}", symbols[to].name, error.message()))
@@ -275,37 +223,81 @@ impl Plan {
         Ok(())
     }
 
-    fn register_tables(&self, memory: &[u8], tables: &Tables) -> Result<Option<tables::Registration>> {
+    /// The addresses of a function's personality function and of its table for that.
+    fn handling(&self, frame: &Frame, staged: &[u8]) -> Option<[u64; 2]> {
+        let [slot, table] = frame.handling?;
+        let at = self.layout.staged(self.layout.sections[slot.section]?) + slot.offset as usize;
+        Some([u64::from_ne_bytes(*staged[at..].first_chunk()?), self.address_of(table)])
+    }
+
+    fn fill(&self, cells: &Cells, staged: &[u8]) -> Result<()> {
+        let mut programs = Vec::new();
+        let describe = |piece| {
+            let start = programs.len();
+            let handled = self.layout.describe(&self.image, piece, &mut programs);
+            (start..programs.len(), handled.and_then(|frame| self.handling(frame, staged)))
+        };
+        let described: SmallVec<[_; 2]> = (0..self.layout.pieces.len()).map(describe).collect();
+        cells.fill(self.layout.pieces.iter().zip(described).map(|(piece, (program, handling))| Contents {
+            bytes: &staged[piece.staged..][..piece.request.size as usize],
+            frames: Description { program: &programs[program], handling },
+        }))
+    }
+
+    fn register_frames(&self, staged: &[u8]) -> Option<unwind::Registration> {
+        let frames = &self.image.frames;
+        frames.entries.first()?;
+        let mut table = unwind::Table::new(&self.image.target);
+        for frame in &frames.entries {
+            let description =
+                Description { program: frames.program(frame), handling: self.handling(frame, staged) };
+            table.add(self.layout.code(frame), description);
+        }
+        Some(table.register())
+    }
+
+    fn protect(&self, pages: &mut Pages) -> Result<()> {
+        for piece in self.layout.pieces.iter().filter(|piece| piece.request.kind != Kind::Variables) {
+            let start = piece.staged as u64;
+            let end = (start + piece.request.size).next_multiple_of(page_size());
+            pages.protect(start..end, piece.request.kind == Kind::Code)?;
+        }
+        Ok(())
+    }
+
+    fn register_tables(&self, staged: &[u8], tables: &Tables) -> Result<Option<tables::Registration>> {
         let mut registration = None;
-        for section in self.image.sections.iter().filter(|section| is_loaded(section)) {
+        for (section, address, start) in self.loaded() {
             let add = match section.key.role {
                 Role::Traps => Tables::add_traps,
                 Role::StackMaps => Tables::add_stack_maps,
                 _ => continue,
             };
-            let code = self.base..self.base + self.layout.bounds[1];
-            registration.get_or_insert_with(|| tables::Registration { tables: tables.clone(), code });
-            let bytes = &memory[(section.address - self.base) as usize..][..section.size() as usize];
-            add(
-                tables,
-                tables::Section {
-                    bytes,
-                    address: section.address,
-                    big_endian: self.image.target.isa.big_endian,
-                },
-            )?;
+            registration.get_or_insert_with(|| {
+                let code = self.layout.pieces.iter().filter(|piece| piece.request.kind == Kind::Code);
+                let code = code.map(|piece| piece.address..piece.address + piece.request.size).collect();
+                tables::Registration { tables: tables.clone(), code }
+            });
+            let bytes = &staged[start..][..section.size() as usize];
+            add(tables, tables::Section { bytes, address, big_endian: self.image.target.isa.big_endian })?;
         }
         Ok(registration)
     }
 
-    /// The functions in the sections that `priority` gives one for, as a linker orders them.
-    fn table(&self, memory: &[u8], priority: fn(Role) -> Option<u32>) -> Vec<u64> {
-        let mut parts: Vec<_> =
-            self.image.sections.iter().filter(|section| priority(section.key.role).is_some()).collect();
-        parts.sort_by_key(|section| priority(section.key.role));
-        let entries = parts.into_iter().flat_map(|section| {
-            memory[(section.address - self.base) as usize..][..section.size() as usize].as_chunks().0
+    /// As a linker orders them.
+    fn initializers(&self, staged: &[u8], runs: impl Fn(&Section) -> bool) -> Initializers {
+        let mut lists: Vec<_> = self.loaded().filter(|list| is_list(list.0) && runs(list.0)).collect();
+        lists.sort_by_key(|list| match list.0.key.role {
+            Role::Constructors(priority) | Role::Destructors(priority) => priority,
+            _ => unreachable!("it is a list"),
         });
-        entries.map(|&entry| usize::from_ne_bytes(entry) as u64).collect()
+        let mut all = Initializers::default();
+        for (section, _, start) in lists {
+            let entries = staged[start..][..section.size() as usize].as_chunks().0;
+            let is_first = matches!(section.key.role, Role::Constructors(_));
+            let functions = if is_first { &mut all.constructors } else { &mut all.destructors };
+            functions.extend(entries.iter().copied().map(u64::from_ne_bytes));
+        }
+        all
     }
 }

@@ -2,6 +2,7 @@
 
 use mirlin_mir::{Error, Result};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 /// Zero-filled pages that start out writable, and are unmapped when this is dropped.
 pub(crate) struct Pages {
@@ -15,26 +16,61 @@ unsafe impl Sync for Pages {}
 
 pub(crate) fn page_size() -> u64 {
     // SAFETY: sysconf has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+    static SIZE: LazyLock<u64> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 });
+    *SIZE
 }
 
-fn os_error(action: &str) -> Error {
+pub(crate) fn os_error(action: &str) -> Error {
     Error::new(format!("memory cannot be {action}: {}", std::io::Error::last_os_error()))
+}
+
+fn map(size: usize, access: libc::c_int) -> Result<*mut u8> {
+    // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
+    match unsafe {
+        libc::mmap(std::ptr::null_mut(), size, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
+    } {
+        libc::MAP_FAILED => Err(os_error("mapped")),
+        start => Ok(start.cast()),
+    }
+}
+
+fn pointer(address: u64) -> *mut libc::c_void {
+    std::ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Addresses with no memory behind them, which are never given back.
+pub(crate) fn reserve(size: u64) -> Result<u64> {
+    Ok(map(size as usize, libc::PROT_NONE)?.expose_provenance() as u64)
+}
+
+/// # Safety
+/// The pages were reserved, and are the caller's.
+pub(crate) unsafe fn make_writable(address: u64, size: u64) -> Result<()> {
+    // SAFETY: as above.
+    match unsafe { libc::mprotect(pointer(address), size as usize, libc::PROT_READ | libc::PROT_WRITE) } {
+        0 => Ok(()),
+        _ => Err(os_error("mapped")),
+    }
+}
+
+/// # Safety
+/// The pages are the caller's, and nothing needs what they hold.
+pub(crate) unsafe fn discard(address: u64, size: u64) {
+    // SAFETY: as above.
+    unsafe { libc::madvise(pointer(address), size as usize, libc::MADV_DONTNEED) };
+}
+
+/// # Safety
+/// The bytes can be read, and do not change while the result is in use.
+pub(crate) unsafe fn view<'a>(address: u64, size: u64) -> &'a [u8] {
+    // SAFETY: as above.
+    unsafe { std::slice::from_raw_parts(pointer(address).cast(), size as usize) }
 }
 
 impl Pages {
     pub fn new(size: u64) -> Result<Pages> {
         let size = size.max(1) as usize;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
-        let start = unsafe {
-            libc::mmap(std::ptr::null_mut(), size, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
-        };
-        if start == libc::MAP_FAILED {
-            Err(os_error("mapped"))
-        } else {
-            Ok(Pages { start: start.cast(), size })
-        }
+        Ok(Pages { start: map(size, libc::PROT_READ | libc::PROT_WRITE)?, size })
     }
 
     pub fn address(&self) -> u64 {

@@ -2,10 +2,11 @@
 
 use crate::process::find_in_process;
 use crate::rewrite::THREAD_LOCAL_ADDRESS;
-use mirlin_emit::{STACK_MAP_SECTION, TRAP_SECTION};
+use mirlin_emit::{Image, STACK_MAP_SECTION, TRAP_SECTION};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, SymbolTable, Type,
+    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, SymbolKind,
+    SymbolTable, Type,
 };
 use std::sync::LazyLock;
 
@@ -18,12 +19,11 @@ pub(crate) fn check_names(module: &Module) -> Result<()> {
     if module.symbols.find(THREAD_LOCAL_ADDRESS).is_some() {
         return Err(Error::new(format!("the name '{THREAD_LOCAL_ADDRESS}' is reserved in the JIT")));
     }
-    for (_, data) in module.symbols.iter().filter(|(_, data)| data.defined) {
+    for (_, data) in module.symbols.declared().filter(|(_, data)| data.defined) {
         let Some(section) = data.section.as_deref() else { continue };
-        let unnumbered = section.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.');
         let reason = if TABLES.contains(&section) {
             "holds a table of its own there"
-        } else if NEVER_RUN.contains(&unnumbered) {
+        } else if is_never_run(section) {
             "does not run it; use a constructor or a destructor"
         } else {
             continue;
@@ -31,6 +31,23 @@ pub(crate) fn check_names(module: &Module) -> Result<()> {
         return Err(Error::new(format!(
             "'{}' cannot be in section '{section}': the JIT {reason}",
             data.name
+        )));
+    }
+    Ok(())
+}
+
+fn is_never_run(section: &str) -> bool {
+    NEVER_RUN.contains(&section.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.'))
+}
+
+pub(crate) fn check_object(image: &Image, symbols: &SymbolTable) -> Result<()> {
+    if let Some(section) = image.sections.iter().find(|section| is_never_run(&section.key.name)) {
+        return Err(Error::new(format!("the JIT does not run the object's section '{}'", section.key.name)));
+    }
+    if let Some((_, data)) = symbols.declared().find(|(_, data)| data.kind == SymbolKind::ThreadLocal) {
+        let name = &data.name;
+        return Err(Error::new(format!(
+            "an object reaches thread-local '{name}' in a way that needs a linker; load its module"
         )));
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! What is changed in a module before it is compiled. It is copied only if something is.
 //!
 //! A symbol that is not marked as defined is reached through the table of addresses, even if its definition is in
-//! the module. So the linker can bind it to something else, such as a stub, and at any distance.
+//! the module. So it may lie at any distance.
 
 use crate::exits::Substitute;
 use crate::refusals::may_be_refused;
@@ -10,6 +10,7 @@ use mirlin_mir::{
     Data, Emit, Error, Function, Inst, Linkage, Module, Operand, Param, Position, Result, Signature, Symbol,
     SymbolData, SymbolKind, SymbolTable, Type, operands,
 };
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 /// The name of [`crate::thread_local::Variable::address`].
@@ -38,13 +39,10 @@ pub(crate) fn keep_unwind_tables(module: &mut Cow<'_, Module>) {
     }
 }
 
-/// Defines `symbol` as a function that calls its substitute, with the `handle` of the module.
-pub(crate) fn define_substitute(module: &mut Module, symbol: Symbol, substitute: &Substitute, handle: u64) {
-    let data = &mut module.symbols[symbol];
-    data.kind = SymbolKind::Function;
-    data.linkage = Linkage::Internal;
-    data.defined = true;
-
+/// Defines a function that calls a substitute, with the `handle` of the module that will use it.
+pub(crate) fn define_substitute(module: &mut Module, substitute: &Substitute, handle: u64) -> Result<Symbol> {
+    let symbol = module.symbols.declare(substitute.name, SymbolKind::Function)?;
+    module.symbols.define(symbol)?;
     let pointer = module.isa.pointer();
     let signature = |count| Signature::new(vec![Param::int(pointer); count], [Param::I32]);
     let mut func = Function::new(module.isa, symbol);
@@ -60,18 +58,14 @@ pub(crate) fn define_substitute(module: &mut Module, symbol: Symbol, substitute:
     func.insert_with_defs(at, G_CALL, 1, &[operands![status, callee, called, handle], &params[..]].concat());
     func.insert(at, G_RETURN, operands![status]);
     module.functions.push(func);
+    Ok(symbol)
 }
 
 /// Makes each thread-local symbol stand for its [`crate::thread_local::Variable`], and each use of it a call.
 /// Its definition becomes plain data, which is the template for the copies.
-pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()> {
+pub(crate) fn call_for_thread_locals(module: &mut Module, all: &FxHashSet<Symbol>) -> Result<()> {
     let is_thread_local = |data: &SymbolData| data.kind == SymbolKind::ThreadLocal;
-    let all: Vec<_> =
-        module.symbols.iter().filter(|entry| is_thread_local(entry.1)).map(|entry| entry.0).collect();
-    if all.is_empty() {
-        return Ok(());
-    }
-    let Module { isa, symbols, functions, data, .. } = module.to_mut();
+    let Module { isa, symbols, functions, data, .. } = module;
     for data in data {
         if let Some(address) = data.addresses.iter().find(|to| is_thread_local(&symbols[to.symbol])) {
             let holder = &symbols[data.symbol].name;
@@ -112,7 +106,7 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
             func.replace(inst, G_PTR_ADD, operands![result, address, offset]);
         }
     }
-    for symbol in all {
+    for &symbol in all {
         symbols[symbol].kind = SymbolKind::Data;
         symbols[symbol].defined = false;
     }
@@ -122,7 +116,7 @@ pub(crate) fn call_for_thread_locals(module: &mut Cow<'_, Module>) -> Result<()>
 /// Takes out the functions that can be compiled later, and apart from the module. The others have places within them
 /// that an alias or a label names, have a prefix, or may be refused.
 pub(crate) fn take_separable(module: &mut Module) -> Vec<Function> {
-    let aliased: rustc_hash::FxHashSet<_> = module.aliases.iter().map(|alias| alias.target).collect();
+    let aliased: FxHashSet<_> = module.aliases.iter().map(|alias| alias.target).collect();
     let is_separable = |func: &mut Function| {
         !aliased.contains(&func.symbol)
             && func.blocks.values().all(|block| block.label.is_none())

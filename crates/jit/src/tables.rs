@@ -104,13 +104,16 @@ impl Tables {
 /// The entries for some code are there until this is dropped.
 pub(crate) struct Registration {
     pub tables: Tables,
-    pub code: Range<u64>,
+    pub code: Vec<Range<u64>>,
 }
 
 impl Drop for Registration {
     fn drop(&mut self) {
         let mut entries = self.tables.write();
-        entries.traps.extract_if(self.code.clone(), |_, _| true).for_each(drop);
-        entries.maps.extract_if(self.code.clone(), |_, _| true).for_each(drop);
+        for code in &self.code {
+            entries.traps.extract_if(code.clone(), |_, _| true).for_each(drop);
+            // A map is filed under the address that its call returns to.
+            entries.maps.extract_if(code.start + 1..=code.end, |_, _| true).for_each(drop);
+        }
     }
 }

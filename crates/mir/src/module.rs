@@ -294,6 +294,12 @@ impl SymbolTable {
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &SymbolData)> {
         (0..).map(Symbol::new).zip(self.helpers.iter().chain(&self.own))
     }
+
+    /// All the symbols but, if the module has not touched them, the helpers.
+    pub fn declared(&self) -> impl Iterator<Item = (Symbol, &SymbolData)> {
+        let skipped = if Arc::ptr_eq(&self.helpers, &HELPER_TABLE.helpers) { self.helpers.len() } else { 0 };
+        (skipped..).map(Symbol::new).zip(self.helpers[skipped..].iter().chain(&self.own))
+    }
 }
 
 impl Index<Symbol> for SymbolTable {

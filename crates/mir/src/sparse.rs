@@ -54,6 +54,10 @@ impl SparseBytes {
     }
 
     /// The stored bytes from `offset` to the next hole.
+    pub fn stored(&self, offset: u64) -> &[u8] {
+        self.find(offset).map_or(&[], |(run, index)| &self.runs[run].1[index..])
+    }
+
     pub fn stored_mut(&mut self, offset: u64) -> &mut [u8] {
         match self.find(offset) {
             Some((run, index)) => &mut self.runs[run].1[index..],

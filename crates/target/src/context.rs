@@ -1,7 +1,9 @@
 //! What one compilation tells every pass.
 
 use crate::{Features, Target};
-use mirlin_mir::{Error, Function, Linkage, Result, Symbol, SymbolTable, ThreadModel, Visibility};
+use mirlin_mir::{
+    Error, Function, Linkage, Result, Symbol, SymbolKind, SymbolTable, ThreadModel, Visibility,
+};
 
 /// Where the code will end up, which decides how it reaches symbols.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -38,7 +40,14 @@ impl Context<'_> {
         match self.placement {
             Placement::Pic => self.is_bound(symbol),
             Placement::Static => is_defined || self.is_bound(symbol),
-            Placement::Jit => is_defined,
+            // Which definition a name stands for is decided when the code is loaded. A call can still be sent anywhere.
+            Placement::Jit => {
+                let data = &self.symbols[symbol];
+                let keeps_name = data.linkage == Linkage::External
+                    && data.comdat.is_none()
+                    && data.kind != SymbolKind::Function;
+                is_defined && (data.is_module_local() || keeps_name)
+            }
         }
     }
 

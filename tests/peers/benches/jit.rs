@@ -20,7 +20,9 @@ type Run = (Duration, Duration, i64);
 struct Workload {
     name: &'static str,
     functions: usize,
-    /// In each function. A loop is 14 instructions.
+    /// How many of them are loaded together.
+    per_module: usize,
+    /// In each function. A loop is 15 instructions, and there are about 5 more.
     loops: usize,
     rounds: usize,
 }
@@ -29,10 +31,15 @@ struct Workload {
 const WORDS: i64 = 2000;
 const CALLS: usize = 25;
 
-const WORKLOADS: [Workload; 2] = [
-    Workload { name: "One small function", functions: 1, loops: 1, rounds: 1001 },
-    Workload { name: "1,000 functions of 10 loops", functions: 1000, loops: 10, rounds: 5 },
+#[rustfmt::skip]
+const WORKLOADS: [Workload; 3] = [
+    Workload { name: "20 instructions, one module each",    functions: 1000, per_module: 1,    loops: 1,   rounds: 21 },
+    Workload { name: "1,500 instructions, one module each", functions: 50,   per_module: 1,    loops: 100, rounds: 11 },
+    Workload { name: "150 instructions, 1,000 to a module", functions: 1000, per_module: 1000, loops: 10,  rounds: 5 },
 ];
+
+/// How many modules are live when memory and panics are measured.
+const CROWD: usize = 1_000_000;
 
 /// This process's user and system time, which other work on the machine disturbs less than it does the clock.
 #[allow(unsafe_code)]
@@ -130,25 +137,81 @@ fn build_own(id: &FunctionId, loops: usize, callee: Option<&FunctionId>) -> mirl
     b
 }
 
-fn with_mirlin(workload: &Workload, level: OptLevel) -> Result<Run> {
-    let mut options = Options::default();
-    options.opt_level = level;
-    let (mut jit, target) = (Jit::new(options)?, Target::host()?);
-
-    let start = cpu_time();
-    let (mut module, mut ids) = (Module::new(target), Vec::new());
-    for index in 0..workload.functions {
+/// Loads the functions with these numbers as one module, and returns the last.
+fn load(jit: &mut Jit, numbers: std::ops::Range<usize>, loops: usize) -> Result<*const u8> {
+    let target = Target::host()?;
+    let mut module = Module::new(target);
+    let mut ids = Vec::new();
+    let mut name = String::new();
+    for (index, number) in numbers.enumerate() {
+        name = format!("f{number}");
         let signature = Signature::new([Param::int(target.pointer()), Param::I64], [Param::I64]);
-        ids.push(module.declare_function(&format!("f{index}"), signature, Linkage::External)?);
-        module.define_function(build_own(
-            &ids[index],
-            workload.loops,
-            (index > 0).then(|| &ids[index / 2]),
-        ))?;
+        ids.push(module.declare_function(&name, signature, Linkage::External)?);
+        module.define_function(build_own(&ids[index], loops, (index > 0).then(|| &ids[index / 2])))?;
     }
     jit.load(&module)?;
-    let code = jit.address(&format!("f{}", workload.functions - 1))?;
+    Ok(jit.address(&name)?)
+}
+
+fn new_jit(level: OptLevel) -> Result<Jit> {
+    let mut options = Options::default();
+    options.opt_level = level;
+    Ok(Jit::new(options)?)
+}
+
+fn with_mirlin(workload: &Workload, level: OptLevel) -> Result<Run> {
+    let mut jit = new_jit(level)?;
+    let start = cpu_time();
+    let mut code = std::ptr::null();
+    for first in (0..workload.functions).step_by(workload.per_module) {
+        code = load(&mut jit, first..first + workload.per_module, workload.loops)?;
+    }
     Ok(call(cpu_time() - start, code))
+}
+
+/// The memory that the process holds, less the file that code lies in; and that file, whether or not it has run.
+fn memory() -> Result<u64> {
+    use std::os::unix::fs::MetadataExt;
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let anonymous = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).ok_or("no RssAnon")?;
+    let mut total = 1024 * anonymous.trim().trim_end_matches(" kB").parse::<u64>()?;
+    for entry in std::fs::read_dir("/proc/self/fd")? {
+        let path = entry?.path();
+        if std::fs::read_link(&path).is_ok_and(|to| to.to_string_lossy().starts_with("/memfd:")) {
+            total += 512 * std::fs::metadata(&path)?.blocks();
+        }
+    }
+    Ok(total)
+}
+
+/// The first panic, and the median of those that follow.
+fn panics() -> [Duration; 2] {
+    let once = |_| {
+        let start = cpu_time();
+        assert!(std::panic::catch_unwind(|| std::panic::resume_unwind(Box::new(()))).is_err());
+        cpu_time() - start
+    };
+    let mut times: Vec<_> = (0..101).map(once).collect();
+    [times[0], *times.select_nth_unstable(50).1]
+}
+
+fn crowd() -> Result<()> {
+    println!(
+        "| Live modules | Bytes for each | Mappings | First panic | Later panics |\n|---|---|---|---|---|"
+    );
+    let mut jit = new_jit(OptLevel::O0)?;
+    let before = memory()?;
+    let mut loaded = 0;
+    for count in [0, CROWD / 20, CROWD] {
+        for number in std::mem::replace(&mut loaded, count)..count {
+            load(&mut jit, number..number + 1, 1)?;
+        }
+        let [first, later] = panics();
+        let each = (memory()?.saturating_sub(before)).checked_div(count as u64).unwrap_or(0);
+        let mappings = std::fs::read_to_string("/proc/self/maps")?.lines().count();
+        println!("| {count} | {each} | {mappings} | {first:.1?} | {later:.1?} |");
+    }
+    Ok(())
 }
 
 #[allow(unsafe_code)]
@@ -167,6 +230,7 @@ fn with_cranelift(workload: &Workload, level: OptLevel, verify: bool) -> Result<
     let config = module.target_config();
     let (mut unit, mut context, mut ids) = (module.make_context(), FunctionBuilderContext::new(), Vec::new());
     for index in 0..workload.functions {
+        let within = index % workload.per_module;
         module.clear_context(&mut unit);
         unit.func.signature = signature(config);
         ids.push(module.declare_function(
@@ -174,11 +238,14 @@ fn with_cranelift(workload: &Workload, level: OptLevel, verify: bool) -> Result<
             cranelift_module::Linkage::Export,
             &unit.func.signature,
         )?);
-        let callee = (index > 0).then(|| module.declare_func_in_func(ids[index / 2], &mut unit.func));
+        let callee = (within > 0)
+            .then(|| module.declare_func_in_func(ids[index - within + within / 2], &mut unit.func));
         build(FunctionBuilder::new(&mut unit.func, &mut context), config, workload.loops, callee);
         module.define_function(ids[index], &mut unit)?;
+        if within + 1 == workload.per_module {
+            module.finalize_definitions()?;
+        }
     }
-    module.finalize_definitions()?;
     let code = module.get_finalized_function(ids[workload.functions - 1]);
     let run = call(cpu_time() - start, code);
     // SAFETY: none of its code runs again.
@@ -187,7 +254,8 @@ fn with_cranelift(workload: &Workload, level: OptLevel, verify: bool) -> Result<
 }
 
 fn main() -> Result<()> {
-    println!("| Input | Level | mirlin | Cranelift | Ratio | Cranelift, no verifier | Ratio | Run time |");
+    crowd()?;
+    println!("\n| Input | Level | mirlin | Cranelift | Ratio | Cranelift, no verifier | Ratio | Run time |");
     println!("|---|---|---|---|---|---|---|---|");
     for (workload, level) in
         WORKLOADS.iter().flat_map(|workload| [(workload, OptLevel::O0), (workload, OptLevel::O2)])
@@ -205,6 +273,8 @@ fn main() -> Result<()> {
         }
         let [ours, verified, unverified, our_code, their_code] =
             times.map(|mut times| *times.select_nth_unstable(workload.rounds / 2).1);
+        let [ours, verified, unverified] =
+            [ours, verified, unverified].map(|time| time / workload.functions as u32);
         let [first, second] = [verified, unverified].map(|theirs| theirs.div_duration_f64(ours));
         println!(
             "| {} | -{level:?} | {ours:.1?} | {verified:.1?} | {first:.2}x | {unverified:.1?} | {second:.2}x | {:.2} |",

@@ -107,7 +107,13 @@ fn load_with_dwarf() -> mirlin_mir::Result<mirlin_jit::Linker> {
             (gimli::SectionId::DebugInfo, info.clone(), vec![address]),
         ] {
             let key = SectionKey::standard(&target, Role::Debug(id));
-            image.sections.push(Section { key, address: 0, align: 1, bytes: bytes.into(), relocs });
+            image.sections.push(Section {
+                key,
+                holds_variable: false,
+                align: 1,
+                bytes: bytes.into(),
+                relocs,
+            });
         }
         Ok(image)
     })?;

@@ -10,7 +10,7 @@ thread_local! {
     static DENIES_CODE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Makes this thread's next request for executable pages fail.
+/// Makes this thread's next attempt to put code in memory fail.
 pub extern "C" fn deny_code_once() {
     DENIES_CODE.set(true);
 }
@@ -20,15 +20,19 @@ const EXECUTE: usize = 4;
 
 /// Counts a request, and returns the C library's function that serves it.
 fn note<F>(rights: c_int, name: &CStr) -> F {
+    REQUESTS.with_borrow_mut(|counts| counts[rights as usize & 7] += 1);
+    original(name)
+}
+
+fn original<F>(name: &CStr) -> F {
     unsafe extern "C" {
         fn dlsym(library: isize, name: *const c_char) -> *const c_void;
     }
     const RTLD_NEXT: isize = -1;
-    REQUESTS.with_borrow_mut(|counts| counts[rights as usize & 7] += 1);
     unsafe { std::mem::transmute_copy(&dlsym(RTLD_NEXT, name.as_ptr())) }
 }
 
-// These two take the place of the library's in this whole program, so that even a passing state is seen.
+// These take the place of the library's in this whole program, so that even a passing state is seen.
 #[unsafe(no_mangle)]
 extern "C" fn mmap(at: usize, size: usize, rights: c_int, flags: c_int, file: c_int, offset: i64) -> usize {
     type Map = extern "C" fn(usize, usize, c_int, c_int, c_int, i64) -> usize;
@@ -43,12 +47,18 @@ extern "C" fn mprotect(at: usize, size: usize, rights: c_int) -> c_int {
     note::<extern "C" fn(usize, usize, c_int) -> c_int>(rights, c"mprotect")(at, size, rights)
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn pwrite64(file: c_int, bytes: usize, size: usize, offset: i64) -> isize {
+    let file = if DENIES_CODE.take() { -1 } else { file };
+    original::<extern "C" fn(c_int, usize, usize, i64) -> isize>(c"pwrite64")(file, bytes, size, offset)
+}
+
 /// The addresses and the rights of each mapping. qemu lists those of its guest.
 fn mappings() -> Vec<(std::ops::Range<usize>, String)> {
     let parse = |line: &str| {
         let fields: Vec<_> = line.split(['-', ' ']).collect();
         let [start, end] = [0, 1].map(|index| usize::from_str_radix(fields[index], 16).unwrap());
-        (start..end, line.split(' ').nth(1).unwrap()[..3].to_owned())
+        (start..end, line.split(' ').nth(1).unwrap().to_owned())
     };
     std::fs::read_to_string("/proc/self/maps").unwrap().lines().map(parse).collect()
 }
@@ -77,13 +87,14 @@ fn no_page_is_ever_both_writable_and_executable() {
         jit.set_redefinable(true);
         load(&mut jit, &with_data("f"));
         assert_eq!(unary(&jit, "f")(0), 3);
-        load(&mut jit, &(adder("f", 4) + "@large = constant [100000 x i8] zeroinitializer"));
+        load(&mut jit, &(adder("f", 4) + "@large = constant [1000000 x i8] zeroinitializer"));
         assert_eq!(unary(&jit, "f")(0), 4);
     }
     let counts = REQUESTS.take();
     let asked =
         |rights: usize| (0..8).filter(|set| set & rights == rights).map(|set| counts[set]).sum::<u32>();
-    assert!(asked(WRITE) >= 12 && asked(EXECUTE) >= 12, "{counts:?}");
+    assert!(asked(WRITE) >= 6 && asked(EXECUTE) >= 6, "{counts:?}");
+    assert!(!mappings().iter().any(|mapping| mapping.1 == "rw-s"), "code has a writable view");
     assert_eq!(asked(WRITE | EXECUTE), 0);
 }
 
@@ -162,4 +173,106 @@ fn a_thread_takes_its_thread_local_data_with_it() {
     );
     let touch = unary(&jit, "touch");
     assert_no_growth(100, |_| assert_eq!(std::thread::spawn(move || touch(1)).join().unwrap(), 0));
+}
+
+#[test]
+fn many_live_modules_take_few_mappings_and_can_be_unwound_through() {
+    if !is_child() {
+        return print!(
+            "{}",
+            in_child("memory::many_live_modules_take_few_mappings_and_can_be_unwound_through")
+        );
+    }
+    extern "C-unwind" fn base(x: i64) -> i64 {
+        if x < 0 { std::panic::resume_unwind(Box::new(())) } else { x }
+    }
+    let count = if HOST.is_host() { 40_000 } else { 300 };
+    let mut jit = new_jit(OptLevel::O0, false);
+    jit.define_symbol("base", base as *const u8);
+    let before = footprint();
+    let define = |jit: &mut Jit, n| {
+        load(jit, &(doubler(&format!("f{n}"), "base") + &format!("@v{n} = global i64 {n}")))
+    };
+    let ids: Vec<_> = (0..count).map(|n| define(&mut jit, n)).collect();
+    // Other code, with other frames, takes the place of half of them.
+    for n in (0..count).step_by(2) {
+        assert_eq!(unary(&jit, &format!("f{n}"))(1), 2);
+        jit.free(ids[n]).unwrap();
+        load(&mut jit, &adder(&format!("g{n}"), n as i64));
+        define(&mut jit, count + n);
+    }
+    assert!(footprint().1 < before.1 + 50, "{before:?} grew to {:?}", footprint());
+    for n in (0..count).step_by(2) {
+        assert_eq!(unary(&jit, &format!("g{n}"))(1), n as i64 + 1);
+        for live in [n + 1, count + n] {
+            let function = unary(&jit, &format!("f{live}"));
+            assert!(function(2) == 4 && std::panic::catch_unwind(|| function(-1)).is_err());
+            assert_eq!(unsafe { *jit.address(&format!("v{live}")).unwrap().cast::<usize>() }, live);
+        }
+    }
+}
+
+unsafe extern "C" {
+    fn fork() -> c_int;
+    fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
+    fn _exit(status: c_int) -> !;
+    fn dup2(from: c_int, to: c_int) -> c_int;
+}
+
+/// Frees `f`, and loads enough code that its place is taken.
+fn churn(jit: &mut Jit, f: ModuleId, amount: i64) -> bool {
+    let place = jit.address("f").unwrap();
+    jit.free(f).unwrap();
+    let is_in_its_place = |_: &i32| {
+        let id = load(jit, &adder("g", amount));
+        assert_eq!(unary(jit, "g")(0), amount);
+        jit.address("g").unwrap() == place || jit.free(id).is_err()
+    };
+    (0..2000).find(is_in_its_place).is_some()
+}
+
+#[test]
+fn after_a_fork_each_process_has_its_own_code() {
+    use std::io::{Read, Write};
+    if !is_child() {
+        return drop(in_child("memory::after_a_fork_each_process_has_its_own_code"));
+    }
+    for child_writes in [false, true] {
+        let mut jit = new_jit(OptLevel::O0, false);
+        let ids = [1, 2].map(|amount| load(&mut jit, &adder(["f", "kept"][amount - 1], amount as i64)));
+        let (mut wait, mut signal) = std::io::pipe().unwrap();
+        let child = unsafe { fork() };
+        let is_right = if (child == 0) == child_writes {
+            churn(&mut jit, ids[0], 3) & signal.write_all(b"!").is_ok()
+        } else {
+            drop(signal);
+            wait.read_exact(&mut [0]).is_ok() && unary(&jit, "f")(0) == 1
+        };
+        let is_right = is_right && unary(&jit, "kept")(0) == 2;
+        let mut status = 1;
+        match child {
+            0 => unsafe { _exit((!is_right).into()) },
+            _ => assert!(is_right && unsafe { waitpid(child, &mut status, 0) } == child && status == 0),
+        }
+    }
+}
+
+#[test]
+fn a_file_that_takes_the_descriptor_of_the_code_is_left_alone() {
+    use std::os::fd::AsRawFd;
+    if !is_child() {
+        return drop(in_child("memory::a_file_that_takes_the_descriptor_of_the_code_is_left_alone"));
+    }
+    let mut jit = new_jit(OptLevel::O0, false);
+    load(&mut jit, &adder("f", 1));
+    let folder = scratch();
+    let file = std::fs::File::create(folder.path().join("precious")).unwrap();
+    let is_code = |n: &c_int| {
+        std::fs::read_link(format!("/proc/self/fd/{n}"))
+            .is_ok_and(|to| to.starts_with("/memfd:mirlin (deleted)"))
+    };
+    unsafe { dup2(file.as_raw_fd(), (3..100).find(is_code).unwrap()) };
+    load(&mut jit, &adder("g", 2));
+    assert_eq!(["f", "g"].map(|name| unary(&jit, name)(0)), [1, 2]);
+    assert_eq!(file.metadata().unwrap().len(), 0);
 }

@@ -1,5 +1,6 @@
 //! Each ability of the JIT, on the machine that this is built for. `scripts/test-jit-aarch64` runs it under qemu.
 
+mod apart;
 mod data;
 mod debugger;
 mod exits;

@@ -1,7 +1,11 @@
 //! Relocatable ELF objects.
 
+mod read;
 mod relocations;
+mod seal;
 pub(crate) mod sections;
+
+pub use read::read_elf;
 
 use crate::elf::relocations::{pair_halves, with_addends};
 use crate::image::{Image, Place, Reloc, RelocTarget};
@@ -235,11 +239,21 @@ impl WritableBuffer for File {
 
 /// Writes a finished image as an object file.
 pub fn write_elf(image: &Image, symbols: &SymbolTable) -> Result<SparseBytes> {
+    write_loaded_elf(image, symbols, &|_| 0)
+}
+
+/// Likewise for a debugger, with the address at which each section was loaded.
+pub fn write_loaded_elf(
+    image: &Image,
+    symbols: &SymbolTable,
+    address: &dyn Fn(usize) -> u64,
+) -> Result<SparseBytes> {
     if image.sections.iter().any(|section| section.key.name.contains('\0')) {
         return Err(Error::new("a section's name cannot hold a NUL character"));
     }
     let mut out = File::default();
-    write(image, symbols, &mut out)?;
+    let seal = write(image, symbols, address, &mut out)?;
+    seal::apply(&mut out.0, seal);
     Ok(out.0)
 }
 
@@ -247,7 +261,13 @@ fn unwritable(error: object::write::Error) -> Error {
     Error::new(format!("the object cannot be written: {error}"))
 }
 
-fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
+/// Returns the offset of the seal.
+fn write(
+    image: &Image,
+    symbols: &SymbolTable,
+    address: &dyn Fn(usize) -> u64,
+    out: &mut File,
+) -> Result<u64> {
     let isa = image.target.isa;
     let facts = &image.target.elf;
     let groups = groups(image);
@@ -261,6 +281,7 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
 
     // First every part is given its number and its offset, and then all are written in the same order.
     writer.reserve_file_header();
+    let seal = writer.reserve(seal::BLANK.len() as u64, 1);
     writer.reserve_null_section_index();
     let group_name = writer.add_section_name(b".group");
     for _ in groups.iter() {
@@ -320,6 +341,7 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
             ..FileHeader::default()
         })
         .map_err(unwritable)?;
+    writer.write(seal::BLANK);
     for group in &groups {
         writer.write_comdat_header();
         for member in members(group) {
@@ -366,7 +388,8 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
             members(group).len(),
         );
     }
-    for ((section, own), (start, relocs_start)) in image.sections.iter().zip(&numbers).zip(offsets) {
+    for ((index, section), (start, relocs_start)) in image.sections.iter().enumerate().zip(offsets) {
+        let own = &numbers[index];
         let followed = section.key.follows.and_then(|symbol| image.places[symbol]);
         writer.write_section_header(&SectionHeader {
             sh_name: writer.section_name_offset(Some(own.name)),
@@ -376,7 +399,7 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
             },
             sh_flags: flags(&sections::flags(&section.key)),
             sh_link: followed.map_or(0, |place| numbers[place.section].index.0),
-            sh_addr: section.address,
+            sh_addr: address(index),
             sh_offset: start,
             sh_size: section.size(),
             sh_addralign: section.align,
@@ -406,5 +429,5 @@ fn write(image: &Image, symbols: &SymbolTable, out: &mut File) -> Result<()> {
     writer.write_symtab_shndx_section_header();
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
-    Ok(())
+    Ok(seal)
 }
