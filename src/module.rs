@@ -72,10 +72,9 @@ impl<'a> Text<'a> {
             );
         }
         // Otherwise a comment would silently take in the lines after it.
-        let is_bare = |&(offset, _): &(usize, &str)| {
-            source.text.as_bytes().get(offset + 1).is_some_and(|&next| next != b'\n')
-        };
-        if let Some((offset, _)) = source.text.match_indices('\r').find(is_bare) {
+        let is_bare =
+            |&offset: &usize| source.text.as_bytes().get(offset + 1).is_some_and(|&next| next != b'\n');
+        if let Some(offset) = memchr::memchr_iter(b'\r', source.text.as_bytes()).find(is_bare) {
             return Err(
                 source.error(offset, "a line ends in a bare carriage return; save the file with LF or CRLF")
             );
@@ -323,8 +322,7 @@ impl Module {
     /// Verifies a function's body and adds it. After an error the module is as it was.
     pub fn define_function(&mut self, builder: FunctionBuilder) -> Result<()> {
         self.check_declared(builder.symbol(), &[SymbolKind::Function])?;
-        let mut func = Error::contain("verifier", || builder.finish(&self.inner, self.settings))?;
-        func.note_returns_twice(&self.inner.symbols);
+        let func = Error::contain("verifier", || builder.finish(&self.inner, self.settings))?;
         self.inner.symbols.define(func.symbol)?;
         self.inner.functions.push(func);
         Ok(())
@@ -403,6 +401,14 @@ impl Module {
         self.inner.symbols[symbol].align = Some(contents.align);
         self.inner.data.push(data);
         Ok(())
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if let Some(func) = self.inner.functions.pop() {
+            crate::builder::recycle(func);
+        }
     }
 }
 

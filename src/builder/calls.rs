@@ -1,9 +1,10 @@
 //! Calls, and the extra arguments of a variadic function.
 
-use super::{Access, FunctionBuilder, Value};
+use super::{Access, FunctionBuilder, Operands, Value};
 use crate::{FunctionId, Param, Signature};
 use mirlin_mir::op::*;
 use mirlin_mir::{self as mir, Emit, Inst, InstFlags};
+use smallvec::SmallVec;
 
 impl FunctionBuilder {
     fn call_operand(
@@ -12,8 +13,9 @@ impl FunctionBuilder {
         signature: Signature,
         args: &[Value],
     ) -> (Inst, Vec<Value>) {
-        let types: Vec<_> = signature.results.iter().map(|result| result.ty).collect();
-        let inputs = [vec![callee, self.func.signatures.push(signature).into()], self.inputs(args)].concat();
+        let types: SmallVec<[_; 2]> = signature.results.iter().map(|result| result.ty).collect();
+        let mut inputs = Operands::from_slice(&[callee, self.func.signatures.push(signature).into()]);
+        inputs.extend(args.iter().map(|&arg| self.input(arg)));
         self.results(G_CALL, types.into_iter(), &inputs)
     }
 

@@ -1,7 +1,8 @@
 //! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions`, `frame`,
 //! `runtime` and `values` have the other portable instructions, `machine` those that are given operand by operand, and
-//! `debug` debug records.
+//! `debug` debug records. `arenas` hands memory from one function to the next.
 
+mod arenas;
 mod calls;
 mod debug;
 mod exceptions;
@@ -10,6 +11,7 @@ mod machine;
 mod runtime;
 mod values;
 
+pub(crate) use arenas::recycle;
 pub use debug::Assignment;
 pub use exceptions::Clause;
 pub use machine::{
@@ -20,9 +22,13 @@ pub use values::Access;
 
 use crate::module::{Settings, Stamp};
 use crate::{FunctionId, SymbolId, Type};
+use mirlin_mir::edit::{Mention, place_phis};
 use mirlin_mir::op::*;
 use mirlin_mir::{self as mir, Error, Function, Inst, Position, Reg, Result, SourceLoc};
+use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
+
+type Operands = SmallVec<[mir::Operand; 10]>;
 
 /// The builder that an id came from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -43,7 +49,7 @@ pub struct Value {
 
 /// A register of one function that may be written many times. mirlin places the PHIs that this calls for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Variable(Value);
+pub struct Variable(Value, u32);
 
 /// A basic block of one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -69,7 +75,10 @@ pub struct FunctionBuilder {
     /// The operands of each PHI so far.
     phis: BTreeMap<Reg, Vec<mir::Operand>>,
     /// By block: whether it is in the layout.
-    placed: Vec<bool>,
+    placed: SmallVec<[bool; 32]>,
+    variables: SmallVec<[Reg; 8]>,
+    mentions: Vec<Mention>,
+    named: SmallVec<[mir::Symbol; 8]>,
     /// The blocks that checks go to. They are laid out last.
     traps: Vec<mir::Block>,
     /// The number of assignment ids given out.
@@ -82,15 +91,16 @@ impl FunctionBuilder {
     /// Starts the body of `function`.
     pub fn new(function: &FunctionId) -> FunctionBuilder {
         let mut builder = FunctionBuilder::raw(function);
-        builder.params =
-            Some(builder.results(G_PARAMS, function.signature.params.iter().map(|param| param.ty), &[]).0);
+        let params = function.signature.params.iter().map(|param| builder.func.new_reg(param.ty).into());
+        let params: Operands = params.collect();
+        builder.params = Some(builder.func.insert_with_defs(builder.at, G_PARAMS, params.len(), &params));
         builder
     }
 
     /// Starts a body in LLVM's style, which takes its parameters from physical registers itself, and in which a
     /// block may fall through to the next. Fill it with [`FunctionBuilder::instruction`].
     pub fn raw(function: &FunctionId) -> FunctionBuilder {
-        let mut func = Function::new(function.target.0.isa, function.symbol.symbol);
+        let mut func = arenas::new_function(function.target.0.isa, function.symbol.symbol);
         let at = Position::end_of(func.new_block());
         func.layout.push(at.block);
         func.signature = Some(function.signature.clone());
@@ -102,7 +112,10 @@ impl FunctionBuilder {
             params: None,
             declared,
             phis: BTreeMap::new(),
-            placed: vec![true],
+            placed: smallvec![true],
+            variables: SmallVec::new(),
+            mentions: Vec::new(),
+            named: SmallVec::new(),
             traps: Vec::new(),
             assignments: 0,
             selectors: Default::default(),
@@ -143,7 +156,20 @@ impl FunctionBuilder {
                 }
                 Err(self.func.explain(error, &module.symbols))
             }
-            None => mir::verify(&self.func, &module.symbols).map(|()| self.func),
+            None => {
+                let is_ordinary = self.func.properties.is_empty() && self.func.debug.is_none();
+                let has_variables = is_ordinary && !self.variables.is_empty();
+                if !(has_variables
+                    && place_phis(&mut self.func, &module.symbols, &self.variables, &self.mentions))
+                {
+                    mir::verify(&self.func, &module.symbols)?;
+                }
+                let returns_twice = |&symbol: &_| {
+                    module.symbols.contains(symbol) && module.symbols[symbol].may_return_twice()
+                };
+                self.func.frame.exposes_returns_twice |= self.named.iter().any(returns_twice);
+                Ok(self.func)
+            }
         }
     }
 
@@ -158,14 +184,21 @@ impl FunctionBuilder {
     }
 
     /// Whether `id`, which `maker` made, belongs here. If not, that is a mistake.
+    #[inline]
     fn owns(&mut self, maker: Owner, id: impl std::fmt::Display) -> bool {
         if maker != self.owner {
-            let message = format!("{id} of another builder is used in {}", self.at.block);
-            self.mistake.get_or_insert(Mistake(Error::new(message), Some(maker)));
+            self.misuse(maker, &id);
         }
         maker == self.owner
     }
 
+    #[cold]
+    fn misuse(&mut self, maker: Owner, id: &dyn std::fmt::Display) {
+        let message = format!("{id} of another builder is used in {}", self.at.block);
+        self.mistake.get_or_insert(Mistake(Error::new(message), Some(maker)));
+    }
+
+    #[inline]
     fn reg(&mut self, value: Value) -> Reg {
         if self.owns(value.owner, value.reg) { value.reg } else { self.func.new_reg(Type::NONE) }
     }
@@ -174,14 +207,16 @@ impl FunctionBuilder {
         if id.module != self.owner.function.module {
             self.fail(format!("a symbol of another module is used in {}", self.at.block));
         }
+        self.named.push(id.symbol);
         id.symbol.into()
     }
 
+    #[inline]
     fn input(&mut self, value: Value) -> mir::Operand {
         self.reg(value).into()
     }
 
-    fn inputs(&mut self, values: &[Value]) -> Vec<mir::Operand> {
+    fn inputs(&mut self, values: &[Value]) -> Operands {
         values.iter().map(|&value| self.input(value)).collect()
     }
 
@@ -198,6 +233,7 @@ impl FunctionBuilder {
         if self.owns(block.owner, block.block) { block.block } else { self.at.block }
     }
 
+    #[inline]
     fn value(&mut self, opcode: mir::Opcode, ty: Type, inputs: &[mir::Operand]) -> Value {
         Value { reg: self.func.insert_value(self.at, opcode, ty, inputs).1, owner: self.owner }
     }
@@ -209,11 +245,13 @@ impl FunctionBuilder {
         inputs: &[mir::Operand],
     ) -> (Inst, Vec<Value>) {
         let results: Vec<_> = types.map(|ty| self.fresh(ty)).collect();
-        let operands = [self.inputs(&results), inputs.to_vec()].concat();
+        let mut operands = self.inputs(&results);
+        operands.extend_from_slice(inputs);
         (self.func.insert_with_defs(self.at, opcode, results.len(), &operands), results)
     }
 
     /// The type of a value.
+    #[inline]
     pub fn type_of(&mut self, value: Value) -> Type {
         let reg = self.reg(value);
         self.func.ty(reg)
@@ -291,22 +329,27 @@ impl FunctionBuilder {
     /// ```
     pub fn variable(&mut self, name: &str, ty: Type) -> Variable {
         self.set_property(Property::Ssa, false);
+        self.mentions.reserve(16);
         let value = self.fresh(ty);
         self.func.names.insert(value.reg, name.to_owned());
-        Variable(value)
+        self.variables.push(value.reg);
+        Variable(value, self.variables.len() as u32 - 1)
     }
 
     /// Copies `value` into a variable.
     pub fn set(&mut self, variable: Variable, value: Value) {
         let operands = [self.input(variable.0), self.input(value)];
-        self.func.insert(self.at, COPY, &operands);
+        let copy = self.func.insert(self.at, COPY, &operands);
+        self.mentions.push(Mention { copy, variable: variable.1 });
     }
 
     /// What a variable holds now. Setting it later does not change this value.
     pub fn get(&mut self, variable: Variable) -> Value {
         let ty = self.type_of(variable.0);
         let input = self.input(variable.0);
-        self.value(COPY, ty, &[input])
+        let (copy, reg) = self.func.insert_value(self.at, COPY, ty, &[input]);
+        self.mentions.push(Mention { copy, variable: variable.1 });
+        Value { reg, owner: self.owner }
     }
 
     /// A value that depends on the edge by which the current block is entered, for a front end that has SSA form.

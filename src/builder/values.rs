@@ -209,7 +209,7 @@ impl FunctionBuilder {
     /// Copies `size` bytes. The two places may overlap.
     pub fn copy_bytes(&mut self, to: Value, from: Value, size: Value, access: Access) {
         let accesses = [MemAccess::store, MemAccess::load].map(|make| self.access(make, Type::S8, access));
-        let operands = [&self.inputs(&[to, from, size]), &operands![0][..], &accesses].concat();
+        let operands = [&self.inputs(&[to, from, size])[..], &operands![0][..], &accesses].concat();
         self.func.insert(self.at, G_MEMMOVE, &operands);
     }
 

@@ -3,7 +3,7 @@
 
 use crate::pipeline::{self, Pipeline, Product, Subject, Timings, Workspace};
 use mirlin_emit::Finished;
-use mirlin_llvm::Reader;
+use mirlin_llvm::{Reader, Scratch};
 use mirlin_mir::{EntityRef, Error, Function, Module, Result, Symbol, SymbolTable};
 use mirlin_target::Context;
 use std::collections::BTreeMap;
@@ -82,6 +82,9 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
     /// The calling thread is one of the `threads`.
     pub fn run(self, threads: usize, workspace: &mut Workspace, timings: &mut Timings) -> Result<()> {
         let threads = if self.pipeline.shows_passes() { 1 } else { threads.min(self.input.function_count()) };
+        if threads <= 1 {
+            return self.run_alone(workspace, timings);
+        }
         let blank = timings.blank();
         let help = || {
             let mut timings = blank.blank();
@@ -106,6 +109,50 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn run_alone(mut self, workspace: &mut Workspace, timings: &mut Timings) -> Result<()> {
+        let isa = self.cx.target.isa;
+        let spare = workspace.spare.take().filter(|spare| std::ptr::eq(spare.1.func.isa, isa));
+        let mut spare =
+            spare.unwrap_or_else(|| Box::new((Function::new(isa, Symbol::new(0)), Finished::new(isa))));
+        let (func, finished) = &mut *spare;
+        let mut scratch = None;
+        for index in 0..self.input.function_count() {
+            self.compile(index, &mut scratch, func, finished, workspace, timings)?;
+            let output = self.output.get_mut().unwrap_or_else(PoisonError::into_inner);
+            let written = timings.measure(pipeline::OUTPUT, || output(finished, self.cx.symbols));
+            written.map_err(|error| finished.func.explain(error, self.cx.symbols))?;
+        }
+        workspace.spare = Some(spare);
+        Ok(())
+    }
+
+    /// `func` and `scratch` are only memory to work in.
+    fn compile(
+        &self,
+        index: usize,
+        scratch: &mut Option<Scratch<'a>>,
+        func: &mut Function,
+        finished: &mut Finished,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) -> Result<()> {
+        let borrowed = match self.input {
+            Input::Module(module) => Some(&module.functions[index]),
+            Input::Reader(reader) => {
+                let read = || reader.translate(index, scratch.get_or_insert_with(|| reader.scratch()), func);
+                timings.measure(pipeline::READING, read).map(|()| None)?
+            }
+        };
+        self.pipeline.finish(
+            Subject { borrowed, own: func },
+            finished,
+            self.cx,
+            self.product,
+            workspace,
+            timings,
+        )
+    }
+
     fn work(&self, workspace: &mut Workspace, timings: &mut Timings) {
         let isa = self.cx.target.isa;
         let mut scratch = None;
@@ -115,19 +162,7 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         {
             let spare = self.queue().spare.pop();
             let mut finished = spare.unwrap_or_else(|| Box::new(Finished::new(isa)));
-            let borrowed = match self.input {
-                Input::Module(module) => Ok(Some(&module.functions[index])),
-                Input::Reader(reader) => timings.measure(pipeline::READING, || {
-                    reader
-                        .translate(index, scratch.get_or_insert_with(|| reader.scratch()), &mut func)
-                        .map(|()| None)
-                }),
-            };
-            let compiled = borrowed.and_then(|borrowed| {
-                let subject = Subject { borrowed, own: &mut func };
-                self.pipeline.finish(subject, &mut finished, self.cx, self.product, workspace, timings)
-            });
-
+            let compiled = self.compile(index, &mut scratch, &mut func, &mut finished, workspace, timings);
             self.queue().ready.insert(index, compiled.map(|()| finished));
             self.output_ready(timings);
         }

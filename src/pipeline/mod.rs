@@ -29,6 +29,8 @@ pub(crate) struct Workspace {
     reports: Reports,
     /// What the page shows of the functions that have been through the optimiser.
     columns: HashMap<Symbol, Columns>,
+    /// The last function and its code, for their memory.
+    pub spare: Option<Box<(Function, Finished)>>,
 }
 
 /// What is wanted of each function.
@@ -169,6 +171,7 @@ impl Pipeline {
         workspace: &mut Workspace,
         timings: &mut Timings,
     ) -> Result<()> {
+        self.report_merges(func, program.symbols());
         let columns = self.first_columns(func, program.symbols());
         let mut runner = Runner::new(self, *cx, Some(program), workspace, timings, columns);
         let result = runner.run(&self.module_passes, func);
@@ -189,6 +192,9 @@ impl Pipeline {
         workspace: &mut Workspace,
         timings: &mut Timings,
     ) -> Result<()> {
+        if !self.optimises() {
+            self.report_merges(input.get(), cx.symbols);
+        }
         let mut passes = &self.function_passes[..];
         if let Some(count) =
             self.before_quick.filter(|_| cx.target.quick.is_some() && product != Product::Mir)
@@ -235,6 +241,12 @@ impl Pipeline {
         let result = runner.run(passes, func);
         self.publish(func, cx.symbols, runner.columns);
         result
+    }
+
+    fn report_merges(&self, func: &Function, symbols: &SymbolTable) {
+        if self.reports.phis {
+            reports::print_phis(func, symbols, &func.merges);
+        }
     }
 
     fn is_shown(&self, func: &Function, symbols: &SymbolTable) -> bool {

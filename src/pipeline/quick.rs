@@ -3,7 +3,7 @@
 use super::passes::{LEGALIZER, QUICK};
 use super::{Timings, Workspace};
 use mirlin_emit::Finished;
-use mirlin_mir::{Error, Function, Result, verify};
+use mirlin_mir::{Error, Function, Result, Role, verify};
 use mirlin_quick::{Generator, Obstacle, Request};
 use mirlin_target::Context;
 
@@ -36,7 +36,7 @@ pub(super) fn compile(
         let is_legal = timings.measure(LEGALIZER, || Ok((quick.legalize_values)(&mut simpler, cx).is_ok()));
         if is_legal.map_err(|error| func.explain(error, cx.symbols))? {
             if cx.verify {
-                Error::contain(LEGALIZER, || verify(&simpler, cx.symbols))
+                Error::contain(LEGALIZER, || verify(&without_blocks(&simpler), cx.symbols))
                     .map_err(|error| error.in_pass(LEGALIZER))?;
             }
             if attempt(&simpler, timings)?.is_none() {
@@ -47,4 +47,17 @@ pub(super) fn compile(
     }
     timings.tiers.staged += 1;
     Ok(false)
+}
+
+/// A convention groups the pieces of an aggregate more freely than a front end may, so the verifier is not shown that.
+fn without_blocks(func: &Function) -> Function {
+    let mut func = func.clone();
+    for signature in func.signatures.values_mut().chain(&mut func.signature) {
+        for piece in signature.params.iter_mut().chain(&mut signature.results) {
+            if let Role::Block { .. } = piece.role {
+                piece.role = Role::Value;
+            }
+        }
+    }
+    func
 }

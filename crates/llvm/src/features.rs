@@ -7,7 +7,7 @@ use mirlin_mir::{
 };
 
 /// A processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` give them. Either may be empty.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Processor<'a> {
     pub name: &'a str,
     pub features: &'a str,

@@ -1,8 +1,8 @@
 //! The headers of functions.
 
 use crate::attributes::Attributes;
-use crate::features::{Features, Processor};
-use crate::globals::{Callee, Globals, TopLevel};
+use crate::features::Processor;
+use crate::globals::{Callee, TopLevel};
 use crate::lexer::{Lexer, Name};
 use crate::passing::{self, Passing};
 use crate::types::Ty;
@@ -39,10 +39,9 @@ impl<'a> Definition<'a> {
         }
     }
 
-    pub fn features(&self, globals: &Globals<'a>) -> Result<Features<'a>> {
+    pub fn processor(&self) -> Processor<'a> {
         let get = |name: &str| self.attributes.get(name).unwrap_or("");
-        let own = Processor { name: get("target-cpu"), features: get("target-features") };
-        Features::new(globals.module.isa, own, globals.processor)
+        Processor { name: get("target-cpu"), features: get("target-features") }
     }
 }
 

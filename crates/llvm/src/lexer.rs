@@ -11,7 +11,7 @@ use std::hash::{Hash, Hasher};
 pub(crate) const MAX_DEPTH: u32 = 256;
 
 /// The bytes that can be part of a keyword, name or number.
-static IN_WORD: [bool; 256] = {
+pub(crate) static IN_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
     while byte < 128 {
@@ -35,15 +35,34 @@ pub(crate) struct Name<'a> {
     pub text: &'a str,
     /// It has quotes that matter: they hold escapes, or digits that would otherwise be a number.
     is_quoted: bool,
+    number: Option<u32>,
 }
 
 impl<'a> Name<'a> {
-    fn plain(text: &'a str) -> Name<'a> {
-        Name { text, is_quoted: false }
+    /// The name without quotes that `text` begins with. It may be empty.
+    #[inline(always)]
+    pub fn at_start_of(text: &'a str) -> Name<'a> {
+        let bytes = text.as_bytes();
+        let mut length = 0;
+        let mut number = 0u32;
+        while let Some(digit @ b'0'..=b'9') = bytes.get(length) {
+            number = number.wrapping_mul(10).wrapping_add((digit - b'0').into());
+            length += 1;
+        }
+        let digits = length;
+        while bytes.get(length).is_some_and(|&byte| IN_WORD[usize::from(byte)]) {
+            length += 1;
+        }
+        Name {
+            text: &text[..length],
+            is_quoted: false,
+            number: (length == digits && digits <= 6).then_some(number),
+        }
     }
 
     fn quoted(text: &'a str) -> Name<'a> {
-        Name { text, is_quoted: text.contains('\\') || text.bytes().all(|byte| byte.is_ascii_digit()) }
+        let is_quoted = text.contains('\\') || text.bytes().all(|byte| byte.is_ascii_digit());
+        Name { text, is_quoted, number: None }
     }
 
     #[inline]
@@ -54,16 +73,16 @@ impl<'a> Name<'a> {
     /// The number of something that has no name, if that is small enough to index a table.
     #[inline]
     pub fn small_number(self) -> Option<usize> {
-        let digit =
-            |number: usize, byte: u8| byte.is_ascii_digit().then(|| number * 10 + usize::from(byte - b'0'));
-        if self.text.len() <= 6 && !self.is_quoted { self.text.bytes().try_fold(0, digit) } else { None }
+        self.number.map(|number| number as usize)
     }
 }
 
 impl PartialEq for Name<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.bytes() == other.bytes() && self.small_number() == other.small_number()
+        let are_plain = !self.is_quoted && !other.is_quoted;
+        self.number == other.number
+            && if are_plain { self.text == other.text } else { self.bytes() == other.bytes() }
     }
 }
 
@@ -107,10 +126,22 @@ impl<'a> Lexer<'a> {
     }
 
     /// Passes `length` bytes, then blanks and comments.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
+        let is_token = |byte: u8| byte > b' ' && byte != b';' && byte != b'/';
+        self.pos += length;
+        match *self.source.text.as_bytes().get(self.pos..).unwrap_or_default() {
+            [b' ', next, ..] if is_token(next) => self.pos += 1,
+            [next, ..] if is_token(next) => {}
+            [b'\n', b' ', b' ', next, ..] if is_token(next) => self.pos += 3,
+            _ => self.skip_blanks(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_blanks(&mut self) {
         let bytes = self.source.text.as_bytes();
-        let mut pos = self.pos + length;
+        let mut pos = self.pos;
         loop {
             match bytes.get(pos) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => pos += 1,
@@ -132,7 +163,12 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("'{}'", byte as char))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.missing(&(byte as char))) }
+    }
+
+    #[cold]
+    fn missing(&self, token: &dyn fmt::Display) -> Error {
+        self.expected(&format!("'{token}'"))
     }
 
     /// After an item of a list that `close` ends: whether another follows.
@@ -176,8 +212,9 @@ impl<'a> Lexer<'a> {
         found
     }
 
+    #[inline]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("'{word}'"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.missing(&word)) }
     }
 
     /// Takes the next word if `parse` accepts it.
@@ -229,14 +266,17 @@ impl<'a> Lexer<'a> {
     }
 
     /// Passes `addrspace(0)`, if that is next.
+    #[inline]
     pub fn address_space(&mut self) -> Result<()> {
         let start = self.pos;
-        if self.eat_word("addrspace") {
-            self.expect(b'(')?;
-            demands::check(Place::Global, "addrspace", self.word(), self, start)?;
-            self.expect(b')')?;
-        }
-        Ok(())
+        if self.eat_word("addrspace") { self.number_of_space(start) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn number_of_space(&mut self, start: usize) -> Result<()> {
+        self.expect(b'(')?;
+        demands::check(Place::Global, "addrspace", self.word(), self, start)?;
+        self.expect(b')')
     }
 
     /// The text between double quotes, with its escapes as written.
@@ -283,15 +323,38 @@ impl<'a> Lexer<'a> {
     /// `%name`.
     #[inline]
     pub fn local_name(&mut self) -> Result<Name<'a>> {
-        let is_quoted = self.rest().get(1) == Some(&b'"');
-        self.name(b'%').map(if is_quoted { Name::quoted } else { Name::plain })
+        if let Some(rest) = self.rest_as_text().strip_prefix('%')
+            && let name = Name::at_start_of(rest)
+            && !name.text.is_empty()
+        {
+            self.advance(1 + name.text.len());
+            return Ok(name);
+        }
+        self.name(b'%').map(Name::quoted)
+    }
+
+    #[inline]
+    pub fn rest_as_text(&self) -> &'a str {
+        self.source.text.get(self.pos..).unwrap_or("")
     }
 
     /// Reads `name:`, if that is next.
     pub fn label(&mut self) -> Result<Option<Name<'a>>> {
         let start = self.pos;
-        let name =
-            if self.peek() == b'"' { Name::quoted(self.raw_string()?) } else { Name::plain(self.word()) };
+        let name = if self.peek() == b'"' {
+            Name::quoted(self.raw_string()?)
+        } else {
+            let name = Name::at_start_of(self.rest_as_text());
+            self.pos += name.text.len();
+            // LLVM pads a label's line up to its comment, with some forty spaces.
+            if let Some(rest) = self.rest().strip_prefix(b":").filter(|_| !name.text.is_empty()) {
+                let padding = rest.as_chunks().0.iter().take_while(|chunk| *chunk == b"        ").count();
+                self.advance(1 + 8 * padding);
+                return Ok(Some(name));
+            }
+            self.advance(0);
+            name
+        };
         if !name.text.is_empty() && self.eat(b':') {
             return Ok(Some(name));
         }

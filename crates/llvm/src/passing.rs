@@ -25,6 +25,13 @@ impl Passing {
     pub fn parse<'a>(lexer: &mut Lexer<'a>, types: &mut Types<'a>) -> Result<Passing> {
         let mut passing = Passing::default();
         lexer.eat_word("noundef");
+        // No attribute begins as the commonest types do.
+        if matches!(
+            lexer.rest(),
+            [b'i', b'0'..=b'9', ..] | [b'p', b't', b'r', b' ', ..] | [b'v', b'o', b'i', b'd', ..]
+        ) {
+            return Ok(passing);
+        }
         while matches!(lexer.peek(), b'a'..=b'z' | b'"') && passing.parse_one(lexer, types)? {}
         Ok(passing)
     }
@@ -80,6 +87,10 @@ impl Passing {
     /// As [`Passing::push_params`], for an argument. The members of an array form a block.
     #[inline]
     pub fn push_argument(self, ty: Ty, types: &Types<'_>, signature: &mut Signature) -> Result<()> {
+        if !matches!(ty, Ty::Void | Ty::Aggregate(_)) {
+            signature.params.push(self.param(ty, types)?);
+            return Ok(());
+        }
         let start = signature.params.len();
         self.push_params(ty, types, &mut signature.params)?;
         if let (Some(Shape::Array { .. }), [first, rest @ ..]) =
@@ -119,6 +130,12 @@ impl Passing {
         if matches!(ty, Ty::Void | Ty::Aggregate(_)) {
             return types.each_leaf(ty, 0, &mut |leaf, _| leaf.param().map(|param| params.extend([param])));
         }
+        params.extend([self.param(ty, types)?]);
+        Ok(())
+    }
+
+    #[inline]
+    fn param(self, ty: Ty, types: &Types<'_>) -> Result<Param> {
         let mut param = ty.param()?;
         param.extension = self.extension.unwrap_or(Extension::Any);
         if let Some(pointee) = self.by_value {
@@ -134,8 +151,7 @@ impl Passing {
         {
             param.role = Role::Fragment;
         }
-        params.extend([param]);
-        Ok(())
+        Ok(param)
     }
 }
 

@@ -105,9 +105,14 @@ impl<'a> Types<'a> {
     pub fn parse(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
         let (length, ty) = match lexer.rest() {
             [b'p', b't', b'r', b' ' | b',', ..] => (3, self.isa.pointer()),
-            [b'i', b'3', b'2', b' ' | b',', ..] => (3, Type::S32),
-            [b'i', b'6', b'4', b' ' | b',', ..] => (3, Type::S64),
+            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (3, Type::S32),
+            [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (3, Type::S64),
             [b'i', b'8', b' ' | b',', ..] => (2, Type::S8),
+            [b'i', b'1', b' ' | b',', ..] => (2, Type::S1),
+            [b'v', b'o', b'i', b'd', b' ', b'@', ..] => {
+                lexer.pos += 5;
+                return Ok(Ty::Void);
+            }
             _ => return self.parse_any(lexer),
         };
         lexer.advance(length);
@@ -156,6 +161,12 @@ impl<'a> Types<'a> {
             }
             _ => Ok(ty),
         }
+    }
+
+    /// A named type that has been read.
+    #[inline]
+    pub fn known(&self, name: Name<'a>) -> Option<Ty> {
+        if let Some(&Named::Known(ty)) = self.named.get(&name) { Some(ty) } else { None }
     }
 
     fn parse_named(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {

@@ -2,10 +2,9 @@
 
 use crate::op::*;
 use crate::{
-    FloatPredicate, Function, Inst, IntPredicate, MemAccess, Opcode, Operand, Position, Reg, StackSlot, Type,
+    FloatPredicate, Function, IntPredicate, MemAccess, Opcode, Operand, Position, Reg, StackSlot, Type,
     operands, sign_extend,
 };
-use smallvec::SmallVec;
 
 /// Something that generic instructions can be emitted into, one after another.
 pub trait Emit {
@@ -214,28 +213,6 @@ impl Function {
     #[inline]
     pub fn cursor(&mut self, at: Position) -> Cursor<'_> {
         Cursor { func: self, at }
-    }
-
-    /// Inserts an instruction that defines a new register of type `ty`.
-    #[inline]
-    pub fn insert_value(
-        &mut self,
-        at: Position,
-        opcode: Opcode,
-        ty: Type,
-        inputs: &[Operand],
-    ) -> (Inst, Reg) {
-        let result = self.new_reg(ty);
-        let inst = match *inputs {
-            [a] => self.insert_with_defs(at, opcode, 1, &[result.into(), a]),
-            [a, b] => self.insert_with_defs(at, opcode, 1, &[result.into(), a, b]),
-            _ => {
-                let mut operands = SmallVec::<[Operand; 8]>::from_elem(result.into(), 1);
-                operands.extend_from_slice(inputs);
-                self.insert_with_defs(at, opcode, 1, &operands)
-            }
-        };
-        (inst, result)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A function's stack frame.
 
 use crate::operand::named;
-use crate::{Cfi, Function, Position, SourceLoc, StackLimit, StackSlot, Symbol, SymbolTable, op};
+use crate::{Cfi, Function, Position, SourceLoc, StackLimit, StackSlot, SymbolTable, op};
 use cranelift_entity::PrimaryMap;
 
 named! {
@@ -88,15 +88,7 @@ impl Function {
     /// Sets [`Frame::exposes_returns_twice`] if the function names a callee that returns twice. As C compilers do,
     /// it knows the standard ones by name: code that forgot to say so would be wrong only now and then.
     pub fn note_returns_twice(&mut self, symbols: &SymbolTable) {
-        let returns_twice = |symbol: Symbol| {
-            let data = &symbols[symbol];
-            data.returns_twice
-                || matches!(
-                    data.name.trim_start_matches('_'),
-                    "setjmp" | "sigsetjmp" | "vfork" | "getcontext"
-                )
-        };
-        let found = self.symbols_used().any(returns_twice);
+        let found = self.symbols_used().any(|symbol| symbols[symbol].may_return_twice());
         self.frame.exposes_returns_twice |= found;
     }
 

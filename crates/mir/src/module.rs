@@ -152,6 +152,12 @@ impl SymbolData {
         matches!(self.linkage, Linkage::Internal | Linkage::Private)
     }
 
+    /// The C library's functions that do are known by name.
+    pub fn may_return_twice(&self) -> bool {
+        self.returns_twice
+            || matches!(self.name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
+    }
+
     /// Whether what this module defines is what the program will use. As in LLVM, a definition that another library
     /// might interpose counts, unless it is marked.
     pub fn is_final(&self) -> bool {

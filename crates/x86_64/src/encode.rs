@@ -1,6 +1,6 @@
 //! Instructions to bytes, by their rows in the table.
 
-use super::encoding::{Encoding, Field};
+use super::encoding::{Encoding, Field, Form};
 use super::regs::*;
 use super::{ISA, asm, fixups, flag, insts};
 use mirlin_mir::{EntityRef, Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
@@ -10,7 +10,7 @@ pub(super) struct X86;
 
 impl Encoder for X86 {
     fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
-        encode(inst, code)
+        encode_common(inst, code).map_or_else(|| encode(inst, code), Ok)
     }
 
     fn write_asm(&self, inst: Instruction<'_>, names: AsmNames<'_>, out: &mut String) -> Result<()> {
@@ -96,6 +96,7 @@ impl<'a> Parts<'a> {
     }
 
     /// The low three bits of a register's number. The fourth goes to `extension` in the REX prefix.
+    #[inline]
     fn number(&mut self, reg: PhysReg, extension: u8) -> u8 {
         let desc = &REGS[usize::from(reg.0)];
         if desc.number >= 8 {
@@ -145,6 +146,68 @@ const SEQUENCES: [(Opcode, &[u8]); 5] = [
     (insts::STACK_PROBE, b"\x45\x31\xdb\x49\x81\xeb\0\x10\0\0\x46\x84\x1c\x1c\x49\x81\xfb"),
 ];
 
+/// A short way to the same bytes for two registers, or for one and an address that is a register plus a number.
+#[inline]
+fn encode_common(Instruction { opcode, operands, .. }: Instruction<'_>, code: &mut Code) -> Option<()> {
+    let encoding = insts::ENCODINGS.get(usize::from(opcode.0.wrapping_sub(op::FIRST_TARGET)))?;
+    let mut parts = Parts { rex: if encoding.rex_w { REX | REX_W } else { 0 }, ..Parts::default() };
+    let mut number = |index: u8, extension: u8| match *operands.get(usize::from(index))? {
+        Operand::Phys(reg) => Some(u64::from(parts.number(reg, extension))),
+        _ => None,
+    };
+    // From ModRM on.
+    let (tail, length) = match encoding.form {
+        Form::Registers { reg, rm } => (0b11 << 6 | number(reg, REX_R)? << 3 | number(rm, REX_B)?, 1),
+        Form::WithMemory { reg, address } => {
+            let [
+                Operand::Phys(base),
+                Operand::Imm(scale),
+                Operand::NoReg,
+                Operand::Imm(offset),
+                Operand::NoReg,
+            ] = *operands.get(usize::from(address)..)?.first_chunk()?
+            else {
+                return None;
+            };
+            (REGS[usize::from(base.0)].class == Some(GR64) && scale.get() == 1).then_some(())?;
+            let base = number(address, REX_B)?;
+            let offset = offset.get() as i32;
+            let (mode, size) = displacement_form(Some(offset), base as u8);
+            let modrm = u64::from(mode) << 6 | number(reg, REX_R)? << 3 | base;
+            match base as u8 {
+                SIB => (modrm | u64::from(SIB << 3 | SIB) << 8 | u64::from(offset as u32) << 16, 2 + size),
+                _ => (modrm | u64::from(offset as u32) << 8, 1 + size),
+            }
+        }
+        Form::Other => return None,
+    };
+    let mut bytes = [0; 12];
+    let mut end = 0;
+    for (byte, is_there) in [
+        (encoding.prefix.unwrap_or(0), encoding.prefix.is_some()),
+        (parts.rex, parts.rex != 0),
+        (encoding.opcode[0], true),
+        (encoding.opcode[1], encoding.opcode_len == 2),
+    ] {
+        bytes[end] = byte;
+        end += usize::from(is_there);
+    }
+    bytes[end..end + 8].copy_from_slice(&tail.to_le_bytes());
+    push_bytes(code, bytes, end + length);
+    Some(())
+}
+
+/// ModRM.mod, and the bytes of the displacement from a base with this number.
+#[inline]
+fn displacement_form(displacement: Option<i32>, base: u8) -> (u8, usize) {
+    match displacement {
+        Some(0) if base != NO_BASE => (0, 0),
+        Some(-128..=127) => (1, 1),
+        _ => (2, 4),
+    }
+}
+
+#[inline(never)]
 fn encode(Instruction { opcode, operands, longs }: Instruction<'_>, code: &mut Code) -> Result<()> {
     if matches!(opcode, insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
         return thread_local_call(code, opcode, operands[0], operands[1]);
@@ -270,11 +333,7 @@ fn encode_address(
         Some(base) => {
             let base = REGS[usize::from(base.0)].number & 7;
             let mode;
-            (mode, size) = match number {
-                Some(0) if base != NO_BASE => (0, 0),
-                Some(-128..=127) => (1, 1),
-                _ => (2, 4),
-            };
+            (mode, size) = displacement_form(number, base);
             if address.index.is_some() || base == SIB {
                 code.bytes.extend([mode << 6 | reg << 3 | SIB, scale << 6 | index << 3 | base]);
             } else {

@@ -36,8 +36,25 @@ pub(super) enum Field {
     Target(u8),
 }
 
+/// The commonest shapes of instruction, which have only a ModRM byte and what that calls for.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// The indices of the operand in ModRM.reg, and of the first of an address.
+    WithMemory {
+        reg: u8,
+        address: u8,
+    },
+    /// Those of the operands in ModRM.reg and ModRM.rm.
+    Registers {
+        reg: u8,
+        rm: u8,
+    },
+    Other,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Encoding {
+    pub form: Form,
     pub lock: bool,
     pub prefix: Option<u8>,
     pub rex_w: bool,
@@ -54,6 +71,7 @@ pub(super) struct Encoding {
 impl Encoding {
     pub const fn parse(text: &str, slots: &[Slot]) -> Encoding {
         let mut out = Encoding {
+            form: Form::Other,
             lock: false,
             prefix: None,
             rex_w: false,
@@ -102,6 +120,18 @@ impl Encoding {
             };
         }
         assert!(text.is_empty() || out.field_count == slots.len(), "each slot needs a field");
+        use Field::{Memory, Omitted, Reg, Rm};
+        out.form = match out.fields {
+            _ if out.lock || out.opcode_len > 2 || out.accumulator.is_some() => Form::Other,
+            [Reg, Memory, Omitted, Omitted] => Form::WithMemory { reg: 0, address: 1 },
+            [Reg, Omitted, Memory, Omitted] => Form::WithMemory { reg: 0, address: 2 },
+            [Memory, Reg, Omitted, Omitted] => Form::WithMemory { reg: 5, address: 0 },
+            [Reg, Rm, Omitted, Omitted] => Form::Registers { reg: 0, rm: 1 },
+            [Reg, Omitted, Rm, Omitted] => Form::Registers { reg: 0, rm: 2 },
+            [Rm, Reg, Omitted, Omitted] => Form::Registers { reg: 1, rm: 0 },
+            [Rm, Omitted, Reg, Omitted] => Form::Registers { reg: 2, rm: 0 },
+            _ => Form::Other,
+        };
         out
     }
 

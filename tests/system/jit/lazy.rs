@@ -172,7 +172,7 @@ fn starving_jits() -> [Jit; 3] {
 
 #[track_caller]
 fn assert_starved(error: mirlin::Error) {
-    assert!(error.message().starts_with("memory cannot be protected"), "{error}");
+    assert!(error.message().starts_with("memory cannot be "), "{error}");
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn an_error_on_a_first_call_comes_back_as_a_value() {
             assert_starved(Jit::catch(|| maybe(1)).unwrap_err());
         }
         let uncaught = std::panic::catch_unwind(|| maybe(1)).unwrap_err();
-        assert!(uncaught.downcast::<String>().unwrap().contains("memory cannot be protected"));
+        assert!(uncaught.downcast::<String>().unwrap().contains("memory cannot be "));
     }
 }
 

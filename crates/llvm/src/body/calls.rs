@@ -46,11 +46,17 @@ impl<'s, 'a> Body<'s, 'a> {
         let (callee, declared) = self.callee()?;
         let mut may_not_read = declared.is_some_and(|declared| declared.leaves_unread);
         let result = make_result(self, result_ty)?;
-        let mut operands: SmallVec<[Operand; 12]> = self.regs(result).map(Operand::Reg).collect();
+        let mut operands = SmallVec::<[Operand; 12]>::new();
+        for reg in self.regs(result) {
+            operands.push(reg.into());
+        }
         let defs = operands.len();
-        operands.extend([callee, self.func.signatures.next_key().into()]);
+        operands.push(callee);
+        operands.push(self.func.signatures.next_key().into());
         self.arguments(keyword == "musttail", |body, value, passing| {
-            operands.extend(body.regs(value).map(Operand::Reg));
+            for reg in body.regs(value) {
+                operands.push(reg.into());
+            }
             may_not_read |= passing.is_unread;
             passing.push_argument(value.ty, body.types, &mut signature)
         })?;

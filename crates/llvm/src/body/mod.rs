@@ -12,6 +12,7 @@ mod library;
 mod lifetimes;
 mod masked;
 mod memory;
+mod printed;
 mod processor;
 mod values;
 mod weights;
@@ -19,6 +20,7 @@ mod weights;
 pub(crate) use values::Locals;
 
 use crate::constants::Constants;
+use crate::features::Features;
 use crate::functions::Definition;
 use crate::globals::Globals;
 use crate::lexer::{Attachment, Lexer, Name};
@@ -72,7 +74,13 @@ pub(crate) fn translate<'a>(
     func: &mut Function,
 ) -> Result<()> {
     definition.attributes.check(source)?;
-    let features = definition.features(globals).map_err(|error| source.locate(definition.start, error))?;
+    let processor = definition.processor();
+    let features = match locals.features {
+        Some((last, features)) if last == processor => features,
+        _ => Features::new(globals.module.isa, processor, globals.processor)
+            .map_err(|error| source.locate(definition.start, error))?,
+    };
+    locals.features = Some((processor, features));
     func.reset(definition.symbol);
     func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
     func.frame = definition.frame();
@@ -175,8 +183,29 @@ impl<'a> Body<'_, 'a> {
             name = Some(self.lexer.local_name()?);
             self.lexer.expect(b'=')?;
         }
+        let value = match self.printed() {
+            Some(outcome) => outcome?,
+            None => self.instruction(&mut name)?,
+        };
+        while self.lexer.eat(b',') {
+            match self.lexer.attachment()? {
+                Some((Attachment::Weights, node)) => self.weigh(node),
+                Some((attachment, node)) => self.attach(attachment, node, first),
+                None => {}
+            }
+        }
+        match (value, name) {
+            (Some(value), _) => self.define(name, value),
+            (None, Some(name)) => Err(Error::new(format!("this instruction has no value to call %{name}"))),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// Takes the name if the instruction must define it itself.
+    #[inline(never)]
+    fn instruction(&mut self, name: &mut Option<Name<'a>>) -> Result<Option<Value>> {
         let start = self.lexer.pos;
-        let value = match self.lexer.word() {
+        Ok(match self.lexer.word() {
             "load" => Some(self.load()?),
             "getelementptr" => Some(self.element_address()?),
             "br" => self.branch().map(|()| None)?,
@@ -199,19 +228,7 @@ impl<'a> Body<'_, 'a> {
             "cmpxchg" => Some(self.compare_exchange()?),
             "atomicrmw" => Some(self.atomic_update()?),
             keyword => Some(self.operation(keyword, start)?),
-        };
-        while self.lexer.eat(b',') {
-            match self.lexer.attachment()? {
-                Some((Attachment::Weights, node)) => self.weigh(node),
-                Some((attachment, node)) => self.attach(attachment, node, first),
-                None => {}
-            }
-        }
-        match (value, name) {
-            (Some(value), _) => self.define(name, value),
-            (None, Some(name)) => Err(Error::new(format!("this instruction has no value to call %{name}"))),
-            (None, None) => Ok(()),
-        }
+        })
     }
 
     /// Whether a comma and another operand follow, rather than a comma and metadata. Passes the comma if so.

@@ -2,6 +2,7 @@
 
 use super::Body;
 use crate::constants::{Compound, Scalar};
+use crate::features::{Features, Processor};
 use crate::lexer::{Lexer, Name};
 use crate::types::Ty;
 use mirlin_mir::op::*;
@@ -40,7 +41,7 @@ enum Meaning {
 struct Local {
     meaning: Meaning,
     /// The offset of the first use, until the definition is read.
-    awaited_at: Option<usize>,
+    awaited_at: Option<u32>,
 }
 
 /// The names in one function. Its memory is kept for the next.
@@ -54,6 +55,8 @@ pub(crate) struct Locals<'a> {
     leaves: Vec<Reg>,
     /// The first instruction and the offset of each statement, for errors.
     statements: Vec<(usize, usize)>,
+    /// Those of the last function, which the next is likely to share.
+    pub(super) features: Option<(Processor<'a>, Features<'a>)>,
 }
 
 impl<'a> Locals<'a> {
@@ -96,7 +99,7 @@ impl<'a> Locals<'a> {
     }
 
     /// Gives a name its meaning, and returns the meaning that uses of it have assumed so far.
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, name: Option<Name<'a>>, meaning: Meaning) -> Result<Meaning> {
         let local = match name.map_or(Ok(self.next_number), |name| name.small_number().ok_or(name)) {
             Ok(number) => {
@@ -117,8 +120,21 @@ impl<'a> Locals<'a> {
         Ok(assumed)
     }
 
+    /// The register of a name, if it is known already as a value of type `ty`.
+    #[inline(always)]
+    pub(super) fn known(&self, name: Name<'a>, ty: Ty) -> Option<Reg> {
+        let local = match name.small_number() {
+            Some(number) => self.numbered.get(number),
+            None => self.named.get(&name),
+        };
+        match local?.meaning {
+            Meaning::Value(value) if value.ty == ty => Some(Reg::from_u32(value.first)),
+            _ => None,
+        }
+    }
+
     fn assume(&mut self, name: Name<'a>, meaning: Meaning, offset: usize) {
-        *self.by_name(name) = Local { meaning, awaited_at: Some(offset) };
+        *self.by_name(name) = Local { meaning, awaited_at: Some(offset as u32) };
         self.awaited += 1;
     }
 
@@ -137,6 +153,7 @@ impl<'a> Locals<'a> {
         let locals = self.numbered.iter().chain(self.named.values());
         match locals.filter_map(|local| local.awaited_at).min() {
             Some(offset) => {
+                let offset = offset as usize;
                 let name = Lexer::new(lexer.source, offset).name(b'%')?;
                 Err(lexer.error_at(offset, format!("%{name} is never defined")))
             }
@@ -197,7 +214,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Names a value that has been computed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, name: Option<Name<'a>>, value: Value) -> Result<()> {
         match self.locals.define(name, Meaning::Value(value))? {
             Meaning::Unseen => {}
@@ -235,6 +252,12 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn block(&mut self) -> Result<Block> {
         let start = self.lexer.pos;
         let name = self.lexer.local_name()?;
+        self.block_named(name, start)
+    }
+
+    /// The name is at `start`.
+    #[inline]
+    pub(super) fn block_named(&mut self, name: Name<'a>, start: usize) -> Result<Block> {
         match self.locals.by_name(name).meaning {
             Meaning::Block(block) => Ok(block),
             Meaning::Unseen => {
@@ -293,6 +316,9 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn constant_operand(&mut self, ty: Ty) -> Result<Value> {
+        if let Some(value) = self.printed_number(ty) {
+            return Ok(value);
+        }
         if matches!(self.lexer.peek(), b'u' | b'p')
             && (self.lexer.eat_word("undef") || self.lexer.eat_word("poison"))
         {

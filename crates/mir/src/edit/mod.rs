@@ -1,8 +1,11 @@
-//! Edits to control flow that several passes need. `phis` turns edge copies into SSA form.
+//! Edits to control flow that several passes need. `phis` turns edge copies into SSA form, and `variables`
+//! does so more cheaply for most of what the builder makes.
 
 mod phis;
+mod variables;
 
 pub use phis::synthesize_phis;
+pub use variables::{Mention, place_phis};
 
 use crate::analysis::Cfg;
 use crate::{Block, Function, Inst, JumpTable, Opcode, Operand, Position, op, operands};

@@ -3,10 +3,14 @@
 //! The instructions of a block form a doubly linked list through the arena. A record holds up to three operands itself,
 //! so an addition takes 40 bytes in all. Source locations are kept apart, and cost nothing where there are none.
 
-use crate::{Block, EntityRef, Function, Inst, InstFlags, Opcode, Operand, Position, SourceLoc, Traits};
+use crate::{
+    Block, EntityRef, Function, Inst, InstFlags, Opcode, Operand, Position, Reg, RegData, SourceLoc, Traits,
+    Type,
+};
 use cranelift_entity::packed_option::PackedOption;
 
 const INLINE: usize = 3;
+const UNUSED: Operand = Operand::NoReg;
 
 /// A record has a copy of the traits that nearly every pass asks for, which are the lowest bits.
 const COPIED_TRAITS: u32 = 6;
@@ -62,7 +66,6 @@ impl InstData {
 /// Puts operands in a record, or else at the end of `pool`. Also gives the counts for the record.
 #[inline]
 fn store(pool: &mut Vec<Operand>, defs: usize, operands: &[Operand]) -> (Storage, u16) {
-    const UNUSED: Operand = Operand::NoReg;
     let inline = match *operands {
         [] => [UNUSED; INLINE],
         [a] => [a, UNUSED, UNUSED],
@@ -126,7 +129,7 @@ impl Function {
 
     /// The operands, and how many of them are results.
     #[inline]
-    pub(super) fn list(&self, inst: Inst) -> (&[Operand], usize) {
+    pub fn list(&self, inst: Inst) -> (&[Operand], usize) {
         let data = &self.insts[inst];
         match data.operands {
             Storage::Inline(ref operands) => (&operands[..data.inline_len()], data.inline_defs()),
@@ -179,19 +182,53 @@ impl Function {
         operands: &[Operand],
     ) -> Inst {
         let (storage, counts) = store(&mut self.operands, defs, operands);
-        let inst = self.insts.push(InstData {
+        let inst = self.push(at, opcode, counts, storage);
+        self.record_defs(inst, &operands[..defs]);
+        inst
+    }
+
+    /// Inserts an instruction that defines a new register of type `ty`.
+    #[inline]
+    pub fn insert_value(
+        &mut self,
+        at: Position,
+        opcode: Opcode,
+        ty: Type,
+        inputs: &[Operand],
+    ) -> (Inst, Reg) {
+        let result =
+            self.regs.push(RegData { ty, bank: None, class: None, def: self.insts.next_key().into() });
+        let counts = (1 << COUNT_BITS | (1 + inputs.len())) as u16;
+        let (storage, counts) = match *inputs {
+            [] => (Storage::Inline([result.into(), UNUSED, UNUSED]), counts),
+            [a] => (Storage::Inline([result.into(), a, UNUSED]), counts),
+            [a, b] => (Storage::Inline([result.into(), a, b]), counts),
+            _ => {
+                let start = self.operands.len() as u32;
+                self.operands.push(result.into());
+                self.operands.extend_from_slice(inputs);
+                (Storage::Pooled { start, len: 1 + inputs.len() as u32, defs: 1 }, 0)
+            }
+        };
+        (self.push(at, opcode, counts, storage), result)
+    }
+
+    fn push(&mut self, at: Position, opcode: Opcode, flags_and_counts: u16, operands: Storage) -> Inst {
+        let inst = self.insts.next_key();
+        let prev = self.make_room(inst, at);
+        let block_and_traits =
+            at.block.as_u32() << COPIED_TRAITS | self.isa.desc(opcode).traits.bits() & TRAITS_MASK;
+        self.insts.push(InstData {
             opcode,
-            flags_and_counts: counts,
-            block_and_traits: self.isa.desc(opcode).traits.bits() & TRAITS_MASK,
-            prev: None.into(),
-            next: None.into(),
-            operands: storage,
+            flags_and_counts,
+            block_and_traits,
+            prev,
+            next: at.before.into(),
+            operands,
         });
         if at.loc != SourceLoc::default() {
             self.set_loc(inst, at.loc);
         }
-        self.record_defs(inst, &operands[..defs]);
-        self.link(inst, at);
         inst
     }
 
@@ -274,6 +311,20 @@ impl Function {
         &mut operands[defs..]
     }
 
+    /// Changes each virtual register that an instruction reads.
+    #[inline]
+    pub fn map_inputs(&mut self, mut change: impl FnMut(Reg) -> Reg) {
+        for position in 0..self.layout.len() {
+            let mut next = self.first(self.layout[position]);
+            while let Some(inst) = next {
+                next = self.next(inst);
+                for input in self.inputs_mut(inst) {
+                    input.map_reg(&mut change);
+                }
+            }
+        }
+    }
+
     /// Takes an instruction out of its block.
     #[inline]
     pub fn erase(&mut self, inst: Inst) {
@@ -301,8 +352,9 @@ impl Function {
         }
     }
 
-    #[inline]
-    fn link(&mut self, inst: Inst, at: Position) {
+    /// Makes the neighbours of a position lead to `inst`, and returns the one above.
+    #[inline(always)]
+    fn make_room(&mut self, inst: Inst, at: Position) -> PackedOption<Inst> {
         let link = match at.before {
             Some(next) => &mut self.insts[next].prev,
             None => &mut self.blocks[at.block].last,
@@ -312,6 +364,12 @@ impl Function {
             Some(prev) => self.insts[prev].next = inst.into(),
             None => self.blocks[at.block].first = inst.into(),
         }
+        prev
+    }
+
+    #[inline]
+    fn link(&mut self, inst: Inst, at: Position) {
+        let prev = self.make_room(inst, at);
         let data = &mut self.insts[inst];
         data.prev = prev;
         data.next = at.before.into();

@@ -73,6 +73,14 @@ pub struct RegData {
     def: PackedOption<Inst>,
 }
 
+impl RegData {
+    /// Whether it has neither a bank nor a class.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.bank.is_none() && self.class.is_none()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BlockData {
     first: PackedOption<Inst>,
@@ -118,6 +126,8 @@ pub struct Function {
     pub signatures: PrimaryMap<SigRef, Signature>,
     /// What the input called some registers. Only messages use these.
     pub names: FxHashMap<Reg, String>,
+    /// The PHIs that the builder made, each with its variable. Only a report uses these.
+    pub merges: Vec<(Reg, Inst)>,
     pub debug: Option<Box<debug::Debug>>,
     pub(crate) kept_cfg: Option<std::sync::Arc<analysis::Cfg>>,
     insts: PrimaryMap<Inst, InstData>,
@@ -146,6 +156,7 @@ impl Function {
             constants: PrimaryMap::new(),
             signatures: PrimaryMap::new(),
             names: FxHashMap::default(),
+            merges: Vec::new(),
             debug: None,
             kept_cfg: None,
             insts: PrimaryMap::new(),
@@ -153,6 +164,13 @@ impl Function {
             locs: Vec::new(),
             pool: Pool::default(),
         }
+    }
+
+    /// Makes room for this many more instructions, and for the registers and blocks that usually go with them.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.regs.reserve(insts);
+        self.blocks.reserve(insts / 4);
     }
 
     /// Makes this an empty function named `symbol`, keeping the memory of its arenas.
@@ -170,6 +188,7 @@ impl Function {
             constants,
             signatures,
             names,
+            merges,
             debug,
             kept_cfg,
             insts,
@@ -189,6 +208,7 @@ impl Function {
         constants.clear();
         signatures.clear();
         names.clear();
+        merges.clear();
         *debug = None;
         *kept_cfg = None;
         insts.clear();

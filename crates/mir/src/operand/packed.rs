@@ -111,6 +111,11 @@ impl From<MemAccess> for PackedAccess {
 }
 
 impl PackedAccess {
+    #[inline]
+    pub fn ty(self) -> Type {
+        self.ty
+    }
+
     /// As [`MemAccess::is_plain`].
     #[inline]
     pub fn is_plain(self) -> bool {

@@ -265,11 +265,11 @@ pub(super) fn check_signature(signature: &Signature) -> Result<()> {
             Role::Value | Role::Member { .. } => {}
             Role::Fragment => require!(param.ty.is_scalar() && !param.float, "inreg needs an integer"),
             Role::Block { members, align } => {
-                let rest = match index.checked_sub(signature.params.len()) {
-                    Some(result) => &signature.results[result..],
-                    None => &signature.params[index..],
-                };
-                let alike = rest.iter().take_while(|next| (next.ty, next.float) == (param.ty, param.float));
+                let alike = signature
+                    .params
+                    .iter()
+                    .skip(index)
+                    .take_while(|next| (next.ty, next.float) == (param.ty, param.float));
                 require!(
                     members > 0 && alike.take(members as usize).count() == members as usize,
                     "a block needs its number of like parameters"

@@ -1,7 +1,8 @@
 //! The verifier, for every stage. Passes rely on what it checks, so all input goes through it.
 //!
 //! This file checks blocks and properties; `generic` and `machine` check operands, `ssa` definitions,
-//! `exceptions` unwind edges, `debug` debug information, and `runtime` what runtimes ask for.
+//! `exceptions` unwind edges, `debug` debug information, and `runtime` what runtimes ask for. `common` is a
+//! short way past `generic`.
 
 /// Returns an error with this message unless the condition holds.
 macro_rules! require {
@@ -12,6 +13,7 @@ macro_rules! require {
     };
 }
 
+mod common;
 mod debug;
 mod exceptions;
 mod generic;
@@ -21,16 +23,17 @@ mod ssa;
 
 use crate::analysis::Cfg;
 use crate::{
-    Block, EntityRef, Error, Frame, Function, Inst, Operand, Properties, Result, Slot, SymbolTable, Traits,
-    op,
+    Block, EntityRef, Error, Frame, Function, Inst, Operand, Properties, Reg, Result, Slot, SymbolTable,
+    Traits, op,
 };
 
 /// Checks that a function is well formed, and is what its properties say.
 pub fn verify(func: &Function, symbols: &SymbolTable) -> Result<()> {
-    check_function(func, symbols).map_err(|error| func.explain(error, symbols))
+    check_function(func, symbols, &[]).map(drop).map_err(|error| func.explain(error, symbols))
 }
 
-fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
+/// The graph of a function that is well formed, unless it reads one of `variables` before it writes it.
+pub(crate) fn check_function(func: &Function, symbols: &SymbolTable, variables: &[Reg]) -> Result<Cfg> {
     let Some(&last) = func.layout.last() else {
         return Err(Error::new("the function has no blocks"));
     };
@@ -41,16 +44,30 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
     func.frame.stack_limit.iter().try_for_each(|limit| runtime::check_limit(func, limit))?;
     let mut landing_pads = Vec::new();
     let mut unwinds = Vec::new();
+    let mut definitions = ssa::Definitions::new(func, variables);
+    let is_lowered = func.properties.is_lowered();
     for &block in &func.layout {
-        let mut previous = None;
+        let mut is_ending = false;
         for inst in func.insts(block) {
-            check_inst(func, symbols, inst, previous).map_err(|error| error.or_at(inst))?;
-            previous = Some(inst);
-            match func.opcode(inst) {
-                op::G_LANDINGPAD => landing_pads.push(inst),
-                op::UNWIND => unwinds.push(inst),
-                _ => {}
+            let opcode = func.opcode(inst);
+            let (operands, defs) = func.list(inst);
+            if is_ending || func.is_phi(inst) {
+                check_position(func, inst).map_err(|error| error.or_at(inst))?;
             }
+            is_ending = func.is(inst, Traits::TERMINATOR | Traits::BARRIER);
+            if !is_lowered && common::is_valid(func, opcode, operands, defs) {
+                debug_assert!(check_inst(func, symbols, inst).is_ok(), "a glance accepted too much");
+            } else {
+                check_inst(func, symbols, inst).map_err(|error| error.or_at(inst))?;
+                match opcode {
+                    op::G_LANDINGPAD => landing_pads.push(inst),
+                    op::UNWIND => unwinds.push(inst),
+                    // A record may name a value that is not there. Its variable is then unknown.
+                    _ if func.is_record(inst) => continue,
+                    _ => {}
+                }
+            }
+            definitions.note(block, inst, func.is_phi(inst), operands, defs);
         }
         if !func.isa.branch_clobbers.is_empty() {
             machine::check_branch_clobbers(func, block)?;
@@ -74,7 +91,10 @@ fn check_function(func: &Function, symbols: &SymbolTable) -> Result<()> {
     check_jump_tables(func)?;
     exceptions::check(func, &cfg, &landing_pads, &unwinds)?;
     func.debug.iter().try_for_each(|info| debug::check(func, symbols, info))?;
-    if func.properties.contains(Properties::NO_VREGS) { Ok(()) } else { ssa::check(func, &cfg, &unwinds) }
+    if !func.properties.contains(Properties::NO_VREGS) {
+        definitions.check(func, &cfg, &unwinds)?;
+    }
+    Ok(cfg)
 }
 
 fn at_end(func: &Function, block: Block, message: String) -> Error {
@@ -112,8 +132,8 @@ fn check_jump_tables(func: &Function) -> Result<()> {
     Ok(())
 }
 
-fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst, previous: Option<Inst>) -> Result<()> {
-    if let Some(previous) = previous {
+fn check_position(func: &Function, inst: Inst) -> Result<()> {
+    if let Some(previous) = func.prev(inst) {
         require!(!func.is(previous, Traits::BARRIER), "an instruction follows the end of its block");
         require!(
             !func.is(previous, Traits::TERMINATOR) || func.is(inst, Traits::TERMINATOR),
@@ -127,6 +147,11 @@ fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst, previous: Opti
         );
         require!(!func.is_phi(inst) || func.is_phi(previous), "a PHI must come first in its block");
     }
+    Ok(())
+}
+
+#[inline(never)]
+fn check_inst(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
     if func.is_record(inst) {
         return debug::check_record(func, symbols, inst);
     }

@@ -2,93 +2,132 @@
 //! copies instead, and every path to a use must pass one of them.
 
 use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
-use crate::{Block, EntityRef, Error, Function, Inst, Properties, Reg, Result, op};
-use std::cell::{Cell, LazyCell};
+use crate::{Block, EntityRef, Error, Function, Inst, Operand, Properties, Reg, Result, op};
+use cranelift_entity::packed_option::PackedOption;
+use std::cell::LazyCell;
 
-pub(super) fn check(func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {
-    let is_ssa = func.properties.contains(Properties::SSA);
-    // Unoptimised code has few values that leave their blocks, and often only from the entry.
-    let dominators = LazyCell::new(|| Dominators::new(cfg));
-    let (homes, is_variable) = definitions(func, is_ssa)?;
-    let mut passed = vec![false; func.regs.len()];
-    if !unwinds.is_empty() {
-        check_results_of_unwinding_calls(func, cfg, &dominators, unwinds)?;
-    }
-    // A variable whose first write dominates its reads, as where it is declared with a value, needs no more.
-    let needs_flow = Cell::new(false);
-    let check_use = |reg: Reg, block: Block, defined_above: bool| {
-        let home = homes[reg.index()].map(|inst| func.block_of(inst));
-        let is_available = |home: Block| match home == block {
-            _ if !cfg.is_reachable(block) => true,
-            true => defined_above,
-            false => home == func.layout[0] || dominators.dominates(home, block),
-        };
-        let name = || func.name_of(reg);
-        match home {
-            Some(home) if is_available(home) => Ok(()),
-            Some(_) if is_variable[reg.index()] => {
-                needs_flow.set(true);
-                Ok(())
-            }
-            _ if !is_ssa && !cfg.is_reachable(block) => Ok(()),
-            _ if !is_ssa => Err(unwritten_read(func, cfg, reg, block)),
-            Some(_) => Err(Error::new(format!("the definition of {} does not dominate this use", name()))),
-            None => Err(Error::new(format!("{} is used but never defined", name()))),
-        }
-    };
-
-    // The last PHI that had an input from each block.
-    let mut listed = vec![None; func.blocks.len()];
-    // A record may name a value that is not there. Its variable is then unknown.
-    for inst in func.all_insts().filter(|&inst| !func.is_record(inst)) {
-        let block = func.block_of(inst);
-        let mut check_uses = || {
-            if !func.is_phi(inst) {
-                let mut regs = func.inputs(inst).iter().filter_map(|operand| operand.reg());
-                return regs.try_for_each(|reg| check_use(reg, block, passed[reg.index()]));
-            }
-            require!(block != func.layout[0], "the entry block cannot hold a PHI");
-            for (reg, from) in func.phi_inputs(inst) {
-                require!(listed[from.index()].replace(inst) != Some(inst), "the PHI lists {from} twice");
-                check_use(reg, from, true)?;
-            }
-            let preds = cfg.preds(block);
-            for pred in preds {
-                require!(
-                    listed[pred.index()] == Some(inst),
-                    "the PHI has no input for the predecessor {pred}"
-                );
-            }
-            require!(
-                func.inputs(inst).len() == 2 * preds.len(),
-                "the PHI lists a block that is no predecessor"
-            );
-            Ok(())
-        };
-        check_uses().map_err(|error| error.or_at(inst))?;
-        for reg in func.defs(inst).iter().filter_map(|operand| operand.reg()) {
-            passed[reg.index()] = true;
-        }
-    }
-    if !needs_flow.get() {
-        return Ok(());
-    }
-
-    Variables::new(func, cfg, &dominators).map(drop)
+/// A register's first definition in the layout. A variable that the caller answers for has only the entry block.
+#[derive(Clone, Copy, Default)]
+struct Home {
+    block: PackedOption<Block>,
+    inst: PackedOption<Inst>,
 }
 
-/// By register: its first definition, and whether it has more.
-fn definitions(func: &Function, is_ssa: bool) -> Result<(Vec<Option<Inst>>, Vec<bool>)> {
-    let mut homes = vec![None; func.regs.len()];
-    let mut is_variable = vec![false; func.regs.len()];
-    for inst in func.all_insts() {
-        for reg in func.defs(inst).iter().filter_map(|operand| operand.reg()) {
-            let Some(first) = homes[reg.index()] else {
-                homes[reg.index()] = Some(inst);
-                continue;
+/// What a walk in layout order learns. Most uses come after their definition, in its block or with that in the entry.
+pub(super) struct Definitions {
+    entry: Block,
+    homes: Vec<Home>,
+    /// Each other use, and each PHI.
+    doubts: Vec<(Inst, PackedOption<Reg>)>,
+    repeats: Vec<(Inst, Reg)>,
+}
+
+impl Definitions {
+    pub fn new(func: &Function, variables: &[Reg]) -> Definitions {
+        let entry = func.layout[0];
+        let mut homes = vec![Home::default(); func.regs.len()];
+        for variable in variables {
+            homes[variable.index()].block = entry.into();
+        }
+        Definitions { entry, homes, doubts: Vec::new(), repeats: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, block: Block, inst: Inst, is_phi: bool, operands: &[Operand], defs: usize) {
+        let (defs, inputs) = operands.split_at(defs);
+        if is_phi {
+            self.doubts.push((inst, None.into()));
+        } else {
+            for reg in inputs.iter().filter_map(|input| input.reg()) {
+                let home = self.homes[reg.index()].block;
+                if home != block.into() && home != self.entry.into() {
+                    self.doubts.push((inst, reg.into()));
+                }
+            }
+        }
+        for reg in defs.iter().filter_map(|def| def.reg()) {
+            let home = &mut self.homes[reg.index()];
+            if home.block.is_none() {
+                *home = Home { block: block.into(), inst: inst.into() };
+            } else if home.inst.is_some() {
+                self.repeats.push((inst, reg));
+            }
+        }
+    }
+
+    pub fn check(&self, func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {
+        let is_ssa = func.properties.contains(Properties::SSA);
+        let dominators = LazyCell::new(|| Dominators::new(cfg));
+        let is_variable = self.variables(func, is_ssa)?;
+        if !unwinds.is_empty() {
+            check_results_of_unwinding_calls(func, cfg, &dominators, unwinds)?;
+        }
+        // A variable whose first write dominates its reads, as where it is declared with a value, needs no more.
+        let mut needs_flow = false;
+        let mut check_use = |reg: Reg, block: Block, is_at_end: bool| {
+            let is_available = |home: Block| match home == block {
+                _ if !cfg.is_reachable(block) => true,
+                true => is_at_end,
+                false => {
+                    home == self.entry || cfg.preds(block) == [home] || dominators.dominates(home, block)
+                }
             };
+            let name = || func.name_of(reg);
+            match self.homes[reg.index()].block.expand() {
+                Some(home) if is_available(home) => Ok(()),
+                Some(_) if is_variable.get(reg.index()) == Some(&true) => {
+                    needs_flow = true;
+                    Ok(())
+                }
+                _ if !is_ssa && !cfg.is_reachable(block) => Ok(()),
+                _ if !is_ssa => Err(unwritten_read(func, cfg, reg, block)),
+                Some(_) => {
+                    Err(Error::new(format!("the definition of {} does not dominate this use", name())))
+                }
+                None => Err(Error::new(format!("{} is used but never defined", name()))),
+            }
+        };
+
+        // The last PHI that had an input from each block.
+        let mut listed = Vec::new();
+        for &(inst, reg) in &self.doubts {
+            let block = func.block_of(inst);
+            let mut check_uses = || {
+                if let Some(reg) = reg.expand() {
+                    return check_use(reg, block, false);
+                }
+                require!(block != self.entry, "the entry block cannot hold a PHI");
+                listed.resize(func.blocks.len(), None);
+                for (reg, from) in func.phi_inputs(inst) {
+                    require!(listed[from.index()].replace(inst) != Some(inst), "the PHI lists {from} twice");
+                    check_use(reg, from, true)?;
+                }
+                let preds = cfg.preds(block);
+                for pred in preds {
+                    require!(
+                        listed[pred.index()] == Some(inst),
+                        "the PHI has no input for the predecessor {pred}"
+                    );
+                }
+                require!(
+                    func.inputs(inst).len() == 2 * preds.len(),
+                    "the PHI lists a block that is no predecessor"
+                );
+                Ok(())
+            };
+            check_uses().map_err(|error| error.or_at(inst))?;
+        }
+        if needs_flow { Variables::new(func, cfg, &dominators).map(drop) } else { Ok(()) }
+    }
+
+    /// By register, whether it has several definitions. Empty if none has.
+    fn variables(&self, func: &Function, is_ssa: bool) -> Result<Vec<bool>> {
+        let mut is_variable = Vec::new();
+        for &(inst, reg) in &self.repeats {
+            let first = self.homes[reg.index()].inst.unwrap();
             let rule = match [first, inst].map(|def| func.opcode(def) == op::COPY) {
                 [true, true] if !is_ssa => {
+                    is_variable.resize(func.regs.len(), false);
                     is_variable[reg.index()] = true;
                     continue;
                 }
@@ -102,8 +141,8 @@ fn definitions(func: &Function, is_ssa: bool) -> Result<(Vec<Option<Inst>>, Vec<
                 Error::at(inst, format!("{name} is defined again in {block}, and {rule}")).with_note(note)
             );
         }
+        Ok(is_variable)
     }
-    Ok((homes, is_variable))
 }
 
 /// The results of a call exist only if it returns, so that edge must be on every path to a use.
