@@ -1,6 +1,7 @@
 //! From a module, or from text, to output.
 
 mod jobs;
+mod threads;
 mod view;
 mod whole;
 
@@ -16,6 +17,7 @@ use mirlin_llvm::Reader;
 use mirlin_mir::{self as mir, Result, SparseBytes};
 use mirlin_target::{Context, Placement, Target};
 use std::time::Duration;
+use threads::Team;
 
 /// What a [`Compiler`] writes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -201,10 +203,15 @@ impl Compiler {
         output: impl FnMut(&mut Finished, &mir::SymbolTable) -> Result<()> + Send,
     ) -> Result<()> {
         let cx = self.context(target, input, placement);
-        let workspace = self.workspace.get_or_insert_with(|| self.pipeline.workspace());
-        let jobs = jobs::Jobs::new(input, &cx, &self.pipeline, product, output);
+        self.with_team(|team| jobs::Jobs::new(input, &cx, team.pipeline, product, output).run(team))
+    }
+
+    fn with_team<T>(&mut self, work: impl FnOnce(&mut Team<'_>) -> Result<T>) -> Result<T> {
+        let Compiler { options, pipeline, workspace, timings, .. } = self;
+        let own = workspace.get_or_insert_with(|| pipeline.workspace());
         // A pass that failed may have left its buffers in any state.
-        jobs.run(self.options.threads, workspace, &mut self.timings).inspect_err(|_| self.workspace = None)
+        work(&mut Team { threads: options.threads, pipeline, workspace: own, timings })
+            .inspect_err(|_| *workspace = None)
     }
 
     /// What the optimiser makes of the module, if it runs.
@@ -215,10 +222,9 @@ impl Compiler {
         placement: Placement,
     ) -> Result<Option<mir::Module>> {
         let cx = self.context(target, input, placement);
-        let workspace = self.workspace.get_or_insert_with(|| self.pipeline.workspace());
         let redefinable = self.redefinable && placement == Placement::Jit;
-        let run = || whole::optimise(input, &cx, redefinable, &self.pipeline, workspace, &mut self.timings);
-        self.pipeline.optimises().then(run).transpose().inspect_err(|_| self.workspace = None)
+        let optimises = self.pipeline.optimises();
+        optimises.then(|| self.with_team(|team| whole::optimise(input, &cx, redefinable, team))).transpose()
     }
 
     fn context<'a>(&self, target: Target, input: &'a Input<'_>, placement: Placement) -> Context<'a> {

@@ -1,19 +1,15 @@
 //! Sharing functions among threads. Each thread reads and compiles whole functions, and they are output in the
 //! order of the input. So neither the output nor the error depends on how many threads there are.
 
+use super::threads::Team;
 use crate::pipeline::{self, Pipeline, Product, Subject, Timings, Workspace};
 use mirlin_emit::Finished;
 use mirlin_llvm::{Reader, Scratch};
-use mirlin_mir::{EntityRef, Error, Function, Module, Result, Symbol, SymbolTable};
+use mirlin_mir::{EntityRef, Function, Module, Result, Symbol, SymbolTable};
 use mirlin_target::Context;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
-
-const MAX_THREADS: usize = 256;
-/// As much as a main thread has, which the limits on nesting are set for.
-const STACK_SIZE: usize = 8 << 20;
 
 /// Where functions come from.
 #[derive(Clone, Copy)]
@@ -22,7 +18,7 @@ pub(super) enum Input<'a> {
     Reader(&'a Reader<'a>),
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
     pub fn module(&self) -> &Module {
         match self {
             Input::Module(module) => module,
@@ -30,7 +26,22 @@ impl Input<'_> {
         }
     }
 
-    fn function_count(&self) -> usize {
+    /// A module lends its function. A reader puts it in `func`.
+    pub fn read(
+        &self,
+        index: usize,
+        scratch: &mut Option<Scratch<'a>>,
+        func: &mut Function,
+    ) -> Result<Option<&'a Function>> {
+        match self {
+            Input::Module(module) => Ok(Some(&module.functions[index])),
+            Input::Reader(reader) => {
+                reader.translate(index, scratch.get_or_insert_with(|| reader.scratch()), func).map(|()| None)
+            }
+        }
+    }
+
+    pub fn function_count(&self) -> usize {
         match self {
             Input::Module(module) => module.functions.len(),
             Input::Reader(reader) => reader.function_count(),
@@ -54,10 +65,10 @@ pub(super) struct Jobs<'a, O> {
 struct Queue {
     /// The function to output next, and those that are ready. A failure stays here, and nothing passes it.
     turn: usize,
-    ready: BTreeMap<usize, Result<Box<Finished>>>,
-    /// Those that have been output, for their memory.
+    ready: BTreeMap<usize, Result<(Box<Finished>, usize)>>,
+    /// Those that have been output, for their memory. Each goes back to the thread that made it.
     #[allow(clippy::vec_box)]
-    spare: Vec<Box<Finished>>,
+    spare: Vec<Vec<Box<Finished>>>,
 }
 
 impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O> {
@@ -79,29 +90,14 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         }
     }
 
-    /// The calling thread is one of the `threads`.
-    pub fn run(self, threads: usize, workspace: &mut Workspace, timings: &mut Timings) -> Result<()> {
-        let threads = if self.pipeline.shows_passes() { 1 } else { threads.min(self.input.function_count()) };
-        if threads <= 1 {
-            return self.run_alone(workspace, timings);
+    pub fn run(self, team: &mut Team<'_>) -> Result<()> {
+        let count = team.size(self.input.function_count());
+        if count == 1 {
+            return self.run_alone(team.workspace, team.timings);
         }
-        let blank = timings.blank();
-        let help = || {
-            let mut timings = blank.blank();
-            self.work(&mut self.pipeline.workspace(), &mut timings);
-            timings
-        };
-        thread::scope(|scope| {
-            let start = |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, help);
-            let helpers = (1..threads.min(MAX_THREADS)).map(start).collect::<std::io::Result<Vec<_>>>();
-            let helpers = helpers.map_err(|error| Error::new(format!("a thread cannot start: {error}")))?;
-            self.work(workspace, timings);
-            for helper in helpers {
-                timings.add(&helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            Ok(())
-        })?;
-        self.output_ready(timings);
+        self.queue().spare.resize_with(count, Vec::new);
+        team.run(count, |thread, workspace, timings| self.work(thread, workspace, timings))?;
+        self.output_ready(team.timings);
         self.queue().ready.pop_first().map_or(Ok(()), |(_, failure)| failure.map(drop))
     }
 
@@ -136,13 +132,7 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         workspace: &mut Workspace,
         timings: &mut Timings,
     ) -> Result<()> {
-        let borrowed = match self.input {
-            Input::Module(module) => Some(&module.functions[index]),
-            Input::Reader(reader) => {
-                let read = || reader.translate(index, scratch.get_or_insert_with(|| reader.scratch()), func);
-                timings.measure(pipeline::READING, read).map(|()| None)?
-            }
-        };
+        let borrowed = timings.measure(pipeline::READING, || self.input.read(index, scratch, func))?;
         self.pipeline.finish(
             Subject { borrowed, own: func },
             finished,
@@ -153,17 +143,17 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         )
     }
 
-    fn work(&self, workspace: &mut Workspace, timings: &mut Timings) {
+    fn work(&self, thread: usize, workspace: &mut Workspace, timings: &mut Timings) {
         let isa = self.cx.target.isa;
         let mut scratch = None;
         let mut func = Function::new(isa, Symbol::new(0));
         while let index = self.next.fetch_add(1, Relaxed)
             && index < self.input.function_count()
         {
-            let spare = self.queue().spare.pop();
+            let spare = self.queue().spare[thread].pop();
             let mut finished = spare.unwrap_or_else(|| Box::new(Finished::new(isa)));
             let compiled = self.compile(index, &mut scratch, &mut func, &mut finished, workspace, timings);
-            self.queue().ready.insert(index, compiled.map(|()| finished));
+            self.queue().ready.insert(index, compiled.map(|()| (finished, thread)));
             self.output_ready(timings);
         }
     }
@@ -174,15 +164,15 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         let mut turn = self.queue().turn;
         let take = |turn: usize| self.queue().ready.remove(&turn);
         while let Some(next) = take(turn) {
-            let written = next.and_then(|mut finished| {
+            let written = next.and_then(|(mut finished, thread)| {
                 match timings.measure(pipeline::OUTPUT, || output(&mut finished, symbols)) {
-                    Ok(()) => Ok(finished),
+                    Ok(()) => Ok((finished, thread)),
                     Err(error) => Err(finished.func.explain(error, symbols)),
                 }
             });
             let mut queue = self.queue();
             match written {
-                Ok(finished) => queue.spare.push(finished),
+                Ok((finished, thread)) => queue.spare[thread].push(finished),
                 failure => {
                     queue.ready.insert(turn, failure);
                     return self.next.store(self.input.function_count(), Relaxed);

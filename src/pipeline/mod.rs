@@ -217,7 +217,11 @@ impl Pipeline {
             require(&finished.func, Properties::NO_VREGS)?;
             finished.encode(&cx.target, product == Product::Listing)
         };
-        timings.measure(OUTPUT, encode).map_err(|error| finished.func.explain(error, cx.symbols))
+        timings.measure(OUTPUT, encode).map_err(|error| finished.func.explain(error, cx.symbols))?;
+        if product == Product::Bytes && finished.func.debug.is_none() {
+            finished.func.give_up_code(input.own);
+        }
+        Ok(())
     }
 
     fn run(

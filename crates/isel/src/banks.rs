@@ -4,6 +4,7 @@
 use mirlin_mir::analysis::Webs;
 use mirlin_mir::op::*;
 use mirlin_mir::{Bank, Domain, Function, Inst, Operand, Reg, Result, Slot, Traits, operands};
+use std::sync::LazyLock;
 
 /// Needs a legalized function. Gives every virtual register a bank, with a copy wherever a use needs the other.
 pub fn select_banks(func: &mut Function) -> Result<()> {
@@ -78,14 +79,22 @@ fn may_use_floats(func: &Function, inst: Inst) -> bool {
         Operand::Phys(reg) => func.isa.bank_of(reg) == Some(Bank::Fpr),
         _ => false,
     };
-    let has_float_slot = |slot: &Slot| match *slot {
-        Slot::Value(domain, _) => domain == Domain::Float,
-        Slot::Reg(class) => func.isa.class(class).bank == Bank::Fpr,
-        _ => false,
-    };
-    let checked = if func.opcode(inst) == COPY { func.operands(inst) } else { func.defs(inst) };
-    checked.iter().any(is_float) || func.desc(inst).slots.iter().any(has_float_slot)
+    let opcode = func.opcode(inst);
+    let has_float_slot =
+        |slot: &Slot| matches!(*slot, Slot::Reg(class) if func.isa.class(class).bank == Bank::Fpr);
+    let (operands, defs) = func.list(inst);
+    operands[..if opcode == COPY { operands.len() } else { defs }].iter().any(is_float)
+        || match TAKES_FLOATS.get(usize::from(opcode.0)) {
+            Some(&takes_floats) => takes_floats,
+            None => func.desc(inst).slots.iter().any(has_float_slot),
+        }
 }
+
+/// By generic opcode.
+static TAKES_FLOATS: LazyLock<Vec<bool>> = LazyLock::new(|| {
+    let is_float = |slot: &Slot| matches!(slot, Slot::Value(Domain::Float, _));
+    TABLE.iter().map(|desc| desc.slots.iter().any(is_float)).collect()
+});
 
 /// The bank that operand `index` of `inst` should be in, if it matters.
 fn wanted_bank(func: &Function, inst: Inst, index: usize, reg: Reg) -> Option<Bank> {

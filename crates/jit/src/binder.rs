@@ -95,10 +95,11 @@ impl Binder<'_> {
         let Binder { linker, unit, .. } = *self;
         let mut module = None;
         let mut defined = Vec::new();
-        for substitute in &SUBSTITUTES {
-            let name = substitute.name;
-            if let Some(symbol) = unit.symbols.find(name)
-                && unit.image.places[symbol].is_none()
+        for (symbol, data) in
+            unit.symbols.declared().filter(|&(symbol, _)| unit.image.places[symbol].is_none())
+        {
+            let name = data.name.as_str();
+            if let Some(substitute) = SUBSTITUTES.iter().find(|substitute| substitute.name == name)
                 && deferred.iter().all(|func| func.symbol != symbol)
                 && !linker.exports.contains_key(name)
                 && linker.ask_host(name).is_none()

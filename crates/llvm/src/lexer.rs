@@ -438,6 +438,10 @@ impl<'a> Lexer<'a> {
     #[inline]
     pub fn attachment(&mut self) -> Result<Option<(Attachment, Node)>> {
         let start = self.pos;
+        // Optimised code has this on nearly every access.
+        if self.eat_word("!tbaa") {
+            return if self.try_node().is_some() { Ok(None) } else { self.skip_metadata().map(|()| None) };
+        }
         match self.name(b'!')? {
             "dbg" => Ok(Some((Attachment::Debug, self.node()?))),
             "DIAssignID" => Ok(Some((Attachment::Assignment, self.node()?))),

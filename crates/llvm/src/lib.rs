@@ -115,14 +115,6 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The module with all its functions.
-    pub fn read_all(&self) -> Result<Module> {
-        Ok(Module {
-            functions: self.read_each(&self.definitions).collect::<Result<_>>()?,
-            ..self.module().clone()
-        })
-    }
-
     pub fn into_module(self) -> Result<Module> {
         let functions = self.read_each(&self.definitions).collect::<Result<_>>()?;
         Ok(Module { functions, ..self.globals.module })

@@ -186,14 +186,13 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
             hint == Inlining::Always || growth == 0 && callee.frame == 0 || (is_small || is_only) && fits;
         // A resumed exception has no selector, so a handler cannot be put within another.
         if !is_wanted
-            || callee.length > program.budget
             || callee.handles_exceptions && (unwind_after(func, call).is_some() || !handlers.admit(body))
+            || !program.spend(callee.length)
         {
             return false;
         }
         size = size.saturating_add(growth);
         frame += callee.frame;
-        program.budget -= callee.length;
         program.depth = program.depth.max(callee.depth + u32::from(!is_small));
         true
     });

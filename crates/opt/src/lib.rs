@@ -48,7 +48,7 @@ pub use flow::simplify_flow;
 pub use hoist::hoist_invariants;
 pub use inline::inline_calls;
 pub use loops::{rotate_loops, unroll_loops};
-pub use program::{Keep, Program};
+pub use program::{Body, Keep, Program};
 pub use promote::promote_slots;
 pub use selects::form_selects;
 pub use simplify::simplify;

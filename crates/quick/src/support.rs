@@ -27,7 +27,7 @@ fn require(condition: bool, obstacle: Obstacle) -> Result<(), Obstacle> {
 
 /// Whether a register holds a value of this type, and arithmetic can be done on it.
 #[inline]
-fn is_word(ty: Type) -> bool {
+pub(crate) fn is_word(ty: Type) -> bool {
     !ty.is_vector() && (1..=64).contains(&ty.bits())
 }
 

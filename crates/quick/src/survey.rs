@@ -4,12 +4,12 @@
 //! begins after its definition.
 
 use crate::order::Order;
-use crate::support::{Obstacle, Support};
+use crate::support::{Obstacle, Support, is_word};
 use crate::values::{Source, Values};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, Block, Domain, FloatPredicate, Function, Inst, InstFlags, Opcode, Operand, Reg, Slot, SymbolRef,
-    Traits,
+    Bank, Block, Domain, FloatPredicate, Function, Inst, InstFlags, Opcode, Operand, PackedAccess, Reg, Slot,
+    SymbolRef, Traits,
 };
 use mirlin_target::assembler::{Assembler, Register};
 use mirlin_target::{Context, StackUsage};
@@ -98,15 +98,16 @@ impl Survey {
         self.epoch += 1;
         for inst in func.insts(block) {
             let opcode = func.opcode(inst);
+            let (operands, defs) = func.list(inst);
+            if self.note_common(func, inst, opcode, operands) {
+                continue;
+            }
             support.check(inst, opcode)?;
-            let (defs, inputs) = func.operands(inst).split_at(func.num_defs(inst));
+            let (defs, inputs) = operands.split_at(defs);
             for &def in defs {
                 let Operand::Reg(reg) = def else { continue };
                 support.check_result(opcode, func.ty(reg))?;
-                let value = &mut self.values[reg];
-                value.start = self.position;
-                value.end = self.position;
-                value.epoch = self.epoch;
+                self.define(reg);
             }
             if let Some(source) = self.remade(func, inst, opcode) {
                 self.values[func.reg(inst, 0)].source = source;
@@ -136,6 +137,54 @@ impl Survey {
         let calls = self.order.at(self.position - 1).calls + u32::from(has_call);
         self.order.stops[self.position as usize].calls = calls;
         Ok(())
+    }
+
+    #[inline(always)]
+    fn define(&mut self, reg: Reg) -> &mut Source {
+        let value = &mut self.values[reg];
+        value.start = self.position;
+        value.end = self.position;
+        value.epoch = self.epoch;
+        &mut value.source
+    }
+
+    /// A short way through the rest of [`Survey::block`] for most instructions. Returns false if it did nothing.
+    #[inline(always)]
+    fn note_common(&mut self, func: &Function, inst: Inst, opcode: Opcode, operands: &[Operand]) -> bool {
+        use Operand::{Imm, Mem, Reg, Stack};
+        let is_simple = |value, access: PackedAccess| {
+            let ty = func.ty(value);
+            access.is_plain() && access.ty() == ty && is_word(ty) && matches!(ty.bits(), 8 | 16 | 32 | 64)
+        };
+        match (opcode, operands) {
+            (G_LOAD, &[Reg(value), Reg(address), Mem(access)]) if is_simple(value, access) => {
+                self.define(value);
+                self.note_use(address, inst);
+            }
+            (G_STORE, &[Reg(value), Reg(address), Mem(access)]) if is_simple(value, access) => {
+                self.note_use(value, inst);
+                self.note_use(address, inst);
+                self.epoch += 1;
+            }
+            (G_CONSTANT, &[Reg(result), Imm(value)]) if is_word(func.ty(result)) => {
+                *self.define(result) = Source::Constant(value.get());
+            }
+            (G_FRAME_INDEX, &[Reg(result), Stack(slot)]) => *self.define(result) = Source::Object(slot, 0),
+            (
+                G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR,
+                &[Reg(result), Reg(a), Reg(b)],
+            )
+            | (G_ICMP, &[Reg(result), _, Reg(a), Reg(b)])
+                if is_word(func.ty(result)) =>
+            {
+                self.define(result);
+                self.note_use(a, inst);
+                self.note_use(b, inst);
+            }
+            (G_BR, _) => {}
+            _ => return false,
+        }
+        true
     }
 
     /// How each use can make the result of `inst` for itself, if that is cheap.
@@ -173,7 +222,7 @@ impl Survey {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_use(&mut self, reg: Reg, user: Inst) {
         let value = &mut self.values[reg];
         if !value.is_computed() {

@@ -212,14 +212,18 @@ fn encode(Instruction { opcode, operands, longs }: Instruction<'_>, code: &mut C
     if matches!(opcode, insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
         return thread_local_call(code, opcode, operands[0], operands[1]);
     }
-    if let Some(&(_, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == opcode) {
+    let encoding = insts::ENCODINGS.get(usize::from(opcode.0.wrapping_sub(op::FIRST_TARGET)));
+    let encoding = encoding.filter(|encoding| encoding.opcode_len > 0);
+    if encoding.is_none()
+        && let Some(&(_, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == opcode)
+    {
         code.bytes.extend(bytes);
         if let (insts::STACK_PROBE, &[Operand::Imm(end), ..]) = (opcode, operands) {
             code.bytes.extend((end.get() as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
         }
         return Ok(());
     }
-    let encoding = &insts::ENCODINGS[row(opcode)?];
+    let encoding = encoding.map_or_else(|| row(opcode).map(|row| &insts::ENCODINGS[row]), Ok)?;
     let mut parts = Parts::new(encoding, operands, longs)?;
     let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
     let (value, size) = &mut parts.immediate;
@@ -313,7 +317,7 @@ fn push_bytes<const N: usize>(code: &mut Code, bytes: [u8; N], count: usize) {
 
 fn reference(code: &mut Code, kind: FixupKind, target: Operand, addend: i64, size: usize) {
     code.fixup(kind, target, addend);
-    code.bytes.resize(code.bytes.len() + size, 0);
+    push_bytes(code, [0; 4], size);
 }
 
 /// Writes ModRM, SIB and displacement. `trailing` bytes of the instruction follow them.

@@ -32,8 +32,15 @@ fn optimise(function: &Function, machine: &Machine, seed: u64) -> Result<Vec<&'s
         func.properties |= mir::Properties::SSA;
     });
     let (own, mut random) = (module.symbols.find("f0").unwrap(), fastrand::Rng::with_seed(seed));
-    let (mut program, mut steps) =
-        (Program::new(module.clone(), Vec::new(), Keep::ForLinker), vec![("", own)]);
+    let (mut program, mut steps) = (
+        Program::new(
+            module.clone(),
+            module.functions.iter().cloned().map(mirlin_opt::Body::new).collect(),
+            Vec::new(),
+            Keep::ForLinker,
+        ),
+        vec![("", own)],
+    );
     while let Some(mut func) = program.take_next() {
         let mut order = PASSES;
         random.shuffle(&mut order);

@@ -109,7 +109,7 @@ impl Dwarf {
 
     /// For a module in which no function has debug information, if something else has.
     pub fn for_data(target: Target, module: &Module, knows_offsets: bool) -> Option<Dwarf> {
-        let is_described = module.symbols.iter().any(|(_, data)| !data.debug.is_empty());
+        let is_described = module.symbols.declared().any(|(_, data)| !data.debug.is_empty());
         is_described.then(|| Dwarf::new(target, &module.symbols.nodes, knows_offsets))
     }
 

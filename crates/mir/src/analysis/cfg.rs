@@ -3,6 +3,7 @@
 use super::Loops;
 use super::dominators::DominatorTree;
 use crate::{Block, EntityRef, Function};
+use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy, Default, Debug)]
@@ -116,7 +117,8 @@ impl Cfg {
             return false;
         }
         // By block: the position of its latest predecessor.
-        let mut seen = vec![0; self.nodes.len()];
+        let mut seen = SmallVec::<[u32; 64]>::from_elem(0, self.nodes.len());
+        let seen = &mut seen[..];
         (1..).zip(&func.layout).all(|(position, &block)| {
             let mut expected = self.succs(block).iter();
             let mut agrees = self.nodes[block.index()].position == position;
@@ -157,19 +159,24 @@ impl Cfg {
 
     fn walk(&mut self, entry: Block) {
         self.order.clear();
-        let mut stack = Vec::with_capacity(self.order.capacity());
-        stack.push((entry, self.succs(entry).len()));
-        self.nodes[entry.index()].rank = 1;
-        while let Some((block, left)) = stack.last_mut() {
-            if *left == 0 {
-                self.order.push(*block);
-                stack.pop();
+        let mut stack = SmallVec::<[_; 32]>::new();
+        let Cfg { nodes, succs, order, .. } = self;
+        nodes[entry.index()].rank = 1;
+        // The block in hand, and the successors that it has left.
+        let mut top = (entry, nodes[entry.index()].succs);
+        loop {
+            let (block, (start, end)) = &mut top;
+            if start == end {
+                order.push(*block);
+                let Some(below) = stack.pop() else { break };
+                top = below;
                 continue;
             }
-            *left -= 1;
-            let next = self.succs(*block)[*left];
-            if std::mem::replace(&mut self.nodes[next.index()].rank, 1) == 0 {
-                stack.push((next, self.succs(next).len()));
+            *end -= 1;
+            let next = succs[*end as usize];
+            let node = &mut nodes[next.index()];
+            if std::mem::replace(&mut node.rank, 1) == 0 {
+                stack.push(std::mem::replace(&mut top, (next, node.succs)));
             }
         }
         self.order.reverse();

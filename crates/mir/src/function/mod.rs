@@ -217,6 +217,21 @@ impl Function {
         *pool = Pool::default();
     }
 
+    /// Empties every block, and trades the memory of the instructions for that of `other`, which must then be reset.
+    pub fn give_up_code(&mut self, other: &mut Function) {
+        other.reset(other.symbol);
+        std::mem::swap(&mut self.insts, &mut other.insts);
+        std::mem::swap(&mut self.regs, &mut other.regs);
+        std::mem::swap(&mut self.operands, &mut other.operands);
+        std::mem::swap(&mut self.locs, &mut other.locs);
+        std::mem::swap(&mut self.signatures, &mut other.signatures);
+        self.kept_cfg = None;
+        for block in self.blocks.values_mut() {
+            block.first = None.into();
+            block.last = None.into();
+        }
+    }
+
     /// Makes this a copy of `other`, in the memory that it has. The derived `clone_from` would allocate it all again.
     pub fn copy_from(&mut self, other: &Function) {
         self.reset(other.symbol);

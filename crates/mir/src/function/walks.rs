@@ -73,7 +73,15 @@ impl Function {
     /// Visits where `block` may go next, given the one after it in the layout. A target may come several times.
     #[inline]
     pub fn for_each_target(&self, block: Block, next: Option<Block>, mut visit: impl FnMut(Block)) {
-        for inst in self.terminators(block) {
+        let last = self.last(block).filter(|&inst| self.is(inst, Traits::TERMINATOR));
+        let Some(last) = last else {
+            return next.filter(|_| self.falls_through(block)).into_iter().for_each(visit);
+        };
+        let mut inst = last;
+        while let Some(above) = self.prev(inst).filter(|&above| self.is(above, Traits::TERMINATOR)) {
+            inst = above;
+        }
+        loop {
             for operand in self.operands(inst) {
                 match *operand {
                     Operand::Block(target) => visit(target),
@@ -81,8 +89,10 @@ impl Function {
                     _ => {}
                 }
             }
+            let Some(below) = self.next(inst) else { break };
+            inst = below;
         }
-        if self.falls_through(block)
+        if !self.is(last, Traits::BARRIER)
             && let Some(next) = next
         {
             visit(next);

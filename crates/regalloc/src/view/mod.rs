@@ -87,6 +87,7 @@ pub(crate) struct View {
     /// For the result of a move: the value that debug information knows it as.
     originals: FxHashMap<VReg, VReg>,
     vreg_count: usize,
+    has_floats: bool,
     pub home_count: u32,
     /// The widest value in a float register.
     pub float_bits: u32,
@@ -102,15 +103,14 @@ fn preg(isa: &Isa, reg: PhysReg) -> Option<PReg> {
 
 pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
     let abi = cx.target.abi;
-    let regs = |bank: usize, saved: bool| {
-        let usable = abi.allocatable.get(bank).into_iter().copied().flatten();
-        let usable = usable.filter(|&&reg| reg != abi.frame_pointer || !cx.uses_frame_pointer(func));
-        usable
-            .filter(|&&reg| reg != abi.context || !func.frame.reserves_context)
-            .filter(|reg| abi.callee_saved.contains(reg) == saved)
-            .filter_map(|&reg| preg(func.isa, reg))
-            .collect()
-    };
+    let set_of = |regs: &[PhysReg]| regs.iter().filter_map(|&reg| preg(func.isa, reg)).collect::<PRegSet>();
+    let frame_pointer = cx.uses_frame_pointer(func).then_some(abi.frame_pointer);
+    let context = func.frame.reserves_context.then_some(abi.context);
+    let reserved = set_of(frame_pointer.as_slice()) | set_of(context.as_slice());
+    let usable =
+        [0, 1, 2].map(|bank| set_of(abi.allocatable.get(bank).copied().unwrap_or(&[])) & reserved.invert());
+    let lasting = set_of(abi.callee_saved);
+    let regs = |bank: usize, saved: bool| usable[bank] & if saved { lasting } else { lasting.invert() };
     MachineEnv {
         preferred_regs_by_class: [0, 1, 2].map(|bank| regs(bank, false)),
         // Fastalloc takes registers in turn, so every function would have to save them all.
@@ -145,6 +145,7 @@ impl View {
         self.names.clear();
         self.names.resize(func.regs.len(), VReg::invalid());
         self.vreg_count = 0;
+        self.has_floats = false;
         self.float_bits = 64;
 
         let allocatable = PRegSet::from(env);
@@ -174,8 +175,10 @@ impl View {
             .filter_map(|&reg| preg(func.isa, reg))
             .filter(|reg| reg.class() == ra::RegClass::Float)
             .collect();
+        // The allocator pays for each register at each call, even in a class that no value has.
+        let integers = env.preferred_regs_by_class[0] | env.non_preferred_regs_by_class[0];
         for clobbered in self.clobbers[1..].iter_mut() {
-            clobbered.union_from(partial);
+            *clobbered = if self.has_floats { *clobbered | partial } else { *clobbered & integers };
         }
         self.connect(cfg, &indices);
         let mut starts = vec![0; func.blocks.len()];
@@ -188,6 +191,7 @@ impl View {
 
     fn fresh(&mut self, class: ra::RegClass) -> VReg {
         self.vreg_count += 1;
+        self.has_floats |= class == ra::RegClass::Float;
         VReg::new(self.vreg_count - 1, class)
     }
 
