@@ -114,6 +114,38 @@ fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> 
     rows
 }
 
+/// `-O0` less the time that each compiler takes to read and verify the text, and the routes that functions take.
+fn without_reading(programs: &[&Program], machine: &Machine) {
+    println!(
+        "| Program | mirlin | LLVM | Compile speed | Functions | Legalizer first | Staged |\n|---|---|---|---|---|---|---|"
+    );
+    let mut product = 1.0;
+    for program in programs {
+        let (ir, folder) = (program.ir(machine, "-O0"), scratch());
+        let object = folder.path().join("out.o");
+        let mut reading = pinned("opt-22");
+        reading.arg("-disable-output").arg(&ir);
+        let [whole, read] = least(COMPILATIONS, &[machine.by_llvm(pinned, "-O0", &ir, &object), reading]);
+        let mut timed = machine.compile(pinned(command_path()), "-O0", &ir, &object);
+        timed.arg("-time-passes");
+        let reports: Vec<_> = (0..EXECUTIONS)
+            .map(|_| String::from_utf8_lossy(&attempt(&mut timed).stderr).into_owned())
+            .collect();
+        let numbers = |report: &str, key: &str| -> Vec<f64> {
+            let line = report.lines().find(|line| line.contains(key)).expect("the report has it");
+            line.split_whitespace().filter_map(|word| word.parse().ok()).collect()
+        };
+        let rest = |report: &String| numbers(report, "total")[0] - numbers(report, "irtranslator")[0];
+        let ours = reports.iter().map(rest).fold(f64::MAX, f64::min);
+        let theirs = whole.seconds - read.seconds;
+        let routes: String =
+            numbers(&reports[0], "functions").iter().map(|count| format!(" {count} |")).collect();
+        println!("| {} | {ours:.4} s | {theirs:.3} s | {:.1}x |{routes}", program.name, theirs / ours);
+        product *= theirs / ours;
+    }
+    println!("| Geometric mean |  |  | {:.1}x |  |  |  |", product.powf((programs.len() as f64).recip()));
+}
+
 fn threads_and_passes(level: &str) {
     let (ir, folder) = (SQLITE.ir(&X86_64, level), scratch());
     let with = |flag: &str| {
@@ -140,6 +172,11 @@ fn main() {
         if begins(format!("{} {level}", machine.triple)) {
             let rows = table(&programs, machine, level, false);
             plotted.extend(machine.is_host().then_some((level, rows)));
+        }
+    }
+    for machine in [&X86_64, &AARCH64] {
+        if begins(format!("{} -O0, without reading", machine.triple)) {
+            without_reading(&programs, machine);
         }
     }
     for level in ALL_LEVELS {

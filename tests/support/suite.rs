@@ -1,7 +1,7 @@
 //! Running many small functions at once. They are named `f0`, `f1` and so on, and each takes three 128-bit integers
 //! and returns one. A case is a function's number, its inputs and the expected result.
 
-use super::{Machine, attempt, checked, in_repository, scratch};
+use super::{Machine, attempt, in_repository, scratch};
 use mirlin::*;
 
 /// For `programs/suite.c`, since C has no 128-bit integers on a 32-bit target.
@@ -35,11 +35,11 @@ pub fn module(machine: &Machine, text: &str, count: usize) -> Module {
 }
 
 /// What a linked object gives for each case. The list is cut short if the program crashes.
-pub fn in_object(machine: &Machine, module: &Module, level: OptLevel, cases: &[[u128; 5]]) -> Vec<u128> {
+pub fn in_object(machine: &Machine, module: &Module, options: &Options, cases: &[[u128; 5]]) -> Vec<u128> {
     let folder = scratch();
     let in_order = |number: u128| if machine.is_big_endian() { number.swap_bytes() } else { number };
     let [object, input] = ["suite.o", "cases"].map(|name| folder.path().join(name));
-    std::fs::write(&object, Compiler::new(checked(level)).unwrap().compile(module, Format::Object).unwrap())
+    std::fs::write(&object, Compiler::new(options.clone()).unwrap().compile(module, Format::Object).unwrap())
         .unwrap();
     std::fs::write(
         &input,

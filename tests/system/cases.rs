@@ -85,6 +85,10 @@ fn program(case: &Case, machine: &Machine, level: &str) {
         expected,
         "static"
     );
+    if level == "-O0" && !machine.is_mips() {
+        run(machine.mirlin(level, &input, &object).arg("-global-isel"));
+        assert_eq!(run(&mut case.link(machine, &[&object], &["-pie"])), expected, "staged");
+    }
     // Other targets ignore the second flag.
     run(machine.mirlin(level, &input, &text).args(["-filetype=asm", "-force-mips-long-branch"]));
     machine.assemble(&text, &object);

@@ -56,7 +56,7 @@ fn the_counter_loop_prints_3_however_it_is_written_and_run() {
         for name in &["first", "main"][usize::from(!is_second)..] {
             counter_loop(&mut module, name, &printf, format, style);
         }
-        assert_eq!(module.to_string().contains("G_PHI"), style == Style::Phis);
+        assert!(module.to_string().contains("G_PHI") && !module.to_string().contains("COPY"));
 
         let folder = scratch();
         let [text, object] = ["loop.mir", "loop.o"].map(|name| folder.path().join(name));
@@ -81,6 +81,8 @@ fn the_counter_loop_prints_3_however_it_is_written_and_run() {
 /// A graph as plain data, so that the test can work out liveness for itself.
 struct Graph {
     variables: usize,
+    /// With many more, the builder leaves the copies for the pass.
+    unused: usize,
     /// For each block: steps `(to, a, b)`, which copy `a` if `b` is none; and the successors.
     blocks: Vec<(Vec<Step>, Vec<usize>)>,
 }
@@ -106,7 +108,7 @@ impl Graph {
                 (0..if index + 1 == count { 0 } else { random.usize(1..4) }).map(|_| near(random)).collect(),
             )
         };
-        Graph { variables, blocks: (0..count).map(block).collect() }
+        Graph { variables, unused: 0, blocks: (0..count).map(block).collect() }
     }
 
     /// The variables that some path from the entry reads before it writes them.
@@ -126,6 +128,9 @@ impl Graph {
     /// `name(seed)` runs at most 200 blocks. Only the variables in `initialised` are set on entry.
     fn build(&self, id: &FunctionId, initialised: u32) -> FunctionBuilder {
         let mut b = FunctionBuilder::new(id);
+        for _ in 0..self.unused {
+            b.variable("unused", Type::S32);
+        }
         let variables: Vec<_> =
             (0..self.variables).map(|index| b.variable(&format!("v{index}"), Type::S32)).collect();
         let (fuel, exit, blocks) = (b.variable("fuel", Type::S32), b.new_block(), self.blocks.iter());
@@ -178,10 +183,13 @@ fn random_graphs_mean_the_same_before_and_after_synthesis_and_natively() {
     const FUNCTIONS: usize = 300;
     const SEEDS: [u32; 4] = [1, 77, 0xdead_beef, 123_456_789];
     let (mut random, mut module) = (fastrand::Rng::with_seed(5), Module::new(X86_64.target()));
+    let mut with_copies = Module::new(X86_64.target());
     let name = |index: usize| format!("f{index}");
     for index in 0..FUNCTIONS {
         let (graph, signature) = (Graph::random(&mut random), Signature::new([Param::I32], [Param::I32]));
-        let id = module.declare_function(&name(index), signature, Linkage::External).unwrap();
+        let [id, other] = [&mut module, &mut with_copies].map(|module| {
+            module.declare_function(&name(index), signature.clone(), Linkage::External).unwrap()
+        });
         // Exactly the variables that are live on entry must be set there.
         let needed = graph.live_on_entry();
         for missing in (0..graph.variables).filter(|variable| needed >> variable & 1 == 1) {
@@ -190,9 +198,12 @@ fn random_graphs_mean_the_same_before_and_after_synthesis_and_natively() {
             assert!(error.message().starts_with(&expected), "{error}");
         }
         module.define_function(graph.build(&id, needed)).unwrap();
+        with_copies.define_function(Graph { unused: 1000, ..graph }.build(&other, needed)).unwrap();
     }
+    let left = [&module, &with_copies].map(|module| module.to_string().matches("isSSA: false").count());
+    assert_eq!(left, [0, FUNCTIONS]);
 
-    let text = after_synthesis(&module);
+    let text = after_synthesis(&with_copies);
     assert!(!text.contains("isSSA: false") && text.matches("G_PHI").count() > 10 * FUNCTIONS);
     for function in text.split("\n---") {
         for phi in function.lines().filter(|line| line.contains("G_PHI")) {
@@ -207,7 +218,8 @@ fn random_graphs_mean_the_same_before_and_after_synthesis_and_natively() {
             |index, seed: u32| interpreter.call(&name(index), &[seed.into()]).unwrap()[0].unwrap() as u32;
         (0..FUNCTIONS).flat_map(|index| SEEDS.map(|seed| call(index, seed))).collect()
     };
-    let expected = results(&module);
+    let expected = results(&with_copies);
+    assert_eq!(results(&module), expected);
     assert_eq!(results(&Module::parse(&Text::mir("ssa", &text)).unwrap()), expected);
 
     let portable = module.to_string().replace("triple: x86_64-linux-gnu\n", "");

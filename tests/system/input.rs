@@ -6,8 +6,10 @@ use support::*;
 /// Each sample, and whether it is MIR.
 fn samples() -> Vec<(String, bool)> {
     let read = |path: &str| std::fs::read_to_string(in_repository(path)).unwrap();
-    let from_c = run(X86_64.clang("-O2").arg(in_repository("tests/cases/run/tail-calls.c")).arg("-o-"));
-    let ir = [from_c, read("tests/cases/run/two-indirect-branches.ll")].map(|text| (text, false));
+    let from_c =
+        |level| run(X86_64.clang(level).arg(in_repository("tests/cases/run/tail-calls.c")).arg("-o-"));
+    let ir = [from_c("-O2"), from_c("-O0"), read("tests/cases/run/two-indirect-branches.ll")]
+        .map(|text| (text, false));
     let mir = ["run/portable.mir", "driven/generic_x86_64.mir", "driven/selected_x86_64.mir"];
     ir.into_iter().chain(mir.map(|path| (read(&format!("tests/cases/{path}")), true))).collect()
 }
@@ -26,6 +28,14 @@ fn saving_a_file_another_way_changes_nothing() {
             format!("\u{feff}{text}"),
             text.replace('\n', " \t\n"),
             text.trim_end().into(),
+            // This spoils the spelling that the reader has a short way for.
+            if is_mir {
+                text.clone()
+            } else {
+                text.replace(", ptr ", " , ptr ")
+                    .replace(", align", " , align")
+                    .replace("br label", "br  label")
+            },
         ];
         for variant in variants {
             assert!(compile(&variant, is_mir, OptLevel::O2).unwrap() == expected);

@@ -34,6 +34,7 @@ mod released;
 mod round_trip;
 mod runtime;
 mod threads;
+mod tiers;
 mod tracking;
 mod view;
 

@@ -6,9 +6,14 @@ use support::*;
 
 #[test]
 fn threads_paths_and_surroundings_change_no_byte() {
-    for (machine, level) in
-        [(&X86_64, "-O2"), (&X86_64, "-O0"), (&X86_64, "-O3"), (&AARCH64, "-O2"), (&MIPS, "-O2")]
-    {
+    for (machine, level) in [
+        (&X86_64, "-O2"),
+        (&X86_64, "-O0"),
+        (&X86_64, "-O3"),
+        (&AARCH64, "-O0"),
+        (&AARCH64, "-O2"),
+        (&MIPS, "-O2"),
+    ] {
         let (ir, folder) = (LUA.debug_ir(machine, level), scratch());
         let [copy, first, second] =
             ["another name.ll", "first.o", "second.o"].map(|name| folder.path().join(name));
@@ -56,5 +61,30 @@ fn the_error_is_that_of_the_first_bad_function() {
         let error =
             compiler(threads).compile_text(&Text::llvm_ir("f.ll", &text), Format::Object).unwrap_err();
         assert!(error.to_string().contains("f.ll:282:"), "{error}");
+    }
+}
+
+#[test]
+fn the_optimiser_gives_the_same_on_any_number_of_threads() {
+    // Each of these takes in two copies of the one before, until the inliner may copy no more.
+    let doubling = |chain: usize| {
+        let link = |n: usize| {
+            format!(
+                "define i32 @c{chain}.{}(i32 %a) alwaysinline {{\n%b = call i32 @c{chain}.{n}(i32 %a)\n%c = call i32 @c{chain}.{n}(i32 %b)\nret i32 %c\n}}\n",
+                n + 1
+            )
+        };
+        format!("declare i32 @c{chain}.0(i32)\n") + &(0..15).map(link).collect::<String>()
+    };
+    let lua = std::fs::read_to_string(LUA.ir(&X86_64, "-O3")).unwrap();
+    for text in [lua, (0..6).map(doubling).collect()] {
+        let [one, several] = [1, 3].map(|threads| {
+            let mut options = Options::default();
+            options.opt_level = OptLevel::O3;
+            options.threads = threads;
+            options.stop_after = Some("assignment-tracking".into());
+            Compiler::new(options).unwrap().compile_text(&Text::llvm_ir("f.ll", &text), Format::Mir).unwrap()
+        });
+        assert!(one == several);
     }
 }

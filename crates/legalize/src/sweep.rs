@@ -396,7 +396,16 @@ impl Legalizer<'_> {
     /// Where the input of `phi` from the block `from` is made.
     fn leaving(&self, from: Block, phi: Inst) -> Position {
         let by_unwinding = self.unwinding.exit(self.func, from, self.func.block_of(phi));
-        self.func.before_terminators(by_unwinding.or(self.exits[from]).unwrap_or(from))
+        let block = by_unwinding.or(self.exits[from]).unwrap_or(from);
+        let call = self.func.unwind_of(block).and_then(|unwind| self.func.unwinding_call(unwind));
+        // Nothing can part a call that stays generic from its map or its `UNWIND`.
+        match call.filter(|_| self.keeps_calls) {
+            Some(call) => {
+                let map = self.func.prev(call).filter(|&above| self.func.opcode(above) == STACK_MAP);
+                self.func.before(map.unwrap_or(call))
+            }
+            None => self.func.before_terminators(block),
+        }
     }
 
     fn join_phi_inputs(&mut self, phi: Inst) {

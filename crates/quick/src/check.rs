@@ -90,3 +90,30 @@ pub(crate) fn assignments(func: &Function, trace: &Trace) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mirlin_mir::{Bank, EntityRef, text};
+
+    #[test]
+    fn a_value_that_one_path_overwrites_is_missed_at_the_join() {
+        let body = "name: f\nbody: |\n  bb.0:\n    JCC_1 %bb.2, 4\n  bb.1:\n    $eax = MOV32ri 1\n  bb.2:\n    RET64\n";
+        let no_ir = |_: mirlin_mir::Source<'_>, _| unreachable!("the text has no LLVM IR");
+        let module =
+            text::parse_module(mirlin_mir::Source::new("f", body), mirlin_x86_64::BACKEND.isa, &no_ir)
+                .unwrap();
+        let func = &module.functions[0];
+        let check = |number: u8| {
+            let place = Place::Register(Register::new(Bank::Gpr, number));
+            let value = Reg::new(7);
+            let overwrite = Event::Runs(func.first(func.layout[1]).unwrap());
+            let events = [Event::Defines(place, value), overwrite, Event::Reads(place, value)];
+            assignments(func, &func.layout.iter().copied().zip(events).collect())
+        };
+        assert!(
+            check(0).unwrap_err().message().starts_with("the allocation is wrong: in %bb.2, %7 is not in")
+        );
+        assert!(check(1).is_ok());
+    }
+}

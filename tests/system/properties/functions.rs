@@ -13,6 +13,9 @@ pub struct Suite {
     pub ty: String,
     pub bits: u32,
     text: String,
+    /// The same functions, but that those whose values fit 64 bits take and give each integer as two halves. To a 64-bit
+    /// target's convention that is no change, and the quick tier can compile them.
+    in_halves: String,
     functions: Vec<(String, Vec<[u128; 3]>)>,
     pub random: fastrand::Rng,
     values: Vec<u128>,
@@ -32,6 +35,7 @@ impl Suite {
             ty: ty.to_owned(),
             bits,
             text: String::new(),
+            in_halves: String::new(),
             functions: Vec::new(),
             random,
             values,
@@ -52,20 +56,38 @@ impl Suite {
 
     /// Adds a function. `body` computes `%r`, of type `result`, from `%a`, `%b` and `%c`; `T` is their type.
     pub fn add(&mut self, result: &str, body: &str) {
+        let fits = self.bits.max(bits_of(&result.replace('T', &self.ty))) <= 64
+            && !["%pa", "%pb", "%pc"].iter().any(|whole| body.contains(whole));
+        self.text += &self.document(result, body, 128);
+        self.in_halves += &self.document(result, body, if fits { 64 } else { 128 });
+        let inputs = (0..self.inputs).map(|_| [self.pick(), self.pick(), self.pick()]).collect();
+        self.functions.push((body.to_owned(), inputs));
+    }
+
+    /// The parameters have `outer` bits.
+    fn document(&self, result: &str, body: &str, outer: u32) -> String {
+        let (signature, params, end) = match outer {
+            128 => ("(i128, i128, i128) -> (i128)", "%pa:_(s128), %pb:_(s128), %pc:_(s128)", "G_RETURN %out"),
+            _ => (
+                "(i64, i64, i64, i64, i64, i64) -> (i64, i64)",
+                "%pa:_(s64), %ha:_(s64), %pb:_(s64), %hb:_(s64), %pc:_(s64), %hc:_(s64)",
+                "%upper:_(s64) = G_CONSTANT i64 0\nG_RETURN %out, %upper",
+            ),
+        };
         let resize = |to: &str, from: &str, extend: &str, [narrow, wide]: [u32; 2]| match narrow.cmp(&wide) {
             std::cmp::Ordering::Less => format!("{to}:_(s{wide}) = {extend} {from}\n"),
             std::cmp::Ordering::Equal => format!("{to}:_(s{wide}) = COPY {from}\n"),
             std::cmp::Ordering::Greater => format!("{to}:_(s{wide}) = G_TRUNC {from}\n"),
         };
         let (name, result) = (format!("f{}", self.functions.len()), result.replace('T', &self.ty));
-        let mut lines = "%pa:_(s128), %pb:_(s128), %pc:_(s128) = G_PARAMS\n".to_owned();
+        let mut lines = format!("{params} = G_PARAMS\n");
         for (input, other) in [("a", "b"), ("b", "c"), ("c", "a")] {
             let (to, from) = (format!("%i{input}"), format!("%p{input}"));
             lines += &match self.bits {
                 256 if self.ty.starts_with('<') => {
                     format!("{to}:_(s256) = G_MERGE_VALUES {from}, %p{other}\n")
                 }
-                bits => resize(&to, &from, "G_SEXT", [128, bits]),
+                bits => resize(&to, &from, "G_SEXT", [outer, bits]),
             };
             lines += &format!("%{input}:_({}) = G_BITCAST %i{input}\n", self.ty);
         }
@@ -82,14 +104,11 @@ impl Suite {
             );
             sum = format!("%sum{low}");
         }
-        lines += &resize("%out", &sum, "G_ZEXT", [width, 128]);
-        let lines: String =
-            lines.lines().chain(["G_RETURN %out"]).map(|line| format!("    {line}\n")).collect();
-        self.text += &format!(
-            "---\nname: {name}\nsignature: '(i128, i128, i128) -> (i128)'\nstack: [{{ id: 0, size: 256, alignment: 16 }}]\nbody: |\n  bb.0:\n{lines}...\n"
-        );
-        let inputs = (0..self.inputs).map(|_| [self.pick(), self.pick(), self.pick()]).collect();
-        self.functions.push((body.to_owned(), inputs));
+        lines += &resize("%out", &sum, "G_ZEXT", [width, outer]);
+        let lines: String = lines.lines().chain(end.lines()).map(|line| format!("    {line}\n")).collect();
+        format!(
+            "---\nname: {name}\nsignature: '{signature}'\nstack: [{{ id: 0, size: 256, alignment: 16 }}]\nbody: |\n  bb.0:\n{lines}...\n"
+        )
     }
 
     /// Adds a function whose float result may be a NaN, with all NaNs made alike.
@@ -118,9 +137,13 @@ impl Suite {
     }
 
     pub fn module(&self, machine: &Machine) -> Module {
+        self.parse(&self.text, machine)
+    }
+
+    fn parse(&self, text: &str, machine: &Machine) -> Module {
         suite::module(
             machine,
-            &self.text.replace("WORD", &machine.target().word().bits().to_string()),
+            &text.replace("WORD", &machine.target().word().bits().to_string()),
             self.functions.len(),
         )
     }
@@ -138,11 +161,17 @@ impl Suite {
     }
 
     pub fn compare(&self, machine: &Machine, level: OptLevel, cases: &[[u128; 5]]) {
-        let module = self.module(machine);
+        self.compare_module(&self.module(machine), machine, level, cases);
+        if level == OptLevel::O0 && !machine.is_mips() && self.in_halves != self.text {
+            self.compare_module(&self.parse(&self.in_halves, machine), machine, level, cases);
+        }
+    }
+
+    fn compare_module(&self, module: &Module, machine: &Machine, level: OptLevel, cases: &[[u128; 5]]) {
         let results = if machine.is_host() {
-            in_jit(&module, level, cases)
+            in_jit(module, level, cases)
         } else {
-            suite::in_object(machine, &module, level, cases)
+            suite::in_object(machine, module, &checked(level), cases)
         };
         for (at, &[index, a, b, c, expected]) in cases.iter().enumerate() {
             let (triple, ty, body) = (machine.triple, &self.ty, &self.functions[index as usize].0);

@@ -106,12 +106,12 @@ impl Generator {
             if self.is_helper || self.random.bool() {
                 self.lines += &format!("G_CALL @raise_if, (i32) -> (), {throws}\n{unwind}");
             } else {
-                let args = [(); 3].map(|()| self.operand(128)).join(", ");
+                let args = [(); 3].map(|()| self.operand(self.wide)).join(", ");
                 let result =
-                    self.scalar(128, format!("G_CALL @HELPER, {HELPER}, %object2, {args}, {throws}"));
+                    self.scalar(self.wide, format!("G_CALL @HELPER, {HELPER}, %object2, {args}, {throws}"));
                 self.lines += &unwind;
                 let index = self.variable();
-                let value = self.resize(&result, 128, self.widths[index]);
+                let value = self.resize(&result, self.wide, self.widths[index]);
                 self.lines += &format!("%v{index} = COPY {value}\n");
             }
             pieces.push(self.piece("", Some(depth - 1)));
@@ -147,8 +147,9 @@ impl Generator {
         let [a, b] = [(); 2].map(|()| self.condition());
         let either = self.scalar(1, format!("G_OR {a}, {b}"));
         self.lines += &format!("G_BRCOND {either}, %{stay}\n{call}:\n");
-        let argument = self.operand(128);
-        let result = self.scalar(128, format!("tail G_CALL @square, (i128) -> (i128), {argument}"));
+        let argument = self.operand(self.wide);
+        let result =
+            self.scalar(self.wide, format!("tail G_CALL @squareWIDE, (iWIDE) -> (iWIDE), {argument}"));
         Statement::Blocks(vec![self.piece(&format!("G_RETURN {result}\n{stay}:\n"), None)])
     }
 }

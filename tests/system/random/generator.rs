@@ -3,16 +3,32 @@
 use super::control::JUMP_BUFFER;
 use support::Machine;
 
-const INTEGERS: [u32; 8] = [1, 8, 16, 24, 32, 32, 64, 128];
+/// What a function may hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Range {
+    All,
+    /// No value has more than 64 bits, so the quick tier takes it after the legalizer.
+    Narrow,
+    /// Also, the quick tier has every operation.
+    Plain,
+}
+
 const OPERATIONS: &str =
     "G_ADD G_SUB G_MUL G_AND G_OR G_XOR G_ADD G_XOR G_SMIN G_UMAX G_UMULH G_ROTL G_SADDSAT";
+const PLAIN_OPERATIONS: usize = 10;
 const PREDICATES: [&str; 6] = ["eq", "ne", "ult", "uge", "slt", "sgt"];
 /// The widths of the parameters of `mix`, which are more than any target has registers for. True marks a float.
 const MIXED: [(u32, bool); 4] = [(8, false), (64, true), (64, false), (32, true)];
 const MIXED_PARAMS: usize = 20;
 /// Its last parameter says whether to throw.
-pub const HELPER: &str = "(ptr, i128, i128, i128, i32) -> (i128)";
-const SQUARE: &str = "%a:_(s128) = G_PARAMS\n%square:_(s128) = G_MUL %a, %a\nG_RETURN %square";
+pub const HELPER: &str = "(ptr, iWIDE, iWIDE, iWIDE, i32) -> (iWIDE)";
+const SQUARE: &str = "%a:_(sWIDE) = G_PARAMS\n%square:_(sWIDE) = G_MUL %a, %a\nG_RETURN %square";
+const SIGNATURE: &str = "(iWIDE, iWIDE, iWIDE) -> (iWIDE)";
+/// What the driver calls in place of a narrow function.
+const WRAPPER: &str = "%a:_(s128), %b:_(s128), %c:_(s128) = G_PARAMS
+%x:_(s64) = G_TRUNC %a\n%y:_(s64) = G_TRUNC %b\n%z:_(s64) = G_TRUNC %c
+%low:_(s64) = G_CALL @OWN, (i64, i64, i64) -> (i64), %x, %y, %z
+%whole:_(s128) = G_ZEXT %low\nG_RETURN %whole";
 
 /// Any of these can be left out, and the function is still well defined.
 #[derive(Clone)]
@@ -32,6 +48,7 @@ pub enum Statement {
 
 #[derive(Clone)]
 pub struct Function {
+    wide: u32,
     start: String,
     body: Vec<Statement>,
     end: String,
@@ -54,6 +71,9 @@ pub struct Generator {
     pub temporaries: u32,
     pub is_helper: bool,
     pub word: u32,
+    range: Range,
+    /// The width of the parameters, which no value passes.
+    pub wide: u32,
     /// Few functions do, since it turns several passes off.
     may_call_setjmp: bool,
 }
@@ -88,7 +108,22 @@ impl Generator {
             is_helper: false,
             may_call_setjmp: seed % 7 == 3,
             word: machine.target().word().bits(),
+            range: Range::All,
+            wide: 128,
         }
+    }
+
+    pub fn within(self, range: Range) -> Generator {
+        Generator { range, wide: if range == Range::All { 128 } else { 64 }, ..self }
+    }
+
+    fn integers(&self) -> [u32; 8] {
+        [1, 8, 16, 24, 32, 32, 64, self.wide]
+    }
+
+    /// Whether memory may be accessed with this width.
+    fn has_access(&self, bits: u32) -> bool {
+        bits > 1 && (self.range != Range::Plain || bits.is_power_of_two())
     }
 
     pub fn emit(&mut self, ty: &str, instruction: String) -> String {
@@ -153,7 +188,7 @@ impl Generator {
 
     pub fn condition(&mut self) -> String {
         let (bits, predicate) =
-            (self.random.choice(INTEGERS).unwrap(), self.random.choice(PREDICATES).unwrap());
+            (self.random.choice(self.integers()).unwrap(), self.random.choice(PREDICATES).unwrap());
         if self.random.u8(..3) == 0 {
             let index = self.variable();
             return self.test_of(index);
@@ -207,7 +242,9 @@ impl Generator {
                     self.random.choice(["G_UDIV", "G_SDIV", "G_UREM", "G_SREM"]).unwrap()
                 )
             }
-            3 | 4 if bits > 1 => format!("G_LOAD {} :: (load (s{bits}), align 1)", self.address()),
+            3 | 4 if self.has_access(bits) => {
+                format!("G_LOAD {} :: (load (s{bits}), align 1)", self.address())
+            }
             5..=8 if matches!(bits, 32 | 64) => {
                 let opcode = self.random.choice(["G_FADD", "G_FSUB", "G_FMUL", "G_FDIV"]).unwrap();
                 let result = self.scalar(bits, format!("{opcode} {a}, {b}"));
@@ -232,10 +269,10 @@ impl Generator {
                 return self.constant(bits, value);
             }
             13 if !self.is_helper => {
-                let (object, args) = (2 * self.random.u8(..2), [(); 3].map(|()| self.operand(128)));
+                let (object, args) = (2 * self.random.u8(..2), [(); 3].map(|()| self.operand(self.wide)));
                 let args = format!("%object{object}, {}, {}", args.join(", "), self.constant(32, 0));
-                let result = self.scalar(128, format!("G_CALL @HELPER, {HELPER}, {args}"));
-                return self.resize(&result, 128, bits);
+                let result = self.scalar(self.wide, format!("G_CALL @HELPER, {HELPER}, {args}"));
+                return self.resize(&result, self.wide, bits);
             }
             14 | 15 => {
                 let (inner, amount) = (self.expression(bits), self.random.u128(..u128::from(bits)));
@@ -246,7 +283,7 @@ impl Generator {
                 return self.with_constant(bits, opcode, &inner, amount);
             }
             16 => {
-                let from = self.random.choice(INTEGERS).unwrap();
+                let from = self.random.choice(self.integers()).unwrap();
                 let value = if from == 1 { self.condition() } else { self.expression(from) };
                 return self.resize(&value, from, bits);
             }
@@ -255,7 +292,12 @@ impl Generator {
                 format!("G_BITCAST {}", self.emit("<4 x s32>", format!("G_MUL {a}, {b}")))
             }
             _ => {
-                format!("{} {a}, {b}", self.random.choice(OPERATIONS.split(' ').collect::<Vec<_>>()).unwrap())
+                let operations = OPERATIONS.split(' ').take(if self.range == Range::Plain {
+                    PLAIN_OPERATIONS
+                } else {
+                    usize::MAX
+                });
+                format!("{} {a}, {b}", self.random.choice(operations.collect::<Vec<_>>()).unwrap())
             }
         };
         self.scalar(bits, instruction)
@@ -320,7 +362,9 @@ impl Generator {
                 )
             }
             4 | 5 => {
-                let bits = self.random.choice(&INTEGERS[1..]).unwrap();
+                let widths: Vec<_> =
+                    self.integers().into_iter().filter(|&bits| self.has_access(bits)).collect();
+                let bits = self.random.choice(&widths).unwrap();
                 let (value, address) = (self.operand(*bits), self.address());
                 Statement::Plain(
                     std::mem::take(&mut self.lines)
@@ -351,20 +395,19 @@ impl Generator {
     pub fn function(mut self) -> Function {
         let objects = if self.is_helper { 2 } else { 3 };
         self.lines += if self.is_helper { "%object2:_(p0), " } else { "" };
-        self.lines += "%p0:_(s128), %p1:_(s128), %p2:_(s128)";
+        self.lines += "%p0:_(sWIDE), %p1:_(sWIDE), %p2:_(sWIDE)";
         self.lines += if self.is_helper { ", %throws:_(s32) = G_PARAMS\n" } else { " = G_PARAMS\n" };
         for object in 0..objects {
             self.lines += &format!("%object{object}:_(p0) = G_FRAME_INDEX %stack.{object}\n");
-            for part in 0..3 {
-                let offset = self.constant(self.word, 16 * part);
+            for part in 0..384 / u128::from(self.wide) {
+                let offset = self.constant(self.word, u128::from(self.wide) / 8 * part);
                 let address = self.emit("p0", format!("G_PTR_ADD %object{object}, {offset}"));
-                self.lines +=
-                    &format!("G_STORE %p{}, {address} :: (store (s128), align 16)\n", (part + object) % 3);
+                self.lines += &format!("G_STORE %p{}, {address} :: (store (sWIDE))\n", (part + object) % 3);
             }
         }
         for index in 0..self.random.usize(2..if self.is_helper { 5 } else { 36 }) {
-            let bits = self.random.choice(INTEGERS).unwrap();
-            let value = self.resize(&format!("%p{}", index % 3), 128, bits);
+            let bits = self.random.choice(self.integers()).unwrap();
+            let value = self.resize(&format!("%p{}", index % 3), self.wide, bits);
             let value = self.with_constant(bits, "G_XOR", &value, 0x9e37_79b9_7f4a_7c15 * index as u128);
             self.lines += &format!("%v{index}:_(s{bits}) = COPY {value}\n");
             self.widths.push(bits);
@@ -373,7 +416,7 @@ impl Generator {
             (std::mem::take(&mut self.lines), self.statements(if self.is_helper { 1 } else { 2 }));
         let loads = [(); 2].map(|()| {
             let address = self.address();
-            (self.scalar(128, format!("G_LOAD {address} :: (load (s128), align 1)")), 128)
+            (self.scalar(self.wide, format!("G_LOAD {address} :: (load (sWIDE), align 1)")), self.wide)
         });
         let helper = || Generator {
             random: self.random.fork(),
@@ -387,11 +430,12 @@ impl Generator {
         let values =
             self.widths.clone().into_iter().enumerate().map(|(index, bits)| (format!("%v{index}"), bits));
         let sum = self.digest(values.chain(loads));
-        let result = self.resize(&sum, 64, 128);
+        let result = self.resize(&sum, 64, self.wide);
         if self.is_helper && self.random.bool() {
             self.lines += "G_CALL @raise_if, (i32) -> (), %throws\n";
         }
         Function {
+            wide: self.wide,
             start,
             body,
             helper,
@@ -488,20 +532,28 @@ pub fn text(functions: &[Function], machine: &Machine) -> String {
         lines + &function.end
     };
     let documents = functions.iter().enumerate().flat_map(|(index, function)| {
-        let own =
-            lines(function).replace("HELPER", &format!("h{index}")).replace("OWN", &format!("f{index}"));
-        let helper =
-            function.helper.iter().map(move |helper| document(&format!("h{index}"), HELPER, &lines(helper)));
-        helper.chain([document(&format!("f{index}"), "(i128, i128, i128) -> (i128)", &own)])
+        let is_narrow = function.wide < 128;
+        let own = format!("{}{index}", if is_narrow { "narrow" } else { "f" });
+        let helper = function.helper.iter().map(|helper| document("HELPER", HELPER, &lines(helper)));
+        let wrapper =
+            is_narrow.then(|| document(&format!("f{index}"), "(i128, i128, i128) -> (i128)", WRAPPER));
+        let all = helper.chain([document("OWN", SIGNATURE, &lines(function))]).chain(wrapper);
+        all.map(move |text| {
+            text.replace("HELPER", &format!("h{index}"))
+                .replace("OWN", &own)
+                .replace("WIDE", &function.wide.to_string())
+        })
     });
+    let square = |wide: &str| document("squareWIDE", "(iWIDE) -> (iWIDE)", SQUARE).replace("WIDE", wide);
     let helpers: Vec<_> = (0..functions.len())
         .map(|index| format!("{{ name: h{index}, kind: function, linkage: internal, inlining: always }}"))
         .chain(
-            ["raise_if", "square"].map(|name| format!("{{ name: {name}, kind: function, inlining: never }}")),
+            ["raise_if", "square64", "square128"]
+                .map(|name| format!("{{ name: {name}, kind: function, inlining: never }}")),
         )
         .collect();
     documents
-        .chain([Generator::new(0, machine).mix(), document("square", "(i128) -> (i128)", SQUARE)])
+        .chain([Generator::new(0, machine).mix(), square("64"), square("128")])
         .fold(format!("symbols: [{}]\n", helpers.join(", ")), |text, document| text + &document)
 }
 

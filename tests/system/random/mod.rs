@@ -7,7 +7,7 @@ mod passes;
 mod reference;
 mod tail_calls;
 
-use generator::{Function, Generator, shrink, text};
+use generator::{Function, Generator, Range, shrink, text};
 use mirlin::*;
 use reference::{Reference, THROWING};
 use support::*;
@@ -19,7 +19,7 @@ fn count() -> u64 {
 }
 
 /// The first of `functions` that gives another result than the interpreter, or crashes.
-fn first_wrong(functions: &[Function], machine: &Machine, level: OptLevel) -> Option<usize> {
+fn first_wrong(functions: &[Function], machine: &Machine, options: &Options) -> Option<usize> {
     let mut interpreted = reference::parse(functions, machine);
     reference::branch_on_exceptions(&mut interpreted);
     let mut reference = Reference::new(&interpreted);
@@ -31,7 +31,7 @@ fn first_wrong(functions: &[Function], machine: &Machine, level: OptLevel) -> Op
         }
     }
     let module = suite::module(machine, &(text(functions, machine) + THROWING), functions.len());
-    let results = suite::in_object(machine, &module, level, &cases);
+    let results = suite::in_object(machine, &module, options, &cases);
     cases
         .iter()
         .enumerate()
@@ -39,30 +39,64 @@ fn first_wrong(functions: &[Function], machine: &Machine, level: OptLevel) -> Op
         .map(|(_, case)| case[0] as usize)
 }
 
+fn check_batch(functions: &[Function], machine: &Machine, options: &Options) {
+    if let Some(index) = first_wrong(functions, machine, options) {
+        let fails =
+            |function: &Function| first_wrong(std::slice::from_ref(function), machine, options).is_some();
+        let small = shrink(functions[index].clone(), fails);
+        let (level, text) = (options.opt_level, text(std::slice::from_ref(&small), machine));
+        panic!(
+            "{} {level:?}, staged: {}, inputs {:#x?}:\n{text}",
+            machine.triple, options.staged, small.inputs
+        );
+    }
+}
+
 /// Batches take the levels in turn. Each target has functions of its own.
 fn check(machines: &[Machine], first_seed: u64) {
     for (number, machine) in (first_seed..).zip(machines) {
-        for (start, level) in (0..count())
-            .step_by(BATCH as usize)
-            .zip([OptLevel::O2, OptLevel::O0, OptLevel::O3].into_iter().cycle())
-        {
-            let functions: Vec<_> = (start..start + BATCH)
-                .map(|seed| Generator::new(number << 32 | seed, machine).function())
-                .collect();
-            if let Some(index) = first_wrong(&functions, machine, level) {
-                let fails = |function: &Function| {
-                    first_wrong(std::slice::from_ref(function), machine, level).is_some()
-                };
-                let small = shrink(functions[index].clone(), fails);
-                panic!(
-                    "{} {level:?}, inputs {:#x?}:\n{}",
-                    machine.triple,
-                    small.inputs,
-                    text(std::slice::from_ref(&small), machine)
-                );
-            }
+        let levels = [OptLevel::O2, OptLevel::O0, OptLevel::O3].into_iter().cycle();
+        for (start, level) in (0..count()).step_by(BATCH as usize).zip(levels) {
+            let function = |seed| Generator::new(number << 32 | seed, machine).function();
+            check_batch(&(start..start + BATCH).map(function).collect::<Vec<_>>(), machine, &checked(level));
         }
     }
+}
+
+/// The same functions go through both tiers of `-O0`.
+fn check_tiers(machine: &Machine, number: u64) {
+    let mut options = checked(OptLevel::O0);
+    options.time_passes = true;
+    for start in (0..count() / 3).step_by(BATCH as usize) {
+        let function = |seed: u64| {
+            let range = if seed.is_multiple_of(4) { Range::Narrow } else { Range::Plain };
+            Generator::new(number << 32 | seed, machine).within(range).function()
+        };
+        let functions: Vec<_> = (start..start + BATCH).map(function).collect();
+        for staged in [true, false] {
+            options.staged = staged;
+            check_batch(&functions, machine, &options);
+        }
+        if start == 0 {
+            let mut compiler = Compiler::new(options.clone()).unwrap();
+            compiler
+                .compile(&suite::module(machine, &(text(&functions, machine) + THROWING), 1), Format::Object)
+                .unwrap();
+            // Each function has a helper, and a wrapper that needs the staged passes.
+            let tiers = compiler.tiers().unwrap();
+            assert!(tiers.quick as u64 > BATCH && tiers.legalized as u64 > BATCH / 10, "{tiers:?}");
+        }
+    }
+}
+
+#[test]
+fn both_tiers_on_x86_64() {
+    check_tiers(&X86_64, 4);
+}
+
+#[test]
+fn both_tiers_on_aarch64() {
+    check_tiers(&AARCH64, 5);
 }
 
 #[test]

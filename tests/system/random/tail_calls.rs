@@ -219,7 +219,7 @@ fn rings_of_tail_calls_run_in_constant_stack() {
         let case = |ring: &Ring| [ring.number as u128, STEPS.into(), 0, 0, ring.last_state().into()];
         let cases: Vec<_> = rings.iter().map(case).collect();
         for level in [OptLevel::O2, OptLevel::O3] {
-            let results = suite::in_object(machine, &module, level, &cases);
+            let results = suite::in_object(machine, &module, &checked(level), &cases);
             let is_wrong = |&index: &usize| results.get(index) != Some(&cases[index][4]);
             let wrong: Vec<_> = (0..rings.len()).filter(is_wrong).collect();
             if let Some(&first) = wrong.first() {
