@@ -110,8 +110,7 @@ impl Jit {
     }
 
     /// Loads an object that mirlin wrote for this machine, with [`RelocationModel::Pic`](crate::RelocationModel). It is
-    /// an error if a byte of it has changed since, if it has thread-local data, or if functions are to be
-    /// [redefinable](Jit::set_redefinable).
+    /// an error if a byte of it has changed since, or if functions are to be [redefinable](Jit::set_redefinable).
     pub fn load_object(&mut self, object: &[u8]) -> Result<ModuleId> {
         let host = Target::host()?.0;
         self.load_unit(&mir::Error::contain("reading", || Unit::read(object, host))?)

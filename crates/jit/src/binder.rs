@@ -1,5 +1,6 @@
 //! Binding the symbols of a new unit. Nothing that is loaded changes here, so an error leaves no trace.
 
+use crate::descriptors::{self, Descriptor};
 use crate::exits::SUBSTITUTES;
 use crate::lazy::{LazyFunction, Surroundings};
 use crate::linker::{Definition, Dependents, Linker, Name, Resident};
@@ -185,6 +186,9 @@ impl Binder<'_> {
         Ok(match (name, linker.exports.get_key_value(name).filter(|_| !is_given)) {
             _ if data.is_module_local() || data.kind == SymbolKind::Label => None,
             (rewrite::THREAD_LOCAL_ADDRESS, _) => Some(Variable::address as *const () as u64),
+            (descriptors::LOOK_UP, _) if !unit.thread_locals.symbols.is_empty() => {
+                Some(Descriptor::address as *const () as u64)
+            }
             (rewrite::DSO_HANDLE, _) => Some(self.dependents.exit_handlers.get_or_insert_default().address()),
             (_, Some((name, export))) => Some(self.use_export(symbol, name, &export.definition)?),
             // An address from the host would be that of one thread's copy.

@@ -13,7 +13,7 @@
 //! | `memory` | Pages, and their protection |
 //! | `stubs`, `arch/` | Stable addresses that jump elsewhere, and the code of each host for them |
 //! | `lazy` | Compiling a function on its first call |
-//! | `thread_local` | Each thread's copy of thread-local data |
+//! | `thread_local`, `descriptors` | Each thread's copy of thread-local data, and how an object's code finds it |
 //! | `exits`, `thread_exit` | The handlers and destructors that a module registers |
 //! | `unwind`, `gdb`, `perf` | Telling the unwinder, the debugger and the profiler of new code |
 //! | `tables` | Looking up traps and stack maps |
@@ -27,6 +27,7 @@
 mod arch;
 mod binder;
 mod code_file;
+mod descriptors;
 mod exits;
 mod gdb;
 mod host;

@@ -96,6 +96,7 @@ impl Pages {
         }
         if executable {
             crate::arch::publish(pages);
+            crate::arch::synchronize();
         }
         Ok(())
     }

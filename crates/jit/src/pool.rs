@@ -357,6 +357,7 @@ impl Cells {
                 arch::publish(unsafe { memory::view(address + start, bytes.len() as u64) });
             }
         }
+        arch::synchronize();
         Ok(())
     }
 }

@@ -5,8 +5,7 @@ use crate::rewrite::THREAD_LOCAL_ADDRESS;
 use mirlin_emit::{Image, STACK_MAP_SECTION, TRAP_SECTION};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, SymbolKind,
-    SymbolTable, Type,
+    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, SymbolTable, Type,
 };
 use std::sync::LazyLock;
 
@@ -40,15 +39,9 @@ fn is_never_run(section: &str) -> bool {
     NEVER_RUN.contains(&section.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.'))
 }
 
-pub(crate) fn check_object(image: &Image, symbols: &SymbolTable) -> Result<()> {
+pub(crate) fn check_object(image: &Image) -> Result<()> {
     if let Some(section) = image.sections.iter().find(|section| is_never_run(&section.key.name)) {
         return Err(Error::new(format!("the JIT does not run the object's section '{}'", section.key.name)));
-    }
-    if let Some((_, data)) = symbols.declared().find(|(_, data)| data.kind == SymbolKind::ThreadLocal) {
-        let name = &data.name;
-        return Err(Error::new(format!(
-            "an object reaches thread-local '{name}' in a way that needs a linker; load its module"
-        )));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What is loaded: code that is compiled, and knows nothing of the linker that it will meet.
 
 use crate::names::{self, Claim};
-use crate::{arch, refusals, rewrite};
+use crate::{arch, descriptors, refusals, rewrite};
 use mirlin_emit::{Image, read_elf};
 use mirlin_mir::{Alias, Error, Function, Module, Result, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::Target;
@@ -22,7 +22,7 @@ pub(crate) struct Template {
 
 #[derive(Clone, Default)]
 pub(crate) struct ThreadLocals {
-    /// The compiler saw these as plain data.
+    /// A reference to one of these leads to its variable, and not to any thread's copy.
     pub symbols: FxHashSet<Symbol>,
     pub templates: Vec<Template>,
     pub aliases: Vec<Alias>,
@@ -114,10 +114,13 @@ impl<'a> Unit<'a> {
 
     /// `host` is the target of this process.
     pub fn read(object: &[u8], host: Target) -> Result<Unit<'static>> {
-        let (image, symbols) = read_elf(object, host)?;
-        refusals::check_object(&image, &symbols)?;
+        let (mut image, mut symbols) = read_elf(object, host)?;
+        refusals::check_object(&image)?;
         let claims = names::claims_of_object(&image, &symbols);
-        let thread_locals = ThreadLocals::default();
+        let thread_locals = descriptors::thread_locals(&mut image, &mut symbols)?;
+        if !thread_locals.symbols.is_empty() {
+            descriptors::add(&mut image);
+        }
         Ok(Unit { image, symbols: Cow::Owned(symbols), claims, thread_locals, is_redefinable: false })
     }
 

@@ -145,8 +145,37 @@ fn an_object_that_cannot_be_loaded_as_it_was_written_is_an_error() {
         let module = Module::new(Target::from_triple(other.triple).unwrap());
         assert!(refusal(&module).starts_with("the object is for another target"));
     }
-    assert!(refusal(&module("@own = thread_local global i8 1")).contains("thread-local 'own'"));
+    let by_offset = "@own = thread_local(localexec) global i8 1\n define ptr @g() { ret ptr @own }";
+    assert!(refusal(&module(by_offset)).starts_with("in a reference to 'own': only a linker"));
     assert!(refusal(&module(r#"@early = global ptr null, section ".ctors""#)).contains("'.ctors'"));
     jit.load_object(&sound).unwrap();
     assert_eq!(unary(&jit, "f")(1), 2);
+}
+
+#[test]
+fn each_thread_has_its_own_data_of_an_object() {
+    let ir = "@first = thread_local global i64 100
+        @second = internal thread_local global i64 20
+        @zeros = thread_local global [1000 x i64] zeroinitializer
+        @other = external thread_local global i64
+        define i64 @count(i64 %x) {
+          %scaled = sitofp i64 %x to double
+          %a = atomicrmw add ptr @first, i64 1 monotonic
+          %b = atomicrmw add ptr @second, i64 %a monotonic
+          %c = atomicrmw add ptr getelementptr (i64, ptr @zeros, i64 999), i64 %b monotonic
+          %d = load i64, ptr @other
+          %kept = fptosi double %scaled to i64
+          %e = add i64 %c, %d
+          %f = add i64 %e, %kept
+          ret i64 %f
+        }";
+    for level in OPT_LEVELS {
+        let mut jit = new_jit(level, false);
+        load(&mut jit, "@other = thread_local global i64 5000");
+        jit.load_object(&object(level, &module(ir))).unwrap();
+        let count = unary(&jit, "count");
+        let thrice = move || [1, 2, 3].map(|x| count(x));
+        assert_eq!([thrice(), std::thread::spawn(thrice).join().unwrap()], [[5001, 5022, 5143]; 2]);
+        assert_eq!(unsafe { *jit.address("first").unwrap().cast::<i64>() }, 103);
+    }
 }

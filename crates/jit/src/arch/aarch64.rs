@@ -1,6 +1,7 @@
 //! AArch64 as a host. `mod.rs` says what each item does.
 
 use crate::stubs::STUB_SIZE;
+use object::elf::*;
 
 pub const IS_HOST: bool = true;
 
@@ -64,11 +65,50 @@ unsafe extern "C" {
 
 pub fn publish(code: &[u8]) {
     let code = code.as_ptr_range();
-    // SAFETY: the range is mapped, and the barrier touches no memory.
+    // SAFETY: the range is mapped.
+    unsafe { __clear_cache(code.start, code.end) }
+}
+
+pub fn synchronize() {
+    // SAFETY: the barrier touches no memory.
     unsafe {
-        __clear_cache(code.start, code.end);
         // Other cores must also drop what they have already fetched. Registering again costs nothing more.
         libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
         libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
     }
+}
+
+pub const DESCRIPTOR_RELOCATIONS: &[(RelocationType, Option<RelocationType>)] = &[
+    (R_AARCH64_TLSDESC_ADR_PAGE21, Some(R_AARCH64_ADR_PREL_PG_HI21)),
+    (R_AARCH64_TLSDESC_LD64_LO12, Some(R_AARCH64_LDST64_ABS_LO12_NC)),
+    (R_AARCH64_TLSDESC_ADD_LO12, Some(R_AARCH64_ADD_ABS_LO12_NC)),
+    (R_AARCH64_TLSDESC_CALL, None),
+];
+
+/// Its callers expect every register but x0 to be as it was.
+#[unsafe(naked)]
+pub extern "C" fn thread_offset() {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "sub sp, sp, #672",
+        ".cfi_def_cfa_offset 672",
+        "str x30, [sp]",
+        ".cfi_offset x30, -672",
+        r".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18; str x\n, [sp, #8 * \n]; .endr",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; str q\n, [sp, #160 + 16 * \n]; .endr",
+        r".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31; str q\n, [sp, #160 + 16 * \n]; .endr",
+        "bl {address}",
+        "mrs x1, tpidr_el0",
+        "sub x0, x0, x1",
+        r".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31; ldr q\n, [sp, #160 + 16 * \n]; .endr",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; ldr q\n, [sp, #160 + 16 * \n]; .endr",
+        r".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18; ldr x\n, [sp, #8 * \n]; .endr",
+        "ldr x30, [sp]",
+        "add sp, sp, #672",
+        ".cfi_def_cfa_offset 0",
+        ".cfi_restore x30",
+        "ret",
+        ".cfi_endproc",
+        address = sym crate::descriptors::Descriptor::address,
+    )
 }

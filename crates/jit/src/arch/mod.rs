@@ -1,6 +1,7 @@
 //! What a host provides. This file stands in on the machines that are not hosts, where every load is refused.
 
 use crate::stubs::STUB_SIZE;
+use object::elf::RelocationType;
 
 pub const IS_HOST: bool = false;
 
@@ -22,5 +23,14 @@ pub unsafe extern "C" fn call_outermost(_first: u64, _second: u64, _third: u64, 
     0
 }
 
-/// Makes code that was just written visible to the instruction fetch of every thread.
+/// Each relocation that refers to a descriptor, and the plain one that takes its place, if it has a field.
+pub const DESCRIPTOR_RELOCATIONS: &[(RelocationType, Option<RelocationType>)] = &[];
+
+/// The function in a descriptor, where code calls that. It gives the distance from the thread pointer to the variable.
+pub extern "C" fn thread_offset() {}
+
+/// Takes code that was just written out of the data cache and the instruction cache.
 pub fn publish(_code: &[u8]) {}
+
+/// Makes every thread fetch what has been published.
+pub fn synchronize() {}

@@ -1,6 +1,7 @@
 //! x86-64 as a host. `mod.rs` says what each item does.
 
 use crate::stubs::STUB_SIZE;
+use object::elf::*;
 
 pub const IS_HOST: bool = true;
 
@@ -60,3 +61,10 @@ pub unsafe extern "C" fn call_outermost(first: u64, second: u64, third: u64, fun
 
 /// The processor keeps its caches coherent.
 pub fn publish(_code: &[u8]) {}
+
+pub fn synchronize() {}
+
+pub const DESCRIPTOR_RELOCATIONS: &[(RelocationType, Option<RelocationType>)] =
+    &[(R_X86_64_TLSGD, Some(R_X86_64_PC32))];
+
+pub extern "C" fn thread_offset() {}
