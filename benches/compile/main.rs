@@ -114,7 +114,7 @@ fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> 
     rows
 }
 
-/// `-O0` less the time that each compiler takes to read and verify the text, and the routes that functions take.
+/// `-O0` less the time that each compiler takes to read the text, and the routes that functions take.
 fn without_reading(programs: &[&Program], machine: &Machine) {
     println!(
         "| Program | mirlin | LLVM | Compile speed | Functions | Legalizer first | Staged |\n|---|---|---|---|---|---|---|"
@@ -124,7 +124,7 @@ fn without_reading(programs: &[&Program], machine: &Machine) {
         let (ir, folder) = (program.ir(machine, "-O0"), scratch());
         let object = folder.path().join("out.o");
         let mut reading = pinned("opt-22");
-        reading.arg("-disable-output").arg(&ir);
+        reading.args(["-disable-output", "-disable-verify"]).arg(&ir);
         let [whole, read] = least(COMPILATIONS, &[machine.by_llvm(pinned, "-O0", &ir, &object), reading]);
         let mut timed = machine.compile(pinned(command_path()), "-O0", &ir, &object);
         timed.arg("-time-passes");

@@ -161,7 +161,7 @@ impl<'a> Lexer<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte) { Ok(()) } else { Err(self.missing(&(byte as char))) }
     }
@@ -321,7 +321,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// `%name`.
-    #[inline]
+    #[inline(always)]
     pub fn local_name(&mut self) -> Result<Name<'a>> {
         if let Some(rest) = self.rest_as_text().strip_prefix('%')
             && let name = Name::at_start_of(rest)
@@ -330,6 +330,11 @@ impl<'a> Lexer<'a> {
             self.advance(1 + name.text.len());
             return Ok(name);
         }
+        self.quoted_name()
+    }
+
+    #[inline(never)]
+    fn quoted_name(&mut self) -> Result<Name<'a>> {
         self.name(b'%').map(Name::quoted)
     }
 

@@ -10,7 +10,7 @@ use mirlin_mir::{
 };
 use mirlin_target::abi::ListField;
 use mirlin_target::assembler::{Access, Address, Callee, Input, Register, Sink};
-use mirlin_target::{Assignment, Location};
+use mirlin_target::{Abi, Assignment, Location, Target};
 
 /// What the function learnt of its own arguments on entry.
 #[derive(Default)]
@@ -20,6 +20,61 @@ pub(crate) struct Incoming {
     /// Holds the address of the result, if the function must return that.
     result_address: Option<StackSlot>,
     saved_registers: Option<StackSlot>,
+}
+
+/// The convention's answers for the commonest signatures, whose values are all integers in registers.
+pub(crate) struct PlainCalls {
+    /// By their number.
+    params: Vec<Assignment>,
+    result: Option<Assignment>,
+}
+
+#[inline]
+fn is_plain(param: &Param) -> bool {
+    !param.float && !param.ty.is_vector() && matches!(param.role, Role::Value)
+}
+
+impl PlainCalls {
+    pub fn new(target: &Target) -> PlainCalls {
+        let abi = target.abi;
+        let place = |count| abi.assign_params(&Signature::new(vec![Param::I64; count], []), None);
+        PlainCalls {
+            params: (0..).map(place).take_while(|placed| placed.stack_size == 0).collect(),
+            result: abi.assign_results(&Signature::new([], [Param::I64])),
+        }
+    }
+
+    /// `spare` is room for another answer.
+    #[inline]
+    fn params<'s>(
+        &'s self,
+        abi: &Abi,
+        signature: &Signature,
+        spare: &'s mut Option<Assignment>,
+    ) -> &'s Assignment {
+        let is_ordinary = signature.fixed_params.is_none() && signature.params.iter().all(is_plain);
+        match self.params.get(signature.params.len()).filter(|_| is_ordinary) {
+            Some(known) => known,
+            None => spare.insert(abi.assign_params(signature, None)),
+        }
+    }
+
+    #[inline]
+    fn results<'s>(
+        &'s self,
+        abi: &Abi,
+        signature: &Signature,
+        spare: &'s mut Option<Assignment>,
+    ) -> &'s Assignment {
+        let placed = match &signature.results[..] {
+            [only] if is_plain(only) => &self.result,
+            _ => {
+                *spare = abi.assign_results(signature);
+                spare
+            }
+        };
+        placed.as_ref().expect("other signatures are left to the staged passes")
+    }
 }
 
 /// How a value must fill its register. C expects the whole byte of a `bool` to be 0 or 1, even where LLVM IR does not say so.
@@ -46,7 +101,8 @@ impl Walker<'_> {
         let func = self.func;
         let abi = self.cx.target.abi;
         let Some(signature) = &func.signature else { return };
-        let assignment = abi.assign_params(signature, None);
+        let mut spare = None;
+        let assignment = self.plain.params(abi, signature, &mut spare);
         self.incoming =
             Incoming { used: assignment.used, stack_size: assignment.stack_size, ..Incoming::default() };
         if signature.fixed_params.is_some() {
@@ -219,7 +275,8 @@ impl Walker<'_> {
     ) {
         let func = self.func;
         let abi = self.cx.target.abi;
-        let assignment = abi.assign_params(signature, None);
+        let mut spare = None;
+        let assignment = self.plain.params(abi, signature, &mut spare);
         let is_dynamic = self.needs.usage.is_dynamic;
         let pushed =
             if is_dynamic { assignment.stack_size.next_multiple_of(abi.stack_align) as i64 } else { 0 };
@@ -231,7 +288,7 @@ impl Walker<'_> {
             callee,
             args,
             &signature.params,
-            &assignment,
+            assignment,
             Address::at(self.sets.stack_pointer, 0),
         );
         let floats = signature.fixed_params.map(|_| assignment.used[Bank::Fpr as usize]);
@@ -246,8 +303,8 @@ impl Walker<'_> {
         }
         self.adjust_stack(pushed - abi.popped(signature) as i64);
         if !signature.results.is_empty() {
-            let placed =
-                abi.assign_results(signature).expect("other signatures are left to the staged passes");
+            let mut spare = None;
+            let placed = self.plain.results(abi, signature, &mut spare);
             for (result, piece) in registers(func.defs(inst)).zip(&placed.pieces) {
                 if let Location::Reg(register) = piece.location {
                     self.define(result, self.register(register), false);
@@ -328,12 +385,12 @@ impl Walker<'_> {
         let signature =
             self.func.signature.as_ref().expect("the verifier checks that the function has a signature");
         if !signature.results.is_empty() {
-            let placed =
-                abi.assign_results(signature).expect("other signatures are left to the staged passes");
+            let mut spare = None;
+            let placed = self.plain.results(abi, signature, &mut spare);
             self.send(
                 self.func.operands(inst),
                 &signature.results,
-                &placed,
+                placed,
                 Address::at(self.sets.stack_pointer, 0),
             );
         }
@@ -347,14 +404,15 @@ impl Walker<'_> {
     pub fn tail_call(&mut self, inst: Inst) {
         let abi = self.cx.target.abi;
         let (callee, signature) = self.func.call(inst);
-        let assignment = abi.assign_params(signature, None);
+        let mut spare = None;
+        let assignment = self.plain.params(abi, signature, &mut spare);
         let left = abi.popped(signature);
         let stack = match assignment.stack_size {
             0 => Address::at(self.sets.stack_pointer, 0),
             _ => self.frame_address((self.needs.usage.popped + self.frame.growth - left) as i64),
         };
         let callee =
-            self.prepare_call(callee, &self.func.inputs(inst)[2..], &signature.params, &assignment, stack);
+            self.prepare_call(callee, &self.func.inputs(inst)[2..], &signature.params, assignment, stack);
         self.exit(Some(callee), left);
     }
 }

@@ -118,6 +118,12 @@ impl Walker<'_> {
     /// Call this once the inputs are in registers, since a reload must not take the trap.
     #[inline]
     fn access(&mut self, inst: Inst) -> Access {
+        let packed = self.func.packed_access(inst);
+        if packed.is_plain() { Access::plain(packed.ty().bits() / 8) } else { self.special_access(inst) }
+    }
+
+    #[cold]
+    fn special_access(&mut self, inst: Inst) -> Access {
         let access = self.func.mem(inst);
         if access.trap.is_some() {
             self.arm_trap(inst, Traits::LOADS | Traits::STORES);

@@ -17,30 +17,12 @@ impl Walker<'_> {
     /// Makes the moves of the list, and empties it. No value changes its place, and only the scratch registers are lost.
     pub fn move_all(&mut self) {
         let mut moves = std::mem::take(&mut self.buffers.moves);
-        let places = Place::Slot(self.out.buffer.func.frame.objects.next_key()).index();
-        if moves.readers.len() < places {
-            moves.readers.resize(places, 0);
-            moves.writers.resize(places, None);
-        }
-        for (index, &(to, reg)) in moves.list.iter().enumerate() {
-            let value = &self.values[reg];
-            if value.is_computed() && value.place() != to {
-                moves.readers[value.place().index()] += 1;
-                moves.writers[to.index()] = Some(index as u32);
-            }
-        }
-        for index in 0..moves.list.len() {
-            let to = moves.list[index].0;
-            self.move_chain(&mut moves, to, None);
-        }
-        // Only cycles are left.
-        for index in 0..moves.list.len() {
-            let to = moves.list[index].0;
-            if moves.writers[to.index()].is_some() {
-                self.transfer(Place::Register(self.scratch(Bank::Fpr)), to);
-                moves.readers[to.index()] = 0;
-                self.move_chain(&mut moves, to, Some(to));
-            }
+        if moves
+            .list
+            .iter()
+            .any(|&(to, reg)| self.values[reg].is_computed() && self.values[reg].place() != to)
+        {
+            self.move_computed(&mut moves);
         }
         for &(to, reg) in &moves.list {
             match to {
@@ -57,6 +39,34 @@ impl Walker<'_> {
             self.out.expect(to, reg);
         }
         self.buffers.moves = moves;
+    }
+
+    fn move_computed(&mut self, moves: &mut Moves) {
+        let places = Place::Slot(self.out.buffer.func.frame.objects.next_key()).index();
+        if moves.readers.len() < places {
+            moves.readers.resize(places, 0);
+            moves.writers.resize(places, None);
+        }
+        for (index, &(to, reg)) in moves.list.iter().enumerate() {
+            let value = &self.values[reg];
+            if value.is_computed() && value.place() != to {
+                moves.readers[value.place().index()] += 1;
+                moves.writers[to.index()] = Some(index as u32);
+            }
+        }
+        for index in 0..moves.list.len() {
+            let to = moves.list[index].0;
+            self.move_chain(moves, to, None);
+        }
+        // Only cycles are left.
+        for index in 0..moves.list.len() {
+            let to = moves.list[index].0;
+            if moves.writers[to.index()].is_some() {
+                self.transfer(Place::Register(self.scratch(Bank::Fpr)), to);
+                moves.readers[to.index()] = 0;
+                self.move_chain(moves, to, Some(to));
+            }
+        }
     }
 
     /// Writes `to` if nothing is to read it, then the place that this read, and so on. The scratch register has `set_aside`.

@@ -235,7 +235,7 @@ impl Walker<'_> {
     }
 
     /// Counts a use that the instruction in hand makes. A value that has no other stays in its place until that is done.
-    #[inline]
+    #[inline(always)]
     pub fn consume(&mut self, reg: Reg) {
         let value = &mut self.values[reg];
         match value.source {
@@ -250,8 +250,13 @@ impl Walker<'_> {
         }
     }
 
+    #[inline(never)]
     fn consume_folded(&mut self, reg: Reg) {
-        self.consume_inputs(self.definition(reg));
+        let definition = self.definition(reg);
+        // A folded load reads the frame, which takes no value.
+        if self.func.opcode(definition) != mirlin_mir::op::G_LOAD {
+            self.consume_inputs(definition);
+        }
     }
 
     /// Ends an instruction.

@@ -9,7 +9,7 @@ use crate::values::{Source, Values};
 use mirlin_mir::op::*;
 use mirlin_mir::{
     Bank, Block, Domain, FloatPredicate, Function, Inst, InstFlags, Opcode, Operand, PackedAccess, Reg, Slot,
-    SymbolRef, Traits,
+    SymbolRef, Traits, Type,
 };
 use mirlin_target::assembler::{Assembler, Register};
 use mirlin_target::{Context, StackUsage};
@@ -154,34 +154,52 @@ impl Survey {
         use Operand::{Imm, Mem, Reg, Stack};
         let is_simple = |value, access: PackedAccess| {
             let ty = func.ty(value);
-            access.is_plain() && access.ty() == ty && is_word(ty) && matches!(ty.bits(), 8 | 16 | 32 | 64)
+            let is_whole = matches!(ty, Type::S8 | Type::S16 | Type::S32 | Type::S64) || ty.is_pointer();
+            access.is_plain() && access.ty() == ty && is_whole
         };
-        match (opcode, operands) {
-            (G_LOAD, &[Reg(value), Reg(address), Mem(access)]) if is_simple(value, access) => {
+        match opcode {
+            G_LOAD
+                if let &[Reg(value), Reg(address), Mem(access)] = operands
+                    && is_simple(value, access) =>
+            {
                 self.define(value);
                 self.note_use(address, inst);
             }
-            (G_STORE, &[Reg(value), Reg(address), Mem(access)]) if is_simple(value, access) => {
+            G_STORE
+                if let &[Reg(value), Reg(address), Mem(access)] = operands
+                    && is_simple(value, access) =>
+            {
                 self.note_use(value, inst);
                 self.note_use(address, inst);
                 self.epoch += 1;
             }
-            (G_CONSTANT, &[Reg(result), Imm(value)]) if is_word(func.ty(result)) => {
+            G_CONSTANT
+                if let &[Reg(result), Imm(value)] = operands
+                    && is_word(func.ty(result)) =>
+            {
                 *self.define(result) = Source::Constant(value.get());
             }
-            (G_FRAME_INDEX, &[Reg(result), Stack(slot)]) => *self.define(result) = Source::Object(slot, 0),
-            (
-                G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR,
-                &[Reg(result), Reg(a), Reg(b)],
-            )
-            | (G_ICMP, &[Reg(result), _, Reg(a), Reg(b)])
-                if is_word(func.ty(result)) =>
+            G_FRAME_INDEX if let &[Reg(result), Stack(slot)] = operands => {
+                *self.define(result) = Source::Object(slot, 0)
+            }
+            G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_PTR_ADD
+                if let &[Reg(result), .., Reg(a), Reg(b)] = operands
+                    && is_word(func.ty(result))
+                    && (opcode != G_PTR_ADD || self.values[a].is_computed()) =>
             {
                 self.define(result);
                 self.note_use(a, inst);
                 self.note_use(b, inst);
             }
-            (G_BR, _) => {}
+            G_ZEXT | G_SEXT | G_TRUNC
+                if let &[Reg(result), Reg(input)] = operands
+                    && is_word(func.ty(result)) =>
+            {
+                self.define(result);
+                self.note_use(input, inst);
+            }
+            G_BRCOND if let &[Reg(condition), _] = operands => self.note_use(condition, inst),
+            G_BR => {}
             _ => return false,
         }
         true

@@ -1,6 +1,7 @@
 //! The second walk. For each instruction it decides whether a later one does its work, and otherwise emits it.
 
 use crate::Generator;
+use crate::calls::PlainCalls;
 use crate::frame::FrameState;
 use crate::moves::Moves;
 use crate::order::Order;
@@ -31,6 +32,7 @@ pub(crate) struct Walker<'a> {
     pub assembler: &'static dyn Assembler,
     pub profile: &'static Profile,
     pub sets: RegisterSets,
+    pub plain: &'a PlainCalls,
     pub order: &'a Order,
     pub values: &'a mut Values,
     pub needs: Needs,
@@ -51,7 +53,7 @@ pub(crate) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(func: &'a Function, cx: &'a Context<'a>, generator: &'a mut Generator) -> Walker<'a> {
-        let Generator { quick, sets, survey, buffers, out, .. } = generator;
+        let Generator { quick, sets, plain, survey, buffers, out, .. } = generator;
         let excluded = if func.frame.reserves_context { sets.context.bit() } else { 0 };
         buffers.free_slots.clear();
         Walker {
@@ -60,6 +62,7 @@ impl<'a> Walker<'a> {
             assembler: quick.assembler,
             profile: quick.assembler.profile(),
             sets: *sets,
+            plain,
             file: RegisterFile::new(sets, excluded, |bank| survey.loop_phis(bank)),
             order: &survey.order,
             values: &mut survey.values,
@@ -114,18 +117,23 @@ impl<'a> Walker<'a> {
                 self.leave(block, next);
                 break;
             };
+            next = func.next(inst);
             let opcode = func.opcode(inst);
+            if matches!(opcode, G_CONSTANT | G_FRAME_INDEX) {
+                continue;
+            }
+            let (operands, defs) = func.list(inst);
             if opcode == G_CALL && func.flags(inst).contains(InstFlags::MUST_TAIL) {
                 self.begin(inst);
                 self.tail_call(inst);
                 break;
             }
-            if !self.is_put_off(inst, opcode) {
-                self.begin(inst);
+            if !(defs == 1 && self.is_put_off(inst, opcode, operands)) {
+                self.out.buffer.loc = func.loc(inst);
+                self.consume_all(&operands[defs..]);
                 self.select(inst, opcode);
                 self.release();
             }
-            next = func.next(inst);
         }
         while let [(end, reg), rest @ ..] = self.expiries
             && *end == self.position
@@ -144,7 +152,12 @@ impl<'a> Walker<'a> {
 
     #[inline]
     pub fn consume_inputs(&mut self, inst: Inst) {
-        for &input in self.func.inputs(inst) {
+        self.consume_all(self.func.inputs(inst));
+    }
+
+    #[inline(always)]
+    fn consume_all(&mut self, inputs: &[Operand]) {
+        for &input in inputs {
             if let Operand::Reg(reg) = input {
                 self.consume(reg);
             }
@@ -157,13 +170,10 @@ impl<'a> Walker<'a> {
     }
 
     /// Whether `inst` needs no code here: its result is made by each use, or by the only one, or is never used.
-    #[inline]
-    fn is_put_off(&mut self, inst: Inst, opcode: Opcode) -> bool {
+    #[inline(always)]
+    fn is_put_off(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) -> bool {
         let func = self.func;
-        if func.num_defs(inst) != 1 {
-            return false;
-        }
-        let result = func.reg(inst, 0);
+        let &[Operand::Reg(result), ref inputs @ ..] = operands else { return false };
         let value = &self.values[result];
         if !value.is_computed() {
             return true;
@@ -178,7 +188,16 @@ impl<'a> Walker<'a> {
                 self.release();
                 Some(Source::Folded { steps: 0, has_index: false })
             }
-            1 if value.is_near => value.user.expand().and_then(|user| self.folds(inst, opcode, user)),
+            // Other memory may be gone by the time that a debugger looks for what was loaded.
+            1 if value.is_near && opcode == G_LOAD => {
+                let &[Operand::Reg(pointer), Operand::Mem(access)] = inputs else { return false };
+                let is_local = matches!(self.values[pointer].source, Source::Object(..));
+                let is_folded = is_local && access.is_plain() && access.ty() == func.ty(result);
+                is_folded.then_some(Source::Folded { steps: 0, has_index: false })
+            }
+            1 if value.is_near && matches!(opcode, G_PTR_ADD | G_SHL | G_ICMP | G_FCMP) => {
+                value.user.expand().and_then(|user| self.folds(inst, opcode, user))
+            }
             _ => None,
         };
         let Some(source) = source else { return false };
@@ -203,13 +222,6 @@ impl<'a> Walker<'a> {
         let func = self.func;
         let is_folded = match opcode {
             G_PTR_ADD => return self.folds_address(inst, user),
-            // Other memory may be gone by the time that a debugger looks for what was loaded.
-            G_LOAD => {
-                let access = func.mem(inst);
-                matches!(self.values[func.reg(inst, 1)].source, Source::Object(..))
-                    && access.is_plain()
-                    && access.ty == func.ty(func.reg(inst, 0))
-            }
             G_SHL => {
                 func.opcode(user) == G_PTR_ADD
                     && matches!(self.values[func.reg(inst, 2)].source, Source::Constant(0..=3))

@@ -1,6 +1,5 @@
 //! Instructions to assembly text, in AT&T syntax.
 
-use super::encoding::Field;
 use super::{ISA, encode, insts};
 use mirlin_mir::{EntityRef, Operand, Result, Slot};
 use mirlin_target::{AsmNames, Instruction};
@@ -19,24 +18,27 @@ pub(super) fn write(
 ) -> Result<()> {
     let row = encode::row(opcode)?;
     let template = insts::ASSEMBLY[row];
-    let fields = insts::ENCODINGS[row].fields;
+    let encoding = &insts::ENCODINGS[row];
+    let count = operands.len();
     let mut slots = Vec::new();
-    for (&slot, field) in insts::DESCS[row].slots.iter().zip(fields) {
+    for &slot in insts::DESCS[row].slots {
+        let is_condition = encoding.places.condition == Some((count - operands.len()) as u8);
         let own;
         (own, operands) = operands.split_at(if slot == Slot::Address { 5 } else { 1 });
-        slots.push(match (field, own) {
-            (Field::Condition, &[Operand::Imm(code)]) => CONDITIONS[code.get() as usize].to_owned(),
-            (_, &[Operand::Imm(value)]) => format!("${}", value.get()),
-            (_, &[Operand::Long(index)]) => format!("${}", longs[index.index()]),
-            (_, &[operand]) => term(operand, names),
+        slots.push(match own {
+            &[Operand::Imm(code)] if is_condition => CONDITIONS[code.get() as usize].to_owned(),
+            &[Operand::Imm(value)] => format!("${}", value.get()),
+            &[Operand::Long(index)] => format!("${}", longs[index.index()]),
+            &[operand] => term(operand, names),
             _ => address(own, names),
         });
     }
 
     if !template.contains('{') {
         out.push_str(template);
-        let shown = slots.iter().zip(fields).filter(|(_, field)| *field != Field::Omitted).rev();
-        for (index, (text, _)) in shown.enumerate() {
+        let shown =
+            slots.iter().enumerate().filter(|&(slot, _)| encoding.encoded_slots >> slot & 1 != 0).rev();
+        for (index, (_, text)) in shown.enumerate() {
             out.push_str(if index == 0 { "\t" } else { ", " });
             out.push_str(text);
         }

@@ -1,16 +1,19 @@
 //! Instructions to bytes, by their rows in the table.
 
-use super::encoding::{Encoding, Field, Form};
+use super::encoding::Encoding;
 use super::regs::*;
 use super::{ISA, asm, fixups, flag, insts};
-use mirlin_mir::{EntityRef, Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
+use mirlin_mir::{EntityRef, Error, Opcode, Operand, Result, op, sign_extend};
 use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
 pub(super) struct X86;
 
 impl Encoder for X86 {
     fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
-        encode_common(inst, code).map_or_else(|| encode(inst, code), Ok)
+        match insts::ENCODINGS.get(usize::from(inst.opcode.0.wrapping_sub(op::FIRST_TARGET))) {
+            Some(encoding) if encoding.opcode_len > 0 => encode(encoding, inst, code),
+            _ => encode_special(inst, code),
+        }
     }
 
     fn write_asm(&self, inst: Instruction<'_>, names: AsmNames<'_>, out: &mut String) -> Result<()> {
@@ -30,28 +33,6 @@ pub(super) fn row(opcode: Opcode) -> Result<usize> {
     rows::row(&ISA, insts::ASSEMBLY, if opcode == op::UNREACHABLE { insts::TRAP } else { opcode })
 }
 
-/// The operands of an instruction, sorted into the parts of its encoding.
-#[derive(Default)]
-struct Parts<'a> {
-    /// The low four bits of a REX prefix, with bit 6 set if one is needed even when they are zero.
-    rex: u8,
-    added_to_opcode: u8,
-    reg: u8,
-    rm: Option<u8>,
-    memory: Option<Address<'a>>,
-    /// The value and its size in bytes.
-    immediate: (i64, u8),
-    target: Option<(Operand, u8)>,
-}
-
-struct Address<'a> {
-    base: Option<PhysReg>,
-    /// The register's number, and the scale's logarithm.
-    index: Option<(u8, u8)>,
-    displacement: &'a Operand,
-    segment_prefix: Option<u8>,
-}
-
 const REX: u8 = 0x40;
 const REX_W: u8 = 8;
 const REX_R: u8 = 4;
@@ -62,81 +43,6 @@ const SIB: u8 = 4;
 /// With no displacement, this means rip in ModRM.rm, and no base in a SIB byte.
 const NO_BASE: u8 = 5;
 
-impl<'a> Parts<'a> {
-    fn new(encoding: &Encoding, mut operands: &'a [Operand], longs: &[i64]) -> Result<Parts<'a>> {
-        let mut parts = Parts { reg: encoding.digit, ..Parts::default() };
-        if encoding.rex_w {
-            parts.rex = REX | REX_W;
-        }
-        for &field in &encoding.fields[..encoding.field_count] {
-            match (field, operands[0]) {
-                (Field::Omitted, _) => {}
-                (Field::Reg, Operand::Phys(reg)) => parts.reg = parts.number(reg, REX_R),
-                (Field::Rm, Operand::Phys(reg)) => parts.rm = Some(parts.number(reg, REX_B)),
-                (Field::Both, Operand::Phys(reg)) => {
-                    parts.reg = parts.number(reg, REX_R | REX_B);
-                    parts.rm = Some(parts.reg);
-                }
-                (Field::InOpcode, Operand::Phys(reg)) => parts.added_to_opcode = parts.number(reg, REX_B),
-                (Field::Condition, Operand::Imm(code)) => parts.added_to_opcode = code.get() as u8,
-                (Field::Immediate(size), Operand::Imm(value)) => {
-                    parts.immediate = (sign_extend(value.get(), 8 * u32::from(size)), size);
-                }
-                (Field::Immediate(8), Operand::Long(index)) => parts.immediate = (longs[index.index()], 8),
-                (Field::Target(size), target) => parts.target = Some((target, size)),
-                (Field::Memory, _) => {
-                    parts.memory = Some(parts.address(operands)?);
-                    operands = &operands[4..];
-                }
-                _ => return Err(Error::new("an operand is not a physical register")),
-            }
-            operands = &operands[1..];
-        }
-        Ok(parts)
-    }
-
-    /// The low three bits of a register's number. The fourth goes to `extension` in the REX prefix.
-    #[inline]
-    fn number(&mut self, reg: PhysReg, extension: u8) -> u8 {
-        let desc = &REGS[usize::from(reg.0)];
-        if desc.number >= 8 {
-            self.rex |= REX | extension;
-        } else if desc.class == Some(GR8) && desc.number >= 4 {
-            // Without the prefix these numbers mean ah, ch, dh and bh.
-            self.rex |= REX;
-        }
-        desc.number & 7
-    }
-
-    fn address(&mut self, operands: &'a [Operand]) -> Result<Address<'a>> {
-        let invalid = || Error::new("this address cannot be encoded");
-        let base = match operands[0] {
-            Operand::Phys(reg) if reg == RIP || REGS[usize::from(reg.0)].class == Some(GR64) => Some(reg),
-            Operand::NoReg => None,
-            _ => return Err(invalid()),
-        };
-        let index = match (operands[2], operands[1].imm()) {
-            (Operand::NoReg, Some(1)) => None,
-            (Operand::Phys(reg), Some(scale @ (1 | 2 | 4 | 8)))
-                if REGS[usize::from(reg.0)].class == Some(GR64) && reg != RSP && base != Some(RIP) =>
-            {
-                Some((self.number(reg, REX_X), scale.trailing_zeros() as u8))
-            }
-            _ => return Err(invalid()),
-        };
-        let segment_prefix = match operands[4] {
-            Operand::NoReg => None,
-            Operand::Phys(FS) => Some(0x64),
-            Operand::Phys(GS) => Some(0x65),
-            _ => return Err(invalid()),
-        };
-        if let Some(reg) = base.filter(|&reg| reg != RIP) {
-            self.number(reg, REX_B);
-        }
-        Ok(Address { base, index, displacement: &operands[3], segment_prefix })
-    }
-}
-
 /// The rows that are several instructions. `STACK_PROBE`'s bytes end before its immediate.
 const SEQUENCES: [(Opcode, &[u8]); 5] = [
     (insts::TRAP_IF_BELOW, b"\x73\x02\x0f\x0b"),
@@ -146,134 +52,203 @@ const SEQUENCES: [(Opcode, &[u8]); 5] = [
     (insts::STACK_PROBE, b"\x45\x31\xdb\x49\x81\xeb\0\x10\0\0\x46\x84\x1c\x1c\x49\x81\xfb"),
 ];
 
-/// A short way to the same bytes for two registers, or for one and an address that is a register plus a number.
-#[inline]
-fn encode_common(Instruction { opcode, operands, .. }: Instruction<'_>, code: &mut Code) -> Option<()> {
-    let encoding = insts::ENCODINGS.get(usize::from(opcode.0.wrapping_sub(op::FIRST_TARGET)))?;
-    let mut parts = Parts { rex: if encoding.rex_w { REX | REX_W } else { 0 }, ..Parts::default() };
-    let mut number = |index: u8, extension: u8| match *operands.get(usize::from(index))? {
-        Operand::Phys(reg) => Some(u64::from(parts.number(reg, extension))),
-        _ => None,
-    };
-    // From ModRM on.
-    let (tail, length) = match encoding.form {
-        Form::Registers { reg, rm } => (0b11 << 6 | number(reg, REX_R)? << 3 | number(rm, REX_B)?, 1),
-        Form::WithMemory { reg, address } => {
-            let [
-                Operand::Phys(base),
-                Operand::Imm(scale),
-                Operand::NoReg,
-                Operand::Imm(offset),
-                Operand::NoReg,
-            ] = *operands.get(usize::from(address)..)?.first_chunk()?
-            else {
-                return None;
-            };
-            (REGS[usize::from(base.0)].class == Some(GR64) && scale.get() == 1).then_some(())?;
-            let base = number(address, REX_B)?;
-            let offset = offset.get() as i32;
-            let (mode, size) = displacement_form(Some(offset), base as u8);
-            let modrm = u64::from(mode) << 6 | number(reg, REX_R)? << 3 | base;
-            match base as u8 {
-                SIB => (modrm | u64::from(SIB << 3 | SIB) << 8 | u64::from(offset as u32) << 16, 2 + size),
-                _ => (modrm | u64::from(offset as u32) << 8, 1 + size),
-            }
-        }
-        Form::Other => return None,
-    };
-    let mut bytes = [0; 12];
-    let mut end = 0;
-    for (byte, is_there) in [
-        (encoding.prefix.unwrap_or(0), encoding.prefix.is_some()),
-        (parts.rex, parts.rex != 0),
-        (encoding.opcode[0], true),
-        (encoding.opcode[1], encoding.opcode_len == 2),
-    ] {
-        bytes[end] = byte;
-        end += usize::from(is_there);
-    }
-    bytes[end..end + 8].copy_from_slice(&tail.to_le_bytes());
-    push_bytes(code, bytes, end + length);
-    Some(())
-}
-
-/// ModRM.mod, and the bytes of the displacement from a base with this number.
-#[inline]
-fn displacement_form(displacement: Option<i32>, base: u8) -> (u8, usize) {
-    match displacement {
-        Some(0) if base != NO_BASE => (0, 0),
-        Some(-128..=127) => (1, 1),
-        _ => (2, 4),
-    }
-}
-
-#[inline(never)]
-fn encode(Instruction { opcode, operands, longs }: Instruction<'_>, code: &mut Code) -> Result<()> {
+/// The rows that have no encoding of their own.
+#[cold]
+fn encode_special(inst: Instruction<'_>, code: &mut Code) -> Result<()> {
+    let Instruction { opcode, operands, .. } = inst;
     if matches!(opcode, insts::TLS_CALL64 | insts::TLS_CALL64_GOT) {
         return thread_local_call(code, opcode, operands[0], operands[1]);
     }
-    let encoding = insts::ENCODINGS.get(usize::from(opcode.0.wrapping_sub(op::FIRST_TARGET)));
-    let encoding = encoding.filter(|encoding| encoding.opcode_len > 0);
-    if encoding.is_none()
-        && let Some(&(_, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == opcode)
-    {
-        code.bytes.extend(bytes);
-        if let (insts::STACK_PROBE, &[Operand::Imm(end), ..]) = (opcode, operands) {
-            code.bytes.extend((end.get() as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
-        }
-        return Ok(());
+    let Some(&(_, bytes)) = SEQUENCES.iter().find(|sequence| sequence.0 == opcode) else {
+        row(opcode)?;
+        assert!(opcode == op::UNREACHABLE, "every other row has an encoding");
+        return X86.encode(Instruction { opcode: insts::TRAP, ..inst }, code);
+    };
+    code.bytes.extend(bytes);
+    if let (insts::STACK_PROBE, &[Operand::Imm(end), ..]) = (opcode, operands) {
+        code.bytes.extend((end.get() as i32).to_le_bytes().into_iter().chain([0x7f, 0xec]));
     }
-    let encoding = encoding.map_or_else(|| row(opcode).map(|row| &insts::ENCODINGS[row]), Ok)?;
-    let mut parts = Parts::new(encoding, operands, longs)?;
-    let mut opcode = encoding.opcode[encoding.opcode_len - 1] + parts.added_to_opcode;
-    let (value, size) = &mut parts.immediate;
-    if encoding.short_immediate && i8::try_from(*value).is_ok() {
-        opcode |= 2;
-        *size = 1;
-    } else if encoding.by_one && *value == 1 {
-        opcode |= 0x10;
-        *size = 0;
-    } else if let Some(short) = encoding.accumulator
-        && parts.rm == Some(0)
-        && parts.rex & REX_B == 0
-    {
-        opcode = short;
-        parts.rm = None;
+    Ok(())
+}
+
+#[cold]
+fn invalid(message: &str) -> Error {
+    Error::new(message)
+}
+
+/// The low three bits of a register's number. The fourth goes to `extension` in the REX prefix.
+#[inline(always)]
+fn number(operand: Operand, extension: u8, rex: &mut u8) -> Result<u8> {
+    let Operand::Phys(reg) = operand else { return Err(invalid("an operand is not a physical register")) };
+    let desc = &REGS[usize::from(reg.0)];
+    if desc.number >= 8 {
+        *rex |= REX | extension;
+    } else if desc.number >= 4 && desc.class == Some(GR8) {
+        // Without the prefix these numbers mean ah, ch, dh and bh.
+        *rex |= REX;
+    }
+    Ok(desc.number & 7)
+}
+
+/// Up to eight bytes, with the first in the lowest bits.
+#[derive(Clone, Copy, Default)]
+struct Bytes {
+    word: u64,
+    count: u32,
+}
+
+impl Bytes {
+    #[inline(always)]
+    fn push(&mut self, byte: u8) {
+        self.word |= u64::from(byte) << (8 * self.count);
+        self.count += 1;
     }
 
-    let segment = parts.memory.as_ref().and_then(|address| address.segment_prefix);
-    if let Some(prefix) = segment {
-        code.bytes.push(prefix);
+    /// To append them all and drop some is quicker than a call of `memcpy`.
+    #[inline(always)]
+    fn write(self, code: &mut Code) {
+        let end = code.bytes.len() + self.count as usize;
+        code.bytes.extend_from_slice(&self.word.to_le_bytes());
+        code.bytes.truncate(end);
     }
+}
+
+/// ModRM, and any SIB byte and displacement that is a number.
+#[inline(always)]
+fn address_bytes(
+    &[base, scale, index, displacement, _]: &[Operand; 5],
+    reg: u8,
+    rex: &mut u8,
+) -> Result<Bytes> {
+    let is_whole =
+        |operand| matches!(operand, Operand::Phys(reg) if REGS[usize::from(reg.0)].class == Some(GR64));
+    let unencodable = || invalid("this address cannot be encoded");
+    let scaled = match (index, scale.imm()) {
+        (Operand::NoReg, Some(1)) => None,
+        (_, Some(scale @ (1 | 2 | 4 | 8)))
+            if is_whole(index) && index != RSP.into() && base != RIP.into() =>
+        {
+            Some((scale.trailing_zeros() as u8) << 6 | number(index, REX_X, rex)? << 3)
+        }
+        _ => return Err(unencodable()),
+    };
+    let offset = displacement.imm().map(|value| value as i32);
+    let (modrm, sib_base, size) = match base {
+        _ if is_whole(base) => {
+            let base = number(base, REX_B, rex)?;
+            let (mode, size) = match offset {
+                Some(0) if base != NO_BASE => (0, 0),
+                Some(-128..=127) => (1 << 6, 1),
+                _ => (2 << 6, 4),
+            };
+            if scaled.is_some() || base == SIB {
+                (mode | SIB, Some(base), size)
+            } else {
+                (mode | base, None, size)
+            }
+        }
+        Operand::Phys(RIP) => (NO_BASE, None, 4),
+        Operand::NoReg => (SIB, Some(NO_BASE), 4),
+        _ => return Err(unencodable()),
+    };
+    let mut bytes = Bytes { word: (modrm | reg << 3).into(), count: 1 };
+    if let Some(base) = sib_base {
+        bytes.push(scaled.unwrap_or(SIB << 3) | base);
+    }
+    if let Some(offset) = offset {
+        bytes.word |= u64::from(offset as u32) << (8 * bytes.count);
+        bytes.count += size;
+    }
+    Ok(bytes)
+}
+
+#[inline(always)]
+fn encode(
+    encoding: &Encoding,
+    Instruction { operands, longs, .. }: Instruction<'_>,
+    code: &mut Code,
+) -> Result<()> {
+    let places = &encoding.places;
+    let operand = |index: u8| operands[usize::from(index)];
+    let integer = |index: u8| match operand(index) {
+        Operand::Imm(value) => Ok(value.get()),
+        Operand::Long(long) => Ok(longs[long.index()]),
+        _ => Err(invalid("an operand is not an integer")),
+    };
+    let mut rex = if encoding.rex_w { REX | REX_W } else { 0 };
+    let mut opcode = encoding.opcode[encoding.opcode_len - 1];
+    let reg = places.reg.map_or(Ok(encoding.digit), |index| number(operand(index), REX_R, &mut rex))?;
+    let mut head = Bytes::default();
+    let mut modrm = Bytes::default();
+    let mut symbolic = None;
+    let mut is_accumulator = false;
+    if let Some(index) = places.address {
+        let address = operands[index.into()..].first_chunk().expect("an address has five operands");
+        modrm = address_bytes(address, reg, &mut rex)?;
+        symbolic = address[3].imm().is_none().then_some(address);
+        match address[4] {
+            Operand::NoReg => {}
+            Operand::Phys(FS) => head.push(0x64),
+            Operand::Phys(GS) => head.push(0x65),
+            _ => return Err(invalid("this address cannot be encoded")),
+        }
+    } else if let Some(index) = places.rm {
+        let rm = number(operand(index), REX_B, &mut rex)?;
+        is_accumulator = rm == 0 && rex & REX_B == 0;
+        modrm.push(0b11 << 6 | reg << 3 | rm);
+    } else if let Some(index) = places.in_opcode {
+        opcode += number(operand(index), REX_B, &mut rex)?;
+    }
+    if let Some(index) = places.condition {
+        opcode += integer(index)? as u8;
+    }
+    let mut immediate = Bytes::default();
+    if let Some((index, size)) = places.immediate {
+        let value = sign_extend(integer(index)?, 8 * u32::from(size));
+        immediate = Bytes { word: value as u64, count: size.into() };
+        if encoding.short_immediate && i8::try_from(value).is_ok() {
+            opcode |= 2;
+            immediate.count = 1;
+        } else if encoding.by_one && value == 1 {
+            opcode |= 0x10;
+            immediate.count = 0;
+        } else if let Some(short) = encoding.accumulator.filter(|_| is_accumulator) {
+            opcode = short;
+            modrm.count = 0;
+        }
+    }
+
     if let Some(prefix) = encoding.prefix {
-        code.bytes.push(prefix);
+        head.push(prefix);
     }
     if encoding.lock {
-        code.bytes.push(0xf0);
+        head.push(0xf0);
     }
-    if parts.rex != 0 {
-        code.bytes.push(parts.rex);
+    if rex != 0 {
+        head.push(rex);
     }
-    push_bytes(code, encoding.opcode, encoding.opcode_len - 1);
-    code.bytes.push(opcode);
-    if let Some(rm) = parts.rm {
-        code.bytes.push(0b11 << 6 | parts.reg << 3 | rm);
+    for &escape in &encoding.opcode[..encoding.opcode_len - 1] {
+        head.push(escape);
     }
-    let (value, size) = parts.immediate;
-    if let Some(address) = &parts.memory {
+    head.push(opcode);
+    head.write(code);
+    modrm.write(code);
+    if let Some(address) = symbolic {
         // The linker can turn a move or arithmetic from the offset table into one that needs no table.
         let relaxes = encoding.opcode_len == 1
             && encoding.prefix.is_none()
             && (opcode == 0x8b || opcode & 0xc7 == 0x03);
-        let got = match (relaxes, parts.rex) {
+        let got = match (relaxes, rex) {
             (false, _) => fixups::GOT,
             (true, 0) => fixups::GOT_RELAXABLE,
             (true, _) => fixups::GOT_RELAXABLE_REX,
         };
-        encode_address(code, address, parts.reg, size, got)?;
+        displacement(code, address, immediate.count, got)?;
     }
-    push_bytes(code, value.to_le_bytes(), size.into());
-    parts.target.map_or(Ok(()), |(target, size)| branch_target(code, target, size))
+    if immediate.count != 0 {
+        immediate.write(code);
+    }
+    places.target.map_or(Ok(()), |(index, size)| branch_target(code, operand(index), size))
 }
 
 /// The linker rewrites these sequences, and knows them by their exact bytes.
@@ -307,60 +282,30 @@ fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
     Ok(())
 }
 
-/// To append them all and drop some is quicker than a call of `memcpy`.
 #[inline]
-fn push_bytes<const N: usize>(code: &mut Code, bytes: [u8; N], count: usize) {
-    let end = code.bytes.len() + count;
-    code.bytes.extend_from_slice(&bytes);
-    code.bytes.truncate(end);
-}
-
-fn reference(code: &mut Code, kind: FixupKind, target: Operand, addend: i64, size: usize) {
+fn reference(code: &mut Code, kind: FixupKind, target: Operand, addend: i64, size: u32) {
     code.fixup(kind, target, addend);
-    push_bytes(code, [0; 4], size);
+    Bytes { word: 0, count: size }.write(code);
 }
 
-/// Writes ModRM, SIB and displacement. `trailing` bytes of the instruction follow them.
-fn encode_address(
+/// Writes a displacement that is no number. `trailing` bytes of the instruction follow it.
+fn displacement(
     code: &mut Code,
-    address: &Address<'_>,
-    reg: u8,
-    trailing: u8,
+    &[base, _, _, target, _]: &[Operand; 5],
+    trailing: u32,
     got: FixupKind,
 ) -> Result<()> {
-    let number = address.displacement.imm().map(|value| value as i32);
-    let (index, scale) = address.index.unwrap_or((SIB, 0));
-    let mut size = 4;
-    match address.base {
-        Some(RIP) => code.bytes.push(reg << 3 | NO_BASE),
-        None => code.bytes.extend([reg << 3 | SIB, scale << 6 | index << 3 | NO_BASE]),
-        Some(base) => {
-            let base = REGS[usize::from(base.0)].number & 7;
-            let mode;
-            (mode, size) = displacement_form(number, base);
-            if address.index.is_some() || base == SIB {
-                code.bytes.extend([mode << 6 | reg << 3 | SIB, scale << 6 | index << 3 | base]);
-            } else {
-                code.bytes.push(mode << 6 | reg << 3 | base);
-            }
-        }
-    }
-    if let Some(number) = number {
-        push_bytes(code, number.to_le_bytes(), size);
-        return Ok(());
-    }
-
     let (flag, offset) =
-        if let Operand::Symbol(to) = address.displacement { (to.flag, to.offset) } else { (flag::NONE, 0) };
+        if let Operand::Symbol(to) = target { (to.flag, to.offset) } else { (flag::NONE, 0) };
     let to_end = -4 - i64::from(trailing);
-    let (kind, addend) = match (address.base, flag) {
-        (Some(RIP), flag::NONE) => (fixups::RIP_RELATIVE, to_end),
-        (Some(RIP), flag::GOTPCREL) if offset == 0 => (got, to_end),
-        (Some(RIP), flag::GOTTPOFF) if offset == 0 => (fixups::INITIAL_EXEC, to_end),
-        (base, flag::TPOFF) if base != Some(RIP) => (fixups::LOCAL_EXEC, 0),
-        (_, flag::NONE) => (fixups::SIGN_EXTENDED, 0),
+    let (kind, addend) = match (base == RIP.into(), flag) {
+        (true, flag::NONE) => (fixups::RIP_RELATIVE, to_end),
+        (true, flag::GOTPCREL) if offset == 0 => (got, to_end),
+        (true, flag::GOTTPOFF) if offset == 0 => (fixups::INITIAL_EXEC, to_end),
+        (false, flag::TPOFF) => (fixups::LOCAL_EXEC, 0),
+        (false, flag::NONE) => (fixups::SIGN_EXTENDED, 0),
         _ => return Err(Error::new("this reference to a symbol cannot be encoded")),
     };
-    reference(code, kind, *address.displacement, addend, 4);
+    reference(code, kind, target, addend, 4);
     Ok(())
 }

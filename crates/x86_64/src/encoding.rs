@@ -6,63 +6,46 @@
 //! | `W` | REX.W |
 //! | Two hex digits | A byte of the opcode |
 //! | `/n` | The value of ModRM.reg |
-//! | Letters | Where each slot goes: see [`Field`] |
+//! | Letters | Where each slot goes, in order: the next eight rows |
+//! | `-` | Nowhere. A tied input is already in the result's field |
+//! | `r` | ModRM.reg |
+//! | `m` | ModRM.rm, as a register or as an address |
+//! | `b` | Both ModRM fields |
+//! | `o` | Added to the opcode |
+//! | `c` | A condition, added to the opcode |
+//! | `i` | An immediate |
+//! | `j`, `l` | A displacement to a target, of 1 or 4 bytes |
 //! | `+i8` | An immediate that fits a signed byte sets bit 1 of the opcode, and takes one byte |
 //! | `+aXX` | With the accumulator, the opcode is `XX` and there is no ModRM |
 //! | `+1` | An immediate of 1 sets bit 4 of the opcode, and takes no byte |
 
 use mirlin_mir::Slot;
 
-/// Where one slot's operand goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Field {
-    /// `-`: nowhere. A tied input is already in the result's field.
-    Omitted,
-    /// `r`: ModRM.reg.
-    Reg,
-    /// `m`: ModRM.rm, as a register.
-    Rm,
-    /// `m`: ModRM.rm, as an address.
-    Memory,
-    /// `b`: both ModRM fields.
-    Both,
-    /// `o`: added to the opcode.
-    InOpcode,
-    /// `c`: a condition, added to the opcode.
-    Condition,
-    /// `i`: an immediate of this many bytes.
-    Immediate(u8),
-    /// `j`, `l`: a displacement to a target, of 1 or 4 bytes.
-    Target(u8),
-}
-
-/// The commonest shapes of instruction, which have only a ModRM byte and what that calls for.
+/// The index of the operand that goes in each part of an instruction.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
-    /// The indices of the operand in ModRM.reg, and of the first of an address.
-    WithMemory {
-        reg: u8,
-        address: u8,
-    },
-    /// Those of the operands in ModRM.reg and ModRM.rm.
-    Registers {
-        reg: u8,
-        rm: u8,
-    },
-    Other,
+pub(super) struct Places {
+    pub reg: Option<u8>,
+    pub rm: Option<u8>,
+    /// The first of the five.
+    pub address: Option<u8>,
+    pub in_opcode: Option<u8>,
+    pub condition: Option<u8>,
+    /// These two come with their bytes.
+    pub immediate: Option<(u8, u8)>,
+    pub target: Option<(u8, u8)>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Encoding {
-    pub form: Form,
     pub lock: bool,
     pub prefix: Option<u8>,
     pub rex_w: bool,
     pub opcode: [u8; 3],
     pub opcode_len: usize,
     pub digit: u8,
-    pub fields: [Field; 4],
-    pub field_count: usize,
+    pub places: Places,
+    /// A bit for each slot that goes somewhere.
+    pub encoded_slots: u8,
     pub short_immediate: bool,
     pub accumulator: Option<u8>,
     pub by_one: bool,
@@ -71,19 +54,28 @@ pub(super) struct Encoding {
 impl Encoding {
     pub const fn parse(text: &str, slots: &[Slot]) -> Encoding {
         let mut out = Encoding {
-            form: Form::Other,
             lock: false,
             prefix: None,
             rex_w: false,
             opcode: [0; 3],
             opcode_len: 0,
             digit: 0,
-            fields: [Field::Omitted; 4],
-            field_count: 0,
+            places: Places {
+                reg: None,
+                rm: None,
+                address: None,
+                in_opcode: None,
+                condition: None,
+                immediate: None,
+                target: None,
+            },
+            encoded_slots: 0,
             short_immediate: false,
             accumulator: None,
             by_one: false,
         };
+        let mut slot = 0;
+        let mut operand = 0;
         let mut rest = text.as_bytes();
         while let [first, tail @ ..] = rest {
             rest = match (*first, tail) {
@@ -113,25 +105,15 @@ impl Encoding {
                     tail
                 }
                 (letter, _) => {
-                    out.fields[out.field_count] = field(letter, slots[out.field_count]);
-                    out.field_count += 1;
+                    out.places.set(letter, slots[slot], operand);
+                    operand += if matches!(slots[slot], Slot::Address) { 5 } else { 1 };
+                    out.encoded_slots |= ((letter != b'-') as u8) << slot;
+                    slot += 1;
                     tail
                 }
             };
         }
-        assert!(text.is_empty() || out.field_count == slots.len(), "each slot needs a field");
-        use Field::{Memory, Omitted, Reg, Rm};
-        out.form = match out.fields {
-            _ if out.lock || out.opcode_len > 2 || out.accumulator.is_some() => Form::Other,
-            [Reg, Memory, Omitted, Omitted] => Form::WithMemory { reg: 0, address: 1 },
-            [Reg, Omitted, Memory, Omitted] => Form::WithMemory { reg: 0, address: 2 },
-            [Memory, Reg, Omitted, Omitted] => Form::WithMemory { reg: 5, address: 0 },
-            [Reg, Rm, Omitted, Omitted] => Form::Registers { reg: 0, rm: 1 },
-            [Reg, Omitted, Rm, Omitted] => Form::Registers { reg: 0, rm: 2 },
-            [Rm, Reg, Omitted, Omitted] => Form::Registers { reg: 1, rm: 0 },
-            [Rm, Omitted, Reg, Omitted] => Form::Registers { reg: 2, rm: 0 },
-            _ => Form::Other,
-        };
+        assert!(text.is_empty() || slot == slots.len(), "each slot needs a field");
         out
     }
 
@@ -151,18 +133,23 @@ const fn hex(digit: u8) -> u8 {
     (digit as char).to_digit(16).expect("a hex digit") as u8
 }
 
-const fn field(letter: u8, slot: Slot) -> Field {
-    match (letter, slot) {
-        (b'-', _) => Field::Omitted,
-        (b'r', _) => Field::Reg,
-        (b'm', Slot::Address) => Field::Memory,
-        (b'm', _) => Field::Rm,
-        (b'b', _) => Field::Both,
-        (b'o', _) => Field::InOpcode,
-        (b'c', _) => Field::Condition,
-        (b'i', Slot::Imm(_, max)) => Field::Immediate((max.ilog2() / 8 + 1) as u8),
-        (b'j', _) => Field::Target(1),
-        (b'l', _) => Field::Target(4),
-        _ => panic!("unknown field"),
+impl Places {
+    const fn set(&mut self, letter: u8, slot: Slot, index: u8) {
+        match (letter, slot) {
+            (b'-', _) => {}
+            (b'r', _) => self.reg = Some(index),
+            (b'm', Slot::Address) => self.address = Some(index),
+            (b'm', _) => self.rm = Some(index),
+            (b'b', _) => {
+                self.reg = Some(index);
+                self.rm = Some(index);
+            }
+            (b'o', _) => self.in_opcode = Some(index),
+            (b'c', _) => self.condition = Some(index),
+            (b'i', Slot::Imm(_, max)) => self.immediate = Some((index, (max.ilog2() / 8 + 1) as u8)),
+            (b'j', _) => self.target = Some((index, 1)),
+            (b'l', _) => self.target = Some((index, 4)),
+            _ => panic!("unknown field"),
+        }
     }
 }

@@ -90,12 +90,17 @@ impl<'a> Locals<'a> {
         &mut self.numbered[number]
     }
 
-    #[inline]
+    #[inline(always)]
     fn by_name(&mut self, name: Name<'a>) -> &mut Local {
         match name.small_number() {
             Some(number) => self.by_number(number),
-            None => self.named.entry(name).or_default(),
+            None => self.by_spelling(name),
         }
+    }
+
+    #[inline(never)]
+    fn by_spelling(&mut self, name: Name<'a>) -> &mut Local {
+        self.named.entry(name).or_default()
     }
 
     /// Gives a name its meaning, and returns the meaning that uses of it have assumed so far.
@@ -106,7 +111,7 @@ impl<'a> Locals<'a> {
                 self.next_number = number + 1;
                 self.by_number(number)
             }
-            Err(name) => self.named.entry(name).or_default(),
+            Err(name) => self.by_spelling(name),
         };
         if let Meaning::Unseen = local.meaning {
             return Ok(std::mem::replace(&mut local.meaning, meaning));

@@ -180,6 +180,7 @@ impl Assignment {
 }
 
 impl Abi {
+    #[inline]
     pub fn lanes(&self, param: Param) -> Lanes {
         if param.ty.is_vector() { self.convention.lanes(param) } else { Lanes::Packed }
     }
