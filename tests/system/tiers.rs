@@ -1,7 +1,7 @@
 //! Which route a function takes at `-O0`.
 
 use mirlin::*;
-use support::programs::LUA;
+use support::programs::{LUA, SQLITE};
 use support::*;
 
 const ROUTES: &str = "
@@ -35,5 +35,22 @@ fn a_real_program_hardly_needs_them() {
         let ir = std::fs::read_to_string(LUA.ir(machine, "-O0")).unwrap();
         let [quick, legalized, staged] = tiers(machine, &ir, |_| {}).unwrap();
         assert!(50 * (legalized + staged) < quick, "{quick} {legalized} {staged}");
+    }
+}
+
+/// Only when it is not checked does the tier encode without listing its instructions.
+#[test]
+fn checking_changes_no_byte() {
+    for (machine, program) in [(&X86_64, &LUA), (&X86_64, &SQLITE), (&AARCH64, &LUA)] {
+        let ir = std::fs::read_to_string(program.ir(machine, "-O0")).unwrap();
+        let [plain, verified] = [false, true].map(|verify| {
+            let mut options = checked(OptLevel::O0);
+            options.verify = verify;
+            Compiler::new(options)
+                .unwrap()
+                .compile_text(&Text::llvm_ir("in.ll", &ir), Format::Object)
+                .unwrap()
+        });
+        assert!(plain == verified, "{} {}", machine.triple, program.name);
     }
 }

@@ -154,7 +154,13 @@ impl CodeBuffer {
         self.lists.then(|| self.list(opcode, operands))
     }
 
-    /// The same, for an instruction that has a trap or a stack map.
+    /// The bytes so far, unless the next instruction must be listed.
+    #[inline]
+    pub fn unlisted(&mut self) -> Option<&mut Code> {
+        (!self.lists && !self.is_in_exit).then_some(&mut self.body)
+    }
+
+    /// As [`CodeBuffer::emit`], for an instruction that has a trap or a stack map.
     pub fn emit_with(&mut self, opcode: Opcode, operands: &[Operand], note: Operand) -> Option<Inst> {
         let start = self.here();
         let mut noted = smallvec::SmallVec::<[Operand; 8]>::from_slice(operands);

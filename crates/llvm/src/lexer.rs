@@ -201,7 +201,7 @@ impl<'a> Lexer<'a> {
         word
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let rest = self.rest();
         let found = rest.starts_with(word.as_bytes())
@@ -212,7 +212,7 @@ impl<'a> Lexer<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
         if self.eat_word(word) { Ok(()) } else { Err(self.missing(&word)) }
     }

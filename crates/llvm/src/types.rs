@@ -101,7 +101,7 @@ impl<'a> Types<'a> {
         Types { isa, aggregates: Vec::new(), by_shape: FxHashMap::default(), named, defining: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parse(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
         let (length, ty) = match lexer.rest() {
             [b'p', b't', b'r', b' ' | b',', ..] => (3, self.isa.pointer()),
@@ -122,6 +122,7 @@ impl<'a> Types<'a> {
         Ok(Ty::Int(ty))
     }
 
+    #[inline(never)]
     fn parse_any(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
         let start = lexer.pos;
         let pointer = Ty::Int(self.isa.pointer());
@@ -417,6 +418,7 @@ impl<'a> Types<'a> {
 
 /// Passes what makes the type before it a pointer, such as `*` or `(i32)*`, and says whether there was any. The
 /// parameters of a function type that is not a pointer are left for the caller.
+#[inline(never)]
 fn pointer_suffix(lexer: &mut Lexer<'_>) -> Result<bool> {
     let mut is_pointer = false;
     loop {

@@ -4,8 +4,8 @@ use crate::values::Place;
 use mirlin_emit::CodeBuffer;
 use mirlin_mir::analysis::UnitEffects;
 use mirlin_mir::{Bank, Block, Function, Inst, Isa, Opcode, Operand, PhysReg, Reg, Traits};
-use mirlin_target::Target;
 use mirlin_target::assembler::{Register, Sink};
+use mirlin_target::{Code, Target};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
@@ -139,6 +139,10 @@ impl Sink for Output {
     fn branch(&mut self, opcode: Opcode, operands: &[Operand]) {
         self.settle();
         self.buffer.branch(opcode, operands);
+    }
+
+    fn code(&mut self) -> Option<&mut Code> {
+        if self.note.is_none() { self.buffer.unlisted() } else { None }
     }
 
     fn integer(&mut self, value: i64) -> Operand {

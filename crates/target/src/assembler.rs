@@ -18,6 +18,11 @@ pub trait Sink {
         self.emit(opcode, operands);
     }
 
+    /// Where to put the bytes of an instruction directly, if nothing else is wanted of it.
+    fn code(&mut self) -> Option<&mut crate::Code> {
+        None
+    }
+
     /// The operand for any 64-bit integer.
     fn integer(&mut self, value: i64) -> Operand;
 }

@@ -1,9 +1,9 @@
 //! Instructions to bytes, by their rows in the table.
 
-use super::encoding::Encoding;
+use super::encoding::{Encoding, Places};
 use super::regs::*;
 use super::{ISA, asm, fixups, flag, insts};
-use mirlin_mir::{EntityRef, Error, Opcode, Operand, Result, op, sign_extend};
+use mirlin_mir::{EntityRef, Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
 use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
 pub(super) struct X86;
@@ -126,7 +126,9 @@ fn address_bytes(
     let scaled = match (index, scale.imm()) {
         (Operand::NoReg, Some(1)) => None,
         (_, Some(scale @ (1 | 2 | 4 | 8)))
-            if is_whole(index) && index != RSP.into() && base != RIP.into() =>
+            if is_whole(index)
+                && !matches!(index, Operand::Phys(RSP))
+                && !matches!(base, Operand::Phys(RIP)) =>
         {
             Some((scale.trailing_zeros() as u8) << 6 | number(index, REX_X, rex)? << 3)
         }
@@ -249,6 +251,23 @@ fn encode(
         immediate.write(code);
     }
     places.target.map_or(Ok(()), |(index, size)| branch_target(code, operand(index), size))
+}
+
+/// A row whose operands are a register and `offset(base)`, in either order. Knowing that, the compiler drops most of `encode`.
+#[inline(always)]
+pub(super) fn encode_move(
+    opcode: Opcode,
+    reg: PhysReg,
+    base: PhysReg,
+    offset: i32,
+    code: &mut Code,
+) -> Result<()> {
+    let places = Places { reg: Some(0), address: Some(1), ..Places::NONE };
+    let encoding =
+        Encoding { places, lock: false, ..insts::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)] };
+    let operands =
+        &[reg.into(), base.into(), Operand::ONE, Operand::NoReg, Operand::small(offset), Operand::NoReg];
+    encode(&encoding, Instruction { opcode, operands, longs: &[] }, code)
 }
 
 /// The linker rewrites these sequences, and knows them by their exact bytes.

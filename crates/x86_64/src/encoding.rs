@@ -60,15 +60,7 @@ impl Encoding {
             opcode: [0; 3],
             opcode_len: 0,
             digit: 0,
-            places: Places {
-                reg: None,
-                rm: None,
-                address: None,
-                in_opcode: None,
-                condition: None,
-                immediate: None,
-                target: None,
-            },
+            places: Places::NONE,
             encoded_slots: 0,
             short_immediate: false,
             accumulator: None,
@@ -134,6 +126,16 @@ const fn hex(digit: u8) -> u8 {
 }
 
 impl Places {
+    pub const NONE: Places = Places {
+        reg: None,
+        rm: None,
+        address: None,
+        in_opcode: None,
+        condition: None,
+        immediate: None,
+        target: None,
+    };
+
     const fn set(&mut self, letter: u8, slot: Slot, index: u8) {
         match (letter, slot) {
             (b'-', _) => {}

@@ -3,6 +3,7 @@
 mod arithmetic;
 
 use crate::conditions::{both_conditions, condition, float_condition};
+use crate::encode::encode_move;
 use crate::features::POPCNT;
 use crate::insts::*;
 use crate::regs::*;
@@ -75,6 +76,15 @@ fn from_memory(out: &mut dyn Sink, opcode: Opcode, to: Operand, [a, b, c, d, e]:
 #[inline]
 fn to_memory(out: &mut dyn Sink, opcode: Opcode, [a, b, c, d, e]: [Operand; 5], from: Operand) {
     out.emit(opcode, &[a, b, c, d, e, from]);
+}
+
+/// Encodes a load or a store of a register at once, if it can. Half of all instructions are such.
+fn moves_directly(out: &mut dyn Sink, opcode: Opcode, value: Operand, address: Address) -> bool {
+    let (Operand::Phys(reg), Address { base: Base::Register(base), index: None, offset }) = (value, address)
+    else {
+        return false;
+    };
+    out.code().is_some_and(|code| encode_move(opcode, reg, QWORDS[base.number() % 16], offset, code).is_ok())
 }
 
 /// An input of `bits` bits, with a number in the scratch register unless an instruction can hold it.
@@ -178,7 +188,9 @@ impl Assembler for X86 {
             }
             (_, bytes) => ([MOVZX32rm8, MOVZX32rm16, MOV32rm, MOV64rm][size(bytes)], bytes.max(4)),
         };
-        from_memory(out, opcode, part(to, bytes), memory(address));
+        if !moves_directly(out, opcode, part(to, bytes), address) {
+            from_memory(out, opcode, part(to, bytes), memory(address));
+        }
     }
 
     fn store(
@@ -196,7 +208,9 @@ impl Assembler for X86 {
             Input::Register(from) => ([MOV8mr, MOV16mr, MOV32mr, MOV64mr][size(bytes)], part(from, bytes)),
             Input::Memory(_) => unreachable!("what is stored is a register or a number"),
         };
-        to_memory(out, opcode, memory(address), value);
+        if !moves_directly(out, opcode, value, address) {
+            to_memory(out, opcode, memory(address), value);
+        }
         // Any other ordering is what the processor gives every access.
         self.fence(out, ordering == Some(Ordering::SeqCst));
     }
