@@ -25,11 +25,11 @@ pub(super) fn write(
         let is_condition = encoding.places.condition == Some((count - operands.len()) as u8);
         let own;
         (own, operands) = operands.split_at(if slot == Slot::Address { 5 } else { 1 });
-        slots.push(match own {
-            &[Operand::Imm(code)] if is_condition => CONDITIONS[code.get() as usize].to_owned(),
-            &[Operand::Imm(value)] => format!("${}", value.get()),
-            &[Operand::Long(index)] => format!("${}", longs[index.index()]),
-            &[operand] => term(operand, names),
+        slots.push(match *own {
+            [Operand::Imm(code)] if is_condition => CONDITIONS[code.get() as usize].to_owned(),
+            [Operand::Imm(value)] => format!("${}", value.get()),
+            [Operand::Long(index)] => format!("${}", longs[index.index()]),
+            [operand] => term(operand, names),
             _ => address(own, names),
         });
     }
