@@ -64,8 +64,8 @@ pub use mirlin_mir::{
 };
 pub use module::*;
 pub use options::*;
-#[cfg(feature = "jit")]
 pub use pipeline::Tiers;
+#[cfg(feature = "jit")]
 pub use runtime::*;
 pub use target::Target;
 

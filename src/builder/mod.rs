@@ -157,8 +157,7 @@ impl FunctionBuilder {
                 Err(self.func.explain(error, &module.symbols))
             }
             None => {
-                let is_ordinary = self.func.properties.is_empty() && self.func.debug.is_none();
-                let has_variables = is_ordinary && !self.variables.is_empty();
+                let has_variables = self.func.properties.is_empty() && !self.variables.is_empty();
                 if !(has_variables
                     && place_phis(&mut self.func, &module.symbols, &self.variables, &self.mentions))
                 {

@@ -9,6 +9,7 @@ use support::*;
 fn survives_every_pass(machine: &Machine, text: Text<'_>, level: OptLevel) {
     let compile = |module: &Module, start: Option<&str>, stop: Option<&str>| {
         let mut options = checked(level);
+        options.staged = true;
         (options.start_after, options.stop_after) = (start.map(String::from), stop.map(String::from));
         Compiler::new(options).unwrap().compile(module, Format::Object).unwrap()
     };

@@ -73,13 +73,19 @@ pub fn synthesize_phis(func: &mut Function) -> Result<Vec<(Reg, Inst)>> {
     Ok(made)
 }
 
-/// Replaces each `DBG_VARIABLE` by a `DBG_VALUE` after every write of its register. Returns them, by register.
-fn describe_writes(func: &mut Function) -> FxHashMap<Reg, Vec<Inst>> {
+/// Each `DBG_VARIABLE`, by its register.
+pub(super) fn variable_records(func: &Function) -> FxHashMap<Reg, Vec<Inst>> {
     let mut described = FxHashMap::<_, Vec<_>>::default();
-    let insts: Vec<_> = if func.debug.is_some() { func.all_insts().collect() } else { Vec::new() };
-    for &record in insts.iter().filter(|&&inst| func.opcode(inst) == DBG_VARIABLE) {
+    for record in func.records().filter(|&record| func.opcode(record) == DBG_VARIABLE) {
         described.entry(func.reg(record, 3)).or_default().push(record);
     }
+    described
+}
+
+/// Replaces each `DBG_VARIABLE` by a `DBG_VALUE` after every write of its register. Returns them, by register.
+fn describe_writes(func: &mut Function) -> FxHashMap<Reg, Vec<Inst>> {
+    let described = variable_records(func);
+    let insts: Vec<_> = if described.is_empty() { Vec::new() } else { func.all_insts().collect() };
     for inst in insts {
         for reg in func.defs(inst).iter().filter_map(|def| def.reg()).collect::<Vec<_>>() {
             let at = if func.is_phi(inst) { func.start_of(func.block_of(inst)) } else { func.after(inst) };
@@ -94,7 +100,7 @@ fn describe_writes(func: &mut Function) -> FxHashMap<Reg, Vec<Inst>> {
     described
 }
 
-fn describe(func: &mut Function, record: Inst, value: Reg, at: Position) {
+pub(super) fn describe(func: &mut Function, record: Inst, value: Reg, at: Position) {
     let operands = [&func.operands(record)[..3], &[value.into()]].concat();
     func.insert(Position { loc: func.loc(record), ..at }, DBG_VALUE, &operands);
 }

@@ -4,14 +4,16 @@
 //! input are dropped. That is cheap, but may take time for each variable in each block. So it has a budget, past which the
 //! function is left for [`synthesize_phis`](super::synthesize_phis).
 
+use super::phis::{describe, variable_records};
 use crate::analysis::Cfg;
 use crate::op::G_PHI;
 use crate::{
     Block, EntityRef, Function, Inst, Operand, Position, Properties, Reg, SymbolTable, edit, verify,
 };
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-/// For each instruction: how many pairs of a variable and a block there may be, and how many inputs of supposed PHIs.
+/// For each value: how many pairs of a variable and a block there may be, and how many inputs of supposed PHIs.
 const BUDGET: usize = 32;
 /// Each round drops the PHIs of at least one more level of loops.
 const MAX_ROUNDS: usize = 24;
@@ -157,13 +159,7 @@ pub fn place_phis(
     variables: &[Reg],
     mentions: &[Mention],
 ) -> bool {
-    let declared = func.properties;
-    func.properties |= Properties::SSA;
-    let is_placed = try_placing(func, symbols, variables, mentions).is_some();
-    if !is_placed {
-        func.properties = declared;
-    }
-    is_placed
+    try_placing(func, symbols, variables, mentions).is_some()
 }
 
 fn try_placing(
@@ -172,7 +168,7 @@ fn try_placing(
     variables: &[Reg],
     mentions: &[Mention],
 ) -> Option<()> {
-    let budget = BUDGET * func.inst_capacity();
+    let budget = BUDGET * (func.regs.len() - variables.len());
     (variables.len() * func.blocks.len() <= budget).then_some(())?;
     let mut cfg = &verify::check_function(func, symbols, variables).ok()?;
     let pruned;
@@ -234,19 +230,32 @@ fn rewrite(
         let value = search.resolve(value);
         Reg::from_u32((value as usize).checked_sub(first).map_or(value - 1, |phi| results[phi]))
     };
-    for mention in mentions {
-        if search.cfg.is_reachable(func.block_of(mention.copy)) {
-            func.erase(mention.copy);
+    let described = variable_records(func);
+    for &Mention { copy, .. } in mentions {
+        if search.cfg.is_reachable(func.block_of(copy)) {
+            let [to, from] = func.regs_of(copy);
+            for &record in described.get(&to).into_iter().flatten() {
+                describe(func, record, from, func.after(copy));
+            }
+            func.erase(copy);
         }
     }
     func.map_inputs(|reg| register(&mut search, value_of(reg)));
 
     let mut operands = SmallVec::<[Operand; 9]>::new();
+    let mut starts = SecondaryMap::<Block, Option<Position>>::new();
     func.merges.reserve(needed.len());
     for &phi in needed.iter().rev() {
         let Phi { block, variable, .. } = search.phis[phi as usize];
+        let result = Reg::from_u32(results[phi as usize]);
+        if let Some(records) = described.get(&variables[variable as usize]) {
+            let start = *starts[block].get_or_insert_with(|| func.start_of(block));
+            for &record in records {
+                describe(func, record, result, start);
+            }
+        }
         operands.clear();
-        operands.push(Reg::from_u32(results[phi as usize]).into());
+        operands.push(result.into());
         for (index, &from) in search.inputs_of(phi as usize).zip(search.cfg.preds(block)) {
             let input = search.inputs[index];
             operands.push(register(&mut search, input).into());
@@ -257,4 +266,8 @@ fn rewrite(
         func.merges.push((variables[variable as usize], inst));
     }
     func.merges.reverse();
+    for &record in described.values().flatten() {
+        func.erase(record);
+    }
+    func.properties |= Properties::SSA;
 }

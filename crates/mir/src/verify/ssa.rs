@@ -16,6 +16,8 @@ struct Home {
 /// What a walk in layout order learns. Most uses come after their definition, in its block or with that in the entry.
 pub(super) struct Definitions {
     entry: Block,
+    /// No register may have two definitions, but for the caller's variables.
+    is_ssa: bool,
     homes: Vec<Home>,
     /// Each other use, and each PHI.
     doubts: Vec<(Inst, PackedOption<Reg>)>,
@@ -29,7 +31,8 @@ impl Definitions {
         for variable in variables {
             homes[variable.index()].block = entry.into();
         }
-        Definitions { entry, homes, doubts: Vec::new(), repeats: Vec::new() }
+        let is_ssa = func.properties.contains(Properties::SSA) || !variables.is_empty();
+        Definitions { entry, is_ssa, homes, doubts: Vec::new(), repeats: Vec::new() }
     }
 
     #[inline(always)]
@@ -56,7 +59,7 @@ impl Definitions {
     }
 
     pub fn check(&self, func: &Function, cfg: &Cfg, unwinds: &[Inst]) -> Result<()> {
-        let is_ssa = func.properties.contains(Properties::SSA);
+        let is_ssa = self.is_ssa;
         let dominators = LazyCell::new(|| Dominators::new(cfg));
         let is_variable = self.variables(func, is_ssa)?;
         if !unwinds.is_empty() {
