@@ -115,8 +115,7 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         for index in 0..self.input.function_count() {
             self.compile(index, &mut scratch, func, finished, workspace, timings)?;
             let output = self.output.get_mut().unwrap_or_else(PoisonError::into_inner);
-            let written = timings.measure(pipeline::OUTPUT, || output(finished, self.cx.symbols));
-            written.map_err(|error| finished.func.explain(error, self.cx.symbols))?;
+            Self::write(output, finished, self.cx.symbols, timings)?;
         }
         workspace.spare = Some(spare);
         Ok(())
@@ -158,6 +157,16 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         }
     }
 
+    fn write(
+        output: &mut O,
+        finished: &mut Finished,
+        symbols: &SymbolTable,
+        timings: &mut Timings,
+    ) -> Result<()> {
+        let written = timings.measure(pipeline::OUTPUT, || output(finished, symbols));
+        written.map_err(|error| finished.func.explain(error, symbols))
+    }
+
     fn output_ready(&self, timings: &mut Timings) {
         let Ok(mut output) = self.output.try_lock() else { return };
         let symbols = self.cx.symbols;
@@ -165,10 +174,7 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         let take = |turn: usize| self.queue().ready.remove(&turn);
         while let Some(next) = take(turn) {
             let written = next.and_then(|(mut finished, thread)| {
-                match timings.measure(pipeline::OUTPUT, || output(&mut finished, symbols)) {
-                    Ok(()) => Ok((finished, thread)),
-                    Err(error) => Err(finished.func.explain(error, symbols)),
-                }
+                Self::write(&mut output, &mut finished, symbols, timings).map(|()| (finished, thread))
             });
             let mut queue = self.queue();
             match written {

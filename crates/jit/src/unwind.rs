@@ -60,7 +60,7 @@ pub(crate) struct Table {
 
 /// Where an entry has what can change.
 #[derive(Clone, Default)]
-struct Fields {
+pub(crate) struct Fields {
     handling: [usize; 2],
     program: Range<usize>,
 }
@@ -105,11 +105,7 @@ impl Table {
         field
     }
 
-    pub fn add(&mut self, code: Range<u64>, frames: Description<'_>) {
-        self.add_entry(code, frames);
-    }
-
-    fn add_entry(&mut self, code: Range<u64>, Description { program, handling }: Description<'_>) -> Fields {
+    pub fn add(&mut self, code: Range<u64>, Description { program, handling }: Description<'_>) -> Fields {
         let common = if handling.is_some() { self.bytes.len() } else { 0 };
         let personality = handling.map_or(0, |[personality, _]| self.add_common(Some(personality)));
         let start = self.bytes.len();
@@ -174,7 +170,7 @@ impl Slots {
         let start = table.bytes.len();
         let mut first = None;
         for cell in cells {
-            let fields = table.add_entry(cell..cell + size, blank);
+            let fields = table.add(cell..cell + size, blank);
             first.get_or_insert(fields);
         }
         let fields = first.unwrap_or_default();

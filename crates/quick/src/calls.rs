@@ -5,8 +5,8 @@ use crate::values::Place;
 use crate::walk::Walker;
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, EntityRef, Extension, FloatFormat, Inst, Opcode, Operand, Param, PhysReg, Reg, Role, Signature,
-    StackSlot, SymbolTable, Traits, Type,
+    Bank, Extension, FloatFormat, Inst, Opcode, Operand, Param, PhysReg, Reg, Role, Signature, StackSlot,
+    SymbolTable, Traits, Type,
 };
 use mirlin_target::abi::ListField;
 use mirlin_target::assembler::{Access, Address, Callee, Input, Register, Sink};
@@ -326,19 +326,15 @@ impl Walker<'_> {
         if map.is_none() && !func.frame.stack_maps {
             return None;
         }
-        let mut slots = Vec::new();
-        for operand in map.map_or(&[][..], |map| func.operands(map)) {
+        let slots = map.map_or(&[][..], |map| func.operands(map));
+        for operand in slots {
             if let Operand::Stack(slot) = *operand {
                 self.place(slot);
-                slots.push(slot.index() as u64);
             }
         }
-        // A collector must not move an object twice.
-        slots.sort_unstable();
-        slots.dedup();
         self.frame.uses_frame_pointer = true;
         self.out.buffer.func.frame.stack_maps = true;
-        Some(Operand::StackMap(self.out.buffer.func.add_words(slots)))
+        Some(Operand::StackMap(self.out.buffer.func.add_stack_map(slots)))
     }
 
     /// Calls a runtime function with the first inputs of `inst`.

@@ -11,9 +11,8 @@ use crate::processor::FloatStack;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, Domain, Emit, EntityRef, Extension, FloatFormat, Frame, Function, Inst, InstFlags, MemAccess,
-    Opcode, Operand, Param, PhysReg, Reg, Role, Signature, Slot, StackSlot, SymbolData, Type, Words,
-    operands,
+    Bank, Domain, Emit, Extension, FloatFormat, Frame, Function, Inst, InstFlags, MemAccess, Opcode, Operand,
+    Param, PhysReg, Reg, Role, Signature, Slot, StackSlot, SymbolData, Type, Words, operands,
 };
 use mirlin_target::{Assignment, FrameLayout, Lanes, Location, Piece};
 use smallvec::SmallVec;
@@ -160,15 +159,9 @@ impl Legalizer<'_> {
             self.func.erase(map);
             // It may have been inlined into a function that had none.
             self.func.frame.stack_maps = true;
-            slots.extend(self.func.operands(map).iter().filter_map(|operand| match operand {
-                Operand::Stack(slot) => Some(slot.index() as u64),
-                _ => None,
-            }));
-            // A collector must not move an object twice.
-            slots.sort_unstable();
-            slots.dedup();
+            slots.extend_from_slice(self.func.operands(map));
         }
-        self.func.frame.stack_maps.then(|| self.func.add_words(slots))
+        self.func.frame.stack_maps.then(|| self.func.add_stack_map(&slots))
     }
 
     pub fn physical(&self, reg: PhysReg, ty: Type) -> PhysReg {

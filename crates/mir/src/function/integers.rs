@@ -1,8 +1,9 @@
 //! Constants of any width, and the pool for what an operand has no room for.
 
 use crate::{Function, Imm, Inst, Long, Operand, Reg, Words, op, sign_extend, zero_extend};
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pool {
@@ -60,6 +61,15 @@ impl Function {
             bits @ ..64 => Imm::new(zero_extend(value, bits) as i64).map(Operand::Imm),
             _ => Some(operand),
         }
+    }
+
+    /// The words of a stack map: the stack objects among `operands`, each once. A collector must not move one twice.
+    pub fn add_stack_map(&mut self, operands: &[Operand]) -> Words {
+        let slot = |operand: &Operand| match operand {
+            Operand::Stack(slot) => Some(slot.index() as u64),
+            _ => None,
+        };
+        self.add_words(operands.iter().filter_map(slot).collect::<BTreeSet<_>>())
     }
 
     pub fn add_words(&mut self, words: impl IntoIterator<Item = u64>) -> Words {
