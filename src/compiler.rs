@@ -259,7 +259,7 @@ mod tests {
             let error = compiler.compile(&broken, Format::Object).unwrap_err();
             assert!(error.message().starts_with("this is a bug in mirlin: index out of bounds"), "{error}");
             assert!(Compiler::passes().chain(["quick"]).any(|pass| Some(pass) == error.pass()), "{error}");
-            assert_eq!(error.function(), Some("broken"));
+            assert_eq!((error.function(), error.kind()), (Some("broken"), crate::ErrorKind::Bug));
             assert_eq!(compiler.compile(&sound, Format::Object).unwrap(), before);
         }
     }

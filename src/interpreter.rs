@@ -33,7 +33,7 @@ impl<'a> Interpreter<'a> {
             .module
             .symbols
             .find(name)
-            .ok_or_else(|| Error::new(format!("function '{name}' is not defined")))?;
+            .ok_or_else(|| Error::symbol(format!("function '{name}' is not defined")))?;
         let signature = self.inner.signature(symbol)?;
         let isa = self.module.isa;
         if args.len() != signature.params.len() {

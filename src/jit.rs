@@ -2,8 +2,7 @@
 
 use crate::{CodeTables, Compiled, Compiler, Module, Options, Target};
 use mirlin_jit::{Linker, Unit};
-use mirlin_mir::{self as mir, Result};
-
+use mirlin_mir::{self as mir, Error, Result};
 use std::ffi::OsString;
 use std::sync::Arc;
 
@@ -63,8 +62,22 @@ impl Jit {
             Compiler::new(options.clone())?.image_for_jit(Target::host()?.0, module)
         };
         // A later start suits only some functions, and `load` must report the others.
-        let is_whole = self.options.start_before.is_none() && self.options.start_after.is_none();
-        self.linker.lazy = if lazy && is_whole { Some(Arc::new(compile)) } else { None };
+        self.linker.lazy =
+            if lazy && !self.options.has_start_point() { Some(Arc::new(compile)) } else { None };
+    }
+
+    /// Sets what takes the error of a first call that fails outside [`Jit::catch`], so that nothing unwinds. It runs on the
+    /// calling thread. It gives the address of a function to call this once instead, or `None` to try again.
+    ///
+    /// # Safety
+    /// Such a function gets the arguments of the one that failed, and its results are returned.
+    #[allow(unsafe_code)]
+    pub unsafe fn set_lazy_handler(
+        &mut self,
+        handler: impl Fn(Error) -> Option<*const u8> + Send + Sync + 'static,
+    ) {
+        self.linker.lazy_handler =
+            Some(Arc::new(move |error| handler(error).map(|code| code.expose_provenance() as u64)));
     }
 
     /// Whether a module's exported functions can be replaced, and replace those that could be. To redefine a
@@ -113,7 +126,7 @@ impl Jit {
     /// an error if a byte of it has changed since, or if functions are to be [redefinable](Jit::set_redefinable).
     pub fn load_object(&mut self, object: &[u8]) -> Result<ModuleId> {
         let host = Target::host()?.0;
-        self.load_unit(&mir::Error::contain("reading", || Unit::read(object, host))?)
+        self.load_unit(&Error::contain("reading", || Unit::read(object, host))?)
     }
 
     fn load_unit(&mut self, unit: &Unit<'_>) -> Result<ModuleId> {
@@ -127,6 +140,18 @@ impl Jit {
     /// that matches its signature, or `extern "C-unwind" fn` if anything may unwind out of it.
     pub fn address(&self, name: &str) -> Result<*const u8> {
         self.linker.address(name)
+    }
+
+    /// The address of one module's own definition, whatever other modules define. It may be internal, so many modules can
+    /// use one name. A redefined function still has its old code here. `-O3` drops an internal function that nothing
+    /// needs, unless it is [marked as used](Module::mark_used); so must a private symbol be.
+    pub fn address_in(&self, module: ModuleId, name: &str) -> Result<*const u8> {
+        self.linker.address_in(module.0, name)
+    }
+
+    /// The loaded module whose definition [`Jit::address`] gives for a name.
+    pub fn exporter(&self, name: &str) -> Option<ModuleId> {
+        self.linker.exporter(name).map(ModuleId)
     }
 
     /// The traps and stack maps of all that is loaded. They follow later loads, lazy functions and frees.

@@ -59,8 +59,9 @@ pub use interpreter::Interpreter;
 pub use jit::*;
 pub use link::Linker;
 pub use mirlin_mir::{
-    Error, FloatPredicate, Inlining, IntPredicate, Linkage, Mergeable, Param, Protector, Result, Shape,
-    Signature, ThreadModel, Trap, Type,
+    Buffer, Copies, Error, ErrorKind, FloatPredicate, Inlining, IntPredicate, Linkage, Mergeable,
+    NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Result, Shape, Signature,
+    ThreadModel, Trap, Type, Visibility,
 };
 pub use module::*;
 pub use options::*;
@@ -68,6 +69,18 @@ pub use pipeline::Tiers;
 #[cfg(feature = "jit")]
 pub use runtime::*;
 pub use target::Target;
+
+/// A constant for each opcode, for [`FunctionBuilder::instruction`]. Those of every target are here, and each architecture
+/// has a module for its own.
+pub mod opcodes {
+    #[cfg(feature = "aarch64")]
+    pub use mirlin_aarch64::insts::named as aarch64;
+    #[cfg(feature = "mips")]
+    pub use mirlin_mips::insts::named as mips;
+    pub use mirlin_mir::op::named::*;
+    #[cfg(feature = "x86_64")]
+    pub use mirlin_x86_64::insts::named as x86_64;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

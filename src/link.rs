@@ -51,7 +51,7 @@ impl Linker {
     /// Returns the bytes of the executable. If the driver fails, the error has what it printed.
     pub fn link(&self, objects: &[&[u8]]) -> Result<Vec<u8>> {
         let name = self.driver.display();
-        let no_room = |error| Error::new(format!("the objects cannot be written for the linker: {error}"));
+        let no_room = |error| Error::system(format!("the objects cannot be written for the linker: {error}"));
         let folder = tempfile::tempdir().map_err(no_room)?;
         let mut command = Command::new(&self.driver);
         for (index, object) in objects.iter().enumerate() {
@@ -65,16 +65,16 @@ impl Linker {
         command.args(["-Wl,--as-needed", "-lm", "-latomic", "-o"]).arg(&executable);
         let output = command.stdin(Stdio::null()).output();
         let output =
-            output.map_err(|error| Error::new(format!("the linker '{name}' cannot be run: {error}")))?;
+            output.map_err(|error| Error::system(format!("the linker '{name}' cannot be run: {error}")))?;
         if !output.status.success() {
             let said = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::new(format!(
+            return Err(Error::system(format!(
                 "the linker '{name}' failed ({}):\n{}",
                 output.status,
                 said.trim_end()
             )));
         }
         fs::read(executable)
-            .map_err(|error| Error::new(format!("the linker '{name}' wrote no executable: {error}")))
+            .map_err(|error| Error::system(format!("the linker '{name}' wrote no executable: {error}")))
     }
 }

@@ -1,107 +1,30 @@
-//! Modules, and their text.
+//! Modules, and their functions.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `text`, `clif` | The languages that a module is read from |
+//! | `symbols` | Declaring names, and finding them again |
+//! | `data` | Data objects and aliases |
+//! | `linking` | What is said of a symbol to the optimiser, the linker and the loader |
 
 #[cfg(feature = "cranelift")]
 mod clif;
+mod data;
 mod linking;
+mod symbols;
+mod text;
 
 #[cfg(feature = "cranelift")]
 pub use clif::{ClifFunctionId, cranelift_codegen};
+pub use data::Data;
+pub(crate) use text::Language;
+pub use text::Text;
 
-use crate::{FunctionBuilder, Inlining, Linkage, Signature, Target};
+use crate::{FunctionBuilder, Signature, Target};
 use mirlin_mir::{self as mir, Error, Result, Source, Symbol, SymbolKind};
+use rustc_hash::FxHashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Language {
-    Llvm,
-    Mir,
-    #[cfg(feature = "cranelift")]
-    Clif,
-}
-
-/// A module as text, with the name that errors give for its file.
-#[derive(Clone, Copy)]
-pub struct Text<'a> {
-    pub(crate) source: Source<'a>,
-    pub(crate) language: Language,
-    target: Option<Target>,
-    pub(crate) processor: mirlin_llvm::Processor<'a>,
-}
-
-impl<'a> Text<'a> {
-    /// The size of the largest text, in bytes.
-    pub const MAX_SIZE: usize = 1 << 31;
-
-    /// LLVM IR, as in a `.ll` file.
-    pub fn llvm_ir(name: &'a str, text: &'a str) -> Text<'a> {
-        Text {
-            source: Source::new(name, text),
-            language: Language::Llvm,
-            target: None,
-            processor: Default::default(),
-        }
-    }
-
-    /// MIR, as in a `.mir` file.
-    pub fn mir(name: &'a str, text: &'a str) -> Text<'a> {
-        Text { language: Language::Mir, ..Text::llvm_ir(name, text) }
-    }
-
-    /// Chooses the target. Without this it is the one that the text names, or else the host.
-    pub fn for_target(self, target: Target) -> Text<'a> {
-        Text { target: Some(target), ..self }
-    }
-
-    /// Names a processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` do. Either may be empty.
-    /// The features go to [`Target::with_features`]. Reading fails where code that lacks one would be wrong.
-    pub fn for_processor(self, name: &'a str, features: &'a str) -> Text<'a> {
-        Text { processor: mirlin_llvm::Processor { name, features }, ..self }
-    }
-
-    /// The target that the text is for. Fails if that is unknown, or if the text is too large or has bare carriage returns.
-    pub fn target(&self) -> Result<Target> {
-        Ok(self.named_target()?.with_features(self.processor.features))
-    }
-
-    fn named_target(&self) -> Result<Target> {
-        let source = self.source;
-        if source.text.len() > Text::MAX_SIZE {
-            return Err(
-                source.error(0, format!("the text is larger than the limit of {} bytes", Text::MAX_SIZE))
-            );
-        }
-        // Otherwise a comment would silently take in the lines after it.
-        let is_bare =
-            |&offset: &usize| source.text.as_bytes().get(offset + 1).is_some_and(|&next| next != b'\n');
-        if let Some(offset) = memchr::memchr_iter(b'\r', source.text.as_bytes()).find(is_bare) {
-            return Err(
-                source.error(offset, "a line ends in a bare carriage return; save the file with LF or CRLF")
-            );
-        }
-        let named = match (self.target, self.language) {
-            (Some(target), _) => return Ok(target),
-            (None, Language::Llvm) => mirlin_llvm::triple(source).map(String::from),
-            (None, Language::Mir) => mir::text::parse_triple(source)?,
-            #[cfg(feature = "cranelift")]
-            (None, Language::Clif) => {
-                let host = Target::host().ok().map(Target::triple);
-                mirlin_clif::parse_triple(source, |triple| {
-                    Target::from_triple(triple).ok().map(Target::triple) == host
-                })
-            }
-        };
-        match named.filter(|triple| !triple.is_empty()) {
-            Some(triple) => Target::from_triple(&triple).map_err(|error| {
-                source.locate(
-                    source.text.find(&format!("\"{triple}")).or(source.text.find(&triple)).unwrap_or(0),
-                    error,
-                )
-            }),
-            None => Target::host(),
-        }
-    }
-}
 
 /// Tells one module or builder from every other, so that an id cannot be taken to the wrong one.
 /// No output depends on it.
@@ -136,56 +59,14 @@ impl FunctionId {
         self.symbol
     }
 
+    /// The target of the module that declares it.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
     /// The signature that it was declared with.
     pub fn signature(&self) -> &Signature {
         &self.signature
-    }
-}
-
-#[derive(Clone, Debug)]
-enum Piece {
-    Bytes(Vec<u8>),
-    Zeros(u64),
-    Address(SymbolId, i64),
-}
-
-/// The contents of a data object, given in order.
-#[derive(Clone, Debug)]
-pub struct Data {
-    writable: bool,
-    align: u64,
-    pieces: Vec<Piece>,
-}
-
-impl Data {
-    /// Empty data that the program only reads, aligned to `align` bytes.
-    pub fn constant(align: u64) -> Data {
-        Data { writable: false, align, pieces: Vec::new() }
-    }
-
-    /// Empty data that the program may write, aligned to `align` bytes.
-    pub fn variable(align: u64) -> Data {
-        Data { writable: true, ..Data::constant(align) }
-    }
-
-    fn with(mut self, piece: Piece) -> Data {
-        self.pieces.push(piece);
-        self
-    }
-
-    /// Appends bytes.
-    pub fn bytes(self, bytes: impl Into<Vec<u8>>) -> Data {
-        self.with(Piece::Bytes(bytes.into()))
-    }
-
-    /// Appends zero bytes.
-    pub fn zeros(self, count: u64) -> Data {
-        self.with(Piece::Zeros(count))
-    }
-
-    /// Appends a pointer to `offset` bytes past `symbol`.
-    pub fn address(self, symbol: SymbolId, offset: i64) -> Data {
-        self.with(Piece::Address(symbol, offset))
     }
 }
 
@@ -214,16 +95,30 @@ pub struct Module {
     pub(crate) inner: mir::Module,
     pub(crate) stamp: Stamp,
     settings: Settings,
+    /// That of each function that is declared or defined with one.
+    signatures: FxHashMap<Symbol, Signature>,
+    /// The data that [`Module::string`] has made.
+    strings: FxHashMap<Box<[u8]>, SymbolId>,
+    /// The number in the name of the next anonymous symbol.
+    anonymous: u32,
 }
 
 impl Module {
     /// An empty module.
+    #[doc(alias = "triple")]
     pub fn new(target: Target) -> Module {
+        Module::around(mir::Module::new(target.0.isa), target)
+    }
+
+    fn around(inner: mir::Module, target: Target) -> Module {
         Module {
             target,
-            inner: mir::Module::new(target.0.isa),
+            inner,
             stamp: Stamp::new(),
             settings: Settings::default(),
+            signatures: FxHashMap::default(),
+            strings: FxHashMap::default(),
+            anonymous: 0,
         }
     }
 
@@ -234,9 +129,12 @@ impl Module {
 
     fn read(text: &Text<'_>) -> Result<Module> {
         let target = text.target()?;
+        let mut signatures = FxHashMap::default();
         let inner = match text.language {
             Language::Llvm => {
-                mirlin_llvm::Reader::new(text.source, target.0.isa, text.processor)?.into_module()?
+                let reader = mirlin_llvm::Reader::new(text.source, target.0.isa, text.processor)?;
+                signatures.extend(reader.signatures().map(|(symbol, signature)| (symbol, signature.clone())));
+                reader.into_module()?
             }
             Language::Mir => {
                 let read_embedded = |source: Source<'_>, start: usize| {
@@ -253,7 +151,18 @@ impl Module {
                 features.check(func, &inner.symbols).map_err(|error| func.explain(error, &inner.symbols))?;
             }
         }
-        Ok(Module { target, inner, stamp: Stamp::new(), settings: Settings::default() })
+        signatures
+            .extend(inner.functions.iter().filter_map(|func| Some((func.symbol, func.signature.clone()?))));
+        // A loop of aliases is refused when the module is compiled.
+        for alias in
+            inner.resolved_aliases().unwrap_or_default().into_iter().filter(|alias| alias.offset == 0)
+        {
+            signatures
+                .extend(signatures.get(&alias.target).cloned().map(|signature| (alias.symbol, signature)));
+        }
+        let mut module = Module::around(inner, target);
+        module.signatures = signatures;
+        Ok(module)
     }
 
     /// The target that the module is for.
@@ -263,12 +172,14 @@ impl Module {
 
     /// Keeps one register for the runtime's [context](FunctionBuilder::context) in every function, whether it is defined
     /// already or later: r15, x21 or `$s7`. No function allocates, saves or restores it.
+    #[doc(alias = "reservesContext")]
     pub fn reserve_context(&mut self) {
         self.change_settings(Settings { reserves_context: true, ..self.settings });
     }
 
     /// Gives every call in every function a stack map, so that a collector can walk the stack and find the
     /// [references](FunctionBuilder::mark_reference). Each function then has a frame pointer.
+    #[doc(alias = "stackMaps")]
     pub fn enable_stack_maps(&mut self) {
         self.change_settings(Settings { stack_maps: true, ..self.settings });
     }
@@ -280,93 +191,48 @@ impl Module {
         }
     }
 
-    fn declare(&mut self, name: &str, kind: SymbolKind, linkage: Linkage) -> Result<SymbolId> {
-        let data = mir::SymbolData { name: name.to_owned(), kind, linkage, ..Default::default() };
-        let symbol = self.inner.symbols.declare_as(data)?;
-        Ok(SymbolId { symbol, module: self.stamp })
-    }
-
-    /// Declares a function. If it is never defined, the linker or the JIT's host must provide it.
-    pub fn declare_function(
-        &mut self,
-        name: &str,
-        signature: Signature,
-        linkage: Linkage,
-    ) -> Result<FunctionId> {
-        Ok(FunctionId {
-            symbol: self.declare(name, SymbolKind::Function, linkage)?,
-            signature,
-            target: self.target,
-        })
-    }
-
-    /// Declares a data object. If it is never defined, the linker or the JIT's host must provide it.
-    pub fn declare_data(&mut self, name: &str, linkage: Linkage) -> Result<SymbolId> {
-        self.declare(name, SymbolKind::Data, linkage)
-    }
-
-    /// Declares a data object of which each thread has its own copy.
-    pub fn declare_thread_local(&mut self, name: &str, linkage: Linkage) -> Result<SymbolId> {
-        self.declare(name, SymbolKind::ThreadLocal, linkage)
-    }
-
-    pub(crate) fn check_declared(&self, id: SymbolId, kinds: &[SymbolKind]) -> Result<Symbol> {
-        let symbols = &self.inner.symbols;
-        if id.module == self.stamp && symbols.contains(id.symbol) && kinds.contains(&symbols[id.symbol].kind)
-        {
-            return Ok(id.symbol);
-        }
-        Err(Error::new("the symbol was declared in another module, or as another kind of thing"))
-    }
-
-    /// Verifies a function's body and adds it. After an error the module is as it was.
+    /// Verifies a function's body and adds it. After an error the module is as it was, and
+    /// [`Error::function_text`] has the body.
     pub fn define_function(&mut self, builder: FunctionBuilder) -> Result<()> {
         self.check_declared(builder.symbol(), &[SymbolKind::Function])?;
-        let func = Error::contain("verifier", || builder.finish(&self.inner, self.settings))?;
-        self.inner.symbols.define(func.symbol)?;
+        let func = Error::contain("verifier", || builder.finish(&mut self.inner.symbols, self.settings))?;
         self.inner.functions.push(func);
         Ok(())
     }
 
-    /// Tells the inliner, which runs at [`OptLevel::O3`](crate::OptLevel::O3), how to treat a function.
-    pub fn set_inlining(&mut self, function: &FunctionId, inlining: Inlining) -> Result<()> {
-        let symbol = self.check_declared(function.symbol, &[SymbolKind::Function])?;
-        self.inner.symbols[symbol].inlining = inlining;
-        Ok(())
+    fn position_of(&self, name: &str) -> Result<usize> {
+        let mir::Module { functions, symbols, .. } = &self.inner;
+        let index =
+            symbols.find(name).and_then(|symbol| functions.iter().position(|func| func.symbol == symbol));
+        index.ok_or_else(|| Error::symbol(format!("function '{name}' is not defined")))
     }
 
-    /// Makes a function, which has no parameters or results, run before `main` or when a [`Jit`](crate::Jit) loads
-    /// the module. Lower priorities run earlier. C's default is `u16::MAX`, and its runtime reserves those up to 100.
-    pub fn add_constructor(&mut self, function: &FunctionId, priority: u16) -> Result<()> {
-        self.add_initializer(function, priority, false)
+    /// One function of the module, as MIR text.
+    pub fn function_text(&self, name: &str) -> Result<String> {
+        let mut out = String::new();
+        mir::text::print_function(
+            &self.inner.functions[self.position_of(name)?],
+            &self.inner.symbols,
+            &mut out,
+        );
+        Ok(out)
     }
 
-    /// Makes a function, which has no parameters or results, run at exit or when a [`Jit`](crate::Jit) frees the
-    /// module. Lower priorities run later.
-    pub fn add_destructor(&mut self, function: &FunctionId, priority: u16) -> Result<()> {
-        self.add_initializer(function, priority, true)
-    }
-
-    fn add_initializer(&mut self, id: &FunctionId, priority: u16, at_exit: bool) -> Result<()> {
-        let function = self.check_declared(id.symbol, &[SymbolKind::Function])?;
-        if !id.signature.params.is_empty() || !id.signature.results.is_empty() {
-            let name = &self.inner.symbols[function].name;
-            return Err(Error::new(format!(
-                "'{name}' has parameters or results, so it cannot be a constructor or destructor"
-            )));
+    /// The PHIs that a function's variables become, each with its input from each predecessor. It is what
+    /// [`Options::trace_phi`](crate::Options::trace_phi) prints.
+    pub fn trace_phis(&self, name: &str) -> Result<String> {
+        let mut func = self.inner.functions[self.position_of(name)?].clone();
+        if !func.properties.contains(mir::Properties::SSA) {
+            func.merges = mir::edit::synthesize_phis(&mut func)?;
         }
-        self.inner.initializers.push(mir::Initializer { function, priority, at_exit, key: None });
-        Ok(())
+        Ok(crate::pipeline::describe_phis(&func, &self.inner.symbols, &func.merges))
     }
 
     /// Takes away a function's body, as after an error that names it. The function stays declared: give it
     /// another body through the result, or leave it to the linker.
     pub fn remove_function(&mut self, name: &str) -> Result<FunctionId> {
-        let mir::Module { functions, symbols, .. } = &mut self.inner;
-        let index =
-            symbols.find(name).and_then(|symbol| functions.iter().position(|func| func.symbol == symbol));
-        let func =
-            functions.remove(index.ok_or_else(|| Error::new(format!("function '{name}' is not defined")))?);
+        let func = self.inner.functions.remove(self.position_of(name)?);
+        let symbols = &mut self.inner.symbols;
         for symbol in func.blocks.values().filter_map(|block| block.label).chain([func.symbol]) {
             symbols[symbol].defined = false;
         }
@@ -375,32 +241,6 @@ impl Module {
             signature: func.signature.unwrap_or_default(),
             target: self.target,
         })
-    }
-
-    /// Gives a data object its contents. After an error the module is as it was.
-    pub fn define_data(&mut self, symbol: SymbolId, contents: Data) -> Result<()> {
-        let symbol = self.check_declared(symbol, &[SymbolKind::Data, SymbolKind::ThreadLocal])?;
-        if !contents.align.is_power_of_two() || contents.align > mir::Frame::MAX_SIZE {
-            return Err(Error::new(format!(
-                "the alignment {} is not a power of two up to 2^30",
-                contents.align
-            )));
-        }
-        let mut data = mir::Data::new(symbol, contents.writable);
-        for piece in contents.pieces {
-            match piece {
-                Piece::Bytes(bytes) => data.push_bytes(&bytes)?,
-                Piece::Zeros(count) => data.push_zeros(count)?,
-                Piece::Address(target, offset) => {
-                    let target = self.check_declared(target, &[SymbolKind::Data, SymbolKind::Function])?;
-                    data.push_address(self.target.pointer().bytes() as u8, target, offset, None)?;
-                }
-            }
-        }
-        self.inner.symbols.define(symbol)?;
-        self.inner.symbols[symbol].align = Some(contents.align);
-        self.inner.data.push(data);
-        Ok(())
     }
 }
 

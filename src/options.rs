@@ -73,3 +73,9 @@ pub struct Options {
     /// Measure each pass, for [`Compiler::timings`](crate::Compiler::timings).
     pub time_passes: bool,
 }
+
+impl Options {
+    pub(crate) fn has_start_point(&self) -> bool {
+        self.start_before.is_some() || self.start_after.is_some()
+    }
+}

@@ -56,6 +56,11 @@ impl Target {
         self.0.isa.word()
     }
 
+    /// C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS.
+    pub fn long_double(self) -> crate::Param {
+        crate::Param::float(self.0.isa.long_double)
+    }
+
     /// A parameter or result that is a struct, union or array by value, passed as this target's C compiler would.
     ///
     /// Its [`Value`](crate::Value) is a pointer to the bytes. A callee has its own copy of a parameter. A call's result

@@ -381,7 +381,7 @@ impl Generator<'_, '_> {
                     (from, to) if from == to || from == Type::Nil => value,
                     (Type::Bool, Type::F64) => self.b.uitofp(ty, value),
                     (Type::Bool, _) => self.b.zext(ty, value),
-                    (Type::F64, _) => self.b.generic("G_FPTOSI_SAT", &[ty], &[value])[0],
+                    (Type::F64, _) => self.b.fptosi_sat(ty, value),
                     (_, Type::F64) => self.b.sitofp(ty, value),
                     (_, Type::I64) => self.b.sext(ty, value),
                     _ => self.b.trunc(ty, value),

@@ -5,7 +5,7 @@ use crate::debug::Id;
 use crate::{DebugLocation, DebugScope, DebugVariable};
 use mirlin_mir::debug::Debug;
 use mirlin_mir::op::*;
-use mirlin_mir::{Node, Opcode, Operand, SourceLoc, Traits, operands};
+use mirlin_mir::{EntityRef, Node, Opcode, Operand, SourceLoc, Traits, operands};
 
 /// Links an assignment in the source to the stores that carry it out, wherever those end up.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -22,13 +22,37 @@ impl FunctionBuilder {
         id.node
     }
 
-    /// Says which function of the source this is. It comes before any other debug information for the body.
-    pub fn set_debug_function(&mut self, function: DebugScope) {
-        if self.func.debug.is_some()
-            || self.func.all_insts().any(|inst| self.func.loc(inst) != SourceLoc::default())
-        {
-            self.fail("the debug function is set once, and cannot be mixed with set_source_location");
+    /// Marks the instructions that follow with a number of the front end's choice, which their traps report. Zero is no
+    /// mark. Without debug information it stays with every instruction through every pass, and shows in errors too.
+    #[doc(alias = "sourceLoc")]
+    pub fn set_source_location(&mut self, location: u32) {
+        match self.func.debug {
+            Some(_) => self.marks.push((self.func.inst_capacity(), location)),
+            None => self.at.loc = SourceLoc(location),
         }
+    }
+
+    pub(super) fn source_location(&self) -> u32 {
+        match self.func.debug {
+            Some(_) => self.marks.last().map_or(0, |&(_, location)| location),
+            None => self.at.loc.0,
+        }
+    }
+
+    /// Says which function of the source this is. It comes before any other debug information for the body.
+    #[doc(alias = "subprogram")]
+    pub fn set_debug_function(&mut self, function: DebugScope) {
+        if self.func.debug.is_some() {
+            self.fail("the debug function is set twice");
+        }
+        // From here on an instruction's location is a node, so the numbers that were given are kept apart.
+        let mut earlier: Vec<_> = self.func.blocks.keys().flat_map(|block| self.func.insts(block)).collect();
+        earlier.sort_unstable();
+        for inst in earlier {
+            self.marks.push((inst.index(), self.func.loc(inst).0));
+            self.func.set_loc(inst, SourceLoc::default());
+        }
+        self.marks.push((self.func.inst_capacity(), std::mem::take(&mut self.at.loc).0));
         self.func.debug = Some(Debug::new(self.node(function.id)));
     }
 
@@ -51,18 +75,21 @@ impl FunctionBuilder {
     }
 
     /// Says that the source's variable is `kept`: it is assigned wherever that is set. The record goes in an open block.
+    #[doc(alias = "DBG_VARIABLE")]
     pub fn debug_variable(&mut self, variable: DebugVariable, kept: Variable) {
         let kept = self.input(kept.0);
         self.record(DBG_VARIABLE, variable, &[kept]);
     }
 
     /// Says that a variable is at `address` for its whole life.
+    #[doc(alias = "DBG_DECLARE")]
     pub fn debug_declare(&mut self, variable: DebugVariable, address: Value) {
         let address = self.input(address);
         self.record(DBG_DECLARE, variable, &[address]);
     }
 
     /// Says that from here on a variable equals `value`, or with `None` that it is unknown.
+    #[doc(alias = "DBG_VALUE")]
     pub fn debug_value(&mut self, variable: DebugVariable, value: Option<Value>) {
         let value = self.known(value);
         self.record(DBG_VALUE, variable, &[value]);
@@ -81,6 +108,7 @@ impl FunctionBuilder {
 
     /// Says that here the source assigns `value` to a variable whose home is at `address`. The home is current wherever
     /// the last store to it belongs to the variable's last assignment.
+    #[doc(alias = "DBG_ASSIGN")]
     pub fn debug_assign(
         &mut self,
         variable: DebugVariable,

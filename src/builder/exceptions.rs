@@ -51,6 +51,7 @@ impl FunctionBuilder {
     /// module.define_function(b)?;
     /// # Ok::<(), Error>(())
     /// ```
+    #[doc(alias = "UNWIND")]
     pub fn unwind_to(&mut self, pad: Block, personality: &FunctionId, clauses: &[Clause]) {
         let numbered = |clause: &Clause| match clause {
             Clause::Cleanup => exceptions::Clause::Cleanup,
@@ -69,6 +70,7 @@ impl FunctionBuilder {
     }
 
     /// In a block that only unwinding leads to: the pointer to the exception, and the 32-bit selector of the clause.
+    #[doc(alias = "G_LANDINGPAD")]
     pub fn landing_pad(&mut self) -> (Value, Value) {
         let values = self.results(G_LANDINGPAD, [self.func.isa.pointer(), Type::S32].into_iter(), &[]).1;
         (values[0], values[1])
@@ -81,6 +83,7 @@ impl FunctionBuilder {
     }
 
     /// Ends the block by letting an exception go on to the caller.
+    #[doc(alias = "G_RESUME")]
     pub fn resume(&mut self, exception: Value) {
         let exception = self.input(exception);
         self.func.insert(self.at, G_RESUME, &[exception]);

@@ -1,30 +1,54 @@
-//! Building a function. This file has ids, blocks, variables and control flow; `calls`, `exceptions`, `frame`,
-//! `runtime` and `values` have the other portable instructions, `machine` those that are given operand by operand, and
-//! `debug` debug records. `arenas` hands memory from one function to the next.
+//! Building a function. This file has the builder, its ids and its mistakes.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `control` | Blocks, variables and branches |
+//! | `values`, `integers`, `floats`, `vectors` | Constants, conversions and arithmetic |
+//! | `memory`, `atomics`, `frame` | Loads and stores, and the stack |
+//! | `calls`, `exceptions` | Calls |
+//! | `runtime`, `processor` | What a language's runtime needs, and what only the processor knows |
+//! | `machine` | Instructions that are given operand by operand |
+//! | `debug` | Source locations and debug records |
+//! | `operations` | The table notation for methods that differ only in their opcode |
+//! | `finish`, `arenas` | Checking and printing the function, and handing its memory to the next |
+//!
+//! A method has a `doc(alias)` for each opcode or key of the text that it stands for. `docs/opcodes.md` comes from those.
+
+#[macro_use]
+mod operations;
 
 mod arenas;
+mod atomics;
 mod calls;
+mod control;
 mod debug;
 mod exceptions;
+mod finish;
+mod floats;
 mod frame;
+mod integers;
 mod machine;
+mod memory;
+mod processor;
 mod runtime;
 mod values;
+mod vectors;
 
 pub(crate) use arenas::recycle;
 pub use debug::Assignment;
 pub use exceptions::Clause;
 pub use machine::{
-    Opcode, Operand, Property, Register, RegisterClass, RegisterMask, StackObject, SubRegister,
+    Operand, OwnOperand, Property, Register, RegisterBank, RegisterClass, RegisterMask, StackObject,
+    SubRegister,
 };
+pub use memory::Access;
 pub use runtime::StackLimit;
-pub use values::Access;
 
-use crate::module::{Settings, Stamp};
+use crate::module::Stamp;
 use crate::{FunctionId, SymbolId, Type};
-use mirlin_mir::edit::{Mention, place_phis};
+use mirlin_mir::edit::Mention;
 use mirlin_mir::op::*;
-use mirlin_mir::{self as mir, Error, Function, Inst, Position, Reg, Result, SourceLoc};
+use mirlin_mir::{self as mir, Error, Function, Inst, InstFlags, Position, Reg};
 use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
 
@@ -62,6 +86,10 @@ pub struct Block {
 ///
 /// A [`Value`] can be used wherever its definition has surely run. To merge values, set a [`Variable`] on each path.
 ///
+/// A scalar is only bits, and each method says what it takes them for. Arithmetic works lane by lane on vectors.
+/// *Poison* is a result that has no meaning. It spreads to whatever is computed from it, and to branch on it, or to use it
+/// as an address or a divisor, is undefined behaviour.
+///
 /// No method fails: a mistake, such as a wrong type or a block with no end, is reported by
 /// [`Module::define_function`](crate::Module::define_function).
 pub struct FunctionBuilder {
@@ -81,6 +109,8 @@ pub struct FunctionBuilder {
     named: SmallVec<[mir::Symbol; 8]>,
     /// The blocks that checks go to. They are laid out last.
     traps: Vec<mir::Block>,
+    /// With debug information: each source location that was set, and the number of instructions before it.
+    marks: Vec<(usize, u32)>,
     /// The number of assignment ids given out.
     assignments: u32,
     selectors: mir::exceptions::Selectors,
@@ -89,6 +119,7 @@ pub struct FunctionBuilder {
 
 impl FunctionBuilder {
     /// Starts the body of `function`.
+    #[doc(alias = "body")]
     pub fn new(function: &FunctionId) -> FunctionBuilder {
         let mut builder = FunctionBuilder::raw(function);
         let params = function.signature.params.iter().map(|param| builder.func.new_reg(param.ty).into());
@@ -117,6 +148,7 @@ impl FunctionBuilder {
             mentions: Vec::new(),
             named: SmallVec::new(),
             traps: Vec::new(),
+            marks: Vec::new(),
             assignments: 0,
             selectors: Default::default(),
             mistake: None,
@@ -127,49 +159,10 @@ impl FunctionBuilder {
         self.owner.function
     }
 
-    pub(crate) fn finish(mut self, module: &mir::Module, settings: Settings) -> Result<Function> {
-        self.func.layout.append(&mut self.traps);
-        for (result, operands) in std::mem::take(&mut self.phis) {
-            if let Some(phi) = self.func.def(result) {
-                self.func.replace(phi, G_PHI, &operands);
-            }
-        }
-        if let Some(open) =
-            self.func.layout.iter().find(|&&block| self.params.is_some() && self.func.falls_through(block))
-        {
-            self.fail(format!("{open} does not end in a jump, a branch or a return"));
-        }
-        let [set, values] = self.declared;
-        self.func.properties = (mir::text::infer_properties(&self.func) - set) | values;
-        settings.apply(&mut self.func);
-        match self.mistake {
-            Some(Mistake(mut error, maker)) => {
-                if let Some(Owner { function, .. }) = maker {
-                    let is_known = function.module == self.owner.function.module
-                        && module.symbols.contains(function.symbol);
-                    error = error.with_note(Error::new(match is_known {
-                        true => {
-                            format!("it was made by a builder of '{}'", module.symbols[function.symbol].name)
-                        }
-                        false => "it was made by a builder for another module".to_owned(),
-                    }));
-                }
-                Err(self.func.explain(error, &module.symbols))
-            }
-            None => {
-                let has_variables = self.func.properties.is_empty() && !self.variables.is_empty();
-                if !(has_variables
-                    && place_phis(&mut self.func, &module.symbols, &self.variables, &self.mentions))
-                {
-                    mir::verify(&self.func, &module.symbols)?;
-                }
-                let returns_twice = |&symbol: &_| {
-                    module.symbols.contains(symbol) && module.symbols[symbol].may_return_twice()
-                };
-                self.func.frame.exposes_returns_twice |= self.named.iter().any(returns_twice);
-                Ok(self.func)
-            }
-        }
+    /// For bindings that report a mistake at once.
+    #[doc(hidden)]
+    pub fn has_mistake(&self) -> bool {
+        self.mistake.is_some()
     }
 
     /// Records a mistake, and gives a value to carry on with.
@@ -249,6 +242,14 @@ impl FunctionBuilder {
         (self.func.insert_with_defs(self.at, opcode, results.len(), &operands), results)
     }
 
+    /// Gives a flag to the instruction that was just appended, which must be of a `kind`.
+    fn flag_last(&mut self, flag: InstFlags, kind: mir::Traits, mistake: &str) {
+        match self.func.last(self.at.block).filter(|&inst| self.func.desc(inst).traits.contains(kind)) {
+            Some(inst) => self.func.set_flags(inst, self.func.flags(inst) | flag),
+            None => _ = self.fail(mistake),
+        }
+    }
+
     /// The type of a value.
     #[inline]
     pub fn type_of(&mut self, value: Value) -> Type {
@@ -257,155 +258,11 @@ impl FunctionBuilder {
     }
 
     /// A parameter, counted from 0.
+    #[doc(alias = "G_PARAMS")]
     pub fn param(&mut self, index: usize) -> Value {
         match self.params.and_then(|params| self.func.defs(params).get(index)?.reg()) {
             Some(reg) => Value { reg, owner: self.owner },
             None => self.fail(format!("the function has no parameter {index}")),
         }
-    }
-
-    /// Marks the instructions that follow with a number of the front end's choice. It stays with them through
-    /// every pass, and shows in MIR text and in errors. Zero is no mark. It is for a function without debug information.
-    pub fn set_source_location(&mut self, location: u32) {
-        if self.func.debug.is_some() {
-            self.fail("a function that has debug information takes set_debug_location");
-        }
-        self.at.loc = SourceLoc(location);
-    }
-
-    /// Makes a block. Blocks are laid out in the order in which they are first switched to.
-    pub fn new_block(&mut self) -> Block {
-        self.placed.push(false);
-        Block { block: self.func.new_block(), owner: self.owner }
-    }
-
-    /// Says that the current block rarely runs. At `-O2` it goes out of the way, and has the last claim on registers.
-    pub fn mark_cold(&mut self) {
-        self.func.blocks[self.at.block].cold = true;
-    }
-
-    /// The block that is being appended to.
-    pub fn current_block(&self) -> Block {
-        Block { block: self.at.block, owner: self.owner }
-    }
-
-    /// Whether the current block has its end: a jump, a branch or a return.
-    pub fn is_ended(&self) -> bool {
-        !self.func.falls_through(self.at.block)
-    }
-
-    /// Appends to `block` from now on.
-    pub fn switch_to(&mut self, block: Block) {
-        self.at.block = self.target(block);
-        if !std::mem::replace(&mut self.placed[self.at.block.as_u32() as usize], true) {
-            self.func.layout.push(self.at.block);
-        }
-    }
-
-    /// A variable. It holds nothing until it is set, and to read it before then, on any path, is a mistake. `name` is
-    /// for messages.
-    ///
-    /// ```
-    /// # use mirlin::*;
-    /// # let mut module = Module::new(Target::host()?);
-    /// # let id = module.declare_function("f", Signature::new([Param::BOOL], [Param::I32]), Linkage::External)?;
-    /// let mut b = FunctionBuilder::new(&id);
-    /// let (result, yes, no, merge) = (b.variable("result", Type::S32), b.new_block(), b.new_block(), b.new_block());
-    /// let condition = b.param(0);
-    /// b.branch(condition, yes, no);
-    /// for (arm, number) in [(yes, 7), (no, 3)] {
-    ///     b.switch_to(arm);
-    ///     let number = b.int(Type::S32, number);
-    ///     b.set(result, number);
-    ///     b.jump(merge);
-    /// }
-    /// b.switch_to(merge);
-    /// let merged = b.get(result);
-    /// b.ret(&[merged]);
-    /// module.define_function(b)?;
-    /// assert_eq!(Interpreter::new(&module)?.call("f", &[1])?, [Some(7)]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn variable(&mut self, name: &str, ty: Type) -> Variable {
-        self.set_property(Property::Ssa, false);
-        self.mentions.reserve(16);
-        let value = self.fresh(ty);
-        self.func.names.insert(value.reg, name.to_owned());
-        self.variables.push(value.reg);
-        Variable(value, self.variables.len() as u32 - 1)
-    }
-
-    /// Copies `value` into a variable.
-    pub fn set(&mut self, variable: Variable, value: Value) {
-        let operands = [self.input(variable.0), self.input(value)];
-        let copy = self.func.insert(self.at, COPY, &operands);
-        self.mentions.push(Mention { copy, variable: variable.1 });
-    }
-
-    /// What a variable holds now. Setting it later does not change this value.
-    pub fn get(&mut self, variable: Variable) -> Value {
-        let ty = self.type_of(variable.0);
-        let input = self.input(variable.0);
-        let (copy, reg) = self.func.insert_value(self.at, COPY, ty, &[input]);
-        self.mentions.push(Mention { copy, variable: variable.1 });
-        Value { reg, owner: self.owner }
-    }
-
-    /// A value that depends on the edge by which the current block is entered, for a front end that has SSA form.
-    /// Give it one input for each predecessor with [`FunctionBuilder::add_incoming`].
-    pub fn phi(&mut self, ty: Type) -> Value {
-        let at = Position { loc: self.at.loc, ..self.func.start_of(self.at.block) };
-        let reg = self.func.insert_value(at, G_PHI, ty, &[]).1;
-        self.phis.insert(reg, vec![reg.into()]);
-        Value { reg, owner: self.owner }
-    }
-
-    /// Makes `phi` be `value` when its block is entered from `predecessor`.
-    pub fn add_incoming(&mut self, phi: Value, value: Value, predecessor: Block) {
-        let phi = self.reg(phi);
-        let pair = [self.input(value), self.target(predecessor).into()];
-        match self.phis.get_mut(&phi) {
-            Some(operands) => operands.extend(pair),
-            None => _ = self.fail(format!("{phi} is not a PHI")),
-        }
-    }
-
-    /// Ends the block with a jump.
-    pub fn jump(&mut self, target: Block) {
-        let target = self.target(target);
-        self.func.insert(self.at, G_BR, &[target.into()]);
-    }
-
-    /// Ends the block with a jump to `yes` if `condition`, which has one bit, is set, or else to `no`.
-    pub fn branch(&mut self, condition: Value, yes: Block, no: Block) {
-        let operands = [self.condition(condition), self.target(yes).into()];
-        self.func.insert(self.at, G_BRCOND, &operands);
-        self.jump(no);
-    }
-
-    /// Ends the block with a jump to the case that equals `value`, or else to `default`.
-    pub fn switch(&mut self, value: Value, cases: &[(i128, Block)], default: Block) {
-        let ty = self.type_of(value);
-        let mut operands = vec![self.input(value), self.target(default).into()];
-        for &(case, target) in cases {
-            operands.extend([self.int_operand(ty, case), self.target(target).into()]);
-        }
-        self.func.insert(self.at, G_SWITCH, &operands);
-    }
-
-    /// Makes every [switch](Self::switch) of the function a tree of comparisons, never an indirect jump.
-    pub fn avoid_jump_tables(&mut self) {
-        self.func.frame.no_jump_tables = true;
-    }
-
-    /// Ends the block by returning `results`.
-    pub fn ret(&mut self, results: &[Value]) {
-        let results = self.inputs(results);
-        self.func.insert(self.at, G_RETURN, &results);
-    }
-
-    /// Ends a block whose end is never reached.
-    pub fn unreachable(&mut self) {
-        self.func.insert(self.at, UNREACHABLE, &[]);
     }
 }

@@ -1,104 +1,50 @@
-//! The instructions that compute values and touch memory.
+//! Constants, addresses, and conversions that keep bits.
 
 use super::{FunctionBuilder, Value};
-use crate::{FloatPredicate, IntPredicate, SymbolId, Type};
+use crate::{SymbolId, Type};
 use mirlin_mir::op::*;
-use mirlin_mir::{MemAccess, Operand, Slot, Traits, operands};
-
-/// How a load or store touches memory.
-#[derive(Clone, Copy, Debug)]
-pub struct Access {
-    align: u64,
-    volatile: bool,
-    trap: Option<u8>,
-}
-
-impl Access {
-    /// An access whose address is a multiple of `bytes`, which is a power of two.
-    pub fn aligned(bytes: u64) -> Access {
-        Access { align: bytes, volatile: false, trap: None }
-    }
-
-    /// Makes the access happen exactly once, in its place.
-    pub fn volatile(self) -> Access {
-        Access { volatile: true, ..self }
-    }
-
-    /// Makes a fault of this load or store a trap with `code`. It then happens exactly once, in its place.
-    pub fn trapping(self, code: u8) -> Access {
-        Access { trap: Some(code), ..self }
-    }
-}
-
-macro_rules! binary {
-    ($($name:ident $opcode:ident $doc:literal;)*) => {$(
-        #[doc = $doc]
-        pub fn $name(&mut self, a: Value, b: Value) -> Value {
-let ty = self.type_of(a);
-let inputs = [self.input(a), self.input(b)];
-            self.value($opcode, ty, &inputs)
-        }
-    )*};
-}
-
-macro_rules! conversions {
-    ($($name:ident $opcode:ident $doc:literal;)*) => {$(
-        #[doc = $doc]
-        pub fn $name(&mut self, to: Type, a: Value) -> Value {
-            let input = self.input(a);
-            self.value($opcode, to, &[input])
-        }
-    )*};
-}
+use mirlin_mir::{Opcode, Operand, Slot, Traits, operands};
+use std::cmp::Ordering;
 
 impl FunctionBuilder {
-    binary! {
-        add G_ADD "`a + b`, wrapping.";
-        sub G_SUB "`a - b`, wrapping.";
-        mul G_MUL "`a * b`, wrapping.";
-        sdiv G_SDIV "Signed `a / b`, toward zero. Dividing by zero, or overflowing, is undefined behaviour.";
-        udiv G_UDIV "Unsigned `a / b`. Dividing by zero is undefined behaviour.";
-        srem G_SREM "The remainder of [`Self::sdiv`].";
-        urem G_UREM "The remainder of [`Self::udiv`].";
-        and G_AND "`a & b`.";
-        or G_OR "`a | b`.";
-        xor G_XOR "`a ^ b`.";
-        shl G_SHL "`a << b`. A shift by the width or more gives poison.";
-        lshr G_LSHR "Unsigned `a >> b`. A shift by the width or more gives poison.";
-        ashr G_ASHR "Signed `a >> b`. A shift by the width or more gives poison.";
-        fadd G_FADD "`a + b`, on floats.";
-        fsub G_FSUB "`a - b`, on floats.";
-        fmul G_FMUL "`a * b`, on floats.";
-        fdiv G_FDIV "`a / b`, on floats.";
-        frem G_FREM "The remainder of `a / b` on floats, as C's `fmod` gives it. It calls the maths library.";
-        ptr_add G_PTR_ADD "The pointer `a` moved by `b` bytes. `b` is as wide as a pointer.";
+    operations! {
+        convert(to: Type, a: Value) -> Value;
+        /// The low bits of `a`. The result is narrower.
+        trunc G_TRUNC;
+        /// `a` widened with zeros.
+        zext G_ZEXT;
+        /// `a` widened with its sign, so one set bit gives -1.
+        sext G_SEXT;
+        /// `a` widened with bits that may be anything.
+        anyext G_ANYEXT;
+        /// A pointer as an integer, truncated or widened with zeros.
+        ptr_to_int G_PTRTOINT;
+        /// An integer as a pointer, truncated or widened with zeros.
+        int_to_ptr G_INTTOPTR;
+        /// The bits of `a` as a vector or scalar of the same size, as a store and a load would give them. So the order of
+        /// lanes follows the target's byte order.
+        bitcast G_BITCAST;
     }
 
-    conversions! {
-        trunc G_TRUNC "The low bits of `a`.";
-        zext G_ZEXT "`a` widened with zeros.";
-        sext G_SEXT "`a` widened with its sign.";
-        fptrunc G_FPTRUNC "A float rounded to a narrower one.";
-        fpext G_FPEXT "A float as a wider one.";
-        fptosi G_FPTOSI "A float as a signed integer, toward zero. One out of range gives poison.";
-        fptoui G_FPTOUI "A float as an unsigned integer, toward zero. One out of range gives poison.";
-        sitofp G_SITOFP "A signed integer as the nearest float.";
-        uitofp G_UITOFP "An unsigned integer as the nearest float.";
-        ptr_to_int G_PTRTOINT "A pointer as an integer.";
-        int_to_ptr G_INTTOPTR "An integer as a pointer.";
-        bitcast G_BITCAST "The bits of `a` as a vector or scalar of the same size.";
+    operations! {
+        unary(a: Value) -> Value;
+        /// `a`, or if that is poison, some value that is the same for all its uses.
+        freeze G_FREEZE;
+        /// `a`, in such a way that no pass can tell. It is computed even if nothing uses the result.
+        opaque G_OPAQUE;
     }
 
-    /// A float with its sign flipped. Unlike `0.0 - a`, this makes `-0.0` of `0.0`.
-    pub fn fneg(&mut self, a: Value) -> Value {
-        let ty = self.type_of(a);
-        let input = self.input(a);
-        self.value(G_FNEG, ty, &[input])
+    operations! {
+        binary(a: Value, b: Value) -> Value;
+        /// The pointer `a` moved by `b` bytes. `b` is as wide as a pointer. It must not lead from one object into another.
+        ptr_add G_PTR_ADD;
+        /// The pointer `a` without the bits that are clear in `b`, which is as wide as a pointer.
+        ptr_mask G_PTRMASK;
     }
 
-    /// Any generic instruction whose operands are all values, by LLVM's name for it, such as `G_CTPOP`, `G_UADDO`
-    /// or `G_BUILD_VECTOR`. `results` has the type of each result.
-    pub fn generic(&mut self, name: &str, results: &[Type], inputs: &[Value]) -> Vec<Value> {
+    /// Any generic instruction whose operands are all values, by its name in MIR text, for a front end that reads
+    /// such names. `types` has that of each result. Each opcode also has a method of its own.
+    pub fn generic(&mut self, name: &str, types: &[Type], inputs: &[Value]) -> Vec<Value> {
         let isa = self.func.isa;
         let takes_values = |opcode: &_| {
             let desc = isa.desc(*opcode);
@@ -111,63 +57,125 @@ impl FunctionBuilder {
             G_TRAP
         });
         let inputs = self.inputs(inputs);
-        self.results(opcode, results.iter().copied(), &inputs).1
+        self.results(opcode, types.iter().copied(), &inputs).1
     }
 
     pub(super) fn int_operand(&mut self, ty: Type, value: i128) -> Operand {
         self.func.int_operand(ty.bits(), |word| (value >> (64 * word).min(127)) as u64)
     }
 
-    /// An integer or pointer constant: `value`, truncated or sign-extended to `ty`.
+    /// `scalar` as a `ty`, which is its own type or a vector of that.
+    #[inline]
+    fn in_each_lane(&mut self, ty: Type, scalar: Value) -> Value {
+        if ty.is_vector() { self.splat(ty.lanes(), scalar) } else { scalar }
+    }
+
+    /// An integer or pointer constant: `value`, truncated or sign-extended to `ty`, or to each lane of it.
+    #[doc(alias = "G_CONSTANT")]
     pub fn int(&mut self, ty: Type, value: i128) -> Value {
-        let value = self.int_operand(ty, value);
-        self.value(G_CONSTANT, ty, &[value])
+        let value = self.int_operand(ty.element(), value);
+        let scalar = self.value(G_CONSTANT, ty.element(), &[value]);
+        self.in_each_lane(ty, scalar)
+    }
+
+    fn of_words(&mut self, opcode: Opcode, ty: Type, words: &[u64]) -> Value {
+        let value =
+            self.func.int_operand(ty.element().bits(), |index| words.get(index).copied().unwrap_or(0));
+        let scalar = self.value(opcode, ty.element(), &[value]);
+        self.in_each_lane(ty, scalar)
+    }
+
+    /// An integer constant of any width, from its 64-bit words, the lowest first. It is truncated or widened with zeros.
+    pub fn int_bits(&mut self, ty: Type, words: &[u64]) -> Value {
+        self.of_words(G_CONSTANT, ty, words)
+    }
+
+    /// A float constant of any format, from the 64-bit words of its bits, the lowest first.
+    #[doc(alias = "G_FCONSTANT")]
+    pub fn float_bits(&mut self, ty: Type, words: &[u64]) -> Value {
+        self.of_words(G_FCONSTANT, ty, words)
     }
 
     /// A 32-bit float constant.
     pub fn f32(&mut self, value: f32) -> Value {
-        self.value(G_FCONSTANT, Type::S32, operands![i64::from(value.to_bits() as i32)])
+        self.float_bits(Type::S32, &[value.to_bits().into()])
     }
 
     /// A 64-bit float constant.
     pub fn f64(&mut self, value: f64) -> Value {
-        let bits = self.func.integer(value.to_bits() as i64);
-        self.value(G_FCONSTANT, Type::S64, &[bits])
+        self.float_bits(Type::S64, &[value.to_bits()])
     }
 
-    /// Compares integers or pointers. The result has one bit for each lane.
-    pub fn icmp(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {
-        let ty = self.type_of(a).with_element(Type::S1);
-        let inputs = [predicate.into(), self.input(a), self.input(b)];
-        self.value(G_ICMP, ty, &inputs)
+    /// The float constant that is nearest to `value` in any format, or a vector that has it in each lane.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        match mirlin_mir::interp::nearest_float(ty.element(), value) {
+            Some(bits) => self.float_bits(ty, &[bits as u64, (bits >> 64) as u64]),
+            None => self.fail(format!("there is no float of the type {ty}")),
+        }
     }
 
-    /// Compares floats. The result has one bit for each lane.
-    pub fn fcmp(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
-        let ty = self.type_of(a).with_element(Type::S1);
-        let inputs = [predicate.into(), self.input(a), self.input(b)];
-        self.value(G_FCMP, ty, &inputs)
+    /// A value that may be anything. Unlike poison, it is some number.
+    #[doc(alias = "G_IMPLICIT_DEF")]
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        self.value(G_IMPLICIT_DEF, ty, &[])
     }
 
-    /// `yes` if `condition` is set, or else `no`. It has one bit, or one for each lane.
+    fn resize(&mut self, extension: Opcode, to: Type, a: Value) -> Value {
+        let from = self.type_of(a);
+        match from.bits().cmp(&to.bits()) {
+            Ordering::Less => self.convert(extension, to, a),
+            Ordering::Equal if from == to => a,
+            Ordering::Equal => self.fail(format!("a {from} cannot be resized to a {to}")),
+            Ordering::Greater => self.trunc(to, a),
+        }
+    }
+
+    /// An integer at any width: as it is, truncated, or widened with zeros.
+    pub fn resize_unsigned(&mut self, to: Type, a: Value) -> Value {
+        self.resize(G_ZEXT, to, a)
+    }
+
+    /// An integer at any width: as it is, truncated, or widened with its sign.
+    pub fn resize_signed(&mut self, to: Type, a: Value) -> Value {
+        self.resize(G_SEXT, to, a)
+    }
+
+    /// The low `bits` bits of `a`, widened with their sign to the type of `a`. They are at least one, and not all.
+    #[doc(alias = "G_SEXT_INREG")]
+    pub fn sext_in_register(&mut self, a: Value, bits: u32) -> Value {
+        let ty = self.type_of(a);
+        let inputs = [self.input(a), i64::from(bits).into()];
+        self.value(G_SEXT_INREG, ty, &inputs)
+    }
+
+    /// The integer that is made of these parts, which have one width. The lowest comes first, in either byte order.
+    #[doc(alias = "G_MERGE_VALUES")]
+    pub fn merge(&mut self, parts: &[Value]) -> Value {
+        let bits = parts.iter().map(|&part| self.type_of(part).bits()).fold(0, u32::saturating_add);
+        let inputs = self.inputs(parts);
+        self.value(G_MERGE_VALUES, Type::scalar(bits), &inputs)
+    }
+
+    /// The equal parts of an integer, the lowest first, or the lanes of a vector. Each has the type `part`.
+    #[doc(alias = "G_UNMERGE_VALUES")]
+    pub fn unmerge(&mut self, part: Type, whole: Value) -> Vec<Value> {
+        let count = (self.type_of(whole).bits() / part.bits().max(1)).max(1);
+        let input = self.input(whole);
+        self.results(G_UNMERGE_VALUES, std::iter::repeat_n(part, count as usize), &[input]).1
+    }
+
+    /// `yes` if `condition` is set, or else `no`. It has one bit, or one for each lane. The value that is not chosen may
+    /// be poison.
+    #[doc(alias = "G_SELECT")]
     pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
         let ty = self.type_of(yes);
         let inputs = [self.condition(condition), self.input(yes), self.input(no)];
         self.value(G_SELECT, ty, &inputs)
     }
 
-    /// A vector of the lanes that `mask` numbers, counting through those of `a` and then those of `b`.
-    pub fn shuffle(&mut self, a: Value, b: Value, mask: &[u32]) -> Value {
-        let ty = Type::vector(mask.len().try_into().unwrap_or(u32::MAX), self.type_of(a).element());
-        let inputs = [
-            self.input(a),
-            self.input(b),
-            Operand::Shuffle(self.func.add_words(mask.iter().map(|&lane| lane.into()))),
-        ];
-        self.value(G_SHUFFLE_VECTOR, ty, &inputs)
-    }
-
-    /// The address of a function or data object.
+    /// The address of a function, a data object or a label. For thread-local data it is that of this thread's copy. A weak
+    /// symbol that nothing defines gives null.
+    #[doc(alias = "G_GLOBAL_VALUE")]
     pub fn address_of(&mut self, symbol: SymbolId) -> Value {
         let symbol = self.named(symbol);
         self.value(G_GLOBAL_VALUE, self.func.isa.pointer(), &[symbol])
@@ -179,49 +187,36 @@ impl FunctionBuilder {
         self.ptr_add(pointer, bytes)
     }
 
-    /// `value`, in such a way that no pass can tell. It is computed even if nothing uses the result.
-    pub fn opaque(&mut self, value: Value) -> Value {
-        let ty = self.type_of(value);
-        let input = self.input(value);
-        self.value(G_OPAQUE, ty, &[input])
+    /// One bit, which is set if `-O3` finds that `a` is a constant. At other levels it is clear.
+    #[doc(alias = "G_IS_CONSTANT")]
+    pub fn is_constant(&mut self, a: Value) -> Value {
+        self.convert(G_IS_CONSTANT, Type::S1, a)
     }
 
-    pub(super) fn access(&mut self, make: fn(Type, u64) -> MemAccess, ty: Type, access: Access) -> Operand {
-        if !access.align.is_power_of_two() {
-            self.fail(format!("the alignment {} is not a power of two", access.align));
-        }
-        MemAccess { volatile: access.volatile, trap: access.trap, ..make(ty, access.align.max(1)) }.into()
-    }
-
-    /// Reads a `ty` from memory.
-    pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
-        let inputs = [self.input(address), self.access(MemAccess::load, ty, access)];
-        self.value(G_LOAD, ty, &inputs)
-    }
-
-    /// Writes `value` to memory. An integer is zero-extended to whole bytes, so one bit is stored as C's `_Bool` is.
-    pub fn store(&mut self, value: Value, address: Value, access: Access) {
-        let ty = self.type_of(value);
-        let operands = [self.input(value), self.input(address), self.access(MemAccess::store, ty, access)];
-        self.func.insert(self.at, G_STORE, &operands);
-    }
-
-    /// Copies `size` bytes. The two places may overlap.
-    pub fn copy_bytes(&mut self, to: Value, from: Value, size: Value, access: Access) {
-        let accesses = [MemAccess::store, MemAccess::load].map(|make| self.access(make, Type::S8, access));
-        let operands = [&self.inputs(&[to, from, size])[..], &operands![0][..], &accesses].concat();
-        self.func.insert(self.at, G_MEMMOVE, &operands);
-    }
-
-    /// Sets `size` bytes to the 8-bit value `byte`.
-    pub fn fill_bytes(&mut self, to: Value, byte: Value, size: Value, access: Access) {
-        let operands = [
-            self.input(to),
-            self.input(byte),
-            self.input(size),
-            0.into(),
-            self.access(MemAccess::store, Type::S8, access),
+    /// A bound on the bytes from `pointer` to the end of its object, which only `-O3` looks for. If nothing is known, a
+    /// `lower` bound is zero and an upper one is all ones. A `dynamic` answer may be computed at run time. Null has
+    /// no bytes, unless `null_is_unknown`.
+    #[doc(alias = "G_OBJECT_SIZE")]
+    pub fn object_size(
+        &mut self,
+        pointer: Value,
+        lower: bool,
+        null_is_unknown: bool,
+        dynamic: bool,
+    ) -> Value {
+        let choices = [
+            (lower, object_size::MINIMUM),
+            (null_is_unknown, object_size::NULL_IS_UNKNOWN),
+            (dynamic, object_size::DYNAMIC),
         ];
-        self.func.insert(self.at, G_MEMSET, &operands);
+        let flags: i64 = choices.iter().filter(|choice| choice.0).map(|choice| choice.1).sum();
+        let pointer = self.reg(pointer);
+        self.value(G_OBJECT_SIZE, self.func.isa.word(), operands![pointer, flags])
+    }
+
+    /// Uses `a` here, with no code. So it is computed, and a reference stays live until this point.
+    #[doc(alias = "KEEP_ALIVE")]
+    pub fn keep_alive(&mut self, a: Value) {
+        self.consume(KEEP_ALIVE, a);
     }
 }

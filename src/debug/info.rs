@@ -113,6 +113,7 @@ impl DebugInfo<'_> {
     }
 
     /// A file. A `name` that is not absolute is taken from `directory`.
+    #[doc(alias = "metadata")]
     pub fn file(&mut self, name: &str, directory: &str) -> Result<DebugFile> {
         self.add(
             Kind::File,
@@ -341,6 +342,7 @@ impl DebugInfo<'_> {
     }
 
     /// Describes a data object of the module.
+    #[doc(alias = "debug")]
     pub fn global(
         &mut self,
         symbol: SymbolId,

@@ -17,7 +17,7 @@ impl Interpreter<'_> {
         let target = module.target.0;
         let module = &module.inner;
         if !Target::host()?.0.is_compatible(&target) {
-            return Err(Error::new(format!(
+            return Err(Error::unsupported(format!(
                 "a program for {} cannot use this process's C library",
                 target.isa.triple
             )));

@@ -6,13 +6,14 @@ mod reports;
 mod timings;
 
 pub(crate) use passes::{ORDERING, OUTPUT, READING};
+pub(crate) use reports::describe_phis;
 pub use timings::Tiers;
 pub(crate) use timings::Timings;
 
 use crate::compiler::Columns;
 use crate::{OptLevel, Options, PassView};
 use mirlin_emit::Finished;
-use mirlin_mir::{Error, Function, Properties, Result, Symbol, SymbolTable, text, verify};
+use mirlin_mir::{Error, ErrorKind, Function, Properties, Result, Symbol, SymbolTable, text, verify};
 use mirlin_opt::Program;
 use mirlin_quick::Request;
 use mirlin_regalloc::Allocator;
@@ -125,7 +126,7 @@ impl Pipeline {
 
         let last_in_program = chosen.iter().rposition(|pass| matches!(pass.run, Run::InProgram(_)));
         let function_passes = chosen.split_off(last_in_program.map_or(0, |last| last + 1));
-        let is_whole = options.start_before.is_none() && options.start_after.is_none() && stop.is_none();
+        let is_whole = !options.has_start_point() && stop.is_none();
         let is_shown = options.print_after_all || options.view_passes.is_some();
         let is_quick = options.opt_level == OptLevel::O0 && !options.staged && is_whole && !is_shown;
         Ok(Pipeline {
@@ -309,7 +310,9 @@ impl<'a> Runner<'a> {
             if result.is_ok() && self.cx.verify {
                 result = Error::contain(pass.name, || verify(func, symbols));
             }
-            result.map_err(|error| func.explain(error, symbols).in_pass(pass.name))?;
+            // The function was verified, so what a pass cannot do with it is no mistake of its maker.
+            let explain = |error: Error| func.explain(error.or_kind(ErrorKind::Unsupported), symbols);
+            result.map_err(|error| explain(error).in_pass(pass.name))?;
             if self.pipeline.reports.after_each_pass && self.pipeline.is_shown(func, symbols) {
                 reports::print_function(func, symbols, pass.name);
             }
@@ -356,7 +359,8 @@ fn require(func: &Function, needs: Properties) -> Result<()> {
         .find(|&&(_, property)| needs.contains(property) && !func.properties.contains(property))
     {
         Some((key, _)) => {
-            Err(Error::new(format!("the function lacks the property '{key}'; start at an earlier pass")))
+            let message = format!("the function lacks the property '{key}'; start at an earlier pass");
+            Err(Error::new(message).or_kind(ErrorKind::Invalid))
         }
         None => Ok(()),
     }

@@ -22,8 +22,12 @@ pub(super) fn print_function(func: &Function, symbols: &SymbolTable, pass: &str)
     print(&out);
 }
 
-/// Each PHI comes with its variable.
 pub(super) fn print_phis(func: &Function, symbols: &SymbolTable, phis: &[(Reg, Inst)]) {
+    print(&describe_phis(func, symbols, phis));
+}
+
+/// Each PHI comes with its variable.
+pub(crate) fn describe_phis(func: &Function, symbols: &SymbolTable, phis: &[(Reg, Inst)]) -> String {
     let function = &symbols[func.symbol].name;
     let mut out = String::new();
     for &(variable, phi) in phis {
@@ -37,7 +41,7 @@ pub(super) fn print_phis(func: &Function, symbols: &SymbolTable, phis: &[(Reg, I
             out += &format!("  from {from}: {}\n", func.name_of(value));
         }
     }
-    print(&out);
+    out
 }
 
 pub(super) fn print_variable_locations(func: &Function, symbols: &SymbolTable) {

@@ -3,7 +3,9 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod bindings;
 mod branches;
+mod builder;
 mod cases;
 #[cfg(feature = "cranelift")]
 mod clif;

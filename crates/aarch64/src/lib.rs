@@ -79,6 +79,7 @@ pub static ISA: Isa = Isa {
     big_endian: false,
     max_int_align: 16,
     max_vector_align: 16,
+    long_double: mirlin_mir::Type::S128,
     strict_alignment: false,
     float_pairs: false,
     branch_clobbers: &[],

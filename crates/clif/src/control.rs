@@ -101,7 +101,7 @@ impl Body<'_> {
     /// Emits an instruction that defines `params`, and returns it and them. Pointers become integers.
     pub fn receive(&mut self, opcode: Opcode, params: &[Param], inputs: &[Operand]) -> Result<(Inst, Regs)> {
         if params.len() > Function::MAX_DEFS {
-            return Err(Error::new(format!("a signature has at most {} values", Function::MAX_DEFS)));
+            return Err(Error::limit(format!("a signature has at most {} values", Function::MAX_DEFS)));
         }
         let regs: Regs = params.iter().map(|param| self.func.new_reg(param.ty)).collect();
         let operands: Operands = regs.iter().map(|&reg| reg.into()).chain(inputs.iter().copied()).collect();

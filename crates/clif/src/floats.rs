@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::FloatPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, FloatPredicate, Opcode, Reg, Type, sign_extend};
+use mirlin_mir::{Emit, FloatFormat, FloatPredicate, Opcode, Reg, Type, conversion_limits, sign_extend};
 
 /// The generic opcode that does the same, but for traps and the form of a NaN.
 fn counterpart(opcode: Clif) -> Option<Opcode> {
@@ -93,16 +93,10 @@ impl Body<'_> {
         let ty = self.func.ty(a);
         let is_nan = self.fcmp(Uno, a, a);
         self.trap_if(is_nan, TrapCode::BAD_CONVERSION_TO_INTEGER);
-        let round = |value: f64| if ty == Type::S32 { f64::from(value as f32) } else { value };
-        let limit = 2.0 * (1u128 << (to.bits() - 1 - u32::from(signed))) as f64;
-        let least = if signed { -limit } else { 0.0 };
-        // Where `least - 1` rounds to `least`, no float lies between the two.
-        let below = round(least - 1.0);
-        for (predicate, edge) in [(if below == least { Oge } else { Ogt }, below), (Olt, limit)] {
-            let bits = if ty == Type::S32 { (edge as f32).to_bits().into() } else { edge.to_bits() };
-            let edge = self.float_bits(ty, bits);
-            let within = self.fcmp(predicate, a, edge);
-            self.trap_unless(within, TrapCode::INTEGER_OVERFLOW);
+        for (predicate, edge) in conversion_limits(FloatFormat::of(ty), to.bits(), signed) {
+            let edge = self.float_bits(ty, edge as u64);
+            let is_beyond = self.fcmp(predicate, a, edge);
+            self.trap_if(is_beyond, TrapCode::INTEGER_OVERFLOW);
         }
     }
 }

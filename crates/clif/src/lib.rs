@@ -43,7 +43,7 @@ impl From<Error> for Fault {
 }
 
 fn unsupported(what: impl std::fmt::Display) -> Error {
-    Error::new(format!("{what} is not supported"))
+    Error::unsupported(format!("{what} is not supported"))
 }
 
 /// Verifies `source`, and translates it into `func`, which has no blocks yet. Its frame says whether there are stack

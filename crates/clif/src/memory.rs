@@ -9,9 +9,6 @@ use mirlin_mir::{
     Emit, Error, MemAccess, Opcode, Ordering, Reg, Result, StackSlot, Symbol, SymbolKind, Type, operands,
 };
 
-/// The second operand of a `G_FENCE` that orders all threads.
-const SYSTEM_SCOPE: i64 = 1;
-
 /// The type in memory, if the opcode gives it.
 fn narrow_type(opcode: Clif) -> Option<Type> {
     match opcode {

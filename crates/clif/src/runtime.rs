@@ -81,10 +81,6 @@ impl Body<'_> {
         self.trap_when(condition, true, code);
     }
 
-    pub fn trap_unless(&mut self, condition: Reg, code: TrapCode) {
-        self.trap_when(condition, false, code);
-    }
-
     fn trap_when(&mut self, condition: Reg, outcome: bool, code: TrapCode) {
         let key = (self.at.loc.0, code.as_raw().get());
         let trap = self.traps.get(&key).copied().unwrap_or_else(|| {

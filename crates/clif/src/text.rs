@@ -69,7 +69,7 @@ fn scan(source: Source<'_>) -> Result<usize> {
         }
         if earlier + largest > limit {
             let message = format!("the number in {word} is larger than the limit of {}", limit - earlier);
-            return Err(source.error(offset_in(source, word), message));
+            return Err(source.locate(offset_in(source, word), Error::limit(message)));
         }
     }
     Ok(code(source).find(|line| !is_header(line)).map_or(source.text.len(), |line| offset_in(source, line)))

@@ -135,7 +135,7 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
             .filter(|&inst| rank > 0 && is_code(func, inst))
             .find_map(|inst| place_of(func, inst));
         if rank > 0 && place.is_none() {
-            place = Some(Place { scope: debug.subprogram, inlined_at: None, line: 0, column: 0 });
+            place = Some(Place::nowhere(debug.subprogram));
         }
         let mut current = None::<SourceLoc>;
         let mut waiting = Vec::new();

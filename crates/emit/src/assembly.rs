@@ -50,7 +50,7 @@ fn quote(name: &str) -> Result<String> {
         return Ok(name.to_owned());
     }
     if name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '@')) {
-        return Err(Error::new(format!(
+        return Err(Error::unsupported(format!(
             "the name {name:?} cannot be written in assembly; write an object instead"
         )));
     }
@@ -70,7 +70,10 @@ fn name(symbol: &SymbolData) -> Result<String> {
         return Ok(format!(".L.{}", symbol.name.bytes().map(spell).collect::<String>()));
     }
     if symbol.name.starts_with(".L") {
-        return Err(Error::new(format!("the name {:?} would be a local label in assembly", symbol.name)));
+        return Err(Error::unsupported(format!(
+            "the name {:?} would be a local label in assembly",
+            symbol.name
+        )));
     }
     quote(&symbol.name)
 }

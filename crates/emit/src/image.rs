@@ -205,7 +205,7 @@ impl Image {
             (Some(minus), Some(place)) if minus.section == place.section => {
                 self.store_distance(at, minus.offset, place.offset.wrapping_add_signed(addend))
             }
-            _ => Err(Error::new(
+            _ => Err(Error::unsupported(
                 "an object file cannot hold the difference of addresses in unrelated sections",
             )),
         }
@@ -218,7 +218,7 @@ impl Image {
                 && (data.is_module_local() || data.kind == SymbolKind::Label)
                 && self.places[symbol].is_none()
             {
-                return Err(Error::new(format!(
+                return Err(Error::symbol(format!(
                     "'{}' is local to the module, but is not defined in it",
                     data.name
                 )));
@@ -328,7 +328,7 @@ impl Writer for Image {
 
     fn alias(&mut self, alias: &Alias, symbols: &SymbolTable) -> Result<()> {
         let Some(place) = self.places[alias.target] else {
-            return Err(Error::new(format!(
+            return Err(Error::symbol(format!(
                 "the target of alias '{}' is not defined here",
                 symbols[alias.symbol].name
             )));

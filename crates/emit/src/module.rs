@@ -313,5 +313,5 @@ impl<W: Writer> Emitter<W> {
 }
 
 pub(crate) fn in_data(data: &SymbolData, message: &str) -> Error {
-    Error::new(format!("in data '{}': {message}", data.name))
+    Error::unsupported(format!("in data '{}': {message}", data.name))
 }

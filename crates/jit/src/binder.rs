@@ -85,7 +85,7 @@ impl Binder<'_> {
     /// The address of another module's definition, which this one then keeps loaded.
     fn use_export(&mut self, symbol: Symbol, name: &Name, definition: &Definition) -> Result<u64> {
         if self.is_thread_local(symbol) != matches!(definition, Definition::ThreadLocal(_)) {
-            return Err(Error::new(format!("'{name}' is thread-local in one module, and not in another")));
+            return Err(Error::symbol(format!("'{name}' is thread-local in one module, and not in another")));
         }
         self.uses.push(name.clone());
         Ok(definition.address())
@@ -130,10 +130,10 @@ impl Binder<'_> {
             let claim = claim.when_loaded(linker.redefinable);
             let name = unit.symbols[symbol].name.as_str();
             let old = linker.exports.get_key_value(name);
-            let refusal = |reason| Error::new(format!("'{name}' is loaded already, {reason}"));
+            let refusal = |reason| Error::symbol(format!("'{name}' is loaded already, {reason}"));
             let winner = if let Some(&address) = linker.host_symbols.get(name) {
                 if claim.strength == Strength::Strong || self.is_thread_local(symbol) {
-                    return Err(Error::new(format!("'{name}' is defined already, by the host")));
+                    return Err(Error::symbol(format!("'{name}' is defined already, by the host")));
                 }
                 Some(address)
             } else if let Some((name, old)) = old
@@ -214,6 +214,47 @@ impl Binder<'_> {
         Ok(missing)
     }
 
+    /// Notes the definitions for which the name alone will not do: local ones, and those that another can replace.
+    fn list_own(
+        &mut self,
+        plan: &Plan<'_>,
+        waiting: &FxHashMap<Symbol, u64>,
+        variables: &FxHashMap<Symbol, Arc<Variable>>,
+    ) {
+        let Binder { linker, unit, .. } = *self;
+        for (symbol, data) in unit.symbols.declared() {
+            let is_listed = match data.linkage {
+                _ if waiting.contains_key(&symbol) => true,
+                Linkage::Private => data.is_used,
+                Linkage::External => linker.redefinable && data.kind == SymbolKind::Function,
+                _ => true,
+            };
+            if !is_listed {
+                continue;
+            }
+            // Weak data that gave way is what the module's own code takes it for.
+            let taken =
+                self.bindings.get(&symbol).copied().filter(|_| data.defined && data.kind == SymbolKind::Data);
+            let definition =
+                match (variables.get(&symbol), waiting.get(&symbol).copied().or(plan.address(symbol))) {
+                    (Some(own), _) => {
+                        match linker.exports.get(data.name.as_str()).map(|export| &export.definition) {
+                            Some(Definition::ThreadLocal(winner))
+                                if self.bindings[&symbol] == Arc::as_ptr(winner).addr() as u64 =>
+                            {
+                                Definition::ThreadLocal(winner.clone())
+                            }
+                            _ => Definition::ThreadLocal(own.clone()),
+                        }
+                    }
+                    (None, Some(address)) => Definition::Fixed(taken.unwrap_or(address)),
+                    (None, None) => continue,
+                };
+            self.dependents.own.push((unit.symbols.given_name(symbol).into(), definition));
+        }
+        self.dependents.own.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    }
+
     fn finish(
         mut self,
         placed: Placed<'_>,
@@ -240,6 +281,7 @@ impl Binder<'_> {
 
         let waiting: FxHashMap<_, _> =
             deferred.iter().map(|(func, stub)| (func.symbol, stub.address)).collect();
+        self.list_own(plan, &waiting, &variables);
         let mut exports = Vec::with_capacity(claimed.len());
         let mut redirections = Vec::new();
         for (symbol, claim, stub) in claimed {
@@ -275,6 +317,7 @@ impl Binder<'_> {
                 symbols: SymbolTable::clone(&unit.symbols),
                 bindings: self.bindings,
                 compile: compile.clone(),
+                handler: linker.lazy_handler.clone(),
                 tools: linker.tools.clone(),
             });
             let wait = |(func, stub)| LazyFunction::new(func, stub, shared.clone());

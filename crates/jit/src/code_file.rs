@@ -15,7 +15,7 @@ pub(crate) struct CodeFile {
 }
 
 fn unwritable(error: std::io::Error) -> Error {
-    Error::new(format!("memory cannot be written: {error}"))
+    Error::system(format!("memory cannot be written: {error}"))
 }
 
 fn identity(file: &File) -> Result<(u64, u64)> {

@@ -90,7 +90,7 @@ impl ExitHandlers {
     pub unsafe fn add(&self, function: u64) -> Result<()> {
         match self.atexit(function) {
             0 => Ok(()),
-            _ => Err(Error::new("a destructor cannot be registered")),
+            _ => Err(Error::system("a destructor cannot be registered")),
         }
     }
 

@@ -13,11 +13,15 @@ use std::sync::{Arc, Mutex};
 /// Compiles a module for this process, on any thread.
 pub(crate) type Compile = Arc<dyn Fn(&Module) -> Result<Image> + Send + Sync>;
 
+/// Takes the error of a first call, and gives the code to run instead, or `None` to try again.
+pub(crate) type Handler = Arc<dyn Fn(Error) -> Option<u64> + Send + Sync>;
+
 /// What the functions of one module share. Every name was bound when it was loaded.
 pub(crate) struct Surroundings {
     pub symbols: SymbolTable,
     pub bindings: Bindings,
     pub compile: Compile,
+    pub handler: Option<Handler>,
     pub tools: Tools,
 }
 
@@ -49,7 +53,7 @@ impl LazyFunction {
             State::Waiting(func) => func,
             State::Compiled { address, .. } => return Ok(*address),
         };
-        let Surroundings { symbols, bindings, compile, tools } = &*self.surroundings;
+        let Surroundings { symbols, bindings, compile, tools, .. } = &*self.surroundings;
         let module = rewrite::alone(func, symbols);
         let image = compile(&module)?;
         let placed = Placed::new(&image, |_| true, tools)?;
@@ -76,19 +80,28 @@ thread_local! {
 /// What unwinds to [`catch`].
 struct Failure(Error);
 
-/// Gives the trampoline the code to go on with. Compiled callers have no way to pass an error up, so it unwinds.
+/// Gives the trampoline the code to go on with. Compiled callers have no way to pass an error up, so it unwinds,
+/// or goes to the handler.
 #[allow(dead_code, reason = "a machine that is not a host has no trampoline")]
 pub(crate) extern "C-unwind" fn first_call(slot: &Slot) -> u64 {
     // SAFETY: `new` stored this, and a module is not freed while its code runs.
     let function = unsafe { &*slot.context.load(Ordering::Acquire).cast::<LazyFunction>() };
     let errno = errno::errno();
-    let code = function.code();
+    let address = loop {
+        // Nothing here awaits a drop while the handler runs, so it may leave by `longjmp`.
+        let found = match (Error::contain("a first call", || function.code()), &function.surroundings.handler)
+        {
+            (Ok(address), _) => Some(address),
+            (Err(error), _) if CAUGHT.get() => resume_unwind(Box::new(Failure(error))),
+            (Err(error), Some(handler)) => handler(error),
+            (Err(error), None) => panic!("a first call failed outside Jit::catch: {error}"),
+        };
+        if let Some(address) = found {
+            break address;
+        }
+    };
     errno::set_errno(errno);
-    match code {
-        Ok(address) => address,
-        Err(error) if CAUGHT.get() => resume_unwind(Box::new(Failure(error))),
-        Err(error) => panic!("a first call failed outside Jit::catch: {error}"),
-    }
+    address
 }
 
 /// Runs `work`, and returns the error of a function that it calls and that cannot be compiled.

@@ -2,7 +2,7 @@
 
 use crate::binder::{self, Bound};
 use crate::exits::{self, ExitHandlers};
-use crate::lazy::{Compile, LazyFunction};
+use crate::lazy::{Compile, Handler, LazyFunction};
 use crate::load::{Loaded, Tools};
 use crate::names::Claim;
 use crate::process::{self, Arguments};
@@ -57,6 +57,8 @@ pub(crate) struct Dependents {
     pub variables: Vec<Arc<Variable>>,
     pub substitutes: Option<Loaded>,
     pub exit_handlers: Option<Arc<ExitHandlers>>,
+    /// By name: its definitions that the table of exports does not, or may come not to, lead to.
+    pub own: Vec<(Name, Definition)>,
 }
 
 impl Resident {
@@ -66,8 +68,10 @@ impl Resident {
         exports: impl ExactSizeIterator<Item = Name>,
         uses: Vec<Name>,
     ) -> Resident {
-        let has_any =
-            !rest.functions.is_empty() || !rest.variables.is_empty() || rest.exit_handlers.is_some();
+        let has_any = !rest.functions.is_empty()
+            || !rest.variables.is_empty()
+            || rest.exit_handlers.is_some()
+            || !rest.own.is_empty();
         let dependents = has_any.then(|| Box::new(rest));
         Resident {
             dependents,
@@ -93,6 +97,7 @@ pub struct Linker {
     pub resolver: Option<Resolver>,
     /// If there is one, it compiles each function on its first call.
     pub lazy: Option<Compile>,
+    pub lazy_handler: Option<Handler>,
     pub redefinable: bool,
     pub tools: Tools,
     pub(crate) runs_initializers: bool,
@@ -103,7 +108,19 @@ pub struct Linker {
     abandoned: Vec<Bound>,
 }
 
+fn not_loaded() -> Error {
+    Error::new("the module was freed already, or belongs to another JIT")
+}
+
 impl Definition {
+    /// What the host gets. For thread-local data, that is this thread's copy.
+    fn pointer(&self) -> *const u8 {
+        match self {
+            Definition::ThreadLocal(variable) => variable.address(),
+            other => std::ptr::with_exposed_provenance(other.address() as usize),
+        }
+    }
+
     /// What a reference in compiled code leads to.
     pub fn address(&self) -> u64 {
         match self {
@@ -198,20 +215,33 @@ impl Linker {
         Ok(owner)
     }
 
-    /// Thread-local data has the address of this thread's copy.
     pub fn address(&self, name: &str) -> Result<*const u8> {
-        match self.exports.get(name).map(|export| &export.definition) {
-            Some(Definition::ThreadLocal(variable)) => Ok(variable.address()),
-            Some(other) => Ok(std::ptr::with_exposed_provenance(other.address() as usize)),
-            None => Err(Error::new(format!("no loaded module exports '{name}'"))),
+        let export = self
+            .exports
+            .get(name)
+            .ok_or_else(|| Error::symbol(format!("no loaded module exports '{name}'")))?;
+        Ok(export.definition.pointer())
+    }
+
+    pub fn exporter(&self, name: &str) -> Option<ModuleId> {
+        self.exports.get(name).map(|export| export.owner)
+    }
+
+    pub fn address_in(&self, module: ModuleId, name: &str) -> Result<*const u8> {
+        let resident = self.modules.get(&module).ok_or_else(not_loaded)?;
+        let own = resident.dependents.as_ref().map_or(&[][..], |dependents| &dependents.own);
+        match own.binary_search_by(|entry| (*entry.0).cmp(name)) {
+            Ok(index) => Ok(own[index].1.pointer()),
+            Err(_) if self.exporter(name) == Some(module) => self.address(name),
+            Err(_) => Err(Error::symbol(format!(
+                "the module has no definition of '{name}', or it is private, or -O3 found no use for it"
+            ))),
         }
     }
 
     fn check_unused(&self, group: &[ModuleId]) -> Result<()> {
         let residents = group.iter().map(|id| self.modules.get(id).map(|resident| (*id, resident)));
-        let residents: Vec<_> = residents
-            .collect::<Option<_>>()
-            .ok_or_else(|| Error::new("the module was freed already, or belongs to another JIT"))?;
+        let residents: Vec<_> = residents.collect::<Option<_>>().ok_or_else(not_loaded)?;
         let mut within = FxHashMap::<&str, usize>::default();
         for name in residents.iter().flat_map(|(_, resident)| resident.uses()) {
             *within.entry(name).or_default() += 1;
@@ -222,7 +252,7 @@ impl Linker {
                 self.exports.get(*name).is_some_and(|export| export.owner == id && export.users > allowed)
             };
             if let Some(name) = resident.exports().iter().find(is_needed) {
-                return Err(Error::new(format!(
+                return Err(Error::symbol(format!(
                     "the module cannot be freed while another uses its '{name}'"
                 )));
             }
@@ -270,7 +300,7 @@ impl Linker {
         linker.host_symbols.remove("main");
         let bound = linker.bind(module, compile)?;
         let main = bound.exports.iter().find(|export| &*export.0 == "main").map(|export| export.1.address());
-        let main = main.ok_or_else(|| Error::new("the module does not define 'main'"))?;
+        let main = main.ok_or_else(|| Error::symbol("the module does not define 'main'"))?;
         let args = Arguments::for_main(args)?;
         linker.start(bound, &args)?;
         // SAFETY: as above.

@@ -64,7 +64,7 @@ pub(crate) struct Initializers {
 
 pub(crate) fn unresolved(mut names: Vec<&str>) -> Error {
     names.sort_unstable();
-    Error::new(format!("unresolved symbol(s): '{}'", names.join("', '")))
+    Error::symbol(format!("unresolved symbol(s): '{}'", names.join("', '")))
 }
 
 /// Whether it lists constructors or destructors.
@@ -213,9 +213,11 @@ impl Plan<'_> {
                     Site { place: address + reloc.offset, value: target.wrapping_add_signed(reloc.addend) };
                 let outcome = image.target.fill(reloc.kind, &mut bytes[reloc.offset as usize..], site);
                 outcome.map_err(|error| match reloc.target {
-                    RelocTarget::Symbol(to) => {
-                        Error::new(format!("in a reference to '{}': {}", symbols[to].name, error.message()))
-                    }
+                    RelocTarget::Symbol(to) => Error::unsupported(format!(
+                        "in a reference to '{}': {}",
+                        symbols[to].name,
+                        error.message()
+                    )),
                     RelocTarget::Section(_) | RelocTarget::Anchor(_) => error,
                 })?;
             }

@@ -21,7 +21,7 @@ pub(crate) fn page_size() -> u64 {
 }
 
 pub(crate) fn os_error(action: &str) -> Error {
-    Error::new(format!("memory cannot be {action}: {}", std::io::Error::last_os_error()))
+    Error::system(format!("memory cannot be {action}: {}", std::io::Error::last_os_error()))
 }
 
 fn map(size: usize, access: libc::c_int) -> Result<*mut u8> {

@@ -17,5 +17,5 @@ pub(crate) fn append<'a>(functions: impl Iterator<Item = (Range<u64>, &'a str)>)
     let file =
         File::options().append(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(&path);
     file.and_then(|mut file| file.write_all(lines.as_bytes()))
-        .map_err(|error| Error::new(format!("'{path}' cannot be written: {error}")))
+        .map_err(|error| Error::system(format!("'{path}' cannot be written: {error}")))
 }

@@ -10,9 +10,9 @@ use crate::unwind::{Description, Slots};
 use crate::{arch, lock};
 use mirlin_mir::Result;
 use mirlin_target::Target;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::Cell as Local;
+use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 /// Half of what a call on AArch64 reaches.
@@ -22,7 +22,7 @@ const SEGMENT_SIZES: [u64; 2] = [16 << 10, 4 << 20];
 /// A module that is larger gets pages of its own.
 const MAX_MODULE: u64 = 256 << 10;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Code,
     /// One function that has landing pads.
@@ -47,7 +47,7 @@ pub(crate) struct Contents<'a> {
     pub frames: Description<'a>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Class {
     kind: Kind,
     size: u64,
@@ -84,7 +84,7 @@ struct Segment {
 
 struct Arena {
     unused: std::ops::Range<u64>,
-    segments: FxHashMap<Class, Vec<u32>>,
+    segments: BTreeMap<Class, Vec<u32>>,
 }
 
 #[derive(Default)]
@@ -92,7 +92,7 @@ struct Pool {
     arenas: Vec<Arena>,
     segments: Vec<Segment>,
     /// The size of each class's latest segment.
-    growth: FxHashMap<Class, u64>,
+    growth: BTreeMap<Class, u64>,
     file: Option<CodeFile>,
     file_size: u64,
     /// How many files there have been.
@@ -318,7 +318,7 @@ impl Cells {
                     break;
                 }
                 let start = memory::reserve(ARENA_SIZE).ok()?;
-                pool.arenas.push(Arena { unused: start..start + ARENA_SIZE, segments: FxHashMap::default() });
+                pool.arenas.push(Arena { unused: start..start + ARENA_SIZE, segments: BTreeMap::default() });
             }
             if let Some(cells) = pool.take_all(arena, requests, target).ok()? {
                 let address = |cell: &Cell| {

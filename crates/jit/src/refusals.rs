@@ -16,7 +16,7 @@ const NEVER_RUN: [&str; 5] = [".ctors", ".dtors", ".init", ".fini", ".preinit_ar
 
 pub(crate) fn check_names(module: &Module) -> Result<()> {
     if module.symbols.find(THREAD_LOCAL_ADDRESS).is_some() {
-        return Err(Error::new(format!("the name '{THREAD_LOCAL_ADDRESS}' is reserved in the JIT")));
+        return Err(Error::symbol(format!("the name '{THREAD_LOCAL_ADDRESS}' is reserved in the JIT")));
     }
     for (_, data) in module.symbols.declared().filter(|(_, data)| data.defined) {
         let Some(section) = data.section.as_deref() else { continue };
@@ -27,7 +27,7 @@ pub(crate) fn check_names(module: &Module) -> Result<()> {
         } else {
             continue;
         };
-        return Err(Error::new(format!(
+        return Err(Error::unsupported(format!(
             "'{}' cannot be in section '{section}': the JIT {reason}",
             data.name
         )));
@@ -41,7 +41,10 @@ fn is_never_run(section: &str) -> bool {
 
 pub(crate) fn check_object(image: &Image) -> Result<()> {
     if let Some(section) = image.sections.iter().find(|section| is_never_run(&section.key.name)) {
-        return Err(Error::new(format!("the JIT does not run the object's section '{}'", section.key.name)));
+        return Err(Error::unsupported(format!(
+            "the JIT does not run the object's section '{}'",
+            section.key.name
+        )));
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ impl Section<'_> {
             let length = words.get(1).and_then(|&word| count(in_order(word)).checked_add(1));
             let record = length.and_then(|length| words.split_off(..length));
             let record = record.ok_or_else(|| {
-                Error::new(format!("the record at offset {offset} of the table is cut short"))
+                Error::unreadable(format!("the record at offset {offset} of the table is cut short"))
             })?;
             let place = self
                 .address
@@ -59,7 +59,10 @@ impl Tables {
     pub fn add_traps(&self, section: Section<'_>) -> Result<()> {
         let entry = |(place, words): (u64, Vec<u32>)| {
             let code = words[1].try_into().map_err(|_| {
-                Error::new(format!("the trap at {place:#x} has the code {}, which is above 255", words[1]))
+                Error::unreadable(format!(
+                    "the trap at {place:#x} has the code {}, which is above 255",
+                    words[1]
+                ))
             })?;
             Ok((place, (words[0], Trap::new(code, words[2]))))
         };

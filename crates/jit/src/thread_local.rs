@@ -90,7 +90,8 @@ unsafe extern "C" fn end_thread(value: *mut c_void) {
 impl Object {
     pub fn new(template: Option<u64>, size: u64, align: u64) -> Result<Arc<Object>> {
         let layout = Layout::from_size_align(size.max(1) as usize, align as usize).ok();
-        let (layout, _) = layout.zip(*KEY).ok_or_else(|| Error::new("thread-local data cannot be set up"))?;
+        let (layout, _) =
+            layout.zip(*KEY).ok_or_else(|| Error::system("thread-local data cannot be set up"))?;
         Ok(Arc::new(Object { template, layout, copies: Mutex::default() }))
     }
 

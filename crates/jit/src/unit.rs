@@ -87,7 +87,10 @@ impl<'a> Unit<'a> {
         compile: Compile<'_>,
     ) -> Result<(Unit<'a>, Vec<Function>)> {
         if !arch::IS_HOST || source.isa.triple.split('-').next() != Some(std::env::consts::ARCH) {
-            return Err(Error::new(format!("code for {} cannot run in this process", source.isa.triple)));
+            return Err(Error::unsupported(format!(
+                "code for {} cannot run in this process",
+                source.isa.triple
+            )));
         }
         refusals::check_names(source)?;
         let thread_locals = ThreadLocals::of(source)?;

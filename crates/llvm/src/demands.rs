@@ -2,8 +2,8 @@
 //! `docs/llvm-ir.md` is derived from it.
 
 use crate::lexer::Lexer;
+use mirlin_mir::FixedMap;
 use mirlin_mir::{Error, Result};
-use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 use {Place::*, Verdict::*};
 
@@ -235,7 +235,7 @@ pub static DEMANDS: &[Demand] = &[
     row(Processor(MIPS), REFUSED, "i6400 i6500 mips1 mips2 mips3 mips4 mips5 mips32 mips32r6 mips64 mips64r6", BASELINE),
 ];
 
-static BY_NAME: LazyLock<FxHashMap<(Place, &str), &Demand>> = LazyLock::new(|| {
+static BY_NAME: LazyLock<FixedMap<(Place, &str), &Demand>> = LazyLock::new(|| {
     let entries = |demand: &'static Demand| demand.names().map(move |name| ((demand.place, name), demand));
     DEMANDS.iter().flat_map(entries).collect()
 });
@@ -243,8 +243,7 @@ static BY_NAME: LazyLock<FxHashMap<(Place, &str), &Demand>> = LazyLock::new(|| {
 /// The row of a name. One that has none is unknown to LLVM, or for a feature only permits more instructions.
 #[inline]
 pub fn find(place: Place, name: &str) -> Option<&'static Demand> {
-    let by_name: &FxHashMap<(Place, &str), &'static Demand> = &BY_NAME;
-    by_name.get(&(place, name)).copied()
+    BY_NAME.get((place, name))
 }
 
 impl Demand {
@@ -267,7 +266,7 @@ impl Demand {
 
     pub(crate) fn refusal(&self, name: &str) -> Error {
         let noun = self.place.noun();
-        Error::new(match self.verdict {
+        Error::unsupported(match self.verdict {
             Awaits(_) => {
                 format!("the {noun} '{name}' awaits one of LLVM's instrumenting passes; run that first")
             }

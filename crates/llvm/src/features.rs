@@ -58,7 +58,7 @@ impl<'a> Features<'a> {
     pub fn check(self, func: &Function, symbols: &SymbolTable) -> Result<()> {
         if let Some(name) = self.avx {
             let error = || {
-                Error::new(format!(
+                Error::unsupported(format!(
                     "with '{name}', passing a vector of more than 128 bits is not supported yet"
                 ))
             };
@@ -77,10 +77,10 @@ impl<'a> Features<'a> {
         if let Some(name) = self.cx16
             && let Some(inst) = func.all_insts().find(|&inst| is_wide_atomic(func, inst))
         {
-            return Err(Error::at(
-                inst,
-                format!("with '{name}', an atomic of 128 bits is not supported yet"),
-            ));
+            return Err(Error::unsupported(format!(
+                "with '{name}', an atomic of 128 bits is not supported yet"
+            ))
+            .or_at(inst));
         }
         Ok(())
     }

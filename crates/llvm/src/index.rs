@@ -110,7 +110,7 @@ impl<'a> Index<'a> {
                 lexer.expect_word("asm")?;
                 match lexer.string()?.trim_ascii() {
                     [] => Ok(()),
-                    _ => Err(lexer.error_at(start, "module-level inline assembly is not supported yet")),
+                    _ => Err(lexer.refusal_at(start, "module-level inline assembly is not supported yet")),
                 }
             }
             "uselistorder" | "uselistorder_bb" => skip_entity(lexer),

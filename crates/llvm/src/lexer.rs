@@ -497,7 +497,9 @@ impl<'a> Lexer<'a> {
     pub fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(self.error(format!("nested deeper than the limit of {MAX_DEPTH}")));
+            return Err(self
+                .source
+                .locate(self.pos, Error::limit(format!("nested deeper than the limit of {MAX_DEPTH}"))));
         }
         Ok(())
     }
@@ -517,8 +519,13 @@ impl<'a> Lexer<'a> {
     }
 
     #[cold]
+    pub fn refusal_at(&self, pos: usize, message: impl Into<String>) -> Error {
+        self.source.locate(pos, Error::unsupported(message))
+    }
+
+    #[cold]
     pub fn unsupported(&self, what: &str) -> Error {
-        self.error(format!("{what} is not supported yet"))
+        self.refusal_at(self.pos, format!("{what} is not supported yet"))
     }
 
     #[cold]

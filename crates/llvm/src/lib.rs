@@ -35,7 +35,7 @@ pub use index::triple;
 
 use functions::Definition;
 use mirlin_mir::text::Embedded;
-use mirlin_mir::{EntityRef, Frame, Function, Isa, Module, Protector, Result, Source};
+use mirlin_mir::{EntityRef, Frame, Function, Isa, Module, Protector, Result, Signature, Source, Symbol};
 
 /// Reads the module at the top of a `.mir` file, from `start`. The MIR replaces its function bodies.
 pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Result<Embedded> {
@@ -86,6 +86,14 @@ impl<'a> Reader<'a> {
     /// The symbols and data. Its list of functions is empty.
     pub fn module(&self) -> &Module {
         &self.globals.module
+    }
+
+    /// The signature of each function that is declared or defined, if MIR can say it.
+    pub fn signatures(&self) -> impl Iterator<Item = (Symbol, &Signature)> {
+        self.globals
+            .callees
+            .iter()
+            .filter_map(|(&symbol, callee)| Some((symbol, callee.signature.as_ref().ok()?)))
     }
 
     pub fn function_count(&self) -> usize {

@@ -24,7 +24,7 @@ impl Ty {
     pub fn reg(self) -> Result<Type> {
         match self {
             Ty::Int(ty) | Ty::Float(ty) => Ok(ty),
-            Ty::BFloat => Err(Error::new("the type bfloat is not supported yet")),
+            Ty::BFloat => Err(Error::unsupported("the type bfloat is not supported yet")),
             Ty::Void | Ty::Aggregate(_) => Err(Error::new("expected a number, a pointer or a vector")),
         }
     }
@@ -252,7 +252,7 @@ impl<'a> Types<'a> {
             depth = depth.max(self.aggregate(member).map_or(0, |inner| inner.depth) + 1);
         }
         if depth > crate::lexer::MAX_DEPTH {
-            return Err(Error::new(format!("nested deeper than the limit of {}", crate::lexer::MAX_DEPTH)));
+            return Err(Error::limit(format!("nested deeper than the limit of {}", crate::lexer::MAX_DEPTH)));
         }
         size = size
             .next_multiple_of(align)
@@ -377,9 +377,9 @@ impl<'a> Types<'a> {
     pub fn leaf_count(&self, ty: Ty) -> Result<usize> {
         match self.aggregate(ty).map_or(u64::from(ty != Ty::Void), |aggregate| aggregate.leaves) {
             count @ ..=MAX_LEAVES => Ok(count as usize),
-            _ => {
-                Err(Error::new(format!("an aggregate value has more than the limit of {MAX_LEAVES} scalars")))
-            }
+            _ => Err(Error::limit(format!(
+                "an aggregate value has more than the limit of {MAX_LEAVES} scalars"
+            ))),
         }
     }
 

@@ -82,7 +82,9 @@ impl<'a> TopLevel<'a> {
             // This is for LLVM's own tools, and is not part of the program.
             _ if own.section.as_deref() == Some("llvm.metadata") => own.defined = false,
             ("appending", name) => {
-                return Err(Error::new(format!("the appending global '{name}' is not supported yet")));
+                return Err(Error::unsupported(format!(
+                    "the appending global '{name}' is not supported yet"
+                )));
             }
             _ if own.defined => module.data.push(data),
             _ => {}

@@ -66,6 +66,7 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
         big_endian,
         max_int_align: 8,
         max_vector_align: u64::MAX,
+        long_double: mirlin_mir::Type::S64,
         strict_alignment: true,
         float_pairs: true,
         branch_clobbers: insts::DIRECT.defs,

@@ -40,7 +40,7 @@ impl Data {
 
     fn check_room(&self, count: u64) -> Result<()> {
         if count > Data::MAX_SIZE - self.size() {
-            return Err(Error::new(format!("data is larger than the limit of {} bytes", Data::MAX_SIZE)));
+            return Err(Error::limit(format!("data is larger than the limit of {} bytes", Data::MAX_SIZE)));
         }
         Ok(())
     }

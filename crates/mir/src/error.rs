@@ -1,5 +1,6 @@
 //! The one error type, and positions in source text.
 
+use crate::operand::named;
 use crate::{Function, Inst, SymbolTable, Trap};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,14 +12,39 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
+named! {
+    /// The class of an [`Error`], for a program to act on. The message has the details.
+    #[non_exhaustive]
+    ErrorKind {
+        /// Text or an object cannot be read.
+        Parse "parse",
+        /// A function, an option or a call breaks a rule. The caller has made a mistake.
+        Invalid "invalid",
+        /// The input is well formed, but asks for something that mirlin or the target cannot do.
+        Unsupported "unsupported",
+        /// The input is past a limit of size or nesting.
+        Limit "limit",
+        /// A name is not defined, is defined twice, or is still in use.
+        Symbol "symbol",
+        /// The program that was being run has stopped, by a trap or by undefined behaviour.
+        Run "run",
+        /// The system has refused memory or a file, or the linker has failed.
+        System "system",
+        /// mirlin is at fault.
+        Bug "bug",
+    }
+}
+
 #[derive(Clone, Default)]
 struct Details {
+    kind: Option<ErrorKind>,
     message: String,
     place: Option<Place>,
     pass: Option<&'static str>,
     function: Option<String>,
     inst: Option<Inst>,
     inst_text: Option<String>,
+    function_text: Option<String>,
     trap: Option<Trap>,
     /// A second place that has a part in the fault.
     note: Option<Error>,
@@ -35,10 +61,15 @@ struct Place {
 }
 
 impl Error {
-    /// An error that has only a message.
+    /// An error that has only a message. Its kind is [`ErrorKind::Invalid`].
     #[cold]
     pub fn new(message: impl Into<String>) -> Error {
         Error(Box::new(Details { message: message.into(), ..Details::default() }))
+    }
+
+    /// The class of the error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind.unwrap_or(ErrorKind::Invalid)
     }
 
     /// The cause, without the place.
@@ -66,9 +97,28 @@ impl Error {
         self.0.inst_text.as_deref()
     }
 
+    /// The whole of a function that `Module::define_function` has refused, as MIR text.
+    pub fn function_text(&self) -> Option<&str> {
+        self.0.function_text.as_deref()
+    }
+
     /// The trap that stopped the interpreter, if it has a code.
     pub fn trap(&self) -> Option<Trap> {
         self.0.trap
+    }
+
+    /// Gives the error a kind, unless it has one. So the code that is nearest to the fault decides.
+    #[doc(hidden)]
+    #[cold]
+    pub fn or_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind.get_or_insert(kind);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn with_function_text(mut self, text: String) -> Error {
+        self.0.function_text = Some(text);
+        self
     }
 
     /// Makes this the error for `trap`, if there is one.
@@ -109,7 +159,7 @@ impl Error {
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let text =
                 panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(Error::new(format!("this is a bug in mirlin: {}", text.unwrap_or("a panic"))).in_pass(pass))
+            Err(Error::bug(format!("this is a bug in mirlin: {}", text.unwrap_or("a panic"))).in_pass(pass))
         })
     }
 
@@ -119,6 +169,20 @@ impl Error {
         self
     }
 }
+
+macro_rules! constructors {
+    ($($name:ident $kind:ident,)*) => {
+        #[doc(hidden)]
+        impl Error {$(
+            #[cold]
+            pub fn $name(message: impl Into<String>) -> Error {
+                Error::new(message).or_kind(ErrorKind::$kind)
+            }
+        )*}
+    };
+}
+
+constructors! { unreadable Parse, unsupported Unsupported, limit Limit, symbol Symbol, system System, bug Bug, }
 
 impl Function {
     /// Adds this function's name, and the text of the instruction at fault, to an error.
@@ -179,6 +243,12 @@ impl<'a> Source<'a> {
         Source { name, text: text.strip_prefix('\u{feff}').unwrap_or(text) }
     }
 
+    #[cold]
+    pub fn not_text(name: &str, bytes: &[u8], error: std::str::Utf8Error) -> Error {
+        let source = Source { name, text: &String::from_utf8_lossy(bytes) };
+        source.error(error.valid_up_to(), "the input is not text in UTF-8")
+    }
+
     /// An error at a byte offset.
     #[cold]
     pub fn error(&self, offset: usize, message: impl Into<String>) -> Error {
@@ -209,6 +279,6 @@ impl<'a> Source<'a> {
             excerpt: shown.map(|c| if c.is_control() { ' ' } else { c }).collect(),
             caret: column.min(CONTEXT),
         });
-        error
+        error.or_kind(ErrorKind::Parse)
     }
 }

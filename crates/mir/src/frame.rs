@@ -20,16 +20,21 @@ named! {
 
 named! {
     /// What a stack object is to the protector. Later ones lie nearer the return address.
+    #[non_exhaustive]
     #[derive(Default, PartialOrd, Ord)]
     Buffer {
+        /// Nothing can overrun it.
         #[default]
         None "none",
+        /// Its address escapes.
         AddressTaken "address-taken",
         /// It is or holds an array, of fewer bytes than the front end's threshold.
         Small "small-array",
+        /// It is or holds a larger array.
         Large "large-array",
         /// A large array of characters.
         Characters "characters",
+        /// The secret word that the protector adds.
         Guard "guard",
     }
 }
@@ -67,7 +72,7 @@ pub struct Frame {
     /// The prologue saves every callee-saved register, so that a conservative collector finds them in the frame.
     pub saves_all_registers: bool,
     pub stack_limit: Option<StackLimit>,
-    /// The source location that a stack overflow reports, in a function without debug information.
+    /// The source location that a stack overflow reports. If it is zero, debug information gives a line instead.
     pub limit_location: u32,
 }
 

@@ -1,10 +1,31 @@
 //! The shape of the tables with which a target describes itself to the parser, printer and verifier.
 
-use crate::{Operand, Type, op};
+use crate::{Error, Operand, Result, SymbolFlag, Type, op};
 
 /// An index into the target-independent table, or past it into a target's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Opcode(pub u16);
+
+/// An opcode as a front end names it. `mirlin::opcodes` has a constant for each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct NamedOpcode {
+    #[doc(hidden)]
+    pub opcode: Opcode,
+    /// This tells whether the number means the same to the target that it is used for.
+    #[doc(hidden)]
+    pub name: &'static str,
+}
+
+/// Defines the module `named`, with a [`NamedOpcode`] for each of these constants.
+#[macro_export]
+macro_rules! named_opcodes {
+    ($($name:ident)*) => {
+        pub mod named {$(
+            #[doc = concat!("`", stringify!($name), "`.")]
+            pub const $name: $crate::NamedOpcode = $crate::NamedOpcode { opcode: super::$name, name: stringify!($name) };
+        )*}
+    };
+}
 
 /// An index into [`Isa::regs`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -184,6 +205,8 @@ pub struct Isa {
     pub max_int_align: u64,
     /// The most that C aligns a vector to, in bytes.
     pub max_vector_align: u64,
+    /// The float that is C's `long double`.
+    pub long_double: Type,
     /// An ordinary load or store faults unless its address is a multiple of its size.
     pub strict_alignment: bool,
     /// Whether a debugger sees a double as two registers, of which the first has the low word.
@@ -214,8 +237,20 @@ impl Isa {
     }
 
     /// Every opcode, the target-independent ones first.
-    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + use<> {
+    pub fn opcodes(&self) -> impl ExactSizeIterator<Item = Opcode> + use<> {
         (0..op::FIRST_TARGET + self.insts.len() as u16).map(Opcode)
+    }
+
+    /// The way to refer to a symbol that has these names, in any order.
+    pub fn symbol_flag(&self, mut given: Vec<&str>) -> Result<SymbolFlag> {
+        given.sort_unstable();
+        let is_given = |known: &&str| {
+            let mut known: Vec<_> = known.split(", ").collect();
+            known.sort_unstable();
+            known == given
+        };
+        let index = self.symbol_flags.iter().position(is_given);
+        index.map(SymbolFlag::new).ok_or_else(|| Error::unsupported("these target flags are not supported"))
     }
 
     /// The slots of an opcode, with addresses spelled out.

@@ -7,7 +7,7 @@
 //! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
-//! | `function`, `frame`, `module`, `data`, `sparse` | The containers |
+//! | `function`, `frame`, `module`, `data`, `sparse`, `fixed_map` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `plans` | How switches and block moves are cut up |
 //! | `rules` | The notation for named rules |
@@ -24,6 +24,7 @@ pub mod edit;
 mod emit;
 mod error;
 pub mod exceptions;
+mod fixed_map;
 mod floats;
 mod frame;
 mod function;
@@ -47,7 +48,8 @@ mod verify;
 pub use cranelift_entity::EntityRef;
 pub use data::{Data, DataAddress, DataPiece};
 pub use emit::{Cursor, Emit};
-pub use error::{Error, Result, Source};
+pub use error::{Error, ErrorKind, Result, Source};
+pub use fixed_map::FixedMap;
 pub use floats::FloatFormat;
 pub use frame::{Buffer, Frame, Protector, StackObject};
 pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
@@ -55,7 +57,7 @@ pub use ids::*;
 pub use isa::*;
 pub use module::*;
 pub use operand::*;
-pub use runtime::{DivisionFault, StackLimit, Trap, divide_checked};
+pub use runtime::{DivisionFault, StackLimit, Trap, conversion_limits, divide_checked};
 pub use shape::{Aggregate, Contents, Shape};
 pub use signature::*;
 pub use sparse::SparseBytes;

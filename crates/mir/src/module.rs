@@ -2,7 +2,7 @@
 
 use crate::debug::Nodes;
 use crate::operand::named;
-use crate::{Data, Error, Function, Isa, Node, Result, Symbol, op};
+use crate::{Data, Error, FixedMap, Function, Isa, Node, Result, Symbol, op};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -28,8 +28,17 @@ named! {
 }
 
 named! {
+    /// Who can see an external symbol once it is linked.
     #[derive(Default)]
-    Visibility { #[default] Default "default", Hidden "hidden", Protected "protected", }
+    Visibility {
+        /// Other libraries can, and may interpose it.
+        #[default]
+        Default "default",
+        /// Only its own executable or library can.
+        Hidden "hidden",
+        /// Other libraries can, but its own always uses this definition.
+        Protected "protected",
+    }
 }
 
 named! {
@@ -65,8 +74,10 @@ named! {
 
 named! {
     /// What is known of the other definitions of a weak symbol.
+    #[non_exhaustive]
     #[derive(Default)]
     Copies {
+        /// Nothing.
         #[default]
         MayDiffer "may-differ",
         /// They all mean the same, so this one may be inlined.
@@ -188,25 +199,20 @@ pub struct SymbolTable {
     pub nodes: Arc<Nodes>,
 }
 
-/// Every table begins as this one, and leaves it to find these names. That keeps a small module cheap.
-static HELPER_TABLE: LazyLock<SymbolTable> = LazyLock::new(|| {
+/// Every table begins with these, and leaves their names to the next static. That keeps a small module cheap.
+static HELPER_DATA: LazyLock<Arc<Vec<SymbolData>>> = LazyLock::new(|| {
     let math = op::MATH_FUNCTIONS.iter().map(|row| row.1).chain(OTHER_MATH_FUNCTIONS.split(' '));
     let math = math.flat_map(|name| ["", "f", "l", "f128"].map(|suffix| format!("{name}{suffix}")));
-    let names: Vec<_> = HELPERS.split(' ').map(String::from).chain(math).collect();
-    SymbolTable {
-        by_name: names.iter().cloned().zip((0..).map(Symbol::new)).collect(),
-        helpers: Arc::new(
-            names.into_iter().map(|name| SymbolData { name, ..SymbolData::default() }).collect(),
-        ),
-        own: Vec::new(),
-        nodes: Arc::default(),
-    }
+    let names = HELPERS.split(' ').map(String::from).chain(math);
+    Arc::new(names.map(|name| SymbolData { name, ..SymbolData::default() }).collect())
 });
+static HELPERS_BY_NAME: LazyLock<FixedMap<&str, Symbol>> =
+    LazyLock::new(|| HELPER_DATA.iter().map(|data| data.name.as_str()).zip((0..).map(Symbol::new)).collect());
 
 impl Default for SymbolTable {
     fn default() -> SymbolTable {
         SymbolTable {
-            helpers: HELPER_TABLE.helpers.clone(),
+            helpers: HELPER_DATA.clone(),
             own: Vec::new(),
             by_name: FxHashMap::default(),
             nodes: Arc::default(),
@@ -223,7 +229,7 @@ impl SymbolTable {
     fn add(&mut self, name: &str) -> Result<Symbol> {
         let index = self.helpers.len() + self.own.len();
         if index == Symbol::MAX_COUNT {
-            return Err(Error::new(format!("the module has more than the limit of {index} symbols")));
+            return Err(Error::limit(format!("the module has more than the limit of {index} symbols")));
         }
         let symbol = Symbol::new(index);
         self.own.push(SymbolData { name: name.to_owned(), ..SymbolData::default() });
@@ -238,7 +244,7 @@ impl SymbolTable {
         }
         let symbol = self.intern(name)?;
         if self[symbol].kind != SymbolKind::Unknown {
-            return Err(Error::new(format!("symbol '{name}' is declared twice")));
+            return Err(Error::symbol(format!("symbol '{name}' is declared twice")));
         }
         self[symbol].kind = kind;
         Ok(symbol)
@@ -266,9 +272,16 @@ impl SymbolTable {
         Ok(symbol)
     }
 
+    /// The name that the module knows a symbol by, which [`SymbolTable::declare_as`] may have changed for the output.
+    pub fn given_name(&self, symbol: Symbol) -> &str {
+        let name = self[symbol].name.as_str();
+        let stem = name.trim_end_matches(".local");
+        if stem.len() < name.len() && self.find(stem) == Some(symbol) { stem } else { name }
+    }
+
     /// The library's symbol of this name, which every table has.
     pub fn helper(name: &str) -> Option<Symbol> {
-        HELPER_TABLE.by_name.get(name).copied()
+        HELPERS_BY_NAME.get(name)
     }
 
     /// Makes calls of the helpers that the module does not declare go through the global offset table.
@@ -283,14 +296,14 @@ impl SymbolTable {
     /// Notes that a symbol has its definition. A symbol is defined once.
     pub fn define(&mut self, symbol: Symbol) -> Result<()> {
         if std::mem::replace(&mut self[symbol].defined, true) {
-            return Err(Error::new(format!("symbol '{}' is defined twice", self[symbol].name)));
+            return Err(Error::symbol(format!("symbol '{}' is defined twice", self[symbol].name)));
         }
         Ok(())
     }
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<Symbol> {
-        self.by_name.get(name).or_else(|| HELPER_TABLE.by_name.get(name)).copied()
+        self.by_name.get(name).copied().or_else(|| SymbolTable::helper(name))
     }
 
     pub fn contains(&self, symbol: Symbol) -> bool {
@@ -303,7 +316,7 @@ impl SymbolTable {
 
     /// All the symbols but, if the module has not touched them, the helpers.
     pub fn declared(&self) -> impl Iterator<Item = (Symbol, &SymbolData)> {
-        let skipped = if Arc::ptr_eq(&self.helpers, &HELPER_TABLE.helpers) { self.helpers.len() } else { 0 };
+        let skipped = if Arc::ptr_eq(&self.helpers, &HELPER_DATA) { self.helpers.len() } else { 0 };
         (skipped..).map(Symbol::new).zip(self.helpers[skipped..].iter().chain(&self.own))
     }
 }
@@ -378,7 +391,7 @@ impl Module {
                 (alias.target, alias.offset) = (next.target, alias.offset.wrapping_add(next.offset));
             }
             let name = &self.symbols[alias.symbol].name;
-            Err(Error::new(format!("alias '{name}' is in a loop, or in a chain of more than {MAX_CHAIN}")))
+            Err(Error::limit(format!("alias '{name}' is in a loop, or in a chain of more than {MAX_CHAIN}")))
         };
         self.aliases.iter().map(resolve).collect()
     }

@@ -27,6 +27,8 @@ macro_rules! opcodes {
         enum Index { $($($name,)+)* End }
         $($(pub const $name: Opcode = Opcode(Index::$name as u16);)+)*
 
+        crate::named_opcodes!($($($name)+)*);
+
         /// The number of the first opcode of a target.
         pub const FIRST_TARGET: u16 = Index::End as u16;
 
@@ -181,7 +183,8 @@ opcodes! {
 
     // Runtimes.
     G_GET_CONTEXT (P0) = () EFFECT;
-    G_SET_CONTEXT G_REFERENCE () = (P0) EFFECT;
+    G_SET_CONTEXT () = (P0) EFFECT;
+    G_REFERENCE () = (K0) EFFECT;
 }
 
 pub static TABLE: [InstDesc; FIRST_TARGET as usize] = {
@@ -203,6 +206,9 @@ pub static TABLE: [InstDesc; FIRST_TARGET as usize] = {
     }
     table
 };
+
+/// The second operand of a `G_FENCE` that orders all threads. With zero, it orders only signal handlers.
+pub const SYSTEM_SCOPE: i64 = 1;
 
 /// The flags of `G_OBJECT_SIZE`.
 pub mod object_size {

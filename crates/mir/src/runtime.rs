@@ -2,7 +2,10 @@
 
 use crate::debug::{Key, Nodes};
 use crate::op::*;
-use crate::{Emit, Function, Inst, InstFlags, IntPredicate, Opcode, Operand, Reg, Signature};
+use crate::{
+    Emit, FloatFormat, FloatPredicate, Function, Inst, InstFlags, IntPredicate, Opcode, Operand, Reg,
+    Signature,
+};
 
 /// Why and where compiled code stopped.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -10,7 +13,7 @@ use crate::{Emit, Function, Inst, InstFlags, IntPredicate, Opcode, Operand, Reg,
 pub struct Trap {
     /// The front end's own code.
     pub code: u8,
-    /// The front end's number for the source location, or with debug information the line. Zero if there is none.
+    /// The front end's number for the source location, or else the line in its debug information, or else zero.
     pub location: u32,
 }
 
@@ -50,13 +53,16 @@ impl Function {
             Some(debug) if debug.is_tracked() => debug.point(self.loc(inst)).and_then(|point| point.place),
             Some(_) => self.loc(inst).node().and_then(|node| nodes.place(node)),
         };
-        Trap::new(code, place.map_or(0, |place| place.line))
+        Trap::new(code, place.map_or(0, |place| if place.mark == 0 { place.line } else { place.mark }))
     }
 
     /// The trap of the prologue, if that checks a limit.
     pub fn overflow_trap(&self, nodes: &Nodes) -> Option<Trap> {
-        let line = self.debug.as_ref().map(|debug| nodes.number(debug.subprogram, Key::Line) as u32);
-        Some(Trap::new(self.frame.stack_limit.as_ref()?.code, line.unwrap_or(self.frame.limit_location)))
+        let location = match (&self.debug, self.frame.limit_location) {
+            (Some(debug), 0) => nodes.number(debug.subprogram, Key::Line) as u32,
+            (_, mark) => mark,
+        };
+        Some(Trap::new(self.frame.stack_limit.as_ref()?.code, location))
     }
 
     #[inline]
@@ -121,4 +127,22 @@ pub fn divide_checked<E: Emit>(
         b = out.select(is_minus_one, one, b);
     }
     out.binary(opcode, a, b)
+}
+
+/// The two tests that a float, which is no NaN, fails if it does not fit an integer of `bits` bits once it has lost its
+/// fraction. Each compares it with the float that has these bits.
+pub fn conversion_limits(format: FloatFormat, bits: u32, is_signed: bool) -> [(FloatPredicate, u128); 2] {
+    let exponent = bits - u32::from(is_signed);
+    let limit = format.power_of_two(exponent);
+    let (predicate, magnitude) = match exponent {
+        _ if !is_signed => (FloatPredicate::Ole, format.power_of_two(0)),
+        _ if limit == format.infinity() => (FloatPredicate::Ole, limit),
+        0 => (FloatPredicate::Ole, format.power_of_two(1)),
+        // The fraction has a bit that stands for one.
+        _ if exponent <= format.fraction_bits => {
+            (FloatPredicate::Ole, limit | 1 << (format.fraction_bits - exponent))
+        }
+        _ => (FloatPredicate::Olt, limit),
+    };
+    [(predicate, format.sign() | magnitude), (FloatPredicate::Oge, limit)]
 }

@@ -1,17 +1,19 @@
 //! The layout of C's structs, unions and arrays, and what calling conventions need to know of it.
 
 use crate::operand::named;
-use crate::{Isa, Param, Role, Type};
+use crate::{FloatFormat, Isa, Param, Role, Type};
 
 named! {
     /// What some bytes of an aggregate hold. Where members overlap, the later of these wins.
     #[derive(PartialOrd, Ord)]
     Contents {
         Padding "padding",
-        /// The second half of a 128-bit vector.
+        /// The second half of a vector or float of 128 bits.
         Upper "upper",
         /// Floats, or a vector of 64 bits, or the first half of one of 128.
         Float "float",
+        /// Either half of an x87 float.
+        X87 "x87",
         Integer "int",
         /// The aggregate has more than 16 bytes, or a member that is not aligned.
         Memory "memory",
@@ -27,6 +29,8 @@ pub struct Aggregate {
     pub eightbytes: [Contents; 2],
     /// If it is one to four floats, or vectors, of one size and with no padding: their type. Otherwise none.
     pub member: Type,
+    /// It is C's `_Complex` of that member, which some conventions return otherwise than a struct of two.
+    pub is_complex: bool,
 }
 
 /// A type as C lays it out in memory. `Target::aggregate` makes a parameter or result of one.
@@ -42,6 +46,7 @@ pub struct Shape {
     aligned_at: u16,
     /// As [`Aggregate::member`], for any number of them. `None` if there is no scalar at all.
     member: Option<Type>,
+    is_complex: bool,
     /// What `align` would be if no vector were aligned to more than 16 bytes, and whether that would move a field or
     /// change the size.
     capped_align: u64,
@@ -56,6 +61,7 @@ impl Shape {
         bytes: [Contents::Padding; 16],
         aligned_at: !0,
         member: None,
+        is_complex: false,
         capped_align: 1,
         cap_matters: false,
     };
@@ -69,10 +75,17 @@ impl Shape {
         Shape::scalar(ty, false)
     }
 
-    /// A `float` or a `double`, or a vector of floats; the verifier refuses another scalar. On MIPS, clang aligns a
-    /// 128-bit vector as this does, but gcc to 8 bytes.
+    /// A float of 16, 32, 64, 80 or 128 bits, or a vector of floats; the verifier refuses another scalar.
+    /// `Target::long_double` says which is `long double`. On MIPS, clang aligns a 128-bit vector as this does, but gcc
+    /// to 8 bytes.
     pub fn float(ty: Type) -> Shape {
         Shape::scalar(ty, true)
+    }
+
+    /// C's `_Complex` of a float: the real part, and then the imaginary one.
+    pub fn complex(part: Type) -> Shape {
+        let pair = Shape::structure([Shape::float(part), Shape::float(part)]);
+        Shape { size: if part.is_vector() { u64::MAX } else { pair.size }, is_complex: true, ..pair }
     }
 
     /// A scalar or vector as the C compiler for `isa` lays it out.
@@ -86,12 +99,13 @@ impl Shape {
         let size = u64::from(ty.bytes().next_power_of_two());
         let member = match (ty.is_vector(), size) {
             (true, 8 | 16) => Type::vector(2, Type::scalar(4 * size as u32)),
-            (false, 4 | 8) if float => ty,
+            (false, _) if float && FloatFormat::find(ty).is_some() => ty,
             _ => Type::NONE,
         };
         let contents = |byte: usize| match byte as u64 {
             byte if byte >= size => Contents::Padding,
             _ if member == Type::NONE => Contents::Integer,
+            _ if member == FloatFormat::X87.ty => Contents::X87,
             ..8 => Contents::Float,
             _ => Contents::Upper,
         };
@@ -107,6 +121,7 @@ impl Shape {
             bytes: std::array::from_fn(contents),
             aligned_at: (0..16).step_by(align as usize).map(|offset| 1 << offset).sum(),
             member: Some(member),
+            is_complex: false,
             capped_align: align,
             cap_matters: false,
         }
@@ -160,14 +175,16 @@ impl Shape {
             whole.offsets.push(offset);
             whole.size = whole.size.max(offset.saturating_add(member.size));
             whole.align = whole.align.max(member.align);
-            for (byte, contents) in whole.bytes[offset.min(16) as usize..].iter_mut().zip(member.bytes) {
-                *byte = contents.max(*byte);
-            }
+            overlay(&mut whole.bytes, offset.min(16) as usize, member.bytes);
             whole.aligned_at &= member.aligned_at.rotate_right((offset % 16) as u32);
             whole.member = match (whole.member, member.member) {
                 (Some(first), Some(next)) if first != next => Some(Type::NONE),
                 (first, next) => first.or(next),
             };
+        }
+        // An x87 float travels whole, or not at all.
+        if whole.bytes.contains(&Contents::X87) && whole.bytes != [Contents::X87; 16] {
+            whole.bytes = [Contents::Memory; 16];
         }
         let size = round(whole.size, whole.align);
         Shape {
@@ -200,16 +217,45 @@ impl Shape {
         if whole.cap_matters && isa.max_vector_align == 16 {
             whole.size = u64::MAX;
         }
-        let half = |bytes: &[Contents]| bytes.iter().copied().fold(Contents::Padding, Contents::max);
-        let eightbytes = match [half(&whole.bytes[..8]), half(&whole.bytes[8..])] {
+        let eightbytes = match eightbytes(&whole.bytes) {
             _ if whole.size > 16 || whole.aligned_at & 1 == 0 => [Contents::Memory; 2],
+            [Contents::Memory, _] | [_, Contents::Memory] => [Contents::Memory; 2],
             [Contents::Integer, Contents::Upper] => [Contents::Integer, Contents::Float],
             halves => halves,
         };
-        let is_few = |member: &Type| (1..=4 * u64::from(member.bytes())).contains(&whole.size);
+        let is_few =
+            |member: &Type| (1..=4 * u64::from(member.bytes().next_power_of_two())).contains(&whole.size);
         let [size, align] = [whole.size, whole.align].map(|bytes| u32::try_from(bytes).unwrap_or(u32::MAX));
         let member = whole.member.filter(is_few).unwrap_or(Type::NONE);
-        Param::int(isa.pointer()).with_role(Role::Aggregate(Aggregate { size, align, eightbytes, member }))
+        let is_complex = self.is_complex && member != Type::NONE;
+        Param::int(isa.pointer()).with_role(Role::Aggregate(Aggregate {
+            size,
+            align,
+            eightbytes,
+            member,
+            is_complex,
+        }))
+    }
+}
+
+fn eightbytes(bytes: &[Contents; 16]) -> [Contents; 2] {
+    [&bytes[..8], &bytes[8..]].map(|half| half.iter().copied().fold(Contents::Padding, Contents::max))
+}
+
+/// Puts the bytes of a member at `offset` among those of the whole.
+fn overlay(whole: &mut [Contents; 16], offset: usize, member: [Contents; 16]) {
+    let before = eightbytes(whole);
+    for (byte, contents) in whole[offset..].iter_mut().zip(member) {
+        *byte = contents.max(*byte);
+    }
+    // System V merges whole eightbytes, which gives something else only where one is an x87 float's.
+    for (half, pair) in whole.chunks_mut(8).zip(before.into_iter().zip(eightbytes(&member))) {
+        match (pair.0.min(pair.1), pair.0.max(pair.1)) {
+            _ if offset != 0 => {}
+            (Contents::Upper | Contents::Float, Contents::X87) => half.fill(Contents::Memory),
+            (Contents::X87, Contents::Integer) => half.fill(Contents::Integer),
+            _ => {}
+        }
     }
 }
 
@@ -217,20 +263,23 @@ impl Aggregate {
     /// Whether the parts of this description can belong to one aggregate.
     pub(crate) fn is_consistent(self) -> bool {
         use Contents::*;
+        let member_size = self.member.bytes().next_power_of_two();
         let holds = |half: Contents, start: u32| match half {
             Padding => true,
             Integer => self.size > start,
-            Float => self.size >= start + 4,
+            Float => self.size >= start + 2,
+            X87 => self.eightbytes == [X87; 2] && self.size == 16,
             Upper => self.eightbytes[0] == Float && start == 8 && self.size == 16,
             Memory => false,
         };
         let is_member = |bytes: u32| {
-            matches!((self.member.is_vector(), bytes), (false, 4 | 8) | (true, 8 | 16))
+            (FloatFormat::find(self.member).is_some() || self.member.is_vector() && matches!(bytes, 8 | 16))
                 && !self.member.element().is_pointer()
                 && (1..=4).any(|count| self.size == count * bytes)
         };
         (self.eightbytes == [Memory; 2]
             || self.size <= 16 && holds(self.eightbytes[0], 0) && holds(self.eightbytes[1], 8))
-            && (self.member == Type::NONE || is_member(self.member.bytes()))
+            && (self.member == Type::NONE || is_member(member_size))
+            && (!self.is_complex || self.member.is_scalar() && self.size == 2 * member_size)
     }
 }

@@ -68,6 +68,8 @@ impl Param {
     pub const I32: Param = Param::int(Type::S32);
     /// C's `long long`, signed or not.
     pub const I64: Param = Param::int(Type::S64);
+    /// C's `_Float16`.
+    pub const F16: Param = Param::float(Type::S16);
     /// C's `float`.
     pub const F32: Param = Param::float(Type::S32);
     /// C's `double`.
@@ -96,6 +98,28 @@ impl Param {
     /// Passes a copy of the `size` bytes that this pointer points to, on the stack (LLVM's `byval`).
     pub const fn by_value(self, size: u32, align: u32) -> Param {
         Param { role: Role::ByVal { size, align }, ..self }
+    }
+
+    /// Marks this integer as the last bytes of a struct, which lie where a load of the whole register would put them
+    /// (LLVM's `inreg`).
+    pub const fn fragment(self) -> Param {
+        Param { role: Role::Fragment, ..self }
+    }
+
+    /// Marks this as the first of `members` like parameters that form an array, aligned to `align` bytes. AArch64 keeps
+    /// them together.
+    pub const fn first_of_block(self, members: u32, align: u32) -> Param {
+        Param { role: Role::Block { members, align }, ..self }
+    }
+
+    /// Marks this as the field at `offset` of a struct that is passed or returned field by field, as in LLVM IR.
+    pub const fn member_at(self, offset: u32) -> Param {
+        Param { role: Role::Member { offset }, ..self }
+    }
+
+    /// Whether it is a float, or a vector of floats.
+    pub const fn is_float(self) -> bool {
+        self.float
     }
 
     /// The type of the value that stands for it.
@@ -177,6 +201,26 @@ impl Signature {
         let params = params.into_iter().collect();
         let results = results.into_iter().collect();
         Signature { params, results, ..Signature::default() }
+    }
+
+    /// The parameters. For a variadic call, the extra arguments are among them.
+    pub fn params(&self) -> &[Param] {
+        &self.params
+    }
+
+    /// The results.
+    pub fn results(&self) -> &[Param] {
+        &self.results
+    }
+
+    /// Whether there is a `...` after the parameters.
+    pub fn is_variadic(&self) -> bool {
+        self.fixed_params.is_some()
+    }
+
+    /// Changes to LLVM's `fastcc`, for calls within one program. It places values as C does.
+    pub fn fast_convention(self) -> Signature {
+        Signature { convention: Convention::Fast, ..self }
     }
 
     #[doc(hidden)]

@@ -18,7 +18,7 @@ pub fn is_portable(func: &Function) -> bool {
         && func.signature.is_some()
         && func.debug.as_ref().is_none_or(|debug| !debug.is_tracked())
         && func.frame.objects.values().all(|object| !object.fixed)
-        && func.regs.values().all(|data| data.bank.is_none() && data.class.is_none())
+        && func.regs.values().all(|data| data.is_plain())
         && func.all_insts().all(is_generic)
 }
 

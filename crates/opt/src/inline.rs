@@ -6,7 +6,7 @@ use crate::program::{Program, direct_callee};
 use crate::records;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::cold_blocks;
-use mirlin_mir::debug::{Field, Key, Kind, Nodes};
+use mirlin_mir::debug::Key;
 use mirlin_mir::op::*;
 use mirlin_mir::{
     Block, Buffer, Emit, EntityRef, Frame, Function, Inlining, Inst, InstFlags, Node, Operand, Param,
@@ -375,16 +375,6 @@ enum Scopes {
     Nested { call: Node, copies: FxHashMap<Node, Node> },
 }
 
-fn add_location(nodes: &mut Nodes, place: debug::Place) -> Result<Node> {
-    let fields = [
-        (Key::Line, Field::Number(place.line.into())),
-        (Key::Column, Field::Number(place.column.into())),
-        (Key::Scope, Field::Node(place.scope)),
-        (Key::InlinedAt, place.inlined_at.map_or(Field::Null, Field::Node)),
-    ];
-    nodes.add(Kind::Location, &fields[..3 + usize::from(place.inlined_at.is_some())])
-}
-
 impl Scopes {
     fn new(func: &Function, body: &Function, call: SourceLoc, program: &mut Program) -> Result<Scopes> {
         let subprogram = match (&func.debug, &body.debug) {
@@ -393,9 +383,9 @@ impl Scopes {
             _ => return Ok(Scopes::Call(call)),
         };
         // Two calls may share a location, and each needs one of its own.
-        let nowhere = debug::Place { scope: subprogram, inlined_at: None, line: 0, column: 0 };
+        let nowhere = debug::Place::nowhere(subprogram);
         let place = call.node().and_then(|call| program.symbols().nodes.place(call)).unwrap_or(nowhere);
-        Ok(Scopes::Nested { call: add_location(program.nodes_mut(), place)?, copies: FxHashMap::default() })
+        Ok(Scopes::Nested { call: program.nodes_mut().add_location(place)?, copies: FxHashMap::default() })
     }
 
     fn keeps_records(&self) -> bool {
@@ -416,7 +406,7 @@ impl Scopes {
             .collect();
         for (link, place) in missing.into_iter().rev() {
             let outer = place.inlined_at.and_then(|outer| copies.get(&outer).copied()).unwrap_or(call);
-            copies.insert(link, add_location(nodes, debug::Place { inlined_at: Some(outer), ..place })?);
+            copies.insert(link, nodes.add_location(debug::Place { inlined_at: Some(outer), ..place })?);
         }
         Ok(copies.get(&node).map_or(SourceLoc::default(), |&copy| SourceLoc::of(copy)))
     }

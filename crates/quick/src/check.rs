@@ -83,7 +83,7 @@ pub(crate) fn assignments(func: &Function, trace: &Trace) -> Result<()> {
     });
     for (&block, [mut contents, _]) in cfg.order().iter().zip(ends) {
         if let Some((place, value)) = checker.through(block, &mut contents) {
-            return Err(Error::new(format!(
+            return Err(Error::bug(format!(
                 "the allocation is wrong: in {block}, {value} is not in {place:?}"
             )));
         }

@@ -112,7 +112,7 @@ fn check_listing(finished: &Finished, target: &Target) -> Result<()> {
     again.func.copy_from(&finished.func);
     again.encode(target, false)?;
     if again.bytes() != finished.bytes() {
-        return Err(Error::new("the listed instructions do not have the bytes of the code"));
+        return Err(Error::bug("the listed instructions do not have the bytes of the code"));
     }
     Ok(())
 }

@@ -64,7 +64,7 @@ impl Allocator {
         if cx.verify {
             let mut checker = Checker::new(&self.view, &env);
             checker.prepare(output);
-            checker.run().map_err(|errors| Error::new(format!("the allocation is wrong: {errors:?}")))?;
+            checker.run().map_err(|errors| Error::bug(format!("the allocation is wrong: {errors:?}")))?;
         }
         rewrite::apply(func, cx, &self.view, output)
     }

@@ -36,7 +36,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     let names = func.debug.as_mut().map_or(Vec::new(), |debug| facts::choose_names(debug, view, register));
     let slots = vec![None; output.num_spillslots + view.home_count as usize];
     if slots.len() > ra::SpillSlot::MAX {
-        return Err(Error::new(format!("more than {} values are spilled", ra::SpillSlot::MAX)));
+        return Err(Error::limit(format!("more than {} values are spilled", ra::SpillSlot::MAX)));
     }
     let mut rewriter = Rewriter {
         func,
@@ -102,7 +102,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
         }
     }
     if !rewriter.edits.is_empty() {
-        return Err(Error::new("the allocator put a move after a branch"));
+        return Err(Error::bug("the allocator put a move after a branch"));
     }
     if rewriter.names.iter().any(Option::is_some) {
         for (block, place, value) in facts::places_of_phis(view, output) {
@@ -206,7 +206,7 @@ impl Rewriter<'_> {
         let isa = self.func.isa;
         let machine = self.cx.target.machine;
         let class = from.as_reg().or(to.as_reg()).and_then(|reg| self.classes[reg.class() as usize]);
-        let class = class.ok_or_else(|| Error::new("the allocator asked for a move that has no register"))?;
+        let class = class.ok_or_else(|| Error::bug("the allocator asked for a move that has no register"))?;
         let physical = |place: Allocation| {
             Operand::Phys(isa.class(class).regs[place.as_reg().map_or(0, |reg| reg.hw_enc())])
         };

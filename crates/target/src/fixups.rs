@@ -82,7 +82,7 @@ pub fn signed(number: i64, bits: u32) -> Result<u64> {
 
 /// For the kinds that the JIT has no use for.
 pub fn thread_local(_: Site) -> Result<u64> {
-    Err(Error::new("only a linker can resolve a reference to thread-local data"))
+    Err(Error::unsupported("only a linker can resolve a reference to thread-local data"))
 }
 
 impl Backend {

@@ -87,7 +87,7 @@ impl FrameLayout {
             if usage.has_calls || usage.is_dynamic { abi.stack_align } else { abi.word.bytes().into() };
         self.size = (depth + reserved).next_multiple_of(align);
         if self.size + self.growth + usage.popped > Frame::MAX_SIZE {
-            return Err(Error::new(format!(
+            return Err(Error::limit(format!(
                 "the frame is larger than the limit of {} bytes",
                 Frame::MAX_SIZE
             )));

@@ -66,7 +66,7 @@ pub trait Machine: Frames + Sync {
         _target: Block,
         _frame: (PhysReg, i32),
     ) -> Result<()> {
-        Err(Error::new("the branch cannot reach"))
+        Err(Error::limit("the branch cannot reach"))
     }
 
     fn slot_use(&self, _func: &Function, _inst: Inst) -> SlotUse {

@@ -37,6 +37,7 @@ macro_rules! instructions {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Row { $($name),* }
         $(pub const $name: Opcode = Opcode(op::FIRST_TARGET + Row::$name as u16);)*
+        mirlin_mir::named_opcodes!($($name)*);
 
         pub(super) static DESCS: &[InstDesc] = &[$({
             const EFFECTS: Effects = Effects::of(Traits::empty())$(.and($effect))*;

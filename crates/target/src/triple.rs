@@ -44,7 +44,7 @@ impl Target {
             .find(|target| target.names.contains(&components[0]) && Some(target.system) == system)
             .ok_or_else(|| {
                 let known: Vec<_> = all().map(|target| target.isa.triple).collect();
-                Error::new(format!(
+                Error::unsupported(format!(
                     "target '{triple}' is not supported; the targets are: {}",
                     known.join(", ")
                 ))

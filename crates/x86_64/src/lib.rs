@@ -78,6 +78,7 @@ pub static ISA: Isa = Isa {
     big_endian: false,
     max_int_align: 16,
     max_vector_align: u64::MAX,
+    long_double: mirlin_mir::FloatFormat::X87.ty,
     strict_alignment: false,
     float_pairs: false,
     branch_clobbers: &[],

@@ -37,21 +37,16 @@ impl Input {
                 file.take(limit).read_to_end(&mut bytes)
             }),
         };
-        read.map_err(|error| Error::new(format!("{name}: cannot be read: {error}")))?;
+        read.map_err(|error| Error::system(format!("{name}: cannot be read: {error}")))?;
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Input { name, text }),
-            Err(error) => {
-                let source = Source { name: &name, text: &String::from_utf8_lossy(error.as_bytes()) };
-                Err(source.error(error.utf8_error().valid_up_to(), "the input is not text in UTF-8"))
-            }
+            Err(error) => Err(Source::not_text(&name, error.as_bytes(), error.utf8_error())),
         }
     }
 
-    /// By the extension, or else by the first character: LLVM IR never begins as YAML does.
-    pub fn language(&self) -> Language {
-        let is_yaml = || Source::new("", &self.text).text.trim_start().starts_with(['#', '-']);
+    /// By the extension.
+    pub fn language(&self) -> Option<Language> {
         by_extension(Path::new(&self.name))
-            .unwrap_or_else(|| if is_yaml() { Language::Mir } else { Language::Ir })
     }
 }
 

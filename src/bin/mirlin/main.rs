@@ -29,13 +29,14 @@ fn main() {
 }
 
 fn text<'a>(input: &'a Input, flags: &'a Common, features: &'a str) -> Result<Text<'a>> {
-    let text = match flags.language.unwrap_or_else(|| input.language()) {
-        Language::Ir => Text::llvm_ir(&input.name, &input.text),
-        Language::Mir => Text::mir(&input.name, &input.text),
+    let text = match flags.language.or(input.language()) {
+        None => Text::detect(&input.name, &input.text),
+        Some(Language::Ir) => Text::llvm_ir(&input.name, &input.text),
+        Some(Language::Mir) => Text::mir(&input.name, &input.text),
         #[cfg(feature = "cranelift")]
-        Language::Clif => Text::clif(&input.name, &input.text),
+        Some(Language::Clif) => Text::clif(&input.name, &input.text),
         #[cfg(not(feature = "cranelift"))]
-        Language::Clif => {
+        Some(Language::Clif) => {
             return Err(Error::new(format!(
                 "{}: to read Cranelift IR, build mirlin with the feature 'cranelift'",
                 input.name

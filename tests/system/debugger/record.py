@@ -7,11 +7,11 @@ import gdb
 
 # What a call may clobber, apart from what an empty function needs in order to return.
 CLOBBERED = {
-    "i386": "rax rcx rdx rsi rdi r8 r9 r10 r11".split() + [f"xmm{n}.v2_int64[0]" for n in range(16)],
+    "i386": ["rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"] + [f"xmm{n}.v2_int64[0]" for n in range(16)],
     "aarch64": [f"x{n}" for n in range(18)] + [f"d{n}.u" for n in [*range(8), *range(16, 32)]],
     "mips": [f"r{n}" for n in [*range(1, 16), 24]] + [f"f{n}" for n in range(20)],
 }
-GLOBALS = "out real_out counter global file_local greeting shapes::made shapes::Named::last".split()
+GLOBALS = ["out", "real_out", "counter", "global", "file_local", "greeting", "shapes::made", "shapes::Named::last"]
 
 
 def clobber():
@@ -64,11 +64,13 @@ def describe(frame, is_truth, with_statics):
     while blocks[-1].function is None:
         blocks.append(blocks[-1].superblock)
     if with_statics and name == "main":
-        blocks.append(filter(None, (gdb.lookup_global_symbol(name) or gdb.lookup_static_symbol(name) for name in GLOBALS)))
+        blocks.append(
+            filter(None, (gdb.lookup_global_symbol(name) or gdb.lookup_static_symbol(name) for name in GLOBALS))
+        )
     seen = set()
     for symbol in (symbol for block in blocks for symbol in block):
         is_local = symbol.is_argument or symbol.needs_frame or symbol.addr_class != gdb.SYMBOL_LOC_STATIC
-        is_data = symbol.is_variable or symbol.is_argument or symbol.is_constant and symbol.line > 0
+        is_data = symbol.is_variable or symbol.is_argument or (symbol.is_constant and symbol.line > 0)
         # Programs give each variable a value on the line that declares it.
         is_unset = is_truth and is_local and not symbol.is_argument and symbol.line >= place.line
         if is_data and (is_local or with_statics) and not is_unset and symbol.name not in seen:

@@ -45,6 +45,33 @@ impl Generator {
         all.into_iter().map(|(name, param)| scalar(name, param)).collect()
     }
 
+    /// A float other than `float` and `double`, that gcc has here.
+    fn rare_float(&mut self) -> CType {
+        let mut all = vec![("long double", self.target.long_double())];
+        if self.target.word() == Type::S64 {
+            all.extend([("_Float16", Param::F16), ("_Float128", Param::float(Type::S128))]);
+        }
+        let (name, param) = all[self.random.usize(..all.len())];
+        scalar(name, param)
+    }
+
+    fn complex(&mut self) -> CType {
+        let part = if self.random.bool() {
+            self.rare_float()
+        } else {
+            self.scalars(false)[self.random.usize(..2)].clone()
+        };
+        let shape = Shape::complex(part.param.value_type());
+        let scalars = shape.offsets().iter().map(|&offset| (offset, part.scalars[0].1)).collect();
+        CType {
+            name: format!("_Complex {}", part.name),
+            param: self.target.aggregate(&shape),
+            shape,
+            is_aggregate: true,
+            scalars,
+        }
+    }
+
     fn scalar(&mut self, promoted: bool) -> CType {
         let all = self.scalars(promoted);
         all[self.random.usize(..all.len())].clone()
@@ -57,6 +84,8 @@ impl Generator {
             _ if let Some(only) = only => only.clone(),
             2 => self.scalars(false)[0].clone(),
             3 if self.random.u8(..6) == 0 => self.vector(),
+            4 if self.random.u8(..2) == 0 => self.rare_float(),
+            5 if self.random.u8(..4) == 0 => self.complex(),
             _ => self.scalar(false),
         }
     }
@@ -110,7 +139,10 @@ impl Generator {
     }
 
     fn value(&mut self, promoted: bool) -> CType {
-        let only = match self.random.u8(..10) {
+        let only = match self.random.u8(..14) {
+            10 => return self.complex(),
+            11 if !promoted => return self.rare_float(),
+            11 | 12 => Some(self.rare_float()),
             0..4 => return self.scalar(promoted),
             4 | 5 => Some(self.scalars(false)[self.random.usize(..2)].clone()),
             6 if self.random.bool() => Some(self.vector()),
@@ -123,7 +155,7 @@ impl Generator {
 fn scalar(name: &str, param: Param) -> CType {
     let ty = param.value_type();
     let shape = if param == Param::float(ty) { Shape::float(ty) } else { Shape::int(ty) };
-    CType { name: name.to_owned(), scalars: vec![(0, shape.size())], shape, param, is_aggregate: false }
+    CType { name: name.to_owned(), scalars: vec![(0, ty.bytes().into())], shape, param, is_aggregate: false }
 }
 
 /// A function's types: the result, then the arguments, of which `fixed` are named.

@@ -27,8 +27,10 @@ static struct node heap[HEAP];
 static unsigned start, end;
 
 static void move(void **root, void *data) {
-  struct node *old = *root;
-  if (!old)
+  // A tagged word is a number if its low bits are 1, and two past a node if they are 2.
+  uintptr_t tag = (uintptr_t)*root & 3;
+  struct node *old = (struct node *)((uintptr_t)*root - tag);
+  if (!old || tag == 1)
     return;
   if (((unsigned)(old - heap) - start) % HEAP >= *(unsigned *)data - start)
     abort();
@@ -36,7 +38,7 @@ static void move(void **root, void *data) {
     heap[end % HEAP] = *old;
     old->moved = &heap[end++ % HEAP];
   }
-  *root = old->moved;
+  *root = (char *)old->moved + tag;
 }
 
 void *collect_and_allocate(void *frame) {

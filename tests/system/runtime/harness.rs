@@ -56,12 +56,12 @@ pub fn mix(b: &mut FunctionBuilder, hash: Value, value: Value) -> Value {
         64 => value,
         ..64 => b.zext(Type::S64, value),
         _ => {
-            let halves = b.generic("G_UNMERGE_VALUES", &[Type::S64; 2], &[value]);
+            let halves = b.unmerge(Type::S64, value);
             b.sub(halves[0], halves[1])
         }
     };
     let (five, hash) = (b.int(Type::S32, 5), b.add(hash, value));
-    let turned = b.generic("G_ROTL", &[Type::S64], &[hash, five])[0];
+    let turned = b.rotl(hash, five);
     b.add(turned, hash)
 }
 
@@ -95,6 +95,15 @@ pub fn compile(module: &Module, options: &Options, format: Format) -> Vec<u8> {
 
 /// Runs a program as an object at each level, through the assembler, and in the JIT.
 pub fn check_everywhere(program: impl Fn(Target) -> Module, expected: &[String]) {
+    check_linked(&program, expected);
+    let module = program(Target::host().unwrap());
+    for (level, lazy) in OPT_LEVELS.into_iter().zip([false, true, false]) {
+        assert_eq!(in_process::outcomes(&module, level, lazy, expected.len()), expected, "JIT {level:?}");
+    }
+}
+
+/// Without the JIT, whose cases each have a process of their own, and so cannot share data.
+pub fn check_linked(program: impl Fn(Target) -> Module, expected: &[String]) {
     let folder = scratch();
     let [text, object] = ["out.s", "out.o"].map(|name| folder.path().join(name));
     for (machine, driver) in MACHINES.iter().zip(DRIVERS.iter()) {
@@ -112,10 +121,6 @@ pub fn check_everywhere(program: impl Fn(Target) -> Module, expected: &[String])
         std::fs::write(&text, compile(&module, &options, Format::Assembly)).unwrap();
         machine.assemble(&text, &object);
         check("as assembly", &["-no-pie", "-Wl,--gc-sections"]);
-    }
-    let module = program(Target::host().unwrap());
-    for (level, lazy) in OPT_LEVELS.into_iter().zip([false, true, false]) {
-        assert_eq!(in_process::outcomes(&module, level, lazy, expected.len()), expected, "JIT {level:?}");
     }
 }
 
@@ -152,6 +157,11 @@ pub fn the_verifier_names_each_misuse() {
         ("stackLimit: { loads: [ 0 ], trap: 1 }", "UNREACHABLE", "not reserved"),
         ("signature: '(double) -> ()'\nstackLimit: { parameter: 0, trap: 1 }", "G_RETURN", "parameter 0"),
         ("", "%0:_(p0) = G_IMPLICIT_DEF; G_REFERENCE %0; UNREACHABLE", "no stack maps"),
+        (
+            "frameInfo: { stackMaps: true }",
+            "%0:_(s32) = G_IMPLICIT_DEF; G_REFERENCE %0; UNREACHABLE",
+            "as wide as one",
+        ),
         ("", "STACK_MAP; UNREACHABLE", "directly before a G_CALL"),
         ("", "STACK_MAP 3; G_CALL @g, () -> (); UNREACHABLE", "expected stack objects"),
         ("", "RET 0, pops(16)", "only a tail call"),

@@ -29,17 +29,19 @@ struct Node {
 
 extern "C" fn collect_and_allocate(frame: *const u8) -> *mut Node {
     let (mut old, mut pending) = (Vec::new(), Vec::<*mut *mut Node>::new());
-    // SAFETY: the programs keep only nodes and null in their references. No node is ever freed.
+    // SAFETY: the programs keep only nodes, null and tagged words in their references. No node is ever freed.
     unsafe {
         CHILD.wait().tables.visit_roots(frame, |root| pending.push(root.cast()));
         while let Some(place) = pending.pop() {
-            let Some(node) = (*place).as_mut() else { continue };
+            let tag = (*place).addr() & 3;
+            let untagged = (*place).wrapping_byte_sub(tag);
+            let Some(node) = (tag != 1).then(|| untagged.as_mut()).flatten() else { continue };
             if node.moved.is_null() {
                 node.moved = Box::leak(Box::new(*node));
                 pending.extend([0, 1].map(|side| &raw mut (*node.moved).children[side]));
-                old.push(*place);
+                old.push(untagged);
             }
-            *place = node.moved;
+            *place = node.moved.byte_add(tag);
         }
         old.into_iter().for_each(|node| node.write_bytes(0x5a, 1));
         Box::leak(Box::new(std::mem::zeroed()))

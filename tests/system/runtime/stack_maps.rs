@@ -342,6 +342,78 @@ fn references_survive_unwinding() {
     check_everywhere(unwinding_program, &[11, 22, 120].map(|sum| sum.to_string()));
 }
 
+/// A word is a number, shifted and with 1 in its low bits, or a node's address plus 2. Each case has another mix.
+fn tagged_program(target: Target) -> Module {
+    let mut module = Module::new(target);
+    module.enable_stack_maps();
+    let new = define_allocator(&mut module, true);
+    let tagged = Param::int(target.word());
+    let boxed = declare(&mut module, "boxed", Signature::new([Param::I64], [tagged]));
+    define(&mut module, &boxed, |b| {
+        let value = b.param(0);
+        let node = first_node(b, &new, target.pointer(), value);
+        let address = b.ptr_to_int(target.word(), node);
+        let word = b.add_imm(address, 2);
+        b.ret(&[word]);
+    });
+    let make = |b: &mut FunctionBuilder, number: i128| {
+        let value = b.int(Type::S64, number);
+        let word = b.call(&boxed, &[value])[0];
+        b.mark_reference(word);
+        word
+    };
+    let field = |b: &mut FunctionBuilder, word: Value| {
+        let pointer = b.int_to_ptr(target.pointer(), word);
+        b.offset(pointer, VALUES - 2)
+    };
+    define_entry(&mut module, 2, |b, _| {
+        let which = b.param(1);
+        let is_boxed = b.icmp_imm(IntPredicate::Eq, which, 0);
+        let small = b.int(target.word(), 5 << 2 | 1);
+        let [one, ten, hundred] = [1, 10, 100].map(|number| make(b, number));
+        let selected = b.select(is_boxed, one, small);
+        // Only a pointer into this node is kept.
+        let inside = field(b, hundred);
+        let merged = b.variable("merged", target.word());
+        let [other, join] = [(); 2].map(|()| b.new_block());
+        b.set(merged, ten);
+        b.branch(is_boxed, join, other);
+        b.switch_to(other);
+        let thousand = make(b, 1000);
+        b.set(merged, thousand);
+        b.jump(join);
+
+        b.switch_to(join);
+        make(b, 0);
+        let merged = b.get(merged);
+        let places = [field(b, merged), inside];
+        let [first, second] = places.map(|place| b.load(Type::S64, place, word()));
+        let sum = b.add(first, second);
+        let [as_node, as_number] = [(); 2].map(|()| b.new_block());
+        let tag = b.and_imm(selected, 1);
+        b.branch_nonzero(tag, as_number, as_node);
+        for arm in [as_node, as_number] {
+            b.switch_to(arm);
+            let last = if arm == as_node {
+                let place = field(b, selected);
+                b.load(Type::S64, place, word())
+            } else {
+                let number = b.lshr_imm(selected, 2);
+                b.resize_unsigned(Type::S64, number)
+            };
+            let total = b.add(sum, last);
+            b.ret(&[total]);
+        }
+    });
+    module
+}
+
+#[test]
+fn references_may_be_tagged_integers() {
+    check_everywhere(tagged_program, &[111, 1105].map(|sum| sum.to_string()));
+    check_resuming(tagged_program);
+}
+
 #[test]
 fn a_map_lists_only_what_is_live_across_its_call() {
     let text =

@@ -121,16 +121,28 @@ const CASES: &[(Body, Outcome)] = {
     ]
 };
 
-/// With `debug`, each location is a line.
-fn program(target: Target, debug: bool) -> Module {
+/// What gives a trap its location.
+#[derive(Clone, Copy, PartialEq)]
+enum Located {
+    ByNumber,
+    ByLine,
+    /// The lines are others, so it shows which is used.
+    ByNumberBesideLine,
+}
+
+fn program(target: Target, located: Located) -> Module {
+    let has_numbers = located != Located::ByLine;
+    let line_of = |location: u32| if has_numbers { location + 5000 } else { location };
     let mut module = Module::new(target);
     module.reserve_context();
-    let file = debug.then(|| module.debug_info().file("traps.src", ".").unwrap());
+    let file = (located != Located::ByNumber).then(|| module.debug_info().file("traps.src", ".").unwrap());
     let start = |module: &mut Module, b: &mut FunctionBuilder, line: u32| {
-        let scope = file.map(|file| module.debug_info().function("f", file, line, None).unwrap());
-        match scope {
-            Some(scope) => b.set_debug_function(scope),
-            None => b.set_source_location(line),
+        let scope = file.map(|file| module.debug_info().function("f", file, line_of(line), None).unwrap());
+        if has_numbers {
+            b.set_source_location(line);
+        }
+        if let Some(scope) = scope {
+            b.set_debug_function(scope);
         }
         scope
     };
@@ -167,9 +179,11 @@ fn program(target: Target, debug: bool) -> Module {
     b.switch(which, &blocks[1..], blocks[0].1);
     for ((line, (body, _)), (_, block)) in (10..).zip(CASES).zip(blocks) {
         b.switch_to(block);
-        match scope {
-            Some(scope) => b.set_debug_location(module.debug_info().location(scope, line, 1).unwrap()),
-            None => b.set_source_location(line),
+        if let Some(scope) = scope {
+            b.set_debug_location(module.debug_info().location(scope, line_of(line), 1).unwrap());
+        }
+        if has_numbers {
+            b.set_source_location(line);
         }
         let value = body(&mut Case { b: &mut b, target, zero, endless: &endless });
         let value = match b.type_of(value).bits() {
@@ -194,15 +208,137 @@ fn expected() -> Vec<String> {
 
 #[test]
 fn each_fault_maps_to_its_code_and_location() {
-    assert_eq!(interpreted(&program(MIPS.target(), false), CASES.len()), expected());
-    check_everywhere(|target| program(target, false), &expected());
-    check_resuming(|target| program(target, false));
+    assert_eq!(interpreted(&program(MIPS.target(), Located::ByNumber), CASES.len()), expected());
+    check_everywhere(|target| program(target, Located::ByNumber), &expected());
+    check_resuming(|target| program(target, Located::ByNumber));
 }
 
 #[test]
 fn with_debug_information_the_location_is_the_line() {
-    assert_eq!(interpreted(&program(X86_64.target(), true), CASES.len()), expected());
-    check_everywhere(|target| program(target, true), &expected());
+    assert_eq!(interpreted(&program(X86_64.target(), Located::ByLine), CASES.len()), expected());
+    check_everywhere(|target| program(target, Located::ByLine), &expected());
+}
+
+#[test]
+fn a_number_can_stand_beside_debug_information() {
+    assert_eq!(interpreted(&program(X86_64.target(), Located::ByNumberBesideLine), CASES.len()), expected());
+    check_everywhere(|target| program(target, Located::ByNumberBesideLine), &expected());
+    check_resuming(|target| program(target, Located::ByNumberBesideLine));
+    let folder = scratch();
+    let path = folder.path().join("out.o");
+    let module = program(X86_64.target(), Located::ByNumberBesideLine);
+    std::fs::write(&path, compile(&module, &checked(OptLevel::O0), Format::Object)).unwrap();
+    assert!(run(tool("llvm-dwarfdump-22").arg("--debug-line").arg(path)).contains(" 5010 "));
+}
+
+#[test]
+fn such_a_number_survives_inlining() {
+    let program = |target: Target| {
+        let mut module = Module::new(target);
+        let file = module.debug_info().file("traps.src", ".").unwrap();
+        let inner = declare(&mut module, "inner", Signature::new([Param::I32], [Param::I64]));
+        let entry = Signature::new([pointer(&module), Param::I32], [Param::I64]);
+        let entry = module.declare_function("entry", entry, Linkage::External).unwrap();
+        for (id, line) in [(&inner, 10), (&entry, 20)] {
+            let scope = module.debug_info().function("f", file, line, None).unwrap();
+            let location = module.debug_info().location(scope, line, 1).unwrap();
+            define(&mut module, id, |b| {
+                b.set_debug_function(scope);
+                b.set_debug_location(location);
+                b.set_source_location(line + 1000);
+                let which = b.param(usize::from(line == 20));
+                if line == 20 {
+                    let result = b.call(&inner, &[which]);
+                    return b.ret(&result);
+                }
+                let is_first = b.icmp_imm(IntPredicate::Eq, which, 0);
+                b.trap_if(is_first, 1);
+                b.set_source_location(0);
+                b.trap(2);
+            });
+        }
+        module
+    };
+    check_everywhere(program, &["trap 1 at 1010".into(), "trap 2 at 10".into()]);
+}
+
+/// Each even case stores around an access that traps, and the next gives what memory then holds.
+fn stores_around_a_trap(target: Target) -> Module {
+    let mut module = Module::new(target);
+    let cells = module.declare_data("cells", Linkage::Internal).unwrap();
+    module.define_data(cells, Data::variable(8).zeros(8)).unwrap();
+    let word = Access::natural();
+    let risk = declare(&mut module, "risk", Signature::new([Param::int(target.pointer())], []));
+    define(&mut module, &risk, |b| {
+        let address = b.param(0);
+        b.load(Type::S32, address, word.trapping(NULL));
+        b.ret(&[]);
+    });
+    define_entry(&mut module, 2 * 7, |b, which| {
+        let first = b.address_of(cells);
+        let second = b.offset(first, 4);
+        let put = |b: &mut FunctionBuilder, place: Value, number: i128| {
+            let value = b.int(Type::S32, number);
+            b.store(value, place, word);
+        };
+        if which % 2 == 1 {
+            let [high, low] = [first, second].map(|place| b.zext_load(Type::S64, Type::S32, place, word));
+            put(b, first, 0);
+            put(b, second, 0);
+            let high = b.mul_imm(high, 100);
+            let both = b.add(high, low);
+            return b.ret(&[both]);
+        }
+        let context = b.param(0);
+        let null = b.load(target.pointer(), context, word);
+        let zero = b.ptr_to_int(Type::S32, null);
+        // The first store is dead, and the last could join it, were it not for the trap.
+        put(b, first, 1);
+        match which / 2 {
+            0 => _ = b.load(Type::S32, null, word.trapping(NULL)),
+            1 => b.store(zero, null, word.trapping(NULL)),
+            2 => _ = b.call(&risk, &[null]),
+            3 => _ = b.atomic_add(null, zero, word.trapping(NULL)),
+            4 => _ = b.checked_udiv(zero, zero, NULL),
+            // The load and the store could be one instruction.
+            5 => {
+                let old = b.load(Type::S32, second, word);
+                let new = b.add_imm(old, 7);
+                b.load(Type::S32, null, word.trapping(NULL));
+                b.store(new, second, word);
+            }
+            // The stores could be kept in a register until the loop ends. Its fourth iteration traps.
+            _ => {
+                let [turn, done] = [(); 2].map(|()| b.new_block());
+                b.jump(turn);
+                b.switch_to(turn);
+                let old = b.load(Type::S32, first, word);
+                let new = b.add_imm(old, 1);
+                b.store(new, first, word);
+                let is_safe = b.icmp_imm(IntPredicate::Ult, new, 5);
+                let address = b.select(is_safe, context, null);
+                b.load(Type::S32, address, word.trapping(NULL));
+                b.store(new, second, word);
+                let more = b.icmp_imm(IntPredicate::Ult, new, 50);
+                b.branch(more, turn, done);
+                b.switch_to(done);
+            }
+        }
+        put(b, first, 2);
+        put(b, second, 3);
+        let nothing = b.int(Type::S64, -1);
+        b.ret(&[nothing]);
+    });
+    module
+}
+
+#[test]
+fn at_a_trap_every_earlier_store_has_been_made_and_no_later_one() {
+    let held = [100, 100, 100, 100, 100, 100, 504];
+    let expected: Vec<_> =
+        held.iter().flat_map(|held| ["trap 0 at 0".to_owned(), held.to_string()]).collect();
+    assert_eq!(interpreted(&stores_around_a_trap(X86_64.target()), expected.len()), expected);
+    check_linked(stores_around_a_trap, &expected);
 }
 
 /// These are loops, or calls of libatomic, on some targets.
@@ -235,7 +371,7 @@ fn the_tables_of_a_linked_program_can_be_read_for_any_target() {
     let folder = scratch();
     let path = folder.path().join("out.o");
     for (machine, driver) in MACHINES.iter().zip(DRIVERS.iter()) {
-        let (mut module, tables) = (program(machine.target(), false), CodeTables::default());
+        let (mut module, tables) = (program(machine.target(), Located::ByNumber), CodeTables::default());
         module.enable_stack_maps();
         std::fs::write(&path, compile(&module, &checked(OptLevel::O2), Format::Object)).unwrap();
         machine.link(&[&path, driver], &[]);
@@ -266,7 +402,7 @@ fn the_tables_of_a_linked_program_can_be_read_for_any_target() {
 #[test]
 fn the_jit_forgets_the_tables_of_what_it_frees() {
     let _turn = in_process::ONE_AT_A_TIME.lock();
-    let mut module = program(Target::host().unwrap(), false);
+    let mut module = program(Target::host().unwrap(), Located::ByNumber);
     module.enable_stack_maps();
     let mut jit = Jit::new(checked(OptLevel::O0)).unwrap();
     let (tables, id) = (jit.tables(), jit.load(&module).unwrap());

@@ -129,7 +129,7 @@ impl CallingConvention for Aapcs {
     // A homogeneous aggregate goes member by member, and a small one as words. The others go by reference.
     fn pass_aggregate(&self, whole: Aggregate, _: bool) -> Passing {
         let mut pieces: SmallVec<[(u64, Param); 4]> = match whole.size {
-            _ if whole.member != Type::NONE => {
+            _ if whole.member != Type::NONE && whole.member.bits().is_power_of_two() => {
                 let member = if whole.member.is_vector() {
                     Param::int(whole.member)
                 } else {

@@ -4,9 +4,9 @@
 use super::{Dwarf, Entry, string};
 use gimli::write::{AttributeValue, Expression};
 use gimli::{DwAt, DwAte, DwLang, DwTag, constants as dw};
+use mirlin_mir::FixedMap;
 use mirlin_mir::debug::{Field, Key, Kind, Nodes};
 use mirlin_mir::{Node, Result};
-use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 /// The flags of a node that are an attribute with no value.
@@ -34,7 +34,7 @@ const CONSTANTS: [(&str, DwAt, u8); 6] = [
 
 /// A field that is one of DWARF's constants, by name or by number.
 pub(super) fn constant(nodes: &Nodes, node: Node, key: Key) -> Option<u16> {
-    static BY_NAME: LazyLock<FxHashMap<&str, u16>> = LazyLock::new(|| {
+    static BY_NAME: LazyLock<FixedMap<&str, u16>> = LazyLock::new(|| {
         let names = |code: u8| {
             [
                 DwTag(code.into()).static_string(),
@@ -48,7 +48,7 @@ pub(super) fn constant(nodes: &Nodes, node: Node, key: Key) -> Option<u16> {
     });
     match nodes.get(node, key) {
         Field::Number(number) => number.try_into().ok().filter(|&code| code != 0),
-        _ => BY_NAME.get(nodes.text(node, key)).copied().filter(|&code| code != 0),
+        _ => BY_NAME.get(nodes.text(node, key)).filter(|&code| code != 0),
     }
 }
 

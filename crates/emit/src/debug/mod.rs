@@ -119,7 +119,7 @@ impl Dwarf {
 
     fn add(&mut self, parent: Entry, tag: DwTag) -> Result<Entry> {
         if parent.depth >= MAX_DEPTH {
-            return Err(Error::new(format!(
+            return Err(Error::limit(format!(
                 "debug information is nested deeper than the limit of {MAX_DEPTH}"
             )));
         }

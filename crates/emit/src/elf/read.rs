@@ -22,7 +22,7 @@ const DEBUG_SECTIONS: [gimli::SectionId; 14] = [
 ];
 
 fn damaged(reason: impl std::fmt::Display) -> Error {
-    Error::new(format!("the object is damaged: {reason}"))
+    Error::unreadable(format!("the object is damaged: {reason}"))
 }
 
 fn text(bytes: &[u8]) -> Result<&str> {
@@ -192,14 +192,17 @@ impl Reader<'_> {
 /// The image that an object was written from, and its symbols. It must be for `target`, and not have changed since.
 pub fn read_elf(file: &[u8], target: Target) -> Result<(Image, SymbolTable)> {
     if !file.starts_with(&elf::ELFMAG) {
-        return Err(Error::new("this is not an ELF object"));
+        return Err(Error::unreadable("this is not an ELF object"));
     }
     if file.len() < size_of::<Header>() {
         return Err(damaged("it ends within its header"));
     }
     let header = Header::parse(file).ok().filter(|header| header.is_little_endian());
     let Some(header) = header.filter(|header| header.e_machine(LITTLE) == target.elf.machine) else {
-        return Err(Error::new(format!("the object is for another target than {}", target.isa.triple)));
+        return Err(Error::unsupported(format!(
+            "the object is for another target than {}",
+            target.isa.triple
+        )));
     };
     if let Some(fault) = seal::fault(file, size_of::<Header>()) {
         return Err(Error::new(fault));

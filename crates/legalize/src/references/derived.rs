@@ -1,7 +1,7 @@
 //! A collector sees only references. So a derived pointer that is live across a call is kept as its base, which is a
 //! reference, and its distance from that, and is put together again afterwards.
 
-use super::kinds::{Kind, Kinds, pointer_inputs};
+use super::kinds::{Kind, Kinds, sources};
 use super::lives;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
@@ -54,8 +54,7 @@ impl<'a> Bases<'a> {
                 && kinds[result] == Kind::Derived
                 && !matches!(func.opcode(inst), G_PHI | G_SELECT)
             {
-                origins[result] =
-                    pointer_inputs(func, inst).next().map(|input| origins[input].unwrap_or(input));
+                origins[result] = sources(func, inst).next().map(|input| origins[input].unwrap_or(input));
             }
         }
         Bases { kinds, origins, merged: SecondaryMap::new(), pending: Vec::new() }

@@ -2,6 +2,7 @@
 //!
 //! A marked value is a reference, and so is whatever is copied or merged into it. From there on, a copy or a merge of a
 //! reference is one too, unless it may be a pointer that was derived from one. A constant address never moves.
+//! A reference may be a tagged integer. The pointer that is made of one has the same bits, so it is a copy.
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
@@ -19,7 +20,7 @@ pub(super) enum Kind {
 
 pub(super) type Kinds = SecondaryMap<Reg, Kind>;
 
-/// Whether the result of an instruction is one of its pointer inputs.
+/// Whether the result of an instruction is one of its inputs.
 fn copies(opcode: Opcode) -> bool {
     matches!(opcode, COPY | G_FREEZE | G_PHI | G_SELECT)
 }
@@ -28,8 +29,14 @@ fn derives(opcode: Opcode) -> bool {
     matches!(opcode, G_PTR_ADD | G_PTRMASK)
 }
 
-pub(super) fn pointer_inputs(func: &Function, inst: Inst) -> impl Iterator<Item = Reg> + '_ {
-    func.inputs(inst).iter().filter_map(|input| input.reg()).filter(|&reg| func.ty(reg).is_pointer())
+/// The inputs that the result of a copy or a derivation may be made from.
+pub(super) fn sources(func: &Function, inst: Inst) -> impl Iterator<Item = Reg> + '_ {
+    let inputs = match func.opcode(inst) {
+        G_SELECT => &func.inputs(inst)[1..],
+        G_PTR_ADD | G_PTRMASK => &func.inputs(inst)[..1],
+        _ => func.inputs(inst),
+    };
+    inputs.iter().filter_map(|input| input.reg())
 }
 
 /// Also erases the marks.
@@ -41,8 +48,10 @@ pub(super) fn classify(func: &mut Function) -> Kinds {
         if opcode == G_REFERENCE {
             work.push(func.reg(inst, 0));
             func.erase(inst);
-        } else if (copies(opcode) || derives(opcode)) && func.operand(inst, 0).reg().is_some() {
-            for input in pointer_inputs(func, inst) {
+        } else if (copies(opcode) || derives(opcode) || opcode == G_INTTOPTR)
+            && func.operand(inst, 0).reg().is_some()
+        {
+            for input in sources(func, inst) {
                 users[input].push(inst);
             }
         }
@@ -57,7 +66,7 @@ pub(super) fn classify(func: &mut Function) -> Kinds {
         if !matches!(func.opcode(def), G_CONSTANT | G_GLOBAL_VALUE | G_FRAME_INDEX | G_IMPLICIT_DEF) {
             kinds[reg] = Kind::Reference;
             if copies(func.opcode(def)) {
-                work.extend(pointer_inputs(func, def));
+                work.extend(sources(func, def));
             }
         }
     }

@@ -21,11 +21,14 @@ use kinds::Kind;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::debug::Operator;
 use mirlin_mir::op::*;
-use mirlin_mir::{Cursor, Emit, Function, Inst, MemAccess, Operand, Reg, Result, StackSlot, edit, operands};
+use mirlin_mir::{
+    Cursor, Emit, Function, Inst, MemAccess, Operand, Reg, Result, StackSlot, Type, edit, operands,
+};
 
 /// The slot of a reference, and the register that has its address.
 #[derive(Clone, Copy)]
 struct Home {
+    ty: Type,
     slot: StackSlot,
     address: Reg,
 }
@@ -50,14 +53,20 @@ pub fn spill_references(func: &mut Function) -> Result<()> {
     let pointer = func.isa.pointer();
     let size = u64::from(pointer.bytes());
     for (reference, call) in lives::across_calls(func, &cfg, |reg| kinds[reg] == Kind::Reference) {
-        let new = || Home { slot: func.frame.allocate(size, size), address: func.new_reg(pointer) };
+        let new = || Home {
+            ty: func.ty(reference),
+            slot: func.frame.allocate(size, size),
+            address: func.new_reg(pointer),
+        };
         maps[call].push(homes[reference].get_or_insert_with(new).slot.into());
     }
     let reload = |out: &mut Cursor<'_>, home: Home| {
-        out.load_part(pointer, home.address, 0, MemAccess::load(pointer, size))
+        out.load_part(home.ty, home.address, 0, MemAccess::load(pointer, size))
     };
     lives::remake_after_calls(func, &cfg, &homes, reload);
-    for (reference, Home { slot, address }) in homes.iter().filter_map(|(reg, home)| Some((reg, (*home)?))) {
+    for (reference, Home { slot, address, .. }) in
+        homes.iter().filter_map(|(reg, home)| Some((reg, (*home)?)))
+    {
         let mut out = func.cursor(lives::after_definition(func, reference));
         out.inst(G_FRAME_INDEX, operands![address, slot]);
         out.store_part(reference, address, 0, MemAccess::store(pointer, size));

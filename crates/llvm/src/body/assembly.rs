@@ -21,7 +21,7 @@ impl Body<'_, '_> {
         let text = text.trim_ascii();
         let comment = text.strip_prefix(b"/*").and_then(|rest| rest.strip_suffix(b"*/"));
         if !text.is_empty() && comment.is_none_or(|comment| comment.contains(&b'/')) {
-            return Err(self.lexer.error_at(start, "inline assembly is not supported, unless it is empty"));
+            return Err(self.lexer.refusal_at(start, "inline assembly is not supported, unless it is empty"));
         }
         self.lexer.expect(b',')?;
         let constraints = self.lexer.raw_string()?.split(',').filter(|text| !text.is_empty());

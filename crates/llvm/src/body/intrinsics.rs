@@ -174,7 +174,7 @@ impl Body<'_, '_> {
                     _ => {
                         return Err(self
                             .lexer
-                            .error_at(start, format!("the intrinsic '{name}' is not supported yet")));
+                            .refusal_at(start, format!("the intrinsic '{name}' is not supported yet")));
                     }
                 }
             }

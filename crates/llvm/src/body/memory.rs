@@ -35,9 +35,6 @@ const ATOMIC_UPDATES: &[(&str, Opcode)] = &[
     ("udec_wrap", G_ATOMICRMW_UDEC_WRAP),
 ];
 
-/// The synchronisation scope of a fence among all threads, as LLVM numbers it. Zero is a single thread.
-const SYSTEM_SCOPE: i64 = 1;
-
 impl Body<'_, '_> {
     #[inline]
     fn pointer(&mut self) -> Result<Reg> {
@@ -83,7 +80,7 @@ impl Body<'_, '_> {
                 // Even an empty object has an address of its own.
                 let size = size.saturating_mul(count).max(1);
                 if size > Frame::MAX_SIZE {
-                    return Err(Error::new(format!(
+                    return Err(Error::limit(format!(
                         "this is larger than the limit of {} bytes",
                         Frame::MAX_SIZE
                     )));

@@ -160,7 +160,7 @@ impl<'a> Body<'_, 'a> {
     fn params(&mut self) -> Result<()> {
         let signature = self.globals.callees[&self.func.symbol].signature.clone()?;
         if signature.params.len() > Function::MAX_DEFS {
-            return Err(Error::new(format!("a function has at most {} parameters", Function::MAX_DEFS)));
+            return Err(Error::limit(format!("a function has at most {} parameters", Function::MAX_DEFS)));
         }
         self.func.signature = Some(signature);
         let mut regs = Vec::new();

@@ -33,7 +33,8 @@ impl Body<'_, '_> {
             _ => find(&format!("r{bare}")).or(find(bare)),
         };
         let reg = reg.filter(|&reg| isa.bank_of(reg) == Some(Bank::Gpr));
-        let reg = reg.ok_or_else(|| Error::new(format!("reading the register '{name}' is not supported")))?;
+        let reg =
+            reg.ok_or_else(|| Error::unsupported(format!("reading the register '{name}' is not supported")))?;
         let bits = self.value(G_READ_REGISTER, Type::scalar(ty.bits()), operands![reg]);
         Ok(self.reinterpret(bits, ty))
     }

@@ -149,12 +149,23 @@ impl CallingConvention for O32 {
         Passing::OnStack(whole)
     }
 
-    // The registers are saved beside the stack arguments, so an argument may lie across both.
+    // But a complex float or double comes back in two float registers.
+    fn return_aggregate(&self, whole: Aggregate) -> Passing {
+        let part = Param::float(whole.member);
+        match whole.member {
+            Type::S32 | Type::S64 if whole.is_complex => {
+                Passing::Pieces(whole, smallvec![(0, part), (part.ty.bytes().into(), part)])
+            }
+            _ => Passing::OnStack(whole),
+        }
+    }
+
     // The registers are saved in their places among the stack arguments.
     fn va_list(&self, _: [usize; 2]) -> Vec<ListField> {
         vec![ListField::OnStack]
     }
 
+    // The registers are saved beside the stack arguments, so an argument may lie across both.
     fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]> {
         smallvec![param]
     }

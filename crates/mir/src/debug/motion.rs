@@ -128,7 +128,7 @@ impl Function {
                     _ if after.contains(&SourceLoc::default()) => SourceLoc::default(),
                     _ => {
                         let [a, b] = after.map(|loc| debug.point(loc).and_then(|point| point.place));
-                        let nowhere = Place { scope: debug.subprogram, inlined_at: None, line: 0, column: 0 };
+                        let nowhere = Place::nowhere(debug.subprogram);
                         let place = a.zip(b).and_then(|(a, b)| common_place(nodes, a, b)).or(Some(nowhere));
                         debug.add_point(Point { place, after, ..Point::default() })
                     }

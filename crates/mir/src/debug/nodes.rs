@@ -30,6 +30,8 @@ named! {
         SpFlags "spFlags", Declaration "declaration", IsLocal "isLocal", Var "var", Expr "expr",
         ExportSymbols "exportSymbols", Filename "filename", Directory "directory", Language "language",
         Producer "producer", Enums "enums", RetainedTypes "retainedTypes", Globals "globals",
+        /// Ours: the front end's own number for a location.
+        SourceLoc "sourceLoc",
         /// An element of a list.
         Item "",
     }
@@ -66,6 +68,15 @@ pub struct Place {
     /// Zero if the code belongs to no one line.
     pub line: u32,
     pub column: u32,
+    /// The front end's own number, which a trap reports instead of the line. Zero is none.
+    pub mark: u32,
+}
+
+impl Place {
+    /// In a scope, but on no line.
+    pub fn nowhere(scope: Node) -> Place {
+        Place { scope, inlined_at: None, line: 0, column: 0, mark: 0 }
+    }
 }
 
 #[derive(Clone, Default, Debug)]
@@ -259,9 +270,23 @@ impl Nodes {
     }
 
     pub fn place(&self, location: Node) -> Option<Place> {
-        let [line, column] = [Key::Line, Key::Column].map(|key| self.number(location, key) as u32);
+        let [line, column, mark] =
+            [Key::Line, Key::Column, Key::SourceLoc].map(|key| self.number(location, key) as u32);
         let scope = self.node(location, Key::Scope)?;
-        Some(Place { scope, inlined_at: self.node(location, Key::InlinedAt), line, column })
+        Some(Place { scope, inlined_at: self.node(location, Key::InlinedAt), line, column, mark })
+    }
+
+    pub fn add_location(&mut self, place: Place) -> Result<Node> {
+        let mut fields = smallvec::SmallVec::<[_; 5]>::from_slice(&[
+            (Key::Line, Field::Number(place.line.into())),
+            (Key::Column, Field::Number(place.column.into())),
+            (Key::Scope, Field::Node(place.scope)),
+        ]);
+        fields.extend(place.inlined_at.map(|call| (Key::InlinedAt, Field::Node(call))));
+        if place.mark != 0 {
+            fields.push((Key::SourceLoc, Field::Number(place.mark.into())));
+        }
+        self.add(Kind::Location, &fields)
     }
 
     /// The size in bytes of a variable or type, if that is known.

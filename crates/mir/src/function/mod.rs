@@ -53,6 +53,8 @@ bitflags::bitflags! {
         const NO_SIGNED_WRAP = 1 << 3;
         /// The call never returns, but may unwind.
         const THROWS = 1 << 4;
+        /// As `NO_SIGNED_WRAP`, for an unsigned number.
+        const NO_UNSIGNED_WRAP = 1 << 5;
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) fn evaluate(func: &Function, inst: Inst, inputs: &[Value]) -> Result<
     let opcode = func.opcode(inst);
     let operands = func.operands(inst);
     if opcode == COPY && !matches!(operands, [Operand::Reg(_), Operand::Reg(_)]) {
-        return Err(Error::new("a copy to or from a physical register cannot be interpreted"));
+        return Err(Error::unsupported("a copy to or from a physical register cannot be interpreted"));
     }
     let ty = func.ty(func.reg(inst, 0));
     let from = func.inputs(inst).iter().find_map(|operand| operand.reg()).map_or(ty, |reg| func.ty(reg));
@@ -122,6 +122,7 @@ fn bit_cast(value: &Value, from: Type, to: Type, isa: &Isa) -> Value {
 
 fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type) -> Result<Vec<Value>> {
     let opcode = func.opcode(inst);
+    let flags = func.flags(inst);
     let to_bits = to.element().bits();
     let bits = from.element().bits();
     let mut results = vec![Value::default(); func.num_defs(inst)];
@@ -153,8 +154,11 @@ fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type)
                 results[1].0.push(truth(overflowed));
                 Some(result)
             }
-            _ if func.flags(inst).contains(InstFlags::NO_SIGNED_WRAP)
-                && integer::wraps(opcode, bits, &args) =>
+            _ if flags.contains(InstFlags::NO_SIGNED_WRAP) && integer::wraps(opcode, bits, &args, true) => {
+                None
+            }
+            _ if flags.contains(InstFlags::NO_UNSIGNED_WRAP)
+                && integer::wraps(opcode, bits, &args, false) =>
             {
                 None
             }

@@ -70,6 +70,15 @@ impl Float {
     }
 }
 
+/// The bits of the float of type `ty` that is nearest to `value`, if there are floats of that type.
+pub fn nearest_float(ty: Type, value: f64) -> Option<u128> {
+    match ty {
+        Type::S64 => Some(value.to_bits().into()),
+        Type::S32 => Some((value as f32).to_bits().into()),
+        _ => Some(Float::native(Type::S64, value.to_bits()).convert(FloatFormat::find(ty)?)),
+    }
+}
+
 pub(super) fn compare(predicate: FloatPredicate, bits: u32, a: &BigUint, b: &BigUint) -> bool {
     let outcome = match Float::new(bits, a).rank().zip(Float::new(bits, b).rank()).map(|(a, b)| a.cmp(&b)) {
         Some(std::cmp::Ordering::Equal) => FloatPredicate::Oeq,
@@ -143,7 +152,12 @@ pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Re
         _ if bits == 64 => {
             on_host(opcode, [a, b, c].map(|value| f64::from_bits(value.bits as u64))).to_bits().into()
         }
-        _ => return Err(Error::new(format!("the interpreter cannot compute this for an {}", a.format.name))),
+        _ => {
+            return Err(Error::unsupported(format!(
+                "the interpreter cannot compute this for an {}",
+                a.format.name
+            )));
+        }
     };
     Ok(Some(result.into()))
 }

@@ -63,18 +63,19 @@ pub(super) fn with_overflow(opcode: Opcode, bits: u32, a: &BigUint, b: &BigUint)
     (wrap(exact.clone(), bits), saturate(exact.clone(), bits, is_signed) != exact)
 }
 
-/// Whether an operation that may be marked `nsw` overflows as a signed one.
-pub(super) fn wraps(opcode: Opcode, bits: u32, args: &[&BigUint]) -> bool {
-    match (opcode, args) {
-        (G_ADD, [a, b]) => with_overflow(G_SADDO, bits, a, b).1,
-        (G_SUB, [a, b]) => with_overflow(G_SSUBO, bits, a, b).1,
-        (G_MUL, [a, b]) => with_overflow(G_SMULO, bits, a, b).1,
-        (G_SHL, [a, b]) => {
-            let exact = signed(a, bits) << b.to_u32().unwrap_or(bits).min(bits);
-            saturate(exact.clone(), bits, true) != exact
-        }
-        _ => false,
-    }
+/// Whether an operation that may be marked `nsw` or `nuw` overflows.
+pub(super) fn wraps(opcode: Opcode, bits: u32, args: &[&BigUint], is_signed: bool) -> bool {
+    let [first, second] = args else { return false };
+    let a = number(first, bits, is_signed);
+    let b = number(second, bits, is_signed);
+    let exact = match opcode {
+        G_ADD => a + b,
+        G_SUB => a - b,
+        G_MUL => a * b,
+        G_SHL => a << second.to_u32().unwrap_or(bits).min(bits),
+        _ => return false,
+    };
+    saturate(exact.clone(), bits, is_signed) != exact
 }
 
 /// One lane of an operation whose first input has `bits` bits, and whose result has `to`.
@@ -140,7 +141,7 @@ pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Re
         G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_PTRTOINT | G_INTTOPTR => {
             resize(opcode, first, bits, to).into()
         }
-        _ => return Err(Error::new("this instruction cannot be interpreted")),
+        _ => return Err(Error::unsupported("this instruction cannot be interpreted")),
     };
     Ok(Some(wrap(exact, to)))
 }

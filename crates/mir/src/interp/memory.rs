@@ -67,7 +67,7 @@ impl Interpreter<'_> {
         let null_if_weak = (data.linkage == Linkage::Weak).then_some(0);
         let address = self.addresses[symbol].or_else(|| self.host.resolve(&data.name)).or(null_if_weak);
         self.addresses[symbol] = address;
-        address.ok_or_else(|| Error::new(format!("symbol '{}' is not defined", data.name)))
+        address.ok_or_else(|| Error::symbol(format!("symbol '{}' is not defined", data.name)))
     }
 
     /// The lowest address for a frame of `func`.

@@ -15,14 +15,15 @@ mod integer;
 mod memory;
 mod value;
 
+pub use float::nearest_float;
 pub use fold::fold;
 pub use host::{Host, Sandbox};
 pub use value::Value;
 
 use crate::op::*;
 use crate::{
-    Block, EntityRef, Error, Function, Inst, Module, Operand, Result, SigRef, Signature, Symbol, SymbolData,
-    Traits,
+    Block, EntityRef, Error, ErrorKind, Function, Inst, Module, Operand, Result, SigRef, Signature, Symbol,
+    SymbolData, Traits,
 };
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -94,7 +95,8 @@ impl<'a> Interpreter<'a> {
     fn function(&self, symbol: Symbol) -> Result<&'a Function> {
         let module = self.module;
         let index = self.addresses[symbol].and_then(|address| self.functions.get(&address));
-        let undefined = || Error::new(format!("function '{}' is not defined", module.symbols[symbol].name));
+        let undefined =
+            || Error::symbol(format!("function '{}' is not defined", module.symbols[symbol].name));
         Ok(&module.functions[*index.ok_or_else(undefined)?])
     }
 
@@ -109,9 +111,11 @@ impl<'a> Interpreter<'a> {
         let signature = self.signature(symbol)?;
         let stack_pointer = self.stack_pointer;
         let results = self.enter(func, signature, args, false).and_then(|()| self.run());
-        let results = results.map_err(|error| match self.frames.last() {
-            Some(frame) => frame.func.explain(error.or_at(frame.inst), &self.module.symbols),
-            None => error,
+        let results = results.map_err(|error| error.or_kind(ErrorKind::Run)).map_err(|error| {
+            match self.frames.last() {
+                Some(frame) => frame.func.explain(error.or_at(frame.inst), &self.module.symbols),
+                None => error,
+            }
         });
         self.frames.clear();
         self.stack_pointer = stack_pointer;
@@ -154,13 +158,13 @@ impl<'a> Interpreter<'a> {
                 UNWIND | KEEP_ALIVE | STACK_MAP | G_REFERENCE | LIFETIME_START | LIFETIME_END => Vec::new(),
                 G_PREFETCH | G_SPIN_HINT => Vec::new(),
                 G_SET_ROUNDING if inputs[0].to_u64()? == eval::TO_NEAREST => Vec::new(),
-                G_SET_ROUNDING => return Err(Error::new("the interpreter rounds only to nearest")),
+                G_SET_ROUNDING => return Err(Error::unsupported("the interpreter rounds only to nearest")),
                 // Each instruction takes a cycle.
                 G_READCYCLECOUNTER => {
                     vec![Value::from_bits((!self.fuel).into(), func.ty(func.reg(inst, 0)), func.isa)]
                 }
                 G_THREAD_POINTER | G_READ_REGISTER => {
-                    return Err(Error::new(
+                    return Err(Error::unsupported(
                         "this needs machine registers, which the interpreter does not have",
                     ));
                 }
@@ -171,7 +175,9 @@ impl<'a> Interpreter<'a> {
                     Vec::new()
                 }
                 G_RESUME | G_FRAME_ADDRESS | G_RETURN_ADDRESS | G_SETJMP | G_LONGJMP => {
-                    return Err(Error::new("this needs machine frames, which the interpreter does not have"));
+                    return Err(Error::unsupported(
+                        "this needs machine frames, which the interpreter does not have",
+                    ));
                 }
                 G_TRAP => {
                     return Err(Error::new("trap").with_trap(func.trap_of(inst, &self.module.symbols.nodes)));
@@ -282,7 +288,7 @@ impl<'a> Interpreter<'a> {
             Operand::Symbol(to) => {
                 let data = &module.symbols[to.symbol];
                 if !data.defined && THROWERS.contains(&data.name.as_str()) {
-                    return Err(Error::new("the interpreter cannot throw an exception"));
+                    return Err(Error::unsupported("the interpreter cannot throw an exception"));
                 }
                 if let Some(results) = self.nonlocal_jump(data, inst, &args)? {
                     return Ok(Some(results));
@@ -302,7 +308,7 @@ impl<'a> Interpreter<'a> {
         let mut bytes = Vec::new();
         for (arg, param) in args.iter().zip(&signature.params) {
             if param.ty.is_pointer() && self.functions.contains_key(&arg.to_u64()?) {
-                return Err(Error::new("an interpreted function cannot be passed to a native one"));
+                return Err(Error::unsupported("an interpreted function cannot be passed to a native one"));
             }
             bytes
                 .push(arg.to_bytes(param.ty, module.isa).ok_or_else(|| Error::new("an argument is poison"))?);

@@ -267,19 +267,32 @@ named! {
 
 named! {
     /// The ordering of an atomic access, as in C++.
+    #[non_exhaustive]
     Ordering {
-        Unordered "unordered", Relaxed "monotonic", Acquire "acquire", Release "release",
-        AcqRel "acq_rel", SeqCst "seq_cst",
+        /// Indivisible, and nothing more, as Java's plain fields are.
+        Unordered "unordered",
+        /// All threads also agree on the order of the accesses to this place.
+        Relaxed "monotonic",
+        /// No later access of the thread comes before it.
+        Acquire "acquire",
+        /// No earlier access of the thread comes after it.
+        Release "release",
+        /// Both of those.
+        AcqRel "acq_rel",
+        /// All threads also agree on the order of all such accesses.
+        SeqCst "seq_cst",
     }
 }
 
 impl Ordering {
     /// An ordering for a compare-and-exchange that covers this one, for success, and `failure`.
+    #[doc(hidden)]
     pub fn with(self, failure: Ordering) -> Ordering {
         if failure == self || failure == Ordering::Relaxed { self } else { Ordering::SeqCst }
     }
 
     /// The first operand of `G_FENCE`.
+    #[doc(hidden)]
     pub fn code(self) -> i64 {
         [1, 2, 4, 5, 6, 7][self as usize]
     }

@@ -2,7 +2,7 @@
 
 use super::foreign::Foreign;
 use super::scanner::Scanner;
-use super::{LOCATION_WORDS, literal, location_word, tables};
+use super::{FLAG_WORDS, LOCATION_WORDS, literal, location_word, tables};
 use crate::debug::{FactKind, Operator};
 use crate::{
     Bank, Block, Cfi, Convention, EntityRef, Error, FloatFormat, FloatPredicate, Function, Inst, InstFlags,
@@ -14,7 +14,6 @@ use rustc_hash::FxHashMap;
 
 /// Hints that LLVM puts before an opcode. Each only permits an optimisation, so dropping it is safe.
 const HINTS: &[&str] = &[
-    "nuw",
     "nusw",
     "inbounds",
     "exact",
@@ -277,17 +276,14 @@ impl<'a> BodyParser<'a> {
         }
         let defs = operands.len();
         if defs > Function::MAX_DEFS {
-            return Err(Error::new(format!("an instruction has at most {} results", Function::MAX_DEFS)));
+            return Err(Error::limit(format!("an instruction has at most {} results", Function::MAX_DEFS)));
         }
         let mut flags = InstFlags::empty();
-        while let Some(flag) = self.scanner.try_word(|word| match word {
-            "nsw" => Some(InstFlags::NO_SIGNED_WRAP),
-            "tail" => Some(InstFlags::TAIL),
-            "musttail" => Some(InstFlags::MUST_TAIL),
-            "throws" => Some(InstFlags::THROWS),
-            "delay-slot" => Some(InstFlags::DELAY_SLOT),
-            _ => HINTS.contains(&word).then_some(InstFlags::empty()),
-        }) {
+        let flag_of = |word: &str| match FLAG_WORDS.iter().find(|known| known.0 == word) {
+            Some(&(_, flag)) => Some(flag),
+            None => HINTS.contains(&word).then_some(InstFlags::empty()),
+        };
+        while let Some(flag) = self.scanner.try_word(flag_of) {
             flags |= flag;
         }
         let foreign = Foreign::parse(&mut self.scanner)?;
@@ -518,15 +514,8 @@ impl<'a> BodyParser<'a> {
     fn symbol(&mut self) -> Result<Operand> {
         let mut flag = SymbolFlag::NONE;
         if self.scanner.eat("target-flags(") {
-            let mut given = self.scanner.list(")", |scanner| scanner.word_with("a flag", Some))?;
-            given.sort_unstable();
-            let is_given = |known: &&str| {
-                let mut known: Vec<_> = known.split(", ").collect();
-                known.sort_unstable();
-                known == given
-            };
-            let known = self.func.isa.symbol_flags.iter().position(is_given);
-            flag = SymbolFlag::new(known.ok_or_else(|| Error::new("these target flags are not supported"))?);
+            let given = self.scanner.list(")", |scanner| scanner.word_with("a flag", Some))?;
+            flag = self.func.isa.symbol_flag(given)?;
             // For a constant or a jump table, the instruction says all that the flags would.
             if self.scanner.rest().starts_with('%') {
                 return self.object_or_register();

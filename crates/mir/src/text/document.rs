@@ -19,6 +19,22 @@ const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContex
 const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
     externallyInitialized noPlt threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
+const HEADER_KEYS: &str = "triple helpersNoPlt symbols data aliases initializers metadata";
+const DATA_KEYS: &str = "name writable contents";
+const ALIAS_KEYS: &str = "name target offset";
+const INITIALIZER_KEYS: &str = "function priority atExit key";
+const LIMIT_KEYS: &str = "parameter loads trap sourceLoc";
+pub(super) const KEYS: [&str; 9] = [
+    FUNCTION_KEYS,
+    FRAME_KEYS,
+    SYMBOL_KEYS,
+    STACK_KEYS,
+    HEADER_KEYS,
+    DATA_KEYS,
+    ALIAS_KEYS,
+    INITIALIZER_KEYS,
+    LIMIT_KEYS,
+];
 
 // What LLVM writes beside those, and mirlin derives or has no use for.
 const DERIVED_FUNCTION_KEYS: &str = "tracksRegLiveness liveins noPhis failedISel hasWinCFI hasFakeUses \
@@ -191,7 +207,7 @@ impl Reader<'_> {
     }
 
     fn header(&mut self, header: &Node<'_>) -> Result<()> {
-        header.check_keys(&["triple helpersNoPlt symbols data aliases initializers metadata"])?;
+        header.check_keys(&[HEADER_KEYS])?;
         let isa = self.module.isa;
         if let Some(metadata) = header.get("metadata") {
             let range = metadata
@@ -221,14 +237,14 @@ impl Reader<'_> {
             self.module.symbols.call_helpers_without_plt();
         }
         for entry in header.list("data")? {
-            entry.check_keys(&["name writable contents"])?;
+            entry.check_keys(&[DATA_KEYS])?;
             let mut data = Data::new(self.define(entry, SymbolKind::Data)?, entry.flag("writable")?);
             let Module { isa, symbols, .. } = &mut self.module;
             scan(entry.require("contents")?, isa, |scanner| contents(scanner, symbols, &mut data))?;
             self.module.data.push(data);
         }
         for entry in header.list("aliases")? {
-            entry.check_keys(&["name target offset"])?;
+            entry.check_keys(&[ALIAS_KEYS])?;
             let symbol = self.define(entry, SymbolKind::Data)?;
             let target = self.module.symbols.intern(entry.require("target")?.string()?)?;
             self.module.aliases.push(Alias {
@@ -238,7 +254,7 @@ impl Reader<'_> {
             });
         }
         for entry in header.list("initializers")? {
-            entry.check_keys(&["function priority atExit key"])?;
+            entry.check_keys(&[INITIALIZER_KEYS])?;
             let function = self.symbol(entry.require("function")?, SymbolKind::Function)?;
             let priority = entry.optional("priority", Node::number)?.unwrap_or(u16::MAX);
             let key = entry.optional("key", |node| self.declared(node))?;
@@ -361,7 +377,7 @@ fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> 
         frame.saves_all_registers = info.flag("savesAllRegisters")?;
     }
     if let Some(limit) = document.get("stackLimit") {
-        limit.check_keys(&["parameter loads trap sourceLoc"])?;
+        limit.check_keys(&[LIMIT_KEYS])?;
         frame.stack_limit = Some(StackLimit {
             param: limit.optional("parameter", Node::number)?,
             loads: limit.list("loads")?.iter().map(Node::number).collect::<Result<_>>()?,

@@ -38,7 +38,7 @@ impl Foreign {
             "llvm.threadlocal.address" => Foreign::Synonym(COPY),
             "llvm.va_copy" => Foreign::CopyVaList,
             "llvm.va_end" | "llvm.assume" | "llvm.donothing" => Foreign::Nothing,
-            name => return Err(Error::new(format!("the intrinsic '{name}' is not supported yet"))),
+            name => return Err(Error::unsupported(format!("the intrinsic '{name}' is not supported yet"))),
         };
         scanner.try_word(Some);
         scanner.expect(")")?;

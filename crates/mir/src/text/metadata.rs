@@ -86,7 +86,7 @@ impl<'a> Parser<'a> {
 
     fn contents(&mut self, node: Node, depth: u32) -> Result<()> {
         if depth > MAX_DEPTH {
-            return Err(Error::new(format!("nested deeper than the limit of {MAX_DEPTH}")));
+            return Err(Error::limit(format!("nested deeper than the limit of {MAX_DEPTH}")));
         }
         self.scanner.expect("!")?;
         let is_list = self.scanner.eat("{");

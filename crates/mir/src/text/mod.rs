@@ -17,7 +17,7 @@ pub use metadata::parse_metadata;
 pub use print_body::{inst_to_string, terms_to_string};
 pub use print_document::{print_function, print_header};
 
-use crate::{Function, Properties};
+use crate::{Function, InstFlags, Properties};
 
 /// The comment that opens printed text, before the format's number.
 const BANNER: &str = "# mirlin MIR, format ";
@@ -32,6 +32,21 @@ pub const PROPERTY_KEYS: [(&str, Properties); 6] = [
     ("frameLowered", Properties::FRAME_LOWERED),
     ("isSSA", Properties::SSA),
 ];
+
+/// The word before an opcode that stands for each flag.
+const FLAG_WORDS: [(&str, InstFlags); 6] = [
+    ("nuw", InstFlags::NO_UNSIGNED_WRAP),
+    ("nsw", InstFlags::NO_SIGNED_WRAP),
+    ("tail", InstFlags::TAIL),
+    ("musttail", InstFlags::MUST_TAIL),
+    ("throws", InstFlags::THROWS),
+    ("delay-slot", InstFlags::DELAY_SLOT),
+];
+
+/// Every key and flag that the text gives a meaning to. A test holds the builder to this list.
+pub fn vocabulary() -> impl Iterator<Item = &'static str> {
+    document::KEYS.iter().flat_map(|keys| keys.split_whitespace()).chain(FLAG_WORDS.map(|(word, _)| word))
+}
 
 /// What comes before an instruction's source location: without debug information, with it, and once that is tracked.
 const LOCATION_WORDS: [&str; 3] = ["source-loc", "debug-location", "debug-point"];

@@ -1,12 +1,11 @@
 //! Printing blocks and instructions.
 
-use super::signatures::SignatureText;
-use super::{literal, location_word, tables};
+use super::{FLAG_WORDS, literal, location_word, tables};
 use crate::analysis::{Cfg, live_in_units};
 use crate::debug::Fact;
 use crate::{
-    Cfi, EntityRef, FloatFormat, Function, Inst, InstFlags, Isa, Operand, Ordering, PackedTrap, Part, Reg,
-    StackSlot, SymbolFlag, SymbolKind, SymbolRef, SymbolTable, Type, Units, op,
+    Cfi, EntityRef, FloatFormat, Function, Inst, Isa, Operand, Ordering, PackedTrap, Part, Reg, StackSlot,
+    SymbolFlag, SymbolKind, SymbolRef, SymbolTable, Type, Units, op,
 };
 use std::fmt::{self, Write};
 
@@ -113,14 +112,8 @@ impl Printer<'_> {
             }
         }
         self.out.push_str(if func.num_defs(inst) == 0 { "" } else { " = " });
-        for (flag, text) in [
-            (InstFlags::NO_SIGNED_WRAP, "nsw "),
-            (InstFlags::TAIL, "tail "),
-            (InstFlags::MUST_TAIL, "musttail "),
-            (InstFlags::THROWS, "throws "),
-            (InstFlags::DELAY_SLOT, "delay-slot "),
-        ] {
-            self.out.push_str(if func.flags(inst).contains(flag) { text } else { "" });
+        for (word, _) in FLAG_WORDS.iter().filter(|(_, flag)| func.flags(inst).contains(*flag)) {
+            write!(self.out, "{word} ")?;
         }
         self.out.push_str(desc.name);
 
@@ -195,7 +188,7 @@ impl Printer<'_> {
                 let lane = |&lane: &u64| if lane == u64::MAX { "undef".to_owned() } else { lane.to_string() };
                 write_joined(out, ["shufflemask(", ")"], func.words(mask).iter().map(lane))
             }
-            Operand::Signature(signature) => write!(out, "{}", SignatureText(&func.signatures[signature])),
+            Operand::Signature(signature) => write!(out, "{}", func.signatures[signature]),
             Operand::SubRegIndex(sub) => write!(out, "%subreg.{}", isa.sub_reg(sub).name),
             Operand::RegMask(mask) => write!(out, "{}", isa.reg_masks[usize::from(mask)].name),
             Operand::Cfi(cfi) => match cfi.get() {

@@ -2,7 +2,6 @@
 
 use super::metadata::print_metadata;
 use super::print_body::{offset_text, print_body};
-use super::signatures::SignatureText;
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
 use crate::{
     Alias, Block, Buffer, Constant, Copies, Data, DataPiece, EntityRef, Function, Initializer, Inlining,
@@ -125,7 +124,7 @@ fn piece_text(piece: &DataPiece<'_>, module: &Module) -> String {
 fn write_function(func: &Function, symbols: &SymbolTable, out: &mut String) -> fmt::Result {
     writeln!(out, "---\nname: {}", scalar(&symbols[func.symbol].name))?;
     if let Some(signature) = &func.signature {
-        writeln!(out, "signature: '{}'", SignatureText(signature))?;
+        writeln!(out, "signature: '{signature}'")?;
     }
     if let Some(debug) = &func.debug {
         writeln!(out, "subprogram: '{}'", debug.subprogram)?;

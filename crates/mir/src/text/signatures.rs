@@ -27,7 +27,7 @@ impl Scanner<'_> {
     }
 
     fn param(&mut self) -> Result<Param> {
-        if ["{", "<{", "[", "union"].iter().any(|start| self.rest().starts_with(start)) {
+        if ["{", "<{", "[", "union", "complex"].iter().any(|start| self.rest().starts_with(start)) {
             return Ok(self.shape(0)?.param(self.isa));
         }
         let mut param = self.ir_type()?;
@@ -75,13 +75,14 @@ impl Scanner<'_> {
             align,
             eightbytes,
             member: if self.eat_word("of") { self.ty()? } else { Type::NONE },
+            is_complex: self.eat_word("complex"),
         })
     }
 
-    /// `{i8, double align 16}`, `<{i8, i32}>`, `union {i32, float}`, `[3 x float]`, or a type in one of them.
+    /// `{i8, double align 16}`, `<{i8, i32}>`, `union {i32, float}`, `[3 x float]`, `complex double`, or a type in one of them.
     fn shape(&mut self, depth: u32) -> Result<Shape> {
         if depth > MAX_DEPTH {
-            return Err(Error::new(format!("nested deeper than the limit of {MAX_DEPTH}")));
+            return Err(Error::limit(format!("nested deeper than the limit of {MAX_DEPTH}")));
         }
         let member = |scanner: &mut Self| scanner.shape(depth + 1);
         let shape = if self.eat("{") {
@@ -90,6 +91,12 @@ impl Scanner<'_> {
             Shape::packed(self.list("}>", member)?)
         } else if self.eat_word("union") {
             Shape::union(self.expect("{").and_then(|()| self.list("}", member))?)
+        } else if self.eat_word("complex") {
+            let part = self.ir_type()?;
+            if !part.float || part.ty.is_vector() {
+                return Err(Error::new("the parts of a complex number are floats"));
+            }
+            Shape::complex(part.ty)
         } else if self.eat("[") {
             let count = self.number()?;
             let element = self.expect("x").and_then(|()| member(self))?;
@@ -101,11 +108,10 @@ impl Scanner<'_> {
     }
 }
 
-pub(super) struct SignatureText<'a>(pub &'a Signature);
-
-impl fmt::Display for SignatureText<'_> {
+/// As in MIR text.
+impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let signature = self.0;
+        let signature = self;
         if signature.convention != Convention::C {
             write!(f, "{} ", signature.convention.name())?;
         }
@@ -115,6 +121,13 @@ impl fmt::Display for SignatureText<'_> {
         }
         let results: Vec<_> = signature.results.iter().map(param_text).collect();
         write!(f, "({}) -> ({})", params.join(", "), results.join(", "))
+    }
+}
+
+/// As in MIR text.
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&param_text(self))
     }
 }
 
@@ -141,10 +154,11 @@ fn param_text(param: &Param) -> String {
         Role::Value => text,
         Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),
         Role::Block { members, align } => format!("{text} block({members}, {align})"),
-        Role::Aggregate(Aggregate { size, align, eightbytes, member }) => {
+        Role::Aggregate(Aggregate { size, align, eightbytes, member, is_complex }) => {
+            let complex = if is_complex { " complex" } else { "" };
             let member = if member == Type::NONE { String::new() } else { format!(" of {member}") };
             format!(
-                "{text} aggregate({size}, {align}, {}, {}){member}",
+                "{text} aggregate({size}, {align}, {}, {}){member}{complex}",
                 eightbytes[0].name(),
                 eightbytes[1].name()
             )

@@ -42,8 +42,9 @@ pub(super) fn lines(debug: &Debug) -> Vec<(&'static str, Terms)> {
     for Point { place, after, definitions, writes } in &debug.points {
         let mut operands: Terms =
             after.iter().map(|loc| number(loc.0.into())).chain([optional(*writes)]).collect();
-        if let Some(Place { scope, inlined_at, line, column }) = *place {
+        if let Some(Place { scope, inlined_at, line, column, mark }) = *place {
             operands.extend([scope.into(), optional(inlined_at), number(line.into()), number(column.into())]);
+            operands.extend((mark != 0).then(|| number(mark.into())));
         }
         lines.push((point, operands));
         lines.extend(definitions.iter().map(define));
@@ -82,8 +83,25 @@ pub(super) fn read(func: &mut Function, word: &str, operands: &[Operand]) -> Opt
         ("DBG_POINT", &[Imm(first), Imm(second), written @ (Operand::Stack(_) | NoReg), ref place @ ..]) => {
             let place = match *place {
                 [] => None,
-                [Operand::Node(scope), call @ (Operand::Node(_) | NoReg), Imm(line), Imm(column)] => {
-                    Some(Place { scope, inlined_at: node(call), line: small(line)?, column: small(column)? })
+                [
+                    Operand::Node(scope),
+                    call @ (Operand::Node(_) | NoReg),
+                    Imm(line),
+                    Imm(column),
+                    ref rest @ ..,
+                ] => {
+                    let mark = match *rest {
+                        [] => 0,
+                        [Imm(mark)] => small(mark)?,
+                        _ => return None,
+                    };
+                    Some(Place {
+                        scope,
+                        inlined_at: node(call),
+                        line: small(line)?,
+                        column: small(column)?,
+                        mark,
+                    })
                 }
                 _ => return None,
             };

@@ -69,9 +69,9 @@ impl<'a> Text<'a> {
         depth: usize,
     ) -> Result<Option<Node<'a>>> {
         let (event, Span { start, .. }) = events()?;
-        let error = |message: String| Err(self.source.error(self.offset(start), message));
+        let error = |error: Error| Err(self.source.locate(self.offset(start), error));
         if depth > MAX_DEPTH {
-            return error(format!("YAML is nested deeper than the limit of {MAX_DEPTH}"));
+            return error(Error::limit(format!("YAML is nested deeper than the limit of {MAX_DEPTH}")));
         }
         let mut children =
             || std::iter::from_fn(|| self.node(events, depth + 1).transpose()).collect::<Result<_>>();
@@ -79,7 +79,7 @@ impl<'a> Text<'a> {
             Event::Scalar(value, style, ..) => Kind::Scalar(value, style),
             Event::SequenceStart(..) => Kind::List(children()?),
             Event::MappingStart(..) => Kind::Map(children()?),
-            Event::Alias(_) => return error("YAML aliases are not supported".into()),
+            Event::Alias(_) => return error(Error::unsupported("YAML aliases are not supported")),
             _ => return Ok(None),
         };
         Ok(Some(Node { text: self, start, kind }))

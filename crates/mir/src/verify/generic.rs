@@ -253,7 +253,9 @@ fn check_access(opcode: Opcode, ty: Type, access: MemAccess) -> Result<()> {
 
 pub(super) fn check_signature(signature: &Signature) -> Result<()> {
     let count = signature.params.len().max(signature.results.len());
-    require!(count <= Function::MAX_DEFS, "a signature has at most {} values", Function::MAX_DEFS);
+    if count > Function::MAX_DEFS {
+        return Err(Error::limit(format!("a signature has at most {} values", Function::MAX_DEFS)));
+    }
     require!(
         !signature.is_tail() || signature.fixed_params.is_none(),
         "the tail convention cannot be variadic"

@@ -23,13 +23,14 @@ mod ssa;
 
 use crate::analysis::Cfg;
 use crate::{
-    Block, EntityRef, Error, Frame, Function, Inst, Operand, Properties, Reg, Result, Slot, SymbolTable,
-    Traits, op,
+    Block, EntityRef, Error, ErrorKind, Frame, Function, Inst, Operand, Properties, Reg, Result, Slot,
+    SymbolTable, Traits, op,
 };
 
 /// Checks that a function is well formed, and is what its properties say.
 pub fn verify(func: &Function, symbols: &SymbolTable) -> Result<()> {
-    check_function(func, symbols, &[]).map(drop).map_err(|error| func.explain(error, symbols))
+    let explain = |error: Error| func.explain(error.or_kind(ErrorKind::Invalid), symbols);
+    check_function(func, symbols, &[]).map(drop).map_err(explain)
 }
 
 /// The graph of a function that is well formed, unless it reads one of `variables` before it writes it.
@@ -106,7 +107,9 @@ fn check_frame(frame: &Frame) -> Result<()> {
     for (slot, object) in &frame.objects {
         require!(object.align.is_power_of_two(), "the alignment of {slot} is not a power of two");
         let extent = object.size.max(object.align).max(object.offset.unsigned_abs());
-        require!(extent <= limit, "{slot} is larger than the limit of {limit} bytes");
+        if extent > limit {
+            return Err(Error::limit(format!("{slot} is larger than the limit of {limit} bytes")));
+        }
     }
     Ok(())
 }

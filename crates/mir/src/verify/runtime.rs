@@ -32,10 +32,17 @@ pub(super) fn check_generic(func: &Function, inst: Inst) -> Result<()> {
             )
         }
         (G_GET_CONTEXT | G_SET_CONTEXT, _) => require!(func.frame.reserves_context, "{RESERVE}"),
-        (G_REFERENCE, _) => require!(
-            func.frame.stack_maps,
-            "the function has no stack maps: that needs Module::enable_stack_maps, or 'stackMaps: true'"
-        ),
+        (G_REFERENCE, _) => {
+            require!(
+                func.frame.stack_maps,
+                "the function has no stack maps: that needs Module::enable_stack_maps, or 'stackMaps: true'"
+            );
+            let ty = func.ty(func.reg(inst, 0));
+            require!(
+                ty.bits() == func.isa.pointer_bits,
+                "a reference is a pointer, or an integer as wide as one"
+            );
+        }
         // These may become calls of the C library, whose code is in no table.
         (_, operands) => require!(
             !operands

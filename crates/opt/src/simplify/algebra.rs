@@ -68,7 +68,8 @@ impl Simplifier<'_> {
     fn apply_with(&mut self, opcode: Opcode, a: Reg, number: i64, flags: InstFlags) -> Reg {
         let ty = self.ty(a);
         let b = self.constant(Type::scalar(ty.bits()), number);
-        self.flagged(opcode, ty, operands![a, b], flags)
+        // The callers reason only of signed overflow.
+        self.flagged(opcode, ty, operands![a, b], flags & InstFlags::NO_SIGNED_WRAP)
     }
 
     pub(super) fn apply(&mut self, opcode: Opcode, a: Reg, number: i64) -> Reg {

@@ -55,7 +55,11 @@ impl Abi {
         };
         let mut signature = original.clone();
         (signature.params, signature.results) = Default::default();
-        let classify_result = |&result: &Param| match passing_of(result, true) {
+        let returning = |result: Param| match result.aggregate() {
+            Some(whole) if !original.is_tail() => self.convention.return_aggregate(whole),
+            _ => passing_of(result, true),
+        };
+        let classify_result = |&result: &Param| match returning(result) {
             Passing::OnStack(whole) | Passing::ByReference(whole) => {
                 // Only a sole result is C's concern. Further ones have no register set aside for their place.
                 let place = Param::int(result.ty);

@@ -34,6 +34,11 @@ pub trait CallingConvention: Sync {
     /// How a struct, union or array travels while there are registers to spare, or else.
     fn pass_aggregate(&self, whole: Aggregate, has_registers: bool) -> Passing;
 
+    /// How an aggregate is returned. One that is not in pieces goes to a place that the caller gives.
+    fn return_aggregate(&self, whole: Aggregate) -> Passing {
+        self.pass_aggregate(whole, true)
+    }
+
     /// Plain arguments that take the places that the extra argument `param` does, and of which none is ever divided
     /// between saved registers and the stack.
     fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]>;

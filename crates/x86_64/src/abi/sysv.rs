@@ -148,12 +148,19 @@ impl CallingConvention for SystemV {
     fn pass_aggregate(&self, whole: Aggregate, has_registers: bool) -> Passing {
         let piece = |(eightbyte, offset): (Contents, u32)| match eightbyte {
             Contents::Integer => Some(Passing::integer_piece(whole, offset)),
-            Contents::Float if whole.size - offset >= 8 => Some((offset.into(), Param::F64)),
-            Contents::Float => Some((offset.into(), Param::F32)),
+            Contents::Float => {
+                let ty = match whole.size - offset {
+                    ..4 => Type::S16,
+                    4..6 => Type::S32,
+                    6..8 => Type::vector(3, Type::S16),
+                    _ => Type::S64,
+                };
+                Some((offset.into(), Param::float(ty)))
+            }
             _ => None,
         };
         match whole.eightbytes {
-            [Contents::Memory, _] => Passing::OnStack(whole),
+            [Contents::Memory | Contents::X87, _] => Passing::OnStack(whole),
             _ if !has_registers && whole.size > 0 => Passing::OnStack(whole),
             [_, Contents::Upper] => Passing::Pieces(whole, smallvec![(0, Param::int(VECTOR))]),
             eightbytes => {
@@ -162,8 +169,20 @@ impl CallingConvention for SystemV {
         }
     }
 
+    // One x87 float, or a complex pair of them, comes back on x87's stack.
+    fn return_aggregate(&self, whole: Aggregate) -> Passing {
+        let x87 = Param::float(FloatFormat::X87.ty);
+        match whole.eightbytes {
+            [Contents::X87, _] => Passing::Pieces(whole, smallvec![(0, x87)]),
+            _ if whole.is_complex && whole.member == x87.ty => {
+                Passing::Pieces(whole, smallvec![(0, x87), (16, x87)])
+            }
+            _ => self.pass_aggregate(whole, true),
+        }
+    }
+
     fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]> {
-        if param == Param::int(Type::S128) {
+        if param.ty == Type::S128 && !param.float {
             return smallvec![param];
         }
         let mut parts = SmallVec::new();

@@ -1,0 +1,53 @@
+//! What only the processor, or the thread, knows or does.
+
+use super::{FunctionBuilder, Register, Value};
+use crate::Type;
+use mirlin_mir::op::*;
+
+impl FunctionBuilder {
+    operations! {
+        pointer() -> Value;
+        /// The pointer from which the system finds this thread's data.
+        thread_pointer G_THREAD_POINTER;
+        /// The C library's secret word, which the stack protector puts in a frame.
+        stack_guard G_STACK_GUARD;
+    }
+
+    /// Stops in a debugger, which can go on from here. With none, the process gets `SIGTRAP`.
+    #[doc(alias = "G_DEBUGTRAP")]
+    pub fn breakpoint(&mut self) {
+        self.func.insert(self.at, G_DEBUGTRAP, &[]);
+    }
+
+    /// Tells the processor that this is a loop that waits for another thread.
+    #[doc(alias = "G_SPIN_HINT")]
+    pub fn spin_hint(&mut self) {
+        self.func.insert(self.at, G_SPIN_HINT, &[]);
+    }
+
+    /// The rounding mode in 32 bits, as C's `FLT_ROUNDS`: 0 toward zero, 1 to nearest, 2 upward and 3 downward.
+    #[doc(alias = "G_GET_ROUNDING")]
+    pub fn rounding_mode(&mut self) -> Value {
+        self.value(G_GET_ROUNDING, Type::S32, &[])
+    }
+
+    /// Sets the rounding mode, as [`Self::rounding_mode`] numbers it. Passes still take arithmetic to round to nearest, so
+    /// they may fold it, or move it past this.
+    #[doc(alias = "G_SET_ROUNDING")]
+    pub fn set_rounding_mode(&mut self, mode: Value) {
+        self.consume(G_SET_ROUNDING, mode);
+    }
+
+    /// The processor's 64-bit count of cycles or ticks. Its rate and its start depend on the machine.
+    #[doc(alias = "G_READCYCLECOUNTER")]
+    pub fn cycle_counter(&mut self) -> Value {
+        self.value(G_READCYCLECOUNTER, Type::S64, &[])
+    }
+
+    /// The word in a register that is never allocated, such as the stack pointer. Any other is refused.
+    #[doc(alias = "G_READ_REGISTER")]
+    pub fn read_register(&mut self, register: Register) -> Value {
+        let register = self.physical(register);
+        self.value(G_READ_REGISTER, self.func.isa.word(), &[register.into()])
+    }
+}
