@@ -47,7 +47,7 @@ class Translator:
         self.variables: dict[str, mirlin.Variable] = {}
 
     def combine(self, how: ast.AST, left: Value, right: Value) -> Value:
-        if f64 in (left.type, right.type) or isinstance(how, ast.Div):
+        if left.type != right.type or isinstance(how, ast.Div):
             left, right = left.to(f64), right.to(f64)
         return OPERATORS[type(how)](left, right)
 

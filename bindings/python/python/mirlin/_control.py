@@ -37,29 +37,39 @@ def when(condition: Value) -> Iterator[None]:
     b.switch_to(after)
 
 
+class _Arm:
+    def __init__(self, b: FunctionBuilder, after: Block) -> None:
+        self._builder = b
+        self._after = after
+        self.block = b.new_block()
+        self.is_built = False
+        self.goes_on = False
+
+    def __enter__(self) -> None:
+        if self.is_built:
+            raise RuntimeError("an arm of if_else is built once")
+        self.is_built = True
+        self._builder.switch_to(self.block)
+
+    def __exit__(self, kind: object, value: object, traceback: object) -> None:
+        if kind is None:
+            self.goes_on = _go_on(self._builder, self._after)
+
+
 @contextmanager
 def if_else(condition: Value) -> Iterator[tuple[AbstractContextManager[None], AbstractContextManager[None]]]:
     """Gives the two arms of a condition, each for a `with` of its own. If both return, nothing may follow."""
     b = _builder_of(condition)
-    yes, no, after = b.new_block(), b.new_block(), b.new_block()
-    _branch(condition, yes, no)
-    unbuilt = [yes, no]
-    goes_on = False
-
-    @contextmanager
-    def arm(block: Block) -> Iterator[None]:
-        nonlocal goes_on
-        unbuilt.remove(block)
-        b.switch_to(block)
-        yield
-        goes_on |= _go_on(b, after)
-
-    yield arm(yes), arm(no)
-    for block in unbuilt.copy():
-        with arm(block):
-            pass
+    after = b.new_block()
+    yes, no = _Arm(b, after), _Arm(b, after)
+    _branch(condition, yes.block, no.block)
+    yield yes, no
+    for arm in (yes, no):
+        if not arm.is_built:
+            with arm:
+                pass
     b.switch_to(after)
-    if not goes_on:
+    if not (yes.goes_on or no.goes_on):
         b.unreachable()
 
 
