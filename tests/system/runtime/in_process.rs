@@ -35,7 +35,10 @@ extern "C" fn collect_and_allocate(frame: *const u8) -> *mut Node {
         while let Some(place) = pending.pop() {
             let tag = (*place).addr() & 3;
             let untagged = (*place).wrapping_byte_sub(tag);
-            let Some(node) = (tag != 1).then(|| untagged.as_mut()).flatten() else { continue };
+            if tag == 1 {
+                continue;
+            }
+            let Some(node) = untagged.as_mut() else { continue };
             if node.moved.is_null() {
                 node.moved = Box::leak(Box::new(*node));
                 pending.extend([0, 1].map(|side| &raw mut (*node.moved).children[side]));

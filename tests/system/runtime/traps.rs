@@ -124,18 +124,18 @@ const CASES: &[(Body, Outcome)] = {
 /// What gives a trap its location.
 #[derive(Clone, Copy, PartialEq)]
 enum Located {
-    ByNumber,
-    ByLine,
+    Number,
+    Line,
     /// The lines are others, so it shows which is used.
-    ByNumberBesideLine,
+    NumberBesideLine,
 }
 
 fn program(target: Target, located: Located) -> Module {
-    let has_numbers = located != Located::ByLine;
+    let has_numbers = located != Located::Line;
     let line_of = |location: u32| if has_numbers { location + 5000 } else { location };
     let mut module = Module::new(target);
     module.reserve_context();
-    let file = (located != Located::ByNumber).then(|| module.debug_info().file("traps.src", ".").unwrap());
+    let file = (located != Located::Number).then(|| module.debug_info().file("traps.src", ".").unwrap());
     let start = |module: &mut Module, b: &mut FunctionBuilder, line: u32| {
         let scope = file.map(|file| module.debug_info().function("f", file, line_of(line), None).unwrap());
         if has_numbers {
@@ -208,25 +208,25 @@ fn expected() -> Vec<String> {
 
 #[test]
 fn each_fault_maps_to_its_code_and_location() {
-    assert_eq!(interpreted(&program(MIPS.target(), Located::ByNumber), CASES.len()), expected());
-    check_everywhere(|target| program(target, Located::ByNumber), &expected());
-    check_resuming(|target| program(target, Located::ByNumber));
+    assert_eq!(interpreted(&program(MIPS.target(), Located::Number), CASES.len()), expected());
+    check_everywhere(|target| program(target, Located::Number), &expected());
+    check_resuming(|target| program(target, Located::Number));
 }
 
 #[test]
 fn with_debug_information_the_location_is_the_line() {
-    assert_eq!(interpreted(&program(X86_64.target(), Located::ByLine), CASES.len()), expected());
-    check_everywhere(|target| program(target, Located::ByLine), &expected());
+    assert_eq!(interpreted(&program(X86_64.target(), Located::Line), CASES.len()), expected());
+    check_everywhere(|target| program(target, Located::Line), &expected());
 }
 
 #[test]
 fn a_number_can_stand_beside_debug_information() {
-    assert_eq!(interpreted(&program(X86_64.target(), Located::ByNumberBesideLine), CASES.len()), expected());
-    check_everywhere(|target| program(target, Located::ByNumberBesideLine), &expected());
-    check_resuming(|target| program(target, Located::ByNumberBesideLine));
+    assert_eq!(interpreted(&program(X86_64.target(), Located::NumberBesideLine), CASES.len()), expected());
+    check_everywhere(|target| program(target, Located::NumberBesideLine), &expected());
+    check_resuming(|target| program(target, Located::NumberBesideLine));
     let folder = scratch();
     let path = folder.path().join("out.o");
-    let module = program(X86_64.target(), Located::ByNumberBesideLine);
+    let module = program(X86_64.target(), Located::NumberBesideLine);
     std::fs::write(&path, compile(&module, &checked(OptLevel::O0), Format::Object)).unwrap();
     assert!(run(tool("llvm-dwarfdump-22").arg("--debug-line").arg(path)).contains(" 5010 "));
 }
@@ -371,7 +371,7 @@ fn the_tables_of_a_linked_program_can_be_read_for_any_target() {
     let folder = scratch();
     let path = folder.path().join("out.o");
     for (machine, driver) in MACHINES.iter().zip(DRIVERS.iter()) {
-        let (mut module, tables) = (program(machine.target(), Located::ByNumber), CodeTables::default());
+        let (mut module, tables) = (program(machine.target(), Located::Number), CodeTables::default());
         module.enable_stack_maps();
         std::fs::write(&path, compile(&module, &checked(OptLevel::O2), Format::Object)).unwrap();
         machine.link(&[&path, driver], &[]);
@@ -402,7 +402,7 @@ fn the_tables_of_a_linked_program_can_be_read_for_any_target() {
 #[test]
 fn the_jit_forgets_the_tables_of_what_it_frees() {
     let _turn = in_process::ONE_AT_A_TIME.lock();
-    let mut module = program(Target::host().unwrap(), Located::ByNumber);
+    let mut module = program(Target::host().unwrap(), Located::Number);
     module.enable_stack_maps();
     let mut jit = Jit::new(checked(OptLevel::O0)).unwrap();
     let (tables, id) = (jit.tables(), jit.load(&module).unwrap());
