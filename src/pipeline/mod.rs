@@ -26,6 +26,8 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub(crate) struct Workspace {
     allocator: Allocator,
+    /// From the last pass to the output.
+    measured: mirlin_emit::Measured,
     generator: Option<mirlin_quick::Generator>,
     reports: Reports,
     /// What the page shows of the functions that have been through the optimiser.
@@ -210,13 +212,14 @@ impl Pipeline {
             }
         }
         std::mem::swap(input.get_mut(), &mut finished.func);
+        workspace.measured.clear();
         self.run(passes, &mut finished.func, cx, workspace, timings)?;
         if product == Product::Mir {
             return Ok(());
         }
         let encode = || {
             require(&finished.func, Properties::NO_VREGS)?;
-            finished.encode(&cx.target, product == Product::Listing)
+            finished.encode(&cx.target, product == Product::Listing, &mut workspace.measured)
         };
         timings.measure(OUTPUT, encode).map_err(|error| finished.func.explain(error, cx.symbols))?;
         if product == Product::Bytes && finished.func.debug.is_none() {

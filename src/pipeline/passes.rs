@@ -181,7 +181,7 @@ const MACHINE: &[Pass] = &[
     pass("branch-folder",     |f, cx, _| emit::fold_branches(f, cx)).needs(NO_VREGS),
     pass("block-placement",   |f, cx, _| emit::place_blocks(f, cx)).from(O2).needs(NO_VREGS),
     pass("delay-slot-filler", |f, cx, _| emit::fill_delay_slots(f, cx)).from(O2).needs(NO_VREGS),
-    pass("branch-relaxation", |f, cx, _| emit::relax_branches(f, cx)).needs(NO_VREGS),
+    pass("branch-relaxation", |f, cx, w| emit::relax_branches(f, cx, &mut w.measured)).needs(NO_VREGS),
 ];
 
 fn synthesize_phis(func: &mut Function, cx: &Context<'_>, workspace: &mut Workspace) -> Result<()> {

@@ -4,7 +4,7 @@
 //! They are put in as the bytes are copied out. Where assembly, debug information or a check needs the instructions
 //! themselves, the buffer also *lists* them, as allocated MIR that encodes to the same bytes.
 
-use crate::code::{Encoded, Finished};
+use crate::code::{Encoded, Finished, Measured};
 use crate::tables::Record;
 use crate::unwind::FrameWalk;
 use crate::unwind::exceptions::CallSites;
@@ -278,7 +278,9 @@ impl CodeBuffer {
     fn copy_out(&mut self, encoded: &mut Encoded) -> Result<()> {
         let CodeBuffer { func, target, body, patches, shifts, .. } = self;
         let mut frames = FrameWalk::new(target);
-        frames.through(func, func.layout[0], &mut |step| encoded.add(func, target, false, step))?;
+        frames.through(func, func.layout[0], &mut |step| {
+            encoded.add(func, target, false, step, &mut Measured::default())
+        })?;
         let in_body = frames.current;
 
         let mut fixups = body.fixups.iter().peekable();
@@ -306,7 +308,7 @@ impl CodeBuffer {
                 }
                 PatchKind::Exit { block, .. } => {
                     copy(&mut encoded.code, patch.start, patch.end);
-                    let mut add = |step| encoded.add(func, target, false, step);
+                    let mut add = |step| encoded.add(func, target, false, step, &mut Measured::default());
                     frames.through(func, block, &mut add)?;
                     let is_last = index + 1 == patches.len() && patch.end as usize == body.bytes.len();
                     if !is_last && frames.current != in_body {

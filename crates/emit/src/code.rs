@@ -5,7 +5,7 @@ use crate::unwind::exceptions::CallSites;
 use crate::unwind::{self, Directive, Step};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{Block, EntityRef, Function, Inst, Isa, Operand, Result, Symbol, Traits};
-use mirlin_target::fixups::Site;
+use mirlin_target::fixups::{Fixup, Site};
 use mirlin_target::{Code, Instruction, Reach, Target};
 use std::ops::Range;
 
@@ -22,16 +22,66 @@ impl Finished {
     }
 
     /// Makes the bytes from the instructions. `lists_all` asks for the place of each, as debug information does.
-    pub fn encode(&mut self, target: &Target, lists_all: bool) -> Result<()> {
+    /// `measured` must be empty, or of these very instructions.
+    pub fn encode(&mut self, target: &Target, lists_all: bool, measured: &mut Measured) -> Result<()> {
         let Finished { func, encoded } = self;
         let lists_all = lists_all || func.debug.is_some();
         encoded.clear(func);
-        unwind::walk(func, target, |step| encoded.add(func, target, lists_all, step))?;
+        unwind::walk(func, target, |step| encoded.add(func, target, lists_all, step, measured))?;
         encoded.complete_branches(target)
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.encoded.code.bytes
+    }
+}
+
+/// The instructions that branch relaxation has encoded to learn their sizes, in order. They are not encoded again.
+#[derive(Default)]
+pub struct Measured {
+    code: Code,
+    /// Each with its bytes and its fixups.
+    insts: Vec<(Inst, Range<u32>, Range<u32>)>,
+    taken: usize,
+}
+
+impl Measured {
+    pub fn clear(&mut self) {
+        self.code.clear();
+        self.insts.clear();
+        self.taken = 0;
+    }
+
+    /// Returns the size.
+    #[inline]
+    pub(crate) fn add(&mut self, func: &Function, target: &Target, inst: Inst) -> Result<u64> {
+        let ends = |code: &Code| (code.bytes.len() as u32, code.fixups.len() as u32);
+        let start = ends(&self.code);
+        target.encoder.encode(Instruction::of(func, inst), &mut self.code)?;
+        let end = ends(&self.code);
+        self.insts.push((inst, start.0..end.0, start.1..end.1));
+        Ok((end.0 - start.0).into())
+    }
+
+    /// Appends `inst` to `code`, if it is the next.
+    #[inline]
+    fn take(&mut self, inst: Inst, code: &mut Code) -> bool {
+        let Some((_, range, fixups)) = self.insts.get(self.taken).filter(|next| next.0 == inst) else {
+            return false;
+        };
+        self.taken += 1;
+        let start = code.bytes.len();
+        for fixup in &self.code.fixups[fixups.start as usize..fixups.end as usize] {
+            code.fixups.push(Fixup { offset: fixup.offset - range.start + start as u32, ..*fixup });
+        }
+        let bytes = &self.code.bytes[range.start as usize..];
+        // To append too many and drop some is quicker than a call of `memcpy`.
+        match bytes.first_chunk::<16>().filter(|chunk| range.len() <= chunk.len()) {
+            Some(chunk) => code.bytes.extend_from_slice(chunk),
+            None => code.bytes.extend_from_slice(&bytes[..range.len()]),
+        }
+        code.bytes.truncate(start + range.len());
+        true
     }
 }
 
@@ -76,6 +126,7 @@ impl Encoded {
         target: &Target,
         lists_all: bool,
         step: Step,
+        measured: &mut Measured,
     ) -> Result<()> {
         let Encoded { code, offsets, calls, .. } = self;
         let encoder = target.encoder;
@@ -86,7 +137,9 @@ impl Encoded {
             Step::Unwind(inst) => calls.add_handler(start, func.handler(inst)),
             Step::EmptySlot => code.bytes.extend(encoder.empty_slot()),
             Step::Inst(inst) => {
-                encoder.encode(Instruction::of(func, inst), code)?;
+                if !measured.take(inst, code) {
+                    encoder.encode(Instruction::of(func, inst), code)?;
+                }
                 if let Some(record) =
                     Record::of(func, target, func.operands(inst), code.bytes.len() as u32 - start)
                 {

@@ -30,7 +30,7 @@ mod writer;
 
 pub use assembly::Assembly;
 pub use buffer::CodeBuffer;
-pub use code::Finished;
+pub use code::{Finished, Measured};
 pub use elf::{read_elf, write_elf, write_loaded_elf};
 pub use image::{Image, Place, Reloc, RelocTarget, Section};
 pub use layout::branches::fold_branches;

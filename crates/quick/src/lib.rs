@@ -33,7 +33,7 @@ mod walk;
 
 pub use support::Obstacle;
 
-use mirlin_emit::Finished;
+use mirlin_emit::{Finished, Measured};
 use mirlin_mir::{Error, Function, Result, verify};
 use mirlin_target::{Context, Quick, Target};
 use output::Output;
@@ -100,7 +100,7 @@ impl Generator {
         }
         debug::describe(func, cx, &self.survey, &self.out.trace, &mut finished.func);
         if lists {
-            finished.encode(&self.target, true)?;
+            finished.encode(&self.target, true, &mut Measured::default())?;
         }
         Ok(None)
     }
@@ -110,7 +110,7 @@ impl Generator {
 fn check_listing(finished: &Finished, target: &Target) -> Result<()> {
     let mut again = Finished::new(target.isa);
     again.func.copy_from(&finished.func);
-    again.encode(target, false)?;
+    again.encode(target, false, &mut Measured::default())?;
     if again.bytes() != finished.bytes() {
         return Err(Error::bug("the listed instructions do not have the bytes of the code"));
     }

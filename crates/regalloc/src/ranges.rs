@@ -50,6 +50,7 @@ pub(crate) fn cut(
 ) -> SecondaryMap<Inst, bool> {
     let mut survey = Survey::new(func, cfg);
     let mut moves = SecondaryMap::new();
+    moves.resize(func.inst_capacity());
     for (copy, reg) in std::mem::take(&mut survey.fixed) {
         moves[copy] = survey.webs.votes(reg) > SPLITS;
     }
@@ -74,8 +75,10 @@ impl Survey {
             lasting: 0,
             is_crowded: false,
         };
+        survey.starts.resize(func.blocks.len());
         // By rank: the number of earlier blocks that have a call, and the latest call on any path to the block's end.
-        let mut callers = vec![0];
+        let mut callers = Vec::with_capacity(cfg.order().len() + 1);
+        callers.push(0);
         let mut last_calls = vec![0; cfg.order().len()];
         for (rank, &block) in cfg.order().iter().enumerate() {
             callers
@@ -143,15 +146,16 @@ impl Survey {
 
     #[inline]
     fn note(&mut self, func: &Function, inst: Inst, number: u32, last_call: u32) {
-        for reg in func.defs(inst).iter().filter_map(|def| def.reg()) {
-            self.lives[reg.index()].start = number;
-        }
-        if func.opcode(inst) != PHI {
-            for reg in func.inputs(inst).iter().filter_map(|input| input.reg()) {
-                self.note_use(reg, number, last_call);
+        let (operands, defs) = func.list(inst);
+        let seen = if func.opcode(inst) == PHI { &operands[..defs] } else { operands };
+        for (index, operand) in seen.iter().enumerate() {
+            match operand.reg() {
+                Some(reg) if index < defs => self.lives[reg.index()].start = number,
+                Some(reg) => self.note_use(reg, number, last_call),
+                None => {}
             }
         }
-        let (to, from) = match (func.opcode(inst), func.operands(inst)) {
+        let (to, from) = match (func.opcode(inst), operands) {
             (COPY, &[to, from, ..]) | (SUBREG_TO_REG, &[to, _, from, ..]) => (to, from),
             _ => return,
         };

@@ -264,9 +264,10 @@ impl Rewriter<'_> {
         let isa = self.func.isa;
         let mut taken = 0;
         let mut in_memory = None;
-        for index in 0..self.func.operands(inst).len() {
-            let class = match self.func.operand(inst, index) {
-                Operand::Reg(reg) => self.func.regs[reg].class,
+        let (own, regs) = self.func.operands_and_regs(inst);
+        for operand in own {
+            let class = match *operand {
+                Operand::Reg(reg) => regs[reg].class,
                 Operand::Sub(part) => Some(isa.sub_reg(part.index).class),
                 _ => continue,
             };
@@ -279,10 +280,13 @@ impl Rewriter<'_> {
                     .find_map(|earlier| places[earlier].as_reg())
             };
             match place.as_reg().or_else(loaded) {
-                Some(reg) => self.func.operands_mut(inst)[index] = isa.class(class).regs[reg.hw_enc()].into(),
+                Some(reg) => *operand = isa.class(class).regs[reg.hw_enc()].into(),
                 None => in_memory = place.as_stack().zip(self.classes[value.class() as usize]),
             }
             taken += 1;
+            if taken == places.len() {
+                break;
+            }
         }
         if let Some((slot, class)) = in_memory {
             let slot = self.object(slot, class);

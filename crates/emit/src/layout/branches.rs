@@ -23,6 +23,7 @@ pub fn fold_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 
 fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
     let mut onward = SecondaryMap::<Block, Option<Block>>::new();
+    onward.resize(func.blocks.len());
     let mut any = false;
     for &block in &func.layout[1..] {
         let data = func.blocks[block];

@@ -1,5 +1,6 @@
 //! Branch relaxation.
 
+use crate::code::Measured;
 use crate::layout::delay_slots::in_code_order;
 use crate::unwind;
 use cranelift_entity::SecondaryMap;
@@ -34,8 +35,10 @@ fn size_of(func: &Function, target: &Target, inst: Inst, code: &mut Code) -> Res
     Ok(code.bytes.len() as u64)
 }
 
-fn measure(func: &Function, target: &Target, code: &mut Code) -> Result<Sizes> {
-    let mut sizes = Sizes { branches: Vec::new(), places: SecondaryMap::with_capacity(func.blocks.len()) };
+fn measure(func: &Function, target: &Target, code: &mut Code, measured: &mut Measured) -> Result<Sizes> {
+    let mut sizes = Sizes { branches: Vec::with_capacity(func.layout.len()), places: SecondaryMap::new() };
+    sizes.places.resize(func.blocks.len());
+    measured.clear();
     let mut gap = 0;
     for &block in &func.layout {
         sizes.places[block] = (sizes.branches.len(), gap);
@@ -43,12 +46,11 @@ fn measure(func: &Function, target: &Target, code: &mut Code) -> Result<Sizes> {
             match inst {
                 None => gap += target.encoder.empty_slot().len() as u64,
                 Some(inst) if matches!(func.opcode(inst), op::CFI_INSTRUCTION | op::UNWIND) => {}
-                Some(inst) => match (func.branch_target(inst), size_of(func, target, inst, code)?) {
-                    (Some(target), size) => {
-                        sizes.branches.push(Branch { inst, target, gap: std::mem::take(&mut gap), size })
-                    }
-                    (None, size) => gap += size,
-                },
+                Some(inst) if let Some(to) = func.branch_target(inst) => {
+                    let size = size_of(func, target, inst, code)?;
+                    sizes.branches.push(Branch { inst, target: to, gap: std::mem::take(&mut gap), size })
+                }
+                Some(inst) => gap += measured.add(func, target, inst)?,
             }
             Ok(())
         })?;
@@ -56,8 +58,9 @@ fn measure(func: &Function, target: &Target, code: &mut Code) -> Result<Sizes> {
     Ok(sizes)
 }
 
-/// Lengthens each branch that does not reach its target, until all do.
-pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+/// Lengthens each branch that does not reach its target, until all do. The other instructions may be left in
+/// `measured`.
+pub fn relax_branches(func: &mut Function, cx: &Context<'_>, measured: &mut Measured) -> Result<()> {
     if func.layout.len() == 1 {
         return Ok(());
     }
@@ -74,12 +77,12 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     }
 
     // Most functions are too short for any branch to fall short, and need not be measured.
-    let bound = MAX_INSTRUCTION * func.all_insts().count() as i64;
+    let bound = MAX_INSTRUCTION * func.inst_capacity() as i64;
     let reaches = |inst: Inst| machine.branch_reaches(func.opcode(inst), bound);
     if func.layout.iter().all(|&block| func.terminators(block).all(reaches)) {
         return Ok(());
     }
-    let mut sizes = measure(func, &cx.target, &mut code)?;
+    let mut sizes = measure(func, &cx.target, &mut code, measured)?;
     // The offset just after each branch, with a zero in front.
     let mut ends = Vec::new();
     for iteration in 0.. {
@@ -112,7 +115,7 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         }
         if !to_expand.is_empty() {
             expand(func, cx, &to_expand)?;
-            sizes = measure(func, &cx.target, &mut code)?;
+            sizes = measure(func, &cx.target, &mut code, measured)?;
         }
     }
     Ok(())

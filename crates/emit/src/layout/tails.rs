@@ -61,6 +61,7 @@ pub(crate) fn merge_tails(func: &mut Function, cx: &Context<'_>) {
 fn find(func: &Function, jump: Opcode) -> Vec<(Inst, Inst)> {
     let clobbered = func.isa.units(func.isa.desc(jump).implicit_defs);
     let mut children = FxHashMap::<(Option<Inst>, Opcode, &[Operand]), Inst>::default();
+    children.reserve(func.layout.len());
     let mut merges = Vec::new();
     for &block in &func.layout {
         // An indirect jump is better predicted for having a place of its own.

@@ -57,7 +57,8 @@ fn frames_on_entry(func: &Function, target: &Target) -> SecondaryMap<Block, Opti
     let mut on_entry = SecondaryMap::new();
     if func.layout.len() > 1 {
         let cfg = Cfg::new(func);
-        for &block in cfg.order() {
+        on_entry.resize(func.blocks.len());
+        for &block in cfg.order().iter().filter(|&&block| !cfg.succs(block).is_empty()) {
             let on_exit =
                 after_block(func, block, Option::unwrap_or(on_entry[block], on_function_entry(target)));
             for &next in cfg.succs(block).iter() {

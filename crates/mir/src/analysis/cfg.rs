@@ -185,6 +185,11 @@ impl Cfg {
         }
     }
 
+    /// The number of blocks that the function has ever had.
+    pub(super) fn block_count(&self) -> usize {
+        self.nodes.len()
+    }
+
     #[inline]
     pub fn succs(&self, block: Block) -> &[Block] {
         let (start, end) = self.nodes[block.index()].succs;

@@ -7,7 +7,8 @@ use cranelift_entity::SecondaryMap;
 /// Those that only an exception or a marked block leads to, and those that lead only to such a block, a trap or a call
 /// that does not return. A mark on the exit of a loop is ignored, since every loop is left at some time.
 pub fn cold_blocks(func: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, bool> {
-    let mut cold = SecondaryMap::with_capacity(func.blocks.len());
+    let mut cold = SecondaryMap::new();
+    cold.resize(func.blocks.len());
     for &block in &cfg.order()[1..] {
         let is_rare = |&from: &Block| {
             cold[from]

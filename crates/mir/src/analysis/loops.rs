@@ -59,8 +59,10 @@ impl Loops {
         for (block, header) in members().filter(|&(block, _)| !func.blocks[block].cold) {
             approaches[header].take_if(|_| func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
         }
-        for (block, header) in members() {
-            loops[block] = approaches[header].map(|approach| TightLoop { header, approach });
+        for (block, header) in members().rev() {
+            if let Some(approach) = approaches[header] {
+                loops[block] = Some(TightLoop { header, approach });
+            }
         }
         loops
     }
@@ -103,6 +105,8 @@ impl Loops {
         }
         // The next number that is free in each loop. The last place stands for the whole function.
         let mut free = vec![0; order.len() + 1];
+        loops.depths.resize(cfg.block_count());
+        loops.headers.resize(cfg.block_count());
         for (rank, &block) in order.iter().enumerate() {
             let outer = enclosing[rank].map(|header| order[header]);
             loops.depths[block] = outer.map_or(0, |header| loops.depths[header]) + u32::from(is_header[rank]);

@@ -7,6 +7,7 @@ use crate::{
     Block, EntityRef, Function, Inst, InstFlags, Opcode, Operand, Position, Reg, RegData, SourceLoc, Traits,
     Type,
 };
+use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 const INLINE: usize = 3;
@@ -55,6 +56,18 @@ impl InstData {
     #[inline]
     fn inline_defs(&self) -> usize {
         (self.flags_and_counts >> COUNT_BITS & COUNT_MASK).into()
+    }
+
+    /// The operands, and how many of them are results.
+    #[inline]
+    fn list_mut<'a>(&'a mut self, pool: &'a mut [Operand]) -> (&'a mut [Operand], usize) {
+        let (inline_len, inline_defs) = (self.inline_len(), self.inline_defs());
+        match self.operands {
+            Storage::Inline(ref mut operands) => (&mut operands[..inline_len], inline_defs),
+            Storage::Pooled { start, len, defs } => {
+                (&mut pool[start as usize..start as usize + len as usize], defs as usize)
+            }
+        }
     }
 
     #[inline]
@@ -213,6 +226,7 @@ impl Function {
         (self.push(at, opcode, counts, storage), result)
     }
 
+    #[inline(always)]
     fn push(&mut self, at: Position, opcode: Opcode, flags_and_counts: u16, operands: Storage) -> Inst {
         let inst = self.insts.next_key();
         let prev = self.make_room(inst, at);
@@ -289,25 +303,18 @@ impl Function {
     /// The operands, to edit in place. To change a virtual result, use [`Function::replace`].
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        self.list_mut(inst).0
+        self.insts[inst].list_mut(&mut self.operands).0
     }
 
+    /// The same, with the registers to look at meanwhile.
     #[inline]
-    fn list_mut(&mut self, inst: Inst) -> (&mut [Operand], usize) {
-        let data = &mut self.insts[inst];
-        let inline_len = data.inline_len();
-        let inline_defs = data.inline_defs();
-        match data.operands {
-            Storage::Inline(ref mut operands) => (&mut operands[..inline_len], inline_defs),
-            Storage::Pooled { start, len, defs } => {
-                (&mut self.operands[start as usize..start as usize + len as usize], defs as usize)
-            }
-        }
+    pub fn operands_and_regs(&mut self, inst: Inst) -> (&mut [Operand], &PrimaryMap<Reg, RegData>) {
+        (self.insts[inst].list_mut(&mut self.operands).0, &self.regs)
     }
 
     #[inline]
     pub fn inputs_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        let (operands, defs) = self.list_mut(inst);
+        let (operands, defs) = self.insts[inst].list_mut(&mut self.operands);
         &mut operands[defs..]
     }
 

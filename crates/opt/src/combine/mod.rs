@@ -81,11 +81,14 @@ pub fn combine(func: &mut Function) -> Result<()> {
         stretch: 0,
         computed: FxHashMap::default(),
         epoch: 0,
-        load_epochs: SecondaryMap::with_capacity(count),
+        load_epochs: SecondaryMap::new(),
         gathered: FxHashMap::default(),
     };
     combiner.possible.resize(count);
-    let mut last_stretches = SecondaryMap::with_capacity(cfg.order().len());
+    combiner.replacements.resize(count);
+    combiner.load_epochs.resize(count);
+    let mut last_stretches = SecondaryMap::new();
+    last_stretches.resize(combiner.func.blocks.len());
     let mut phis = Vec::new();
     for &block in cfg.order() {
         combiner.epoch += 1;

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 pub(super) struct Builder<'a> {
     view: &'a mut View,
-    func: &'a mut Function,
+    func: &'a Function,
     advice: &'a Advice,
     /// Only when optimising, to ask what can be read from memory.
     machine: Option<&'static dyn Machine>,
@@ -27,7 +27,7 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(
         view: &'a mut View,
-        func: &'a mut Function,
+        func: &'a Function,
         cx: &Context<'_>,
         advice: &'a Advice,
         allocatable: PRegSet,
@@ -117,8 +117,10 @@ impl<'a> Builder<'a> {
                 self.phi(inst, cfg.preds(block).len() == 1);
             } else if !self.rename(inst).map_err(|error| error.or_at(inst))? {
                 let start = self.view.operands.len();
-                self.virtual_operands(inst);
-                let clobbers = self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
+                let clobbers = match self.virtual_operands(inst) {
+                    true => self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?,
+                    false => 0,
+                };
                 // An access of the frame with no register in it, or the bounds of a call, is nothing to the allocator.
                 if clobbers != 0 || self.view.operands.len() > start {
                     self.view.push_inst(Origin::Inst(inst), start, clobbers, false);
@@ -128,16 +130,16 @@ impl<'a> Builder<'a> {
 
         let first = next.expect("every block ends in a jump or a return");
         let start = self.view.operands.len();
-        let group = || std::iter::successors(Some(first), |&inst| self.func.next(inst));
-        let group: smallvec::SmallVec<[Inst; 4]> = group().collect();
-        for &inst in group.iter() {
-            self.virtual_operands(inst);
-        }
-        for &inst in &group {
+        let func = self.func;
+        let group = std::iter::successors(Some(first), |&inst| func.next(inst));
+        let has_fixed = group.clone().fold(false, |has_fixed, inst| self.virtual_operands(inst) | has_fixed);
+        for inst in group.clone().filter(|_| has_fixed) {
             self.fixed_operands(inst, start).map_err(|error| error.or_at(inst))?;
-            if self.func.is(inst, Traits::RETURN) && group.len() > 1 {
-                return Err(Error::at(inst, "a return must be the only terminator of its block"));
-            }
+        }
+        if func.next(first).is_some()
+            && let Some(inst) = group.clone().find(|&inst| func.is(inst, Traits::RETURN))
+        {
+            return Err(Error::at(inst, "a return must be the only terminator of its block"));
         }
         let operands = &self.view.operands[start..];
         if operands.iter().any(|operand| operand.kind() == ra::OperandKind::Def) {
@@ -196,7 +198,7 @@ impl<'a> Builder<'a> {
         if self.advice.moves[inst] {
             name = self.keep_move(inst, value, from, fixed);
         } else {
-            self.func.erase(inst);
+            self.view.renamed.push(inst);
         }
         match fixed {
             Some(preg) => self.hold(preg, name),
@@ -225,50 +227,55 @@ impl<'a> Builder<'a> {
     }
 
     /// These come first, in the order of the instruction's operands; `rewrite` relies on that.
-    #[inline]
-    fn virtual_operands(&mut self, inst: Inst) {
+    /// Returns whether the instruction may have fixed operands too.
+    #[inline(always)]
+    fn virtual_operands(&mut self, inst: Inst) -> bool {
         let start = self.view.operands.len();
-        let optimize = self.machine.is_some() && !self.func.is(inst, Traits::TERMINATOR);
+        let desc = self.func.desc(inst);
+        let (operands, defs) = self.func.list(inst);
+        let optimize = self.machine.is_some() && !desc.traits.contains(Traits::TERMINATOR);
         let in_memory = self.machine.and_then(|machine| machine.memory_input(self.func.opcode(inst)));
-        for index in 0..self.func.operands(inst).len() {
-            let Some(reg) = self.func.operand(inst, index).reg() else { continue };
-            let operand = if index >= self.func.num_defs(inst) {
-                // An epilogue will come between the last move and a tail call.
-                match self.tail_call {
-                    Some(fixed) if self.func.is(inst, Traits::RETURN) => {
-                        ra::Operand::reg_fixed_use(self.view.names[reg.index()], fixed)
-                    }
-                    _ => {
-                        // A value that is read twice needs to be loaded once.
-                        let name = self.view.names[reg.index()];
-                        let is_repeated =
-                            optimize && self.view.operands[start..].contains(&ra::Operand::reg_use(name));
-                        let is_free = in_memory == Some(index)
-                            || is_repeated && self.func.desc(inst).tied_input() != Some(index);
-                        if is_free { ra::Operand::any_use(name) } else { ra::Operand::reg_use(name) }
-                    }
+        // An epilogue will come between the last move and a tail call.
+        let tail_call = self.tail_call.filter(|_| desc.traits.contains(Traits::RETURN));
+        let tied = desc.tied_input();
+        let mut has_fixed = false;
+        for (index, operand) in operands.iter().enumerate() {
+            has_fixed |= matches!(
+                operand,
+                Operand::Phys(_) | Operand::ImplicitUse(_) | Operand::ImplicitDef(_) | Operand::RegMask(_)
+            );
+            let Some(reg) = operand.reg() else { continue };
+            let name = self.view.names[reg.index()];
+            let operand = match (tied, tail_call) {
+                (Some(tied), _) if index < defs => {
+                    let position = operands[..tied].iter().filter(|operand| operand.reg().is_some()).count();
+                    ra::Operand::reg_reuse_def(self.define(reg), position)
                 }
-            } else if self.func.is(inst, Traits::TIED | Traits::TIED_LAST) {
-                let before = &self.func.operands(inst)[..self.func.desc(inst).tied_input().unwrap_or(1)];
-                let position = before.iter().filter(|operand| operand.reg().is_some()).count();
-                ra::Operand::reg_reuse_def(self.define(reg), position)
-            } else {
-                ra::Operand::reg_def(self.define(reg))
+                _ if index < defs => ra::Operand::reg_def(self.define(reg)),
+                (_, Some(fixed)) => ra::Operand::reg_fixed_use(name, fixed),
+                _ => {
+                    // A value that is read twice needs to be loaded once.
+                    let is_repeated = optimize
+                        && self.view.operands[start..].iter().any(|&seen| seen == ra::Operand::reg_use(name));
+                    let is_free = in_memory == Some(index) || is_repeated && tied != Some(index);
+                    if is_free { ra::Operand::any_use(name) } else { ra::Operand::reg_use(name) }
+                }
             };
             self.view.operands.push(operand);
         }
+        let is_fixed = |&reg: &PhysReg| self.allocatable(reg).is_some();
+        has_fixed || desc.implicit_defs.iter().any(is_fixed) || desc.implicit_uses.iter().any(is_fixed)
     }
 
     /// Adds the constraints for the physical registers of `inst`, whose operands begin at `start`.
     /// Returns the index of what it clobbers.
-    #[inline]
     fn fixed_operands(&mut self, inst: Inst, start: usize) -> Result<u32> {
         let desc = self.func.desc(inst);
-        let defs = self.func.num_defs(inst);
+        let (operands, defs) = self.func.list(inst);
         let mut written = PRegSet::empty();
         let mut mask = 0;
-        for index in 0..self.func.operands(inst).len() {
-            match self.func.operand(inst, index) {
+        for (index, &operand) in operands.iter().enumerate() {
+            match operand {
                 Operand::Phys(reg) if index < defs => {
                     if let Some(reg) = self.allocatable(reg) {
                         written.add(reg);

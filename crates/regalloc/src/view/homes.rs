@@ -145,7 +145,7 @@ impl View {
             numbers[span.value.vreg()] = Some(self.fresh(span.value.class()));
         }
         let renumber = |value: VReg| numbers.get(value.vreg()).copied().flatten().unwrap_or(value);
-        for operand in self.operands.iter_mut().chain(&mut self.entry_operands) {
+        for operand in self.operands.iter_mut() {
             *operand = with_value(*operand, renumber(operand.vreg()));
         }
         for value in self.values.iter_mut().chain(&mut self.names) {

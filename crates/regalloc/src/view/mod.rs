@@ -78,7 +78,9 @@ pub(crate) struct View {
     pub blocks: Vec<ViewBlock>,
     insts: Vec<ViewInst>,
     operands: Vec<ra::Operand>,
+    /// Two lists that are used only while the view is built.
     entry_operands: Vec<ra::Operand>,
+    renamed: Vec<Inst>,
     clobbers: Vec<PRegSet>,
     edges: Vec<ra::Block>,
     values: Vec<VReg>,
@@ -140,6 +142,7 @@ impl View {
         self.insts.clear();
         self.operands.clear();
         self.entry_operands.clear();
+        self.renamed.clear();
         self.edges.clear();
         self.values.clear();
         self.names.clear();
@@ -162,6 +165,10 @@ impl View {
         for &block in cfg.order() {
             indices[block.index()] = builder.block(block, cfg)?;
         }
+        self.renamed.iter().for_each(|&inst| func.erase(inst));
+        let start = self.operands.len() as u32;
+        self.operands.append(&mut self.entry_operands);
+        self.insts[0].operands = start..self.operands.len() as u32;
         // Where a call preserves only part of a register, that does not help a wider value.
         let is_partial = |reg: &&PhysReg| {
             func.isa.reg(**reg).class.is_some_and(|class| func.isa.class(class).bits < self.float_bits)
@@ -313,11 +320,7 @@ impl ra::Function for View {
     }
 
     fn inst_operands(&self, inst: ra::Inst) -> &[ra::Operand] {
-        if inst.index() == 0 {
-            &self.entry_operands
-        } else {
-            slice(&self.operands, &self.insts[inst.index()].operands)
-        }
+        slice(&self.operands, &self.insts[inst.index()].operands)
     }
 
     fn inst_clobbers(&self, inst: ra::Inst) -> PRegSet {
