@@ -16,10 +16,12 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
         return Ok(());
     }
 
-    let insts: Vec<Inst> = func.all_insts().collect();
+    let mut insts = Vec::with_capacity(func.inst_capacity());
+    insts.extend(func.all_insts());
     let mut webs = Webs::new(func);
-    let mut demands = Vec::with_capacity(2 * insts.len());
+    let mut demands = Vec::with_capacity(insts.len());
     for &inst in &insts {
+        let defs = func.num_defs(inst);
         for index in 0..func.operands(inst).len() {
             let Some(reg) = func.operand(inst, index).reg() else { continue };
             if index > 0
@@ -33,9 +35,9 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
                 webs.vote(reg, 1);
             } else if let Some(bank) = wanted_bank(func, inst, index, reg) {
                 webs.vote(reg, if bank == Bank::Fpr { 1 } else { -1 });
-                if index < func.num_defs(inst) && func.bank(reg).is_none() {
+                if index < defs && func.bank(reg).is_none() {
                     func.regs[reg].bank = Some(bank);
-                } else if index >= func.num_defs(inst) && func.opcode(inst) != COPY {
+                } else if index >= defs && func.bank(reg) != Some(bank) && func.opcode(inst) != COPY {
                     demands.push((inst, index, Some(bank)));
                 }
             }

@@ -38,10 +38,37 @@ pub(crate) struct Name<'a> {
     number: Option<u32>,
 }
 
+/// The length and value of the word that `bytes` begin with, if it is one to six digits and not at their very end.
+/// All digits are taken at once, since a branch on their number is hard to predict.
+#[inline(always)]
+pub(crate) fn short_number(bytes: &[u8]) -> Option<(usize, u32)> {
+    const EACH: u64 = u64::MAX / 255;
+    let chunk = bytes.first_chunk::<8>()?;
+    let digits = u64::from_le_bytes(*chunk) ^ (EACH * u64::from(b'0'));
+    let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    let length = others.trailing_zeros() as usize / 8;
+    if !(1..=6).contains(&length) || IN_WORD[usize::from(chunk[length])] {
+        return None;
+    }
+    // Neighbours are joined into pairs, fours and then the whole.
+    let pairs = (digits << (64 - 8 * length)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    Some((length, (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32))
+}
+
 impl<'a> Name<'a> {
     /// The name without quotes that `text` begins with. It may be empty.
     #[inline(always)]
     pub fn at_start_of(text: &'a str) -> Name<'a> {
+        let bytes = text.as_bytes();
+        if let Some((length, number)) = short_number(bytes) {
+            return Name { text: &text[..length], is_quoted: false, number: Some(number) };
+        }
+        Name::spelt(text)
+    }
+
+    #[inline(never)]
+    fn spelt(text: &'a str) -> Name<'a> {
         let bytes = text.as_bytes();
         let mut length = 0;
         let mut number = 0u32;

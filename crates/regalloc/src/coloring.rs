@@ -21,9 +21,12 @@ type Conflicts = SecondaryMap<StackSlot, Option<Vec<StackSlot>>>;
 
 /// Needs generic MIR. Gives a function with no lifetime markers.
 pub fn color_stack(func: &mut Function, cx: &Context<'_>) -> Result<()> {
+    if func.frame.objects.is_empty() {
+        return Ok(());
+    }
     let markers: Vec<_> = func.all_insts().filter(|&inst| func.is_lifetime_marker(inst)).collect();
     if cx.optimize && !markers.is_empty() && !has_hidden_edges(func) {
-        let conflicts = find_conflicts(func);
+        let conflicts = find_conflicts(func, &markers);
         let hosts = choose_hosts(&mut func.frame, &conflicts);
         rename(func, |slot| hosts[slot].unwrap_or(slot));
     }
@@ -67,18 +70,16 @@ fn candidates(func: &Function, cfg: &Cfg) -> SecondaryMap<StackSlot, bool> {
     candidates
 }
 
-fn find_conflicts(func: &mut Function) -> Conflicts {
+fn find_conflicts(func: &mut Function, markers: &[Inst]) -> Conflicts {
     let cfg = func.cfg();
     let func = &*func;
     let candidates = candidates(func, &cfg);
-    let markers = |block: Block| {
-        let markers = func.insts(block).filter(|&inst| func.is_lifetime_marker(inst));
-        markers
-            .flat_map(|inst| {
-                slots_of(func, inst).map(move |slot| (slot, func.opcode(inst) == LIFETIME_START))
-            })
-            .filter(|&(slot, _)| candidates[slot])
-    };
+    let mut by_block = SecondaryMap::<Block, Vec<(StackSlot, bool)>>::new();
+    for &inst in markers {
+        let slots = slots_of(func, inst).filter(|&slot| candidates[slot]);
+        by_block[func.block_of(inst)].extend(slots.map(|slot| (slot, func.opcode(inst) == LIFETIME_START)));
+    }
+    let markers = |block: Block| by_block[block].iter().copied();
     let mut sets = Tries::new(func.frame.objects.len(), true);
     let through = |sets: &mut Tries, block: Block, alive: &mut Trie| {
         for (slot, starts) in markers(block) {

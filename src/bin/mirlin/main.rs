@@ -2,8 +2,6 @@
 
 mod files;
 mod flags;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod heap;
 
 use files::{Input, Output};
 use flags::{Common, Compile, FileType, Language, Run};
@@ -58,8 +56,6 @@ fn text<'a>(input: &'a Input, flags: &'a Common, features: &'a str) -> Result<Te
 }
 
 fn compile(flags: Compile) -> Result<i32> {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    heap::prepare();
     let options = flags.options();
     let stops = options.stop_before.is_some() || options.stop_after.is_some();
     let view = options.view_passes.clone();

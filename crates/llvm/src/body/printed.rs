@@ -3,10 +3,12 @@
 
 use super::Body;
 use super::values::Value;
-use crate::lexer::{IN_WORD, Name};
+use crate::lexer::{IN_WORD, Name, short_number};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, MemAccess, Reg, Result, Type, operands, sign_extend};
+use mirlin_mir::{
+    Emit, InstFlags, IntPredicate, MemAccess, Opcode, Reg, Result, Type, operands, sign_extend,
+};
 
 /// The rest of the text. Each method takes what it matches.
 #[derive(Clone, Copy)]
@@ -39,6 +41,10 @@ impl<'a> Line<'a> {
     fn number(&mut self) -> Option<i64> {
         let sign = if self.take("-").is_some() { -1 } else { 1 };
         let bytes = self.0.as_bytes();
+        if let Some((length, number)) = short_number(bytes) {
+            self.0 = &self.0[length..];
+            return Some(sign * i64::from(number));
+        }
         let mut length = 0;
         let mut number = 0i64;
         while let digit @ b'0'..=b'9' = bytes.get(length)? {
@@ -49,10 +55,18 @@ impl<'a> Line<'a> {
         ((1..=18).contains(&length) && !IN_WORD[usize::from(bytes[length])]).then(|| sign * number)
     }
 
+    /// Also passes the `!tbaa` that optimised code has after nearly every one.
     #[inline(always)]
     fn alignment(&mut self) -> Option<u64> {
         self.take(", align ")?;
-        self.number().map(|bytes| bytes as u64).filter(|&bytes| bytes.is_power_of_two() && bytes <= 1 << 16)
+        let bytes = self.number()? as u64;
+        if let Some(rest) = self.0.strip_prefix(", !tbaa !")
+            && let Some((length, _)) = short_number(rest.as_bytes())
+            && rest.as_bytes()[length] == b'\n'
+        {
+            self.0 = &rest[length..];
+        }
+        (bytes.is_power_of_two() && bytes <= 1 << 16).then_some(bytes)
     }
 
     /// The caller must match what follows it.
@@ -83,6 +97,12 @@ impl<'a> Body<'_, 'a> {
             b's' if line.take("store ").is_some() => self.printed_store(line).map(|()| None)?,
             b'g' if line.take("getelementptr inbounds ").is_some() => Some(self.printed_member(line)?),
             b'a' if line.take("alloca ").is_some() => Some(self.printed_alloca(line)?),
+            b'i' if line.take("icmp ").is_some() => Some(self.printed_compare(line)?),
+            b'a' if line.take("add ").is_some() => Some(self.printed_arithmetic(line, G_ADD)?),
+            b'a' if line.take("and ").is_some() => Some(self.printed_arithmetic(line, G_AND)?),
+            b'b' if self.expected.is_none() && line.take("br i1 ").is_some() => {
+                return self.printed_branch(line).map(|outcome| outcome.map(|()| None));
+            }
             b'b' if self.expected.is_none() && line.take("br label ").is_some() => {
                 let start = self.lexer.source.text.len() - line.0.len();
                 let name = line.local()?;
@@ -116,6 +136,77 @@ impl<'a> Body<'_, 'a> {
         self.locals.known(line.local()?, Ty::Int(self.func.isa.pointer()))
     }
 
+    #[inline(always)]
+    fn printed_input(&self, line: &mut Line<'a>, ty: Ty) -> Option<Input> {
+        match ty {
+            _ if line.0.starts_with('%') => self.locals.known(line.local()?, ty).map(Input::Local),
+            Ty::Int(ty) if ty.is_scalar() => line.number().map(Input::Number),
+            Ty::Int(_) => {
+                line.take("null").filter(|()| line.0.starts_with([',', '\n'])).map(|()| Input::Number(0))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn input_reg(&mut self, input: Input, ty: Type) -> Reg {
+        match input {
+            Input::Local(reg) => reg,
+            Input::Number(number) => self.constant(ty, number),
+        }
+    }
+
+    /// The rest of a line that is an integer or pointer type and two operands.
+    #[inline(always)]
+    fn printed_pair(&mut self, mut line: Line<'a>) -> Option<(Type, Reg, Reg)> {
+        let Ty::Int(ty) = line.scalar(self.func.isa.pointer())? else { return None };
+        line.take(" ")?;
+        let a = self.locals.known(line.local()?, Ty::Int(ty))?;
+        line.take(", ")?;
+        let b = self.printed_input(&mut line, Ty::Int(ty))?;
+        self.end_at(line)?;
+        Some((ty, a, self.input_reg(b, ty)))
+    }
+
+    fn printed_compare(&mut self, mut line: Line<'a>) -> Option<Value> {
+        let predicate = match line.take("eq ") {
+            Some(()) => IntPredicate::Eq,
+            None => {
+                let length = line.0.bytes().take(4).position(|byte| byte == b' ')?;
+                let predicate = IntPredicate::from_name(&line.0[..length])?;
+                line.0 = &line.0[length + 1..];
+                predicate
+            }
+        };
+        let (_, a, b) = self.printed_pair(line)?;
+        Some(Value::new(Ty::Int(Type::S1), self.value(G_ICMP, Type::S1, operands![predicate, a, b])))
+    }
+
+    fn printed_arithmetic(&mut self, mut line: Line<'a>, opcode: Opcode) -> Option<Value> {
+        line.take("nuw ");
+        let is_signed = opcode == G_ADD && line.take("nsw ").is_some();
+        let (ty, a, b) = self.printed_pair(line)?;
+        let (inst, result) = self.func.insert_value(self.at, opcode, ty, operands![a, b]);
+        if is_signed {
+            self.func.set_flags(inst, InstFlags::NO_SIGNED_WRAP);
+        }
+        Some(Value::new(Ty::Int(ty), result))
+    }
+
+    fn printed_branch(&mut self, mut line: Line<'a>) -> Option<Result<()>> {
+        let condition = self.locals.known(line.local()?, Ty::Int(Type::S1))?;
+        let size = self.lexer.source.text.len();
+        let mut target = || line.take(", label ").and_then(|()| Some((size - line.0.len(), line.local()?)));
+        let (yes, no) = (target()?, target()?);
+        self.end_at(line)?;
+        Some(self.block_named(yes.1, yes.0).and_then(|yes| {
+            let no = self.block_named(no.1, no.0)?;
+            self.inst(G_BRCOND, operands![condition, yes]);
+            self.inst(G_BR, operands![no]);
+            Ok(())
+        }))
+    }
+
     fn printed_load(&mut self, mut line: Line<'a>) -> Option<Value> {
         let ty = line.scalar(self.func.isa.pointer())?;
         let address = self.printed_pointer(&mut line)?;
@@ -127,18 +218,11 @@ impl<'a> Body<'_, 'a> {
     fn printed_store(&mut self, mut line: Line<'a>) -> Option<()> {
         let ty = line.scalar(self.func.isa.pointer())?;
         line.take(" ")?;
-        let input = match ty {
-            _ if line.0.starts_with('%') => Input::Local(self.locals.known(line.local()?, ty)?),
-            Ty::Int(ty) if ty.is_scalar() => Input::Number(line.number()?),
-            _ => return None,
-        };
+        let input = self.printed_input(&mut line, ty)?;
         let address = self.printed_pointer(&mut line)?;
         let access = MemAccess::store(ty.reg().ok()?, line.alignment()?);
         self.end_at(line)?;
-        let value = match input {
-            Input::Local(reg) => reg,
-            Input::Number(number) => self.constant(access.ty, number),
-        };
+        let value = self.input_reg(input, access.ty);
         self.inst(G_STORE, operands![value, address, access]);
         Some(())
     }

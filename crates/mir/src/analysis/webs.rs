@@ -13,6 +13,7 @@ impl Webs {
         Webs { parents: (0..func.regs.len() as u32).collect(), votes: vec![0; func.regs.len()] }
     }
 
+    #[inline]
     fn root(&mut self, reg: Reg) -> usize {
         let mut at = reg.index();
         while self.parents[at] as usize != at {
@@ -31,6 +32,7 @@ impl Webs {
         }
     }
 
+    #[inline]
     pub fn vote(&mut self, reg: Reg, weight: i32) {
         let root = self.root(reg);
         self.votes[root] += weight;
