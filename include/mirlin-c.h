@@ -552,6 +552,12 @@ ptrdiff_t mirlin_target_all(mirlin_target *results, size_t capacity);
  * Ownership: only borrows; nothing to free. */
 mirlin_target mirlin_target_with_features(mirlin_target self, const char *list);
 
+/* The same target with exactly the features of a processor, such as `x86-64-v3` or `native`, as `-mcpu` takes it. An
+ * unknown one has the baseline. Without this an object has the baseline, and the JIT has this machine's features.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_target mirlin_target_with_processor(mirlin_target self, const char *name);
+
 /* The target's triple.
  *
  * Ownership: only borrows; free the result with mirlin_free. */
@@ -2176,6 +2182,12 @@ mirlin_value mirlin_builder_return_address(mirlin_builder *self, uint8_t depth);
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_builder_keep_frame_pointer(mirlin_builder *self);
+
+/* Adds or removes features of the processor for this function alone, by a list such as `+avx2,-fma`. That changes
+ * its instructions, and never how it is called. Call it only where the processor has what is added.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_builder_choose_features(mirlin_builder *self, const char *list);
 
 /* Makes the prologue save every callee-saved register, so that a conservative collector finds them in the frame.
  *

@@ -123,6 +123,8 @@ impl Compiler {
         if self.pipeline.stops_early {
             return Err(mir::Error::new("code cannot be run if the pipeline stops early"));
         }
+        let native = mir::FeatureChoice::adding(target.isa.features.native());
+        let target = Target { features: native.then(target.features), ..target };
         let optimised = self.optimise(target, &Input::Module(module), Placement::Jit)?;
         self.image(target, &Input::Module(optimised.as_ref().unwrap_or(module)), Placement::Jit)
     }

@@ -33,6 +33,7 @@ pub struct ModuleId(mirlin_jit::ModuleId);
 /// ```
 pub struct Jit {
     options: Options,
+    is_lazy: bool,
     compiler: Compiler,
     linker: Linker,
 }
@@ -40,7 +41,12 @@ pub struct Jit {
 impl Jit {
     /// Fails where [`Compiler::new`] does.
     pub fn new(options: Options) -> Result<Jit> {
-        Ok(Jit { compiler: Compiler::new(options.clone())?, options, linker: Linker::default() })
+        Ok(Jit {
+            compiler: Compiler::new(options.clone())?,
+            options,
+            is_lazy: false,
+            linker: Linker::default(),
+        })
     }
 
     /// Gives a name to a function or data of the host. A module that is loaded later cannot take the name.
@@ -57,13 +63,17 @@ impl Jit {
     /// Whether each function is compiled on its first call, by the thread that makes it. [`Jit::load`] still
     /// reports what is wrong with a module, but a first call can run out of memory: make calls within [`Jit::catch`].
     pub fn set_lazy(&mut self, lazy: bool) {
-        let options = self.options.clone();
-        let compile = move |module: &mir::Module| {
-            Compiler::new(options.clone())?.image_for_jit(Target::host()?.0, module)
-        };
         // A later start suits only some functions, and `load` must report the others.
-        self.linker.lazy =
-            if lazy && !self.options.has_start_point() { Some(Arc::new(compile)) } else { None };
+        self.is_lazy = lazy && !self.options.has_start_point();
+    }
+
+    /// Tells the linker how to compile the functions of `module` later, if it is to.
+    fn defer(&mut self, module: &Module) {
+        self.linker.lazy = self.is_lazy.then(|| {
+            let (options, target) = (self.options.clone(), module.target.0);
+            Arc::new(move |part: &mir::Module| Compiler::new(options.clone())?.image_for_jit(target, part))
+                as _
+        });
     }
 
     /// Sets what takes the error of a first call that fails outside [`Jit::catch`], so that nothing unwinds. It runs on the
@@ -113,6 +123,7 @@ impl Jit {
     /// a second strong definition of a name that is not [redefinable](Jit::set_redefinable). After an error, every
     /// name stands for what it did before.
     pub fn load(&mut self, module: &Module) -> Result<ModuleId> {
+        self.defer(module);
         let mut compile = |inner: &mir::Module| self.compiler.image_for_jit(module.target.0, inner);
         self.linker.load(&module.inner, &mut compile).map(ModuleId)
     }
@@ -190,6 +201,7 @@ impl Jit {
     #[allow(unsafe_code)]
     pub unsafe fn run_main(mut self, module: &Module, args: &[OsString]) -> Result<i32> {
         self.set_debugger(true);
+        self.defer(module);
         let mut compile = |inner: &mir::Module| self.compiler.image_for_jit(module.target.0, inner);
         // SAFETY: the caller vouches for the program.
         unsafe { self.linker.run_main(&module.inner, &mut compile, args) }

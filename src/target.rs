@@ -38,7 +38,13 @@ impl Target {
     /// The same target with features added or removed, by a list such as `+popcnt`, as `-mattr` takes it.
     /// One that the code does not use changes nothing. `docs/support.md` lists those that it does.
     pub fn with_features(self, list: &str) -> Target {
-        Target(self.0.with_features(list))
+        Target(self.0.choosing(self.0.isa.features.list(list)))
+    }
+
+    /// The same target with exactly the features of a processor, such as `x86-64-v3` or `native`, as `-mcpu` takes it.
+    /// An unknown one has the baseline. Without this an object has the baseline, and the JIT has this machine's features.
+    pub fn with_processor(self, name: &str) -> Target {
+        Target(self.0.choosing(self.0.isa.features.processor(name)))
     }
 
     /// The target's triple.

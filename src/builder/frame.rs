@@ -105,6 +105,16 @@ impl FunctionBuilder {
         self.func.frame.keeps_frame_pointer = true;
     }
 
+    /// Adds or removes features of the processor for this function alone, by a list such as `+avx2,-fma`. That changes its
+    /// instructions, and never how it is called. Call it only where the processor has what is added.
+    #[doc(alias = "features")]
+    pub fn choose_features(&mut self, list: &str) {
+        match self.func.isa.features.exact_list(list) {
+            Ok(choice) => self.func.frame.features = self.func.frame.features.then(choice),
+            Err(fault) => _ = self.fail(fault),
+        }
+    }
+
     /// Makes the prologue save every callee-saved register, so that a conservative collector finds them in the frame.
     #[doc(alias = "savesAllRegisters")]
     pub fn save_all_registers(&mut self) {

@@ -66,14 +66,14 @@ impl<'a> Text<'a> {
     }
 
     /// Names a processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` do. Either may be empty.
-    /// The features go to [`Target::with_features`]. Reading fails where code that lacks one would be wrong.
+    /// They go to [`Target::with_processor`] and [`Target::with_features`]. Reading fails where code that lacks one would be wrong.
     pub fn for_processor(self, name: &'a str, features: &'a str) -> Text<'a> {
         Text { processor: mirlin_llvm::Processor { name, features }, ..self }
     }
 
     /// The target that the text is for. Fails if that is unknown, or if the text is too large or has bare carriage returns.
     pub fn target(&self) -> Result<Target> {
-        Ok(self.named_target()?.with_features(self.processor.features))
+        Ok(self.named_target()?.with_processor(self.processor.name).with_features(self.processor.features))
     }
 
     fn named_target(&self) -> Result<Target> {

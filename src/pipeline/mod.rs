@@ -195,6 +195,7 @@ impl Pipeline {
         workspace: &mut Workspace,
         timings: &mut Timings,
     ) -> Result<()> {
+        let cx = &Context { target: cx.target.choosing(input.get().frame.features), ..*cx };
         if !self.optimises() {
             self.report_merges(input.get(), cx.symbols);
         }

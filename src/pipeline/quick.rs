@@ -16,7 +16,7 @@ pub(super) fn compile(
     workspace: &mut Workspace,
     timings: &mut Timings,
 ) -> Result<bool> {
-    if workspace.generator.as_ref().is_none_or(|generator| generator.target != cx.target) {
+    if workspace.generator.as_ref().is_none_or(|generator| !generator.target.is_compatible(&cx.target)) {
         workspace.generator = Generator::new(cx.target);
     }
     let (Some(generator), Some(quick)) = (&mut workspace.generator, cx.target.quick) else {

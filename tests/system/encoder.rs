@@ -274,7 +274,7 @@ fn every_row_matches_llvm() {
         for func in functions.iter().chain(&partners) {
             let mut finished = mirlin_emit::Finished::new(target.isa);
             finished.func.copy_from(func);
-            finished.encode(&target, true).unwrap();
+            finished.encode(&target, true, &mut Default::default()).unwrap();
             image.add_function(&mut finished, &module.symbols).unwrap();
             assembly.add_function(&mut finished, &module.symbols).unwrap();
         }

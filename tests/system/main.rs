@@ -17,6 +17,7 @@ mod dwarf;
 mod edge_copies;
 mod encoder;
 mod exceptions;
+mod features;
 mod folding;
 mod hand_built;
 mod input;

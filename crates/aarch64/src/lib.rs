@@ -94,6 +94,7 @@ pub static ISA: Isa = Isa {
         RegMaskDesc { name: "csr_aarch64_aapcs_thisreturn", preserved: CALLEE_SAVED },
     ],
     bank_names: ["gpr", "fpr"],
+    features: mirlin_mir::FeatureTable::EMPTY,
     symbol_flags: &[
         "",
         "aarch64-page",
@@ -110,7 +111,6 @@ pub static BACKEND: Backend = Backend {
     names: &["aarch64", "arm64"],
     isa: &ISA,
     systems: &[(System::Linux, &abi::aapcs::ABI)],
-    feature_table: &[],
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: mirlin_isel::select_instructions::<select::AArch64>,
     rules: &[select::rules::SCALAR, select::rules::VECTOR],

@@ -228,6 +228,6 @@ impl Rules {
 
 impl Legalizer<'_> {
     pub(crate) fn is_legal(&self, opcode: Opcode, types: [Type; 2]) -> bool {
-        self.rules.entry(opcode).action(types, self.cx.target.features) == Some(Action::Legal)
+        self.rules.entry(opcode).action(types, self.cx.target.features.added) == Some(Action::Legal)
     }
 }

@@ -191,7 +191,7 @@ impl Legalizer<'_> {
         let types = entry
             .typed_operands
             .map(|at| at.map_or(Type::NONE, |at| self.func.ty(self.func.reg(inst, at.into()))));
-        let action = entry.action(types, self.cx.target.features);
+        let action = entry.action(types, self.cx.target.features.added);
         let accesses_memory = self.func.is(inst, Traits::LOADS | Traits::STORES);
         if self.permits(action, inst, whole)
             && (!accesses_memory || crate::memory::is_single_access(self.func, inst))
@@ -341,7 +341,7 @@ impl Legalizer<'_> {
         let ty = self.func.ty(result);
         if self.func.opcode(inst) == PHI
             || self.permits(
-                self.rules.entry(G_PHI).action([ty, Type::NONE], self.cx.target.features),
+                self.rules.entry(G_PHI).action([ty, Type::NONE], self.cx.target.features.added),
                 inst,
                 true,
             )

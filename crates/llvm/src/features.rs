@@ -1,9 +1,10 @@
-//! Processors and their features. The code uses little beyond the baseline, which is right unless a feature takes part of that
-//! away, or changes what other code expects.
+//! Processors and their features. To use fewer than there are is right, unless one takes part of the baseline away, or changes
+//! what other code expects.
 
 use crate::demands::{self, Place, Verdict};
 use mirlin_mir::{
-    Convention, Error, Function, Inst, Isa, Operand, Param, Result, Signature, SymbolTable, Traits, op,
+    Convention, Error, FeatureChoice, Function, Inst, Isa, Operand, Param, Result, Signature, SymbolTable,
+    Traits, op,
 };
 
 /// A processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` give them. Either may be empty.
@@ -13,9 +14,30 @@ pub struct Processor<'a> {
     pub features: &'a str,
 }
 
-/// The features that bear on a function, each with the name that turned it on.
+impl Processor<'_> {
+    pub fn choice(self, isa: &Isa) -> FeatureChoice {
+        isa.features.processor(self.name).then(isa.features.list(self.features))
+    }
+
+    /// How a function with these attributes differs from the target of `command`. Its processor cancels the command's, and
+    /// leaves the JIT free to use more.
+    pub(crate) fn choice_under(self, command: Processor<'_>, isa: &Isa) -> FeatureChoice {
+        let table = &isa.features;
+        let around = command.choice(isa);
+        let name = if self.name.is_empty() { command.name } else { self.name };
+        let lists = table.list(self.features).then(table.list(command.features));
+        let own = FeatureChoice::adding(table.processor(name).added).then(lists);
+        FeatureChoice {
+            added: own.added.without(around.added),
+            removed: own.removed.without(around.removed).and(around.added.without(own.added)),
+        }
+    }
+}
+
+/// The features that bear on a function. Those that change what other code expects have the name that turned them on.
 #[derive(Clone, Copy, Default)]
 pub struct Features<'a> {
+    pub choice: FeatureChoice,
     avx: Option<&'a str>,
     cx16: Option<&'a str>,
 }
@@ -26,12 +48,12 @@ impl<'a> Features<'a> {
         let family = ["x86_64", "aarch64", "mips"].into_iter().find(|family| isa.triple.starts_with(family));
         let family = family.unwrap_or(isa.triple);
         let name = if function.name.is_empty() { command.name } else { function.name };
-        let mut features = Features::default();
+        let mut features = Features { choice: function.choice_under(command, isa), ..Features::default() };
         match demands::find(Place::Processor(family), name) {
             Some(demand) if demand.refuses(name) => return Err(demand.refusal(name)),
             Some(demand) if demand.verdict == Verdict::Honoured => features.cx16 = Some(name),
             None if family == "x86_64" && !name.is_empty() => {
-                features = Features { avx: Some(name), cx16: Some(name) }
+                (features.avx, features.cx16) = (Some(name), Some(name))
             }
             _ => {}
         }

@@ -48,7 +48,8 @@ pub fn read_embedded(source: Source<'_>, start: usize, isa: &'static Isa) -> Res
         func.signature = globals.callees[&func.symbol].signature.clone().ok();
         func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
         // LLVM protects the stack before it makes MIR.
-        func.frame = Frame { protector: Protector::None, ..definition.frame() };
+        let features = definition.processor().choice_under(Processor::default(), isa);
+        func.frame = Frame { protector: Protector::None, features, ..definition.frame() };
         let labels = globals.labels.get(&func.symbol).into_iter().flat_map(|labels| labels.values());
         for &symbol in labels.chain([&func.symbol]) {
             embedded.module.symbols[symbol].defined = false;

@@ -80,6 +80,7 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
             RegMaskDesc { name: "csr_o32", preserved: CALLEE_SAVED },
         ],
         bank_names: ["gprb", "fprb"],
+        features: mirlin_mir::FeatureTable::EMPTY,
         symbol_flags: &[
             "",
             "mips-abs-hi",
@@ -100,7 +101,6 @@ const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips)
         names,
         isa: encoder.0,
         systems: &[(System::Linux, &abi::o32::ABI)],
-        feature_table: &[],
         legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
         select: mirlin_isel::select_instructions::<select::Mips>,
         rules: &[select::rules::SCALAR],

@@ -65,6 +65,8 @@ pub struct Frame {
     /// Each call has a stack map, and the frame has a record that leads to its caller's.
     pub stack_maps: bool,
     pub protector: Protector,
+    /// What the function says of the processor's features, on top of what its target says.
+    pub features: crate::FeatureChoice,
     /// Switches become comparisons, never indirect jumps.
     pub no_jump_tables: bool,
     /// Nothing unwinds through the function, and the front end wants no table for it.

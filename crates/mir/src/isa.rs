@@ -224,6 +224,7 @@ pub struct Isa {
     pub bank_names: [&'static str; 2],
     /// The names of the ways to refer to a symbol; the first is the plain one.
     pub symbol_flags: &'static [&'static str],
+    pub features: crate::FeatureTable,
     pub va_list: VaList,
 }
 

@@ -7,6 +7,7 @@
 //! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
+//! | `features` | The optional parts of a processor |
 //! | `function`, `frame`, `module`, `data`, `sparse`, `fixed_map` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `plans` | How switches and block moves are cut up |
@@ -24,6 +25,7 @@ pub mod edit;
 mod emit;
 mod error;
 pub mod exceptions;
+mod features;
 mod fixed_map;
 mod floats;
 mod frame;
@@ -49,6 +51,7 @@ pub use cranelift_entity::EntityRef;
 pub use data::{Data, DataAddress, DataPiece};
 pub use emit::{Cursor, Emit};
 pub use error::{Error, ErrorKind, Result, Source};
+pub use features::{Feature, FeatureChoice, FeatureTable, Features};
 pub use fixed_map::FixedMap;
 pub use floats::FloatFormat;
 pub use frame::{Buffer, Frame, Protector, StackObject};

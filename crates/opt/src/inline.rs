@@ -121,6 +121,8 @@ fn is_compatible(func: &Function, call: Inst, body: &Function) -> bool {
         && !func.flags(call).contains(InstFlags::MUST_TAIL)
         && !would_lose_jump
         && can_share_frame(&func.frame, &body.frame)
+        // The callee would lose the instructions that it was written for.
+        && func.frame.features.added.contains(body.frame.features.added)
 }
 
 /// Whether the caller's frame gives a runtime all that the callee's would.

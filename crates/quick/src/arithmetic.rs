@@ -129,7 +129,7 @@ impl Walker<'_> {
 
     /// A function of the C library, unless the processor has it.
     pub fn math(&mut self, inst: Inst, opcode: Opcode) {
-        if !self.assembler.has(opcode, self.cx.target.features) {
+        if !self.assembler.has(opcode, self.cx.target.features.added) {
             return self.call_math(inst, opcode);
         }
         if opcode != G_FMA {

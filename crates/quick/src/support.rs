@@ -98,7 +98,7 @@ impl Support<'_> {
     pub fn check(&self, inst: Inst, opcode: Opcode) -> Result<(), Obstacle> {
         let Support { func, cx, assembler } = *self;
         let ty = |index: usize| func.ty(func.reg(inst, index));
-        let has = || assembler.has(opcode, cx.target.features);
+        let has = || assembler.has(opcode, cx.target.features.added);
         let is_taken = match opcode {
             G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_PTR_ADD
             | G_PTRMASK => true,
@@ -154,7 +154,7 @@ impl Support<'_> {
             _ => {
                 // The C library rounds in the wrong mode for the last, where there is no instruction.
                 let is_math = MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode)
-                    && (opcode != G_FRINT || self.assembler.has(opcode, self.cx.target.features));
+                    && (opcode != G_FRINT || self.assembler.has(opcode, self.cx.target.features.added));
                 return require(is_math && is_whole(func.ty(func.reg(inst, 0))), NeedsLegalizer);
             }
         };

@@ -31,7 +31,7 @@ pub struct Context<'a> {
 impl Context<'_> {
     #[inline]
     pub fn has(&self, features: Features) -> bool {
-        self.target.features.contains(features)
+        self.target.features.added.contains(features)
     }
 
     /// Whether code can reach a symbol by a displacement, without the global offset table.

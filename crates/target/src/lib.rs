@@ -3,7 +3,6 @@
 //! | File | Job |
 //! |---|---|
 //! | `triple` | From a triple to its target |
-//! | `features` | The optional parts of a processor |
 //! | `abi/` | The trait for calling conventions, and what is worked out from any of them |
 //! | `machine`, `frame` | What the passes after selection ask of an architecture, and the shape of a frame |
 //! | `assembler` | What the quick tier asks of one |
@@ -17,7 +16,6 @@ pub mod assembler;
 mod context;
 mod elf;
 mod encoder;
-mod features;
 pub mod fixups;
 mod frame;
 mod machine;
@@ -28,12 +26,13 @@ pub use abi::{Abi, Assignment, Classified, Lanes, Location, Passing, Piece};
 pub use context::{Context, Placement};
 pub use elf::Elf;
 pub use encoder::{AsmNames, Code, Encoder, Instruction};
-pub use features::{Feature, Features};
 pub use fixups::{Fixup, FixupDesc, FixupKind, Reach};
 pub use frame::{FrameLayout, Frames, StackCheck, StackUsage};
 pub use machine::{Machine, SlotUse};
 
-use mirlin_mir::{Function, Isa, Result};
+pub use mirlin_mir::Features;
+
+use mirlin_mir::{FeatureChoice, Function, Isa, Result};
 
 /// What to compile for. It dereferences to its [`Backend`].
 #[derive(Clone, Copy)]
@@ -41,7 +40,8 @@ pub struct Target {
     pub backend: &'static Backend,
     pub system: System,
     pub format: ObjectFormat,
-    pub features: Features,
+    /// The code may use those that are added.
+    pub features: FeatureChoice,
     /// The convention that the architecture has on that system.
     pub abi: &'static Abi,
 }
@@ -66,7 +66,6 @@ pub struct Backend {
     pub isa: &'static Isa,
     /// The systems that it runs, each with its convention.
     pub systems: &'static [(System, &'static Abi)],
-    pub feature_table: &'static [Feature],
     pub legalize: Stage,
     pub select: Stage,
     /// The paths of its selection rules.
@@ -99,6 +98,10 @@ impl std::ops::Deref for Target {
 }
 
 impl Target {
+    pub fn choosing(self, features: FeatureChoice) -> Target {
+        Target { features: self.features.then(features), ..self }
+    }
+
     /// Whether the two differ at most in their features, so that their code can be linked together.
     pub fn is_compatible(&self, other: &Target) -> bool {
         std::ptr::eq(self.backend, other.backend)

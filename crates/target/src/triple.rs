@@ -1,6 +1,6 @@
 //! From a triple to its target.
 
-use crate::{Backend, Features, ObjectFormat, System, Target};
+use crate::{Backend, ObjectFormat, System, Target};
 use mirlin_mir::{Error, Result};
 
 /// What may follow `linux`, less any version. Other environments have other conventions or runtimes.
@@ -29,7 +29,7 @@ impl Backend {
             let format = match system {
                 System::Linux => ObjectFormat::Elf,
             };
-            Target { backend: self, system, format, features: Features::BASELINE, abi }
+            Target { backend: self, system, format, features: Default::default(), abi }
         })
     }
 }

@@ -164,6 +164,24 @@ fn address_bytes(
     Ok(bytes)
 }
 
+/// The long form. It holds the bits of REX and the `extra` register inverted.
+#[inline]
+fn push_vex(head: &mut Bytes, encoding: &Encoding, rex: u8, extra: Option<Operand>) -> Result<()> {
+    let mut upper = 0;
+    let extra = extra.map_or(Ok(0), |operand| number(operand, 8, &mut upper))? | upper & 8;
+    let map = if encoding.opcode[1] == 0x38 { 2 } else { 3 };
+    let prefix = match encoding.prefix {
+        None => 0,
+        Some(0x66) => 1,
+        Some(0xf3) => 2,
+        Some(_) => 3,
+    };
+    head.push(0xc4);
+    head.push(!rex << 5 | map);
+    head.push((rex & REX_W) << 4 | (!extra & 15) << 3 | prefix);
+    Ok(())
+}
+
 #[inline(always)]
 fn encode(
     encoding: &Encoding,
@@ -220,17 +238,21 @@ fn encode(
         }
     }
 
-    if let Some(prefix) = encoding.prefix {
-        head.push(prefix);
-    }
-    if encoding.lock {
-        head.push(0xf0);
-    }
-    if rex != 0 {
-        head.push(rex);
-    }
-    for &escape in &encoding.opcode[..encoding.opcode_len - 1] {
-        head.push(escape);
+    if encoding.vex {
+        push_vex(&mut head, encoding, rex, places.in_vex.map(operand))?;
+    } else {
+        if let Some(prefix) = encoding.prefix {
+            head.push(prefix);
+        }
+        if encoding.lock {
+            head.push(0xf0);
+        }
+        if rex != 0 {
+            head.push(rex);
+        }
+        for &escape in &encoding.opcode[..encoding.opcode_len - 1] {
+            head.push(escape);
+        }
     }
     head.push(opcode);
     head.write(code);

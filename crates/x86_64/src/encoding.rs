@@ -3,13 +3,15 @@
 //! | Word | Meaning |
 //! |---|---|
 //! | `F0`, `66`, `F2`, `F3` | A prefix, when it comes before the opcode |
+//! | `V` | The prefix, REX and the escape bytes `0F 38` or `0F 3A` are a VEX prefix, for 128 bits |
 //! | `W` | REX.W |
 //! | Two hex digits | A byte of the opcode |
 //! | `/n` | The value of ModRM.reg |
-//! | Letters | Where each slot goes, in order: the next eight rows |
+//! | Letters | Where each slot goes, in order: the next nine rows |
 //! | `-` | Nowhere. A tied input is already in the result's field |
 //! | `r` | ModRM.reg |
 //! | `m` | ModRM.rm, as a register or as an address |
+//! | `v` | VEX.vvvv |
 //! | `b` | Both ModRM fields |
 //! | `o` | Added to the opcode |
 //! | `c` | A condition, added to the opcode |
@@ -26,6 +28,7 @@ use mirlin_mir::Slot;
 pub(super) struct Places {
     pub reg: Option<u8>,
     pub rm: Option<u8>,
+    pub in_vex: Option<u8>,
     /// The first of the five.
     pub address: Option<u8>,
     pub in_opcode: Option<u8>,
@@ -38,6 +41,7 @@ pub(super) struct Places {
 #[derive(Clone, Copy)]
 pub(super) struct Encoding {
     pub lock: bool,
+    pub vex: bool,
     pub prefix: Option<u8>,
     pub rex_w: bool,
     pub opcode: [u8; 3],
@@ -55,6 +59,7 @@ impl Encoding {
     pub const fn parse(text: &str, slots: &[Slot]) -> Encoding {
         let mut out = Encoding {
             lock: false,
+            vex: false,
             prefix: None,
             rex_w: false,
             opcode: [0; 3],
@@ -72,6 +77,10 @@ impl Encoding {
         while let [first, tail @ ..] = rest {
             rest = match (*first, tail) {
                 (b' ', _) => tail,
+                (b'V', _) => {
+                    out.vex = true;
+                    tail
+                }
                 (b'W', _) => {
                     out.rex_w = true;
                     tail
@@ -106,6 +115,7 @@ impl Encoding {
             };
         }
         assert!(text.is_empty() || slot == slots.len(), "each slot needs a field");
+        assert!(!out.vex || out.opcode_len == 3, "the short form of VEX is not written");
         out
     }
 
@@ -129,6 +139,7 @@ impl Places {
     pub const NONE: Places = Places {
         reg: None,
         rm: None,
+        in_vex: None,
         address: None,
         in_opcode: None,
         condition: None,
@@ -142,6 +153,7 @@ impl Places {
             (b'r', _) => self.reg = Some(index),
             (b'm', Slot::Address) => self.address = Some(index),
             (b'm', _) => self.rm = Some(index),
+            (b'v', _) => self.in_vex = Some(index),
             (b'b', _) => {
                 self.reg = Some(index);
                 self.rm = Some(index);

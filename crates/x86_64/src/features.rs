@@ -1,7 +1,68 @@
-//! The features that the code can use, beyond SSE2.
+//! The features that the code can use, beyond SSE2, and the processors that have them.
 
-use mirlin_target::{Feature, Features};
+use mirlin_mir::{Feature, FeatureTable, Features};
 
+// Each takes in those that it implies.
 pub(crate) const POPCNT: Features = Features::bit(0);
+pub(crate) const LZCNT: Features = Features::bit(1);
+pub(crate) const BMI: Features = Features::bit(2);
+pub(crate) const BMI2: Features = Features::bit(3);
+const SSE3: Features = Features::bit(4);
+pub(crate) const SSSE3: Features = Features::bit(5).and(SSE3);
+pub(crate) const SSE41: Features = Features::bit(6).and(SSSE3);
+pub(crate) const SSE42: Features = Features::bit(7).and(SSE41);
+const AVX: Features = Features::bit(8).and(SSE42);
+pub(crate) const AVX2: Features = Features::bit(9).and(AVX);
+pub(crate) const FMA: Features = Features::bit(10).and(AVX);
+const AVX512: Features = Features::bit(11).and(AVX2).and(FMA);
 
-pub(crate) const TABLE: &[Feature] = &[Feature { name: "popcnt", bit: POPCNT }];
+const V2: Features = SSE42.and(POPCNT);
+const V3: Features = V2.and(AVX2).and(FMA).and(LZCNT).and(BMI).and(BMI2);
+
+macro_rules! features {
+    ($($name:tt $bits:ident $detected:tt;)*) => {
+        &[$(Feature {
+            name: $name,
+            bits: $bits,
+            #[cfg(target_arch = "x86_64")]
+            is_native: || std::arch::is_x86_feature_detected!($detected),
+            #[cfg(not(target_arch = "x86_64"))]
+            is_native: || false,
+        }),*]
+    };
+}
+
+#[rustfmt::skip]
+pub(crate) const TABLE: FeatureTable = FeatureTable {
+    // LLVM's name, and then Rust's.
+    features: features! {
+        "popcnt"  POPCNT "popcnt";
+        "lzcnt"   LZCNT  "lzcnt";
+        "bmi"     BMI    "bmi1";
+        "bmi2"    BMI2   "bmi2";
+        "sse3"    SSE3   "sse3";
+        "ssse3"   SSSE3  "ssse3";
+        "sse4.1"  SSE41  "sse4.1";
+        "sse4.2"  SSE42  "sse4.2";
+        "avx"     AVX    "avx";
+        "avx2"    AVX2   "avx2";
+        "fma"     FMA    "fma";
+        "avx512f" AVX512 "avx512f";
+    },
+    processors: &[
+        ("athlon64-sse3 k8-sse3 nocona opteron-sse3", SSE3),
+        ("atom bonnell core2", SSSE3),
+        ("penryn", SSE41),
+        ("amdfam10 barcelona", SSE3.and(POPCNT).and(LZCNT)),
+        ("btver1", SSSE3.and(POPCNT).and(LZCNT)),
+        ("x86-64-v2 corei7 goldmont goldmont-plus nehalem silvermont slm tremont westmere", V2),
+        ("core-avx-i corei7-avx ivybridge sandybridge", V2.and(AVX)),
+        ("bdver1", V2.and(AVX).and(LZCNT)),
+        ("btver2", V2.and(AVX).and(LZCNT).and(BMI)),
+        ("bdver2 bdver3", V2.and(FMA).and(LZCNT).and(BMI)),
+        ("x86-64-v3 alderlake arrowlake arrowlake-s bdver4 broadwell clearwaterforest core-avx2 gracemont grandridge haswell \
+          lunarlake meteorlake pantherlake raptorlake sierraforest skylake wildcatlake znver1 znver2 znver3", V3),
+        ("x86-64-v4 cannonlake cascadelake cooperlake diamondrapids emeraldrapids graniterapids graniterapids-d icelake-client \
+          icelake-server knl knm novalake rocketlake sapphirerapids skx skylake-avx512 tigerlake znver4 znver5", V3.and(AVX512)),
+    ],
+};

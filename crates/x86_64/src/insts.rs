@@ -507,4 +507,57 @@ instructions! {
     PINSRWrri        "pinsrw"                 (V128) = (V128, R32, U8)     "66 0F C4 r-mi"             TIED;
     PUNPCKLQDQrr     "punpcklqdq"             (V128) = (V128, V128)        "66 0F 6C r-m"             TIED;
     PSHUFDri         "pshufd"                 (V128) = (V128, U8)          "66 0F 70 rmi";
+
+    // LZCNT, BMI and BMI2.
+    LZCNT32rr        "lzcntl"                 (R32) = (R32)                "F3 0F BD rm"              FLAGS;
+    LZCNT64rr        "lzcntq"                 (R64) = (R64)                "F3 W 0F BD rm"            FLAGS;
+    TZCNT32rr        "tzcntl"                 (R32) = (R32)                "F3 0F BC rm"              FLAGS;
+    TZCNT64rr        "tzcntq"                 (R64) = (R64)                "F3 W 0F BC rm"            FLAGS;
+    ANDN32rr         "andnl"                  (R32) = (R32, R32)           "V 0F 38 F2 rvm"           FLAGS;
+    ANDN64rr         "andnq"                  (R64) = (R64, R64)           "V W 0F 38 F2 rvm"         FLAGS;
+    BLSR32rr         "blsrl"                  (R32) = (R32)                "V 0F 38 F3 /1 vm"         FLAGS;
+    BLSR64rr         "blsrq"                  (R64) = (R64)                "V W 0F 38 F3 /1 vm"       FLAGS;
+    SHLX32rr         "shlxl"                  (R32) = (R32, R32)           "V 66 0F 38 F7 rmv";
+    SHLX64rr         "shlxq"                  (R64) = (R64, R64)           "V 66 W 0F 38 F7 rmv";
+    SHRX32rr         "shrxl"                  (R32) = (R32, R32)           "V F2 0F 38 F7 rmv";
+    SHRX64rr         "shrxq"                  (R64) = (R64, R64)           "V F2 W 0F 38 F7 rmv";
+    SARX32rr         "sarxl"                  (R32) = (R32, R32)           "V F3 0F 38 F7 rmv";
+    SARX64rr         "sarxq"                  (R64) = (R64, R64)           "V F3 W 0F 38 F7 rmv";
+    RORX32ri         "rorxl"                  (R32) = (R32, U8)            "V F2 0F 3A F0 rmi";
+    RORX64ri         "rorxq"                  (R64) = (R64, U8)            "V F2 W 0F 3A F0 rmi";
+
+    // SSSE3.
+    PSHUFBrm         "pshufb"                 (V128) = (V128, MEM)         "66 0F 38 00 r-m"          TIED | LOAD;
+    PALIGNRrri       "palignr"                (V128) = (V128, V128, U8)    "66 0F 3A 0F r-mi"         TIED;
+    PABSBrr          "pabsb"                  (V128) = (V128)              "66 0F 38 1C rm";
+    PABSWrr          "pabsw"                  (V128) = (V128)              "66 0F 38 1D rm";
+    PABSDrr          "pabsd"                  (V128) = (V128)              "66 0F 38 1E rm";
+
+    // SSE4.1 and SSE4.2.
+    ROUNDSSri        "roundss"                (F32) = (F32, U8)            "66 0F 3A 0A rmi"          ROUNDS;
+    ROUNDSDri        "roundsd"                (F64) = (F64, U8)            "66 0F 3A 0B rmi"          ROUNDS;
+    ROUNDPSri        "roundps"                (V128) = (V128, U8)          "66 0F 3A 08 rmi"          ROUNDS;
+    ROUNDPDri        "roundpd"                (V128) = (V128, U8)          "66 0F 3A 09 rmi"          ROUNDS;
+    PMULLDrr         "pmulld"                 (V128) = (V128, V128)        "66 0F 38 40 r-m"          TIED;
+    PMINSBrr         "pminsb"                 (V128) = (V128, V128)        "66 0F 38 38 r-m"          TIED;
+    PMINSDrr         "pminsd"                 (V128) = (V128, V128)        "66 0F 38 39 r-m"          TIED;
+    PMINUWrr         "pminuw"                 (V128) = (V128, V128)        "66 0F 38 3A r-m"          TIED;
+    PMINUDrr         "pminud"                 (V128) = (V128, V128)        "66 0F 38 3B r-m"          TIED;
+    PMAXSBrr         "pmaxsb"                 (V128) = (V128, V128)        "66 0F 38 3C r-m"          TIED;
+    PMAXSDrr         "pmaxsd"                 (V128) = (V128, V128)        "66 0F 38 3D r-m"          TIED;
+    PMAXUWrr         "pmaxuw"                 (V128) = (V128, V128)        "66 0F 38 3E r-m"          TIED;
+    PMAXUDrr         "pmaxud"                 (V128) = (V128, V128)        "66 0F 38 3F r-m"          TIED;
+    PCMPEQQrr        "pcmpeqq"                (V128) = (V128, V128)        "66 0F 38 29 r-m"          TIED;
+    PCMPGTQrr        "pcmpgtq"                (V128) = (V128, V128)        "66 0F 38 37 r-m"          TIED;
+
+    // FMA, and AVX2 on 128 bits.
+    VFMADD231SSr     "vfmadd231ss"            (F32) = (F32, F32, F32)      "V 66 0F 38 B9 r-vm"       TIED | ROUNDS;
+    VFMADD231SDr     "vfmadd231sd"            (F64) = (F64, F64, F64)      "V 66 W 0F 38 B9 r-vm"     TIED | ROUNDS;
+    VFMADD231PSr     "vfmadd231ps"            (V128) = (V128, V128, V128)  "V 66 0F 38 B8 r-vm"       TIED | ROUNDS;
+    VFMADD231PDr     "vfmadd231pd"            (V128) = (V128, V128, V128)  "V 66 W 0F 38 B8 r-vm"     TIED | ROUNDS;
+    VPSLLVDrr        "vpsllvd"                (V128) = (V128, V128)        "V 66 0F 38 47 rvm";
+    VPSLLVQrr        "vpsllvq"                (V128) = (V128, V128)        "V 66 W 0F 38 47 rvm";
+    VPSRLVDrr        "vpsrlvd"                (V128) = (V128, V128)        "V 66 0F 38 45 rvm";
+    VPSRLVQrr        "vpsrlvq"                (V128) = (V128, V128)        "V 66 W 0F 38 45 rvm";
+    VPSRAVDrr        "vpsravd"                (V128) = (V128, V128)        "V 66 0F 38 46 rvm";
 }

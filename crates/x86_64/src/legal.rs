@@ -1,7 +1,7 @@
 //! What x86-64 can do.
 
 use crate::abi::sysv::SystemV;
-use crate::features::POPCNT;
+use crate::features::{AVX2, BMI, FMA, LZCNT, POPCNT, SSE41, SSSE3};
 use crate::insts::*;
 use crate::regs::{RAX, RDX};
 use crate::x87::X87;
@@ -29,11 +29,33 @@ pub(crate) static RULES: LazyLock<Rules> = LazyLock::new(|| {
     )
 });
 
+/// The immediate that makes `roundss` and its like each operation. Bit 3 keeps it from raising "inexact".
+const ROUNDINGS: [(Opcode, i64); 6] = [
+    (G_INTRINSIC_ROUNDEVEN, 8),
+    (G_FFLOOR, 9),
+    (G_FCEIL, 10),
+    (G_INTRINSIC_TRUNC, 11),
+    (G_FRINT, 4),
+    (G_FNEARBYINT, 12),
+];
+
+pub(crate) fn rounding_mode(opcode: Opcode) -> Option<i64> {
+    ROUNDINGS.iter().find(|row| row.0 == opcode).map(|row| row.1)
+}
+
 fn own_rules() -> Vec<Rule> {
     vec![
         rule(&[G_SDIV, G_UDIV, G_SREM, G_UREM]).legal(SCALAR).libcall(S128),
         rule(&[G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD]).legal(SCALAR | POINTER),
         rule(&[G_CTPOP]).legal_pair(S32, S32).legal_pair(S64, S64).needs(POPCNT),
+        rule(&[G_CTLZ]).legal_pair(S32, S32).legal_pair(S64, S64).needs(LZCNT),
+        rule(&[G_CTTZ]).legal_pair(S32, S32).legal_pair(S64, S64).needs(BMI),
+        rule(&ROUNDINGS.map(|row| row.0)).legal(SCALAR | V32 | V64).needs(SSE41),
+        rule(&[G_FMA]).legal(SCALAR | V32 | V64).needs(FMA),
+        rule(&[G_ABS]).legal(V8 | V16 | V32).needs(SSSE3),
+        rule(&[G_SMIN, G_SMAX, G_UMIN, G_UMAX]).legal(V8 | V16 | V32).needs(SSE41),
+        rule(&[G_SHL, G_LSHR]).on_lanes(V32 | V64, Action::Legal).needs(AVX2),
+        rule(&[G_ASHR]).on_lanes(V32, Action::Legal).needs(AVX2),
         // SSE2.
         rule(&[G_MUL]).legal(V16 | V32 | V64),
         rule(&[G_SMIN, G_SMAX, G_SMULH, G_UMULH]).legal(V16),

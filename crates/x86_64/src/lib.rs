@@ -1,4 +1,4 @@
-//! x86-64 with SSE2, under the System V ABI.
+//! x86-64, under the System V ABI.
 //!
 //! | File | Job |
 //! |---|---|
@@ -96,6 +96,7 @@ pub static ISA: Isa = Isa {
     sub_regs: SUB_REGS,
     reg_masks: &[RegMaskDesc { name: "csr_64", preserved: CALLEE_SAVED }],
     bank_names: ["gpr", "vecr"],
+    features: features::TABLE,
     symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-gottpoff", "x86-tpoff"],
     va_list: VaList {
         exhausted: &{
@@ -112,7 +113,6 @@ pub static BACKEND: Backend = Backend {
     names: &["x86_64", "amd64"],
     isa: &ISA,
     systems: &[(System::Linux, &abi::sysv::ABI)],
-    feature_table: features::TABLE,
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: mirlin_isel::select_instructions::<select::X86>,
     rules: &[select::rules::SCALAR, select::rules::VECTOR],

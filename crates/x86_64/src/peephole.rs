@@ -159,7 +159,7 @@ fn shorten_addition(func: &mut Function, inst: Inst, needed: Needed) {
 
 /// These keep the rest of their result's register, and so wait for whatever last wrote it.
 fn break_dependency(func: &mut Function, inst: Inst) {
-    if let (SQRTSSr | SQRTSDr | CVTSS2SDrr | CVTSD2SSrr, &[result, input, ..]) =
+    if let (SQRTSSr | SQRTSDr | ROUNDSSri | ROUNDSDri | CVTSS2SDrr | CVTSD2SSrr, &[result, input, ..]) =
         (func.opcode(inst), func.operands(inst))
         && result != input
     {

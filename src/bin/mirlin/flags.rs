@@ -53,7 +53,7 @@ pub struct Common {
     /// Processor; the code uses only the baseline, and input that would be wrong with that is refused
     #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
     pub mcpu: String,
-    /// Features to add (+name) or remove (-name); the code uses only popcnt
+    /// Features to add (+name) or remove (-name)
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, action = ArgAction::Append)]
     pub mattr: Vec<String>,
     /// Keep a frame pointer in every function, unless this is none

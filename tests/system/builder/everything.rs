@@ -383,6 +383,7 @@ fn particular() -> Module {
     let id = declare(&mut module, "nonlocal", &[Param::int(target.pointer())], &[]);
     define(&mut module, &id, |b| {
         let buffer = b.param(0);
+        b.choose_features("+popcnt");
         b.set_jump(buffer);
         b.long_jump(buffer);
     });

@@ -168,11 +168,22 @@ impl Suite {
     }
 
     fn compare_module(&self, module: &Module, machine: &Machine, level: OptLevel, cases: &[[u128; 5]]) {
-        let results = if machine.is_host() {
-            in_jit(module, level, cases)
-        } else {
-            suite::in_object(machine, module, &checked(level), cases)
-        };
+        if !machine.is_host() {
+            return self.judge(
+                &suite::in_object(machine, module, &checked(level), cases),
+                machine,
+                level,
+                cases,
+            );
+        }
+        // With this machine's features, and with none.
+        self.judge(&in_jit(module, level, cases), machine, level, cases);
+        let text = module.to_string();
+        let baseline = Module::parse(&Text::mir("baseline", &text).for_processor("generic", "")).unwrap();
+        self.judge(&in_jit(&baseline, level, cases), machine, level, cases);
+    }
+
+    fn judge(&self, results: &[u128], machine: &Machine, level: OptLevel, cases: &[[u128; 5]]) {
         for (at, &[index, a, b, c, expected]) in cases.iter().enumerate() {
             let (triple, ty, body) = (machine.triple, &self.ty, &self.functions[index as usize].0);
             assert_eq!(

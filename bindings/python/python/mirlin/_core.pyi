@@ -711,6 +711,10 @@ class FunctionBuilder:
         """Where the function that is `depth` calls up returns to, as for `FunctionBuilder.frame_address_at`."""
     def keep_frame_pointer(self) -> None:
         """Gives the function a frame pointer, whatever the options say."""
+    def choose_features(self, list: str) -> None:
+        """Adds or removes features of the processor for this function alone, by a list such as `+avx2,-fma`. That
+        changes its instructions, and never how it is called. Call it only where the processor has what is added.
+        """
     def save_all_registers(self) -> None:
         """Makes the prologue save every callee-saved register, so that a conservative collector finds them in the
         frame.
@@ -1390,6 +1394,11 @@ class Target:
     def with_features(self, list: str) -> Target:
         """The same target with features added or removed, by a list such as `+popcnt`, as `-mattr` takes it. One
         that the code does not use changes nothing. `docs/support.md` lists those that it does.
+        """
+    def with_processor(self, name: str) -> Target:
+        """The same target with exactly the features of a processor, such as `x86-64-v3` or `native`, as `-mcpu`
+        takes it. An unknown one has the baseline. Without this an object has the baseline, and the JIT has this
+        machine's features.
         """
     @property
     def triple(self) -> str:

@@ -180,7 +180,10 @@ impl Legalizer<'_> {
         }
         let rotate = if left { G_ROTL } else { G_ROTR };
         if high == low && self.is_legal(rotate, [ty, Type::S32]) {
-            let amount = self.resize(G_ZEXT, amount, Type::S32);
+            let amount = match known {
+                Some(known) => self.constant(Type::S32, known.into()),
+                None => self.resize(G_ZEXT, amount, Type::S32),
+            };
             return self.binary(rotate, high, amount);
         }
         let (near, far) = if let Some(known) = known {

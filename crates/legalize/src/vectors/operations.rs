@@ -111,7 +111,7 @@ impl Legalizer<'_> {
     fn in_register(&mut self, opcode: Opcode, inputs: &[Reg]) -> Option<Reg> {
         let ty = self.func.ty(inputs[0]);
         let uniform = self.func.uniform(inputs[inputs.len() - 1]);
-        let action = self.rules.entry(opcode).action([ty; 2], self.cx.target.features);
+        let action = self.rules.entry(opcode).action([ty; 2], self.cx.target.features.added);
         if action == Some(Action::Legal) || action == Some(Action::LegalIfUniform) && uniform.is_some() {
             return Some(self.raw(opcode, ty, &inputs.iter().map(|&input| input.into()).collect::<Vec<_>>()));
         }

@@ -83,7 +83,7 @@ pub(crate) fn translate<'a>(
     locals.features = Some((processor, features));
     func.reset(definition.symbol);
     func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
-    func.frame = definition.frame();
+    func.frame = mirlin_mir::Frame { features: features.choice, ..definition.frame() };
     locals.reset(definition.start);
     let at = Position::end_of(func.new_block());
     let mut body = Body {

@@ -12,7 +12,7 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 
-const FUNCTION_KEYS: &str = "name signature subprogram alignment exposesReturnsTwice legalized regBankSelected selected \
+const FUNCTION_KEYS: &str = "name signature subprogram alignment features exposesReturnsTwice legalized regBankSelected selected \
     noVRegs frameLowered isSSA registers frameInfo stackLimit stack fixedStack constants jumpTable body";
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
     noJumpTables noUnwindTable savesAllRegisters";
@@ -285,6 +285,10 @@ impl Reader<'_> {
         }
         let mut objects = Objects::default();
         read_frame(document, &mut func.frame, &mut objects)?;
+        if let Some(list) = document.get("features") {
+            func.frame.features =
+                func.isa.features.exact_list(list.string()?).map_err(|fault| list.error(fault))?;
+        }
         for entry in document.list("constants")? {
             entry.check_keys(&["id value alignment isTargetSpecific"])?;
             let mut data = Data::new(func.symbol, false);

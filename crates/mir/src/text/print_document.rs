@@ -154,6 +154,9 @@ fn write_function(func: &Function, symbols: &SymbolTable, out: &mut String) -> f
 
 fn write_frame(func: &Function, out: &mut String) -> fmt::Result {
     let frame = &func.frame;
+    if frame.features != Default::default() {
+        writeln!(out, "features: '{}'", func.isa.features.spell(frame.features))?;
+    }
     if frame.exposes_returns_twice {
         writeln!(out, "exposesReturnsTwice: true")?;
     }

@@ -3,6 +3,7 @@
 use super::{FLOAT_SCRATCH, SCRATCH, UPPER, X86, fitted, from_memory, memory, part, size, sized, whole};
 use crate::Condition;
 use crate::insts::*;
+use crate::legal::rounding_mode;
 use mirlin_isel::common::Pair;
 use mirlin_mir::op::*;
 use mirlin_mir::{Opcode, operands};
@@ -49,6 +50,9 @@ fn forms(opcode: Opcode) -> Forms {
 
 pub(super) fn binary(out: &mut dyn Sink, Binary { opcode, width, to, a, b }: Binary) {
     let result = sized(to, width);
+    if let (G_FMA, Input::Register(b)) = (opcode, b) {
+        return out.emit(width.pick([VFMADD231SSr, VFMADD231SDr]), &[result, result, whole(a), whole(b)]);
+    }
     let b = match forms(opcode) {
         Forms::Shift(..) => b,
         _ => fitted(out, b, width.bits()),
@@ -129,6 +133,11 @@ pub(super) fn unary(
         G_FPEXT => out.emit(CVTSS2SDrr, &[result, input]),
         G_FPTRUNC => out.emit(CVTSD2SSrr, &[result, input]),
         G_CTPOP => out.emit(width.pick([POPCNT32rr, POPCNT64rr]), &[result, input]),
+        G_CTLZ => out.emit(width.pick([LZCNT32rr, LZCNT64rr]), &[result, input]),
+        G_CTTZ => out.emit(width.pick([TZCNT32rr, TZCNT64rr]), &[result, input]),
+        _ if let Some(mode) = rounding_mode(opcode) => {
+            out.emit(width.pick([ROUNDSSri, ROUNDSDri]), operands![result, input, mode])
+        }
         G_FPTOSI => {
             let forms = width.pick([[CVTTSS2SIrr, CVTTSD2SIrr], [CVTTSS2SI64rr, CVTTSD2SI64rr]]);
             out.emit(input_width.pick(forms), &[result, input]);

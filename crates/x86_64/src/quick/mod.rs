@@ -4,8 +4,9 @@ mod arithmetic;
 
 use crate::conditions::{both_conditions, condition, float_condition};
 use crate::encode::encode_move;
-use crate::features::POPCNT;
+use crate::features::{BMI, FMA, LZCNT, POPCNT, SSE41};
 use crate::insts::*;
+use crate::legal::rounding_mode;
 use crate::regs::*;
 use crate::{STACK_GUARD, flag, is_direct};
 use mirlin_mir::op::*;
@@ -120,7 +121,10 @@ impl Assembler for X86 {
             G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF | G_UMULO | G_SMULO => true,
             G_ATOMIC_CMPXCHG | G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD => true,
             G_CTPOP => features.contains(POPCNT),
-            _ => false,
+            G_CTLZ => features.contains(LZCNT),
+            G_CTTZ => features.contains(BMI),
+            G_FMA => features.contains(FMA),
+            _ => rounding_mode(opcode).is_some() && features.contains(SSE41),
         }
     }
 

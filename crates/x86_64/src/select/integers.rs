@@ -131,6 +131,14 @@ pub(super) fn shift_by_cl(s: &mut Selector<'_>, inst: Inst, forms: Pair) -> Opti
     unary(s, forms[width(s, to)], to, a)
 }
 
+pub(super) fn shift_by_register(s: &mut Selector<'_>, inst: Inst, forms: Pair) -> Option<()> {
+    let [to, a] = s.func.regs_of(inst);
+    let w = width(s, to);
+    let amount = input_as(s, common::shift_amount(s, inst), w);
+    let a = s.input(a);
+    s.emit(forms[w], operands![to, a, amount])
+}
+
 /// The result is tied to an input, which it keeps where that is zero.
 pub(super) fn trailing_zeros(s: &mut Selector<'_>, a: Reg) -> Option<()> {
     let to = s.result();

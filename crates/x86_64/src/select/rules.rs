@@ -1,8 +1,8 @@
 //! The selection rules of x86-64.
 
 use super::integers::{
-    fixed_amount, in_accumulator, is_better_swapped, lea, leading_zeros, scaled, shift_by_cl, sign_extend,
-    trailing_zeros, zero_extend,
+    fixed_amount, in_accumulator, is_better_swapped, lea, leading_zeros, scaled, shift_by_cl,
+    shift_by_register, sign_extend, trailing_zeros, zero_extend,
 };
 use super::memory::{in_memory, operand};
 use super::vectors::uniform_value;
@@ -10,11 +10,12 @@ use super::{
     addresses, compare, floats, immediate, indirect_branch, memory, shuffles, thread_local, thread_pointer,
     vectors,
 };
-use crate::features::POPCNT;
+use crate::features::{AVX2, BMI, BMI2, FMA, LZCNT, POPCNT, SSE41, SSSE3};
 use crate::insts::*;
+use crate::legal::rounding_mode;
 use crate::regs::{GR32, SUB_8BIT, SUB_16BIT, SUB_32BIT};
 use mirlin_isel::common::{is_as_wide, nothing, retype};
-use mirlin_isel::lanes::{NO, by_search, has_wide_lanes, uniform_constant};
+use mirlin_isel::lanes::{NO, by_search, has_wide_lanes, lane_size, uniform_constant};
 use mirlin_isel::{Selector, patterns};
 use mirlin_mir::op::*;
 use mirlin_mir::{Bank, Operand, Reg};
@@ -43,7 +44,10 @@ patterns! {
     sub_imm:          G_SUB(a, b @ immediate)                   => [SUB32ri, SUB64ri32](a, b);
     sub_load:         G_SUB(a, b @ in_memory)                   => [SUB32rm, SUB64rm](a, operand(s, b)?);
     sub:              G_SUB(a, b)                               => [SUB32rr, SUB64rr](a, b);
+    clear_lowest:     G_AND(G_ADD(a, -1), b) if s.cx.has(BMI), a == b => [BLSR32rr, BLSR64rr](a);
     and_imm:          G_AND(a, b @ immediate)                   => [AND32ri, AND64ri32](a, b);
+    not_and:          G_AND(G_XOR(a, -1), b) if s.cx.has(BMI)   => [ANDN32rr, ANDN64rr](a, b);
+    and_not:          G_AND(b, G_XOR(a, -1)) if s.cx.has(BMI)   => [ANDN32rr, ANDN64rr](a, b);
     and_load:         G_AND(a, b @ in_memory)                   => [AND32rm, AND64rm](a, operand(s, b)?);
     and:              G_AND(a, b)                               => [AND32rr, AND64rr](a, b);
     or_imm:           G_OR(a, b @ immediate)                    => [OR32ri, OR64ri32](a, b);
@@ -60,16 +64,24 @@ patterns! {
     mul_high:         G_SMULH | G_UMULH(..)                     => in_accumulator(inst);
     // Shifts and bits.
     shl_imm:  G_SHL(a, _) if let Some(n) = fixed_amount(s, inst) => [SHL32ri, SHL64ri](a, n);
+    shl_any:  G_SHL(..) if s.cx.has(BMI2)              => shift_by_register(inst, [SHLX32rr, SHLX64rr]);
     shl:      G_SHL(..)                                => shift_by_cl(inst, [SHL32rCL, SHL64rCL]);
     lshr_imm: G_LSHR(a, _) if let Some(n) = fixed_amount(s, inst) => [SHR32ri, SHR64ri](a, n);
+    lshr_any: G_LSHR(..) if s.cx.has(BMI2)             => shift_by_register(inst, [SHRX32rr, SHRX64rr]);
     lshr:     G_LSHR(..)                               => shift_by_cl(inst, [SHR32rCL, SHR64rCL]);
     ashr_imm: G_ASHR(a, _) if let Some(n) = fixed_amount(s, inst) => [SAR32ri, SAR64ri](a, n);
+    ashr_any: G_ASHR(..) if s.cx.has(BMI2)             => shift_by_register(inst, [SARX32rr, SARX64rr]);
     ashr:     G_ASHR(..)                               => shift_by_cl(inst, [SAR32rCL, SAR64rCL]);
+    // This spares a copy of an input that lives on, and is longer otherwise.
+    rotl_new: G_ROTL(a, _) if s.cx.has(BMI2), !s.has_one_use(a), let Some(n) = fixed_amount(s, inst) => [RORX32ri, RORX64ri](a, -n & i64::from(s.func.ty(a).bits() - 1));
+    rotr_new: G_ROTR(a, _) if s.cx.has(BMI2), !s.has_one_use(a), let Some(n) = fixed_amount(s, inst) => [RORX32ri, RORX64ri](a, n);
     rotl_imm: G_ROTL(a, _) if let Some(n) = fixed_amount(s, inst) => [ROL32ri, ROL64ri](a, n);
     rotl:     G_ROTL(..)                               => shift_by_cl(inst, [ROL32rCL, ROL64rCL]);
     rotr_imm: G_ROTR(a, _) if let Some(n) = fixed_amount(s, inst) => [ROR32ri, ROR64ri](a, n);
     rotr:     G_ROTR(..)                               => shift_by_cl(inst, [ROR32rCL, ROR64rCL]);
     bswap:    G_BSWAP(a)                               => [BSWAP32r, BSWAP64r](a);
+    tzcnt:    G_CTTZ | G_CTTZ_ZERO_UNDEF(a) if s.cx.has(BMI), is_as_wide(s, a)   => [TZCNT32rr, TZCNT64rr](a);
+    lzcnt:    G_CTLZ | G_CTLZ_ZERO_UNDEF(a) if s.cx.has(LZCNT), is_as_wide(s, a) => [LZCNT32rr, LZCNT64rr](a);
     cttz:     G_CTTZ_ZERO_UNDEF(a) if is_as_wide(s, a) => trailing_zeros(a);
     ctlz:     G_CTLZ_ZERO_UNDEF(a) if is_as_wide(s, a) => leading_zeros(a);
     ctpop:    G_CTPOP(a) if s.cx.has(POPCNT), is_as_wide(s, a) => [POPCNT32rr, POPCNT64rr](a);
@@ -85,6 +97,9 @@ patterns! {
     fdiv_load: G_FDIV(a, b @ in_memory) => [DIVSSrm, DIVSDrm](a, operand(s, b)?);
     fdiv:      G_FDIV(a, b)             => [DIVSSrr, DIVSDrr](a, b);
     fsqrt:     G_FSQRT(a)               => [SQRTSSr, SQRTSDr](a);
+    fma:       G_FMA(a, b, c) if s.cx.has(FMA) => [VFMADD231SSr, VFMADD231SDr](c, a, b);
+    round:     G_FFLOOR | G_FCEIL | G_FRINT | G_FNEARBYINT | G_INTRINSIC_TRUNC | G_INTRINSIC_ROUNDEVEN(a)
+        if s.cx.has(SSE41), let Some(mode) = rounding_mode(s.func.opcode(inst)) => [ROUNDSSri, ROUNDSDri](a, mode);
     fneg:      G_FNEG(a)                => floats::with_mask(XORPSrm, a, floats::sign_bit(s, a));
     fabs:      G_FABS(a)                => floats::with_mask(ANDPSrm, a, floats::sign_bit(s, a) - 1);
     fpext:     G_FPEXT(a)               => [CVTSS2SDrr](a);
@@ -116,6 +131,17 @@ patterns! {
 patterns! {
     pub(super) fn select_vector(s, inst), as VECTOR, swapped: is_better_swapped;
 
+    // Beyond SSE2.
+    vector_mul_32:   G_MUL(a, b) if s.cx.has(SSE41), lane_size(s, a) == Some(2) => [PMULLDrr; 4](a, b);
+    vector_abs:      G_ABS(a) if s.cx.has(SSSE3)     => [PABSBrr, PABSWrr, PABSDrr, NO](a);
+    vector_smin_any: G_SMIN(a, b) if s.cx.has(SSE41) => [PMINSBrr, PMINSWrr, PMINSDrr, NO](a, b);
+    vector_smax_any: G_SMAX(a, b) if s.cx.has(SSE41) => [PMAXSBrr, PMAXSWrr, PMAXSDrr, NO](a, b);
+    vector_umin_any: G_UMIN(a, b) if s.cx.has(SSE41) => [PMINUBrr, PMINUWrr, PMINUDrr, NO](a, b);
+    vector_umax_any: G_UMAX(a, b) if s.cx.has(SSE41) => [PMAXUBrr, PMAXUWrr, PMAXUDrr, NO](a, b);
+    vector_fma:      G_FMA(a, b, c) if s.cx.has(FMA) => [NO, NO, VFMADD231PSr, VFMADD231PDr](c, a, b);
+    vector_round:    G_FFLOOR | G_FCEIL | G_FRINT | G_FNEARBYINT | G_INTRINSIC_TRUNC | G_INTRINSIC_ROUNDEVEN(a)
+        if s.cx.has(SSE41), let Some(mode) = rounding_mode(s.func.opcode(inst)) => [NO, NO, ROUNDPSri, ROUNDPDri](a, mode);
+    // SSE2.
     vector_mul_wide: G_MUL(..) if has_wide_lanes(s) => by_search(inst, |s, inst, size| Some(vectors::multiply(s, inst, size)));
     vector_and:      G_AND(a, b)                    => [ANDPSrr; 4](a, b);
     vector_or:       G_OR(a, b)                     => [ORPSrr; 4](a, b);
@@ -147,6 +173,9 @@ patterns! {
     vector_lshr:     G_LSHR(a, n @ uniform_value)    => vectors::shift_by_value([NO, PSRLWrr, PSRLDrr, PSRLQrr], a, n);
     vector_ashr_imm: G_ASHR(a, n @ uniform_constant) => [NO, PSRAWri, PSRADri, NO](a, n.min(255) as i64);
     vector_ashr:     G_ASHR(a, n @ uniform_value)    => vectors::shift_by_value([NO, PSRAWrr, PSRADrr, NO], a, n);
+    vector_shl_each:  G_SHL(a, n) if s.cx.has(AVX2)  => [NO, NO, VPSLLVDrr, VPSLLVQrr](a, n);
+    vector_lshr_each: G_LSHR(a, n) if s.cx.has(AVX2) => [NO, NO, VPSRLVDrr, VPSRLVQrr](a, n);
+    vector_ashr_each: G_ASHR(a, n) if s.cx.has(AVX2) => [NO, NO, VPSRAVDrr, NO](a, n);
     // Comparing and moving lanes.
     vector_icmp: G_ICMP(..)                              => by_search(inst, |s, inst, size| Some(vectors::compare_integers(s, inst, size)));
     vector_fcmp: G_FCMP(..)                              => by_search(inst, vectors::compare_lanes_of_floats);

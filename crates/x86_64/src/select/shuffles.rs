@@ -1,8 +1,9 @@
-//! Shuffles. SSE2 can do any of 32-bit lanes, and only a few of narrower ones.
+//! Shuffles. SSE2 can do any of 32-bit lanes, and only a few of narrower ones. SSSE3 can do all.
 
 use super::emit_memory;
 use super::vectors::{op, picking, with_constant};
 use crate::address;
+use crate::features::SSSE3;
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
@@ -43,8 +44,38 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
     };
     Some(match (1..count).find(is_shift) {
         Some(by) => op(s, PSRLDQri, operands![inputs[0], (by << size) as i64]),
+        None if s.cx.has(SSSE3) => of_bytes(s, &shuffle),
         None => through_memory(s, &shuffle),
     })
+}
+
+/// A window on the two inputs side by side, or else each byte picked by a table.
+fn of_bytes(s: &mut Selector<'_>, shuffle: &Shuffle) -> Operand {
+    const ZERO: u8 = 0x80;
+    let [low, high] = shuffle.inputs;
+    let size = shuffle.size;
+    let sources = if shuffle.has_one_input() { 1 } else { 2 };
+    let count = shuffle.lanes.len();
+    let is_window = |&by: &usize| {
+        let mut lanes = shuffle.lanes.iter().enumerate();
+        lanes.all(|(index, lane)| lane.is_none_or(|lane| lane == (index + by) % (sources * count)))
+    };
+    if let Some(by) = (1..count).find(is_window) {
+        return op(s, PALIGNRrri, operands![high, low, (by << size) as i64]);
+    }
+    let mut pick = |source: usize| {
+        let table = std::array::from_fn(|byte| match shuffle.lanes[byte >> size] {
+            Some(lane) if lane / count == source => (((lane % count) << size) + byte % (1 << size)) as u8,
+            _ => ZERO,
+        });
+        with_constant(s, PSHUFBrm, shuffle.inputs[source], u128::from_le_bytes(table))
+    };
+    let first = pick(0);
+    if sources == 1 {
+        return first;
+    }
+    let second = pick(1);
+    op(s, ORPSrr, &[first, second])
 }
 
 /// Any shuffle of two or four lanes. `shufps` takes two lanes from each input.

@@ -1,7 +1,8 @@
-//! SSE2's vectors.
+//! Vectors of 128 bits.
 
 use super::{emit_memory, shuffles};
 use crate::address;
+use crate::features::{SSE41, SSE42};
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
@@ -90,33 +91,34 @@ pub(super) fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand
     op(s, PADDQrr, &[even, high])
 }
 
-/// There are tests for "equal" and for signed "greater", on lanes of up to 32 bits.
+/// There are tests for "equal" and for signed "greater". SSE2 has none on 64 bits, so it compares the halves.
 pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     use IntPredicate::*;
     let (predicate, a, b) = s.func.icmp(inst);
     let mut inputs = [s.input(a), s.input(b)];
-    let narrow = size.min(2);
+    let by_halves = size == 3 && !s.cx.has(if predicate.is_equality() { SSE41 } else { SSE42 });
+    let narrow = size - usize::from(by_halves);
     if matches!(predicate.unsigned(), Ult | Uge) {
         inputs.reverse();
     }
-    let equal = [PCMPEQBrr, PCMPEQWrr, PCMPEQDrr][narrow];
+    let equal = [PCMPEQBrr, PCMPEQWrr, PCMPEQDrr, PCMPEQQrr][narrow];
     let spread = |s: &mut Selector<'_>, halves: Operand, lanes: [usize; 4]| {
         op(s, PSHUFDri, operands![halves, picking(lanes)])
     };
     let holds = if predicate.is_equality() {
         let same = op(s, equal, &inputs);
-        let others = (size == 3).then(|| spread(s, same, [1, 0, 3, 2]));
+        let others = by_halves.then(|| spread(s, same, [1, 0, 3, 2]));
         others.map_or(same, |others| op(s, ANDPSrr, &[same, others]))
     } else {
         // To flip the top bits gives signed order to what has none: so also to the low half of a 64-bit lane.
-        let tops = (u64::from(!predicate.is_signed()) << ((8 << size) - 1)) | u64::from(size == 3) << 31;
+        let tops = (u64::from(!predicate.is_signed()) << ((8 << size) - 1)) | u64::from(by_halves) << 31;
         if tops != 0 {
             for input in inputs.iter_mut() {
                 *input = with_constant(s, XORPSrm, *input, repeated_lane(tops, 8 << size));
             }
         }
-        let mut greater = op(s, [PCMPGTBrr, PCMPGTWrr, PCMPGTDrr][narrow], &inputs);
-        if size == 3 {
+        let mut greater = op(s, [PCMPGTBrr, PCMPGTWrr, PCMPGTDrr, PCMPGTQrr][narrow], &inputs);
+        if by_halves {
             let same = op(s, equal, &inputs);
             let low = spread(s, greater, [0, 0, 2, 2]);
             let by_low = op(s, ANDPSrr, &[same, low]);
