@@ -231,6 +231,18 @@ typedef enum mirlin_float_predicate {
     MIRLIN_FLOAT_PREDICATE_TRUE,
 } mirlin_float_predicate;
 
+/* A protection that the processor enforces, where all of a program has it. Older processors run the code as it is. */
+typedef enum mirlin_hardening {
+    /* An indirect call or jump can reach only a marked place: IBT on x86-64, and BTI on AArch64. */
+    MIRLIN_HARDENING_BRANCH_TARGETS,
+    /* The code runs with a second stack of return addresses: SHSTK on x86-64, and GCS on AArch64. */
+    MIRLIN_HARDENING_SHADOW_STACK,
+    /* On AArch64, a return address is signed while it is on the stack. */
+    MIRLIN_HARDENING_SIGNED_RETURNS,
+    /* The same, even where it stays in its register. */
+    MIRLIN_HARDENING_ALL_SIGNED_RETURNS,
+} mirlin_hardening;
+
 /* Which frames get a guard between their buffers and their return address. */
 typedef enum mirlin_protector {
     MIRLIN_PROTECTOR_NONE,
@@ -1172,6 +1184,11 @@ bool mirlin_module_call_without_plt(mirlin_module *self, const mirlin_function *
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_module_call_helpers_without_plt(mirlin_module *self);
+
+/* Gives every function a protection, and says so in the object. To compile fails if the target lacks it.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_harden(mirlin_module *self, mirlin_hardening hardening);
 
 /* Makes a function, which has no parameters or results, run before `main` or when a `mirlin_jit` loads the module.
  * Lower priorities run earlier. C's default is 65535, and its runtime reserves those up to 100.
@@ -2660,6 +2677,11 @@ mirlin_operand mirlin_builder_saved_register_operand(mirlin_builder *self, mirli
  *
  * Ownership: only borrows; nothing to free. */
 mirlin_operand mirlin_builder_remember_state_operand(mirlin_builder *self);
+
+/* For `CFI_INSTRUCTION` on AArch64: the return address is now signed if it was not, and the other way round.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_operand mirlin_builder_flip_signature_operand(mirlin_builder *self);
 
 /* Declares whether the function has a property. The verifier checks that it does.
  *

@@ -59,7 +59,7 @@ pub use interpreter::Interpreter;
 pub use jit::*;
 pub use link::Linker;
 pub use mirlin_mir::{
-    Buffer, Copies, Error, ErrorKind, FloatPredicate, Inlining, IntPredicate, Linkage, Mergeable,
+    Buffer, Copies, Error, ErrorKind, FloatPredicate, Hardening, Inlining, IntPredicate, Linkage, Mergeable,
     NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Result, Shape, Signature,
     ThreadModel, Trap, Type, Visibility,
 };

@@ -302,6 +302,11 @@ impl FunctionBuilder {
         self.own(Cfi::Remember)
     }
 
+    /// For `CFI_INSTRUCTION` on AArch64: the return address is now signed if it was not, and the other way round.
+    pub fn flip_signature_operand(&mut self) -> Operand {
+        self.own(Cfi::FlipSignature)
+    }
+
     /// Declares whether the function has a property. The verifier checks that it does.
     #[doc(alias("legalized", "regBankSelected", "selected", "noVRegs", "frameLowered"))]
     pub fn set_property(&mut self, property: Property, holds: bool) {

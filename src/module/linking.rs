@@ -1,7 +1,7 @@
 //! What a front end says of a symbol to the optimiser, the linker and the loader.
 
 use super::{FunctionId, Module, SymbolId};
-use crate::{Copies, Inlining, Mergeable, ThreadModel, Visibility};
+use crate::{Copies, Hardening, Inlining, Mergeable, ThreadModel, Visibility};
 use mirlin_mir::{Error, Frame, Initializer, Result, SymbolData, SymbolKind};
 
 /// The kinds of symbol that a linker sees.
@@ -177,6 +177,12 @@ impl Module {
     #[doc(alias = "helpersNoPlt")]
     pub fn call_helpers_without_plt(&mut self) {
         self.inner.symbols.call_helpers_without_plt();
+    }
+
+    /// Gives every function a protection, and says so in the object. To compile fails if the target lacks it.
+    #[doc(alias = "hardening")]
+    pub fn harden(&mut self, hardening: Hardening) {
+        self.inner.symbols.harden(hardening);
     }
 
     /// Makes a function, which has no parameters or results, run before `main` or when a [`Jit`](crate::Jit) loads

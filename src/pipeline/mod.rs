@@ -199,10 +199,17 @@ impl Pipeline {
         if !self.optimises() {
             self.report_merges(input.get(), cx.symbols);
         }
+        let mut may_be_quick = cx.target.quick.is_some() && product != Product::Mir;
+        if !cx.symbols.hardening.is_empty() {
+            let func = input.get();
+            func.check_hardening(cx.symbols).map_err(|error| func.explain(error, cx.symbols))?;
+            if may_be_quick && self.before_quick.is_some() && func.has_hardened_body(cx.symbols) {
+                may_be_quick = false;
+                timings.tiers.staged += 1;
+            }
+        }
         let mut passes = &self.function_passes[..];
-        if let Some(count) =
-            self.before_quick.filter(|_| cx.target.quick.is_some() && product != Product::Mir)
-        {
+        if let Some(count) = self.before_quick.filter(|_| may_be_quick) {
             if !passes::is_prepared(input.get()) {
                 self.run(&passes[..count], input.get_mut(), cx, workspace, timings)?;
                 passes = &passes[count..];

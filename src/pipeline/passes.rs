@@ -180,6 +180,7 @@ const MACHINE: &[Pass] = &[
     pass("peephole-opt",      |f, cx, _| cx.target.machine.improve(f)).from(O2).needs(NO_VREGS),
     pass("branch-folder",     |f, cx, _| emit::fold_branches(f, cx)).needs(NO_VREGS),
     pass("block-placement",   |f, cx, _| emit::place_blocks(f, cx)).from(O2).needs(NO_VREGS),
+    pass("branch-targets",    |f, cx, _| emit::mark_branch_targets(f, cx)).needs(NO_VREGS),
     pass("delay-slot-filler", |f, cx, _| emit::fill_delay_slots(f, cx)).from(O2).needs(NO_VREGS),
     pass("branch-relaxation", |f, cx, w| emit::relax_branches(f, cx, &mut w.measured)).needs(NO_VREGS),
 ];

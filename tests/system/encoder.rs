@@ -39,7 +39,7 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
     ),
     ("FNSTCW16m FLDCW16m", "llc tracks x87's control word as a register"),
     ("TLSDESC_CALLSEQ", "llc needs a symbol that is thread-local"),
-    ("CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),
+    ("BTIc BTIj CBZWFar CBZXFar CBNZWFar CBNZXFar TBZWFar TBZXFar TBNZWFar TBNZXFar", "it is ours"),
 ];
 
 struct Sampler {

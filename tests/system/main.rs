@@ -20,6 +20,7 @@ mod exceptions;
 mod features;
 mod folding;
 mod hand_built;
+mod hardening;
 mod input;
 mod interop;
 mod jit;

@@ -97,10 +97,19 @@ impl Frames for AArch64 {
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         let (size, first) = steps(frame);
+        // To sign is a mark too.
+        if frame.marks_entry && !(frame.signs_return && frame.check.is_none() && frame.growth == 0) {
+            func.insert(at, BTIc, &[]);
+        }
         for check in frame.check.iter() {
             check_stack(func, at, check);
         }
         take_stack(func, at, -(frame.growth as i64), 0, false);
+        // The unwinder takes the stack pointer of the signature to be the canonical frame address.
+        if frame.signs_return {
+            func.insert(at, PACIASP, &[]);
+            func.describe_frame(at, Cfi::FlipSignature);
+        }
         move_stack(func, at, 0, first, true);
         for (group, depth) in groups(frame) {
             transfer(func, at, true, &group, first - depth);
@@ -129,6 +138,11 @@ impl Frames for AArch64 {
             transfer(func, at, false, &group, first - depth);
         }
         move_stack(func, at, first, 0, true);
+        if frame.signs_return {
+            func.insert(at, AUTIASP, &[]);
+            func.describe_frame(at, Cfi::Remember);
+            func.describe_frame(at, Cfi::FlipSignature);
+        }
         self.adjust_stack(func, at, released);
     }
 

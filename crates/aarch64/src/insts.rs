@@ -81,6 +81,8 @@ const JUMP: Effects = BRANCH.and(Effects::of(Traits::BARRIER));
 const INDIRECT: Effects = Effects::of(Traits::INDIRECT.union(Traits::VARIADIC));
 const RETURN: Effects = JUMP.and(Effects::of(Traits::RETURN));
 const CALL: Effects = Effects::regs(&[SP], &[LR]).and(Effects::of(Traits::CALL));
+const SIGNS: Effects = Effects::regs(&[LR, SP], &[LR]);
+const STRIPS: Effects = Effects::regs(&[LR], &[LR]);
 const TAIL_CALL: Effects = Effects::regs(&[SP], &[]).and(Effects::of(Traits::CALL)).and(RETURN);
 const CALL_FRAME: Effects = Effects::regs(&[SP], &[SP]).and(PSEUDO);
 
@@ -327,6 +329,11 @@ instructions! {
     MSR_FPCR         "msr fpcr, {0}"                    () = (X)                           "D51B4400 d"         EFFECT | SETS_MODES;
     READ_COUNTER     "mrs {0}, cntvct_el0"              (X) = ()                           "D53BE040 d"         EFFECT;
     HINT             "hint {0}"                         () = (FLAG)                        "D503201F k"         EFFECT;
+    BTIc             "hint #34"                         () = ()                            "D503245F"           EFFECT;
+    BTIj             "hint #36"                         () = ()                            "D503249F"           EFFECT;
+    PACIASP          "hint #25"                         () = ()                            "D503233F"           EFFECT | SIGNS;
+    AUTIASP          "hint #29"                         () = ()                            "D50323BF"           EFFECT | SIGNS;
+    XPACLRI          "hint #7"                          () = ()                            "D50320FF"           EFFECT | STRIPS;
     PRFMui           "prfm {0}, [{1}]"                  () = (BIT32, XSP, ZERO)            "F9800000 on-"       EFFECT;
 
     // Control flow. A `Far` branch skips a jump on the opposite condition.

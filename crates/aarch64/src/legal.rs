@@ -2,7 +2,7 @@
 
 use crate::abi::aapcs::Aapcs;
 use crate::insts::*;
-use crate::regs::{X0, X2, X3, X4, X5, X6, X7};
+use crate::regs::{LR, X0, X2, X3, X4, X5, X6, X7};
 use mirlin_legalize::rules::{
     self, Action, LANES, POINTER, Rule, Rules, S32, S64, S128, SCALAR, V8, V16, V32, V64, rule,
 };
@@ -51,6 +51,12 @@ struct Armv8;
 const ROUNDING_AT: u32 = 22;
 
 impl Processor for Armv8 {
+    fn unsigned_address(&self, l: &mut Legalizer<'_>, address: Reg) -> Reg {
+        l.inst(COPY, operands![LR, address]);
+        l.inst(XPACLRI, &[]);
+        l.raw(COPY, l.func.isa.pointer(), operands![LR])
+    }
+
     fn rounding_codes(&self) -> [i64; 4] {
         [3, 0, 1, 2]
     }

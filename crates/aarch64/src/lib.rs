@@ -36,6 +36,7 @@ mod select;
 pub use conditions::Condition;
 
 use abi::aapcs::CALLEE_SAVED;
+use mirlin_mir::Hardening::{AllSignedReturns, BranchTargets, ShadowStack, SignedReturns};
 use mirlin_mir::{Isa, Operand, RegMaskDesc, SymbolFlag, SymbolRef, VaList};
 use mirlin_target::{Backend, Elf, Quick, System};
 use object::elf;
@@ -128,6 +129,10 @@ pub static BACKEND: Backend = Backend {
         absolute: &[elf::R_AARCH64_ABS32, elf::R_AARCH64_ABS64],
         relative: &[elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
         code: fixups::ELF_RELOCATIONS,
+        hardening: (
+            0xc000_0000,
+            &[(BranchTargets, 1), (SignedReturns, 2), (AllSignedReturns, 2), (ShadowStack, 4)],
+        ),
         ..Elf::PLAIN
     },
 };

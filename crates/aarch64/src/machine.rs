@@ -27,6 +27,18 @@ fn transfer(func: &mut Function, at: Position, store: bool, reg: Operand, class:
 }
 
 impl Machine for AArch64 {
+    fn mark_target(&self, func: &mut Function, at: Position) {
+        func.insert(at, BTIj, &[]);
+    }
+
+    /// The mark for calls accepts a jump only through x16 or x17.
+    fn fit_tail_call(&self, func: &mut Function, call: Inst) {
+        if func.opcode(call) == TCRETURNri {
+            let callee = std::mem::replace(&mut func.operands_mut(call)[0], X16.into());
+            func.insert(func.before(call), ORRXrr, operands![X16, XZR, callee]);
+        }
+    }
+
     fn lower_copy(&self, func: &mut Function, inst: Inst, to: PhysReg, from: PhysReg) -> Result<()> {
         let isa = func.isa;
         let unsupported = || Error::new("no instruction copies between these registers");

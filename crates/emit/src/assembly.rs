@@ -185,6 +185,7 @@ impl Assembly {
             }
             Directive::Cfi(Cfi::Offset(reg, offset)) => line!(self, "\t.cfi_offset {}, {offset}", dwarf(reg)),
             Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
+            Directive::Cfi(Cfi::FlipSignature) => line!(self, "\t.cfi_negate_ra_state"),
             Directive::Reloaded(reg) => line!(self, "\t.cfi_restore {}", dwarf(reg)),
             Directive::Restore => line!(self, "\t.cfi_restore_state"),
         }

@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `layout/` | The last passes: fold branches, order blocks, fill delay slots, and make branches reach |
+//! | `layout/` | The last passes: fold branches, order blocks, mark branch targets, fill delay slots, and make branches reach |
 //! | `code` | One function as bytes |
 //! | `buffer` | The same from instructions that come one by one, for the quick tier |
 //! | `module`, `sections` | What a module consists of, in what order, and in which sections |
@@ -37,6 +37,7 @@ pub use layout::branches::fold_branches;
 pub use layout::delay_slots::fill_delay_slots;
 pub use layout::placement::place_blocks;
 pub use layout::relaxation::relax_branches;
+pub use layout::targets::mark_branch_targets;
 pub use module::Emitter;
 pub use sections::{Role, SectionKey, SectionOptions};
 pub use tables::{STACK_MAP_SECTION, TRAP_SECTION};

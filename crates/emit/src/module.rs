@@ -2,6 +2,7 @@
 
 use crate::code::{Encoded, Finished};
 use crate::debug::Dwarf;
+use crate::elf::property;
 use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common};
 use crate::unwind::exceptions::{self, Item, Mark};
 use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
@@ -304,6 +305,11 @@ impl<W: Writer> Emitter<W> {
                 initializer.function,
                 symbols,
             )?;
+        }
+        if let Some(note) = property::note(&self.target, symbols)? {
+            let standard = SectionKey::standard(&self.target, Role::Note { is_writable: false });
+            self.writer.enter(SectionKey { name: property::SECTION.into(), ..standard }, 8, symbols)?;
+            self.writer.bytes(&note);
         }
         self.writer.unwind_table(symbols)?;
         self.add_debug_sections(module)?;

@@ -147,6 +147,7 @@ pub(crate) fn alone(func: &Function, symbols: &SymbolTable) -> Module {
     let mut module = Module::new(func.isa);
     let mut func = func.clone();
     module.symbols.nodes = symbols.nodes.clone();
+    module.symbols.hardening.clone_from(&symbols.hardening);
     let mut carry_over = |symbol: &mut Symbol| {
         let data = &symbols[*symbol];
         *symbol = module

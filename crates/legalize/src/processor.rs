@@ -21,6 +21,11 @@ pub trait FloatStack {
 }
 
 pub trait Processor: Sync {
+    /// A return address without its signature.
+    fn unsigned_address(&self, _l: &mut Legalizer<'_>, address: Reg) -> Reg {
+        address
+    }
+
     fn float_stack(&self) -> Option<&'static dyn FloatStack> {
         None
     }

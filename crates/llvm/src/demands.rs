@@ -77,6 +77,7 @@ const MIPS: &str = "mips";
 const OPTIMISATION: &str = "It only permits or forbids an optimisation, and the code is right without that";
 const TUNING: &str = "It only chooses among sequences that mean the same";
 const OTHER_FORMATS: &str = "LLVM ignores it for ELF";
+const PROTECTED: &str = "Every function of the module gets this protection";
 const HARDENING: &str = "The code would lack this protection";
 const INSTRUMENTATION: &str = "The code would lack this instrumentation";
 const CONVENTION: &str = "It changes the calling convention";
@@ -135,10 +136,12 @@ pub static DEMANDS: &[Demand] = &[
     row(Quoted, Harmless, "dontcall-warn warn-stack-size", "It asks only for a warning"),
     row(Quoted, Harmless, "no-inline-line-tables", "The line table says more than was asked"),
     row(Quoted, Harmless, "allow_direct_access_in_hot_patch_function loader-replaceable marked_for_windows_hot_patching", OTHER_FORMATS),
-    row(Quoted, Harmless, "sign-return-address-key xray-ignore-loops xray-log-args xray-skip-entry xray-skip-exit \
+    row(Quoted, Honoured, "branch-target-enforcement guarded-control-stack sign-return-address", PROTECTED),
+    row(Quoted, Refused("a_key"), "sign-return-address-key", "Return addresses are signed with the A key"),
+    row(Quoted, Harmless, "xray-ignore-loops xray-log-args xray-skip-entry xray-skip-exit \
         patchable-function-entry-section mnop-mcount mrecord-mcount", "It refines a request that is refused"),
-    row(Quoted, REFUSED, "branch-protection-pauth-lr branch-target-enforcement guarded-control-stack ptrauth-auth-traps \
-        ptrauth-calls ptrauth-indirect-gotos ptrauth-returns sign-return-address aarch64-jump-table-hardening", HARDENING),
+    row(Quoted, REFUSED, "branch-protection-pauth-lr ptrauth-auth-traps \
+        ptrauth-calls ptrauth-indirect-gotos ptrauth-returns aarch64-jump-table-hardening", HARDENING),
     row(Quoted, Refused("skip"), "zero-call-used-regs", HARDENING),
     row(Quoted, Refused("4096"), "stack-probe-size", "Probes are 4,096 bytes apart"),
     row(Quoted, REFUSED, "fentry-call instrument-function-entry instrument-function-entry-inlined instrument-function-exit \
@@ -194,9 +197,10 @@ pub static DEMANDS: &[Demand] = &[
     row(ModuleFlag, Harmless, "Large Data Threshold, cfi-normalize-integers, kcfi-arity, kcfi-offset", "It refines a request that is refused"),
     row(ModuleFlag, Harmless, "CodeView, CodeViewGHash, MaxTLSAlign, SDK Version, cfguard, ehcontguard, import-call-optimization, ms-kernel, wchar_size", OTHER_FORMATS),
     row(ModuleFlag, Refused("1"), "Code Model,", "Code and data must lie within 2 GiB"),
+    row(ModuleFlag, Honoured, "branch-target-enforcement cf-protection-branch cf-protection-return guarded-control-stack \
+        sign-return-address sign-return-address-all", PROTECTED),
     row(ModuleFlag, REFUSED, "aarch64-elf-pauthabi-platform aarch64-elf-pauthabi-version branch-protection-pauth-lr \
-        branch-target-enforcement cf-protection-branch cf-protection-return function_return_thunk_extern guarded-control-stack \
-        indirect_branch_cs_prefix kcfi ptrauth-elf-got ptrauth-sign-personality sign-return-address sign-return-address-all \
+        function_return_thunk_extern indirect_branch_cs_prefix kcfi ptrauth-elf-got ptrauth-sign-personality \
         sign-return-address-with-bkey", HARDENING),
     row(ModuleFlag, REFUSED, "stack-protector-guard stack-protector-guard-offset stack-protector-guard-reg stack-protector-guard-symbol",
         "The guard is always the C library's"),

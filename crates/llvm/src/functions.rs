@@ -7,8 +7,8 @@ use crate::lexer::{Lexer, Name};
 use crate::passing::{self, Passing};
 use crate::types::Ty;
 use mirlin_mir::{
-    Error, Frame, Inlining, Linkage, Node, Protector, Result, Signature, Symbol, SymbolData, SymbolKind,
-    Visibility,
+    Error, Frame, Hardening, Inlining, Linkage, Node, Protector, Result, Signature, Symbol, SymbolData,
+    SymbolKind, Visibility,
 };
 
 /// A function whose body is still to be read.
@@ -37,6 +37,18 @@ impl<'a> Definition<'a> {
             no_unwind_table: has("nounwind") && !has("uwtable") && self.personality.is_none(),
             ..Frame::default()
         }
+    }
+
+    pub fn hardening(&self) -> impl Iterator<Item = Hardening> {
+        let has = |name: &str| self.attributes.has(name);
+        let asked = [
+            has("branch-target-enforcement").then_some(Hardening::BranchTargets),
+            has("guarded-control-stack").then_some(Hardening::ShadowStack),
+            has("sign-return-address").then_some(Hardening::SignedReturns),
+            (self.attributes.get("sign-return-address") == Some("all"))
+                .then_some(Hardening::AllSignedReturns),
+        ];
+        asked.into_iter().flatten()
     }
 
     pub fn processor(&self) -> Processor<'a> {

@@ -92,6 +92,12 @@ pub(crate) fn read<'a>(
     for (start, variable) in variables {
         top.define_variable(variable).map_err(|error| source.locate(start, error))?;
     }
+    let symbols = &mut top.globals.module.symbols;
+    let by_flags =
+        metadata::HARDENING_FLAGS.iter().zip(flags.hardening).filter(|row| row.1).map(|row| row.0.1);
+    by_flags
+        .chain(definitions.iter().flat_map(Definition::hardening))
+        .for_each(|hardening| symbols.harden(hardening));
     if flags.helpers_without_plt {
         top.globals.module.symbols.call_helpers_without_plt();
     }

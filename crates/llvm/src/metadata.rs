@@ -2,7 +2,7 @@
 
 use crate::demands::{self, Demand, Place};
 use crate::lexer::Lexer;
-use mirlin_mir::{Node, Result, Source};
+use mirlin_mir::{Hardening, Node, Result, Source};
 
 /// Where the nodes are. They are read when they are wanted.
 #[derive(Default)]
@@ -31,7 +31,18 @@ pub(crate) struct Flags {
     pub semantic_interposition: bool,
     /// AddressSanitizer's pass has run.
     pub has_address_checks: bool,
+    /// By the rows of [`HARDENING_FLAGS`].
+    pub hardening: [bool; HARDENING_FLAGS.len()],
 }
+
+pub(crate) const HARDENING_FLAGS: [(&str, Hardening); 6] = [
+    ("cf-protection-branch", Hardening::BranchTargets),
+    ("cf-protection-return", Hardening::ShadowStack),
+    ("branch-target-enforcement", Hardening::BranchTargets),
+    ("guarded-control-stack", Hardening::ShadowStack),
+    ("sign-return-address", Hardening::SignedReturns),
+    ("sign-return-address-all", Hardening::AllSignedReturns),
+];
 
 impl<'a> Metadata<'a> {
     /// Notes and passes the definition of a node or a name.
@@ -113,6 +124,9 @@ impl<'a> Metadata<'a> {
                     "RtLibUseGOT" => &mut flags.helpers_without_plt,
                     "SemanticInterposition" => &mut flags.semantic_interposition,
                     "nosanitize_address" => &mut flags.has_address_checks,
+                    _ if let Some(row) = HARDENING_FLAGS.iter().position(|row| row.0 == name) => {
+                        &mut flags.hardening[row]
+                    }
                     _ => continue,
                 };
                 *flag = value != "0";

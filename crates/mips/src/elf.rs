@@ -35,6 +35,7 @@ pub(crate) const ELF: Elf = Elf {
     flags: |is_static| if is_static { FLAGS } else { FLAGS | FLAG_PIC },
     preamble: |is_static| if is_static { preamble!("\t.option\tpic0\n") } else { preamble!("") },
     attributes: Some((".MIPS.abiflags", SectionType(0x7000_002a), &ABI_FLAGS)),
+    hardening: Elf::PLAIN.hardening,
     has_relative_cfi: false,
     implicit_addends: true,
     low_half: |kind, is_local| {

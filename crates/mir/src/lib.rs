@@ -7,7 +7,7 @@
 //! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
-//! | `features` | The optional parts of a processor |
+//! | `features`, `hardening` | The optional parts of a processor; the protections of control flow |
 //! | `function`, `frame`, `module`, `data`, `sparse`, `fixed_map` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `plans` | How switches and block moves are cut up |
@@ -30,6 +30,7 @@ mod fixed_map;
 mod floats;
 mod frame;
 mod function;
+mod hardening;
 mod ids;
 pub mod interp;
 mod isa;
@@ -56,6 +57,7 @@ pub use fixed_map::FixedMap;
 pub use floats::FloatFormat;
 pub use frame::{Buffer, Frame, Protector, StackObject};
 pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
+pub use hardening::Hardening;
 pub use ids::*;
 pub use isa::*;
 pub use module::*;

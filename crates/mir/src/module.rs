@@ -197,6 +197,8 @@ pub struct SymbolTable {
     by_name: FxHashMap<String, Symbol>,
     /// What the source calls things. The modules that are cut from one share them.
     pub nodes: Arc<Nodes>,
+    /// What every function is to have. Each comes once.
+    pub hardening: Vec<crate::Hardening>,
 }
 
 /// Every table begins with these, and leaves their names to the next static. That keeps a small module cheap.
@@ -216,6 +218,7 @@ impl Default for SymbolTable {
             own: Vec::new(),
             by_name: FxHashMap::default(),
             nodes: Arc::default(),
+            hardening: Vec::new(),
         }
     }
 }

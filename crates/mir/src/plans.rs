@@ -51,12 +51,12 @@ impl Function {
         runs
     }
 
-    pub fn search<'a>(&self, runs: &'a [Run]) -> Search<'a> {
+    pub fn search<'a>(&self, runs: &'a [Run], allows_table: bool) -> Search<'a> {
         if runs.len() < MIN_TABLE_RUNS {
             return Search::OneByOne;
         }
         let span = runs[runs.len() - 1].high - runs[0].low;
-        if !self.frame.no_jump_tables && span < MAX_ENTRIES_PER_RUN * runs.len() as u64 {
+        if allows_table && !self.frame.no_jump_tables && span < MAX_ENTRIES_PER_RUN * runs.len() as u64 {
             return Search::Table;
         }
         let (lower, upper) = runs.split_at(split_point(runs));

@@ -51,7 +51,8 @@ impl Walker<'_> {
     fn search(&mut self, subject: Subject, mut runs: &[Run], default: Block) {
         let mut later = Vec::new();
         loop {
-            match self.func.search(runs) {
+            // This tier does not mark the targets of a table.
+            match self.func.search(runs, !self.cx.symbols.is_hardened(mirlin_mir::Hardening::BranchTargets)) {
                 Search::Split { lower, upper } => {
                     let label = self.out.buffer.new_label();
                     let is_upper = self.compare_with(subject, subject.value, IntPredicate::Uge, upper[0].low);

@@ -16,6 +16,8 @@ pub struct Elf {
     pub preamble: fn(is_static: bool) -> &'static str,
     /// The name, type and contents of a section that tells the linker what the code needs of the processor.
     pub attributes: Option<(&'static str, elf::SectionType, &'static [u8])>,
+    /// The GNU property that lists an object's protections, and the bit of each that the architecture has.
+    pub hardening: (u32, &'static [(mirlin_mir::Hardening, u32)]),
     /// Whether GNU as lets an unwind table name a personality function, and its table, by a distance.
     pub has_relative_cfi: bool,
     /// An addend is stored in the field that is relocated.
@@ -34,6 +36,7 @@ impl Elf {
         flags: |_| 0,
         preamble: |_| "",
         attributes: None,
+        hardening: (0, &[]),
         has_relative_cfi: true,
         implicit_addends: false,
         low_half: |_, _| None,

@@ -1,7 +1,7 @@
 //! The shape of a finished frame, and what a target does to make one.
 
 use crate::{Abi, Context, Location};
-use mirlin_mir::{Error, Frame, Function, Inst, PhysReg, Position, Result, Trap, Units};
+use mirlin_mir::{Error, Frame, Function, Hardening, Inst, PhysReg, Position, Result, Trap, Units};
 use smallvec::SmallVec;
 
 /// A finished frame. Offsets count from the first stack argument, which is the canonical frame address.
@@ -20,6 +20,9 @@ pub struct FrameLayout {
     /// The frame pointer must point to the caller's and the return address, even if the ABI does not ask for that.
     pub record: bool,
     pub check: Option<StackCheck>,
+    /// The entry is marked as a target of indirect calls.
+    pub marks_entry: bool,
+    pub signs_return: bool,
 }
 
 /// What a function's calls and its own arguments ask of the stack.
@@ -65,10 +68,9 @@ impl FrameLayout {
             saved,
             frame_pointer,
             written,
-            size: 0,
             growth,
             record: func.frame.stack_maps,
-            check: None,
+            ..FrameLayout::default()
         }
     }
 
@@ -92,6 +94,10 @@ impl FrameLayout {
                 Frame::MAX_SIZE
             )));
         }
+        let stores_return = self.frame_pointer || self.saved.contains(&abi.return_address);
+        self.marks_entry = cx.symbols.is_hardened(Hardening::BranchTargets);
+        self.signs_return = cx.symbols.is_hardened(Hardening::AllSignedReturns)
+            || stores_return && cx.symbols.is_hardened(Hardening::SignedReturns);
         // A call may push its return address before the callee can check anything.
         let for_calls = if usage.has_calls { pushed + abi.entry_frame_size as u64 } else { 0 };
         self.check =

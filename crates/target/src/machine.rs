@@ -44,6 +44,12 @@ pub trait Machine: Frames + Sync {
         Ok(())
     }
 
+    /// Lets an indirect jump reach this place, where the processor checks that.
+    fn mark_target(&self, _func: &mut Function, _at: Position) {}
+
+    /// Makes a tail call, whose epilogue is there, into one that the mark at a function's entry accepts.
+    fn fit_tail_call(&self, _func: &mut Function, _call: Inst) {}
+
     /// The unconditional branch. Its only operand is the target.
     fn jump(&self) -> Opcode;
 

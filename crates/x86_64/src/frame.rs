@@ -58,6 +58,9 @@ impl Frames for X86 {
     }
 
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
+        if frame.marks_entry {
+            func.insert(at, ENDBR64, &[]);
+        }
         for check in frame.check.iter() {
             check_stack(func, at, check);
         }

@@ -319,6 +319,7 @@ instructions! {
     STMXCSR          "stmxcsr"                () = (MEM)                   "0F AE /3 m"               STORE | EFFECT | ROUNDS;
     LDMXCSR          "ldmxcsr"                () = (MEM)                   "0F AE /2 m"               LOAD | EFFECT | SETS_MODES;
     RDTSC            "rdtsc"                  () = ()                      "0F 31"                    EFFECT | COUNTS;
+    ENDBR64          "endbr64"                () = ()                      "F3 0F 1E FA"              EFFECT;
     PAUSE            "pause"                  () = ()                      "F3 90"                    EFFECT;
     PREFETCHNTA      "prefetchnta"            () = (MEM)                   "0F 18 /0 m"               EFFECT;
     PREFETCHT0       "prefetcht0"             () = (MEM)                   "0F 18 /1 m"               EFFECT;

@@ -38,7 +38,7 @@ pub use conditions::Condition;
 pub use machine::memory_moves;
 
 use abi::sysv::{CALLEE_SAVED, VA_INT_BYTES, VA_SAVE_BYTES};
-use mirlin_mir::{Isa, Operand, RegMaskDesc, Slot, SymbolKind, SymbolRef, VaList};
+use mirlin_mir::{Hardening, Isa, Operand, RegMaskDesc, Slot, SymbolKind, SymbolRef, VaList};
 use mirlin_target::{Backend, Context, Elf, Quick, System};
 use object::elf;
 use regs::*;
@@ -130,6 +130,7 @@ pub static BACKEND: Backend = Backend {
         absolute: &[elf::R_X86_64_32, elf::R_X86_64_64],
         relative: &[elf::R_X86_64_PC32, elf::R_X86_64_PC64],
         code: fixups::ELF_RELOCATIONS,
+        hardening: (0xc000_0002, &[(Hardening::BranchTargets, 1), (Hardening::ShadowStack, 2)]),
         ..Elf::PLAIN
     },
 };

@@ -114,6 +114,10 @@ impl Machine for X86 {
         Ok(())
     }
 
+    fn mark_target(&self, func: &mut Function, at: Position) {
+        func.insert(at, ENDBR64, &[]);
+    }
+
     fn jump(&self) -> Opcode {
         JMP_1
     }

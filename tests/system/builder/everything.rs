@@ -438,8 +438,11 @@ fn delayed() -> Module {
 
 #[test]
 fn the_builder_makes_every_opcode_and_key_of_the_text() {
-    let printed =
-        [portable(X86_64.target()), particular(), delayed()].map(|module| module.to_string()).concat();
+    let mut hardened = Module::new(X86_64.target());
+    hardened.harden(Hardening::BranchTargets);
+    let printed = [portable(X86_64.target()), particular(), delayed(), hardened]
+        .map(|module| module.to_string())
+        .concat();
     let words: std::collections::HashSet<_> = printed.split([' ', '\n', ',']).collect();
     let unprinted = [
         // `define_described` sees it.

@@ -252,6 +252,8 @@ class Module:
         """Does so for the helpers that compiled code calls by itself, such as `memcpy`, unless the module declares
         them.
         """
+    def harden(self, hardening: Hardening) -> None:
+        """Gives every function a protection, and says so in the object. To compile fails if the target lacks it."""
     def add_constructor(self, function: Function, priority: builtins.int) -> None:
         """Makes a function, which has no parameters or results, run before `main` or when a `Jit` loads the module.
         Lower priorities run earlier. C's default is 65535, and its runtime reserves those up to 100.
@@ -917,6 +919,8 @@ class FunctionBuilder:
         """For `CFI_INSTRUCTION`: the caller's value of a register is at an offset from the canonical frame address."""
     def remember_state_operand(self) -> Operand:
         """For `CFI_INSTRUCTION`: the directives from here to the end of the block are undone as control leaves it."""
+    def flip_signature_operand(self) -> Operand:
+        """For `CFI_INSTRUCTION` on AArch64: the return address is now signed if it was not, and the other way round."""
     def set_property(self, property: Property, holds: bool) -> None:
         """Declares whether the function has a property. The verifier checks that it does."""
     def instruction(self, opcode: Opcode, results: Sequence[_OperandLike], inputs: Sequence[_OperandLike]) -> None:
@@ -1684,6 +1688,21 @@ class FloatPredicate:
     ULE: ClassVar[FloatPredicate]
     UNE: ClassVar[FloatPredicate]
     TRUE: ClassVar[FloatPredicate]
+
+@final
+class Hardening:
+    """A protection that the processor enforces, where all of a program has it. Older processors run the code as it
+    is.
+    """
+
+    BRANCH_TARGETS: ClassVar[Hardening]
+    """An indirect call or jump can reach only a marked place: IBT on x86-64, and BTI on AArch64."""
+    SHADOW_STACK: ClassVar[Hardening]
+    """The code runs with a second stack of return addresses: SHSTK on x86-64, and GCS on AArch64."""
+    SIGNED_RETURNS: ClassVar[Hardening]
+    """On AArch64, a return address is signed while it is on the stack."""
+    ALL_SIGNED_RETURNS: ClassVar[Hardening]
+    """The same, even where it stays in its register."""
 
 @final
 class Protector:

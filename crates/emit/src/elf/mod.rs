@@ -1,5 +1,6 @@
 //! Relocatable ELF objects.
 
+pub(crate) mod property;
 mod read;
 mod relocations;
 mod seal;

@@ -7,3 +7,4 @@ pub(crate) mod hoisting;
 pub(crate) mod placement;
 pub(crate) mod relaxation;
 pub(crate) mod tails;
+pub(crate) mod targets;

@@ -109,6 +109,7 @@ impl Encoder<'_> {
                 }
             },
             Directive::Cfi(Cfi::Remember) => self.out.push(DW_CFA_remember_state.0),
+            Directive::Cfi(Cfi::FlipSignature) => self.out.push(DW_CFA_AARCH64_negate_ra_state.0),
             Directive::Reloaded(reg) => self.about(reg, Some(DW_CFA_restore), DW_CFA_restore_extended),
             Directive::Restore => {
                 *base = None;

@@ -30,7 +30,7 @@ impl Legalizer<'_> {
             if self.test_bits(value, runs, default) {
                 continue;
             }
-            match self.func.search(runs) {
+            match self.func.search(runs, true) {
                 Search::OneByOne => {
                     for run in runs {
                         let matches = self.is_within(value, run.low, run.high).0;

@@ -48,6 +48,10 @@ impl Legalizer<'_> {
                 1.. if !self.cx.target.abi.frame_records => {
                     return self.fail("this target cannot find the frame of a caller");
                 }
+                depth if opcode == G_RETURN_ADDRESS && self.cx.symbols.signs_returns() => {
+                    let signed = self.frame_address(opcode, depth);
+                    self.rules.processor.unsigned_address(self, signed)
+                }
                 depth => self.frame_address(opcode, depth),
             },
             G_STACKRESTORE => {

@@ -193,6 +193,8 @@ pub enum Cfi {
     Offset(PhysReg, i32),
     /// The steps from here to the end of the block are undone as control leaves it.
     Remember,
+    /// The return address is now signed if it was not, and the other way round.
+    FlipSignature,
 }
 
 /// Defines an enumeration whose variants have names in text.

@@ -141,6 +141,7 @@ enum CfiKind {
     DefCfa,
     Offset,
     Remember,
+    FlipSignature,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -153,6 +154,7 @@ impl From<Cfi> for PackedCfi {
             Cfi::DefCfa(reg, offset) => PackedCfi(CfiKind::DefCfa, reg, offset),
             Cfi::Offset(reg, offset) => PackedCfi(CfiKind::Offset, reg, offset),
             Cfi::Remember => PackedCfi(CfiKind::Remember, PhysReg(0), 0),
+            Cfi::FlipSignature => PackedCfi(CfiKind::FlipSignature, PhysReg(0), 0),
         }
     }
 }
@@ -163,6 +165,7 @@ impl PackedCfi {
             CfiKind::DefCfa => Cfi::DefCfa(self.1, self.2),
             CfiKind::Offset => Cfi::Offset(self.1, self.2),
             CfiKind::Remember => Cfi::Remember,
+            CfiKind::FlipSignature => Cfi::FlipSignature,
         }
     }
 }

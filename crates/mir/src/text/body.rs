@@ -459,6 +459,7 @@ impl<'a> BodyParser<'a> {
             "pops" => Operand::Pops(self.in_parentheses("a number of bytes", |word| word.parse().ok())?),
             "stack-map" => self.stack_map()?,
             "remember_state" => Cfi::Remember.into(),
+            "negate_ra_sign_state" => Cfi::FlipSignature.into(),
             "def_cfa" | "offset" => {
                 let reg = self.phys_reg()?;
                 self.scanner.expect(",")?;

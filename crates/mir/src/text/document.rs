@@ -19,7 +19,7 @@ const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContex
 const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
     externallyInitialized noPlt threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
-const HEADER_KEYS: &str = "triple helpersNoPlt symbols data aliases initializers metadata";
+const HEADER_KEYS: &str = "triple helpersNoPlt hardening symbols data aliases initializers metadata";
 const DATA_KEYS: &str = "name writable contents";
 const ALIAS_KEYS: &str = "name target offset";
 const INITIALIZER_KEYS: &str = "function priority atExit key";
@@ -232,6 +232,9 @@ impl Reader<'_> {
                 let symbol = self.declared(entry.require("name")?)?;
                 self.module.symbols[symbol].associated = Some(self.declared(other)?);
             }
+        }
+        for entry in header.list("hardening")? {
+            self.module.symbols.harden(entry.parse_with("a kind of hardening", crate::Hardening::from_name)?);
         }
         if header.flag("helpersNoPlt")? {
             self.module.symbols.call_helpers_without_plt();

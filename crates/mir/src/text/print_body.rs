@@ -195,6 +195,7 @@ impl Printer<'_> {
                 Cfi::DefCfa(reg, offset) => write!(out, "def_cfa ${}, {offset}", isa.reg(reg).name),
                 Cfi::Offset(reg, offset) => write!(out, "offset ${}, {offset}", isa.reg(reg).name),
                 Cfi::Remember => write!(out, "remember_state"),
+                Cfi::FlipSignature => write!(out, "negate_ra_sign_state"),
             },
             Operand::ImplicitUse(reg) => write!(out, "implicit ${}", isa.reg(reg).name),
             Operand::ImplicitDef(reg) => write!(out, "implicit-def ${}", isa.reg(reg).name),

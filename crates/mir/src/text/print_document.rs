@@ -51,6 +51,10 @@ fn write_header(module: &Module, out: &mut String) -> fmt::Result {
     if module.symbols.iter().any(|(_, data)| data.kind == SymbolKind::Unknown && data.no_plt) {
         writeln!(out, "helpersNoPlt: true")?;
     }
+    if !module.symbols.hardening.is_empty() {
+        let names: Vec<_> = module.symbols.hardening.iter().map(|hardening| hardening.name()).collect();
+        writeln!(out, "hardening: [ {} ]", names.join(", "))?;
+    }
     let declared =
         module.symbols.iter().map(|(_, data)| data).filter(|data| data.kind != SymbolKind::Unknown);
     write_list(out, "symbols", declared.map(|data| symbol_entry(data, &module.symbols)))?;
