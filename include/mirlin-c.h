@@ -2827,6 +2827,17 @@ bool mirlin_builder_set_rounding_mode(mirlin_builder *self, mirlin_value mode);
  * Ownership: only borrows; nothing to free. */
 mirlin_value mirlin_builder_cycle_counter(mirlin_builder *self);
 
+/* The result of one of the target's intrinsics, by LLVM's name, such as `llvm.x86.sse2.pmadd.wd`. An input that is
+ * an immediate must be a constant, and a byte is given as 32 bits. The processor must have the instruction, whatever
+ * features were chosen. `docs/support.md` says which there are.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_intrinsic(
+    mirlin_builder *self,
+    const char *name,
+    const mirlin_value *inputs,
+    size_t inputs_count);
+
 /* The word in a register that is never allocated, such as the stack pointer. Any other is refused.
  *
  * Ownership: only borrows; nothing to free. */

@@ -44,6 +44,20 @@ impl FunctionBuilder {
         self.value(G_READCYCLECOUNTER, Type::S64, &[])
     }
 
+    /// The result of one of the target's intrinsics, by LLVM's name, such as `llvm.x86.sse2.pmadd.wd`. An input that is an
+    /// immediate must be a constant, and a byte is given as 32 bits. The processor must have the instruction, whatever
+    /// features were chosen. `docs/support.md` says which there are.
+    #[doc(alias = "G_INTRINSIC")]
+    pub fn intrinsic(&mut self, name: &str, inputs: &[Value]) -> Value {
+        let isa = self.func.isa;
+        let Some(index) = isa.find_intrinsic(name) else {
+            return self.fail(format!("{} has no intrinsic '{name}'", isa.triple));
+        };
+        let arguments: Vec<_> = inputs.iter().map(|&input| self.reg(input)).collect();
+        let inputs = self.func.intrinsic_inputs(index, &arguments);
+        self.value(G_INTRINSIC, isa.intrinsics[usize::from(index)].result(), &inputs)
+    }
+
     /// The word in a register that is never allocated, such as the stack pointer. Any other is refused.
     #[doc(alias = "G_READ_REGISTER")]
     pub fn read_register(&mut self, register: Register) -> Value {

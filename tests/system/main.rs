@@ -23,6 +23,7 @@ mod hand_built;
 mod hardening;
 mod input;
 mod interop;
+mod intrinsics;
 mod jit;
 mod llvm;
 mod mips;

@@ -96,6 +96,7 @@ pub static ISA: Isa = Isa {
     ],
     bank_names: ["gpr", "fpr"],
     features: mirlin_mir::FeatureTable::EMPTY,
+    intrinsics: &[],
     symbol_flags: &[
         "",
         "aarch64-page",

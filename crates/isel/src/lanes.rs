@@ -13,7 +13,7 @@ pub const NO: Opcode = IMPLICIT_DEF;
 pub(crate) fn works_on_lanes(s: &Selector<'_>, inst: Inst) -> bool {
     let first = s.func.operands(inst).first().and_then(|first| first.reg());
     match s.func.opcode(inst) {
-        G_LOAD | G_STORE | G_BITCAST => false,
+        G_LOAD | G_STORE | G_BITCAST | G_INTRINSIC => false,
         G_EXTRACT_VECTOR_ELT => true,
         _ => first.is_some_and(|reg| s.func.ty(reg).is_vector()),
     }

@@ -171,6 +171,9 @@ impl Legalizer<'_> {
         if opcode == COPY {
             return self.copy(inst);
         }
+        if opcode == G_INTRINSIC {
+            return self.join_inputs(inst);
+        }
         if opcode == KEEP_ALIVE && !whole {
             return self.use_parts(inst);
         }

@@ -81,6 +81,7 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
         ],
         bank_names: ["gprb", "fprb"],
         features: mirlin_mir::FeatureTable::EMPTY,
+        intrinsics: &[],
         symbol_flags: &[
             "",
             "mips-abs-hi",

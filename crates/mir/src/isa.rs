@@ -225,6 +225,7 @@ pub struct Isa {
     /// The names of the ways to refer to a symbol; the first is the plain one.
     pub symbol_flags: &'static [&'static str],
     pub features: crate::FeatureTable,
+    pub intrinsics: &'static [crate::Intrinsic],
     pub va_list: VaList,
 }
 

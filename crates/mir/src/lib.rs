@@ -7,7 +7,7 @@
 //! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
-//! | `features`, `hardening` | The optional parts of a processor; the protections of control flow |
+//! | `features`, `intrinsics`, `hardening` | The optional parts of a processor, and its own operations; the protections of control flow |
 //! | `function`, `frame`, `module`, `data`, `sparse`, `fixed_map` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `plans` | How switches and block moves are cut up |
@@ -33,6 +33,7 @@ mod function;
 mod hardening;
 mod ids;
 pub mod interp;
+mod intrinsics;
 mod isa;
 mod module;
 pub mod op;
@@ -59,6 +60,7 @@ pub use frame::{Buffer, Frame, Protector, StackObject};
 pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
 pub use hardening::Hardening;
 pub use ids::*;
+pub use intrinsics::{Intrinsic, IntrinsicOperand};
 pub use isa::*;
 pub use module::*;
 pub use operand::*;

@@ -177,6 +177,7 @@ opcodes! {
     G_GET_ROUNDING G_READCYCLECOUNTER (I0) = () EFFECT;
     G_SET_ROUNDING () = (I0) EFFECT;
     G_READ_REGISTER (I0) = (OTHER) EFFECT;
+    G_INTRINSIC (A0) = (OTHER) VARIADIC;
     G_THREAD_POINTER (P0) = () EFFECT;
     // The value that the C library wants in a protected frame.
     G_STACK_GUARD (P0) = () EFFECT;

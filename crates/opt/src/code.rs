@@ -67,6 +67,8 @@ pub(crate) fn cannot_fault(func: &Function, inst: Inst) -> bool {
         G_UDIV | G_UREM | G_SDIV | G_SREM => {
             !matches!(func.constant_value(func.reg(inst, 2)), None | Some(0 | -1))
         }
+        // It may stand behind a test of whether the processor has it.
+        G_INTRINSIC => false,
         // The C library's may set `errno`.
         opcode if MATH_FUNCTIONS.iter().any(|row| row.0 == opcode) => false,
         _ => {

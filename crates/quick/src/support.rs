@@ -149,7 +149,9 @@ impl Support<'_> {
             G_BRINDIRECT => {
                 operands.iter().filter_map(|operand| operand.block()).all(|to| func.phis(to).next().is_none())
             }
-            G_BRJT | G_JUMP_TABLE | G_PREFETCH | G_SETJMP | G_LONGJMP | G_THREAD_POINTER => false,
+            G_BRJT | G_JUMP_TABLE | G_PREFETCH | G_SETJMP | G_LONGJMP | G_THREAD_POINTER | G_INTRINSIC => {
+                false
+            }
             _ if !func.is(inst, Traits::GENERIC) => false,
             _ => {
                 // The C library rounds in the wrong mode for the last, where there is no instruction.

@@ -2,7 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `regs`, `insts` | The tables of registers and instructions |
+//! | `regs`, `insts`, `intrinsics` | The tables of registers, instructions and intrinsics |
 //! | `abi/sysv` | The calling convention |
 //! | `features` | What the code can use beyond the baseline |
 //! | `legal` | Which operations and types it has |
@@ -26,6 +26,7 @@ mod features;
 mod fixups;
 mod frame;
 pub mod insts;
+mod intrinsics;
 mod legal;
 mod machine;
 mod peephole;
@@ -97,6 +98,7 @@ pub static ISA: Isa = Isa {
     reg_masks: &[RegMaskDesc { name: "csr_64", preserved: CALLEE_SAVED }],
     bank_names: ["gpr", "vecr"],
     features: features::TABLE,
+    intrinsics: intrinsics::TABLE,
     symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-gottpoff", "x86-tpoff"],
     va_list: VaList {
         exhausted: &{

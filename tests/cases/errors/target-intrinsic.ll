@@ -1,5 +1,5 @@
-; error: 3:17: the intrinsic 'llvm.x86.rdtsc' is not supported yet
+; error: 3:17: the intrinsic 'llvm.x86.rdpmc' is not supported yet
 define i64 @f() {
-  %t = call i64 @llvm.x86.rdtsc()
+  %t = call i64 @llvm.x86.rdpmc()
   ret i64 %t
 }

@@ -75,3 +75,9 @@ define <8 x i16> @shuffles(<8 x i16> %a, <8 x i16> %b) {
   %r = shufflevector <8 x i16> %x, <8 x i16> %b, <8 x i32> <i32 9, i32 0, i32 3, i32 15, i32 2, i32 2, i32 8, i32 7>
   ret <8 x i16> %r
 }
+define <4 x i32> @intrinsics(<8 x i16> %a, i32 %n) {
+  %x = call <4 x i32> @llvm.x86.sse2.pmadd.wd(<8 x i16> %a, <8 x i16> %a)
+  %y = call <4 x i32> @llvm.x86.sse2.pslli.d(<4 x i32> %x, i32 3)
+  %r = call <4 x i32> @llvm.x86.sse2.psrai.d(<4 x i32> %y, i32 %n)
+  ret <4 x i32> %r
+}

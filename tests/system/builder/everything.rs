@@ -384,6 +384,8 @@ fn particular() -> Module {
     define(&mut module, &id, |b| {
         let buffer = b.param(0);
         b.choose_features("+popcnt");
+        let one = b.int(Type::S32, 1);
+        b.intrinsic("llvm.x86.sse42.crc32.32.32", &[one, one]);
         b.set_jump(buffer);
         b.long_jump(buffer);
     });

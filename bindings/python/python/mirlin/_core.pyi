@@ -967,6 +967,11 @@ class FunctionBuilder:
         """
     def cycle_counter(self) -> Value:
         """The processor's 64-bit count of cycles or ticks. Its rate and its start depend on the machine."""
+    def intrinsic(self, name: str, inputs: Sequence[Value]) -> Value:
+        """The result of one of the target's intrinsics, by LLVM's name, such as `llvm.x86.sse2.pmadd.wd`. An input
+        that is an immediate must be a constant, and a byte is given as 32 bits. The processor must have the
+        instruction, whatever features were chosen. `docs/support.md` says which there are.
+        """
     def read_register(self, register: Register) -> Value:
         """The word in a register that is never allocated, such as the stack pointer. Any other is refused."""
     def trap(self, code: builtins.int) -> None:

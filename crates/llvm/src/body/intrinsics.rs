@@ -73,6 +73,7 @@ const DIRECT: &[(&str, Opcode)] = &[
     ("thread.pointer", G_THREAD_POINTER),
     ("debugtrap", G_DEBUGTRAP),
     ("x86.sse2.pause", G_SPIN_HINT),
+    ("x86.rdtsc", G_READCYCLECOUNTER),
     ("readcyclecounter", G_READCYCLECOUNTER),
     ("get.rounding", G_GET_ROUNDING),
     ("flt.rounds", G_GET_ROUNDING),
@@ -221,6 +222,9 @@ impl Body<'_, '_> {
         let results = match types[..] {
             _ if let Some(access) = name.strip_prefix("masked.") => {
                 self.masked(access, ty, &args).map(Vec::from_iter)
+            }
+            [_] if let Some(index) = self.func.isa.find_intrinsic(name) => {
+                Some(vec![self.target_intrinsic(index, &args)])
             }
             [ty] if let Some(result) = self.value_intrinsic(name, ty, &args) => Some(vec![result]),
             _ => self

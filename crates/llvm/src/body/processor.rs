@@ -39,6 +39,17 @@ impl Body<'_, '_> {
         Ok(self.reinterpret(bits, ty))
     }
 
+    pub(super) fn target_intrinsic(&mut self, index: u16, arguments: &[Reg]) -> Reg {
+        let row = &self.func.isa.intrinsics[usize::from(index)];
+        let mut inputs = self.func.intrinsic_inputs(index, arguments);
+        for (input, letter) in inputs.iter_mut().zip(row.types.bytes()) {
+            if letter == b'y' {
+                input.map_reg(|byte| self.resize(G_ANYEXT, byte, Type::S32));
+            }
+        }
+        self.value(G_INTRINSIC, row.result(), &inputs)
+    }
+
     /// The address that lies `words` words above the frame pointer.
     pub(super) fn above_frame_pointer(&mut self, words: i64) -> Reg {
         let isa = self.func.isa;

@@ -168,6 +168,7 @@ impl<'a> Interpreter<'a> {
                         "this needs machine registers, which the interpreter does not have",
                     ));
                 }
+                G_INTRINSIC => return Err(Error::unsupported("a target's intrinsic cannot be interpreted")),
                 G_DEBUGTRAP => return Err(Error::new("breakpoint")),
                 G_GET_CONTEXT => vec![self.context.clone()],
                 G_SET_CONTEXT => {

@@ -37,6 +37,8 @@ pub enum Operand {
     SubRegIndex(SubReg),
     /// An index into [`crate::Isa::reg_masks`].
     RegMask(u8),
+    /// An index into [`crate::Isa::intrinsics`].
+    Intrinsic(u16),
     Cfi(PackedCfi),
     Node(Node),
     Operator(Operator),

@@ -434,6 +434,14 @@ impl<'a> BodyParser<'a> {
             }
             "intpred" => self.in_parentheses("an integer predicate", IntPredicate::from_name)?.into(),
             "floatpred" => self.in_parentheses("a float predicate", FloatPredicate::from_name)?.into(),
+            "intrinsic" => {
+                let isa = self.func.isa;
+                self.scanner.expect("(")?;
+                self.scanner.expect("@")?;
+                let index =
+                    self.scanner.word_with("an intrinsic of this target", |name| isa.find_intrinsic(name))?;
+                self.scanner.expect(")").map(|()| Operand::Intrinsic(index))?
+            }
             "blockaddress" => {
                 self.scanner.expect("(")?;
                 let function = self.scanner.symbol(self.symbols)?;

@@ -17,6 +17,13 @@ pub(super) enum Foreign {
 impl Foreign {
     /// Reads the opcode, if it is one of these, and for an intrinsic its name.
     pub fn parse(scanner: &mut Scanner<'_>) -> Result<Option<Foreign>> {
+        let named = scanner
+            .rest()
+            .strip_prefix("G_INTRINSIC")
+            .and_then(|rest| rest.trim_start().strip_prefix("intrinsic(@"));
+        if named.and_then(|rest| scanner.isa.find_intrinsic(rest.split_once(')')?.0)).is_some() {
+            return Ok(None);
+        }
         if scanner.eat_word("G_INTRINSIC") || scanner.eat_word("G_INTRINSIC_W_SIDE_EFFECTS") {
             return Foreign::intrinsic(scanner).map(Some);
         }

@@ -191,6 +191,9 @@ impl Printer<'_> {
             Operand::Signature(signature) => write!(out, "{}", func.signatures[signature]),
             Operand::SubRegIndex(sub) => write!(out, "%subreg.{}", isa.sub_reg(sub).name),
             Operand::RegMask(mask) => write!(out, "{}", isa.reg_masks[usize::from(mask)].name),
+            Operand::Intrinsic(index) => {
+                write!(out, "intrinsic(@llvm.{})", isa.intrinsics[usize::from(index)].name)
+            }
             Operand::Cfi(cfi) => match cfi.get() {
                 Cfi::DefCfa(reg, offset) => write!(out, "def_cfa ${}, {offset}", isa.reg(reg).name),
                 Cfi::Offset(reg, offset) => write!(out, "offset ${}, {offset}", isa.reg(reg).name),

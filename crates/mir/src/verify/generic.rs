@@ -15,6 +15,20 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
     if matches!(opcode, G_PARAMS | G_CALL | G_RETURN) {
         return check_call(func, symbols, inst, operands);
     }
+    if opcode == G_INTRINSIC {
+        let (&[result], &[Operand::Intrinsic(index), ref inputs @ ..]) = (func.defs(inst), func.inputs(inst))
+        else {
+            return Err(Error::new("expected one result, and an intrinsic with its inputs"));
+        };
+        let row = &func.isa.intrinsics[usize::from(index)];
+        require!(
+            type_of(func, result)? == row.result(),
+            "the result of 'llvm.{}' has type {}",
+            row.name,
+            row.result()
+        );
+        return row.check(func, inputs);
+    }
     if opcode == G_UNMERGE_VALUES {
         require!(func.inputs(inst).len() == 1, "G_UNMERGE_VALUES takes one input");
         return check_pieces(func, type_of(func, func.inputs(inst)[0])?, func.defs(inst));

@@ -4,6 +4,7 @@ mod addresses;
 mod compare;
 mod floats;
 mod integers;
+mod intrinsics;
 mod memory;
 pub(crate) mod rules;
 mod shuffles;

@@ -7,8 +7,8 @@ use super::integers::{
 use super::memory::{in_memory, operand};
 use super::vectors::uniform_value;
 use super::{
-    addresses, compare, floats, immediate, indirect_branch, memory, shuffles, thread_local, thread_pointer,
-    vectors,
+    addresses, compare, floats, immediate, indirect_branch, intrinsics, memory, shuffles, thread_local,
+    thread_pointer, vectors,
 };
 use crate::features::{AVX2, BMI, BMI2, FMA, LZCNT, POPCNT, SSE41, SSSE3};
 use crate::insts::*;
@@ -125,6 +125,7 @@ patterns! {
     indirect_jump: G_BRJT | G_BRINDIRECT(..) => indirect_branch(inst);
     trap:          G_TRAP(..)                => [TRAP]();
     breakpoint:    G_DEBUGTRAP()             => [INT3]();
+    intrinsic:     G_INTRINSIC(..)           => intrinsics::select(inst);
     spin_hint:     G_SPIN_HINT()             => [PAUSE]();
 }
 
