@@ -51,7 +51,8 @@ pub fn hoist_invariants(func: &mut Function, program: &mut Program) -> Result<bo
         let mut is_certain = !effects.may_stop;
         for &block in found.blocks.iter().filter(|&&block| !cold[block] || block == found.header) {
             is_certain &= block == found.header;
-            for inst in func.insts(block).collect::<Vec<_>>() {
+            // A record stays, and may name a value whose block has gone.
+            for inst in func.insts(block).filter(|&inst| !func.is_record(inst)).collect::<Vec<_>>() {
                 let is_outside = |reg: Reg| {
                     func.def(reg).is_some_and(|def| !dominators.dominates(found.header, func.block_of(def)))
                 };
