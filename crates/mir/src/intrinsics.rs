@@ -6,7 +6,7 @@ use crate::{Error, Function, Isa, Opcode, Operand, Reg, Result, Type, zero_exten
 pub struct Intrinsic {
     /// LLVM's, without `llvm.`.
     pub name: &'static str,
-    /// A letter for the result, and one for each input. [`Intrinsic::kind`] has their meanings.
+    /// A letter for the result, and one for each input. `kind`, below, has their meanings.
     pub types: &'static str,
     /// What the target selects for it.
     pub opcode: Opcode,
