@@ -15,7 +15,7 @@ pub struct Processor<'a> {
 }
 
 impl Processor<'_> {
-    pub fn choice(self, isa: &Isa) -> FeatureChoice {
+    fn choice(self, isa: &Isa) -> FeatureChoice {
         isa.features.processor(self.name).then(isa.features.list(self.features))
     }
 

@@ -13,7 +13,7 @@ pub struct Intrinsic {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum IntrinsicOperand {
+enum IntrinsicOperand {
     Value(Type),
     /// The greatest that it may be.
     Immediate(u8),
@@ -45,7 +45,7 @@ impl Intrinsic {
         }
     }
 
-    pub fn inputs(&self) -> impl ExactSizeIterator<Item = IntrinsicOperand> {
+    fn inputs(&self) -> impl ExactSizeIterator<Item = IntrinsicOperand> {
         self.types.bytes().skip(1).map(Intrinsic::kind)
     }
 

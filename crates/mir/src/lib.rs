@@ -60,7 +60,7 @@ pub use frame::{Buffer, Frame, Protector, StackObject};
 pub use function::{BlockData, Function, InstFlags, Position, Properties, RegData};
 pub use hardening::Hardening;
 pub use ids::*;
-pub use intrinsics::{Intrinsic, IntrinsicOperand};
+pub use intrinsics::Intrinsic;
 pub use isa::*;
 pub use module::*;
 pub use operand::*;

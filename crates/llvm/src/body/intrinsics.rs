@@ -223,10 +223,10 @@ impl Body<'_, '_> {
             _ if let Some(access) = name.strip_prefix("masked.") => {
                 self.masked(access, ty, &args).map(Vec::from_iter)
             }
+            [ty] if let Some(result) = self.value_intrinsic(name, ty, &args) => Some(vec![result]),
             [_] if let Some(index) = self.func.isa.find_intrinsic(name) => {
                 Some(vec![self.target_intrinsic(index, &args)])
             }
-            [ty] if let Some(result) = self.value_intrinsic(name, ty, &args) => Some(vec![result]),
             _ => self
                 .lane_intrinsic(name, &types, &args)
                 .or_else(|| self.library_intrinsic(name, &types, &args)),

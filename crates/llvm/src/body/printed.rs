@@ -169,15 +169,9 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn printed_compare(&mut self, mut line: Line<'a>) -> Option<Value> {
-        let predicate = match line.take("eq ") {
-            Some(()) => IntPredicate::Eq,
-            None => {
-                let length = line.0.bytes().take(4).position(|byte| byte == b' ')?;
-                let predicate = IntPredicate::from_name(&line.0[..length])?;
-                line.0 = &line.0[length + 1..];
-                predicate
-            }
-        };
+        let length = line.0.bytes().take(4).position(|byte| byte == b' ')?;
+        let predicate = IntPredicate::from_name(&line.0[..length])?;
+        line.0 = &line.0[length + 1..];
         let (_, a, b) = self.printed_pair(line)?;
         Some(Value::new(Ty::Int(Type::S1), self.value(G_ICMP, Type::S1, operands![predicate, a, b])))
     }

@@ -59,6 +59,7 @@ impl Loops {
         for (block, header) in members().filter(|&(block, _)| !func.blocks[block].cold) {
             approaches[header].take_if(|_| func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
         }
+        // From the last, so that the map grows once.
         for (block, header) in members().rev() {
             if let Some(approach) = approaches[header] {
                 loops[block] = Some(TightLoop { header, approach });
