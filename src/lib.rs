@@ -58,6 +58,7 @@ pub use interpreter::Interpreter;
 #[cfg(feature = "jit")]
 pub use jit::*;
 pub use link::Linker;
+pub use mirlin_mir::assembly::Dialect;
 pub use mirlin_mir::{
     Buffer, Copies, Error, ErrorKind, FloatPredicate, Hardening, Inlining, IntPredicate, Linkage, Mergeable,
     NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Result, Shape, Signature,

@@ -121,6 +121,24 @@ impl FunctionBuilder {
         self.func.frame.saves_all_registers = true;
     }
 
+    /// Leaves out the prologue. The body must be inline assembly that finds its own arguments and returns by itself.
+    #[doc(alias = "naked")]
+    pub fn make_naked(&mut self) {
+        self.func.frame.is_naked = true;
+    }
+
+    /// Lets the function be called with a stack that is aligned only to a word.
+    #[doc(alias = "realignsStack")]
+    pub fn realign_stack(&mut self) {
+        self.func.frame.realigns_stack = true;
+    }
+
+    /// Keeps copies and fills of memory out of the vector registers.
+    #[doc(alias = "noImplicitFloats")]
+    pub fn forbid_implicit_floats(&mut self) {
+        self.func.frame.no_implicit_floats = true;
+    }
+
     /// Asks for the stack protector, which calls the C library's `__stack_chk_fail` if a buffer was overrun.
     #[doc(alias = "protector")]
     pub fn protect_stack(&mut self, strength: Protector) {

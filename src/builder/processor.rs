@@ -1,7 +1,8 @@
 //! What only the processor, or the thread, knows or does.
 
 use super::{FunctionBuilder, Register, Value};
-use crate::Type;
+use crate::{Dialect, Type};
+use mirlin_mir::assembly::{Constraint, Direction, InlineAssembly};
 use mirlin_mir::op::*;
 
 impl FunctionBuilder {
@@ -55,7 +56,32 @@ impl FunctionBuilder {
         };
         let arguments: Vec<_> = inputs.iter().map(|&input| self.reg(input)).collect();
         let inputs = self.func.intrinsic_inputs(index, &arguments);
-        self.value(G_INTRINSIC, isa.intrinsics[usize::from(index)].result(), &inputs)
+        self.value(G_INTRINSIC, isa.intrinsics[usize::from(index)].result(&self.func, &inputs[1..]), &inputs)
+    }
+
+    /// Inline assembly, with a template and constraints as LLVM has them, such as `bswap $0` and `=r,0`. There is a result, of the
+    /// type given, for each output that is not marked `*`. If there are labels, written `!i`, one more of 32 bits says which was
+    /// jumped to, from 1, or is 0; branch on that. It always runs, and in order with every access of memory.
+    /// `docs/assembly.md` says what the text may have.
+    #[doc(alias("G_INLINEASM", "INLINEASM"))]
+    pub fn assembly(
+        &mut self,
+        template: &str,
+        constraints: &str,
+        dialect: Dialect,
+        inputs: &[Value],
+        results: &[Type],
+    ) -> Vec<Value> {
+        let has_labels = Constraint::list(constraints).iter().any(|own| own.direction == Direction::Label);
+        let inputs = inputs.iter().map(|&input| self.input(input)).collect();
+        let parts = InlineAssembly {
+            template: template.to_owned(),
+            constraints: constraints.to_owned(),
+            dialect,
+            inputs,
+        };
+        let inputs = self.func.assembly_inputs(&parts);
+        self.results(G_INLINEASM, results.iter().copied().chain(has_labels.then_some(Type::S32)), &inputs).1
     }
 
     /// The word in a register that is never allocated, such as the stack pointer. Any other is refused.

@@ -11,6 +11,12 @@ impl FunctionBuilder {
         convert(to: Type, a: Value) -> Value;
         /// The low bits of `a`. The result is narrower.
         trunc G_TRUNC;
+        /// A signed integer as the nearest that a narrower signed one can be.
+        trunc_sat G_TRUNC_SSAT_S;
+        /// A signed integer as the nearest that a narrower unsigned one can be.
+        trunc_sat_to_unsigned G_TRUNC_SSAT_U;
+        /// An unsigned integer as the nearest that a narrower one can be.
+        trunc_sat_unsigned G_TRUNC_USAT_U;
         /// `a` widened with zeros.
         zext G_ZEXT;
         /// `a` widened with its sign, so one set bit gives -1.

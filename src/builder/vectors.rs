@@ -93,6 +93,30 @@ impl FunctionBuilder {
         self.insert_lane(vector, value, index)
     }
 
+    /// For each byte of `indices`, the byte of `table` that it numbers, or zero if there is none.
+    #[doc(alias = "G_SWIZZLE")]
+    pub fn swizzle(&mut self, table: Value, indices: Value) -> Value {
+        self.binary(G_SWIZZLE, table, indices)
+    }
+
+    /// The top bit of each lane, with the first lane's lowest, in an integer that has room for them.
+    #[doc(alias = "G_LANE_MASK")]
+    pub fn lane_mask(&mut self, to: Type, vector: Value) -> Value {
+        self.convert(G_LANE_MASK, to, vector)
+    }
+
+    /// Multiplies signed lanes exactly, and adds each two neighbours in a lane of twice the width, wrapping.
+    #[doc(alias = "G_DOT_PRODUCT")]
+    pub fn dot_product(&mut self, a: Value, b: Value) -> Value {
+        let ty = self.type_of(a);
+        let inputs = [self.input(a), self.input(b)];
+        self.value(
+            G_DOT_PRODUCT,
+            Type::vector(ty.lanes() / 2, Type::scalar(2 * ty.element().bits())),
+            &inputs,
+        )
+    }
+
     fn lane_index(&mut self, vector: Value, index: u32) -> Value {
         let ty = self.type_of(vector);
         if index >= ty.lanes() {

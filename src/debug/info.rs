@@ -80,6 +80,12 @@ fn bits(bytes: u64) -> Field<&'static str> {
 }
 
 impl DebugInfo<'_> {
+    /// Writes DWARF 4, for readers that lack 5.
+    #[doc(alias = "dwarf4")]
+    pub fn use_dwarf_4(&mut self) {
+        self.0.inner.symbols.is_dwarf_4 = true;
+    }
+
     fn nodes(&mut self) -> &mut Nodes {
         Arc::make_mut(&mut self.0.inner.symbols.nodes)
     }

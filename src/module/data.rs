@@ -2,6 +2,7 @@
 
 use super::linking::{LINKED, check_alignment};
 use super::{Module, SymbolId};
+use crate::{FunctionId, Signature};
 use crate::{Linkage, Mergeable, Type};
 use mirlin_mir::{self as mir, Alias, Error, Result, Symbol, SymbolKind};
 
@@ -191,5 +192,23 @@ impl Module {
             self.signatures.entry(id.symbol).or_insert(signature);
         }
         Ok(id)
+    }
+
+    /// Defines `name` as the function whose address `resolver` returns when the program is loaded: GNU's `ifunc`. The module must
+    /// define the resolver. Only objects can have one.
+    pub fn define_indirect_function(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        linkage: Linkage,
+        resolver: &FunctionId,
+    ) -> Result<FunctionId> {
+        let target = self.check_declared(resolver.symbol(), &[SymbolKind::Function])?;
+        let function = self.declare_function(name, signature, linkage)?;
+        let symbol = function.symbol().symbol;
+        self.inner.symbols.define(symbol)?;
+        self.inner.symbols[symbol].kind = SymbolKind::Indirect;
+        self.inner.aliases.push(Alias { symbol, target, offset: 0 });
+        Ok(function)
     }
 }

@@ -166,6 +166,13 @@ impl Module {
         Ok(())
     }
 
+    /// Lets data lie more than 2 GiB from the code, as the medium and large code models do. Every module that uses it must say so.
+    #[doc(alias = "large")]
+    pub fn mark_large(&mut self, data: SymbolId) -> Result<()> {
+        self.describe(data, &[SymbolKind::Data])?.is_large = true;
+        Ok(())
+    }
+
     /// Calls a function through the global offset table, and not the procedure linkage table.
     #[doc(alias = "noPlt")]
     pub fn call_without_plt(&mut self, function: &FunctionId) -> Result<()> {
@@ -183,6 +190,13 @@ impl Module {
     #[doc(alias = "hardening")]
     pub fn harden(&mut self, hardening: Hardening) {
         self.inner.symbols.harden(hardening);
+    }
+
+    /// Adds lines of assembly outside any function. They may define functions and data, which the module then declares by their
+    /// names. `docs/assembly.md` says what they may have.
+    #[doc(alias = "assembly")]
+    pub fn add_assembly(&mut self, text: &str) {
+        self.inner.symbols.assembly.extend([text, "\n"]);
     }
 
     /// Makes a function, which has no parameters or results, run before `main` or when a [`Jit`](crate::Jit) loads

@@ -24,14 +24,14 @@ static uint64_t word(unsigned kind) {
 int main(void) {
   for (int row = 0; table[row].name; row++) {
     uint64_t hash = 0;
-    for (int i = 0; i < 400; i++) {
-      _Alignas(16) uint64_t from[8], to[2] = {0, 0};
-      for (int j = 0; j < 8; j += 2) {
+    for (int i = 0; i < 200; i++) {
+      _Alignas(32) uint64_t from[16], to[4] = {0};
+      for (int j = 0; j < 16; j += 2) {
         unsigned kind = next() % 6;
         from[j] = word(kind), from[j + 1] = word(kind);
       }
       table[row].run(to, from);
-      hash = (hash * 31 + to[0]) * 1000003 + to[1] + (hash >> 40);
+      for (int j = 0; j < 4; j++) hash = hash * 1000003 + to[j] + (hash >> 40);
     }
     printf("%s %llx\n", table[row].name, (unsigned long long)hash);
   }

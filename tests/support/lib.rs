@@ -245,6 +245,7 @@ impl Machine {
     pub fn assemble(&self, input: &Path, output: &Path) {
         run(tool("llvm-mc-22")
             .arg(format!("-triple={}", self.triple))
+            .args((self.triple == AARCH64.triple).then_some("-mattr=+all"))
             .arg("-filetype=obj")
             .arg(input)
             .arg("-o")

@@ -27,8 +27,10 @@ fn each_processor_has_the_features_that_clang_gives_it() {
         let flags = ["--target=x86_64-linux-gnu", &format!("-march={name}"), "-dM", "-E", "-xc", "/dev/null"];
         let Ok(macros) = output_of(tool("clang-22").args(flags)) else { continue };
         for feature in table.features {
-            let defined =
-                macros.contains(&format!("__{}__ 1", feature.name.to_uppercase().replace('.', "_")));
+            let defined = macros.contains(&match feature.name {
+                "cx16" => "COMPARE_AND_SWAP_16 1".to_owned(),
+                name => format!("__{}__ 1", name.to_uppercase().replace('.', "_")),
+            });
             assert_eq!(
                 table.processor(name).added.contains(feature.bits),
                 defined,
@@ -133,7 +135,10 @@ fn mir_text_and_the_builder_keep_a_choice() {
         }
     }
     let text = module.to_string();
-    assert!(text.contains("features: '-sse4.2,-avx,-avx2,-fma,-avx512f,+sse3,+ssse3,+sse4.1'"), "{text}");
+    assert!(
+        text.contains("features: '-sse4.2,-avx,-avx2,-fma,-f16c,-avx512f,+sse3,+ssse3,+sse4.1'"),
+        "{text}"
+    );
     assert_eq!(Module::parse(&Text::mir("f.mir", &text)).unwrap().to_string(), text);
     assert!(assembly(&Text::mir("f.mir", &text), OptLevel::O0).contains("roundsd"));
     let error = Module::parse(&Text::mir("f.mir", &text.replace("+sse3", "+sse5"))).err().unwrap();

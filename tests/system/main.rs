@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod assembly;
 mod bindings;
 mod branches;
 mod builder;
@@ -36,11 +37,13 @@ mod properties;
 mod random;
 mod reference;
 mod released;
+mod restrictions;
 mod round_trip;
 mod runtime;
 mod threads;
 mod tiers;
 mod tracking;
+mod variants;
 mod view;
 
 /// Every target, for the tests of inner crates.

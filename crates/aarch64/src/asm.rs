@@ -1,17 +1,28 @@
 //! Instructions to assembly text.
+//!
+//! In a template, `{0#}` is only the number of a register, and `{0+}` the register after it. With the arrangement `4h` or `8h`:
+//!
+//! | Capital | Stands for |
+//! |---|---|
+//! | `T` | Itself |
+//! | `W`, `P` | Lanes of twice the size: `4s`, which fills a register, and `2s` or `4s`, which is as long |
+//! | `B` | As many bytes: `8b` or `16b` |
+//! | `E`, `L` | The letter of one lane, `h`, and of one of twice the size, `s` |
+//! | `Z` | Nothing or `2`, by the half of a register that it is |
 
 use super::encoding::{Encoding, Field};
 use super::{ISA, encode, immediates, insts};
 use mirlin_mir::{Opcode, Operand, Result};
 use mirlin_target::{AsmNames, rows};
 
-const CONDITIONS: [&str; 14] =
+pub(super) const CONDITIONS: [&str; 14] =
     ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
-const SHIFTS: [&str; 4] = ["lsl", "lsr", "asr", "ror"];
-const EXTENSIONS: [&str; 8] = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
+pub(super) const SHIFTS: [&str; 4] = ["lsl", "lsr", "asr", "ror"];
+pub(super) const EXTENSIONS: [&str; 8] = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
 
 /// By symbol flag.
-const MODIFIERS: [&str; 7] = ["", "", ":lo12:", ":got:", ":got_lo12:", ":gottprel:", ":gottprel_lo12:"];
+pub(super) const MODIFIERS: [&str; 7] =
+    ["", "", ":lo12:", ":got:", ":got_lo12:", ":gottprel:", ":gottprel_lo12:"];
 
 pub(super) fn write(
     opcode: Opcode,
@@ -21,9 +32,29 @@ pub(super) fn write(
 ) -> Result<()> {
     let (row, operands) = encode::row(opcode, operands)?;
     let encoding = &insts::ENCODINGS[row];
-    let slot = |index: usize| {
+    match encoding.arrangement().and_then(|slot| operands[slot].imm()) {
+        Some(arrangement) => {
+            fill(&arranged(insts::ASSEMBLY[row], arrangement), encoding, operands, names, out)
+        }
+        None => fill(insts::ASSEMBLY[row], encoding, operands, names, out),
+    }
+    Ok(())
+}
+
+pub(super) fn fill(
+    template: &str,
+    encoding: &Encoding,
+    operands: &[Operand],
+    names: AsmNames<'_>,
+    out: &mut String,
+) {
+    let slot = |index: usize, mark: &str| {
         let field = encoding.words().iter().map(|word| word.1[index]).find(|&field| field != Field::Omitted);
         match (field.unwrap_or(Field::Omitted), operands[index]) {
+            (_, Operand::Phys(reg)) if mark == "#" => ISA.reg(reg).number.to_string(),
+            (_, Operand::Phys(reg)) if !mark.is_empty() => {
+                format!("v{}", (usize::from(ISA.reg(reg).number) + mark.len()) % 32)
+            }
             (_, Operand::Phys(reg)) if encoding.vector_names => ISA.reg(reg).name.replace('q', "v"),
             (_, Operand::Phys(reg)) => ISA.reg(reg).name.to_owned(),
             (field, Operand::Imm(value)) => immediate(encoding, field, value.get(), operands.get(index + 1)),
@@ -38,8 +69,25 @@ pub(super) fn write(
             (_, other) => names(other),
         }
     };
-    rows::fill_template(insts::ASSEMBLY[row], slot, out);
-    Ok(())
+    rows::fill_template(template, slot, out);
+}
+
+/// A template with its capitals spelled out.
+pub(super) fn arranged(template: &str, arrangement: i64) -> String {
+    let letter = |size: i64| ["b", "h", "s", "d", "q"][size as usize];
+    let lanes = |size: i64, length: i64| format!("{}{}", 8 << length >> size, letter(size));
+    let (size, length) = (arrangement >> 1, arrangement & 1);
+    let spell = |c: char| match c {
+        'T' => lanes(size, length),
+        'W' => lanes(size + 1, 1),
+        'P' => lanes(size + 1, length),
+        'B' => lanes(0, length),
+        'E' => letter(size).to_owned(),
+        'L' => letter(size + 1).to_owned(),
+        'Z' => "2".repeat(length as usize),
+        _ => c.to_string(),
+    };
+    template.chars().map(spell).collect()
 }
 
 fn immediate(encoding: &Encoding, field: Field, value: i64, next: Option<&Operand>) -> String {
@@ -61,7 +109,10 @@ fn immediate(encoding: &Encoding, field: Field, value: i64, next: Option<&Operan
             extension => format!(", {extension}"),
         },
         Field::IndexScaled => format!(" #{}", encoding.scale.ilog2()),
-        Field::Lane(_) => value.to_string(),
+        Field::Lane(_) | Field::FirstLane | Field::SecondLane | Field::FactorLane => value.to_string(),
+        Field::Number(0, _) => format!("#{value}"),
+        Field::Float => format!("#{:?}", immediates::float_value(value)),
+        Field::ByteMask => format!("#{:#x}", immediates::byte_mask(value)),
         _ => format!("#{}", value * encoding.scale),
     }
 }

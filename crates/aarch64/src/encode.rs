@@ -1,6 +1,6 @@
 //! Instructions to bytes, by their rows in the table.
 
-use super::encoding::Field;
+use super::encoding::{Encoding, Field, Size};
 use super::fixups::*;
 use super::{ISA, asm, flag, immediates, insts};
 use mirlin_mir::{Error, Opcode, Operand, Result, SymbolFlag, op, zero_extend};
@@ -58,6 +58,11 @@ fn encode(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
     if encoding.words().len() > 1 && operands.iter().any(is_scratch) {
         return Err(Error::new("an operand is in a register that the sequence overwrites"));
     }
+    encode_words(encoding, operands, code)
+}
+
+#[inline]
+pub(super) fn encode_words(encoding: &Encoding, operands: &[Operand], code: &mut Code) -> Result<()> {
     for &(base, fields) in encoding.words() {
         let mut word = base;
         for (index, (field, &operand)) in fields.into_iter().zip(operands).enumerate() {
@@ -67,7 +72,12 @@ fn encode(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
                     ISA.reg(reg).class.map(|_| u32::from(ISA.reg(reg).number) << at)
                 }
                 (Field::Both, Operand::Phys(reg)) => Some(u32::from(ISA.reg(reg).number) * (1 | 1 << 5)),
-                (_, Operand::Imm(value)) => immediate(field, value.get(), base).map(|bits| bits as u32),
+                (Field::Arrangement(_), Operand::Imm(value))
+                    if encoding.arrangements >> (value.get() & 7) & 1 == 0 =>
+                {
+                    None
+                }
+                (_, Operand::Imm(value)) => immediate(field, value.get(), word).map(|bits| bits as u32),
                 // An offset in a page cannot be shifted.
                 (Field::Offset, _)
                     if fields[index + 1] != Field::Omitted && operands[index + 1] != Operand::ZERO =>
@@ -85,8 +95,11 @@ fn encode(opcode: Opcode, operands: &[Operand], code: &mut Code) -> Result<()> {
     Ok(())
 }
 
+/// `word` has the fields before this one.
 fn immediate(field: Field, value: i64, word: u32) -> Option<i64> {
     let width = width(word);
+    let lane_bits = || i64::from(word >> 16 & 0x7f);
+    let lane_size = || (word >> 16 | 16).trailing_zeros();
     match field {
         Field::Number(at, bits) => Some((zero_extend(value, bits) as i64) << at),
         Field::Condition(at) => Some(value << at),
@@ -100,7 +113,27 @@ fn immediate(field: Field, value: i64, word: u32) -> Option<i64> {
         Field::IndexScaled => Some(value << 12),
         Field::Lane(at) => Some(value << at),
         // The word has the width of a lane there. The field counts down from twice that.
-        Field::Rightward => Some((i64::from(word >> 16 & 0x7f) - value) << 16),
+        Field::Rightward => (1..=lane_bits()).contains(&value).then(|| (lane_bits() - value) << 16),
+        Field::Leftward => (value < lane_bits()).then_some(value << 16),
+        Field::Arrangement(size) => Some(
+            (value & 1) << 30
+                | match size {
+                    Size::At(at) => value >> 1 << at,
+                    Size::Precision => (value >> 1 & 1) << 22,
+                    Size::Nowhere => 0,
+                    Size::Marker(at) => 1 << (i64::from(at) + (value >> 1)),
+                },
+        ),
+        Field::FirstLane => (value < 16 >> lane_size()).then(|| value << (17 + lane_size())),
+        Field::SecondLane => (value < 16 >> lane_size()).then(|| value << (11 + lane_size())),
+        // Its three bits are 11, 21 and 20. A register for lanes of 16 bits leaves the last to it.
+        Field::FactorLane => {
+            let size = (word >> 22 & 3).max(1);
+            let index = value << (size - 1);
+            (index < 8 && (size > 1 || word >> 20 & 1 == 0)).then_some(index >> 2 << 11 | (index & 3) << 20)
+        }
+        Field::Pattern | Field::ByteMask => Some(value >> 5 << 16 | (value & 31) << 5),
+        Field::Float => Some(value << 13),
         _ => None,
     }
 }
@@ -124,6 +157,8 @@ fn fixup_kind(field: Field, operand: Operand, word: u32, scale: i64) -> Option<F
     Some(match (field, page) {
         (Field::Target(26), flag::NONE) if is_call => CALL,
         (Field::Target(26), flag::NONE) => JUMP,
+        (Field::Near, flag::NONE) => NEAR_ADDRESS,
+        (Field::Target(19), _) if word >> 27 & 1 == 1 => LITERAL,
         (Field::Target(19), _) => CONDITIONAL_BRANCH,
         (Field::Target(14), _) => TEST_BRANCH,
         (Field::ThreadLocal(step), flag::NONE) if matches!(operand, Operand::Symbol(to) if to.offset == 0) => {

@@ -2,7 +2,8 @@
 //!
 //! An instruction word is eight hex digits, then a letter for each slot that says where its operand goes (see
 //! [`Field`]; `-` is nowhere). A row of several words separates them with `;`. After the last, `*N` gives the scale
-//! of an offset, and `v` has vector registers written as `v0`, not `q0`.
+//! of an offset, and `v` has vector registers written as `v0`, not `q0`. `@XX` does too, and has a bit for each arrangement that the row
+//! allows, from `8b` and `16b` to `1d` and `2d`. For the assembler, `x` and `y` say that bit 31 or 30 widens each `W` to an `X`.
 
 use mirlin_mir::Slot;
 use mirlin_target::rows::{Words, number, parse_words};
@@ -34,8 +35,21 @@ pub(super) enum Field {
     IndexScaled,
     /// `M`, `L`: a lane of 32 or of 64 bits, at this bit.
     Lane(u32),
-    /// `R`: the amount by which each lane is shifted right.
+    /// `R`, `U`: the amount by which each lane is shifted right, or left.
     Rightward,
+    Leftward,
+    /// `A`, `F`, `q`, `z`, `w`, `Z`: an arrangement. Its length is bit 30.
+    Arrangement(Size),
+    /// `h`, `g`: a lane, whose size is in the word by now, as the first or second that it names. `I`: that of a factor.
+    FirstLane,
+    SecondLane,
+    FactorLane,
+    /// `v`: a byte that every lane is made from. `f`: a float as a byte. `V`: a mask of bytes as a byte.
+    Pattern,
+    Float,
+    ByteMask,
+    /// `D`: a symbol within 1 MiB.
+    Near,
     /// `j`, `J`, `T`: a branch target, in this many bits.
     Target(u32),
     /// `1` to `6`: a plain thread-local symbol, at the four steps of the call of its descriptor, and then as the two
@@ -43,9 +57,23 @@ pub(super) enum Field {
     ThreadLocal(usize),
 }
 
+/// Where the size of a lane goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Size {
+    /// As two bits from this one.
+    At(u32),
+    /// As bit 22, for floats.
+    Precision,
+    Nowhere,
+    /// As one bit, so many above this one.
+    Marker(u32),
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Encoding {
-    words: Words<Field, 7>,
+    pub words: Words<Field, 7>,
+    pub arrangements: u8,
+    pub widening_bit: Option<u32>,
     pub scale: i64,
     pub vector_names: bool,
 }
@@ -53,13 +81,26 @@ pub(super) struct Encoding {
 impl Encoding {
     pub const fn parse(text: &str, slots: &[Slot]) -> Encoding {
         let (words, rest) = parse_words!(text, slots, field);
-        let mut out = Encoding { words, scale: 1, vector_names: false };
+        let mut out = Encoding { words, arrangements: 0, widening_bit: None, scale: 1, vector_names: false };
+        let rest = match rest {
+            [b' ', mark @ (b'x' | b'y'), tail @ ..] => {
+                out.widening_bit = Some(if *mark == b'x' { 31 } else { 30 });
+                tail
+            }
+            _ => rest,
+        };
         match rest {
+            [b' ', b'@', mask @ ..] => (out.arrangements, out.vector_names) = (number(mask, 16) as u8, true),
             [b' ', b'*', scale @ ..] => out.scale = number(scale, 10) as i64,
             [b' ', b'v'] => out.vector_names = true,
             _ => assert!(rest.is_empty(), "each slot needs one field"),
         }
         out
+    }
+
+    /// The slot that is the arrangement.
+    pub fn arrangement(&self) -> Option<usize> {
+        self.words.words[0].1.iter().position(|field| matches!(field, Field::Arrangement(_)))
     }
 
     pub fn words(&self) -> &[(u32, [Field; 5])] {
@@ -97,6 +138,20 @@ const fn field(letter: u8) -> Field {
         b'M' => Field::Lane(19),
         b'L' => Field::Lane(20),
         b'R' => Field::Rightward,
+        b'U' => Field::Leftward,
+        b'A' => Field::Arrangement(Size::At(22)),
+        b'Z' => Field::Arrangement(Size::At(10)),
+        b'F' => Field::Arrangement(Size::Precision),
+        b'q' => Field::Arrangement(Size::Nowhere),
+        b'z' => Field::Arrangement(Size::Marker(19)),
+        b'w' => Field::Arrangement(Size::Marker(16)),
+        b'h' => Field::FirstLane,
+        b'g' => Field::SecondLane,
+        b'I' => Field::FactorLane,
+        b'v' => Field::Pattern,
+        b'f' => Field::Float,
+        b'V' => Field::ByteMask,
+        b'D' => Field::Near,
         b'e' => Field::Number(11, 4),
         b'o' => Field::Number(0, 5),
         b'j' => Field::Target(26),

@@ -10,8 +10,13 @@ fn branch(site: Site, bits: u32, at: u32) -> Result<u64> {
 }
 
 fn page(site: Site) -> Result<u64> {
-    let pages = signed((site.value >> 12) as i64 - (site.place >> 12) as i64, 21)?;
-    Ok((pages & 3) << 29 | (pages >> 2) << 5)
+    split((site.value >> 12) as i64 - (site.place >> 12) as i64)
+}
+
+/// The field of `adr` and `adrp`.
+fn split(distance: i64) -> Result<u64> {
+    let bits = signed(distance, 21)?;
+    Ok((bits & 3) << 29 | (bits >> 2) << 5)
 }
 
 /// The offset in a page, in units of `2^scale` bytes.
@@ -24,6 +29,8 @@ mirlin_target::fixups! {
     JUMP                4 Call   R_AARCH64_JUMP26                      |site| branch(site, 26, 0);
     CONDITIONAL_BRANCH  4 Symbol R_AARCH64_CONDBR19                    |site| branch(site, 19, 5);
     TEST_BRANCH         4 Symbol R_AARCH64_TSTBR14                     |site| branch(site, 14, 5);
+    LITERAL             4 Symbol R_AARCH64_LD_PREL_LO19                |site| branch(site, 19, 5);
+    NEAR_ADDRESS        4 Symbol R_AARCH64_ADR_PREL_LO21               |site| split(site.distance());
     PAGE                4 Symbol R_AARCH64_ADR_PREL_PG_HI21            page;
     ADD_OFFSET          4 Symbol R_AARCH64_ADD_ABS_LO12_NC             |site| in_page(site, 0);
     OFFSET_8            4 Symbol R_AARCH64_LDST8_ABS_LO12_NC           |site| in_page(site, 0);

@@ -41,6 +41,17 @@ pub(super) fn logical_value(field: i64, bits: u32) -> Option<u64> {
     (logical(value as i64, bits) == Some(field)).then(|| zero_extend(value as i64, bits))
 }
 
+/// The float that a byte stands for: a sign, three bits of exponent and four of fraction.
+pub(super) fn float_value(byte: i64) -> f64 {
+    let magnitude = (16 + (byte & 15)) as f64 / 16.0 * 2f64.powi(((byte >> 4 & 7) ^ 4) as i32 - 3);
+    if byte >> 7 == 0 { magnitude } else { -magnitude }
+}
+
+/// A byte of ones for each bit that is set.
+pub(super) fn byte_mask(bits: i64) -> u64 {
+    (0..8).filter(|bit| bits >> bit & 1 == 1).map(|bit| 0xff << (8 * bit)).sum()
+}
+
 /// Puts any constant in a physical register, with up to four instructions.
 pub(super) fn load(out: &mut dyn Sink, to: PhysReg, value: i64, bits: u32) {
     let wide = usize::from(bits == 64);

@@ -4,7 +4,9 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `regs`, `insts` | The tables of registers and instructions |
+//! | `regs`, `slots`, `insts` | The tables of registers and instructions |
+//! | `features`, `intrinsics` | What the code can use beyond the baseline |
+//! | `syntax/` | Inline assembly: its constraints, and reading its instructions |
 //! | `abi/aapcs` | The calling convention |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
@@ -22,18 +24,23 @@ mod asm;
 mod conditions;
 mod encode;
 mod encoding;
+mod features;
 mod fixups;
 mod frame;
 pub mod immediates;
 pub mod insts;
+mod intrinsics;
 mod legal;
 mod machine;
 pub mod memory;
 mod quick;
 pub mod regs;
 mod select;
+mod slots;
+mod syntax;
 
 pub use conditions::Condition;
+pub use syntax::samples as assembly_samples;
 
 use abi::aapcs::CALLEE_SAVED;
 use mirlin_mir::Hardening::{AllSignedReturns, BranchTargets, ShadowStack, SignedReturns};
@@ -95,8 +102,8 @@ pub static ISA: Isa = Isa {
         RegMaskDesc { name: "csr_aarch64_aapcs_thisreturn", preserved: CALLEE_SAVED },
     ],
     bank_names: ["gpr", "fpr"],
-    features: mirlin_mir::FeatureTable::EMPTY,
-    intrinsics: &[],
+    features: features::TABLE,
+    intrinsics: intrinsics::TABLE,
     symbol_flags: &[
         "",
         "aarch64-page",
@@ -122,6 +129,7 @@ pub static BACKEND: Backend = Backend {
     }),
     machine: &machine::AArch64,
     encoder: &encode::AArch64,
+    syntax: Some(&syntax::AArch64),
     fixups: fixups::FIXUPS,
     function_align: 4,
     padding: 0,

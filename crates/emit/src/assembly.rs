@@ -1,6 +1,7 @@
 //! A module as assembly text for ELF.
 
 use crate::elf::sections::{flags, header};
+use crate::inline::{self, Assembled};
 use crate::module::Emitter;
 use crate::sections::{Role, SectionKey, SectionOptions};
 use crate::unwind::exceptions::RELATIVE;
@@ -8,7 +9,7 @@ use crate::unwind::{self, Directive, Readers, Step};
 use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
 use mirlin_mir::{
     Alias, Block, Cfi, EntityRef, Error, Linkage, Operand, PhysReg, Result, Symbol, SymbolData, SymbolKind,
-    SymbolTable, Visibility,
+    SymbolTable, Visibility, op,
 };
 use mirlin_target::{Instruction, Target};
 use rustc_hash::FxHashMap;
@@ -143,11 +144,12 @@ impl Assembly {
             line!(self, "\t.{}\t{name}", symbol.visibility.name());
         }
         if symbol.defined && symbol.kind != SymbolKind::Label {
-            line!(
-                self,
-                "\t.type\t{name},@{}",
-                if symbol.kind == SymbolKind::Function { "function" } else { "object" }
-            );
+            let kind = match symbol.kind {
+                SymbolKind::Function => "function",
+                SymbolKind::Indirect => "gnu_indirect_function",
+                _ => "object",
+            };
+            line!(self, "\t.type\t{name},@{kind}");
         }
         Ok(name)
     }
@@ -187,6 +189,7 @@ impl Assembly {
             Directive::Cfi(Cfi::Remember) => line!(self, "\t.cfi_remember_state"),
             Directive::Cfi(Cfi::FlipSignature) => line!(self, "\t.cfi_negate_ra_state"),
             Directive::Reloaded(reg) => line!(self, "\t.cfi_restore {}", dwarf(reg)),
+            Directive::Byte(byte) => line!(self, "\t.cfi_escape {byte}"),
             Directive::Restore => line!(self, "\t.cfi_restore_state"),
         }
     }
@@ -295,6 +298,16 @@ impl Writer for Assembly {
                 Step::Directive(directive) if readers != Readers::Nobody => self.directive(directive),
                 Step::Directive(_) | Step::Unwind(_) => {}
                 Step::EmptySlot => line!(self, "\tnop"),
+                Step::Inst(inst) if func.opcode(inst) == op::INLINEASM => {
+                    self.mark(func.symbol, &mut marks, offsets.insts[inst].clone());
+                    let text = inline::text_of(func, inst, |_, operand| match operand {
+                        Operand::Symbol(to) => {
+                            format!("\"{}\"{:+}", names(operand).trim_matches('"'), { to.offset })
+                        }
+                        _ => unreachable!("the verifier checks the operands of INLINEASM"),
+                    })?;
+                    line!(self, "{text}");
+                }
                 Step::Inst(inst) => {
                     self.mark(func.symbol, &mut marks, offsets.insts[inst].clone());
                     self.text.push('\t');
@@ -308,6 +321,13 @@ impl Writer for Assembly {
         if readers != Readers::Nobody {
             line!(self, "\t.cfi_endproc");
         }
+        Ok(())
+    }
+
+    /// It comes first, as a source file has it, so that the rest can use its macros.
+    fn assembly(&mut self, _: &Assembled, symbols: &SymbolTable) -> Result<()> {
+        let dialect = if self.target.syntax()?.lexicon().has_intel_dialect { "\t.att_syntax\n" } else { "" };
+        self.text.insert_str(0, &format!("\t.text\n{}\n{dialect}", symbols.assembly));
         Ok(())
     }
 

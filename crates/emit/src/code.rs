@@ -1,10 +1,11 @@
 //! One function as bytes, and where each part of it went.
 
+use crate::inline::{Assembled, assemble_inst};
 use crate::tables::Record;
 use crate::unwind::exceptions::CallSites;
 use crate::unwind::{self, Directive, Step};
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::{Block, EntityRef, Function, Inst, Isa, Operand, Result, Symbol, Traits};
+use mirlin_mir::{Block, Cfi, EntityRef, Function, Inst, Isa, Operand, Result, Symbol, Traits, op};
 use mirlin_target::fixups::{Fixup, Site};
 use mirlin_target::{Code, Instruction, Reach, Target};
 use std::ops::Range;
@@ -93,6 +94,8 @@ pub struct Encoded {
     pub(crate) calls: CallSites,
     /// The offsets that tables refer to, apart from those of blocks and records.
     pub(crate) marks: Vec<u32>,
+    /// Each with its offset. Its bytes are in the code, and its fixups are not.
+    pub(crate) assemblies: Vec<(u32, Assembled)>,
 }
 
 #[derive(Default)]
@@ -106,10 +109,26 @@ pub(crate) struct Offsets {
     pub size: u32,
 }
 
+impl Offsets {
+    /// The distance to the canonical frame address that the last directive about it gave.
+    fn frame_depth(&self) -> Option<i32> {
+        self.directives.iter().rev().find_map(|&(_, directive)| match directive {
+            Directive::Cfi(Cfi::DefCfa(_, depth)) => Some(depth),
+            _ => None,
+        })
+    }
+}
+
 impl Encoded {
+    /// What the function must be aligned to for the sake of its inline assembly.
+    pub(crate) fn align(&self) -> u64 {
+        self.assemblies.iter().map(|(_, assembled)| assembled.fragments[0].align).max().unwrap_or(1)
+    }
+
     pub(crate) fn clear(&mut self, func: &Function) {
         self.code.clear();
         self.marks.clear();
+        self.assemblies.clear();
         self.calls = CallSites::default();
         let Offsets { blocks, directives, insts, records, size: _ } = &mut self.offsets;
         blocks.clear();
@@ -128,7 +147,7 @@ impl Encoded {
         step: Step,
         measured: &mut Measured,
     ) -> Result<()> {
-        let Encoded { code, offsets, calls, .. } = self;
+        let Encoded { code, offsets, calls, assemblies, .. } = self;
         let encoder = target.encoder;
         let start = code.bytes.len() as u32;
         match step {
@@ -137,7 +156,13 @@ impl Encoded {
             Step::Unwind(inst) => calls.add_handler(start, func.handler(inst)),
             Step::EmptySlot => code.bytes.extend(encoder.empty_slot()),
             Step::Inst(inst) => {
-                if !measured.take(inst, code) {
+                if func.opcode(inst) == op::INLINEASM {
+                    let depth = offsets.frame_depth().unwrap_or(target.abi.entry_frame_size);
+                    let assembled = assemble_inst(func, inst, target, start, depth)?;
+                    code.bytes.extend(&assembled.fragments[0].code.bytes);
+                    offsets.directives.extend(Directive::of_program(&assembled.program, start));
+                    assemblies.push((start, assembled));
+                } else if !measured.take(inst, code) {
                     encoder.encode(Instruction::of(func, inst), code)?;
                 }
                 if let Some(record) =

@@ -2,8 +2,10 @@
 //!
 //! It belongs to no object format. `elf` writes it as a file, and the JIT loads it.
 
+use crate::inline::{Additions, Assembled};
 use crate::module::{Emitter, in_data};
 use crate::sections::{Role, SectionKey, SectionOptions};
+use crate::unwind::Readers;
 use crate::unwind::dwarf::Frames;
 use crate::writer::{Base, Body, Field, Label, Local, Writer};
 use cranelift_entity::SecondaryMap;
@@ -89,6 +91,9 @@ pub struct Image {
     differences: Vec<Difference>,
     /// The JIT registers these itself, so only an image for a linker has a table of them.
     pub frames: Frames,
+    /// The module's symbols with what inline assembly has made of them, if that is anything.
+    pub symbols: Option<SymbolTable>,
+    pub(crate) additions: Additions,
 }
 
 impl Image {
@@ -110,6 +115,8 @@ impl Image {
             locals: Vec::new(),
             differences: Vec::new(),
             frames: Frames::new(),
+            symbols: None,
+            additions: Additions::default(),
         }
     }
 
@@ -146,7 +153,7 @@ impl Image {
         })
     }
 
-    fn here(&self) -> Place {
+    pub(crate) fn here(&self) -> Place {
         Place { section: self.current, offset: self.sections[self.current].size(), size: 0 }
     }
 
@@ -301,11 +308,17 @@ impl Writer for Image {
         let handling = body
             .handling
             .map(|handling| [handling.personality, handling.table].map(|local| self.place_of_local(local)));
-        let described = self.frames.add(&self.target, func, text, &encoded.offsets.directives, handling);
+        let described = self.frames.add(
+            &self.target,
+            Readers::of(func, handling.is_some()),
+            text,
+            &encoded.offsets.directives,
+            handling,
+        );
         described.ok_or_else(|| Error::new("the unwind table has an offset that is not a multiple of a word"))
     }
 
-    fn end_function(&mut self, body: &Body<'_>) {
+    fn end_function(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
         let function = body.func.symbol;
         let text = self.place_of(function);
         for fixup in &body.encoded.code.fixups {
@@ -319,6 +332,18 @@ impl Writer for Image {
             let at = Place { offset: text.offset + u64::from(fixup.offset), ..text };
             self.add_reloc(at, fixup.kind, label, fixup.addend + i64::from(offset));
         }
+        for (offset, assembled) in &body.encoded.assemblies {
+            self.add_assembled(
+                assembled,
+                Some(Place { offset: text.offset + u64::from(*offset), ..text }),
+                symbols,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn assembly(&mut self, assembled: &Assembled, symbols: &SymbolTable) -> Result<()> {
+        self.add_assembled(assembled, None, symbols)
     }
 
     fn common(&mut self, symbol: Symbol, size: u64, align: u64, _: &SymbolTable) -> Result<()> {
@@ -357,6 +382,7 @@ impl Writer for Image {
                 self.bytes(bytes);
             }
         }
-        self.check_local_symbols(symbols)
+        self.complete_additions(symbols)?;
+        self.check_local_symbols(self.symbols.as_ref().unwrap_or(symbols))
     }
 }

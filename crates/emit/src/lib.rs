@@ -6,6 +6,7 @@
 //! | `code` | One function as bytes |
 //! | `buffer` | The same from instructions that come one by one, for the quick tier |
 //! | `module`, `sections` | What a module consists of, in what order, and in which sections |
+//! | `inline/` | The assembler, for inline assembly |
 //! | `unwind/` | The state of the frame along the code, and the tables for unwinding and exceptions |
 //! | `tables` | The tables of traps and of stack maps |
 //! | `debug/` | Where variables are in the finished code, and DWARF |
@@ -20,6 +21,7 @@ mod code;
 mod debug;
 mod elf;
 mod image;
+mod inline;
 mod layout;
 mod module;
 mod recorder;

@@ -3,12 +3,13 @@
 use crate::code::{Encoded, Finished};
 use crate::debug::Dwarf;
 use crate::elf::property;
+use crate::inline;
 use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common};
 use crate::unwind::exceptions::{self, Item, Mark};
 use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{
-    Data, DataAddress, DataPiece, Error, Function, Module, Result, Symbol, SymbolData, SymbolTable,
+    Data, DataAddress, DataPiece, Error, ErrorKind, Function, Module, Result, Symbol, SymbolData, SymbolTable,
 };
 use mirlin_target::Target;
 use rustc_hash::FxHashMap;
@@ -59,8 +60,7 @@ impl<W: Writer> Emitter<W> {
         let Finished { func, encoded } = finished;
         let symbol = &symbols[func.symbol];
         if func.debug.is_some() {
-            let dwarf =
-                self.dwarf.get_or_insert_with(|| Dwarf::new(self.target, &symbols.nodes, W::KNOWS_OFFSETS));
+            let dwarf = self.dwarf.get_or_insert_with(|| Dwarf::new(self.target, symbols, W::KNOWS_OFFSETS));
             let marks = dwarf.add_function(func, symbols, &encoded.offsets)?;
             encoded.marks.extend(marks);
         }
@@ -80,14 +80,13 @@ impl<W: Writer> Emitter<W> {
             self.writer.bytes(bytes);
         }
         self.add_jump_tables(&body, symbols)?;
-        self.writer.end_function(&body);
-        Ok(())
+        self.writer.end_function(&body, symbols)
     }
 
     fn add_code(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
         let function = body.func.symbol;
         let data = &symbols[function];
-        let align = data.align.unwrap_or(1).max(self.target.function_align);
+        let align = data.align.unwrap_or(1).max(self.target.function_align).max(body.encoded.align());
         self.writer.enter(self.chooser.of_function(data), align, symbols)?;
         if !data.prefix.is_empty() {
             let length = data.prefix.len() as u64;
@@ -291,6 +290,11 @@ impl<W: Writer> Emitter<W> {
     /// Adds everything but the functions.
     pub fn finish(mut self, module: &Module) -> Result<W> {
         let symbols = &module.symbols;
+        if !symbols.assembly.is_empty() {
+            let assembled = inline::assemble(&symbols.assembly, &self.target, Default::default());
+            self.writer
+                .assembly(&assembled.map_err(|error| error.or_kind(ErrorKind::Unsupported))?, symbols)?;
+        }
         for (data, section) in module.data.iter().zip(self.chooser.of_data(module)) {
             self.add_data(data, section, symbols)?;
         }

@@ -41,6 +41,10 @@ pub enum Role {
     },
     /// Not loaded with the program.
     Debug(gimli::SectionId),
+    /// Not loaded either. Inline assembly makes it, for some tool.
+    Unloaded {
+        is_note: bool,
+    },
     /// Its presence tells the linker that the stack need not be executable.
     StackNote,
     /// What the code needs of the processor, in a format of the architecture's own.
@@ -53,7 +57,7 @@ impl Role {
 
     /// Whether it takes memory in the running program.
     pub fn is_allocated(self) -> bool {
-        !matches!(self, Role::Debug(_) | Role::StackNote)
+        !matches!(self, Role::Debug(_) | Role::Unloaded { .. } | Role::StackNote)
     }
 
     pub fn has_bytes(self) -> bool {
@@ -72,6 +76,9 @@ impl Role {
 /// What an object format calls its sections.
 pub(crate) trait Naming {
     fn standard(&self, role: Role, target: &Target) -> Cow<'static, str>;
+
+    /// The name of the section for large data, if the architecture has one.
+    fn large(&self, role: Role, target: &Target) -> Option<&'static str>;
 
     /// The name of a section that holds only what belongs to one symbol.
     fn separate(&self, standard: &str, symbol: &str) -> String;
@@ -97,6 +104,8 @@ pub struct SectionKey {
     pub comdat: Option<String>,
     /// The linker keeps it though nothing refers to it.
     pub is_retained: bool,
+    /// The linker puts it beyond what code reaches directly.
+    pub is_large: bool,
     /// The linker keeps it if, and only if, it keeps this symbol.
     pub follows: Option<Symbol>,
 }
@@ -105,7 +114,7 @@ impl SectionKey {
     /// The section that a role has unless something asks for another.
     pub fn standard(target: &Target, role: Role) -> SectionKey {
         let name = naming(target).standard(role, target);
-        SectionKey { name, role, comdat: None, is_retained: false, follows: None }
+        SectionKey { name, role, comdat: None, is_retained: false, is_large: false, follows: None }
     }
 }
 
@@ -139,6 +148,12 @@ impl Chooser {
     /// The standard section, or one that only `symbol` uses.
     fn derived(&self, role: Role, symbol: &SymbolData, is_separate: bool) -> SectionKey {
         let mut key = self.standard(role);
+        if let Some(name) = naming(&self.target)
+            .large(role, &self.target)
+            .filter(|_| symbol.is_large && symbol.section.is_none())
+        {
+            (key.name, key.is_large) = (name.into(), true);
+        }
         if is_separate || symbol.comdat.is_some() {
             key.name = naming(&self.target).separate(&key.name, &symbol.name).into();
         }
@@ -235,8 +250,11 @@ impl Chooser {
                 follows,
                 ..self.of_symbol(role, symbol, self.options.data_sections || follows.is_some())
             };
-            let is_ordinary =
-                key.comdat.is_none() && !key.is_retained && follows.is_none() && symbol.section.is_none();
+            let is_ordinary = key.comdat.is_none()
+                && !key.is_retained
+                && !key.is_large
+                && follows.is_none()
+                && symbol.section.is_none();
             let may_merge = role == Role::ReadOnly
                 && is_ordinary
                 && self.options.for_linker

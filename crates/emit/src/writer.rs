@@ -1,6 +1,7 @@
 //! What the layout of a module is written to: an image of bytes, or assembly text.
 
 use crate::code::Encoded;
+use crate::inline::Assembled;
 use crate::sections::SectionKey;
 use mirlin_mir::{Alias, Function, Result, Symbol, SymbolTable};
 
@@ -87,7 +88,12 @@ pub trait Writer {
     fn code(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()>;
 
     /// Comes when they have.
-    fn end_function(&mut self, _body: &Body<'_>) {}
+    fn end_function(&mut self, _body: &Body<'_>, _symbols: &SymbolTable) -> Result<()> {
+        Ok(())
+    }
+
+    /// The module's own assembly, which is in `symbols` as text.
+    fn assembly(&mut self, assembled: &Assembled, symbols: &SymbolTable) -> Result<()>;
 
     /// Data that the linker gives a place.
     fn common(&mut self, symbol: Symbol, size: u64, align: u64, symbols: &SymbolTable) -> Result<()>;

@@ -25,7 +25,9 @@ pub(crate) fn fills_register(isa: &Isa, value: &RegData) -> bool {
     match (value.ty.is_vector(), value.ty.bits()) {
         (false, 32) => true,
         (false, 64) => isa.pointer_bits == 64 || value.bank == Some(Bank::Fpr),
-        (is_vector, bits) => is_vector && bits == 128 && isa.class_for(Bank::Fpr, bits).is_some(),
+        (is_vector, bits) => {
+            is_vector && matches!(bits, 128 | 256) && isa.class_for(Bank::Fpr, bits).is_some()
+        }
     }
 }
 

@@ -11,7 +11,8 @@ const MAX_KEPT: usize = 8;
 #[derive(Clone, Copy, PartialEq)]
 enum Value {
     Scalar(Opcode, Type, Operand),
-    Vector(u128),
+    /// With the width of its register.
+    Vector(u128, u32),
 }
 
 pub(crate) struct Hoisted {
@@ -37,7 +38,7 @@ impl Hoisted {
                 return None;
             }
             (Some(0), ..) | (_, _, Operand::ZERO) | (_, G_FRAME_INDEX, _) => return None,
-            (Some(bits), ..) => Value::Vector(bits),
+            (Some(bits), ..) => Value::Vector(bits, func.ty(reg).bits()),
             (None, opcode, operand) => Value::Scalar(opcode, func.ty(reg), operand),
         };
         let kept = &mut self.kept[header];

@@ -22,12 +22,12 @@ pub(crate) fn works_on_lanes(s: &Selector<'_>, inst: Inst) -> bool {
 /// The index into a [`ByLane`] for a vector.
 pub fn lane_size(s: &Selector<'_>, reg: Reg) -> Option<usize> {
     let ty = s.func.ty(reg);
-    [16, 8, 4, 2].iter().position(|&lanes| lanes == ty.lanes() && ty.bits() == 128)
+    [8, 16, 32, 64].iter().position(|&bits| bits == ty.element().bits() && matches!(ty.bits(), 128 | 256))
 }
 
 /// The lane that the last operand of `inst` names, in a vector of 32-bit or 64-bit lanes.
 pub fn lane_index(s: &Selector<'_>, inst: Inst) -> Option<i64> {
-    let lanes = s.func.ty(s.func.reg(inst, 1)).lanes();
+    let lanes = Some(s.func.ty(s.func.reg(inst, 1))).filter(|ty| ty.bits() == 128)?.lanes();
     let index = s.func.operands(inst).last()?.reg()?;
     s.func.constant_value(index).filter(|index| lanes <= 4 && (0..lanes.into()).contains(index))
 }

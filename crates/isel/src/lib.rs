@@ -20,7 +20,7 @@ mod selector;
 pub use banks::select_banks;
 pub use selector::{Patterns, Selector, select_instructions};
 
-use mirlin_mir::{Function, Operand, Result, op};
+use mirlin_mir::{Bank, Error, Features, Function, Operand, Reg, Result, op};
 use mirlin_target::Context;
 
 /// Needs a selected function. Records what allocation must know before it starts: whether the body moves the
@@ -29,5 +29,15 @@ pub fn finalize(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let stack_pointer = Operand::Phys(cx.target.abi.stack_pointer);
     let moves_stack = |inst| func.opcode(inst) == op::COPY && func.operand(inst, 0) == stack_pointer;
     func.frame.dynamic = func.frame.dynamic || func.all_insts().any(moves_stack);
-    Ok(())
+    if !func.is_restricted_to(Features::SOFT_FLOAT) {
+        return Ok(());
+    }
+    let is_float =
+        |reg: Reg| func.regs[reg].class.is_some_and(|class| func.isa.class(class).bank == Bank::Fpr);
+    match func.all_insts().find(|&inst| func.defs(inst).iter().filter_map(|def| def.reg()).any(is_float)) {
+        Some(inst) => {
+            Err(Error::unsupported("this needs a vector register, and the code is to have none").or_at(inst))
+        }
+        None => Ok(()),
+    }
 }

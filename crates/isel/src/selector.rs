@@ -116,7 +116,7 @@ impl Selector<'_> {
         self.func.def(reg).filter(|&def| match self.func.opcode(def) {
             G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_JUMP_TABLE => true,
             G_GLOBAL_VALUE => !self.is_thread_local(self.symbol(def)),
-            G_BUILD_VECTOR | G_BITCAST => self.func.vector_constant(reg).is_some(),
+            G_BUILD_VECTOR | G_SHUFFLE_VECTOR | G_BITCAST => self.func.vector_constant(reg).is_some(),
             _ => false,
         })
     }

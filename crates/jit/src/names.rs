@@ -105,6 +105,18 @@ pub(crate) fn claims(module: &Module, redefinable: bool) -> Vec<(Symbol, Claim)>
     })
 }
 
+/// Those of the symbols that inline assembly has defined, which `is_new` tells.
+pub(crate) fn claims_of_assembly(
+    image: &Image,
+    symbols: &SymbolTable,
+    is_new: impl Fn(Symbol) -> bool,
+) -> Vec<(Symbol, Claim)> {
+    let size = |symbol| image.places[symbol].map_or(0, |place| place.size);
+    let mut claims = claims_in(symbols, size, |_| Standing { is_used: true, is_aliased: true }, |_| None);
+    claims.retain(|claim| is_new(claim.0));
+    claims
+}
+
 pub(crate) fn claims_of_object(image: &Image, symbols: &SymbolTable) -> Vec<(Symbol, Claim)> {
     let loaded = image.sections.iter().filter(|section| section.key.role.is_allocated());
     let used: FxHashSet<_> = loaded

@@ -5,7 +5,8 @@ use crate::rewrite::THREAD_LOCAL_ADDRESS;
 use mirlin_emit::{Image, STACK_MAP_SECTION, TRAP_SECTION};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, SymbolTable, Type,
+    Error, Frame, Function, Inst, InstFlags, Module, Opcode, Operand, RegData, Result, Symbol, SymbolData,
+    SymbolKind, SymbolTable, Type,
 };
 use std::sync::LazyLock;
 
@@ -39,6 +40,21 @@ fn is_never_run(section: &str) -> bool {
     NEVER_RUN.contains(&section.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.'))
 }
 
+/// What inline assembly can make, and only a linker or a loader can do.
+pub(crate) fn check_assembled(image: &Image, symbols: &SymbolTable) -> Result<()> {
+    let needs_loader = |&(symbol, data): &(Symbol, &SymbolData)| {
+        matches!(data.kind, SymbolKind::ThreadLocal | SymbolKind::Indirect) && image.places[symbol].is_some()
+    };
+    match symbols.declared().find(needs_loader) {
+        Some((_, data)) => Err(Error::unsupported(format!(
+            "the JIT cannot load '{}', which is {}",
+            data.name,
+            data.kind.name()
+        ))),
+        None => check_object(image),
+    }
+}
+
 pub(crate) fn check_object(image: &Image) -> Result<()> {
     if let Some(section) = image.sections.iter().find(|section| is_never_run(&section.key.name)) {
         return Err(Error::unsupported(format!(
@@ -70,6 +86,7 @@ pub(crate) fn may_be_refused(func: &Function, symbols: &SymbolTable) -> bool {
     let is_doubtful = |inst: Inst| {
         let opcode = func.opcode(inst);
         opcode.0 >= FIRST_TARGET
+            || matches!(opcode, G_INLINEASM | G_INTRINSIC)
             || func.operands(inst).iter().any(is_doubtful_operand)
             || func.flags(inst).contains(InstFlags::MUST_TAIL) && !func.has_tail_convention()
             || MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode) && WITHOUT_HELPER.contains(&opcode)

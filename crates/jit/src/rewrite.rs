@@ -116,6 +116,11 @@ pub(crate) fn call_for_thread_locals(module: &mut Module, all: &FxHashSet<Symbol
 /// Takes out the functions that can be compiled later, and apart from the module. The others have places within them
 /// that an alias or a label names, have a prefix, or may be refused.
 pub(crate) fn take_separable(module: &mut Module) -> Vec<Function> {
+    // Assembly may name any function, and expects it to be near.
+    let has_assembly = |func: &Function| func.all_insts().any(|inst| func.opcode(inst) == G_INLINEASM);
+    if !module.symbols.assembly.is_empty() || module.functions.iter().any(has_assembly) {
+        return Vec::new();
+    }
     let aliased: FxHashSet<_> = module.aliases.iter().map(|alias| alias.target).collect();
     let is_separable = |func: &mut Function| {
         !aliased.contains(&func.symbol)

@@ -107,11 +107,18 @@ impl<'a> Unit<'a> {
                 image.sections[place.section].holds_variable = true;
             }
         }
-        let symbols = match module {
-            Cow::Borrowed(module) => Cow::Borrowed(&module.symbols),
-            Cow::Owned(module) => Cow::Owned(module.symbols),
+        let mut claims = names::claims(source, redefinable);
+        let symbols = match (image.symbols.take(), module) {
+            (Some(symbols), _) => {
+                refusals::check_assembled(&image, &symbols)?;
+                let is_new =
+                    |symbol: Symbol| !(source.symbols.contains(symbol) && source.symbols[symbol].defined);
+                claims.extend(names::claims_of_assembly(&image, &symbols, is_new));
+                Cow::Owned(symbols)
+            }
+            (None, Cow::Borrowed(module)) => Cow::Borrowed(&module.symbols),
+            (None, Cow::Owned(module)) => Cow::Owned(module.symbols),
         };
-        let claims = names::claims(source, redefinable);
         Ok((Unit { image, symbols, claims, thread_locals, is_redefinable: redefinable }, deferred))
     }
 

@@ -2,6 +2,7 @@
 
 use crate::sweep::Legalizer;
 use crate::vectors::pack::{lane_bits, register_of, registers_for};
+use crate::vectors::wide::doubled;
 use mirlin_mir::op::*;
 use mirlin_mir::{Emit, Extension, Inst, Operand, Reg, Type, operands, zero_extend};
 use smallvec::SmallVec;
@@ -182,6 +183,10 @@ impl Legalizer<'_> {
         if matches!(self.forms[reg], Form::Whole) {
             return reg;
         }
+        if crate::rules::kind(ty) & crate::rules::V256 != 0 && self.wide_register().is_some() {
+            let halves = self.packed(reg);
+            return self.join_halves([halves[0], halves[1]]);
+        }
         if self.is_odd(ty) || ty.is_vector() && crate::rules::kind(ty) & crate::rules::V128 == 0 {
             self.fail(format!("no register holds a {ty}"));
             return reg;
@@ -218,8 +223,11 @@ impl Legalizer<'_> {
             self.set_widened(reg, wide, Extension::Any);
         } else if self.is_packable(ty) {
             let lane = lane_bits(ty);
-            let regs: Regs =
-                (0..registers_for(ty, lane)).map(|_| self.func.new_reg(register_of(lane))).collect();
+            let (count, register) = match registers_for(ty, lane) {
+                count if self.pairs_up(count) => (count / 2, doubled(register_of(lane))),
+                count => (count, register_of(lane)),
+            };
+            let regs: Regs = (0..count).map(|_| self.func.new_reg(register)).collect();
             self.forms[reg] = Form::Same(self.bundle(ty, &regs));
             leaves.extend(regs);
         } else if ty.is_vector() || self.is_multiword(ty) {
@@ -241,7 +249,7 @@ impl Legalizer<'_> {
         let reg = self.extended(reg, upper);
         let ty = self.func.ty(reg);
         if self.is_packable(ty) {
-            leaves.extend(self.packed_as(reg, lane_bits(ty)));
+            leaves.extend(self.widest_as(reg, lane_bits(ty)));
         } else if ty.is_vector() || self.is_multiword(ty) {
             for part in self.parts(reg) {
                 self.flatten(part, leaves);

@@ -14,10 +14,12 @@
 //! | `memory/` | Loads and stores, atomics, block moves and the stack |
 //! | `calls/` | Parameters, calls and returns; structs by value, extra arguments, tail calls and unwind edges |
 //! | `control/` | Switches, compound conditions, and sending many edges through one block |
+//! | `assembly` | Giving registers to the operands of inline assembly |
 //! | `debug` | Where variables are, once their values are widened or split |
 //! | `references/` | The pass that keeps a collector's references in the frame across calls |
 //! | `protector` | The pass that guards the return address against overflowing buffers |
 
+mod assembly;
 pub mod calls;
 mod control;
 mod debug;

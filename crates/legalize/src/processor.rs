@@ -4,8 +4,9 @@ use crate::memory::atomics::PairExchange;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, Emit, Error, Inst, MemAccess, Operand, PhysReg, Reg, Result, StackSlot, Type, operands,
+    Bank, Emit, Error, Inst, MemAccess, Opcode, Operand, PhysReg, Reg, Result, StackSlot, Type, operands,
 };
+use mirlin_target::Context;
 
 /// A stack of float registers, on which the 80-bit format is computed and some results are returned.
 pub trait FloatStack {
@@ -21,6 +22,22 @@ pub trait FloatStack {
 }
 
 pub trait Processor: Sync {
+    /// Makes the values of a `G_INTRINSIC` legal, or replaces it.
+    fn intrinsic(&self, l: &mut Legalizer<'_>, inst: Inst) {
+        l.join_inputs(inst);
+    }
+
+    /// The result, of type `ty`, of a swizzle, a dot product or a saturating truncation, if there is an instruction for it.
+    fn vector_instruction(
+        &self,
+        _: &mut Legalizer<'_>,
+        _: Opcode,
+        _ty: Type,
+        _inputs: &[Reg],
+    ) -> Option<Reg> {
+        None
+    }
+
     /// A return address without its signature.
     fn unsigned_address(&self, _l: &mut Legalizer<'_>, address: Reg) -> Reg {
         address
@@ -30,7 +47,7 @@ pub trait Processor: Sync {
         None
     }
 
-    fn pair_exchange(&self) -> Option<PairExchange> {
+    fn pair_exchange(&self, _: &Context<'_>) -> Option<PairExchange> {
         None
     }
 
@@ -136,7 +153,9 @@ impl Legalizer<'_> {
         let class = isa.reg(reg).class.map(|class| isa.class(class));
         let class = class.filter(|class| class.bank == Bank::Gpr).ok_or_else(unreadable)?;
         let is_context = self.func.frame.reserves_context && is(target.abi.context);
-        let whole = if is(target.abi.stack_pointer) {
+        let whole = if isa.reg(reg).units & self.cx.reserved(self.func) != 0 && !is_context {
+            self.raw(COPY, self.word, operands![self.physical(reg, self.word)])
+        } else if is(target.abi.stack_pointer) {
             self.stack_pointer()
         } else if is(target.abi.frame_pointer) {
             self.value(G_FRAME_ADDRESS, isa.pointer(), operands![0])

@@ -8,8 +8,9 @@ use crate::calls::CallLowering;
 use crate::processor::Processor;
 use crate::sweep::Legalizer;
 use mirlin_mir::op::{self, *};
-use mirlin_mir::{Opcode, Slot, Type};
+use mirlin_mir::{Domain, InstDesc, Opcode, Slot, Type};
 use mirlin_target::Features;
+use std::sync::OnceLock;
 
 /// A set of kinds of type.
 pub type Types = u16;
@@ -25,8 +26,11 @@ pub const V32: Types = 1 << 6;
 pub const V64: Types = 1 << 7;
 const ONE_LANE: Types = 1 << 8;
 const OTHER: Types = 1 << 9;
+/// A kind of vector that fills 256 bits is this many bits from its like in 128.
+const WIDER: u32 = 6;
 pub const LANES: Types = V8 | V16 | V32 | V64;
 pub const V128: Types = LANES | ONE_LANE;
+pub const V256: Types = LANES << WIDER;
 pub const SCALAR: Types = S32 | S64;
 pub const ANY: Types = !0;
 
@@ -39,6 +43,9 @@ pub(crate) fn kind(ty: Type) -> Types {
         _ if ty.is_pointer() => POINTER,
         _ if ty.bits() == 128 && ty.element().is_scalar() && ty.lanes() <= 16 => {
             ONE_LANE >> ty.lanes().ilog2()
+        }
+        _ if ty.bits() == 256 && ty.element().is_scalar() && matches!(ty.lanes(), 4..=32) => {
+            (ONE_LANE << WIDER) >> (ty.lanes() / 2).ilog2()
         }
         _ => OTHER,
     }
@@ -169,6 +176,31 @@ pub fn vectors_of_128_bits() -> Vec<Rule> {
     ]
 }
 
+/// For a processor that holds 256 bits in a register once it has the first features, and with the second does there all that `sets`
+/// do on 128.
+pub fn vectors_of_256_bits(sets: &[&[Rule]], [holds, computes]: [Features; 2]) -> Vec<Rule> {
+    let widen = |step: &Step| {
+        let types =
+            step.types.map(|set| if set == ANY || set & LANES == 0 { set } else { (set & LANES) << WIDER });
+        let features = step.features.and(computes);
+        (types != step.types).then_some(Step { types, features, ..*step })
+    };
+    let twins = sets.iter().copied().flatten().map(|rule| Rule {
+        opcodes: rule.opcodes.clone(),
+        steps: rule.steps.iter().filter_map(widen).collect(),
+    });
+    let extensions = [V8, V16, V32]
+        .into_iter()
+        .fold(rule(&[G_ZEXT, G_SEXT]), |rule, kind| rule.legal_pair(kind << 1 << WIDER, kind));
+    let own = [
+        rule(&[G_LOAD, G_OPAQUE]).legal(V256).needs(holds),
+        rule(&[G_STORE]).when(V256, ANY, Action::LegalIfWhole).needs(holds),
+        rule(&[G_BITCAST]).when(V256, V256, Action::LegalIfWhole).needs(holds),
+        extensions.needs(computes),
+    ];
+    own.into_iter().chain(twins).collect()
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Entry {
     /// The operand that has each of the type indices 0 and 1.
@@ -192,6 +224,7 @@ pub struct Rules {
     entries: Vec<Entry>,
     pub(crate) calls: &'static dyn CallLowering,
     pub(crate) processor: &'static dyn Processor,
+    soft: OnceLock<Box<Rules>>,
 }
 
 impl Rules {
@@ -217,7 +250,22 @@ impl Rules {
                 entries[usize::from(opcode.0)].steps.extend(&rule.steps);
             }
         }
-        Rules { entries, calls, processor }
+        Rules { entries, calls, processor, soft: OnceLock::new() }
+    }
+
+    /// The same with no float and no vector.
+    pub(crate) fn for_soft_float(&self) -> &Rules {
+        let restrict = |(entry, desc): (&Entry, &InstDesc)| {
+            let takes_floats = desc.slots.iter().any(|slot| matches!(slot, Slot::Value(Domain::Float, _)));
+            let without_vectors =
+                |step: &Step| Step { types: step.types.map(|set| set & !(V128 | V256)), ..*step };
+            Entry {
+                steps: entry.steps.iter().filter(|_| !takes_floats).map(without_vectors).collect(),
+                ..*entry
+            }
+        };
+        let entries = || self.entries.iter().zip(&op::TABLE).map(restrict).collect();
+        self.soft.get_or_init(|| Box::new(Rules { entries: entries(), soft: OnceLock::new(), ..*self }))
     }
 
     #[inline]

@@ -8,8 +8,8 @@ use crate::rules::{self, Action, Rules};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Block, Emit, Error, Function, Inst, Opcode, Operand, Param, PhysReg, Position, Reg, Result, StackSlot,
-    Traits, Type, edit, operands,
+    Block, Emit, Error, FeatureChoice, Features, Function, Inst, Opcode, Operand, Param, PhysReg, Position,
+    Reg, Result, StackSlot, Traits, Type, edit, operands,
 };
 use mirlin_target::Context;
 
@@ -65,10 +65,13 @@ pub fn legalize_values(func: &mut Function, cx: &Context<'_>, rules: &Rules) -> 
 }
 
 fn sweep(func: &mut Function, cx: &Context<'_>, rules: &Rules, keeps_calls: bool) -> Result<()> {
+    let restrictions = cx.target.features.added.restrictions();
+    func.frame.features = func.frame.features.then(FeatureChoice::adding(restrictions));
+    let rules = if func.is_restricted_to(Features::SOFT_FLOAT) { rules.for_soft_float() } else { rules };
     // A start point may have skipped that pass.
     crate::spill_references(func)?;
     crate::calls::tail::expose_tail_calls(func, cx);
-    crate::memory::stack::realign_objects(func, cx.target.abi.stack_align);
+    crate::memory::stack::realign_objects(func, crate::memory::stack::frame_align(func, cx));
     crate::calls::ensure_params(func);
     edit::make_jumps_explicit(func, G_BR);
     crate::control::factoring::factor_edges(func);
@@ -172,7 +175,7 @@ impl Legalizer<'_> {
             return self.copy(inst);
         }
         if opcode == G_INTRINSIC {
-            return self.join_inputs(inst);
+            return self.rules.processor.intrinsic(self, inst);
         }
         if opcode == KEEP_ALIVE && !whole {
             return self.use_parts(inst);
@@ -219,6 +222,7 @@ impl Legalizer<'_> {
             _ if action == Some(Action::Libcall) => self.libcall(inst),
             G_PARAMS | G_CALL | G_RETURN | G_VASTART | G_VAARG => self.lower_call(inst),
             G_SWITCH => self.lower_switch(inst),
+            G_INLINEASM => self.lower_assembly(inst),
             G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS => {
                 self.lower_stack(inst)
             }
@@ -227,6 +231,9 @@ impl Legalizer<'_> {
             G_SETJMP | G_LONGJMP => self.rules.calls.nonlocal_jump(self, inst),
             G_GET_ROUNDING | G_SET_ROUNDING | G_READCYCLECOUNTER | G_READ_REGISTER | G_STACK_GUARD => {
                 self.lower_state(inst)
+            }
+            G_SWIZZLE | G_LANE_MASK | G_DOT_PRODUCT | G_TRUNC_SSAT_S | G_TRUNC_SSAT_U | G_TRUNC_USAT_U => {
+                self.lower_portable(inst)
             }
             G_FREEZE => self.freeze(inst),
             G_OPAQUE => self.hide_parts(inst),
@@ -330,6 +337,7 @@ impl Legalizer<'_> {
     fn carrier(&self, reg: Reg, phys: PhysReg) -> Option<(Type, PhysReg)> {
         let ty = self.func.ty(reg);
         if rules::kind(ty) & (rules::SCALAR | rules::POINTER | rules::V128) != 0
+            || rules::kind(ty) & rules::V256 != 0 && self.func.isa.resize(phys, 256) == Some(phys)
             || self.func.regs[reg].class.is_some()
         {
             return None;

@@ -81,6 +81,7 @@ const PROTECTED: &str = "Every function of the module gets this protection";
 const HARDENING: &str = "The code would lack this protection";
 const INSTRUMENTATION: &str = "The code would lack this instrumentation";
 const CONVENTION: &str = "It changes the calling convention";
+const SOFT: &str = "The code has only integer registers, and the runtime does its float arithmetic. Passing a vector is refused";
 const BASELINE: &str = "The code needs the target's baseline";
 
 #[rustfmt::skip]
@@ -113,10 +114,11 @@ pub static DEMANDS: &[Demand] = &[
     row(Keyword, Awaits("__rtsan_ensure_initialized"), "sanitize_realtime sanitize_realtime_blocking", INSTRUMENTATION),
     row(Keyword, Awaits("__alloc_token_"), "sanitize_alloc_token", INSTRUMENTATION),
     row(Keyword, REFUSED, "fn_ret_thunk_extern safestack sanitize_memtag shadowcallstack speculative_load_hardening", HARDENING),
-    row(Keyword, REFUSED, "alignstack naked", "It needs another prologue"),
-    row(Keyword, REFUSED, "noimplicitfloat", "The code may use vector registers to move memory"),
+    row(Keyword, Honoured, "naked", "The function has no prologue"),
+    row(Keyword, Refused("4 8 16"), "alignstack", "The function realigns its stack, to 16 bytes at most"),
+    row(Keyword, Honoured, "noimplicitfloat", "Memory is moved in integer registers"),
+    row(Keyword, Honoured, "strictfp", "Constrained operations stay in order with calls, and follow the rounding mode"),
     row(Keyword, REFUSED, "presplitcoroutine", "LLVM's coroutine passes have yet to run"),
-    row(Keyword, REFUSED, "strictfp", "The code assumes the default rounding, and ignores float exceptions"),
     row(Keyword, RefusedInCalls, "preallocated", CONVENTION),
 
     row(Quoted, Honoured, "bss-section data-section implicit-section-name relro-section rodata-section",
@@ -144,12 +146,15 @@ pub static DEMANDS: &[Demand] = &[
         ptrauth-calls ptrauth-indirect-gotos ptrauth-returns aarch64-jump-table-hardening", HARDENING),
     row(Quoted, Refused("skip"), "zero-call-used-regs", HARDENING),
     row(Quoted, Refused("4096"), "stack-probe-size", "Probes are 4,096 bytes apart"),
-    row(Quoted, REFUSED, "fentry-call instrument-function-entry instrument-function-entry-inlined instrument-function-exit \
+    row(Quoted, REFUSED, "fentry-call instrument-function-entry instrument-function-exit \
         instrument-function-exit-inlined patchable-function patchable-function-entry patchable-function-prefix \
         xray-instruction-threshold", INSTRUMENTATION),
     row(Quoted, Refused("xray-never"), "function-instrument", INSTRUMENTATION),
-    row(Quoted, REFUSED, "interrupt no_caller_saved_registers split-stack stackrealign", "It needs another prologue"),
-    row(Quoted, REFUSED, "micromips mips16 use-soft-float", BASELINE),
+    row(Quoted, Honoured, "instrument-function-entry-inlined", "The function calls `mcount`. Another hook is refused, and so is MIPS"),
+    row(Quoted, Honoured, "stackrealign", "The function may be called with a stack that is aligned only to a word"),
+    row(Quoted, Honoured, "use-soft-float", "Refused without the feature `+soft-float`"),
+    row(Quoted, REFUSED, "interrupt no_caller_saved_registers split-stack", "It needs another prologue"),
+    row(Quoted, REFUSED, "micromips mips16", BASELINE),
     row(Quoted, RefusedInCalls, "aarch64_in_za aarch64_in_zt0 aarch64_inout_za aarch64_inout_zt0 aarch64_new_za aarch64_new_zt0 \
         aarch64_out_za aarch64_out_zt0 aarch64_preserves_za aarch64_preserves_zt0 aarch64_pstate_sm_body \
         aarch64_pstate_sm_compatible aarch64_pstate_sm_enabled aarch64_za_state_agnostic no_callee_saved_registers", CONVENTION),
@@ -169,9 +174,10 @@ pub static DEMANDS: &[Demand] = &[
     row(Global, Harmless, "local_unnamed_addr", OPTIMISATION),
     row(Global, Harmless, "no_sanitize_address no_sanitize_hwaddress sanitize_address_dyninit", "Only LLVM's instrumenting passes read it"),
     row(Global, Harmless, "dllexport dllimport", OTHER_FORMATS),
-    row(Global, Refused("small"), "code_model", "Code and data must lie within 2 GiB"),
+    row(Global, Honoured, "code_model", "Large data may lie at any distance"),
+    row(Global, Honoured, "ifunc", "The loader asks the resolver. The JIT and the interpreter refuse it"),
     row(Global, Refused("0"), "addrspace", "There is one address space"),
-    row(Global, REFUSED, "gc ifunc partition prefix prologue", "The object would lack what it asks for"),
+    row(Global, REFUSED, "gc partition prefix prologue", "The object would lack what it asks for"),
     row(Global, REFUSED, "sanitize_memtag", HARDENING),
 
     row(Attachment, Honoured, "dbg DIAssignID", "It becomes debug information"),
@@ -192,11 +198,12 @@ pub static DEMANDS: &[Demand] = &[
     row(ModuleFlag, Honoured, "RtLibUseGOT", "Calls of runtime helpers go through the global offset table"),
     row(ModuleFlag, Honoured, "SemanticInterposition", "No pass assumes the definition of a symbol that may be interposed"),
     row(ModuleFlag, Harmless, "CG Profile, CSProfileSummary, PIC Level, ProfileSummary, SkipRaxSetup, direct-access-external-data", TUNING),
-    row(ModuleFlag, Harmless, "DWARF64, Debug Info Version, Dwarf Version", "The debug information is 32-bit DWARF 5, which says the same"),
+    row(ModuleFlag, Harmless, "DWARF64, Debug Info Version", "The debug information is 32-bit DWARF, which says the same"),
+    row(ModuleFlag, Honoured, "Dwarf Version,", "Below 5, it is DWARF 4"),
     row(ModuleFlag, Harmless, "frame-pointer uwtable probe-stack stack-probe-size", "It is for functions that LLVM's passes make, and each function says it again"),
-    row(ModuleFlag, Harmless, "Large Data Threshold, cfi-normalize-integers, kcfi-arity, kcfi-offset", "It refines a request that is refused"),
+    row(ModuleFlag, Harmless, "cfi-normalize-integers, kcfi-arity, kcfi-offset", "It refines a request that is refused"),
     row(ModuleFlag, Harmless, "CodeView, CodeViewGHash, MaxTLSAlign, SDK Version, cfguard, ehcontguard, import-call-optimization, ms-kernel, wchar_size", OTHER_FORMATS),
-    row(ModuleFlag, Refused("1"), "Code Model,", "Code and data must lie within 2 GiB"),
+    row(ModuleFlag, Honoured, "Code Model, Large Data Threshold", "Data that the model calls large may lie at any distance. Code must lie within 2 GiB"),
     row(ModuleFlag, Honoured, "branch-target-enforcement cf-protection-branch cf-protection-return guarded-control-stack \
         sign-return-address sign-return-address-all", PROTECTED),
     row(ModuleFlag, REFUSED, "aarch64-elf-pauthabi-platform aarch64-elf-pauthabi-version branch-protection-pauth-lr \
@@ -212,30 +219,30 @@ pub static DEMANDS: &[Demand] = &[
     row(NamedMetadata, Awaits("__llvm_gcov_"), "llvm.gcov", INSTRUMENTATION),
     row(NamedMetadata, REFUSED, "llvm.dependent-libraries llvm.linker.options", "The linker would not be told"),
 
-    row(Feature(X86), Honoured, "+amx-avx512 +avx +avx10.1 +avx10.1-256 +avx10.1-512 +avx10.2 +avx10.2-256 +avx10.2-512 +avx2 +avx512bf16 \
-        +avx512bitalg +avx512bw +avx512cd +avx512dq +avx512er +avx512f +avx512fp16 +avx512ifma +avx512pf +avx512vbmi +avx512vbmi2 +avx512vl \
-        +avx512vnni +avx512vp2intersect +avx512vpopcntdq +avxifma +avxneconvert +avxvnni +avxvnniint16 +avxvnniint8 +f16c +fma +fma4 \
-        +sha512 +sm3 +sm4 +vaes +vpclmulqdq +xop",
-        "It moves arguments and results of more than 128 bits to wider registers, so those are refused"),
-    row(Feature(X86), Honoured, "+cx16", "It promises 128-bit atomics with no library, so those are refused"),
-    row(Feature(X86), REFUSED, "+16bit-mode +32bit-mode +soft-float +x32 -64bit -64bit-mode -cmov -sse -sse2 -x87", BASELINE),
+    row(Feature(X86), Honoured, "+avx", "Vectors of 256 bits travel in ymm registers. A long one with odd lanes is refused"),
+    row(Feature(X86), Honoured, "+avx512f", "It moves vectors of more than 256 bits to wider registers, so passing those is refused"),
+    row(Feature(X86), Honoured, "+cx16", "Atomics of 128 bits need no library"),
+    row(Feature(X86), REFUSED, "+16bit-mode +32bit-mode +x32 -64bit -64bit-mode -cmov", BASELINE),
+    row(Feature(X86), Honoured, "+soft-float", SOFT),
+    row(Feature(X86), Honoured, "-sse -sse2", "The same, but without `+soft-float` passing a float is refused"),
+    row(Feature(X86), Honoured, "-x87", "Refused unless SSE is off too"),
+    row(Feature(ARM), Honoured, "-fp-armv8", SOFT),
+    row(Feature(ARM), Honoured, "-neon", "Refused unless floats are off too"),
+    row(Feature(ARM), Honoured, "+strict-align", "An access that may be misaligned is made of smaller ones"),
+    row(Feature(ARM), Honoured, "+reserve-x9 +reserve-x10 +reserve-x11 +reserve-x12 +reserve-x13 +reserve-x14 +reserve-x18 +reserve-x20 \
+        +reserve-x21 +reserve-x22 +reserve-x23 +reserve-x24 +reserve-x25 +reserve-x26 +reserve-x27 +reserve-x28", "The code leaves the register alone"),
     row(Feature(X86), REFUSED, "+harden-sls-ijmp +harden-sls-ret +lvi-cfi +lvi-load-hardening +retpoline +retpoline-external-thunk \
         +retpoline-indirect-branches +retpoline-indirect-calls +seses +tagged-globals", HARDENING),
-    row(Feature(ARM), REFUSED, "+strict-align +tpidr-el1 +tpidr-el2 +tpidr-el3 +tpidrro-el0 -fp-armv8 -neon", BASELINE),
+    row(Feature(ARM), REFUSED, "+tpidr-el1 +tpidr-el2 +tpidr-el3 +tpidrro-el0", BASELINE),
     row(Feature(ARM), REFUSED, "+call-saved-x8 +call-saved-x9 +call-saved-x10 +call-saved-x11 +call-saved-x12 +call-saved-x13 \
         +call-saved-x14 +call-saved-x15 +call-saved-x18 +reserve-lr-for-ra +reserve-x1 +reserve-x2 +reserve-x3 +reserve-x4 +reserve-x5 \
-        +reserve-x6 +reserve-x7 +reserve-x9 +reserve-x10 +reserve-x11 +reserve-x12 +reserve-x13 +reserve-x14 +reserve-x15 +reserve-x18 \
-        +reserve-x20 +reserve-x21 +reserve-x22 +reserve-x23 +reserve-x24 +reserve-x25 +reserve-x26 +reserve-x27 +reserve-x28", CONVENTION),
+        +reserve-x6 +reserve-x7 +reserve-x15", CONVENTION),
     row(Feature(ARM), REFUSED, "+fix-cortex-a53-835769 +harden-sls-blr +harden-sls-retbr +tagged-globals", HARDENING),
     row(Feature(MIPS), REFUSED, "+abs2008 +i6400 +i6500 +micromips +mips16 +mips32r6 +mips64r6 +nan2008 +ptr64 +single-float +soft-float \
         -mips1 -mips2 -mips32 -mips32r2", BASELINE),
     row(Feature(MIPS), REFUSED, "+long-calls +noabicalls +xgot", "It needs another kind of call"),
     row(Feature(MIPS), REFUSED, "+use-indirect-jump-hazard", HARDENING),
 
-    row(Processor(X86), Harmless, "athlon-fx athlon64 generic k8 opteron x86-64", "It is the baseline"),
-    row(Processor(X86), Honoured, "amdfam10 athlon64-sse3 atom atom_sse4_2 atom_sse4_2_movbe barcelona bonnell btver1 core2 core_2_duo_sse4_1 \
-        core_2_duo_ssse3 core_aes_pclmulqdq core_i7_sse4_2 corei7 goldmont goldmont-plus goldmont_plus k8-sse3 nehalem nocona \
-        opteron-sse3 penryn silvermont slm tremont westmere x86-64-v2", "It has `+cx16`. Any other has `+avx` too"),
     row(Processor(MIPS), REFUSED, "i6400 i6500 mips1 mips2 mips3 mips4 mips5 mips32 mips32r6 mips64 mips64r6", BASELINE),
 ];
 

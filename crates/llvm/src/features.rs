@@ -1,10 +1,9 @@
 //! Processors and their features. To use fewer than there are is right, unless one takes part of the baseline away, or changes
 //! what other code expects.
 
-use crate::demands::{self, Place, Verdict};
+use crate::demands::{self, Place};
 use mirlin_mir::{
-    Convention, Error, FeatureChoice, Function, Inst, Isa, Operand, Param, Result, Signature, SymbolTable,
-    Traits, op,
+    Convention, Error, FeatureChoice, Function, Isa, Operand, Param, Result, Signature, SymbolTable, op,
 };
 
 /// A processor and a list of features such as `+avx2,-fma`, as `-mcpu` and `-mattr` give them. Either may be empty.
@@ -34,96 +33,89 @@ impl Processor<'_> {
     }
 }
 
-/// The features that bear on a function. Those that change what other code expects have the name that turned them on.
+/// The features that bear on a function.
 #[derive(Clone, Copy, Default)]
-pub struct Features<'a> {
+pub struct Features {
     pub choice: FeatureChoice,
-    avx: Option<&'a str>,
-    cx16: Option<&'a str>,
+    has_avx: bool,
+    has_avx512: bool,
+    pub is_soft: bool,
+    /// Without SSE, LLVM has no one way to pass a float, unless it is told to be soft.
+    passes_floats: bool,
 }
 
-impl<'a> Features<'a> {
+impl Features {
     /// As in `llc`, the function's own processor wins, and the command's features come after its own.
-    pub fn new(isa: &Isa, function: Processor<'a>, command: Processor<'a>) -> Result<Features<'a>> {
+    pub fn new(isa: &Isa, function: Processor<'_>, command: Processor<'_>) -> Result<Features> {
         let family = ["x86_64", "aarch64", "mips"].into_iter().find(|family| isa.triple.starts_with(family));
         let family = family.unwrap_or(isa.triple);
         let name = if function.name.is_empty() { command.name } else { function.name };
-        let mut features = Features { choice: function.choice_under(command, isa), ..Features::default() };
-        match demands::find(Place::Processor(family), name) {
-            Some(demand) if demand.refuses(name) => return Err(demand.refusal(name)),
-            Some(demand) if demand.verdict == Verdict::Honoured => features.cx16 = Some(name),
-            None if family == "x86_64" && !name.is_empty() => {
-                (features.avx, features.cx16) = (Some(name), Some(name))
-            }
-            _ => {}
+        let choice = function.choice_under(command, isa);
+        let all = command.choice(isa).then(choice).added;
+        let has = |name: &str| isa.features.exact_list(name).is_ok_and(|feature| all.contains(feature.added));
+        let is_soft = has("soft-float");
+        let items = || function.features.split(',').chain(command.features.split(',')).map(str::trim);
+        let passes_floats = !is_soft
+            || family != "x86_64"
+            || items().any(|item| item.trim_start_matches('+') == "soft-float");
+        let features =
+            Features { choice, has_avx: has("avx"), has_avx512: has("avx512f"), is_soft, passes_floats };
+        if let Some(demand) =
+            demands::find(Place::Processor(family), name).filter(|demand| demand.refuses(name))
+        {
+            return Err(demand.refusal(name));
         }
 
         let mut refused = Vec::new();
-        for feature in function.features.split(',').chain(command.features.split(',')).map(str::trim) {
+        for feature in items() {
             let bare = feature.trim_start_matches(['+', '-']);
             let signed = if bare == feature { &format!("+{bare}") } else { feature };
             // The last mention of a feature is the one that counts.
             refused.retain(|&(earlier, _)| earlier != bare);
-            match (signed, demands::find(Place::Feature(family), signed)) {
-                (_, Some(demand)) if demand.refuses(signed) => refused.push((bare, demand.refusal(signed))),
-                ("+cx16", Some(_)) => features.cx16 = Some(feature),
-                (_, Some(_)) => features.avx = Some(feature),
-                ("-cx16" | "-cx8", _) => features.cx16 = None,
-                ("-avx" | "-sse4.2" | "-sse4.1" | "-ssse3" | "-sse3", _) => features.avx = None,
-                _ => {}
-            }
+            let demand = demands::find(Place::Feature(family), signed)
+                .filter(|demand| demand.refuses(signed) || !is_soft && matches!(signed, "-x87" | "-neon"));
+            refused.extend(demand.map(|demand| (bare, demand.refusal(signed))));
         }
         refused.into_iter().next().map_or(Ok(features), |(_, error)| Err(error))
     }
 
-    /// Fails if code for the baseline would not agree with other code that has these features.
+    /// Fails if the function passes a value in another way than LLVM's code for these features.
     pub fn check(self, func: &Function, symbols: &SymbolTable) -> Result<()> {
-        if let Some(name) = self.avx {
-            let error = || {
-                Error::unsupported(format!(
-                    "with '{name}', passing a vector of more than 128 bits is not supported yet"
-                ))
+        if !self.has_avx && !self.is_soft {
+            return Ok(());
+        }
+        let check = |signature: &Signature, is_local: bool| {
+            // No other compiler's code can call a local function of the fast convention.
+            let is_private = is_local && signature.convention == Convention::Fast;
+            let mut params = signature.params.iter().chain(&signature.results);
+            let Some(param) = params.find(|param| !is_private && self.differs_in(param)) else {
+                return Ok(());
             };
-            let is_local = symbols[func.symbol].is_module_local();
-            if func.signature.as_ref().is_some_and(|signature| needs_wide_registers(signature, is_local)) {
-                return Err(error());
-            }
-            for call in func.all_insts().filter(|&inst| func.opcode(inst) == op::G_CALL) {
-                let (callee, signature) = func.call(call);
-                let is_local = matches!(callee, Operand::Symbol(to) if symbols[to.symbol].is_module_local());
-                if needs_wide_registers(signature, is_local) {
-                    return Err(error().or_at(call));
-                }
-            }
-        }
-        if let Some(name) = self.cx16
-            && let Some(inst) = func.all_insts().find(|&inst| is_wide_atomic(func, inst))
-        {
-            return Err(Error::unsupported(format!(
-                "with '{name}', an atomic of 128 bits is not supported yet"
-            ))
-            .or_at(inst));
-        }
-        Ok(())
+            let with = if self.is_soft {
+                "only integer registers"
+            } else if self.has_avx512 {
+                "'+avx512f'"
+            } else {
+                "'+avx'"
+            };
+            let what = if param.ty.is_vector() { param.ty.to_string() } else { "float".to_owned() };
+            Err(Error::unsupported(format!("with {with}, passing a {what} is not supported")))
+        };
+        func.signature.iter().try_for_each(|own| check(own, symbols[func.symbol].is_module_local()))?;
+        func.all_insts().filter(|&inst| func.opcode(inst) == op::G_CALL).try_for_each(|call| {
+            let (callee, signature) = func.call(call);
+            let is_local = matches!(callee, Operand::Symbol(to) if symbols[to.symbol].is_module_local());
+            check(signature, is_local).map_err(|error| error.or_at(call))
+        })
     }
-}
 
-fn needs_wide_registers(signature: &Signature, is_local: bool) -> bool {
-    // A vector is widened to a power of two lanes, each of a power of two bytes.
-    let is_wide = |param: &Param| {
-        let lane = param.ty.element().bytes().next_power_of_two();
-        param.ty.is_vector() && param.ty.lanes().next_power_of_two() * lane > 16
-    };
-    // No other compiler's code can call a local function of the fast convention.
-    let is_private = is_local && signature.convention == Convention::Fast;
-    !is_private && signature.params.iter().chain(&signature.results).any(is_wide)
-}
-
-fn is_wide_atomic(func: &Function, inst: Inst) -> bool {
-    let is_wide = |operand: &Operand| {
-        operand
-            .access()
-            .is_some_and(|access| access.ordering.is_some() && access.ty.bits() == 128 && access.is_aligned())
-    };
-    func.is(inst, Traits::LOADS | Traits::STORES) && func.operands(inst).last().is_some_and(is_wide)
+    fn differs_in(self, &Param { ty, float, .. }: &Param) -> bool {
+        if self.is_soft {
+            return ty.is_vector() || float && !self.passes_floats;
+        }
+        // A vector is widened to a power of two lanes, each of a power of two bytes.
+        let bytes = ty.lanes().next_power_of_two() * ty.element().bytes().next_power_of_two();
+        let is_plain = ty.bits() == 8 * bytes && ty.element().bits() <= 64;
+        ty.is_vector() && bytes > 16 && (!is_plain || self.has_avx512 && bytes > 32)
+    }
 }

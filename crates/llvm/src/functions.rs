@@ -30,9 +30,13 @@ impl<'a> Definition<'a> {
         let has = |name: &str| self.attributes.has(name);
         let protector =
             [Protector::All, Protector::Strong, Protector::Basic].into_iter().find(|kind| has(kind.name()));
+        let is_naked = has("naked");
         Frame {
+            is_naked,
+            realigns_stack: has("stackrealign") || self.attributes.iter().any(|own| own.name == "alignstack"),
+            no_implicit_floats: has("noimplicitfloat"),
             keeps_frame_pointer: has("frame-pointer"),
-            protector: protector.unwrap_or_default(),
+            protector: protector.filter(|_| !is_naked).unwrap_or_default(),
             no_jump_tables: has("no-jump-tables"),
             no_unwind_table: has("nounwind") && !has("uwtable") && self.personality.is_none(),
             ..Frame::default()
@@ -54,6 +58,10 @@ impl<'a> Definition<'a> {
     pub fn processor(&self) -> Processor<'a> {
         let get = |name: &str| self.attributes.get(name).unwrap_or("");
         Processor { name: get("target-cpu"), features: get("target-features") }
+    }
+
+    pub fn is_soft(&self) -> bool {
+        self.attributes.has("use-soft-float")
     }
 }
 
@@ -174,6 +182,10 @@ fn describe(data: &mut SymbolData, attributes: &Attributes<'_>) -> Result<()> {
         [("noinline", Inlining::Never), ("alwaysinline", Inlining::Always), ("inlinehint", Inlining::Hint)];
     data.inlining =
         wishes.into_iter().find(|wish| attributes.has(wish.0)).map_or(Inlining::Auto, |wish| wish.1);
+    // A profile would count the call of a body that is inlined as one of its caller.
+    if attributes.has("naked") || attributes.has("instrument-function-entry-inlined") {
+        data.inlining = Inlining::Never;
+    }
     data.returns_twice = attributes.has("returns_twice");
     data.no_plt = attributes.has("nonlazybind");
     data.call_error = attributes.text("dontcall-error");

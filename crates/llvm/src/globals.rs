@@ -43,7 +43,7 @@ pub(crate) struct Callee {
 pub(crate) struct TopLevel<'a> {
     pub globals: Globals<'a>,
     pub types: Types<'a>,
-    flags: Flags,
+    pub flags: Flags,
     unmerged_comdats: FxHashSet<String>,
 }
 
@@ -56,6 +56,7 @@ pub(crate) fn read<'a>(
     let index = index::scan(source, start)?;
     let flags = index.metadata.flags(source)?;
     let mut module = Module::new(isa);
+    module.symbols.assembly = index.assembly;
     if let Some(nodes) = index.metadata.debug_nodes() {
         module.symbols.nodes = text::parse_metadata(source, isa, &nodes)?.into();
     }
@@ -93,6 +94,7 @@ pub(crate) fn read<'a>(
         top.define_variable(variable).map_err(|error| source.locate(start, error))?;
     }
     let symbols = &mut top.globals.module.symbols;
+    symbols.is_dwarf_4 = flags.is_dwarf_4;
     let by_flags =
         metadata::HARDENING_FLAGS.iter().zip(flags.hardening).filter(|row| row.1).map(|row| row.0.1);
     by_flags
@@ -162,7 +164,7 @@ impl<'a> TopLevel<'a> {
         }
         let start = lexer.pos;
         let word = lexer.peek_word();
-        if word == "personality" || demands::find(Place::Global, word).is_none() {
+        if matches!(word, "personality" | "ifunc") || demands::find(Place::Global, word).is_none() {
             return Ok(false);
         }
         let data = &mut self.globals.module.symbols[symbol];
@@ -173,6 +175,7 @@ impl<'a> TopLevel<'a> {
         match word {
             "section" => data.section = Some(lexer.text()?).filter(|name| !name.is_empty()),
             "align" => data.align = Some(lexer.alignment(Frame::MAX_SIZE.ilog2())?),
+            "code_model" => data.is_large = lexer.raw_string()? == "large",
             "comdat" => {
                 let mut name = data.name.clone();
                 if lexer.eat(b'(') {

@@ -21,6 +21,8 @@ pub(crate) struct Index<'a> {
     /// The comdats that are never merged, and so need no group.
     pub unmerged_comdats: FxHashSet<String>,
     pub triple: Option<&'a str>,
+    /// The lines of `module asm`.
+    pub assembly: String,
 }
 
 pub(crate) fn scan(source: Source<'_>, start: usize) -> Result<Index<'_>> {
@@ -108,10 +110,11 @@ impl<'a> Index<'a> {
             }
             "module" => {
                 lexer.expect_word("asm")?;
-                match lexer.string()?.trim_ascii() {
-                    [] => Ok(()),
-                    _ => Err(lexer.refusal_at(start, "module-level inline assembly is not supported yet")),
+                let line = lexer.text()?;
+                if !line.trim().is_empty() {
+                    self.assembly.extend([&line, "\n"]);
                 }
+                Ok(())
             }
             "uselistorder" | "uselistorder_bb" => skip_entity(lexer),
             _ => {

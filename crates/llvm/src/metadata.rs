@@ -33,6 +33,17 @@ pub(crate) struct Flags {
     pub has_address_checks: bool,
     /// By the rows of [`HARDENING_FLAGS`].
     pub hardening: [bool; HARDENING_FLAGS.len()],
+    pub is_dwarf_4: bool,
+    code_model: u64,
+    large_threshold: Option<u64>,
+}
+
+impl Flags {
+    /// The size past which data is large, in the medium code model or the large one.
+    pub fn large_above(&self) -> Option<u64> {
+        let usual = [(3, 1 << 16), (4, 0)].into_iter().find(|row| row.0 == self.code_model)?.1;
+        Some(self.large_threshold.unwrap_or(usual))
+    }
 }
 
 pub(crate) const HARDENING_FLAGS: [(&str, Hardening); 6] = [
@@ -119,6 +130,12 @@ impl<'a> Metadata<'a> {
                 };
                 let value = if let Item::Text(value) = value { value } else { "" };
                 demands::check(Place::ModuleFlag, name, value, &lexer, lexer.pos)?;
+                match (name, value.parse::<u64>()) {
+                    ("Dwarf Version", Ok(version)) => flags.is_dwarf_4 = version < 5,
+                    ("Code Model", Ok(model)) => flags.code_model = model,
+                    ("Large Data Threshold", size) => flags.large_threshold = size.ok(),
+                    _ => {}
+                }
                 let flag = match name {
                     "PIE Level" => &mut flags.is_executable,
                     "RtLibUseGOT" => &mut flags.helpers_without_plt,

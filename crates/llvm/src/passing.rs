@@ -176,6 +176,9 @@ pub(crate) fn convention(lexer: &mut Lexer<'_>) -> Result<Convention> {
     match name {
         "ccc" | "cc0" | "x86_64_sysvcc" => Ok(Convention::C),
         "fastcc" | "cc8" => Ok(Convention::Fast),
+        "preserve_mostcc" | "cc14" => Ok(Convention::PreserveMost),
+        "preserve_nonecc" | "cc21" => Ok(Convention::PreserveNone),
+        "win64cc" | "cc79" => Ok(Convention::Windows),
         "tailcc" | "cc18" => Ok(Convention::Tail),
         _ => Err(start.unsupported(&format!("the calling convention '{name}'"))),
     }

@@ -21,9 +21,10 @@ impl<'a> TopLevel<'a> {
         lexer.expect(b'=')?;
         let mut data = SymbolData { name, kind: SymbolKind::Data, ..SymbolData::default() };
         let prefix = self.prefix(&mut lexer, &mut data)?;
-        let known = |word: &'a str| matches!(word, "global" | "constant" | "alias").then_some(word);
-        let keyword = lexer.word_with("'global', 'constant' or 'alias'", known)?;
-        data.defined = keyword == "alias"
+        let known = |word: &'a str| matches!(word, "global" | "constant" | "alias" | "ifunc").then_some(word);
+        let keyword = lexer.word_with("'global', 'constant', 'alias' or 'ifunc'", known)?;
+        data.kind = if keyword == "ifunc" { SymbolKind::Indirect } else { data.kind };
+        data.defined = matches!(keyword, "alias" | "ifunc")
             || !matches!(prefix.linkage, "external" | "extern_weak" | "available_externally" | "appending");
         Ok(Variable { symbol: self.globals.module.symbols.declare_as(data)?, lexer, keyword, prefix })
     }
@@ -34,8 +35,14 @@ impl<'a> TopLevel<'a> {
     ) -> Result<()> {
         let ty = self.types.parse(&mut lexer)?;
         let mut data = Data::new(symbol, keyword == "global");
+        let is_alias = matches!(keyword, "alias" | "ifunc");
+        let size = if is_alias { 0 } else { self.types.size(ty) };
+        let own = &mut self.globals.module.symbols[symbol];
+        // An array with no length may be any size.
+        own.is_large = own.kind == SymbolKind::Data
+            && self.flags.large_above().is_some_and(|most| size > most || size == 0);
         match (prefix.linkage, self.globals.module.symbols[symbol].name.as_str()) {
-            _ if keyword == "alias" => self.alias(&mut lexer, symbol)?,
+            _ if is_alias => self.alias(&mut lexer, symbol)?,
             ("external" | "extern_weak", _) => {}
             ("appending", "llvm.global_ctors") => self.initializers(&mut lexer, ty, false)?,
             ("appending", "llvm.global_dtors") => self.initializers(&mut lexer, ty, true)?,
@@ -51,7 +58,7 @@ impl<'a> TopLevel<'a> {
         if !lexer.at_entity() {
             return Err(lexer.expected("the end of the definition"));
         }
-        if keyword == "alias" {
+        if is_alias {
             return Ok(());
         }
 
@@ -123,7 +130,9 @@ impl<'a> TopLevel<'a> {
         let value = self.constants(lexer).scalar(pointer)?;
         let target = value.address().ok_or_else(|| Error::new("an alias needs a symbol"))?;
         let module = &mut self.globals.module;
-        module.symbols[symbol].kind = module.symbols[target].kind;
+        if module.symbols[symbol].kind != SymbolKind::Indirect {
+            module.symbols[symbol].kind = module.symbols[target].kind;
+        }
         module.aliases.push(Alias { symbol, target, offset: value.low() });
         Ok(())
     }

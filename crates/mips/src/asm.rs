@@ -17,7 +17,7 @@ pub(super) fn write(
     out: &mut String,
 ) -> Result<()> {
     let row = encode::row(isa, opcode)?;
-    let slot = |index: usize| match (insts::ENCODINGS[row].words()[0].1[index], operands[index]) {
+    let slot = |index: usize, _: &str| match (insts::ENCODINGS[row].words()[0].1[index], operands[index]) {
         (_, Operand::Phys(reg)) if isa.bank_of(reg) == Some(Bank::Fpr) => {
             format!("${}", isa.reg(regs::SINGLES[usize::from(isa.reg(reg).number)]).name)
         }

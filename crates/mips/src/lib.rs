@@ -108,6 +108,7 @@ const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips)
         quick: None,
         machine: &machine::Mips,
         encoder,
+        syntax: None,
         fixups: fixups::FIXUPS,
         function_align: 4,
         padding: 0,

@@ -7,6 +7,22 @@ pub struct Features(u64);
 impl Features {
     pub const BASELINE: Features = Features(0);
 
+    // The restrictions, which take something from the code. They have the same bits on every architecture.
+    /// Floats and vectors are kept, passed and computed in integer registers.
+    pub const SOFT_FLOAT: Features = Features::bit(63);
+    pub const STRICT_ALIGNMENT: Features = Features::bit(62);
+    const RESTRICTIONS: Features = Features(!0 << 30);
+
+    /// The code leaves the integer register that has this number, below 32, alone.
+    pub const fn fixed_register(number: u32) -> Features {
+        Features::bit(30 + number)
+    }
+
+    #[inline]
+    pub fn restrictions(self) -> Features {
+        Features(self.0 & Features::RESTRICTIONS.0)
+    }
+
     pub const fn bit(index: u32) -> Features {
         Features(1 << index)
     }
@@ -57,16 +73,24 @@ pub struct Feature {
     pub is_native: fn() -> bool,
 }
 
+impl Feature {
+    pub const fn restriction(name: &'static str, bits: Features) -> Feature {
+        Feature { name, bits, is_native: || false }
+    }
+}
+
 /// The features that an architecture's code can use, or that imply one which it can.
 #[derive(Debug)]
 pub struct FeatureTable {
     pub features: &'static [Feature],
+    /// Other features, separated by spaces, with those above that they imply. One with `-` implies them by its absence.
+    pub implying: &'static [(&'static str, Features)],
     /// Names as in `-mcpu`, separated by spaces, with their features. Any other has the baseline.
     pub processors: &'static [(&'static str, Features)],
 }
 
 impl FeatureTable {
-    pub const EMPTY: FeatureTable = FeatureTable { features: &[], processors: &[] };
+    pub const EMPTY: FeatureTable = FeatureTable { features: &[], implying: &[], processors: &[] };
 
     fn union(&self, includes: impl Fn(&Feature) -> bool, bits: impl Fn(&Feature) -> Features) -> Features {
         let chosen = self.features.iter().filter(|feature| includes(feature));
@@ -85,7 +109,7 @@ impl FeatureTable {
         self.union(|feature| feature.bits.without(missing) == feature.bits, |feature| feature.bits)
     }
 
-    /// Exactly the features of a processor, which may be `native`. An empty name says nothing.
+    /// Exactly the features of a processor, which may be `native`. Restrictions stay. An empty name says nothing.
     pub fn processor(&self, name: &str) -> FeatureChoice {
         let added = match name {
             "" => return FeatureChoice::default(),
@@ -95,13 +119,24 @@ impl FeatureTable {
                 row.map_or(Features::BASELINE, |row| row.1)
             }
         };
-        FeatureChoice { added, removed: self.union(|_| true, |feature| feature.bits).without(added) }
+        FeatureChoice {
+            added,
+            removed: self.union(|_| true, |feature| feature.bits).without(added.and(Features::RESTRICTIONS)),
+        }
     }
 
     /// `+name` adds what the feature implies too, and `-name` removes what implies it. `None` if it is not in the table.
     fn item(&self, item: &str) -> Option<FeatureChoice> {
         let name = item.trim_start_matches(['+', '-']);
-        let feature = self.features.iter().find(|feature| feature.name == name)?;
+        let Some(feature) = self.features.iter().find(|feature| feature.name == name) else {
+            let row =
+                |name: &str| self.implying.iter().find(|row| row.0.split(' ').any(|known| known == name));
+            return match (item.starts_with('-'), row(&format!("-{name}"))) {
+                (true, lacking) => lacking.map(|row| FeatureChoice::adding(row.1)),
+                (false, Some(row)) => Some(FeatureChoice { added: Features::BASELINE, removed: row.1 }),
+                (false, None) => row(name).map(|row| FeatureChoice::adding(row.1)),
+            };
+        };
         if !item.starts_with('-') {
             return Some(FeatureChoice::adding(feature.bits));
         }

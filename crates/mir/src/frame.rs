@@ -73,6 +73,12 @@ pub struct Frame {
     pub no_unwind_table: bool,
     /// The prologue saves every callee-saved register, so that a conservative collector finds them in the frame.
     pub saves_all_registers: bool,
+    /// There is no prologue or epilogue. The body is inline assembly that returns by itself.
+    pub is_naked: bool,
+    /// A caller may have aligned the stack only to a word.
+    pub realigns_stack: bool,
+    /// Memory is moved in integer registers.
+    pub no_implicit_floats: bool,
     pub stack_limit: Option<StackLimit>,
     /// The source location that a stack overflow reports. If it is zero, debug information gives a line instead.
     pub limit_location: u32,
@@ -92,6 +98,12 @@ impl Frame {
 }
 
 impl Function {
+    /// Whether the function is under a restriction. The legalizer adds those of the target to its own.
+    #[inline]
+    pub fn is_restricted_to(&self, restriction: crate::Features) -> bool {
+        self.frame.features.added.contains(restriction)
+    }
+
     /// Sets [`Frame::exposes_returns_twice`] if the function names a callee that returns twice. As C compilers do,
     /// it knows the standard ones by name: code that forgot to say so would be wrong only now and then.
     pub fn note_returns_twice(&mut self, symbols: &SymbolTable) {

@@ -8,6 +8,7 @@
 //! | `op` | The table of target-independent opcodes |
 //! | `isa` | The shape of a target's tables |
 //! | `features`, `intrinsics`, `hardening` | The optional parts of a processor, and its own operations; the protections of control flow |
+//! | `assembly` | The templates and constraints of inline assembly |
 //! | `function`, `frame`, `module`, `data`, `sparse`, `fixed_map` | The containers |
 //! | `edit`, `emit` | Editing control flow, and emitting generic arithmetic, for passes |
 //! | `plans` | How switches and block moves are cut up |
@@ -19,6 +20,7 @@
 //! | `verify/`, `text/`, `interp/` | Verifier, `.mir` text, interpreter |
 
 pub mod analysis;
+pub mod assembly;
 mod data;
 pub mod debug;
 pub mod edit;

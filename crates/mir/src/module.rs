@@ -50,6 +50,8 @@ named! {
         Function "function",
         Data "data",
         ThreadLocal "thread-local",
+        /// A function that is chosen when the program is loaded. It is an alias of the one that returns its address.
+        Indirect "ifunc",
         /// The address of a block.
         Label "label",
     }
@@ -136,6 +138,8 @@ pub struct SymbolData {
     pub externally_initialized: bool,
     /// Calls go through the global offset table, and not the procedure linkage table.
     pub no_plt: bool,
+    /// It may lie at any distance from the code, and leaves the space nearby to other data.
+    pub is_large: bool,
     /// The most general model that code may use.
     pub thread_model: ThreadModel,
     pub mergeable: Mergeable,
@@ -182,6 +186,7 @@ impl SymbolData {
 const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local_gp \
     __divti3 __udivti3 __modti3 __umodti3 __divdi3 __udivdi3 __moddi3 __umoddi3 \
     __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf \
+    mcount _mcount __addsf3 __subsf3 __mulsf3 __divsf3 __adddf3 __subdf3 __muldf3 __divdf3 \
     __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume \
     __clear_cache __powisf2 __powidf2 __powixf2 __powitf2 __stack_chk_fail __stack_chk_guard";
 
@@ -199,6 +204,10 @@ pub struct SymbolTable {
     pub nodes: Arc<Nodes>,
     /// What every function is to have. Each comes once.
     pub hardening: Vec<crate::Hardening>,
+    /// Assembly outside any function. It defines and describes symbols by their names.
+    pub assembly: String,
+    /// Debug information is written for readers that lack DWARF 5.
+    pub is_dwarf_4: bool,
 }
 
 /// Every table begins with these, and leaves their names to the next static. That keeps a small module cheap.
@@ -219,6 +228,8 @@ impl Default for SymbolTable {
             by_name: FxHashMap::default(),
             nodes: Arc::default(),
             hardening: Vec::new(),
+            assembly: String::new(),
+            is_dwarf_4: false,
         }
     }
 }

@@ -1,5 +1,5 @@
 //! The target-independent opcodes. Names and operand order are LLVM's, except for `UNREACHABLE`, `UNWIND`,
-//! `KEEP_ALIVE`, `STACK_MAP` and the rows under "Debug records", "Calls and switches" and "Runtimes". The interpreter
+//! `KEEP_ALIVE`, `STACK_MAP`, inline assembly and the rows under "Debug records", "Calls and switches" and "Runtimes". The interpreter
 //! defines what each means.
 
 use crate::{Domain, InstDesc, Opcode, Slot, Traits};
@@ -60,6 +60,7 @@ opcodes! {
     UNWIND () = (BLOCK, SYMBOL) TERMINATOR | VARIADIC;
     KEEP_ALIVE () = (OTHER) EFFECT | PSEUDO;
     STACK_MAP () = () EFFECT | VARIADIC | PSEUDO;
+    INLINEASM () = (OTHER) EFFECT | VARIADIC;
 
     // A stack object that has these markers holds nothing before a start or after an end. `stack-coloring` removes them.
     LIFETIME_START LIFETIME_END () = (OTHER) EFFECT | PSEUDO;
@@ -96,7 +97,7 @@ opcodes! {
     G_SELECT (A0) = (I1, A0, A0) LANEWISE;
 
     // Conversions that keep bits.
-    G_TRUNC G_ZEXT G_SEXT G_ANYEXT (I0) = (I1) LANEWISE;
+    G_TRUNC G_ZEXT G_SEXT G_ANYEXT G_TRUNC_SSAT_S G_TRUNC_SSAT_U G_TRUNC_USAT_U (I0) = (I1) LANEWISE;
     G_SEXT_INREG (I0) = (I0, IMM) LANEWISE;
     G_PTRTOINT (I0) = (P1) LANEWISE;
     G_INTTOPTR (P0) = (I1) LANEWISE;
@@ -122,6 +123,9 @@ opcodes! {
     G_EXTRACT_VECTOR_ELT (A0) = (A1, I2);
     G_INSERT_VECTOR_ELT (A0) = (A0, A1, I2);
     G_SHUFFLE_VECTOR (A0) = (A1, A1, OTHER);
+    G_SWIZZLE (I0) = (I0, I0);
+    G_LANE_MASK (I0) = (I1);
+    G_DOT_PRODUCT (I0) = (I1, I1);
     G_VECREDUCE_ADD G_VECREDUCE_MUL G_VECREDUCE_AND G_VECREDUCE_OR G_VECREDUCE_XOR (I0) = (I1);
     G_VECREDUCE_SMIN G_VECREDUCE_SMAX G_VECREDUCE_UMIN G_VECREDUCE_UMAX (I0) = (I1);
     G_VECREDUCE_FMIN G_VECREDUCE_FMAX G_VECREDUCE_FMINIMUM G_VECREDUCE_FMAXIMUM (F0) = (F1);
@@ -178,6 +182,7 @@ opcodes! {
     G_SET_ROUNDING () = (I0) EFFECT;
     G_READ_REGISTER (I0) = (OTHER) EFFECT;
     G_INTRINSIC (A0) = (OTHER) VARIADIC;
+    G_INLINEASM () = () EFFECT | VARIADIC;
     G_THREAD_POINTER (P0) = () EFFECT;
     // The value that the C library wants in a protected frame.
     G_STACK_GUARD (P0) = () EFFECT;

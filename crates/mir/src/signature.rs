@@ -173,6 +173,12 @@ crate::operand::named! {
         /// As `C`, but the callee pops its stack arguments, and aggregates always travel in memory. So a call in tail
         /// position needs nothing of the caller's frame.
         Tail "tailcc",
+        /// As `C`, but the callee keeps nearly every integer register.
+        PreserveMost "preserve_mostcc",
+        /// The callee keeps only the frame pointer, and more arguments go in registers.
+        PreserveNone "preserve_nonecc",
+        /// Microsoft's, on x86-64.
+        Windows "win64cc",
     }
 }
 
@@ -221,6 +227,29 @@ impl Signature {
     /// Changes to LLVM's `fastcc`, for calls within one program. It places values as C does.
     pub fn fast_convention(self) -> Signature {
         Signature { convention: Convention::Fast, ..self }
+    }
+
+    /// Changes to clang's `preserve_most`, for a slow path: the callee keeps nearly every integer register. MIPS lacks it.
+    pub fn preserve_most_convention(self) -> Signature {
+        Signature { convention: Convention::PreserveMost, ..self }
+    }
+
+    /// Changes to clang's `preserve_none`, for an interpreter's tail calls: the callee keeps only the frame pointer. Each value
+    /// must be a scalar that gets a register. MIPS lacks it.
+    pub fn preserve_none_convention(self) -> Signature {
+        Signature { convention: Convention::PreserveNone, ..self }
+    }
+
+    /// Changes to Microsoft's convention for x86-64, C's `ms_abi`. Each value must be a scalar of up to 64 bits.
+    pub fn windows_convention(self) -> Signature {
+        Signature { convention: Convention::Windows, ..self }
+    }
+
+    /// Whether some targets lack its convention.
+    #[doc(hidden)]
+    #[inline]
+    pub fn has_rare_convention(&self) -> bool {
+        !matches!(self.convention, Convention::C | Convention::Fast | Convention::Tail)
     }
 
     #[doc(hidden)]

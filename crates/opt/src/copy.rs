@@ -46,6 +46,7 @@ impl<'a> Copier<'a> {
             Operand::Long(index) => to.integer(from.longs()[index.index()]),
             Operand::Wide(words) => Operand::Wide(to.add_words(from.words(words).iter().copied())),
             Operand::Shuffle(words) => Operand::Shuffle(to.add_words(from.words(words).iter().copied())),
+            Operand::Text(words) => Operand::Text(to.add_words(from.words(words).iter().copied())),
             _ => operand,
         }
     }

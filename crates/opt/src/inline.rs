@@ -123,18 +123,29 @@ fn is_compatible(func: &Function, call: Inst, body: &Function) -> bool {
         && can_share_frame(&func.frame, &body.frame)
         // The callee would lose the instructions that it was written for.
         && func.frame.features.added.contains(body.frame.features.added)
+        && func.frame.features.added.restrictions() == body.frame.features.added.restrictions()
+        && (func.frame.features == body.frame.features || !passes_long_vectors(body))
+}
+
+/// Features decide where such a vector travels.
+fn passes_long_vectors(func: &Function) -> bool {
+    let mut params =
+        func.signatures.values().flat_map(|signature| signature.params.iter().chain(&signature.results));
+    params.any(|param| param.ty.is_vector() && param.ty.bits() > 128)
 }
 
 /// Whether the caller's frame gives a runtime all that the callee's would.
 fn can_share_frame(caller: &Frame, callee: &Frame) -> bool {
     let code = |frame: &Frame| frame.stack_limit.as_ref().map(|limit| limit.code);
     (caller.reserves_context, caller.stack_maps) == (callee.reserves_context, callee.stack_maps)
+        && !callee.is_naked
         && (code(callee).is_none() || code(caller) == code(callee))
 }
 
 /// Gives the caller's frame what the callee's code needs of it.
 fn merge_frames(caller: &mut Frame, callee: &Function) {
     caller.keeps_frame_pointer |= callee.frame.keeps_frame_pointer;
+    caller.no_implicit_floats |= callee.frame.no_implicit_floats;
     caller.no_jump_tables |= callee.frame.no_jump_tables;
     caller.saves_all_registers |= callee.frame.saves_all_registers;
     caller.no_unwind_table &= callee.layout.iter().all(|&block| callee.unwind_of(block).is_none());

@@ -185,7 +185,10 @@ impl Program {
             entries[data.symbol].data = Some(index);
         }
         for alias in &module.aliases {
-            entries[alias.symbol].alias_of = Some(alias.target);
+            match module.symbols[alias.symbol].kind {
+                mirlin_mir::SymbolKind::Indirect => roots.push(alias.target),
+                _ => entries[alias.symbol].alias_of = Some(alias.target),
+            }
             roots.push(alias.symbol);
         }
         let must_stay = |&symbol: &Symbol| {

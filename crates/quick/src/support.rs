@@ -45,6 +45,14 @@ impl Support<'_> {
     pub fn check_function(&self) -> Result<(), Obstacle> {
         let Support { func, cx, .. } = *self;
         require(!func.properties.is_lowered(), NeedsStagedPasses)?;
+        let is_restricted = cx.target.features.added.restrictions() != mirlin_mir::Features::BASELINE;
+        require(
+            !(is_restricted
+                || func.frame.is_naked
+                || func.frame.realigns_stack
+                || func.frame.no_implicit_floats),
+            NeedsStagedPasses,
+        )?;
         let mut size = 0;
         for object in func.frame.objects.values() {
             size += object.size + object.align;
@@ -65,6 +73,7 @@ impl Support<'_> {
     #[inline]
     fn check_signature(&self, signature: &Signature) -> Result<(), Obstacle> {
         let abi = self.cx.target.abi;
+        require(!signature.has_rare_convention(), NeedsStagedPasses)?;
         let check = |param: &Param| match param.role {
             Role::Aggregate(_) => Err(NeedsLegalizer),
             Role::ByVal { size, align } => {
@@ -149,9 +158,8 @@ impl Support<'_> {
             G_BRINDIRECT => {
                 operands.iter().filter_map(|operand| operand.block()).all(|to| func.phis(to).next().is_none())
             }
-            G_BRJT | G_JUMP_TABLE | G_PREFETCH | G_SETJMP | G_LONGJMP | G_THREAD_POINTER | G_INTRINSIC => {
-                false
-            }
+            G_BRJT | G_JUMP_TABLE | G_PREFETCH | G_SETJMP | G_LONGJMP | G_THREAD_POINTER | G_INTRINSIC
+            | G_INLINEASM => false,
             _ if !func.is(inst, Traits::GENERIC) => false,
             _ => {
                 // The C library rounds in the wrong mode for the last, where there is no instruction.

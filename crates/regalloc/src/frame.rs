@@ -1,7 +1,10 @@
 //! Frame layout, prologue and epilogues, and the end of the remaining pseudo-instructions.
 
+use mirlin_mir::analysis::UnitEffects;
 use mirlin_mir::op::*;
-use mirlin_mir::{Buffer, EntityRef, Error, Function, Inst, Operand, Result, StackSlot, Traits, Units};
+use mirlin_mir::{
+    Buffer, EntityRef, Error, Function, Inst, Operand, PhysReg, Result, StackSlot, Traits, Units,
+};
 use mirlin_target::{Context, FrameLayout, StackUsage};
 
 /// What the body asks of the frame.
@@ -29,6 +32,9 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         while let Some(inst) = next {
             next = func.next(inst);
             needs.note(func, inst);
+            if func.opcode(inst) == INLINEASM && cx.uses_frame_pointer(func) {
+                check_frame_pointer(func, inst, abi.frame_pointer)?;
+            }
             if func.is(inst, Traits::PSEUDO) {
                 lower_pseudo(func, cx, inst, &mut needs).map_err(|error| error.or_at(inst))?;
             }
@@ -60,6 +66,7 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         machine.epilogue(func, func.before(inst), &frame, (arguments - left) as i64);
     }
     machine.prologue(func, func.prologue_position(), &frame);
+    machine.finish(func, cx);
     crate::unwinding::sink_past_unwinds(func, machine.jump());
     Ok(())
 }
@@ -84,7 +91,8 @@ impl Needs {
         if func.is(inst, Traits::RETURN) {
             self.returns.push((inst, left));
         } else {
-            self.has_calls |= func.is(inst, Traits::CALL);
+            // Inline assembly may hold a call.
+            self.has_calls |= func.is(inst, Traits::CALL) || func.opcode(inst) == INLINEASM;
         }
     }
 }
@@ -159,4 +167,15 @@ fn place_objects(
         object.offset = -(depth as i64);
     }
     Ok(depth)
+}
+
+fn check_frame_pointer(func: &Function, assembly: Inst, frame_pointer: PhysReg) -> Result<()> {
+    let effects = UnitEffects::of(func, assembly);
+    let frame_pointer = func.isa.reg(frame_pointer);
+    if (effects.reads | effects.writes) & frame_pointer.units != 0 {
+        let message =
+            format!("inline assembly takes '{}', which is this function's frame pointer", frame_pointer.name);
+        return Err(Error::at(assembly, message));
+    }
+    Ok(())
 }

@@ -227,7 +227,8 @@ impl Rewriter<'_> {
 
     fn object(&mut self, slot: ra::SpillSlot, class: RegClass) -> StackSlot {
         let size = u64::from(self.func.isa.class(class).bits / 8);
-        *self.slots[slot.index()].get_or_insert_with(|| self.func.frame.allocate(size, size))
+        *self.slots[slot.index()]
+            .get_or_insert_with(|| self.func.frame.allocate(size, size.min(self.cx.target.abi.stack_align)))
     }
 
     fn place(&self, place: Allocation) -> Option<Operand> {

@@ -2,7 +2,8 @@
 
 use crate::{Features, Target};
 use mirlin_mir::{
-    Error, Function, Linkage, Result, Symbol, SymbolKind, SymbolTable, ThreadModel, Visibility,
+    Error, Function, Linkage, Result, Symbol, SymbolData, SymbolKind, SymbolTable, ThreadModel, Units,
+    Visibility,
 };
 
 /// Where the code will end up, which decides how it reaches symbols.
@@ -36,8 +37,9 @@ impl Context<'_> {
 
     /// Whether code can reach a symbol by a displacement, without the global offset table.
     pub fn is_near(&self, symbol: Symbol) -> bool {
-        let is_defined = self.symbols[symbol].defined;
+        let SymbolData { defined: is_defined, is_large, kind, .. } = self.symbols[symbol];
         match self.placement {
+            _ if is_large || kind == SymbolKind::Indirect => false,
             Placement::Pic => self.is_bound(symbol),
             Placement::Static => is_defined || self.is_bound(symbol),
             // Which definition a name stands for is decided when the code is loaded. A call can still be sent anywhere.
@@ -78,7 +80,13 @@ impl Context<'_> {
         SymbolTable::helper(name).ok_or_else(|| Error::new(format!("there is no runtime helper '{name}'")))
     }
 
+    /// The registers that the front end keeps for itself.
+    pub fn reserved(&self, func: &Function) -> Units {
+        self.target.abi.reserved(func)
+    }
+
     pub fn uses_frame_pointer(&self, func: &Function) -> bool {
-        func.frame.keeps_frame_pointer || func.frame.dynamic || func.frame.stack_maps
+        !func.frame.is_naked
+            && (func.frame.keeps_frame_pointer || func.frame.dynamic || func.frame.stack_maps)
     }
 }

@@ -1,7 +1,9 @@
 //! The shape of a finished frame, and what a target does to make one.
 
 use crate::{Abi, Context, Location};
-use mirlin_mir::{Error, Frame, Function, Hardening, Inst, PhysReg, Position, Result, Trap, Units};
+use mirlin_mir::{
+    Convention, Error, Frame, Function, Hardening, Inst, PhysReg, Position, Result, Trap, Units,
+};
 use smallvec::SmallVec;
 
 /// A finished frame. Offsets count from the first stack argument, which is the canonical frame address.
@@ -58,10 +60,15 @@ impl FrameLayout {
 
     /// A frame that saves what it must of the registers that are `written`, and has no size yet.
     pub fn new(func: &Function, abi: &Abi, written: Units, frame_pointer: bool, growth: u64) -> FrameLayout {
+        let reserved = abi.reserved(func);
+        let keeps_none =
+            func.signature.as_ref().is_some_and(|own| own.convention == Convention::PreserveNone);
         let must_save = |&reg: &PhysReg| {
             (func.frame.saves_all_registers || func.isa.reg(reg).units & written != 0)
                 && !(frame_pointer && reg == abi.frame_pointer)
-                && !(func.frame.reserves_context && reg == abi.context)
+                && func.isa.reg(reg).units & reserved == 0
+                && !(keeps_none && abi.is_lost_to_preserve_none(reg))
+                && !func.frame.is_naked
         };
         let saved = abi.callee_saved.iter().copied().filter(must_save).collect();
         FrameLayout {
@@ -93,6 +100,15 @@ impl FrameLayout {
                 "the frame is larger than the limit of {} bytes",
                 Frame::MAX_SIZE
             )));
+        }
+        if func.frame.is_naked
+            && (depth > abi.entry_frame_size as u64 || func.frame.dynamic || func.frame.stack_limit.is_some())
+        {
+            return Err(Error::new("a naked function cannot have a frame"));
+        }
+        if func.frame.is_naked {
+            self.size = depth;
+            return Ok(());
         }
         let stores_return = self.frame_pointer || self.saved.contains(&abi.return_address);
         self.marks_entry = cx.symbols.is_hardened(Hardening::BranchTargets);
@@ -133,6 +149,9 @@ pub trait Frames {
     fn prepare(&self, _func: &mut Function, _cx: &Context<'_>) -> Result<()> {
         Ok(())
     }
+
+    /// The last change to a function whose frame is complete.
+    fn finish(&self, _func: &mut Function, _cx: &Context<'_>) {}
 
     /// The bytes at the top of the frame that hold the return address and the saved registers.
     fn save_area(&self, frame: &FrameLayout) -> u64;

@@ -7,6 +7,7 @@
 //! | `machine`, `frame` | What the passes after selection ask of an architecture, and the shape of a frame |
 //! | `assembler` | What the quick tier asks of one |
 //! | `encoder`, `fixups` | From an instruction to bytes or text, and the fields in them that refer to something |
+//! | `syntax/` | What inline assembly asks of one, and the words and expressions that all assemblers read |
 //! | `elf` | What an ELF file needs to know of an architecture |
 //! | `context` | What one compilation tells every pass |
 //! | `rows` | The notation of the register and instruction tables, and what encoders share |
@@ -20,6 +21,7 @@ pub mod fixups;
 mod frame;
 mod machine;
 pub mod rows;
+pub mod syntax;
 mod triple;
 
 pub use abi::{Abi, Assignment, Classified, Lanes, Location, Passing, Piece};
@@ -32,7 +34,7 @@ pub use machine::{Machine, SlotUse};
 
 pub use mirlin_mir::Features;
 
-use mirlin_mir::{FeatureChoice, Function, Isa, Result};
+use mirlin_mir::{Error, FeatureChoice, Function, Isa, Result};
 
 /// What to compile for. It dereferences to its [`Backend`].
 #[derive(Clone, Copy)]
@@ -73,6 +75,7 @@ pub struct Backend {
     pub quick: Option<Quick>,
     pub machine: &'static dyn Machine,
     pub encoder: &'static dyn Encoder,
+    pub syntax: Option<&'static dyn syntax::Syntax>,
     pub fixups: &'static [FixupDesc],
     pub function_align: u64,
     /// The byte between functions.
@@ -98,8 +101,22 @@ impl std::ops::Deref for Target {
 }
 
 impl Target {
+    pub fn syntax(&self) -> Result<&'static dyn syntax::Syntax> {
+        let message =
+            || format!("inline assembly for {} is not supported, unless it is empty", self.isa.triple);
+        self.backend.syntax.ok_or_else(|| Error::unsupported(message()))
+    }
+
+    /// The convention follows what is chosen, and not what the JIT finds that it may use.
+    #[inline]
     pub fn choosing(self, features: FeatureChoice) -> Target {
-        Target { features: self.features.then(features), ..self }
+        let plain = self.systems.iter().find(|row| row.0 == self.system).map_or(self.abi, |row| row.1);
+        let fits = |&&(needed, abi): &&(Features, &Abi)| {
+            features.added.contains(needed)
+                || std::ptr::eq(abi, self.abi) && needed.without(features.removed) == needed
+        };
+        let abi = plain.successors.iter().find(fits).map_or(plain, |row| row.1);
+        Target { features: self.features.then(features), abi, ..self }
     }
 
     /// Whether the two differ at most in their features, so that their code can be linked together.

@@ -130,12 +130,12 @@ pub fn row(isa: &Isa, assembly: &[&str], opcode: Opcode) -> Result<usize> {
     }
 }
 
-/// Appends a row's assembly, with each `{n}` replaced by `slot(n)`.
-pub fn fill_template(template: &str, slot: impl Fn(usize) -> String, out: &mut String) {
+/// Appends a row's assembly, with each `{n}` replaced by `slot` of that and of any mark after it.
+pub fn fill_template(template: &str, slot: impl Fn(usize, &str) -> String, out: &mut String) {
     for (index, part) in template.split(['{', '}']).enumerate() {
         match index % 2 {
             0 => out.push_str(&part.replace('<', "{").replace('>', "}")),
-            _ => out.push_str(&slot(usize::from(part.as_bytes()[0] - b'0'))),
+            _ => out.push_str(&slot(usize::from(part.as_bytes()[0] - b'0'), &part[1..])),
         }
     }
 }

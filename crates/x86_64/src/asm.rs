@@ -1,15 +1,15 @@
 //! Instructions to assembly text, in AT&T syntax.
 
-use super::{ISA, encode, insts};
-use mirlin_mir::{EntityRef, Operand, Result, Slot};
+use super::{ISA, encode, insts, twins};
+use mirlin_mir::{EntityRef, Operand, Result, Slot, op};
 use mirlin_target::{AsmNames, Instruction};
 use std::fmt::Write;
 
-const CONDITIONS: [&str; 16] =
+pub(super) const CONDITIONS: [&str; 16] =
     ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
 /// By symbol flag.
-const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
+pub(super) const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
 
 pub(super) fn write(
     Instruction { opcode, mut operands, longs }: Instruction<'_>,
@@ -18,7 +18,9 @@ pub(super) fn write(
 ) -> Result<()> {
     let row = encode::row(opcode)?;
     let template = insts::ASSEMBLY[row];
-    let encoding = &insts::ENCODINGS[row];
+    let encoding = twins::ENCODINGS
+        .get(usize::from(opcode.0.wrapping_sub(op::FIRST_TARGET)))
+        .unwrap_or(&insts::ENCODINGS[row]);
     let count = operands.len();
     let mut slots = Vec::new();
     for &slot in insts::DESCS[row].slots {
@@ -35,16 +37,21 @@ pub(super) fn write(
     }
 
     if !template.contains('{') {
+        if encoding.vex && !insts::ENCODINGS[row].vex {
+            out.push('v');
+        }
         out.push_str(template);
-        let shown =
-            slots.iter().enumerate().filter(|&(slot, _)| encoding.encoded_slots >> slot & 1 != 0).rev();
-        for (index, (_, text)) in shown.enumerate() {
+        let shown = slots
+            .iter()
+            .zip(encoding.mentions)
+            .flat_map(|(text, count)| std::iter::repeat_n(text, count.into()));
+        for (index, text) in shown.rev().enumerate() {
             out.push_str(if index == 0 { "\t" } else { ", " });
             out.push_str(text);
         }
         return Ok(());
     }
-    mirlin_target::rows::fill_template(template, |index| slots[index].clone(), out);
+    mirlin_target::rows::fill_template(template, |index, _| slots[index].clone(), out);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use super::encoding::{Encoding, Places};
 use super::regs::*;
-use super::{ISA, asm, fixups, flag, insts};
+use super::{ISA, asm, fixups, flag, insts, twins};
 use mirlin_mir::{EntityRef, Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
 use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
@@ -10,7 +10,7 @@ pub(super) struct X86;
 
 impl Encoder for X86 {
     fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
-        match insts::ENCODINGS.get(usize::from(inst.opcode.0.wrapping_sub(op::FIRST_TARGET))) {
+        match twins::ENCODINGS.get(usize::from(inst.opcode.0.wrapping_sub(op::FIRST_TARGET))) {
             Some(encoding) if encoding.opcode_len > 0 => encode(encoding, inst, code),
             _ => encode_special(inst, code),
         }
@@ -28,9 +28,13 @@ impl Encoder for X86 {
     }
 }
 
-/// The index of an instruction's row in the tables.
+/// The index of an instruction's row in the tables, or of the row that it is a twin of.
 pub(super) fn row(opcode: Opcode) -> Result<usize> {
-    rows::row(&ISA, insts::ASSEMBLY, if opcode == op::UNREACHABLE { insts::TRAP } else { opcode })
+    rows::row(
+        &ISA,
+        insts::ASSEMBLY,
+        if opcode == op::UNREACHABLE { insts::TRAP } else { twins::original(opcode) },
+    )
 }
 
 const REX: u8 = 0x40;
@@ -44,7 +48,8 @@ const SIB: u8 = 4;
 const NO_BASE: u8 = 5;
 
 /// The rows that are several instructions. `STACK_PROBE`'s bytes end before its immediate.
-const SEQUENCES: [(Opcode, &[u8]); 5] = [
+const SEQUENCES: [(Opcode, &[u8]); 6] = [
+    (insts::CAS_PAIR, b"\xf0\x48\x0f\xc7\x0f"),
     (insts::TRAP_IF_BELOW, b"\x73\x02\x0f\x0b"),
     (insts::SET_JUMP, b"\x48\x8d\x05\x08\0\0\0\x48\x89\x47\x08\x31\xc0\xeb\x05\xb8\x01\0\0\0"),
     (insts::LONG_JUMP, b"\x48\x8b\x2f\x48\x8b\x67\x10\xff\x67\x08"),
@@ -164,26 +169,40 @@ fn address_bytes(
     Ok(bytes)
 }
 
-/// The long form. It holds the bits of REX and the `extra` register inverted.
+/// It holds the bits of REX and the `extra` register inverted.
 #[inline]
 fn push_vex(head: &mut Bytes, encoding: &Encoding, rex: u8, extra: Option<Operand>) -> Result<()> {
-    let mut upper = 0;
-    let extra = extra.map_or(Ok(0), |operand| number(operand, 8, &mut upper))? | upper & 8;
-    let map = if encoding.opcode[1] == 0x38 { 2 } else { 3 };
+    let extra = extra.map_or(Ok(0), whole_number)?;
+    let map = match encoding.opcode[..encoding.opcode_len] {
+        [_, 0x38, _] => 2,
+        [_, 0x3a, _] => 3,
+        _ => 1,
+    };
     let prefix = match encoding.prefix {
         None => 0,
         Some(0x66) => 1,
         Some(0xf3) => 2,
         Some(_) => 3,
     };
-    head.push(0xc4);
-    head.push(!rex << 5 | map);
-    head.push((rex & REX_W) << 4 | (!extra & 15) << 3 | prefix);
+    let last = (!extra & 15) << 3 | u8::from(encoding.vex_l) << 2 | prefix;
+    if map == 1 && rex & (REX_W | REX_X | REX_B) == 0 {
+        head.push(0xc5);
+        head.push((!rex & REX_R) << 5 | last);
+    } else {
+        head.push(0xc4);
+        head.push(!rex << 5 | map);
+        head.push((rex & REX_W) << 4 | last);
+    }
     Ok(())
 }
 
+fn whole_number(operand: Operand) -> Result<u8> {
+    let mut upper = 0;
+    Ok(number(operand, 8, &mut upper)? | upper & 8)
+}
+
 #[inline(always)]
-fn encode(
+pub(super) fn encode(
     encoding: &Encoding,
     Instruction { operands, longs, .. }: Instruction<'_>,
     code: &mut Code,
@@ -240,6 +259,9 @@ fn encode(
 
     if encoding.vex {
         push_vex(&mut head, encoding, rex, places.in_vex.map(operand))?;
+        if let Some(index) = places.in_last_byte {
+            immediate.push(whole_number(operand(index))? << 4);
+        }
     } else {
         if let Some(prefix) = encoding.prefix {
             head.push(prefix);
@@ -285,8 +307,12 @@ pub(super) fn encode_move(
     code: &mut Code,
 ) -> Result<()> {
     let places = Places { reg: Some(0), address: Some(1), ..Places::NONE };
-    let encoding =
-        Encoding { places, lock: false, ..insts::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)] };
+    let encoding = Encoding {
+        places,
+        lock: false,
+        vex: false,
+        ..insts::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)]
+    };
     let operands =
         &[reg.into(), base.into(), Operand::ONE, Operand::NoReg, Operand::small(offset), Operand::NoReg];
     encode(&encoding, Instruction { opcode, operands, longs: &[] }, code)
@@ -315,8 +341,8 @@ fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
         Operand::Symbol(to) if !matches!(to.flag, flag::NONE | flag::PLT) => {
             return Err(Error::new("a call cannot refer to a symbol in this way"));
         }
-        Operand::Symbol(to) if to.offset != 0 && to.flag == flag::NONE => fixups::RIP_RELATIVE,
         _ if size == 1 => fixups::SHORT_BRANCH,
+        Operand::Symbol(to) if to.offset != 0 && to.flag == flag::NONE => fixups::RIP_RELATIVE,
         _ => fixups::BRANCH,
     };
     reference(code, kind, target, -i64::from(size), size.into());

@@ -7,8 +7,9 @@ use super::address;
 use super::insts::*;
 use super::machine::X86;
 use super::regs::{R10, R11, RBP, RSP};
+use super::vex;
 use mirlin_mir::{Cfi, Error, Function, Inst, Operand, PhysReg, Position, Result, operands};
-use mirlin_target::{FrameLayout, Frames, StackCheck};
+use mirlin_target::{Context, FrameLayout, Frames, StackCheck};
 
 /// The distance from the frame pointer up to the canonical frame address.
 const FRAME_POINTER_DEPTH: i32 = 16;
@@ -53,6 +54,12 @@ fn take_stack(func: &mut Function, at: Position, amount: i64, depth: Option<i64>
 }
 
 impl Frames for X86 {
+    fn finish(&self, func: &mut Function, cx: &Context<'_>) {
+        if vex::use_twins(func, cx) {
+            vex::clear_upper_halves(func);
+        }
+    }
+
     fn save_area(&self, frame: &FrameLayout) -> u64 {
         8 * (1 + u64::from(frame.frame_pointer) + frame.saved.len() as u64)
     }

@@ -1,30 +1,27 @@
 //! What x86-64 can do.
 
-use crate::abi::sysv::SystemV;
-use crate::features::{AVX2, BMI, FMA, LZCNT, POPCNT, SSE41, SSSE3};
+use crate::abi::sysv::Calls;
+use crate::features::{AVX, AVX2, BMI, CX16, FMA, LZCNT, POPCNT, SSE41, SSSE3};
 use crate::insts::*;
-use crate::regs::{RAX, RDX};
+use crate::regs::{RAX, RBX, RCX, RDI, RDX};
 use crate::x87::X87;
 use crate::{STACK_GUARD, address};
 use mirlin_legalize::rules::{
     self, Action, POINTER, Rule, Rules, S32, S64, S128, SCALAR, V8, V16, V32, V64, rule,
 };
-use mirlin_legalize::{FloatStack, Legalizer, Processor};
+use mirlin_legalize::{FloatStack, Legalizer, PairExchange, Processor};
 use mirlin_mir::op::*;
 use mirlin_mir::{Emit, MemAccess, Opcode, Reg, Type, operands};
+use mirlin_target::Context;
 use std::sync::LazyLock;
 
 /// They are made once, which matters to a JIT that compiles little.
 pub(crate) static RULES: LazyLock<Rules> = LazyLock::new(|| {
+    let (own, vectors) = (own_rules(), rules::vectors_of_128_bits());
+    let wide = rules::vectors_of_256_bits(&[&own, &vectors], [AVX, AVX2]);
     Rules::new(
-        [
-            own_rules(),
-            rules::core(S64),
-            rules::rotates(SCALAR),
-            rules::words_of_64_bits(),
-            rules::vectors_of_128_bits(),
-        ],
-        &SystemV,
+        [own, rules::core(S64), rules::rotates(SCALAR), rules::words_of_64_bits(), vectors, wide],
+        &Calls,
         &X86,
     )
 });
@@ -57,6 +54,7 @@ fn own_rules() -> Vec<Rule> {
         rule(&[G_SHL, G_LSHR]).on_lanes(V32 | V64, Action::Legal).needs(AVX2),
         rule(&[G_ASHR]).on_lanes(V32, Action::Legal).needs(AVX2),
         // SSE2.
+        rule(&[G_LANE_MASK]).legal_pair(S32, V8 | V32 | V64),
         rule(&[G_MUL]).legal(V16 | V32 | V64),
         rule(&[G_SMIN, G_SMAX, G_SMULH, G_UMULH]).legal(V16),
         rule(&[G_UMIN, G_UMAX]).legal(V8),
@@ -99,6 +97,49 @@ impl Control {
 impl Processor for X86 {
     fn float_stack(&self) -> Option<&'static dyn FloatStack> {
         Some(&X87)
+    }
+
+    fn pair_exchange(&self, cx: &Context<'_>) -> Option<PairExchange> {
+        let (expected, new) = ([RAX, RDX], [RBX, RCX]);
+        cx.has(CX16).then_some(PairExchange {
+            opcode: CAS_PAIR,
+            address: RDI,
+            expected,
+            new,
+            found: expected,
+        })
+    }
+
+    fn vector_instruction(
+        &self,
+        l: &mut Legalizer<'_>,
+        opcode: Opcode,
+        ty: Type,
+        inputs: &[Reg],
+    ) -> Option<Reg> {
+        let from = Some(l.func.ty(inputs[0]))
+            .filter(|&from| l.has_packed_layout(from) && l.has_packed_layout(ty))?;
+        let name = match (opcode, from.element().bits(), ty.element().bits()) {
+            (G_SWIZZLE, ..) if ty.lanes() == 16 && l.cx.has(SSSE3) => {
+                // An index with its top bit gives zero.
+                let bias = l.splat_bits(8, 0x70);
+                let indices = l.binary(G_UADDSAT, inputs[1], bias);
+                return Some(l.intrinsic("x86.ssse3.pshuf.b.128", &[inputs[0], indices]));
+            }
+            (G_DOT_PRODUCT, 16, _) => "x86.sse2.pmadd.wd",
+            (G_TRUNC_SSAT_S, 16, 8) => "x86.sse2.packsswb.128",
+            (G_TRUNC_SSAT_U, 16, 8) => "x86.sse2.packuswb.128",
+            (G_TRUNC_SSAT_S, 32, 16) => "x86.sse2.packssdw.128",
+            (G_TRUNC_SSAT_U, 32, 16) if l.cx.has(SSE41) => "x86.sse41.packusdw",
+            _ => return None,
+        };
+        let first = l.packed(inputs[0]);
+        let pairs: Vec<_> = match inputs.get(1) {
+            Some(&other) => first.into_iter().zip(l.packed(other)).map(<[Reg; 2]>::from).collect(),
+            None => first.chunks(2).map(|pair| [pair[0], pair[pair.len() - 1]]).collect(),
+        };
+        let registers: Vec<_> = pairs.iter().map(|pair| l.intrinsic(name, pair)).collect();
+        Some(l.bundle(ty, &registers))
     }
 
     fn max_inline_accesses(&self) -> usize {

@@ -2,7 +2,9 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `regs`, `insts`, `intrinsics` | The tables of registers, instructions and intrinsics |
+//! | `regs`, `slots`, `insts`, `intrinsics` | The tables of registers, instructions and intrinsics |
+//! | `twins`, `vex` | The rows of AVX, derived from those of SSE; and putting them in their place |
+//! | `syntax/` | Inline assembly: its constraints, and reading its instructions |
 //! | `abi/sysv` | The calling convention |
 //! | `features` | What the code can use beyond the baseline |
 //! | `legal` | Which operations and types it has |
@@ -33,10 +35,15 @@ mod peephole;
 mod quick;
 pub mod regs;
 mod select;
+mod slots;
+mod syntax;
+mod twins;
+mod vex;
 mod x87;
 
 pub use conditions::Condition;
 pub use machine::memory_moves;
+pub use syntax::samples as assembly_samples;
 
 use abi::sysv::{CALLEE_SAVED, VA_INT_BYTES, VA_SAVE_BYTES};
 use mirlin_mir::{Hardening, Isa, Operand, RegMaskDesc, Slot, SymbolKind, SymbolRef, VaList};
@@ -83,7 +90,7 @@ pub static ISA: Isa = Isa {
     strict_alignment: false,
     float_pairs: false,
     branch_clobbers: &[],
-    insts: insts::DESCS,
+    insts: &twins::DESCS,
     // Base, scale, index, displacement, segment.
     address: &[
         Slot::Base(GR64),
@@ -116,7 +123,9 @@ pub static BACKEND: Backend = Backend {
     isa: &ISA,
     systems: &[(System::Linux, &abi::sysv::ABI)],
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
-    select: mirlin_isel::select_instructions::<select::X86>,
+    select: |func, cx| {
+        mirlin_isel::select_instructions::<select::X86>(func, cx).map(|()| _ = vex::use_twins(func, cx))
+    },
     rules: &[select::rules::SCALAR, select::rules::VECTOR],
     quick: Some(Quick {
         assembler: &quick::X86,
@@ -124,6 +133,7 @@ pub static BACKEND: Backend = Backend {
     }),
     machine: &machine::X86,
     encoder: &encode::X86,
+    syntax: Some(&syntax::X86),
     fixups: fixups::FIXUPS,
     function_align: 16,
     padding: 0xcc,

@@ -3,6 +3,7 @@
 use super::address;
 use super::insts::*;
 use super::regs::*;
+use super::twins::{original, twin, wide};
 use mirlin_mir::{
     Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot, operands,
 };
@@ -11,7 +12,7 @@ use mirlin_target::Machine;
 pub(super) struct X86;
 
 /// The load and the store for each register class.
-const MEMORY_MOVES: [(Opcode, Opcode); 7] = [
+const MEMORY_MOVES: [(Opcode, Opcode); 8] = [
     (MOV32rm, MOV32mr),
     (MOV64rm, MOV64mr),
     (MOV8rm, MOV8mr),
@@ -19,6 +20,7 @@ const MEMORY_MOVES: [(Opcode, Opcode); 7] = [
     (MOVSSrm_alt, MOVSSmr),
     (MOVSDrm_alt, MOVSDmr),
     (MOVUPSrm, MOVUPSmr),
+    (wide(MOVUPSrm), wide(MOVUPSmr)),
 ];
 
 /// The instructions that load and store a whole register of `class`.
@@ -31,7 +33,7 @@ pub fn memory_moves(class: RegClass) -> (Opcode, Opcode) {
 /// The form of an instruction that reads memory, and which operand that replaces.
 #[allow(non_upper_case_globals)]
 fn memory_form(opcode: Opcode) -> Option<(Opcode, usize)> {
-    Some(match opcode {
+    let (form, index) = match original(opcode) {
         ADD32rr => (ADD32rm, 2),
         ADD64rr => (ADD64rm, 2),
         SUB32rr => (SUB32rm, 2),
@@ -63,7 +65,8 @@ fn memory_form(opcode: Opcode) -> Option<(Opcode, usize)> {
         MOVZX32rr16 => (MOVZX32rm16, 1),
         MOVSX64rr32 => (MOVSX64rm32, 1),
         _ => return None,
-    })
+    };
+    Some((if original(opcode) == opcode { form } else { twin(form, false) }, index))
 }
 
 impl Machine for X86 {
@@ -74,6 +77,7 @@ impl Machine for X86 {
             Some((GR16, GR16)) => MOV16rr,
             Some((GR8, GR8)) => MOV8rr,
             Some((VR128, VR128)) => MOVAPSrr,
+            Some((VR256, VR256)) => wide(MOVAPSrr),
             Some((VR128, GR32)) => MOVDI2SSrr,
             Some((VR128, GR64)) => MOV64toSDrr,
             Some((GR32, VR128)) => MOVSS2DIrr,

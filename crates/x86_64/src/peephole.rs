@@ -79,7 +79,7 @@ pub(super) fn improve(func: &mut Function) {
 
 /// Whether `inst` is a comparison, and the last instruction to set the flags left what is needed of it.
 fn is_redundant(func: &Function, inst: Inst, needed: Needed) -> bool {
-    let tested = match (func.opcode(inst), func.operands(inst)) {
+    let tested = match (super::twins::original(func.opcode(inst)), func.operands(inst)) {
         (TEST32rr | TEST64rr, &[a, b]) => (a == b).then_some(a),
         (CMP32rr | CMP64rr | CMP32ri | CMP64ri32 | TEST8ri | UCOMISSrr | UCOMISDrr, _) => None,
         _ => return false,

@@ -9,6 +9,7 @@ pub const GR16: RegClass = RegClass(3);
 pub const FR32: RegClass = RegClass(4);
 pub const FR64: RegClass = RegClass(5);
 pub const VR128: RegClass = RegClass(6);
+pub const VR256: RegClass = RegClass(7);
 
 pub(super) static CLASSES: &[ClassDesc] = &[
     ClassDesc { name: "gr32", bank: Bank::Gpr, bits: 32, regs: DWORDS },
@@ -18,6 +19,7 @@ pub(super) static CLASSES: &[ClassDesc] = &[
     ClassDesc { name: "fr32", bank: Bank::Fpr, bits: 32, regs: XMMS },
     ClassDesc { name: "fr64", bank: Bank::Fpr, bits: 64, regs: XMMS },
     ClassDesc { name: "vr128", bank: Bank::Fpr, bits: 128, regs: XMMS },
+    ClassDesc { name: "vr256", bank: Bank::Fpr, bits: 256, regs: YMMS },
     // These leave out only a register that is never allocated.
     ClassDesc { name: "gr32_nosp", bank: Bank::Gpr, bits: 32, regs: DWORDS },
     ClassDesc { name: "gr64_nosp", bank: Bank::Gpr, bits: 64, regs: QWORDS },
@@ -29,11 +31,13 @@ pub(super) static CLASSES: &[ClassDesc] = &[
 pub const SUB_8BIT: SubReg = SubReg(0);
 pub const SUB_16BIT: SubReg = SubReg(1);
 pub const SUB_32BIT: SubReg = SubReg(2);
+pub const SUB_XMM: SubReg = SubReg(3);
 
 pub(super) static SUB_REGS: &[SubRegDesc] = &[
     SubRegDesc { name: "sub_8bit", class: GR8 },
     SubRegDesc { name: "sub_16bit", class: GR16 },
     SubRegDesc { name: "sub_32bit", class: GR32 },
+    SubRegDesc { name: "sub_xmm", class: VR128 },
 ];
 
 /// DWARF numbers the first eight registers in another order than the encoding does.
@@ -61,6 +65,10 @@ mirlin_target::rows::registers! {
     XMMS: Some(VR128), |n| (n, 1 << (48 + n), 17 + n), [
         XMM0 "xmm0" XMM1 "xmm1" XMM2 "xmm2" XMM3 "xmm3" XMM4 "xmm4" XMM5 "xmm5" XMM6 "xmm6" XMM7 "xmm7"
         XMM8 "xmm8" XMM9 "xmm9" XMM10 "xmm10" XMM11 "xmm11" XMM12 "xmm12" XMM13 "xmm13" XMM14 "xmm14" XMM15 "xmm15"
+    ];
+    YMMS: Some(VR256), |n| (n, 1 << (48 + n), 17 + n), [
+        YMM0 "ymm0" YMM1 "ymm1" YMM2 "ymm2" YMM3 "ymm3" YMM4 "ymm4" YMM5 "ymm5" YMM6 "ymm6" YMM7 "ymm7"
+        YMM8 "ymm8" YMM9 "ymm9" YMM10 "ymm10" YMM11 "ymm11" YMM12 "ymm12" YMM13 "ymm13" YMM14 "ymm14" YMM15 "ymm15"
     ];
     SPECIALS: None, |n| (n, 1 << (64 + n), [16, 49, 54, 55, 64, 0][n as usize]), [
         RIP "rip" EFLAGS "eflags" FS "fs" GS "gs" MXCSR "mxcsr" SSP "ssp"

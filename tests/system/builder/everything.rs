@@ -114,7 +114,10 @@ fn arithmetic(b: &mut B) -> Vec<Value> {
         ]
         .map(|method| method(b, Type::S64, x)),
     );
-    made.extend([B::trunc, B::fptrunc].map(|method| method(b, Type::S16, x)));
+    made.extend(
+        [B::trunc, B::trunc_sat, B::trunc_sat_to_unsigned, B::trunc_sat_unsigned, B::fptrunc]
+            .map(|method| method(b, Type::S16, x)),
+    );
     let less = b.icmp(IntPredicate::Slt, x, y);
     let whole = b.merge(&[x, y]);
     made.extend(b.unmerge(Type::S16, whole));
@@ -127,6 +130,8 @@ fn arithmetic(b: &mut B) -> Vec<Value> {
     made.extend([b.undefined(Type::S32), b.float(Type::S16, 1.5), b.int_bits(Type::scalar(200), &[1, 2, 3])]);
 
     let vector = b.vector(&[x, y, y, x]);
+    let bytes = b.trunc(Type::vector(4, Type::S8), vector);
+    made.extend([b.swizzle(bytes, bytes), b.lane_mask(Type::S8, vector), b.dot_product(vector, vector)]);
     made.extend(
         [
             B::reduce_add,
@@ -235,6 +240,8 @@ fn define_values(module: &mut Module) {
         b.protect_stack(Protector::Strong);
         b.keep_frame_pointer();
         b.save_all_registers();
+        b.realign_stack();
+        b.forbid_implicit_floats();
         b.avoid_jump_tables();
         b.set_stack_limit_chain(Some(0), &[8, 16], 7);
         for value in [arithmetic(b), memory(b, target), processor(b, target)].concat() {
@@ -386,9 +393,28 @@ fn particular() -> Module {
         b.choose_features("+popcnt");
         let one = b.int(Type::S32, 1);
         b.intrinsic("llvm.x86.sse42.crc32.32.32", &[one, one]);
+        b.assembly("bswap $0", "=r,0", Dialect::Intel, &[one], &[Type::S32]);
         b.set_jump(buffer);
         b.long_jump(buffer);
     });
+    module.add_assembly(".globl marked; marked: ret");
+    let resolver = declare(&mut module, "resolver", &[], &[Param::int(target.pointer())]);
+    define(&mut module, &resolver, |b| {
+        b.make_naked();
+        b.assembly("lea marked(%rip), %rax; ret", "", Dialect::Gnu, &[], &[]);
+        b.unreachable();
+    });
+    module
+        .define_indirect_function(
+            "chosen",
+            Signature::new([], []).windows_convention(),
+            Linkage::External,
+            &resolver,
+        )
+        .unwrap();
+    let large = module.anonymous_data(Data::constant(8).zeros(8)).unwrap();
+    module.mark_large(large).unwrap();
+    module.debug_info().use_dwarf_4();
 
     let [eax, rip, rsp] = ["eax", "rip", "rsp"].map(|name| target.register(name).unwrap());
     let [gr32, gr64] = ["gr32", "gr64"].map(|name| target.register_class(name).unwrap());

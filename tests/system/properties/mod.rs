@@ -16,6 +16,7 @@ const BINARY: &str = "G_ADD G_SUB G_MUL G_SDIV G_UDIV G_SREM G_UREM G_AND G_OR G
     G_UMULH G_SMULH G_SMIN G_SMAX G_UMIN G_UMAX G_UADDSAT G_SADDSAT G_USUBSAT G_SSUBSAT G_USHLSAT G_SSHLSAT";
 const UNARY: &str = "G_ABS G_BITREVERSE G_CTLZ G_CTLZ_ZERO_UNDEF G_CTTZ G_CTTZ_ZERO_UNDEF G_CTPOP G_FREEZE";
 const OVERFLOWING: &str = "G_UADDO G_SADDO G_USUBO G_SSUBO G_UMULO G_SMULO";
+const TRUNCATIONS: [&str; 4] = ["G_TRUNC", "G_TRUNC_SSAT_S", "G_TRUNC_SSAT_U", "G_TRUNC_USAT_U"];
 const INT_PREDICATES: &str = "eq ne ugt uge ult ule sgt sge slt sle";
 const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
 const FLOAT_BINARY: &str =
@@ -83,7 +84,7 @@ impl Suite {
         if bits > 1 {
             let kept = self.random.u32(1..bits);
             self.add("T", &format!("%r = G_SEXT_INREG %a, {kept}"));
-            self.add(&format!("s{kept}"), "%r = G_TRUNC %a");
+            TRUNCATIONS.iter().for_each(|op| self.add(&format!("s{kept}"), &format!("%r = {op} %a")));
         }
         for op in ["G_ZEXT", "G_SEXT"] {
             let wider = bits + self.random.u32(1..70);

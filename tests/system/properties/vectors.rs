@@ -1,7 +1,7 @@
 //! Vectors: those that fill a register, shorter and longer ones, and those that are done a lane at a time.
 
 use super::functions::Suite;
-use super::{FLOAT_PREDICATES, INT_PREDICATES, boundaries, float_boundaries};
+use super::{FLOAT_PREDICATES, INT_PREDICATES, TRUNCATIONS, boundaries, float_boundaries};
 use mirlin::*;
 use mirlin_mir::FloatFormat;
 use support::*;
@@ -52,13 +52,27 @@ impl Vectors {
             self.suite.add("T", &format!("{mask}; {masks}; %n:_(T) = G_AND %c, %k; %r = {op} %a, %n"));
         }
         for other in [1, 8, 16, 32, 64, bits + 3].into_iter().filter(|&other| other != bits) {
-            let ops = if other < bits { &["G_TRUNC"][..] } else { &["G_SEXT", "G_ZEXT"] };
+            let ops = if other < bits { &TRUNCATIONS[..] } else { &["G_SEXT", "G_ZEXT"] };
             ops.iter().for_each(|op| self.suite.add(&self.of(other), &format!("%r = {op} %a")));
         }
         INT_PREDICATES
             .split(' ')
             .for_each(|name| self.suite.add("T", &format!("%r = G_ICMP intpred({name}), %a, %b")));
         self.suite.add("T", "%t:_(s1) = G_TRUNC %pc; %r = G_SELECT %t, %a, %b");
+        self.suite.add("s37", "%r = G_LANE_MASK %a");
+        if self.lanes % 2 == 0 {
+            self.suite.add(&format!("<{} x s{}>", self.lanes / 2, 2 * bits), "%r = G_DOT_PRODUCT %a, %b");
+        }
+        if bits == 8 {
+            let near = self.splat("G_CONSTANT i8 35");
+            self.suite.add("T", &format!("{near}; %i:_(T) = G_AND %b, %k; %r = G_SWIZZLE %a, %i"));
+            self.suite.add("T", "%r = G_SWIZZLE %a, %b");
+        }
+        if bits == 64 {
+            let halves = self.splat("G_CONSTANT i64 4294967295");
+            let extended = format!("%n:_({}) = G_TRUNC %b; %y:_(T) = G_ZEXT %n", self.of(32));
+            self.suite.add("T", &format!("{halves}; {extended}; %x:_(T) = G_AND %a, %k; %r = G_MUL %x, %y"));
+        }
         let other = format!("<{bits} x s{}>", self.lanes);
         self.suite.add(&other, &format!("%x:_({other}) = G_BITCAST %a; %r = G_ADD %x, %x"));
     }
@@ -88,7 +102,8 @@ impl Vectors {
     fn add_lane_moves(&mut self) {
         let (count, lane) = (self.lanes, format!("s{}", self.bits));
         let fixed = [0, count / 2, count - 1].map(|index| format!("%i:_(s32) = G_CONSTANT i32 {index}"));
-        for index in fixed.iter().map(String::as_str).chain(["%i:_(s1) = G_TRUNC %pb"]) {
+        let any = format!("%i:_(s{}) = G_TRUNC %pb", count.ilog2().max(1));
+        for index in fixed.iter().chain([&any]) {
             self.suite
                 .add(&lane, &format!("{index}; %v:_(T) = G_XOR %a, %b; %r = G_EXTRACT_VECTOR_ELT %v, %i"));
             self.suite.add(
@@ -107,7 +122,7 @@ impl Vectors {
                 lanes.join(", ")
             ),
         );
-        let patterns: [&dyn Fn(u32) -> u32; 8] = [
+        let patterns: [&dyn Fn(u32) -> u32; 13] = [
             &|at| at / 2 + at % 2 * count,
             &|at| (count + at) / 2 + at % 2 * count,
             &|at| at / 2,
@@ -116,6 +131,12 @@ impl Vectors {
             &|at| at + count,
             &|at| !at % count,
             &|_| count - 1,
+            // Both halves do the same, or change places.
+            &|at| at ^ 1,
+            &|at| at + at % 2 * count,
+            &|at| at + at % 3 / 2 * count,
+            &|at| at + count / 2,
+            &|at| (at & (count / 2)) + (at & !(count / 2)) / 2 + at % 2 * count,
         ];
         let mut masks: Vec<Vec<u32>> =
             patterns.iter().map(|source| (0..count).map(source).collect()).collect();
@@ -152,6 +173,8 @@ fn of_integers() {
         (2, 32),
         (8, 32),
         (32, 8),
+        (16, 16),
+        (4, 64),
         (8, 1),
         (3, 7),
         (1, 40),
@@ -162,7 +185,7 @@ fn of_integers() {
         vectors.add_masks();
         vectors.add_lane_moves();
         // MIPS does every type a lane at a time.
-        vectors.suite.check(|machine| !machine.is_mips() || lanes <= 4 && bits != 16);
+        vectors.suite.check(|machine| !machine.is_mips() || lanes <= 4 && bits != 16 && lanes * bits != 256);
     }
 }
 

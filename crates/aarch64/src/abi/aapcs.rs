@@ -4,10 +4,10 @@ use crate::insts::*;
 use crate::regs::*;
 use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
-use mirlin_mir::{Aggregate, Bank, Operand, Param, PhysReg, Role, Signature, Type};
+use mirlin_mir::{Aggregate, Bank, Convention, Features, Operand, Param, PhysReg, Role, Signature, Type};
 use mirlin_target::abi::{
     Abi, Assignment, CallingConvention, Group, Lanes, ListField, Location, Params, Passing, Placer,
-    SavedBank, Split, Unit, Variadics, units,
+    SavedBank, Soft, Split, Unit, Variadics, Variant, units,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -26,8 +26,31 @@ const ALLOCATABLE: &[PhysReg] = &[
 
 const ARGUMENTS: [&[PhysReg]; 2] = [XS.split_at(8).0, QS.split_at(8).0];
 
-pub const ABI: Abi = Abi {
+pub const ABI: Abi = Abi { successors: &[(Features::SOFT_FLOAT, &SOFT)], ..PLAIN };
+const SOFT: Abi = Abi { convention: &Soft(&Aapcs), vector: WORD, arguments: [ARGUMENTS[0], &[]], ..PLAIN };
+
+const VARIANTS: &[Variant] = &[
+    Variant {
+        convention: Convention::PreserveMost,
+        arguments: [&[], &[]],
+        is_positional: false,
+        also_kept: &[X9, X10, X11, X12, X13, X14, X15],
+    },
+    Variant {
+        convention: Convention::PreserveNone,
+        arguments: [
+            &[X20, X21, X22, X23, X24, X25, X26, X27, X28, X0, X1, X2, X3, X4, X5, X6, X7],
+            ARGUMENTS[1],
+        ],
+        is_positional: false,
+        also_kept: &[],
+    },
+];
+
+const PLAIN: Abi = Abi {
     convention: &Aapcs,
+    successors: &[],
+    variants: VARIANTS,
     word: WORD,
     vector: VECTOR,
     arguments: ARGUMENTS,

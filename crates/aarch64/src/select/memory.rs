@@ -7,7 +7,7 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{MAX_ADDRESS_STEPS, input_as, size, widen_into, width};
 use mirlin_mir::op::*;
-use mirlin_mir::{Inst, Operand, Reg, operands};
+use mirlin_mir::{Inst, Opcode, Operand, Reg, operands};
 
 /// Emits the access of `value` at `pointer`, in the best of `forms`.
 fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Option<()> {
@@ -100,6 +100,27 @@ pub(super) fn compare_exchange(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let [expected, new] = [expected, new].map(|reg| input_as(s, reg, usize::from(size == 3)));
     s.emit([CAS_LOOPB, CAS_LOOPH, CAS_LOOPW, CAS_LOOPX][size], &[pointer, expected, new]);
     s.emit(COPY, operands![result, [W16, X16][width(s, result)]])
+}
+
+/// One of LSE's instructions, by its forms for 1, 2, 4 and 8 bytes.
+pub(super) fn atomic(s: &mut Selector<'_>, inst: Inst, forms: [Opcode; 4]) -> Option<()> {
+    let [result, pointer] = s.func.regs_of(inst);
+    let size = size(s.func.mem(inst))?;
+    let w = usize::from(size == 3);
+    let values: Vec<_> = s.func.inputs(inst)[1..].iter().filter_map(|input| input.reg()).collect();
+    let mut inputs: Vec<_> = values.into_iter().map(|value| input_as(s, value, w)).collect();
+    // The instruction clears the bits that are set in its input.
+    if s.func.opcode(inst) == G_ATOMICRMW_AND {
+        inputs[0] =
+            s.temporary([GPR32, GPR64][w], [ORNWrr, ORNXrr][w], operands![[WZR, XZR][w], inputs[0]]).into();
+    }
+    inputs.push(s.input(pointer));
+    let old = s.temporary([GPR32, GPR64][w], forms[size], &inputs);
+    if width(s, result) == w {
+        s.emit(COPY, operands![result, old])
+    } else {
+        widen_into(s, result, old.into())
+    }
 }
 
 pub(super) fn prefetch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {

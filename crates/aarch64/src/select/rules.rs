@@ -4,8 +4,9 @@ use super::integers::{
     amount, fixed_amount, is_better_swapped, mask, negated, negated_amount, positive, shifted, sign_extend,
     top, trailing_zeros, twice, widened, zero,
 };
-use super::vectors::{fixed_amounts, negated_lanes};
+use super::vectors::{arrangement, fixed_amounts, negated_lanes};
 use super::{compare, global, indirect_branch, input_or_zero, memory, vectors};
+use crate::features::LSE;
 use crate::insts::*;
 use crate::regs::{GPR32, WZR};
 use crate::{BREAKPOINT, INNER_SHAREABLE, TPIDR_EL0, YIELD};
@@ -95,6 +96,12 @@ patterns! {
     load:             G_LOAD | G_ZEXTLOAD(..)         => memory::load(s.result(), inst, false);
     signed_load:      G_SEXTLOAD(..)                  => memory::load(s.result(), inst, true);
     store:            G_STORE(..)                     => memory::store(inst);
+    compare_and_swap: G_ATOMIC_CMPXCHG(..) if s.cx.has(LSE) => memory::atomic(inst, [CASALB, CASALH, CASALW, CASALX]);
+    atomic_swap:      G_ATOMICRMW_XCHG(..)            => memory::atomic(inst, [SWPALB, SWPALH, SWPALW, SWPALX]);
+    atomic_add:       G_ATOMICRMW_ADD(..)             => memory::atomic(inst, [LDADDALB, LDADDALH, LDADDALW, LDADDALX]);
+    atomic_and:       G_ATOMICRMW_AND(..)             => memory::atomic(inst, [LDCLRALB, LDCLRALH, LDCLRALW, LDCLRALX]);
+    atomic_or:        G_ATOMICRMW_OR(..)              => memory::atomic(inst, [LDSETALB, LDSETALH, LDSETALW, LDSETALX]);
+    atomic_xor:       G_ATOMICRMW_XOR(..)             => memory::atomic(inst, [LDEORALB, LDEORALH, LDEORALW, LDEORALX]);
     compare_exchange: G_ATOMIC_CMPXCHG(..)            => memory::compare_exchange(inst);
     signal_fence:     G_FENCE(_, { Operand::ZERO }) => nothing();
     fence:            G_FENCE(..)                     => [DMB](INNER_SHAREABLE);
@@ -142,6 +149,19 @@ patterns! {
     vector_uitofp:  G_UITOFP(a)     => [NO, NO, UCVTFv4f32, UCVTFv2f64](a);
     vector_fptosi:  G_FPTOSI(a)     => [NO, NO, FCVTZSv4f32, FCVTZSv2f64](a);
     vector_fptoui:  G_FPTOUI(a)     => [NO, NO, FCVTZUv4f32, FCVTZUv2f64](a);
+    // Families, whose arrangement is an operand.
+    vector_ffloor:      G_FFLOOR(a)              => [FRINTMv](a, arrangement(s)?);
+    vector_fceil:       G_FCEIL(a)               => [FRINTPv](a, arrangement(s)?);
+    vector_frint:       G_FRINT(a)               => [FRINTXv](a, arrangement(s)?);
+    vector_fnearbyint:  G_FNEARBYINT(a)          => [FRINTIv](a, arrangement(s)?);
+    vector_ftrunc:      G_INTRINSIC_TRUNC(a)     => [FRINTZv](a, arrangement(s)?);
+    vector_fround:      G_INTRINSIC_ROUND(a)     => [FRINTAv](a, arrangement(s)?);
+    vector_froundeven:  G_INTRINSIC_ROUNDEVEN(a) => [FRINTNv](a, arrangement(s)?);
+    vector_ctlz:        G_CTLZ(a)                => [CLZv](a, arrangement(s)?);
+    vector_ctpop:       G_CTPOP(a)               => [CNTv](a, arrangement(s)?);
+    vector_fminimum:    G_FMINIMUM(a, b)         => [FMINv](a, b, arrangement(s)?);
+    vector_fmaximum:    G_FMAXIMUM(a, b)         => [FMAXv](a, b, arrangement(s)?);
+    vector_fma:         G_FMA(a, b, c)           => [FMLAv](c, a, b, arrangement(s)?);
     // Shifts.
     vector_shl_imm:  G_SHL(a, n @ fixed_amounts)  => [SHLv16i8_shift, SHLv8i16_shift, SHLv4i32_shift, SHLv2i64_shift](a, n);
     vector_shl:      G_SHL(a, b)                  => [USHLv16i8, USHLv8i16, USHLv4i32, USHLv2i64](a, b);

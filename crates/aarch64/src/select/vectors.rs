@@ -25,6 +25,11 @@ pub(super) fn constant(s: &mut Selector<'_>, to: Reg, bits: u128) -> Option<()> 
     s.emit(LDRQui, operands![to, page, entry])
 }
 
+/// That of the result, as an operand.
+pub(super) fn arrangement(s: &Selector<'_>) -> Option<i64> {
+    lane_size(s, s.result()).map(|size| 2 * size as i64 + 1)
+}
+
 /// A matcher for an amount that a shift can hold, in every lane.
 pub(super) fn fixed_amounts(s: &Selector<'_>, reg: Reg) -> Option<i64> {
     let bits = 8 << lane_size(s, s.result())?;

@@ -23,12 +23,25 @@ use gimli::write::{
 };
 use gimli::{DwAt, DwTag, constants as dw};
 use mirlin_mir::debug::{Key, Nodes};
-use mirlin_mir::{EntityRef, Error, Module, Node, Result, Symbol};
+use mirlin_mir::{EntityRef, Error, Module, Node, Result, Symbol, SymbolTable};
 use mirlin_target::Target;
 use rustc_hash::FxHashMap;
 
 /// The deepest nesting of scopes, inlined calls and types that is described.
 const MAX_DEPTH: u32 = 1000;
+
+/// What DWARF 5 has, and what stood for that before.
+const OLDER_TAGS: [(DwTag, DwTag); 2] = [
+    (dw::DW_TAG_call_site, dw::DW_TAG_GNU_call_site),
+    (dw::DW_TAG_call_site_parameter, dw::DW_TAG_GNU_call_site_parameter),
+];
+const OLDER_ATTRIBUTES: [(DwAt, DwAt); 5] = [
+    (dw::DW_AT_call_return_pc, dw::DW_AT_low_pc),
+    (dw::DW_AT_call_origin, dw::DW_AT_abstract_origin),
+    (dw::DW_AT_call_tail_call, dw::DW_AT_GNU_tail_call),
+    (dw::DW_AT_call_value, dw::DW_AT_GNU_call_site_value),
+    (dw::DW_AT_call_all_tail_calls, dw::DW_AT_GNU_all_tail_call_sites),
+];
 
 pub(crate) struct Section {
     pub id: gimli::SectionId,
@@ -73,9 +86,10 @@ fn string(text: &str) -> AttributeValue {
 }
 
 impl Dwarf {
-    pub fn new(target: Target, nodes: &Nodes, knows_offsets: bool) -> Dwarf {
+    pub fn new(target: Target, symbols: &SymbolTable, knows_offsets: bool) -> Dwarf {
+        let (nodes, version) = (&*symbols.nodes, if symbols.is_dwarf_4 { 4 } else { 5 });
         let address_size = target.isa.word().bytes() as u8;
-        let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 5, address_size };
+        let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version, address_size };
         let file = nodes.unit.and_then(|unit| nodes.node(unit, Key::File)).or(nodes.file);
         let [directory, name] =
             [Key::Directory, Key::Filename].map(|key| file.map_or("", |file| nodes.text(file, key)));
@@ -110,7 +124,7 @@ impl Dwarf {
     /// For a module in which no function has debug information, if something else has.
     pub fn for_data(target: Target, module: &Module, knows_offsets: bool) -> Option<Dwarf> {
         let is_described = module.symbols.declared().any(|(_, data)| !data.debug.is_empty());
-        is_described.then(|| Dwarf::new(target, &module.symbols.nodes, knows_offsets))
+        is_described.then(|| Dwarf::new(target, &module.symbols, knows_offsets))
     }
 
     fn root(&self) -> Entry {
@@ -123,10 +137,17 @@ impl Dwarf {
                 "debug information is nested deeper than the limit of {MAX_DEPTH}"
             )));
         }
+        let tag = self.in_version(tag, &OLDER_TAGS);
         Ok(Entry { id: self.out.unit.add(parent.id, tag), depth: parent.depth + 1 })
     }
 
+    fn in_version<T: Copy + PartialEq>(&self, name: T, older: &[(T, T)]) -> T {
+        let older = if self.out.unit.version() < 5 { older } else { &[] };
+        older.iter().find(|row| row.0 == name).map_or(name, |row| row.1)
+    }
+
     fn set(&mut self, entry: Entry, name: DwAt, value: AttributeValue) {
+        let name = self.in_version(name, &OLDER_ATTRIBUTES);
         self.out.unit.get_mut(entry.id).set(name, value);
     }
 
@@ -145,7 +166,10 @@ impl Dwarf {
                 "" => program.default_directory(),
                 name => program.add_directory(LineString::String(name.into())),
             };
-            program.add_file(LineString::String(nodes.text(file, Key::Filename).into()), directory, None)
+            // In DWARF 4 an empty name ends the list.
+            let name = Some(nodes.text(file, Key::Filename))
+                .filter(|name| !name.is_empty() || program.version() > 4);
+            program.add_file(LineString::String(name.unwrap_or("<unknown>").into()), directory, None)
         }))
     }
 
@@ -171,10 +195,11 @@ impl Dwarf {
                 }
                 self.functions.insert(callee, declaration.id);
             }
-            self.out
-                .unit
-                .get_mut(site)
-                .set(dw::DW_AT_call_origin, AttributeValue::UnitRef(self.functions[&callee]));
+            self.set(
+                Entry { id: site, depth: 0 },
+                dw::DW_AT_call_origin,
+                AttributeValue::UnitRef(self.functions[&callee]),
+            );
         }
         if !self.code.is_empty() {
             let ranges = self.out.unit.ranges.add(RangeList(std::mem::take(&mut self.code)));

@@ -84,6 +84,7 @@ fn describe(image: &Image, numbers: &[Numbers], symbol: Symbol, data: &SymbolDat
     let kind = match data.kind {
         SymbolKind::ThreadLocal => elf::STT_TLS,
         SymbolKind::Function if place.is_some() => elf::STT_FUNC,
+        SymbolKind::Indirect if place.is_some() => elf::STT_GNU_IFUNC,
         SymbolKind::Data if place.is_some() || common.is_some() => elf::STT_OBJECT,
         _ => elf::STT_NOTYPE,
     };
@@ -133,8 +134,8 @@ impl Symbols {
         let is_listed = |symbol: Symbol| {
             let data = &symbols[symbol];
             let present = used[symbol] || image.places[symbol].is_some() || image.commons[symbol].is_some();
-            let needs_entry =
-                data.kind == SymbolKind::ThreadLocal || image.places[symbol].is_some_and(is_merged);
+            let needs_entry = matches!(data.kind, SymbolKind::ThreadLocal | SymbolKind::Indirect)
+                || image.places[symbol].is_some_and(is_merged);
             present && (data.linkage != Linkage::Private || needs_entry)
         };
 
@@ -206,7 +207,8 @@ impl Symbols {
 }
 
 fn flags(letters: &str) -> elf::SectionFlags {
-    const ALL: [(char, elf::SectionFlags); 9] = [
+    const SHF_X86_64_LARGE: elf::SectionFlags = elf::SectionFlags(0x1000_0000);
+    const ALL: [(char, elf::SectionFlags); 10] = [
         ('a', elf::SHF_ALLOC),
         ('w', elf::SHF_WRITE),
         ('x', elf::SHF_EXECINSTR),
@@ -216,6 +218,7 @@ fn flags(letters: &str) -> elf::SectionFlags {
         ('o', elf::SHF_LINK_ORDER),
         ('G', elf::SHF_GROUP),
         ('R', elf::SHF_GNU_RETAIN),
+        ('l', SHF_X86_64_LARGE),
     ];
     let set = ALL.into_iter().filter(|flag| letters.contains(flag.0));
     set.fold(elf::SectionFlags::default(), |flags, flag| flags | flag.1)
@@ -253,7 +256,7 @@ pub fn write_loaded_elf(
         return Err(Error::new("a section's name cannot hold a NUL character"));
     }
     let mut out = File::default();
-    let seal = write(image, symbols, address, &mut out)?;
+    let seal = write(image, image.symbols.as_ref().unwrap_or(symbols), address, &mut out)?;
     seal::apply(&mut out.0, seal);
     Ok(out.0)
 }
@@ -331,14 +334,15 @@ fn write(
     writer.reserve_shstrtab().map_err(unwritable)?;
     writer.reserve_section_headers();
 
-    let retains = image.sections.iter().any(|section| section.key.is_retained);
+    let is_gnu = image.sections.iter().any(|section| section.key.is_retained)
+        || table.entries.iter().any(|entry| entry.symbol.st_info.st_type() == elf::STT_GNU_IFUNC);
     writer
         .write_file_header(&FileHeader {
             e_type: elf::ET_REL,
             e_machine: image.target.elf.machine,
             e_flags: elf::FileFlags((facts.flags)(image.options.is_static)),
-            // The flag for retained sections is GNU's.
-            os_abi: if retains { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
+            // Retained sections and indirect functions are GNU's.
+            os_abi: if is_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
             ..FileHeader::default()
         })
         .map_err(unwritable)?;

@@ -69,6 +69,7 @@ impl Reader<'_> {
             return Err(damaged(format!("section '{name}' has no possible size or alignment")));
         }
         let key = SectionKey {
+            is_large: false,
             name: name.to_owned().into(),
             role,
             comdat: None,

@@ -40,6 +40,8 @@ pub(crate) fn header(role: Role) -> Header {
         Role::Note { is_writable: false } => note("a"),
         Role::Note { is_writable: true } => note("aw"),
         Role::Debug(id) => bits(id.name(), ""),
+        Role::Unloaded { is_note: true } => note(""),
+        Role::Unloaded { is_note: false } => bits("", ""),
         Role::StackNote => bits(".note.GNU-stack", ""),
         // The architecture gives the name and the type.
         Role::Attributes => bits("", "a"),
@@ -49,9 +51,12 @@ pub(crate) fn header(role: Role) -> Header {
 /// In assembly's letters.
 pub(crate) fn flags(key: &SectionKey) -> String {
     let mut letters = header(key.role).flags.to_owned();
-    for (letter, is_set) in
-        [('o', key.follows.is_some()), ('G', key.comdat.is_some()), ('R', key.is_retained)]
-    {
+    for (letter, is_set) in [
+        ('o', key.follows.is_some()),
+        ('G', key.comdat.is_some()),
+        ('R', key.is_retained),
+        ('l', key.is_large),
+    ] {
         if is_set {
             letters.push(letter);
         }
@@ -73,6 +78,11 @@ impl Naming for ElfNaming {
             Role::Attributes if let Some((name, ..)) = target.elf.attributes => name.into(),
             _ => name.into(),
         }
+    }
+
+    fn large(&self, role: Role, target: &Target) -> Option<&'static str> {
+        let names = [(Role::Zero, ".lbss"), (Role::Data, ".ldata"), (Role::ReadOnly, ".lrodata")];
+        names.into_iter().find(|row| row.0 == role && target.elf.machine == elf::EM_X86_64).map(|row| row.1)
     }
 
     fn separate(&self, standard: &str, symbol: &str) -> String {

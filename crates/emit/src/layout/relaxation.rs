@@ -46,6 +46,10 @@ fn measure(func: &Function, target: &Target, code: &mut Code, measured: &mut Mea
             match inst {
                 None => gap += target.encoder.empty_slot().len() as u64,
                 Some(inst) if matches!(func.opcode(inst), op::CFI_INSTRUCTION | op::UNWIND) => {}
+                // A branch that reaches over the most bytes reaches over fewer.
+                Some(inst) if func.opcode(inst) == op::INLINEASM => {
+                    gap += crate::inline::assemble_inst(func, inst, target, 0, i32::MAX / 2)?.max_size;
+                }
                 Some(inst) if let Some(to) = func.branch_target(inst) => {
                     let size = size_of(func, target, inst, code)?;
                     sizes.branches.push(Branch { inst, target: to, gap: std::mem::take(&mut gap), size })
@@ -79,7 +83,8 @@ pub fn relax_branches(func: &mut Function, cx: &Context<'_>, measured: &mut Meas
     // Most functions are too short for any branch to fall short, and need not be measured.
     let bound = MAX_INSTRUCTION * func.inst_capacity() as i64;
     let reaches = |inst: Inst| machine.branch_reaches(func.opcode(inst), bound);
-    if func.layout.iter().all(|&block| func.terminators(block).all(reaches)) {
+    let has_assembly = || func.all_insts().any(|inst| func.opcode(inst) == op::INLINEASM);
+    if func.layout.iter().all(|&block| func.terminators(block).all(reaches)) && !has_assembly() {
         return Ok(());
     }
     let mut sizes = measure(func, &cx.target, &mut code, measured)?;

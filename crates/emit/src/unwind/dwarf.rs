@@ -6,7 +6,7 @@ use crate::image::{Place, Reloc, RelocTarget};
 use crate::sections::Role;
 use gimli::constants::*;
 use gimli::leb128::write::Leb128;
-use mirlin_mir::{Cfi, Function, PhysReg};
+use mirlin_mir::{Cfi, PhysReg};
 use mirlin_target::{FixupKind, Target};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -111,6 +111,10 @@ impl Encoder<'_> {
             Directive::Cfi(Cfi::Remember) => self.out.push(DW_CFA_remember_state.0),
             Directive::Cfi(Cfi::FlipSignature) => self.out.push(DW_CFA_AARCH64_negate_ra_state.0),
             Directive::Reloaded(reg) => self.about(reg, Some(DW_CFA_restore), DW_CFA_restore_extended),
+            Directive::Byte(byte) => {
+                *base = None;
+                self.out.push(byte);
+            }
             Directive::Restore => {
                 *base = None;
                 self.out.push(DW_CFA_restore_state.0);
@@ -163,12 +167,11 @@ impl Frames {
     pub(crate) fn add(
         &mut self,
         target: &Target,
-        func: &Function,
+        readers: Readers,
         text: Place,
         directives: &[(u32, Directive)],
         handling: Option<[Place; 2]>,
     ) -> Option<()> {
-        let readers = Readers::of(func, handling.is_some());
         if readers == Readers::Nobody {
             return Some(());
         }

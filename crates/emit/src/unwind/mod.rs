@@ -28,6 +28,20 @@ pub(crate) enum Directive {
     Restore,
     /// The register has its caller's value again.
     Reloaded(PhysReg),
+    /// A byte of a call frame instruction from inline assembly.
+    Byte(u8),
+}
+
+impl Directive {
+    /// Those of assembly that starts at the offset `start`.
+    pub fn of_program(
+        program: &crate::inline::Program,
+        start: u32,
+    ) -> impl Iterator<Item = (u32, Directive)> {
+        program.iter().flat_map(move |(offset, bytes)| {
+            bytes.iter().map(move |&byte| (start + offset, Directive::Byte(byte)))
+        })
+    }
 }
 
 /// The canonical frame address, as a register and an offset.

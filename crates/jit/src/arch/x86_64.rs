@@ -2,10 +2,15 @@
 
 use crate::stubs::STUB_SIZE;
 use object::elf::*;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub const IS_HOST: bool = true;
 
+/// For the trampoline, which only a stub leads to.
+static HAS_AVX: AtomicBool = AtomicBool::new(false);
+
 pub fn stub(distance: u32) -> [u8; STUB_SIZE] {
+    HAS_AVX.store(is_x86_feature_detected!("avx"), Ordering::Relaxed);
     // lea slot(%rip), %r11; jmp *(%r11)
     let [a, b, c, d] = (distance - 7).to_le_bytes();
     [0x4c, 0x8d, 0x1d, a, b, c, d, 0x41, 0xff, 0x23, 0xcc, 0xcc, 0xcc, 0xcc, 0xcc, 0xcc]
@@ -22,21 +27,35 @@ pub extern "C" fn trampoline() {
         ".cfi_def_cfa_register rbp",
         // A variadic call has the number of its float arguments in rax.
         r".irp reg, rax, rdi, rsi, rdx, rcx, r8, r9, r10; push \reg; .endr",
-        "sub rsp, 144",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movups [rsp + 16 * \n], xmm\n; .endr",
-        "stmxcsr [rsp + 128]",
+        "sub rsp, 272",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movups [rsp + 32 * \n], xmm\n; .endr",
+        // The upper halves carry something only if one is not zero. To load zeros there would slow the code that follows.
+        "mov byte ptr [rsp + 260], 0",
+        "cmp byte ptr [rip + {has_avx}], 0",
+        "je 2f",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; vmovups [rsp + 32 * \n], ymm\n; .endr",
+        r".irp n, 1, 2, 3, 4, 5, 6, 7; vorps ymm0, ymm0, ymm\n; .endr",
+        "vextractf128 xmm0, ymm0, 1",
+        "vptest xmm0, xmm0",
+        "setnz [rsp + 260]",
+        "vzeroupper",
+        "2: stmxcsr [rsp + 256]",
         "mov rdi, r11",
         "call {first_call}",
         "mov r11, rax",
-        "ldmxcsr [rsp + 128]",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movups xmm\n, [rsp + 16 * \n]; .endr",
-        "add rsp, 144",
+        "ldmxcsr [rsp + 256]",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movups xmm\n, [rsp + 32 * \n]; .endr",
+        "cmp byte ptr [rsp + 260], 0",
+        "je 3f",
+        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; vmovups ymm\n, [rsp + 32 * \n]; .endr",
+        "3: add rsp, 272",
         r".irp reg, r10, r9, r8, rcx, rdx, rsi, rdi, rax, rbp; pop \reg; .endr",
         ".cfi_def_cfa rsp, 8",
         ".cfi_restore rbp",
         "jmp r11",
         ".cfi_endproc",
         first_call = sym crate::lazy::first_call,
+        has_avx = sym HAS_AVX,
     )
 }
 

@@ -5,10 +5,12 @@ pub(crate) mod exceptions;
 mod kept;
 pub(crate) mod tail;
 pub(crate) mod variadic;
+mod variants;
 
 use crate::forms::Regs;
 use crate::processor::FloatStack;
 use crate::sweep::Legalizer;
+use crate::vectors::pack::register_of;
 use mirlin_mir::op::*;
 use mirlin_mir::{
     Bank, Domain, Emit, Extension, FloatFormat, Frame, Function, Inst, InstFlags, MemAccess, Opcode, Operand,
@@ -75,6 +77,8 @@ pub struct Incoming {
     pub saved_registers: Option<StackSlot>,
     /// The parameter from which the stack limit is found.
     pub limit_base: Option<Reg>,
+    /// The registers that only the function's own convention makes it keep, with what they held.
+    pub kept: Vec<(PhysReg, Reg)>,
 }
 
 fn by_value(assignment: &Assignment) -> impl Iterator<Item = &[Piece]> {
@@ -95,7 +99,9 @@ pub(crate) fn ensure_params(func: &mut Function) {
     let has_params = func.first(entry).is_some_and(|first| func.opcode(first) == G_PARAMS);
     let needs_them = |inst: Inst| match func.opcode(inst) {
         G_DYN_STACKALLOC => func.frame.stack_limit.as_ref().is_some_and(|limit| limit.param.is_some()),
-        opcode => matches!(opcode, G_RETURN | G_VASTART),
+        opcode => {
+            matches!(opcode, G_RETURN | G_VASTART) || func.frame.realigns_stack && func.signature.is_some()
+        }
     };
     if !has_params && func.all_insts().any(needs_them) {
         func.insert(func.start_of(entry), G_PARAMS, &[]);
@@ -123,8 +129,11 @@ impl Legalizer<'_> {
             G_VASTART => self.start_variadic(self.func.reg(inst, 0)),
             G_VAARG => {
                 let signature = self.func.signature_of(inst).expect("the verifier checks the operands");
-                let value =
-                    self.next_argument(self.func.reg(inst, 1), self.func.signatures[signature].results[0]);
+                let ty = self.func.signatures[signature].results[0];
+                if ty.ty.is_vector() && self.cx.target.abi.convention.split(ty).piece.bits() > 128 {
+                    return self.fail("with AVX, G_VAARG of a vector of more than 128 bits is not supported");
+                }
+                let value = self.next_argument(self.func.reg(inst, 1), ty);
                 return self.replace(inst, value);
             }
             _ => {
@@ -283,6 +292,12 @@ impl Legalizer<'_> {
         if pieces.len() == 1 && bits == ty.bits() {
             return self.reinterpret(pieces[0], ty);
         }
+        if self.has_packed_layout(ty) && bits == ty.bits() && self.func.ty(pieces[0]).bits() >= 128 {
+            let registers = self.in_halves(pieces.into());
+            let registers: Regs =
+                registers.iter().map(|&own| self.cast(own, register_of(ty.element().bits()))).collect();
+            return self.bundle(ty, &registers);
+        }
         let scalars: Regs = pieces.iter().map(|&piece| self.as_scalar(piece)).collect();
         let padded = self.regroup_lanes(&scalars, Type::scalar(bits))[0];
         let padded = self.shift(G_LSHR, padded, self.padding_below(param, bits));
@@ -294,6 +309,14 @@ impl Legalizer<'_> {
         let bits = ty.bits() * count as u32;
         if count == 1 && bits == param.ty.bits() {
             return Regs::from_elem(self.reinterpret(value, ty), 1);
+        }
+        if self.has_packed_layout(param.ty) && bits == param.ty.bits() && ty.is_vector() && ty.bits() >= 128 {
+            let registers = self.packed(value);
+            let piece = |own: &[Reg]| {
+                let whole = if let [low, high] = *own { self.join_halves([low, high]) } else { own[0] };
+                self.cast(whole, ty)
+            };
+            return registers.chunks(ty.bits() as usize / 128).map(piece).collect();
         }
         let extend = match param.extension {
             // C expects the whole byte of a `bool` to be 0 or 1, even where LLVM IR does not say so.
@@ -401,6 +424,7 @@ impl Legalizer<'_> {
         let abi = self.cx.target.abi;
         let hidden = self.hidden_param(&abi.assign_results(signature));
         let assignment = abi.assign_params(signature, hidden.as_ref());
+        let kept = self.keep_for_caller(signature);
         let copies = self.copy_registers(&assignment);
         let mut values = self.receive(hidden.iter().chain(&signature.params), &assignment, copies);
         let for_result =
@@ -408,12 +432,19 @@ impl Legalizer<'_> {
         self.incoming = Incoming {
             assignment,
             result_address: for_result.map(|index| values[index]),
+            kept,
             ..Incoming::default()
         };
         if signature.fixed_params.is_some() {
             self.incoming.saved_registers = Some(self.save_variadic());
         }
         values.drain(..hidden.iter().len());
+        if self.func.frame.realigns_stack {
+            let unaligned = self.stack_pointer();
+            let mask = self.constant(self.word, -(abi.stack_align as i64));
+            let aligned = self.binary(G_PTRMASK, unaligned, mask);
+            self.set_stack_pointer(aligned);
+        }
         // No caller in the tail convention realigns the stack.
         if signature.is_tail() {
             for (value, param) in values.iter_mut().zip(&signature.params) {
@@ -451,6 +482,7 @@ impl Legalizer<'_> {
             self.inst(COPY, operands![reg, address]);
             registers.push(Operand::ImplicitUse(reg));
         }
+        self.restore_for_caller(&mut registers);
         self.rules.calls.emit_return(self, &registers);
     }
 
@@ -465,17 +497,17 @@ impl Legalizer<'_> {
         let hidden = self.hidden_param(&results);
         let memory = if tail { hidden.and(self.incoming.result_address) } else { None };
         let memory = hidden.map(|_| {
-            memory.unwrap_or_else(|| {
-                let slot =
-                    self.func.frame.allocate(signature.result_offsets(self.func.isa).1, abi.stack_align);
-                self.stack_address(slot)
-            })
+            memory
+                .unwrap_or_else(|| self.temporary(signature.result_offsets(self.func.isa).1, abi.stack_align))
         });
         let params = abi.assign_params(signature, hidden.as_ref());
         let align_of =
             |param: &Param| if let Role::ByVal { align, .. } = param.role { align.into() } else { 1 };
         let realigns = !tail && !signature.is_tail();
         let align = if realigns { signature.params.iter().map(align_of).max().unwrap_or(1) } else { 1 };
+        let on_stack =
+            params.pieces.iter().filter(|piece| realigns && matches!(piece.location, Location::Stack(_)));
+        let align = on_stack.map(|piece| piece.ty.bytes().into()).fold(align, u64::max);
         let align = align.clamp(abi.stack_align, abi.max_argument_align);
         let stack_size = params.stack_size.max(abi.home_area).next_multiple_of(align);
         if stack_size > Frame::MAX_SIZE {
@@ -520,6 +552,9 @@ impl Legalizer<'_> {
         }
         if let Exit::Unwinds(_) = exit {
             registers.extend(abi.exception.map(Operand::ImplicitDef));
+        }
+        if signature.has_rare_convention() && self.variant(signature, false).is_some() && !tail {
+            registers.extend(self.lost_in_call(signature));
         }
         let mut variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
         if exit == (Exit::Tail { forwards: true }) {
@@ -589,14 +624,17 @@ impl Legalizer<'_> {
         let math = MATH_FUNCTIONS.iter().find(|entry| entry.0 == opcode);
         // libgcc names a 64-bit integer "di" and a 128-bit one "ti"; a float "sf", a double "df", an fp128 "tf".
         let mode = if ty == Type::S128 { "ti" } else { "di" };
-        let float_mode =
-            |index: usize| if self.func.ty(self.func.reg(inst, index)) == Type::S32 { "sf" } else { "df" };
+        let float_mode = |index: usize| match self.func.ty(self.func.reg(inst, index)) {
+            Type::S32 => "sf",
+            Type::S64 => "df",
+            _ => "tf",
+        };
         let name = match (math, opcode) {
             (Some((_, name)), _) => format!("{name}{}", FloatFormat::of(ty).suffix),
-            (_, G_FADD) => "__addtf3".to_owned(),
-            (_, G_FSUB) => "__subtf3".to_owned(),
-            (_, G_FMUL) => "__multf3".to_owned(),
-            (_, G_FDIV) => "__divtf3".to_owned(),
+            (_, G_FADD) => format!("__add{}3", float_mode(0)),
+            (_, G_FSUB) => format!("__sub{}3", float_mode(0)),
+            (_, G_FMUL) => format!("__mul{}3", float_mode(0)),
+            (_, G_FDIV) => format!("__div{}3", float_mode(0)),
             (_, G_SDIV) => format!("__div{mode}3"),
             (_, G_UDIV) => format!("__udiv{mode}3"),
             (_, G_SREM) => format!("__mod{mode}3"),

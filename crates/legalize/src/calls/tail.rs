@@ -218,7 +218,11 @@ impl Legalizer<'_> {
     fn can_give_up_frame(&self, call: Inst, callee: &Signature, required: bool) -> bool {
         let abi = self.cx.target.abi;
         let hidden = self.hidden_param(&abi.assign_results(callee));
-        if callee.is_tail() != self.func.has_tail_convention() {
+        let rare =
+            |signature: &Signature| Some(signature.convention).filter(|_| signature.has_rare_convention());
+        let breaks_promise =
+            self.func.signature.as_ref().and_then(rare) != rare(callee) || !self.incoming.kept.is_empty();
+        if callee.is_tail() != self.func.has_tail_convention() || breaks_promise {
             return false;
         }
         if !required && (self.func.frame.exposes_returns_twice || hidden.is_none() && self.owes_address(call))

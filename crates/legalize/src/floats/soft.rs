@@ -1,19 +1,18 @@
-//! `half`, `x86_fp80` and `fp128`, which are kept as integers. Comparisons and conversions work on the bits.
+//! `half`, `x86_fp80` and `fp128`, and under soft float the others too, which are kept as integers. Comparisons and conversions work on the bits.
 //! Arithmetic is done as a `float`, on a stack of float registers, by the runtime, or where that has none, on the bits too.
 
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::{Domain, Emit, FloatFormat, Inst, Reg, Slot, Type, operands};
+use mirlin_mir::{Domain, Emit, Features, FloatFormat, Inst, Reg, Slot, Type, operands};
 
 impl Legalizer<'_> {
     /// Returns false if `inst` has no such float, or is lowered as for any other.
     #[inline]
     pub fn lower_soft(&mut self, inst: Inst, types: [Type; 2]) -> bool {
         let soft = |slot: &Slot| match *slot {
-            Slot::Value(Domain::Float, index) => {
-                FloatFormat::find(types[usize::from(index)]).filter(|format| !format.is_native())
-            }
+            Slot::Value(Domain::Float, index) => FloatFormat::find(types[usize::from(index)])
+                .filter(|format| !format.is_native() || self.func.is_restricted_to(Features::SOFT_FLOAT)),
             _ => None,
         };
         self.func
@@ -26,7 +25,8 @@ impl Legalizer<'_> {
 
     fn lower_in(&mut self, format: FloatFormat, inst: Inst, to: Type) -> bool {
         let opcode = self.func.opcode(inst);
-        let float_stack = self.rules.processor.float_stack();
+        let is_soft = self.func.is_restricted_to(Features::SOFT_FLOAT);
+        let float_stack = self.rules.processor.float_stack().filter(|_| !is_soft);
         let input = |this: &Self| this.func.reg(inst, 1);
         let is_math = MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode);
         let value = match opcode {
@@ -56,12 +56,14 @@ impl Legalizer<'_> {
                 self.value(G_FPTRUNC, to, operands![result])
             }
             _ if format == FloatFormat::X87 => match (float_stack, opcode) {
-                (None, _) => return self.fail("only x86-64 has arithmetic on x86_fp80"),
+                (None, _) => {
+                    return self.fail("only x86-64 has arithmetic on x86_fp80, and not with soft floats");
+                }
                 (_, G_FRINT) => return false,
                 (Some(stack), _) if !is_math || opcode == G_FSQRT => stack.compute(self, inst),
                 _ => return self.libcall(inst),
             },
-            _ if !is_math => self.compute_bits(inst),
+            _ if !is_math && !is_soft => self.compute_bits(inst),
             _ => return self.libcall(inst),
         };
         self.replace(inst, value)

@@ -31,7 +31,7 @@ impl Legalizer<'_> {
         let opcode = self.func.opcode(inst);
         let access = self.func.mem(inst);
         let is_pair = access.ty.bits() == 2 * self.word.bits() && access.is_aligned();
-        let found = match self.rules.processor.pair_exchange() {
+        let found = match self.rules.processor.pair_exchange(self.cx) {
             Some(exchange) if is_pair => self.atomic_pair(inst, exchange),
             _ => self.atomic_by_library(inst),
         };

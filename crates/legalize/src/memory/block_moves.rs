@@ -34,7 +34,8 @@ impl Legalizer<'_> {
         let size = self.func.reg(inst, 2);
         let fills = matches!(opcode, G_MEMSET | G_MEMSET_INLINE);
         let vector = self.cx.target.abi.vector;
-        let has_vectors = self.is_legal(G_LOAD, [vector, self.func.isa.pointer()]);
+        let has_vectors =
+            self.is_legal(G_LOAD, [vector, self.func.isa.pointer()]) && !self.func.frame.no_implicit_floats;
         let widest = if has_vectors { vector } else { self.word };
         let known = self.func.constant_value(size).map(|value| zero_extend(value, self.func.ty(size).bits()));
         let is_volatile =

@@ -8,8 +8,9 @@ use crate::forms::Regs;
 use crate::memory::atomics::is_within_word;
 use crate::sweep::Legalizer;
 use crate::vectors::pack::register_of;
+use crate::vectors::wide::doubled;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, Extension, Function, Inst, MemAccess, Reg, Type, operands};
+use mirlin_mir::{Emit, Extension, Features, Function, Inst, MemAccess, Reg, Type, operands};
 
 /// Whether the access of `inst` has a size that one instruction moves.
 #[inline]
@@ -22,8 +23,19 @@ pub(crate) fn is_single_access(func: &Function, inst: Inst) -> bool {
     (!isa.strict_alignment || bits <= isa.pointer_bits || access.is_aligned() && access.ordering.is_none())
         && (access.ordering.is_none() || is_within_word(isa, access))
         && bits >= 8
+        && !must_be_split(func, access)
         && bits.is_power_of_two()
         && (bits == register || func.opcode(inst) != G_LOAD && register <= isa.pointer_bits)
+}
+
+/// Whether the processor could make the access, but has been told not to.
+#[inline]
+fn must_be_split(func: &Function, access: MemAccess) -> bool {
+    let is_one_piece = || access.ty.bits().is_power_of_two() && (16..=128).contains(&access.ty.bits());
+    func.is_restricted_to(Features::STRICT_ALIGNMENT)
+        && is_one_piece()
+        && !access.is_aligned()
+        && access.ordering.is_none()
 }
 
 /// Whether a vector may be moved a lane at a time. A device that is accessed as volatile sees each access's width.
@@ -42,6 +54,9 @@ impl Legalizer<'_> {
             {
                 self.wide_atomic(inst)
             }
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE if must_be_split(self.func, access) => {
+                self.access_by_halves(inst)
+            }
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(inst),
             G_STORE => {
                 let [value, pointer] = self.func.regs_of(inst);
@@ -50,6 +65,29 @@ impl Legalizer<'_> {
             }
             _ => self.atomic_update(inst),
         }
+    }
+
+    /// Only little-endian targets come here.
+    fn access_by_halves(&mut self, inst: Inst) -> bool {
+        let [value, pointer] = self.func.regs_of(inst);
+        let (opcode, access, ty) = (self.func.opcode(inst), self.func.mem(inst), self.func.ty(value));
+        let [whole, half] = [1, 2].map(|parts| Type::scalar(access.ty.bits() / parts));
+        let offsets = [0, u64::from(half.bytes())];
+        if opcode == G_STORE {
+            let bits = self.as_scalar(value);
+            for offset in offsets {
+                let part = self.shift(G_LSHR, bits, 8 * offset as u32);
+                let part = self.resize(G_TRUNC, part, half);
+                self.store_part(part, pointer, offset, access);
+            }
+            return true;
+        }
+        let halves = offsets.map(|offset| self.load_part(half, pointer, offset, access).into());
+        let bits = self.value(G_MERGE_VALUES, whole, &halves);
+        let bits =
+            self.resize(if opcode == G_SEXTLOAD { G_SEXT } else { G_ZEXT }, bits, Type::scalar(ty.bits()));
+        let loaded = self.reinterpret(bits, ty);
+        self.replace(inst, loaded)
     }
 
     /// How a scalar of whole bytes is cut for memory: the lowest bit, type and byte offset of each piece.
@@ -79,7 +117,9 @@ impl Legalizer<'_> {
         let whole_bytes = Type::scalar(8 * stored.bytes());
         let value = if self.has_packed_layout(ty) && ty.bits() >= 128 {
             let register = register_of(ty.element().bits());
-            let offsets = (0..ty.bytes().into()).step_by(16);
+            let is_wide = ty.bits() > 128 && self.wide_register().is_some();
+            let register = if is_wide { doubled(register) } else { register };
+            let offsets = (0..ty.bytes().into()).step_by(register.bytes() as usize);
             let regs: Regs =
                 offsets.map(|offset| self.load_part(register, pointer, offset, access)).collect();
             self.bundle(ty, &regs)
@@ -131,7 +171,10 @@ impl Legalizer<'_> {
             let at_once = !may_go_by_lanes(ty, access)
                 || lanes.iter().all(|&lane| self.func.constant_bits(lane).is_some());
             if at_once && self.has_packed_layout(ty) && ty.bits() >= 128 {
-                for (offset, register) in (0..).step_by(16).zip(self.packed(value)) {
+                let registers = self.widest_as(value, ty.element().bits());
+                for (offset, register) in
+                    (0..).step_by(self.func.ty(registers[0]).bytes() as usize).zip(registers)
+                {
                     self.store_part(register, pointer, offset, access);
                 }
                 return;

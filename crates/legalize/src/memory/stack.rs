@@ -6,7 +6,12 @@ use mirlin_mir::{
     Emit, EntityRef, Function, Inst, IntPredicate, MemAccess, Opcode, Operand, Reg, StackLimit, Type,
     operands,
 };
-use mirlin_target::FrameLayout;
+use mirlin_target::{Context, FrameLayout};
+
+/// What the address of a stack object is sure to be a multiple of, if it asks.
+pub(crate) fn frame_align(func: &Function, cx: &Context<'_>) -> u64 {
+    if func.frame.realigns_stack { cx.target.abi.word.bytes().into() } else { cx.target.abi.stack_align }
+}
 
 /// Pads each object that needs more alignment than the stack has, and rounds its address up where it is taken.
 /// So no target needs to realign its stack, or to spend a register on the unaligned one.
@@ -129,7 +134,7 @@ impl Legalizer<'_> {
 
     /// New memory in the frame.
     pub fn temporary(&mut self, size: u64, align: u64) -> Reg {
-        let known = align.min(self.cx.target.abi.stack_align);
+        let known = align.min(frame_align(self.func, self.cx));
         let slot = self.func.frame.allocate(size + align - known, known);
         let address = self.stack_address(slot);
         self.round_up(address, align, known)

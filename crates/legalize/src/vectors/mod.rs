@@ -1,5 +1,7 @@
-//! Vectors: a lane at a time, or packed into 128-bit registers.
+//! Vectors: a lane at a time, or packed into registers.
 
 pub(crate) mod operations;
 pub(crate) mod pack;
+mod portable;
 pub(crate) mod scalarize;
+pub(crate) mod wide;

@@ -24,6 +24,11 @@ impl Legalizer<'_> {
         let opcode = self.func.opcode(inst);
         let ty = self.func.ty(self.func.reg(inst, 0));
         let registers = match (opcode, inputs) {
+            (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT, &[vector, ref value @ .., index])
+                if self.func.constant_value(index).is_none() =>
+            {
+                return self.variable_lane(vector, index, value.first().copied());
+            }
             (G_EXTRACT_VECTOR_ELT, &[vector, index]) => {
                 return self.known_lane(vector, index).map(|lane| self.lane_of(vector, lane));
             }
@@ -43,8 +48,10 @@ impl Legalizer<'_> {
                 if !is_mask(ty) || lane == 1 || !self.is_legal(opcode, [register_of(lane); 2]) {
                     return None;
                 }
-                let pairs = self.packed(a).into_iter().zip(self.packed(b));
-                pairs.map(|(a, b)| self.raw(opcode, register_of(lane), operands![predicate, a, b])).collect()
+                let [a, b] = [a, b].map(|input| self.widest_as(input, lane));
+                let compare =
+                    |(a, b): (Reg, Reg)| self.raw(opcode, self.func.ty(a), operands![predicate, a, b]);
+                a.into_iter().zip(b).map(compare).collect()
             }
             (G_SELECT, &[condition, yes, no]) => {
                 let yes = self.packed(yes);
@@ -55,8 +62,12 @@ impl Legalizer<'_> {
                     true => self.packed_as(condition, lane),
                     false => self.pack_lanes(&vec![condition; ty.lanes() as usize], lane),
                 };
-                let arms = yes.into_iter().zip(self.packed_as(no, lane));
-                masks.into_iter().zip(arms).map(|(mask, (yes, no))| self.blend(mask, yes, no)).collect()
+                let arms = self.widest(yes).into_iter().zip(self.widest_as(no, lane));
+                self.widest(masks)
+                    .into_iter()
+                    .zip(arms)
+                    .map(|(mask, (yes, no))| self.blend(mask, yes, no))
+                    .collect()
             }
             _ => self.each_register(if opcode == G_PTR_ADD { G_ADD } else { opcode }, ty, inputs)?,
         };
@@ -70,7 +81,8 @@ impl Legalizer<'_> {
         }
         let first = self.packed(*inputs.first()?);
         let lane = self.lane_width(first[0]);
-        let others: Vec<_> = inputs[1..].iter().map(|&input| self.packed_as(input, lane)).collect();
+        let first = self.widest(first);
+        let others: Vec<_> = inputs[1..].iter().map(|&input| self.widest_as(input, lane)).collect();
         let compute = |index: usize| {
             let inputs: Regs =
                 [&first].into_iter().chain(&others).map(|registers| registers[index]).collect();
@@ -79,13 +91,18 @@ impl Legalizer<'_> {
         (0..first.len()).map(compute).collect()
     }
 
+    pub fn widest_as(&mut self, reg: Reg, lane: u32) -> Regs {
+        let registers = self.packed_as(reg, lane);
+        self.widest(registers)
+    }
+
     /// An instruction that every target with vectors has.
     fn on_registers(&mut self, opcode: Opcode, a: Reg, b: Reg) -> Reg {
         self.raw(opcode, self.func.ty(a), operands![a, b])
     }
 
     fn with_splat(&mut self, opcode: Opcode, a: Reg, value: u64) -> Option<Reg> {
-        let b = self.splat_bits(self.lane_width(a), value);
+        let b = self.splat_in(self.func.ty(a), value);
         self.in_register(opcode, &[a, b])
     }
 
@@ -94,7 +111,7 @@ impl Legalizer<'_> {
     }
 
     pub fn negative_lanes(&mut self, a: Reg) -> Reg {
-        let zero = self.splat_bits(self.lane_width(a), 0);
+        let zero = self.splat_in(self.func.ty(a), 0);
         self.compare_lanes(Slt, a, zero)
     }
 
@@ -159,7 +176,7 @@ impl Legalizer<'_> {
                 self.with_splat(G_SUB, biased, top >> amount?)
             }
             (G_SHL | G_LSHR, &[a, _]) if bits == 8 => {
-                let pairs = self.cast(a, register_of(16));
+                let pairs = self.cast(a, Type::vector(ty.lanes() / 2, Type::S16));
                 let shifted = self.with_splat(opcode, pairs, amount?)?;
                 let bytes = self.cast(shifted, ty);
                 self.with_splat(G_AND, bytes, if opcode == G_SHL { 0xff << amount? } else { 0xff >> amount? })
@@ -172,13 +189,13 @@ impl Legalizer<'_> {
         let from = self.func.ty(a);
         let extension = if opcode == G_SEXT { Extension::Sign } else { Extension::Zero };
         let mut registers = match (is_mask(from), is_mask(to)) {
-            (true, _) => self.packed_as(a, lane_bits(to)),
-            (false, true) => self.packed(a),
+            (true, _) => self.widest_as(a, lane_bits(to)),
+            (false, true) => self.widest_as(a, lane_bits(from)),
             (false, false) => return self.with_lanes_of(a, lane_bits(to), extension),
         };
         if opcode != G_SEXT {
             for register in registers.iter_mut() {
-                let one = self.splat_bits(self.lane_width(*register), 1);
+                let one = self.splat_in(self.func.ty(*register), 1);
                 let lowest = self.on_registers(G_AND, *register, one);
                 *register = if is_mask(to) { self.compare_lanes(Eq, lowest, one) } else { lowest };
             }
@@ -255,9 +272,23 @@ impl Legalizer<'_> {
                 renumbered.push(side as u64 * per_register + lane % count % per_register);
             }
             let pair = [drawn.first(), drawn.last()].map(|register| *register.unwrap_or(&sample));
-            (drawn.len() <= 2).then(|| self.shuffle(pair, renumbered.into_iter()))
+            (drawn.len() <= 2).then_some((pair, renumbered))
         };
-        mask.chunks(per_register as usize).map(draw).collect()
+        let draws: Vec<_> = mask.chunks(per_register as usize).map(draw).collect::<Option<_>>()?;
+        let mut registers = Regs::new();
+        for pair in draws.chunks(2) {
+            match self.pairs_up(pair.len()).then(|| self.shuffle_both([&pair[0], &pair[1]])).flatten() {
+                Some(both) => registers.extend(self.in_halves(Regs::from_elem(both, 1))),
+                None => registers
+                    .extend(pair.iter().map(|(inputs, lanes)| self.shuffle_unless_same(*inputs, lanes))),
+            }
+        }
+        Some(registers)
+    }
+
+    fn shuffle_unless_same(&mut self, inputs: [Reg; 2], lanes: &[u64]) -> Reg {
+        let is_same = (0..).zip(lanes).all(|(place, &lane)| lane == place || lane == u64::MAX);
+        if is_same { inputs[0] } else { self.shuffle(inputs, lanes.iter().copied()) }
     }
 
     /// Folds the registers into one, and then its upper half onto its lower.

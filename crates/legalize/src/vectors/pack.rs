@@ -3,12 +3,13 @@
 //! A long vector takes several registers, and a short one the low lanes of one, with anything in the rest. A vector of
 //! bits is a mask: its lanes have whatever width the comparison had, and are all ones or all zeros.
 //!
-//! Selectors see only whole registers. They build them from, and take out, only lanes of 32 and 64 bits.
+//! Selectors see only whole registers. They build those of 128 bits from, and take out, only lanes of 32 and 64 bits.
 
 use crate::forms::{Form, Regs};
 use crate::sweep::Legalizer;
+use crate::vectors::wide::doubled;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, Extension, Inst, Operand, Reg, Type, operands, repeated_lane, zero_extend};
+use mirlin_mir::{Emit, Extension, Inst, Reg, Type, operands, repeated_lane, zero_extend};
 
 pub(crate) fn register_of(lane: u32) -> Type {
     Type::vector(128 / lane, Type::scalar(lane))
@@ -77,15 +78,18 @@ impl Legalizer<'_> {
         self.bundle(ty, &registers)
     }
 
-    /// The registers of a packable vector.
+    /// The registers of a packable vector, of 128 bits each.
     pub fn packed(&mut self, reg: Reg) -> Regs {
         let ty = self.func.ty(reg);
         match self.forms[reg] {
             Form::Parts(_) => self.packed_as(reg, lane_bits(ty)),
             Form::Packed(start) => {
                 let registers = &self.part_pool[start as usize..];
-                registers[..registers_for(ty, self.lane_width(registers[0]))].into()
+                let count =
+                    (ty.lanes() * self.lane_width(registers[0])).div_ceil(self.func.ty(registers[0]).bits());
+                self.in_halves(registers[..count as usize].into())
             }
+            _ if ty == doubled(register_of(lane_bits(ty))) => self.in_halves(Regs::from_elem(reg, 1)),
             _ if ty == register_of(lane_bits(ty)) => Regs::from_elem(reg, 1),
             _ => {
                 self.fail(format!("{reg} comes from a target instruction, so it cannot have the type {ty}"));
@@ -118,6 +122,13 @@ impl Legalizer<'_> {
         while let width = self.lane_width(registers[0])
             && width < lane
         {
+            if self.pairs_up(registers_for(ty, 2 * width)) {
+                // A mask's lanes must stay all ones.
+                let opcode = if extension == Extension::Zero { G_ZEXT } else { G_SEXT };
+                let wide = registers.iter().map(|&register| self.extend_to_wide(opcode, register)).collect();
+                registers = self.in_halves(wide);
+                continue;
+            }
             let count = u64::from(128 / width);
             let interleaved = |index: usize| {
                 let register = registers[index / 2];
@@ -145,10 +156,8 @@ impl Legalizer<'_> {
     }
 
     /// `lanes` number those of both inputs, and may go on past the end of the register.
-    pub fn shuffle(&mut self, [a, b]: [Reg; 2], lanes: impl Iterator<Item = u64>) -> Reg {
-        let ty = self.func.ty(a);
-        let mask = self.func.add_words(lanes.chain(std::iter::repeat(u64::MAX)).take(ty.lanes() as usize));
-        self.raw(G_SHUFFLE_VECTOR, ty, operands![a, b, Operand::Shuffle(mask)])
+    pub fn shuffle(&mut self, inputs: [Reg; 2], lanes: impl Iterator<Item = u64>) -> Reg {
+        self.pick(self.func.ty(inputs[0]), inputs, lanes)
     }
 
     pub fn register_constant(&mut self, lane: u32, bits: u128) -> Reg {
@@ -163,7 +172,12 @@ impl Legalizer<'_> {
 
     /// Registers that hold these scalars, which have `lane` bits or else one.
     pub fn pack_lanes(&mut self, lanes: &[Reg], lane: u32) -> Regs {
-        lanes.chunks(128 / lane as usize).map(|lanes| self.pack_register(lanes, lane)).collect()
+        let mut last = None;
+        let pack = |lanes| match last {
+            Some((same, register)) if same == lanes => register,
+            _ => last.insert((lanes, self.pack_register(lanes, lane))).1,
+        };
+        lanes.chunks(128 / lane as usize).map(pack).collect()
     }
 
     fn pack_register(&mut self, lanes: &[Reg], lane: u32) -> Reg {
@@ -278,9 +292,21 @@ impl Legalizer<'_> {
         self.replace(inst, value)
     }
 
-    /// A bit for each lane, in scalars of up to eight. Each byte keeps a bit of its own, and a product adds them up.
+    /// A bit for each lane, in a few scalars. Where no instruction gathers them, each byte keeps a bit of its own, and a product adds them up.
     fn mask_bits(&mut self, mask: Reg) -> Regs {
         let lanes = self.func.ty(mask).lanes();
+        let packed = self.packed(mask);
+        let lane = self.lane_width(packed[0]);
+        let registers = if lane == 16 { self.packed_as(mask, 8) } else { packed };
+        if self.is_legal(G_LANE_MASK, [Type::S32, self.func.ty(registers[0])]) {
+            let registers = self.widest(registers);
+            let part = Type::scalar(lanes.min(self.func.ty(registers[0]).lanes()));
+            let gather = |register: Reg| {
+                let bits = self.raw(G_LANE_MASK, Type::S32, operands![register]);
+                self.resize(G_TRUNC, bits, part)
+            };
+            return registers.into_iter().map(gather).collect();
+        }
         let registers = self.packed_as(mask, 8);
         let gather = |first: u32| {
             let bytes = self.bits_at(&registers, 8 * first, 64);

@@ -152,6 +152,9 @@ impl Body<'_, '_> {
                 return Ok(None);
             }
             _ if TRANSPARENT.contains(&base) => Some(self.first_argument()?),
+            _ if let Some(operation) = base.strip_prefix("constrained.") => {
+                Some(self.constrained(operation, ty)?)
+            }
             "dbg.value" => self.record_call(DBG_VALUE).map(|()| None)?,
             "dbg.declare" | "dbg.addr" => self.record_call(DBG_DECLARE).map(|()| None)?,
             "dbg.assign" => self.record_call(DBG_ASSIGN).map(|()| None)?,
@@ -227,6 +230,14 @@ impl Body<'_, '_> {
             [_] if let Some(index) = self.func.isa.find_intrinsic(name) => {
                 Some(vec![self.target_intrinsic(index, &args)])
             }
+            _ if name.split('.').next().is_some_and(|family| self.func.isa.triple.starts_with(family)) => {
+                match name.strip_prefix("aarch64.neon.") {
+                    Some(name) => self.structure_intrinsic(name, &types, &args),
+                    None => self
+                        .template_intrinsic(name, &types, &args)
+                        .or_else(|| self.masked_by_top_bits(name, ty, &args)),
+                }
+            }
             _ => self
                 .lane_intrinsic(name, &types, &args)
                 .or_else(|| self.library_intrinsic(name, &types, &args)),
@@ -278,7 +289,7 @@ impl Body<'_, '_> {
         Some(())
     }
 
-    fn value_intrinsic(&mut self, name: &str, ty: Type, args: &[Reg]) -> Option<Reg> {
+    pub(super) fn value_intrinsic(&mut self, name: &str, ty: Type, args: &[Reg]) -> Option<Reg> {
         Some(match (name, args) {
             ("abs", &[value, _]) => self.unary(G_ABS, value),
             ("ctlz", &[value, nonzero]) => {

@@ -18,7 +18,7 @@ impl Body<'_, '_> {
     }
 
     /// A vector whose lanes `source` numbers, counting through those of `a` and then those of `b`.
-    fn permute(&mut self, ty: Type, [a, b]: [Reg; 2], source: impl Fn(u32) -> u32) -> Reg {
+    pub(super) fn permute(&mut self, ty: Type, [a, b]: [Reg; 2], source: impl Fn(u32) -> u32) -> Reg {
         let mask = self.func.add_words((0..ty.lanes()).map(|index| source(index).into()));
         self.value(G_SHUFFLE_VECTOR, ty, &[a.into(), b.into(), Operand::Shuffle(mask)])
     }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod assembly;
 mod calls;
+mod constrained;
 mod debug;
 mod exceptions;
 mod fixed_point;
@@ -14,6 +15,8 @@ mod masked;
 mod memory;
 mod printed;
 mod processor;
+mod structures;
+mod templates;
 mod values;
 mod weights;
 
@@ -81,6 +84,12 @@ pub(crate) fn translate<'a>(
             .map_err(|error| source.locate(definition.start, error))?,
     };
     locals.features = Some((processor, features));
+    if definition.is_soft() && !features.is_soft {
+        let error = Error::unsupported(
+            "the function attribute 'use-soft-float' is not supported without the feature '+soft-float'",
+        );
+        return Err(source.locate(definition.start, error));
+    }
     func.reset(definition.symbol);
     func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
     func.frame = mirlin_mir::Frame { features: features.choice, ..definition.frame() };
@@ -119,6 +128,7 @@ impl<'a> Body<'_, 'a> {
 
     fn blocks(&mut self) -> Result<()> {
         self.params()?;
+        self.count_call()?;
         self.lexer.expect(b'{')?;
         while self.func.layout.is_empty() || !self.lexer.eat(b'}') {
             let label = self.lexer.label()?;
@@ -214,6 +224,7 @@ impl<'a> Body<'_, 'a> {
             keyword @ ("call" | "tail" | "musttail" | "notail") => self.call(keyword)?,
             "alloca" => Some(self.alloca()?),
             "invoke" => self.invoke(name.take()).map(|()| None)?,
+            "callbr" => self.call_and_branch(name.take()).map(|()| None)?,
             "landingpad" => Some(self.landing_pad()?),
             "resume" => self.resume().map(|()| None)?,
             "phi" => self.phi(name.take()).map(|()| None)?,

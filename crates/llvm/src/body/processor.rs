@@ -5,7 +5,7 @@ use super::values::Value;
 use crate::metadata::{self, Item};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::{Bank, Emit, Error, PhysReg, Reg, Result, Type, operands};
+use mirlin_mir::{Bank, Emit, Error, Param, PhysReg, Reg, Result, Signature, SymbolTable, Type, operands};
 
 impl Body<'_, '_> {
     /// Reads the arguments of `llvm.read_register`.
@@ -42,12 +42,35 @@ impl Body<'_, '_> {
     pub(super) fn target_intrinsic(&mut self, index: u16, arguments: &[Reg]) -> Reg {
         let row = &self.func.isa.intrinsics[usize::from(index)];
         let mut inputs = self.func.intrinsic_inputs(index, arguments);
+        let result = row.result(self.func, &inputs[1..]);
         for (input, letter) in inputs.iter_mut().zip(row.types.bytes()) {
             if letter == b'y' {
                 input.map_reg(|byte| self.resize(G_ANYEXT, byte, Type::S32));
             }
         }
-        self.value(G_INTRINSIC, row.result(), &inputs)
+        self.value(G_INTRINSIC, result, &inputs)
+    }
+
+    /// Tells the profiler of this call, if the function asks for that.
+    pub(super) fn count_call(&mut self) -> Result<()> {
+        let hook = self.definition.attributes.text("instrument-function-entry-inlined");
+        let Some(hook) = hook.filter(|_| !self.func.frame.is_naked) else { return Ok(()) };
+        let (name, pointer) = (hook.trim_start_matches('\u{1}'), self.func.isa.pointer());
+        let caller = match (self.func.isa.triple.split('-').next(), name) {
+            (Some("x86_64"), "mcount") => None,
+            (Some("aarch64"), "mcount" | "_mcount") => {
+                Some(self.value(G_RETURN_ADDRESS, pointer, operands![0]))
+            }
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "'instrument-function-entry-inlined' is not supported with '{name}' here"
+                )));
+            }
+        };
+        self.func.frame.keeps_frame_pointer = true;
+        let hook = SymbolTable::helper(name).expect("both names are helpers");
+        self.call_helper(hook, Signature::new(caller.map(|_| Param::int(pointer)), []), caller.as_slice());
+        Ok(())
     }
 
     /// The address that lies `words` words above the frame pointer.

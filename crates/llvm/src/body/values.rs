@@ -56,7 +56,7 @@ pub(crate) struct Locals<'a> {
     /// The first instruction and the offset of each statement, for errors.
     statements: Vec<(usize, usize)>,
     /// Those of the last function, which the next is likely to share.
-    pub(super) features: Option<(Processor<'a>, Features<'a>)>,
+    pub(super) features: Option<(Processor<'a>, Features)>,
 }
 
 impl<'a> Locals<'a> {

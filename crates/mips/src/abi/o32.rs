@@ -32,6 +32,8 @@ const ALLOCATABLE: &[PhysReg] = &[V0, V1, A0, A1, A2, A3, T0, T1, T2, T3, T4, T5
 
 pub const ABI: Abi = Abi {
     convention: &O32,
+    successors: &[],
+    variants: &[],
     word: WORD,
     vector: Type::S64,
     arguments: ARGUMENTS,

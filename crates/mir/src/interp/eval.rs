@@ -87,6 +87,31 @@ pub(super) fn evaluate(func: &Function, inst: Inst, inputs: &[Value]) -> Result<
             let lane = |&index: &u64| lanes.get(index as usize).and_then(|&lane| lane.clone());
             Value(func.shuffle_mask(inst).iter().map(lane).collect())
         }
+        G_SWIZZLE => {
+            let byte = |index: &Lane| {
+                inputs[0].0.get(index.as_ref()?.to_usize()?).cloned().unwrap_or(Some(BigUint::ZERO))
+            };
+            Value(inputs[1].0.iter().map(byte).collect())
+        }
+        G_LANE_MASK => {
+            let top = u64::from(from.element().bits() - 1);
+            let mut lanes = inputs[0].0.iter().rev();
+            lanes
+                .try_fold(BigUint::ZERO, |bits, lane| {
+                    Some(bits << 1u8 | BigUint::from(lane.as_ref()?.bit(top)))
+                })
+                .into()
+        }
+        G_DOT_PRODUCT => {
+            let factor = |input: usize, lane: usize| {
+                Some(integer::signed(inputs[input].0[lane].as_ref()?, from.element().bits()))
+            };
+            let product = |lane: usize| Some(factor(0, lane)? * factor(1, lane)?);
+            let sum = |lane: usize| {
+                Some(integer::wrap(product(2 * lane)? + product(2 * lane + 1)?, ty.element().bits()))
+            };
+            Value((0..ty.lanes() as usize).map(sum).collect())
+        }
         G_SELECT => {
             let lane = |lane: usize| {
                 let condition = inputs[0].0[if from.is_vector() { lane } else { 0 }].as_ref()?;

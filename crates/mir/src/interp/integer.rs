@@ -93,6 +93,8 @@ pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Re
             | G_SSUBSAT
             | G_SSHLSAT
             | G_SCMP
+            | G_TRUNC_SSAT_S
+            | G_TRUNC_SSAT_U
     );
     let first = args[0];
     let last = args[args.len() - 1];
@@ -138,6 +140,7 @@ pub(super) fn apply(opcode: Opcode, to: u32, bits: u32, args: &[&BigUint]) -> Re
         G_CTPOP => first.count_ones().into(),
         G_BSWAP => reverse(first, bits, 8),
         G_BITREVERSE => reverse(first, bits, 1),
+        G_TRUNC_SSAT_S | G_TRUNC_SSAT_U | G_TRUNC_USAT_U => saturate(a, to, opcode == G_TRUNC_SSAT_S),
         G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_PTRTOINT | G_INTTOPTR => {
             resize(opcode, first, bits, to).into()
         }

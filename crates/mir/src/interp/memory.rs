@@ -37,6 +37,9 @@ impl Interpreter<'_> {
             self.place(data.symbol, data.size())?;
         }
         for alias in module.resolved_aliases()? {
+            if module.symbols[alias.symbol].kind == crate::SymbolKind::Indirect {
+                return Err(Error::unsupported("an ifunc cannot be interpreted"));
+            }
             self.addresses[alias.symbol] =
                 Some(self.address_of(alias.target)?.wrapping_add_signed(alias.offset));
         }

@@ -169,6 +169,7 @@ impl<'a> Interpreter<'a> {
                     ));
                 }
                 G_INTRINSIC => return Err(Error::unsupported("a target's intrinsic cannot be interpreted")),
+                G_INLINEASM => return Err(Error::unsupported("inline assembly cannot be interpreted")),
                 G_DEBUGTRAP => return Err(Error::new("breakpoint")),
                 G_GET_CONTEXT => vec![self.context.clone()],
                 G_SET_CONTEXT => {

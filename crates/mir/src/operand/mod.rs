@@ -33,6 +33,8 @@ pub enum Operand {
     FloatPredicate(FloatPredicate),
     /// The source lane of each result lane; `u64::MAX` leaves it undefined.
     Shuffle(Words),
+    /// A string of inline assembly.
+    Text(Words),
     Signature(SigRef),
     SubRegIndex(SubReg),
     /// An index into [`crate::Isa::reg_masks`].

@@ -402,6 +402,11 @@ impl<'a> BodyParser<'a> {
         if self.scanner.rest().starts_with(['@', '&']) || word == "target-flags" {
             return self.symbol();
         }
+        if self.scanner.rest().starts_with('"') {
+            let text = String::from_utf8(self.scanner.string()?)
+                .map_err(|_| Error::new("the string is not UTF-8"))?;
+            return Ok(self.func.add_text(&text));
+        }
         if self.scanner.rest().starts_with('!') {
             return self.scanner.node().map(Operand::Node);
         }

@@ -15,11 +15,12 @@ use rustc_hash::FxHashMap;
 const FUNCTION_KEYS: &str = "name signature subprogram alignment features exposesReturnsTwice legalized regBankSelected selected \
     noVRegs frameLowered isSSA registers frameInfo stackLimit stack fixedStack constants jumpTable body";
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
-    noJumpTables noUnwindTable savesAllRegisters";
+    noJumpTables noUnwindTable savesAllRegisters naked realignsStack noImplicitFloats";
 const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
-    externallyInitialized noPlt threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
+    externallyInitialized noPlt large threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
-const HEADER_KEYS: &str = "triple helpersNoPlt hardening symbols data aliases initializers metadata";
+const HEADER_KEYS: &str =
+    "triple helpersNoPlt hardening assembly dwarf4 symbols data aliases initializers metadata";
 const DATA_KEYS: &str = "name writable contents";
 const ALIAS_KEYS: &str = "name target offset";
 const INITIALIZER_KEYS: &str = "function priority atExit key";
@@ -185,6 +186,7 @@ impl Reader<'_> {
             interposable: entry.flag("interposable")?,
             externally_initialized: entry.flag("externallyInitialized")?,
             no_plt: entry.flag("noPlt")?,
+            is_large: entry.flag("large")?,
             thread_model: choice(entry, "threadModel", "a thread-local model", ThreadModel::from_name)?,
             mergeable: choice(entry, "mergeable", "a kind of merging", Mergeable::from_name)?,
             call_error: text("callError")?,
@@ -236,6 +238,8 @@ impl Reader<'_> {
         for entry in header.list("hardening")? {
             self.module.symbols.harden(entry.parse_with("a kind of hardening", crate::Hardening::from_name)?);
         }
+        self.module.symbols.assembly = header.optional("assembly", Node::string)?.unwrap_or("").to_owned();
+        self.module.symbols.is_dwarf_4 = header.flag("dwarf4")?;
         if header.flag("helpersNoPlt")? {
             self.module.symbols.call_helpers_without_plt();
         }
@@ -382,6 +386,9 @@ fn read_frame(document: &Node<'_>, frame: &mut Frame, objects: &mut Objects) -> 
         frame.no_jump_tables |= info.flag("noJumpTables")?;
         frame.no_unwind_table |= info.flag("noUnwindTable")?;
         frame.saves_all_registers = info.flag("savesAllRegisters")?;
+        frame.is_naked |= info.flag("naked")?;
+        frame.realigns_stack |= info.flag("realignsStack")?;
+        frame.no_implicit_floats |= info.flag("noImplicitFloats")?;
     }
     if let Some(limit) = document.get("stackLimit") {
         limit.check_keys(&[LIMIT_KEYS])?;
@@ -449,7 +456,9 @@ pub fn infer_properties(func: &Function) -> Properties {
     let mut properties = Properties::all() - Properties::FRAME_LOWERED;
     for inst in func.all_insts().filter(|&inst| !func.is_record(inst)) {
         match func.opcode(inst) {
-            op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH => return Properties::SSA,
+            op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH | op::G_INLINEASM => {
+                return Properties::SSA;
+            }
             op::CFI_INSTRUCTION => properties |= Properties::FRAME_LOWERED,
             _ if func.is(inst, Traits::GENERIC) => properties -= Properties::SELECTED | Properties::NO_VREGS,
             _ => {}

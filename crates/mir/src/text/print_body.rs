@@ -188,6 +188,7 @@ impl Printer<'_> {
                 let lane = |&lane: &u64| if lane == u64::MAX { "undef".to_owned() } else { lane.to_string() };
                 write_joined(out, ["shufflemask(", ")"], func.words(mask).iter().map(lane))
             }
+            Operand::Text(text) => write!(out, "{}", literal::quoted(func.text(text).as_bytes())),
             Operand::Signature(signature) => write!(out, "{}", func.signatures[signature]),
             Operand::SubRegIndex(sub) => write!(out, "%subreg.{}", isa.sub_reg(sub).name),
             Operand::RegMask(mask) => write!(out, "{}", isa.reg_masks[usize::from(mask)].name),

@@ -29,6 +29,7 @@ fn scalar(text: &str) -> String {
     }
     let escape = |c: char| match c {
         ' '..='~' if c != '"' && c != '\\' => c.to_string(),
+        '\n' => "\\n".to_owned(),
         _ => format!("\\U{:08X}", u32::from(c)),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
@@ -51,9 +52,15 @@ fn write_header(module: &Module, out: &mut String) -> fmt::Result {
     if module.symbols.iter().any(|(_, data)| data.kind == SymbolKind::Unknown && data.no_plt) {
         writeln!(out, "helpersNoPlt: true")?;
     }
+    if module.symbols.is_dwarf_4 {
+        writeln!(out, "dwarf4: true")?;
+    }
     if !module.symbols.hardening.is_empty() {
         let names: Vec<_> = module.symbols.hardening.iter().map(|hardening| hardening.name()).collect();
         writeln!(out, "hardening: [ {} ]", names.join(", "))?;
+    }
+    if !module.symbols.assembly.is_empty() {
+        writeln!(out, "assembly: {}", scalar(&module.symbols.assembly))?;
     }
     let declared =
         module.symbols.iter().map(|(_, data)| data).filter(|data| data.kind != SymbolKind::Unknown);
@@ -89,6 +96,7 @@ fn symbol_entry(data: &SymbolData, symbols: &SymbolTable) -> String {
         data.retained.then(|| "retained: true".to_owned()),
         data.interposable.then(|| "interposable: true".to_owned()),
         data.externally_initialized.then(|| "externallyInitialized: true".to_owned()),
+        data.is_large.then(|| "large: true".to_owned()),
         data.no_plt.then(|| "noPlt: true".to_owned()),
         (data.thread_model != ThreadModel::GeneralDynamic)
             .then(|| format!("threadModel: {}", data.thread_model.name())),
@@ -179,6 +187,9 @@ fn write_frame(func: &Function, out: &mut String) -> fmt::Result {
         frame.no_jump_tables.then(|| "noJumpTables: true".to_owned()),
         frame.no_unwind_table.then(|| "noUnwindTable: true".to_owned()),
         frame.saves_all_registers.then(|| "savesAllRegisters: true".to_owned()),
+        frame.is_naked.then(|| "naked: true".to_owned()),
+        frame.realigns_stack.then(|| "realignsStack: true".to_owned()),
+        frame.no_implicit_floats.then(|| "noImplicitFloats: true".to_owned()),
         frame.keeps_frame_pointer.then(|| "keepsFramePointer: true".to_owned()),
         frame.dynamic.then(|| "hasOpaqueSPAdjustment: true".to_owned()),
         // LLVM does not work this out for itself.

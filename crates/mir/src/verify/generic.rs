@@ -15,19 +15,19 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
     if matches!(opcode, G_PARAMS | G_CALL | G_RETURN) {
         return check_call(func, symbols, inst, operands);
     }
+    if opcode == G_INLINEASM {
+        return super::assembly::check_generic(func, inst);
+    }
     if opcode == G_INTRINSIC {
         let (&[result], &[Operand::Intrinsic(index), ref inputs @ ..]) = (func.defs(inst), func.inputs(inst))
         else {
             return Err(Error::new("expected one result, and an intrinsic with its inputs"));
         };
         let row = &func.isa.intrinsics[usize::from(index)];
-        require!(
-            type_of(func, result)? == row.result(),
-            "the result of 'llvm.{}' has type {}",
-            row.name,
-            row.result()
-        );
-        return row.check(func, inputs);
+        row.check(func, inputs)?;
+        let expected = row.result(func, inputs);
+        require!(type_of(func, result)? == expected, "the result of 'llvm.{}' has type {expected}", row.name);
+        return Ok(());
     }
     if opcode == G_UNMERGE_VALUES {
         require!(func.inputs(inst).len() == 1, "G_UNMERGE_VALUES takes one input");
@@ -65,7 +65,9 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
         G_PTR_ADD | G_PTRMASK => {
             require!(t0.bits() == t1.bits(), "the integer must be as wide as the pointer")
         }
-        G_TRUNC | G_FPTRUNC => require!(t0.bits() < t1.bits(), "the result must be narrower than the input"),
+        G_TRUNC | G_TRUNC_SSAT_S | G_TRUNC_SSAT_U | G_TRUNC_USAT_U | G_FPTRUNC => {
+            require!(t0.bits() < t1.bits(), "the result must be narrower than the input")
+        }
         G_ZEXT | G_SEXT | G_ANYEXT | G_FPEXT => {
             require!(t0.bits() > t1.bits(), "the result must be wider than the input");
         }
@@ -96,6 +98,18 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             let in_range = |&lane: &u64| lane == u64::MAX || lane < u64::from(2 * t1.lanes());
             require!(mask.iter().all(in_range), "the mask names a lane that the inputs do not have");
         }
+        G_SWIZZLE => require!(
+            t0.is_vector() && t0.element() == Type::S8 && t0.lanes() <= 256,
+            "expected up to 256 lanes of s8"
+        ),
+        G_LANE_MASK => require!(
+            t1.is_vector() && !t0.is_vector() && t0.bits() >= t1.lanes(),
+            "expected a vector, and a bit for each lane"
+        ),
+        G_DOT_PRODUCT => require!(
+            t0.is_vector() && t0.bits() == t1.bits() && 2 * t0.lanes() == t1.lanes(),
+            "the result must have half the lanes, at twice the width"
+        ),
         G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_TRAP | G_GET_CONTEXT | G_SET_CONTEXT | G_REFERENCE => {
             runtime::check_generic(func, inst)?
         }
@@ -184,7 +198,7 @@ fn check_lanes(desc: &InstDesc, opcode: Opcode, [t0, t1, t2]: [Type; 3]) -> Resu
         _ if desc.traits.contains(Traits::LANEWISE) => {
             t1 == Type::NONE || t1 == t0.with_element(t1.element())
         }
-        G_PHI | G_OPAQUE | G_BITCAST | G_SHUFFLE_VECTOR => true,
+        G_PHI | G_OPAQUE | G_BITCAST | G_SHUFFLE_VECTOR | G_SWIZZLE | G_LANE_MASK | G_DOT_PRODUCT => true,
         _ if updates_floats(opcode) => !t1.is_vector(),
         G_LOAD | G_STORE | G_VAARG | G_BUILD_VECTOR | G_INSERT_VECTOR_ELT => {
             !t1.is_vector() && !t2.is_vector()

@@ -86,6 +86,7 @@ pub(super) fn check(func: &Function, symbols: &SymbolTable, inst: Inst) -> Resul
             let is_object = matches!(operands[0], Operand::Stack(slot) if func.frame.objects.is_valid(slot));
             require!(is_object, "expected a stack object")
         }
+        (op::INLINEASM, _) => super::assembly::check_lowered(func, operands)?,
         (op::STACK_MAP, _) => runtime::check_stack_map(func, inst)?,
         (op::CFI_INSTRUCTION, _) => {
             require!(matches!(operands[0], Operand::Cfi(_)), "expected a CFI directive")

@@ -1,7 +1,7 @@
 //! The verifier, for every stage. Passes rely on what it checks, so all input goes through it.
 //!
 //! This file checks blocks and properties; `generic` and `machine` check operands, `ssa` definitions,
-//! `exceptions` unwind edges, `debug` debug information, and `runtime` what runtimes ask for. `common` is a
+//! `assembly` inline assembly, `exceptions` unwind edges, `debug` debug information, and `runtime` what runtimes ask for. `common` is a
 //! short way past `generic`.
 
 /// Returns an error with this message unless the condition holds.
@@ -13,6 +13,7 @@ macro_rules! require {
     };
 }
 
+mod assembly;
 mod common;
 mod debug;
 mod exceptions;
@@ -178,7 +179,10 @@ fn check_properties(func: &Function, inst: Inst) -> Result<()> {
     );
     require!(
         !is(Properties::LEGALIZED)
-            || !matches!(func.opcode(inst), op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH),
+            || !matches!(
+                func.opcode(inst),
+                op::G_PARAMS | op::G_CALL | op::G_RETURN | op::G_SWITCH | op::G_INLINEASM
+            ),
         "a legalized function cannot hold this instruction"
     );
     if is(Properties::FRAME_LOWERED) {

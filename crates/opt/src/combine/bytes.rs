@@ -91,7 +91,10 @@ impl Combiner<'_> {
 
     pub(super) fn find_run(&self, inst: Inst) -> Option<Run> {
         let isa = self.func.isa;
-        if isa.strict_alignment || isa.big_endian {
+        if isa.strict_alignment
+            || self.func.is_restricted_to(mirlin_mir::Features::STRICT_ALIGNMENT)
+            || isa.big_endian
+        {
             return None;
         }
         let bytes = self.trace(self.func.reg(inst, 0), &mut { MAX_STEPS })?;

@@ -107,8 +107,9 @@ pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
     let abi = cx.target.abi;
     let set_of = |regs: &[PhysReg]| regs.iter().filter_map(|&reg| preg(func.isa, reg)).collect::<PRegSet>();
     let frame_pointer = cx.uses_frame_pointer(func).then_some(abi.frame_pointer);
-    let context = func.frame.reserves_context.then_some(abi.context);
-    let reserved = set_of(frame_pointer.as_slice()) | set_of(context.as_slice());
+    let units = cx.reserved(func);
+    let fixed = abi.allocatable[0].iter().filter(|&&reg| func.isa.reg(reg).units & units != 0);
+    let reserved = set_of(frame_pointer.as_slice()) | fixed.filter_map(|&reg| preg(func.isa, reg)).collect();
     let usable =
         [0, 1, 2].map(|bank| set_of(abi.allocatable.get(bank).copied().unwrap_or(&[])) & reserved.invert());
     let lasting = set_of(abi.callee_saved);

@@ -4,14 +4,20 @@
 //! |---|---|
 //! | `units` | Cutting values into the pieces that registers carry, and giving those their places |
 //! | `aggregates` | C's structs, unions and arrays as plain parameters |
+//! | `soft` | Any convention, with floats in integer registers |
+//! | `variants` | `preserve_most`, `preserve_none` and Microsoft's |
 
 mod aggregates;
+mod soft;
 mod units;
+mod variants;
 
 pub use aggregates::{Classified, Passing};
+pub use soft::Soft;
 pub use units::{Group, Lanes, Placer, Split, Unit, units};
+pub use variants::Variant;
 
-use mirlin_mir::{Aggregate, Opcode, Param, PhysReg, Signature, Type};
+use mirlin_mir::{Aggregate, Bank, Features, Function, Opcode, Param, PhysReg, Signature, Type, Units};
 use smallvec::SmallVec;
 
 /// The rules by which one convention places values.
@@ -57,9 +63,13 @@ pub enum ListField {
     OnStack,
 }
 
-/// A target's calling convention and use of registers. Arrays of two are indexed by [`Bank`](mirlin_mir::Bank).
+/// A target's calling convention and use of registers. Arrays of two are indexed by [`Bank`].
 pub struct Abi {
     pub convention: &'static dyn CallingConvention,
+    /// What takes its place where some features are chosen. The first that fits does.
+    pub successors: &'static [(Features, &'static Abi)],
+    /// The conventions that a signature can name, beyond those that every target has.
+    pub variants: &'static [Variant],
     pub word: Type,
     /// The type of a whole float register.
     pub vector: Type,
@@ -193,8 +203,25 @@ impl Abi {
     /// Places parameters. `hidden` is the pointer for results that do not fit registers; it is value 0.
     pub fn assign_params(&self, signature: &Signature, hidden: Option<&Param>) -> Assignment {
         let fixed = signature.fixed_params.map(|fixed| fixed + u32::from(hidden.is_some()));
-        self.convention
-            .place_params(Params { hidden, listed: &signature.params, fixed }, Assignment::default())
+        let params = Params { hidden, listed: &signature.params, fixed };
+        match self.variant(signature) {
+            Some(variant) if !variant.arguments[0].is_empty() => variant.place_params(self, params),
+            _ => self.convention.place_params(params, Assignment::default()),
+        }
+    }
+
+    /// The registers that the front end keeps for itself.
+    #[inline]
+    pub fn reserved(&self, func: &Function) -> Units {
+        let context = func.isa.units(func.frame.reserves_context.then_some(self.context).as_slice());
+        if func.frame.features.added.restrictions() == Features::BASELINE {
+            return context;
+        }
+        let regs =
+            func.isa.regs.iter().filter(|reg| reg.class == func.isa.class_for(Bank::Gpr, self.word.bits()));
+        let fixed =
+            regs.filter(|reg| func.is_restricted_to(Features::fixed_register(u32::from(reg.number) % 32)));
+        fixed.fold(context, |units, reg| units | reg.units)
     }
 
     /// Places results, if they all fit registers.

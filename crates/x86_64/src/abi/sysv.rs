@@ -1,5 +1,6 @@
 //! The System V calling convention. Where C does not say, values go where LLVM puts them.
 
+use crate::features::AVX;
 use crate::flag;
 use crate::insts::*;
 use crate::regs::*;
@@ -7,12 +8,12 @@ use mirlin_legalize::Legalizer;
 use mirlin_legalize::calls::{Call, CallLowering, Operands};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Aggregate, Bank, Contents, Convention, Emit, FloatFormat, Inst, Operand, Param, PhysReg, Role, Signature,
-    SymbolRef, Type, operands,
+    Aggregate, Bank, Contents, Convention, Emit, Features, FloatFormat, Inst, Operand, Param, PhysReg, Role,
+    Signature, SymbolRef, Type, operands,
 };
 use mirlin_target::abi::{
     Abi, Assignment, CallingConvention, Group, Lanes, ListField, Location, Params, Passing, Placer,
-    SavedBank, Split, Unit, Variadics, units,
+    SavedBank, Soft, Split, Unit, Variadics, Variant, units,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -29,8 +30,37 @@ pub const CALLEE_SAVED: &[PhysReg] = &[RBX, R12, R13, R14, R15, RBP];
 pub const VA_INT_BYTES: u8 = 6 * 8;
 pub const VA_SAVE_BYTES: u8 = VA_INT_BYTES + 8 * 16;
 
-pub const ABI: Abi = Abi {
-    convention: &SystemV,
+pub const ABI: Abi = Abi { successors: &[(Features::SOFT_FLOAT, &SOFT), (AVX, &WITH_AVX)], ..PLAIN };
+const SOFT: Abi =
+    Abi { convention: &Soft(PLAIN.convention), vector: WORD, arguments: [ARGUMENTS[0], &[]], ..PLAIN };
+const WITH_AVX: Abi = Abi { convention: &SystemV { widest: Type::vector(4, Type::S64) }, ..PLAIN };
+
+const VARIANTS: &[Variant] = &[
+    Variant {
+        convention: Convention::PreserveMost,
+        arguments: [&[], &[]],
+        is_positional: false,
+        also_kept: &[RAX, RCX, RDX, RSI, RDI, R8, R9, R10],
+    },
+    // LLVM goes on to r11, which a tail call and the JIT's stubs need.
+    Variant {
+        convention: Convention::PreserveNone,
+        arguments: [&[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9], ARGUMENTS[1]],
+        is_positional: false,
+        also_kept: &[],
+    },
+    Variant {
+        convention: Convention::Windows,
+        arguments: [&[RCX, RDX, R8, R9], XMMS.split_at(4).0],
+        is_positional: true,
+        also_kept: &[RSI, RDI, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15],
+    },
+];
+
+const PLAIN: Abi = Abi {
+    convention: &SystemV { widest: VECTOR },
+    successors: &[],
+    variants: VARIANTS,
     word: WORD,
     vector: VECTOR,
     arguments: ARGUMENTS,
@@ -61,7 +91,13 @@ pub const ABI: Abi = Abi {
     call_frame_destroy: ADJCALLSTACKUP64,
 };
 
-pub struct SystemV;
+pub struct SystemV {
+    /// The longest vector that travels in one register.
+    widest: Type,
+}
+
+/// The instructions for calls.
+pub struct Calls;
 
 /// Such a float is passed on the stack, and returned on x87's own.
 fn is_x87(unit: Unit) -> bool {
@@ -92,7 +128,7 @@ impl CallingConvention for SystemV {
 
     fn split(&self, param: Param) -> Split {
         if param.ty.is_vector() {
-            Split::covering(param.ty, VECTOR, Bank::Fpr)
+            Split::covering(param.ty, if param.ty.bits() > 128 { self.widest } else { VECTOR }, Bank::Fpr)
         } else {
             Split::scalar(param, WORD, VECTOR)
         }
@@ -111,6 +147,10 @@ impl CallingConvention for SystemV {
             match unit.param.role {
                 Role::ByVal { size, align } => placer.copy_to_stack(unit, size, align),
                 _ if is_x87(unit) => placer.place(unit, Group::ALIGNED_PAIR, &[]),
+                // A variadic function saves only the low halves.
+                _ if unit.piece.bits() > 128 && params.fixed.is_some() => {
+                    placer.place(unit, Group::single(unit), &[])
+                }
                 _ if unit.value < block_end => placer.place(unit, Group::single(unit), regs),
                 Role::Block { members, .. } => {
                     block_end = unit.value + members;
@@ -206,7 +246,7 @@ impl CallingConvention for SystemV {
     }
 }
 
-impl CallLowering for SystemV {
+impl CallLowering for Calls {
     fn emit_call(&self, l: &mut Legalizer<'_>, mut call: Call) {
         if let Some(floats) = call.variadic_floats {
             let count = l.constant(Type::S32, floats as i64);

@@ -9,6 +9,7 @@ mod memory;
 pub(crate) mod rules;
 mod shuffles;
 mod vectors;
+mod wide;
 
 use crate::insts::*;
 use crate::regs::*;
@@ -40,7 +41,7 @@ impl Patterns for X86 {
         match s.func.opcode(inst) {
             G_CONSTANT => constant(s, to, s.func.imm(inst, 1)),
             G_FCONSTANT => floats::constant(s, to, s.func.imm(inst, 1)),
-            G_BUILD_VECTOR | G_BITCAST => {
+            G_BUILD_VECTOR | G_SHUFFLE_VECTOR | G_BITCAST => {
                 let bits = s.func.vector_constant(s.func.reg(inst, 0));
                 bits.and_then(|bits| vectors::constant(s, to, bits))
             }

@@ -8,7 +8,7 @@ use super::memory::{in_memory, operand};
 use super::vectors::uniform_value;
 use super::{
     addresses, compare, floats, immediate, indirect_branch, intrinsics, memory, shuffles, thread_local,
-    thread_pointer, vectors,
+    thread_pointer, vectors, wide,
 };
 use crate::features::{AVX2, BMI, BMI2, FMA, LZCNT, POPCNT, SSE41, SSSE3};
 use crate::insts::*;
@@ -125,6 +125,7 @@ patterns! {
     indirect_jump: G_BRJT | G_BRINDIRECT(..) => indirect_branch(inst);
     trap:          G_TRAP(..)                => [TRAP]();
     breakpoint:    G_DEBUGTRAP()             => [INT3]();
+    lane_mask:     G_LANE_MASK(a)            => vectors::lane_mask(a);
     intrinsic:     G_INTRINSIC(..)           => intrinsics::select(inst);
     spin_hint:     G_SPIN_HINT()             => [PAUSE]();
 }
@@ -142,6 +143,8 @@ patterns! {
     vector_fma:      G_FMA(a, b, c) if s.cx.has(FMA) => [NO, NO, VFMADD231PSr, VFMADD231PDr](c, a, b);
     vector_round:    G_FFLOOR | G_FCEIL | G_FRINT | G_FNEARBYINT | G_INTRINSIC_TRUNC | G_INTRINSIC_ROUNDEVEN(a)
         if s.cx.has(SSE41), let Some(mode) = rounding_mode(s.func.opcode(inst)) => [NO, NO, ROUNDPSri, ROUNDPDri](a, mode);
+    vector_zext:     G_ZEXT(a) if wide::doubles_lanes(s, inst) => [NO, PMOVZXBWrr, PMOVZXWDrr, PMOVZXDQrr](a);
+    vector_sext:     G_SEXT(a) if wide::doubles_lanes(s, inst) => [NO, PMOVSXBWrr, PMOVSXWDrr, PMOVSXDQrr](a);
     // SSE2.
     vector_mul_wide: G_MUL(..) if has_wide_lanes(s) => by_search(inst, |s, inst, size| Some(vectors::multiply(s, inst, size)));
     vector_and:      G_AND(a, b)                    => [ANDPSrr; 4](a, b);
@@ -183,5 +186,7 @@ patterns! {
     build:       G_BUILD_VECTOR(..) if has_wide_lanes(s) => by_search(inst, |s, inst, size| Some(vectors::build(s, inst, size)));
     insert:      G_INSERT_VECTOR_ELT(..)                 => by_search(inst, vectors::insert);
     extract:     G_EXTRACT_VECTOR_ELT(..)                => vectors::extract(inst);
+    take_half:   G_SHUFFLE_VECTOR(..) if let Some(half) = s.func.half_of(s.result()) => wide::take_half(half);
+    join:        G_SHUFFLE_VECTOR(..) if let Some(halves) = s.func.halves(s.result()) => wide::join(halves);
     shuffle:     G_SHUFFLE_VECTOR(..)                    => by_search(inst, |s, inst, _| shuffles::select(s, inst));
 }

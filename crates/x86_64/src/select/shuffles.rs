@@ -1,7 +1,7 @@
 //! Shuffles. SSE2 can do any of 32-bit lanes, and only a few of narrower ones. SSSE3 can do all.
 
-use super::emit_memory;
-use super::vectors::{op, picking, with_constant};
+use super::vectors::{is_wide, op, picking, with_constant};
+use super::{emit_memory, wide};
 use crate::address;
 use crate::features::SSSE3;
 use crate::insts::*;
@@ -16,7 +16,11 @@ const INTERLEAVE: [ByLane; 2] = [
 ];
 
 pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
-    let shuffle = Shuffle::new(s, inst)?;
+    let mut shuffle = Shuffle::new(s, inst)?;
+    if is_wide(s, s.result()) {
+        let Some(half) = wide::within_halves(&shuffle) else { return wide::across(s, &shuffle) };
+        shuffle = half;
+    }
     let inputs = shuffle.inputs;
     let size = shuffle.size;
     let count = shuffle.lanes.len();

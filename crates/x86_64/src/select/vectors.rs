@@ -1,4 +1,4 @@
-//! Vectors of 128 bits.
+//! Vectors. Where the result has 256 bits, so has each step, and it does the same in both halves.
 
 use super::{emit_memory, shuffles};
 use crate::address;
@@ -7,15 +7,24 @@ use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::width;
-use mirlin_isel::lanes::{ByLane, NO, given_lanes, lane_index, lane_size};
+use mirlin_isel::lanes::{ByLane, NO, given_lanes, lane_index, lane_size, uniform_constant};
 use mirlin_mir::op::*;
 use mirlin_mir::{
     Bank, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, Uniform, operands, repeated_lane,
 };
 
-/// Emits an instruction whose result is a new vector register.
+pub(super) fn is_wide(s: &Selector<'_>, reg: Reg) -> bool {
+    s.func.ty(reg).bits() == 256
+}
+
+/// Emits an instruction whose result is a new vector register, as wide as the result in hand.
 pub(super) fn op(s: &mut Selector<'_>, opcode: Opcode, inputs: &[Operand]) -> Operand {
-    s.temporary(VR128, opcode, inputs).into()
+    s.temporary(if is_wide(s, s.result()) { VR256 } else { VR128 }, opcode, inputs).into()
+}
+
+/// The address of a constant for a register like `like`.
+fn pooled(s: &mut Selector<'_>, like: Reg, bits: u128) -> [Operand; 5] {
+    address(RIP, s.pooled(&bits.to_le_bytes().repeat(1 + usize::from(is_wide(s, like)))))
 }
 
 /// The immediate that picks these 32-bit lanes.
@@ -27,14 +36,14 @@ pub(super) fn constant(s: &mut Selector<'_>, to: Reg, bits: u128) -> Option<()> 
     if bits == 0 {
         return s.emit(V_SET0, operands![to]);
     }
-    let entry = s.pooled(&bits.to_le_bytes());
-    emit_memory(s, MOVUPSrm, operands![to], address(RIP, entry), &[])
+    let entry = pooled(s, to, bits);
+    emit_memory(s, MOVUPSrm, operands![to], entry, &[])
 }
 
 /// `a` and a constant, by an instruction that takes its second input from memory.
 pub(super) fn with_constant(s: &mut Selector<'_>, opcode: Opcode, a: Operand, bits: u128) -> Operand {
-    let entry = s.pooled(&bits.to_le_bytes());
-    op(s, opcode, &[&[a][..], &address(RIP, entry)].concat())
+    let entry = pooled(s, s.result(), bits);
+    op(s, opcode, &[&[a][..], &entry].concat())
 }
 
 /// A register that has a scalar of either bank in its first lane.
@@ -44,13 +53,14 @@ pub(super) fn from_scalar(s: &mut Selector<'_>, scalar: Reg) -> Operand {
     if s.func.bank(scalar) == Some(Bank::Gpr) {
         value = s.temporary([FR32, FR64][w], [MOVDI2SSrr, MOV64toSDrr][w], &[value]).into();
     }
-    op(s, COPY, &[value])
+    s.temporary(VR128, COPY, &[value]).into()
 }
 
 /// The amount of a shift by a value that is the same in each lane. The instruction takes it from the low 64 bits.
 fn count(s: &mut Selector<'_>, amount: Reg) -> Operand {
     let amount = from_scalar(s, amount);
-    with_constant(s, ANDPSrm, amount, 0xff)
+    let mask = address(RIP, s.pooled(&0xff_u128.to_le_bytes()));
+    s.temporary(VR128, ANDPSrm, &[&[amount][..], &mask].concat()).into()
 }
 
 /// A matcher for a vector that has one value in every lane.
@@ -75,9 +85,31 @@ pub(super) fn compare_lanes_of_floats(s: &mut Selector<'_>, inst: Inst, size: us
     Some(compare_floats(s, opcode, predicate, inputs))
 }
 
+/// If no lane of 64 bits has more than 32, a register whose lanes have the same low halves.
+fn low_half_of_lanes(s: &Selector<'_>, reg: Reg) -> Option<Reg> {
+    let constant = |reg: Reg| uniform_constant(s, reg);
+    let with_constant = |opcode: Opcode| {
+        let def = s.func.def_with(reg, opcode)?;
+        Some((s.func.reg(def, 1), constant(s.func.reg(def, 2))?))
+    };
+    match (with_constant(G_AND), with_constant(G_LSHR)) {
+        (Some((source, 0xffff_ffff)), _) => Some(source),
+        (Some((_, ..0xffff_ffff)), _) | (_, Some((_, 32..64))) => Some(reg),
+        _ => (constant(reg).is_some_and(|value| value >> 32 == 0) || s.func.def_with(reg, G_ZEXT).is_some())
+            .then_some(reg),
+    }
+}
+
 /// From the 64-bit products of the even 32-bit lanes.
 pub(super) fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
-    let [a, b] = [1, 2].map(|index| s.input(s.func.reg(inst, index)));
+    let factors = [1, 2].map(|index| s.func.reg(inst, index));
+    if size == 3
+        && let [Some(a), Some(b)] = factors.map(|factor| low_half_of_lanes(s, factor))
+    {
+        let inputs = [s.input(a), s.input(b)];
+        return op(s, PMULUDQrr, &inputs);
+    }
+    let [a, b] = factors.map(|factor| s.input(factor));
     let [a_odd, b_odd] = [a, b].map(|factor| op(s, PSHUFDri, operands![factor, picking([1, 1, 3, 3])]));
     let even = op(s, PMULUDQrr, &[a, b]);
     if size == 2 {
@@ -197,4 +229,10 @@ pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         if s.func.bank(to)? == Bank::Gpr { [MOVSS2DIrr, MOVSDto64rr][w] } else { COPY },
         operands![to, scalar],
     )
+}
+
+pub(super) fn lane_mask(s: &mut Selector<'_>, a: Reg) -> Option<()> {
+    let form = [Some(PMOVMSKBrr), None, Some(MOVMSKPSrr), Some(MOVMSKPDrr)][lane_size(s, a)?]?;
+    let a = s.input(a);
+    s.emit(form, operands![s.result(), a])
 }
