@@ -52,12 +52,19 @@ impl ClifFunctionId {
 
 impl Module {
     /// Declares a function as [`Module::declare_function`] does, from a Cranelift signature.
+    ///
+    /// A function in the convention `windows_fastcall`, `apple_aarch64` or `preserve_all` must be local to the module.
     pub fn declare_clif_function(
         &mut self,
         name: &str,
         signature: &ir::Signature,
         linkage: Linkage,
     ) -> Result<ClifFunctionId> {
+        if mirlin_clif::is_foreign(signature.call_conv)
+            && !matches!(linkage, Linkage::Internal | Linkage::Private)
+        {
+            return Err(mirlin_clif::exposed(signature.call_conv));
+        }
         let id = self.declare_function(name, mirlin_clif::signature(signature, self.inner.isa)?, linkage)?;
         Ok(ClifFunctionId { id, name: ir::ExternalName::testcase(name), signature: signature.clone() })
     }

@@ -27,13 +27,10 @@ fn the_command_reads_clif_files() {
 
     for (text, message) in [
         (
-            saved.replace("call fn0(v0)", "splat.i32x4 v0").replace("return v1", "return v0"),
-            "c.clif:11:2: in function 'main': the type i32x4",
+            saved.replace("call fn0(v0)", "stack_switch v0, v0, v0"),
+            "c.clif:11:2: in function 'main': the opcode 'stack_switch'",
         ),
-        (
-            format!("set enable_nan_canonicalization=true\n{MAIN}"),
-            "c.clif:1:5: the setting enable_nan_canonicalization",
-        ),
+        (format!("set probestack_size_log2=8\n{MAIN}"), "c.clif:1:5: the setting probestack_size_log2=8"),
         (format!("{MAIN}{MAIN}"), "c.clif:8:1: symbol 'main' is declared twice"),
     ] {
         let output = mirlin("c.clif", &text, &[]);

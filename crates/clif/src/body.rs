@@ -2,14 +2,15 @@
 
 use crate::guards::hide_comparisons;
 use crate::interface::{check_address, signature, value_type};
+use crate::nans::ARITHMETIC;
 use crate::runtime::stack_limit;
 use crate::{Fault, unsupported};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, entities::AnyEntity};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Block, Emit, Error, Function, IntPredicate, Opcode, Operand, Position, Reg, Result, SourceLoc, StackSlot,
-    SymbolTable, Type,
+    Block, Emit, Error, FloatPredicate, Function, IntPredicate, Opcode, Operand, Position, Reg, Result,
+    SourceLoc, StackSlot, SymbolTable, Type, operands, sign_extend,
 };
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -36,12 +37,15 @@ pub(crate) struct Body<'a> {
     pending: Vec<ir::Block>,
     regs: SecondaryMap<ir::Value, Option<Reg>>,
     pub slots: SecondaryMap<ir::StackSlot, Option<StackSlot>>,
+    pub dynamic_slots: SecondaryMap<ir::DynamicStackSlot, Option<StackSlot>>,
     /// The blocks that failed checks go to, by source location and trap code.
     pub traps: BTreeMap<(u32, u8), Block>,
     /// The condition of each `select_spectre_guard`.
     pub guards: Vec<Reg>,
+    canonical_nans: bool,
 }
 
+/// The shorthands that make a constant or compare take vectors too, so one translation serves scalars and lanes.
 impl Emit for Body<'_> {
     #[inline]
     fn func(&mut self) -> &mut Function {
@@ -52,12 +56,40 @@ impl Emit for Body<'_> {
     fn position(&self) -> Position {
         self.at
     }
+
+    fn constant(&mut self, ty: Type, value: i64) -> Reg {
+        let value = self.func.integer(sign_extend(value, ty.element().bits()));
+        let lane = self.value(G_CONSTANT, ty.element(), &[value]);
+        self.splat(ty, lane)
+    }
+
+    fn shift(&mut self, opcode: Opcode, a: Reg, amount: u32) -> Reg {
+        if amount == 0 {
+            return a;
+        }
+        let amount = self.constant(amount_type(self.func.ty(a)), amount.into());
+        self.binary(opcode, a, amount)
+    }
+
+    fn icmp(&mut self, predicate: IntPredicate, a: Reg, b: Reg) -> Reg {
+        self.value(G_ICMP, self.func.ty(a).with_element(Type::S1), operands![predicate, a, b])
+    }
+
+    fn fcmp(&mut self, predicate: FloatPredicate, a: Reg, b: Reg) -> Reg {
+        self.value(G_FCMP, self.func.ty(a).with_element(Type::S1), operands![predicate, a, b])
+    }
+}
+
+/// The type of the amount by which a `ty` is shifted.
+pub(crate) fn amount_type(ty: Type) -> Type {
+    if ty.is_vector() { ty } else { Type::S32 }
 }
 
 pub(crate) fn translate(
     source: &ir::Function,
     mut func: Function,
     symbols: &mut SymbolTable,
+    canonical_nans: bool,
 ) -> Result<Function, Fault> {
     let entry = source.layout.entry_block().ok_or_else(|| Error::new("the function has no blocks"))?;
     if let Some(limit) = source.stack_limit {
@@ -76,8 +108,10 @@ pub(crate) fn translate(
         pending: vec![entry],
         regs: SecondaryMap::with_capacity(source.dfg.num_values()),
         slots: SecondaryMap::new(),
+        dynamic_slots: SecondaryMap::new(),
         traps: BTreeMap::new(),
         guards: Vec::new(),
+        canonical_nans,
     };
     body.params()?;
     while let Some(block) = body.pending.pop() {
@@ -119,7 +153,7 @@ impl Body<'_> {
             ty = value_type(dfg.value_type(result))
                 .map_err(|error| Error::new(format!("{} in '{opcode}'", error.message())))?;
         }
-        let regs = if let Some(regs) = self.integer(inst, &args, ty) {
+        let mut regs = if let Some(regs) = self.integer(inst, &args, ty) {
             regs
         } else if let Some(reg) = self.float(inst, &args, ty) {
             Regs::from_elem(reg, 1)
@@ -127,10 +161,19 @@ impl Body<'_> {
             regs
         } else if let Some(regs) = self.control(inst, &args)? {
             regs
+        } else if let Some(reg) = self.lanes(inst, &args, ty)? {
+            Regs::from_elem(reg, 1)
+        } else if let Some(reg) = self.widths(inst, &args, ty)? {
+            Regs::from_elem(reg, 1)
+        } else if let Some(regs) = self.atomic(inst, &args, ty)? {
+            regs
         } else {
             self.runtime(inst, &args, ty)?
                 .ok_or_else(|| unsupported(format_args!("the opcode '{opcode}'")))?
         };
+        if self.canonical_nans && ARITHMETIC.contains(&opcode) {
+            regs[0] = self.canonicalize(regs[0]);
+        }
         self.define(results, &regs);
         Ok(())
     }
@@ -143,7 +186,7 @@ impl Body<'_> {
             let Translated { blocks, phis } = &self.translated[block];
             self.func.layout.extend(blocks);
             for &own in blocks.iter() {
-                self.func.blocks[own].cold = is_late(&block);
+                self.func.blocks[own].cold |= is_late(&block);
             }
             for phi in phis.iter().rev() {
                 let at = Position { before: self.func.first(blocks[0]), ..Position::end_of(blocks[0]) };
@@ -193,6 +236,11 @@ impl Body<'_> {
     /// One bit as Cranelift's 0 or 1 in an `i8`.
     pub fn byte(&mut self, bit: Reg) -> Reg {
         self.resize(G_ZEXT, bit, Type::S8)
+    }
+
+    /// The outcome of a comparison as a `ty`: 0 or 1 for scalars, and 0 or all ones in each lane of a vector.
+    pub fn outcome(&mut self, bits: Reg, ty: Type) -> Reg {
+        self.resize(if ty.is_vector() { G_SEXT } else { G_ZEXT }, bits, ty)
     }
 
     /// An integer as a pointer. One that was made from a pointer is that again, for the selector's sake.

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::FloatPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, FloatFormat, FloatPredicate, Opcode, Reg, Type, conversion_limits, sign_extend};
+use mirlin_mir::{Emit, FloatFormat, FloatPredicate, Opcode, Reg, Type, conversion_limits};
 
 /// The generic opcode that does the same, but for traps and the form of a NaN.
 fn counterpart(opcode: Clif) -> Option<Opcode> {
@@ -60,20 +60,16 @@ impl Body<'_> {
     /// Translates `inst`, whose result has type `ty`, if it is one of this file's.
     pub fn float(&mut self, inst: ir::Inst, args: &[Reg], ty: Type) -> Option<Reg> {
         Some(match self.source.dfg.insts[inst] {
+            Data::UnaryIeee16 { imm, .. } => self.float_bits(ty, imm.bits().into()),
             Data::UnaryIeee32 { imm, .. } => self.float_bits(ty, imm.bits().into()),
-            Data::UnaryIeee64 { imm, .. } => self.float_bits(ty, imm.bits()),
+            Data::UnaryIeee64 { imm, .. } => self.float_bits(ty, imm.bits().into()),
             Data::FloatCompare { cond, .. } => {
                 let bit = self.fcmp(predicate(cond), args[0], args[1]);
-                self.byte(bit)
+                self.outcome(bit, ty)
             }
+            Data::Unary { opcode: Clif::X86Cvtt2dq, .. } => self.convert_as_x86(args[0], ty),
             data => match counterpart(data.opcode())? {
-                generic @ (G_FMINIMUM | G_FMAXIMUM) => {
-                    // Cranelift says which bits a NaN has here, and a target's own NaN may have others.
-                    let nan = self.float_bits(ty, if ty == Type::S32 { 0x7fc << 20 } else { 0x7ff8 << 48 });
-                    let unordered = self.fcmp(Uno, args[0], args[1]);
-                    let chosen = self.apply(generic, ty, args);
-                    self.select(unordered, nan, chosen)
-                }
+                generic @ (G_FMINIMUM | G_FMAXIMUM) => self.extremum(generic, args[0], args[1]),
                 generic @ (G_FPTOSI | G_FPTOUI) => {
                     self.check_range(args[0], ty, generic == G_FPTOSI);
                     self.apply(generic, ty, args)
@@ -83,9 +79,25 @@ impl Body<'_> {
         })
     }
 
-    fn float_bits(&mut self, ty: Type, bits: u64) -> Reg {
-        let bits = self.func.integer(sign_extend(bits as i64, ty.bits()));
-        self.value(G_FCONSTANT, ty, &[bits])
+    /// The float that has these bits, in each lane of a `ty`.
+    pub fn float_bits(&mut self, ty: Type, bits: u128) -> Reg {
+        let bits =
+            self.func.int_operand(ty.element().bits(), |word| bits.unbounded_shr(64 * word as u32) as u64);
+        let lane = self.value(G_FCONSTANT, ty.element(), &[bits]);
+        self.splat(ty, lane)
+    }
+
+    /// x86 converts to 32 bits, even from a double, and gives the least number for whatever does not fit.
+    fn convert_as_x86(&mut self, a: Reg, to: Type) -> Reg {
+        let ty = self.func.ty(a);
+        let bits = to.element().bits().min(32);
+        let narrow = to.with_element(Type::scalar(bits));
+        let limit = self.float_bits(ty, FloatFormat::of(ty.element()).power_of_two(bits - 1));
+        let is_below = self.fcmp(Olt, a, limit);
+        let saturated = self.apply(G_FPTOSI_SAT, narrow, &[a]);
+        let least = self.constant(narrow, -1 << (bits - 1));
+        let converted = self.select(is_below, saturated, least);
+        self.resize(G_SEXT, converted, to)
     }
 
     /// Traps unless `a`, without its fraction, fits the integer type `to`.
@@ -94,7 +106,7 @@ impl Body<'_> {
         let is_nan = self.fcmp(Uno, a, a);
         self.trap_if(is_nan, TrapCode::BAD_CONVERSION_TO_INTEGER);
         for (predicate, edge) in conversion_limits(FloatFormat::of(ty), to.bits(), signed) {
-            let edge = self.float_bits(ty, edge as u64);
+            let edge = self.float_bits(ty, edge);
             let is_beyond = self.fcmp(predicate, a, edge);
             self.trap_if(is_beyond, TrapCode::INTEGER_OVERFLOW);
         }

@@ -1,6 +1,6 @@
 //! Integer operations, and those on bits of any type.
 
-use crate::body::{Body, Regs};
+use crate::body::{Body, Regs, amount_type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif, TrapCode};
 use mirlin_mir::IntPredicate::*;
@@ -24,6 +24,10 @@ fn counterpart(opcode: Clif) -> Option<Opcode> {
         Clif::Smax => G_SMAX,
         Clif::Umin => G_UMIN,
         Clif::Umax => G_UMAX,
+        Clif::UaddSat => G_UADDSAT,
+        Clif::SaddSat => G_SADDSAT,
+        Clif::UsubSat => G_USUBSAT,
+        Clif::SsubSat => G_SSUBSAT,
         Clif::Band => G_AND,
         Clif::Bor => G_OR,
         Clif::Bxor => G_XOR,
@@ -74,11 +78,17 @@ impl Body<'_> {
             (Clif::Iconst, Data::UnaryImm { imm, .. }, _) => self.constant(ty, imm.bits()),
             (_, Data::IntCompare { cond, .. }, &[a, b]) => {
                 let bit = self.icmp(predicate(cond), a, b);
-                self.byte(bit)
+                self.outcome(bit, ty)
             }
             (Clif::Ineg, _, &[a]) => self.subtract_from(0, a),
             (Clif::Bnot, _, &[a]) => self.not(a),
-            (Clif::Bitcast, _, &[a]) => a,
+            // The sum is `2 * (a | b) - (a ^ b)`, and halving the parts loses no carry.
+            (Clif::AvgRound, _, &[a, b]) => {
+                let either = self.binary(G_OR, a, b);
+                let different = self.binary(G_XOR, a, b);
+                let half = self.shift(G_LSHR, different, 1);
+                self.binary(G_SUB, either, half)
+            }
             (Clif::Cls, _, &[a]) => {
                 let sign = self.shift(G_ASHR, a, ty.bits() - 1);
                 let magnitude = self.binary(G_XOR, a, sign);
@@ -91,11 +101,16 @@ impl Body<'_> {
                 self.select(condition, a, b)
             }
             (Clif::Bitselect, _, &[mask, a, b]) => self.blend(mask, a, b),
+            (Clif::Blendv, _, &[signs, a, b]) => {
+                let is_negative = self.icmp_imm(Slt, signs, 0);
+                self.select(is_negative, a, b)
+            }
             // A `G_SELECT` may become a branch, which this must not. Nor may a pass see that it is one.
             (Clif::SelectSpectreGuard, _, &[condition, a, b]) => {
-                let mask = self.mask(condition, ty);
+                let mask = self.mask(condition, ty.element());
                 self.guards.push(mask);
                 let mask = self.unary(G_OPAQUE, mask);
+                let mask = self.splat(ty, mask);
                 self.blend(mask, a, b)
             }
             (Clif::Isplit, _, &[a]) => {
@@ -140,14 +155,16 @@ impl Body<'_> {
         self.binary(G_XOR, zeros, changed)
     }
 
-    /// The amount counts modulo the width of `a`.
+    /// The amount counts modulo the width of a lane of `a`.
     fn masked_shift(&mut self, opcode: Opcode, a: Reg, amount: Reg) -> Reg {
-        let mask = i64::from(self.func.ty(a).bits() - 1);
+        let ty = self.func.ty(a);
+        let mask = i64::from(ty.element().bits() - 1);
         if let Some(known) = self.func.constant_value(amount) {
             return self.shift(opcode, a, (known & mask) as u32);
         }
-        let amount = self.resize(G_ZEXT, amount, Type::S32);
+        let amount = self.resize(G_ZEXT, amount, amount_type(ty).element());
         let amount = self.binary_imm(G_AND, amount, mask);
+        let amount = self.splat(amount_type(ty), amount);
         self.binary(opcode, a, amount)
     }
 

@@ -1,9 +1,10 @@
 //! Types, signatures and names.
 
+use crate::conventions::convention;
 use crate::unsupported;
-use cranelift_codegen::ir::{self, ArgumentExtension, ArgumentPurpose, ExternalName, LibCall, types};
+use cranelift_codegen::ir::{self, ArgumentExtension, ArgumentPurpose, ExternalName, LibCall};
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
-use mirlin_mir::{Convention, Error, Isa, Param, Result, Signature, Type};
+use mirlin_mir::{Error, Isa, Param, Result, Signature, Type};
 use std::borrow::Cow;
 use target_lexicon::PointerWidth;
 
@@ -17,11 +18,18 @@ pub fn frontend_config(isa: &Isa) -> TargetFrontendConfig {
     }
 }
 
-pub(crate) fn value_type(ty: ir::Type) -> Result<Type> {
-    if ty.is_int() || matches!(ty, types::F32 | types::F64) {
-        return Ok(Type::scalar(ty.bits()));
+/// A dynamic vector has the scale 1, as in Cranelift's back end for AArch64, and so is its base type.
+pub(crate) fn value_type(source: ir::Type) -> Result<Type> {
+    let fixed = if source.is_dynamic_vector() { source.dynamic_to_vector() } else { Some(source) };
+    let ty = match fixed {
+        Some(fixed) if fixed.is_vector() => Type::vector(fixed.lane_count(), Type::scalar(fixed.lane_bits())),
+        Some(fixed) => Type::scalar(fixed.bits()),
+        None => Type::NONE,
+    };
+    if ty == Type::NONE {
+        return Err(unsupported(format_args!("the type {source}")));
     }
-    Err(unsupported(format_args!("the type {ty}")))
+    Ok(ty)
 }
 
 /// Cranelift keeps addresses in integers, which must be as wide as the target's pointers.
@@ -43,22 +51,18 @@ fn param(source: &ir::AbiParam, isa: &Isa) -> Result<Param> {
     Ok(match (source.purpose, source.extension) {
         (ArgumentPurpose::StructArgument(size), _) => pointer()?.by_value(size, isa.word().bytes()),
         (ArgumentPurpose::StructReturn, _) => pointer()?.struct_return(),
-        _ if source.value_type.is_float() => Param::float(ty),
+        _ if source.value_type.lane_type().is_float() => Param::float(ty),
+        _ if ty.is_vector() => Param::int(ty),
         (_, ArgumentExtension::None) => Param::int(ty),
         (_, ArgumentExtension::Uext) => Param::int(ty).zero_extended(),
         (_, ArgumentExtension::Sext) => Param::int(ty).sign_extended(),
     })
 }
 
-/// Translates a signature. `fast` and `tail` become mirlin's own conventions, which Cranelift's code cannot call.
+/// Translates a signature. Every convention but `system_v` becomes one of mirlin's own, which Cranelift's code cannot call.
 pub fn signature(source: &ir::Signature, isa: &Isa) -> Result<Signature> {
     let mut signature = Signature::default();
-    signature.convention = match source.call_conv {
-        CallConv::SystemV => Convention::C,
-        CallConv::Fast => Convention::Fast,
-        CallConv::Tail => Convention::Tail,
-        other => return Err(unsupported(format_args!("the calling convention {other}"))),
-    };
+    signature.convention = convention(source.call_conv)?;
     let is_struct =
         |purpose| matches!(purpose, ArgumentPurpose::StructReturn | ArgumentPurpose::StructArgument(_));
     if source.returns.iter().any(|result| is_struct(result.purpose)) {

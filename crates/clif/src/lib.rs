@@ -6,27 +6,41 @@
 //! | File | Job |
 //! |---|---|
 //! | `interface` | Types, signatures and names |
+//! | `conventions` | Calling conventions, and which of them must stay inside the module |
 //! | `body` | Values, and the walk over a function |
-//! | `control`, `integers`, `floats`, `memory` | The instructions |
+//! | `control`, `integers`, `floats`, `memory`, `atomics` | The instructions, on scalars and lane by lane |
+//! | `lanes`, `widths` | The instructions that move lanes, and those that change their width |
+//! | `nans` | Minima, maxima and NaN canonicalization |
+//! | `exceptions`, `throw.clif` | Catching with `try_call`, and throwing for a `.clif` file |
 //! | `guards` | Keeping the comparisons of `select_spectre_guard` from the optimiser |
 //! | `runtime` | Traps, stack limits, stack maps, the pinned register and the frame |
-//! | `text` | `.clif` files |
+//! | `text`, `header`, `screen` | `.clif` files: their functions, their settings, and checks before the parser |
 
 #![cfg(feature = "cranelift")]
 
+mod atomics;
 mod body;
 mod control;
+mod conventions;
+mod exceptions;
 mod floats;
 mod guards;
+mod header;
 mod integers;
 mod interface;
+mod lanes;
 mod memory;
+mod nans;
 mod runtime;
+mod screen;
 mod text;
+mod widths;
 
+pub use conventions::{exposed, is_foreign};
 pub use cranelift_codegen as codegen;
+pub use header::parse_triple;
 pub use interface::{frontend_config, signature};
-pub use text::{parse_module, parse_triple};
+pub use text::parse_module;
 
 use cranelift_codegen::ir::{self, GlobalValueData, InstructionData, Opcode, entities::AnyEntity};
 use cranelift_codegen::settings::{self, Flags};
@@ -50,7 +64,7 @@ fn unsupported(what: impl std::fmt::Display) -> Error {
 /// maps and a context register. Names that the module lacks are added, undeclared.
 pub fn translate(source: &ir::Function, func: Function, module: &mut Module) -> Result<Function> {
     let symbol = func.symbol;
-    translate_or_fault(source, func, module).map_err(|Fault(entity, error)| {
+    translate_or_fault(source, func, module, false).map_err(|Fault(entity, error)| {
         let message = match entity {
             AnyEntity::Inst(inst) => {
                 format!("{}\n  {}", error.message(), source.dfg.display_inst(inst).to_string().trim_end())
@@ -103,9 +117,15 @@ fn with_stand_ins(source: &ir::Function) -> ir::Function {
     copy
 }
 
-fn translate_or_fault(source: &ir::Function, func: Function, module: &mut Module) -> Result<Function, Fault> {
+fn translate_or_fault(
+    source: &ir::Function,
+    func: Function,
+    module: &mut Module,
+    canonical_nans: bool,
+) -> Result<Function, Fault> {
     verify(source)?;
-    let mut func = body::translate(source, func, &mut module.symbols)?;
+    conventions::check_calls(source, &module.symbols)?;
+    let mut func = body::translate(source, func, &mut module.symbols, canonical_nans)?;
     func.note_returns_twice(&module.symbols);
     mirlin_mir::verify(&func, &module.symbols)?;
     Ok(func)

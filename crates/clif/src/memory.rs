@@ -1,13 +1,11 @@
-//! Addresses, loads, stores and atomics.
+//! Addresses, loads, stores, and casts that act as a store and a load.
 
 use crate::body::{Body, Regs};
-use crate::interface::{check_address, symbol_name};
+use crate::interface::{check_address, symbol_name, value_type};
 use crate::unsupported;
-use cranelift_codegen::ir::{self, AtomicRmwOp, Endianness, InstructionData as Data, Opcode as Clif};
+use cranelift_codegen::ir::{self, Endianness, InstructionData as Data, Opcode as Clif};
 use mirlin_mir::op::*;
-use mirlin_mir::{
-    Emit, Error, MemAccess, Opcode, Ordering, Reg, Result, StackSlot, Symbol, SymbolKind, Type, operands,
-};
+use mirlin_mir::{Emit, Error, MemAccess, Reg, Result, StackSlot, Symbol, SymbolKind, Type, operands};
 
 /// The type in memory, if the opcode gives it.
 fn narrow_type(opcode: Clif) -> Option<Type> {
@@ -15,25 +13,15 @@ fn narrow_type(opcode: Clif) -> Option<Type> {
         Clif::Uload8 | Clif::Sload8 | Clif::Istore8 => Some(Type::S8),
         Clif::Uload16 | Clif::Sload16 | Clif::Istore16 => Some(Type::S16),
         Clif::Uload32 | Clif::Sload32 | Clif::Istore32 => Some(Type::S32),
+        Clif::Uload8x8 | Clif::Sload8x8 => Some(Type::vector(8, Type::S8)),
+        Clif::Uload16x4 | Clif::Sload16x4 => Some(Type::vector(4, Type::S16)),
+        Clif::Uload32x2 | Clif::Sload32x2 => Some(Type::vector(2, Type::S32)),
         _ => None,
     }
 }
 
-fn atomic_update(op: AtomicRmwOp) -> Opcode {
-    match op {
-        AtomicRmwOp::Add => G_ATOMICRMW_ADD,
-        AtomicRmwOp::Sub => G_ATOMICRMW_SUB,
-        AtomicRmwOp::And => G_ATOMICRMW_AND,
-        AtomicRmwOp::Nand => G_ATOMICRMW_NAND,
-        AtomicRmwOp::Or => G_ATOMICRMW_OR,
-        AtomicRmwOp::Xor => G_ATOMICRMW_XOR,
-        AtomicRmwOp::Xchg => G_ATOMICRMW_XCHG,
-        AtomicRmwOp::Umin => G_ATOMICRMW_UMIN,
-        AtomicRmwOp::Umax => G_ATOMICRMW_UMAX,
-        AtomicRmwOp::Smin => G_ATOMICRMW_MIN,
-        AtomicRmwOp::Smax => G_ATOMICRMW_MAX,
-    }
-}
+const SIGNED_LOADS: &[Clif] =
+    &[Clif::Sload8, Clif::Sload16, Clif::Sload32, Clif::Sload8x8, Clif::Sload16x4, Clif::Sload32x2];
 
 impl Body<'_> {
     /// Translates `inst`, whose result has type `ty`, if it is one of this file's.
@@ -43,12 +31,11 @@ impl Body<'_> {
             Data::Load { opcode, flags, offset, .. } => {
                 let address = self.address(args[0], offset.into())?;
                 let stored = narrow_type(opcode).unwrap_or(ty);
-                let signed = matches!(opcode, Clif::Sload8 | Clif::Sload16 | Clif::Sload32);
+                let signed = SIGNED_LOADS.contains(&opcode);
                 let access = self.access(flags, stored);
-                let swaps = self.swaps(flags, stored);
-                Some(if swaps || stored == ty {
+                Some(if stored == ty || ty.is_vector() || self.swaps(flags, stored) {
                     let value = self.value(G_LOAD, stored, operands![address, access]);
-                    let value = if swaps { self.unary(G_BSWAP, value) } else { value };
+                    let value = self.reorder(flags, value);
                     self.resize(if signed { G_SEXT } else { G_ZEXT }, value, ty)
                 } else {
                     self.value(if signed { G_SEXTLOAD } else { G_ZEXTLOAD }, ty, operands![address, access])
@@ -58,31 +45,21 @@ impl Body<'_> {
                 let stored = narrow_type(opcode).unwrap_or(self.func.ty(args[0]));
                 let address = self.address(args[1], offset.into())?;
                 let value = self.resize(G_TRUNC, args[0], stored);
-                let value = if self.swaps(flags, stored) { self.unary(G_BSWAP, value) } else { value };
+                let value = self.reorder(flags, value);
                 let access = MemAccess { loads: false, stores: true, ..self.access(flags, stored) };
                 self.inst(G_STORE, operands![value, address, access]);
                 None
             }
-            Data::LoadNoOffset { opcode: Clif::AtomicLoad, flags, .. } => {
-                let (address, access) = self.atomic(flags, args[0], ty)?;
-                Some(self.value(G_LOAD, ty, operands![address, MemAccess { stores: false, ..access }]))
+            Data::LoadNoOffset { opcode: Clif::Bitcast, .. } if self.func.ty(args[0]) == ty => Some(args[0]),
+            Data::LoadNoOffset { opcode: Clif::Bitcast, flags, .. } => {
+                let stored = self.reorder(flags, args[0]);
+                let loaded = self.reinterpret(stored, ty);
+                Some(self.reorder(flags, loaded))
             }
-            Data::StoreNoOffset { flags, .. } => {
-                let (address, access) = self.atomic(flags, args[1], self.func.ty(args[0]))?;
-                self.inst(G_STORE, operands![args[0], address, MemAccess { loads: false, ..access }]);
-                None
-            }
-            Data::AtomicRmw { flags, op, .. } => {
-                let (address, access) = self.atomic(flags, args[0], ty)?;
-                Some(self.value(atomic_update(op), ty, operands![address, args[1], access]))
-            }
-            Data::AtomicCas { flags, .. } => {
-                let (address, access) = self.atomic(flags, args[0], ty)?;
-                Some(self.value(G_ATOMIC_CMPXCHG, ty, operands![address, args[1], args[2], access]))
-            }
-            Data::NullAry { opcode: Clif::Fence } => {
-                self.inst(G_FENCE, operands![Ordering::SeqCst.code(), SYSTEM_SCOPE]);
-                None
+            Data::DynamicStackAddr { dynamic_stack_slot, .. } => {
+                let slot = self.dynamic_slot(dynamic_stack_slot)?;
+                let base = self.stack_address(slot);
+                Some(self.address_as_integer(base, 0, ty)?)
             }
             Data::StackAddr { stack_slot, offset, .. } => {
                 let slot = self.slot(stack_slot)?;
@@ -126,9 +103,23 @@ impl Body<'_> {
         if data.kind != ir::StackSlotKind::ExplicitSlot {
             return Err(unsupported(data.kind));
         }
-        // Cranelift aligns every slot to a word at least, and front ends rely on it.
-        let align = 2u64.saturating_pow(data.align_shift.into()).max(self.func.isa.word().bytes().into());
+        let align = 2u64.saturating_pow(data.align_shift.into()).max(self.least_alignment(data.size));
         Ok(*self.slots[source].get_or_insert_with(|| self.func.frame.allocate(data.size.into(), align)))
+    }
+
+    fn dynamic_slot(&mut self, source: ir::DynamicStackSlot) -> Result<StackSlot> {
+        let id = self.source.dynamic_stack_slots[source].dyn_ty;
+        let data = self.source.dfg.dynamic_types.get(id);
+        let data = data.ok_or_else(|| Error::new(format!("{id} is not declared")))?;
+        let size = value_type(data.base_vector_ty)?.bytes();
+        let align = self.least_alignment(size);
+        Ok(*self.dynamic_slots[source].get_or_insert_with(|| self.func.frame.allocate(size.into(), align)))
+    }
+
+    /// Cranelift aligns every slot to a word, and the first to two, and front ends rely on it for 128-bit values.
+    fn least_alignment(&self, size: u32) -> u64 {
+        let word = self.func.isa.word().bytes();
+        u64::from(if size >= 2 * word { 2 * word } else { word })
     }
 
     fn symbol_address(&mut self, symbol: Symbol, offset: i64, ty: Type) -> Result<Reg> {
@@ -147,24 +138,20 @@ impl Body<'_> {
     }
 
     /// A load.
-    fn access(&self, flags: ir::MemFlags, ty: Type) -> MemAccess {
+    pub fn access(&self, flags: ir::MemFlags, ty: Type) -> MemAccess {
         let flags = self.source.dfg.mem_flags[flags];
         let align = if flags.aligned() { ty.bytes().into() } else { 1 };
         MemAccess { trap: flags.trap_code().map(|code| code.as_raw().get()), ..MemAccess::load(ty, align) }
     }
 
-    /// Whether the bytes in memory are in the opposite order to the target's.
-    fn swaps(&self, flags: ir::MemFlags, ty: Type) -> bool {
+    /// Whether the bytes of each lane in memory are in the opposite order to the target's.
+    pub fn swaps(&self, flags: ir::MemFlags, ty: Type) -> bool {
         let native = if self.func.isa.big_endian { Endianness::Big } else { Endianness::Little };
-        ty != Type::S8 && self.source.dfg.mem_flags[flags].endianness(native) != native
+        ty.element() != Type::S8 && self.source.dfg.mem_flags[flags].endianness(native) != native
     }
 
-    /// The pointer and the access for an atomic update.
-    fn atomic(&mut self, flags: ir::MemFlags, address: Reg, ty: Type) -> Result<(Reg, MemAccess)> {
-        if self.swaps(flags, ty) {
-            return Err(unsupported("an atomic access in the other byte order"));
-        }
-        let plain = MemAccess { trap: self.access(flags, ty).trap, ..MemAccess::load(ty, ty.bytes().into()) };
-        Ok((self.pointer(address)?, MemAccess { stores: true, ordering: Some(Ordering::SeqCst), ..plain }))
+    /// Turns a value into what the target must store for it, or what the target has loaded into its value.
+    pub fn reorder(&mut self, flags: ir::MemFlags, a: Reg) -> Reg {
+        if self.swaps(flags, self.func.ty(a)) { self.unary(G_BSWAP, a) } else { a }
     }
 }

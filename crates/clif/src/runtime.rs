@@ -60,6 +60,8 @@ impl Body<'_> {
             }
             (Clif::GetPinnedReg, _) => return self.read_address(G_GET_CONTEXT, ty, &[]),
             (Clif::GetFramePointer, _) => return self.read_address(G_FRAME_ADDRESS, ty, operands![0]),
+            (Clif::GetStackPointer, _) => return self.read_address(G_STACKSAVE, ty, &[]),
+            (Clif::Debugtrap, _) => self.inst(G_DEBUGTRAP, &[]),
             (Clif::GetReturnAddress, _) => return self.read_address(G_RETURN_ADDRESS, ty, operands![0]),
             _ => return Ok(None),
         }
@@ -92,8 +94,7 @@ impl Body<'_> {
         });
         let next = self.continuation();
         let [taken, otherwise] = if outcome { [trap, next] } else { [next, trap] };
-        self.inst(G_BRCOND, operands![condition, taken]);
-        self.inst(G_BR, operands![otherwise]);
+        self.branch(condition, taken, otherwise);
         self.at.block = next;
     }
 

@@ -1,83 +1,45 @@
-//! `.clif` files. `cranelift-reader` parses the functions. It knows only the targets that Cranelift was built with,
-//! so the lines before them are read here.
+//! `.clif` files, whose functions `cranelift-reader` parses.
 
-use crate::interface::symbol_name;
+use crate::conventions::is_foreign;
+use crate::header::{self, Settings, offset_in};
+use crate::interface::{frontend_config, symbol_name};
 use crate::runtime::has_stack_maps;
-use crate::{Fault, guarded, translate_or_fault, unsupported};
+use crate::screen::screen;
+use crate::{Fault, exceptions, guarded, translate_or_fault};
 use cranelift_codegen::ir::{self, entities::AnyEntity};
 use cranelift_reader::{Details, Location, ParseOptions, parse_test};
-use mirlin_mir::{Error, Function, Isa, Module, Result, Source, SymbolKind};
+use mirlin_mir::{Error, Function, Isa, Linkage, Module, Result, Source, SymbolData, SymbolKind};
 
-/// Settings that change what a function does. The others choose how Cranelift compiles it.
-const REFUSED_SETTINGS: &[&str] = &["enable_nan_canonicalization", "enable_probestack"];
+/// The function that Cranelift's test runner gives a file to throw with.
+const THROW: &str = "__cranelift_throw";
 
-/// The parser fills a function's tables up to the number in a name such as `v7`.
-const NUMBERED: &[&str] = &["v", "block", "ss", "dss", "gv", "sig", "fn"];
-/// By how much the largest numbers of all functions together may exceed the size of the text.
-const SPARE_NUMBERS: usize = 1 << 20;
-
-fn offset_in(source: Source<'_>, part: &str) -> usize {
-    part.as_ptr().addr() - source.text.as_ptr().addr()
-}
-
-/// Each line, without its comment.
-fn code(source: Source<'_>) -> impl Iterator<Item = &str> {
-    source.text.lines().map(|line| line.split_once(';').map_or(line, |(code, _)| code))
-}
-
-fn is_header(line: &str) -> bool {
-    matches!(line.split_whitespace().next(), None | Some("test" | "set" | "target" | "feature"))
-}
-
-/// The target that the file names. Of several, it is `preferred` if that is among them, and otherwise the first.
-pub fn parse_triple(source: Source<'_>, preferred: impl Fn(&str) -> bool) -> Option<String> {
-    let lines = code(source).take_while(|line| is_header(line));
-    let named: Vec<_> = lines
-        .filter_map(|line| line.trim_start().strip_prefix("target")?.split_whitespace().next())
-        .collect();
-    named.iter().find(|triple| preferred(triple)).or(named.first()).map(|&triple| triple.to_owned())
-}
-
-/// Each setting that the file gives, with its name and whether it is on.
-fn settings(source: Source<'_>) -> impl Iterator<Item = (&str, bool)> {
-    code(source).take_while(|line| is_header(line)).flat_map(str::split_whitespace).map(|word| {
-        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
-        (name, !matches!(value, "false" | "off" | "no" | "0"))
-    })
-}
-
-/// Checks what the parser does not, and returns the offset of the first function.
-fn scan(source: Source<'_>) -> Result<usize> {
-    if let Some((name, _)) = settings(source).find(|(name, is_on)| *is_on && REFUSED_SETTINGS.contains(name))
-    {
-        return Err(source.locate(offset_in(source, name), unsupported(format_args!("the setting {name}"))));
-    }
-    let mut largest = 0;
-    let mut earlier = 0;
-    let limit = SPARE_NUMBERS + source.text.len();
-    let separates = |c: char| !c.is_alphanumeric() && c != '_' && c != '%';
-    for word in code(source).flat_map(|line| line.split(separates)) {
-        let (prefix, number) = word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-        match (prefix, number.parse::<u32>()) {
-            ("function", _) => earlier += std::mem::take(&mut largest),
-            // The parser panics on some uses of these.
-            ("dt", Ok(_)) | ("dyn_scale_target_const", _) => {
-                return Err(source.locate(offset_in(source, word), unsupported("a dynamic vector type")));
-            }
-            (_, Ok(number)) if NUMBERED.contains(&prefix) => largest = largest.max(number as usize),
-            _ => {}
-        }
-        if earlier + largest > limit {
-            let message = format!("the number in {word} is larger than the limit of {}", limit - earlier);
-            return Err(source.locate(offset_in(source, word), Error::limit(message)));
-        }
-    }
-    Ok(code(source).find(|line| !is_header(line)).map_or(source.text.len(), |line| offset_in(source, line)))
-}
-
-/// Reads and translates a whole file. Its functions are external, and so is every name that it does not define.
+/// Reads and translates a whole file. Every name that it does not define is external, and so are its functions, but for
+/// those in a foreign convention.
 pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
-    let functions = &source.text[scan(source)?..];
+    let settings = header::settings(source)?;
+    screen(source)?;
+    let mut module = Module::new(isa);
+    add_functions(&mut module, source, settings, |_, signature| {
+        if is_foreign(signature.call_conv) { Linkage::Internal } else { Linkage::External }
+    })?;
+    if module.symbols.find(THROW).is_some_and(|symbol| module.symbols[symbol].kind == SymbolKind::Unknown) {
+        let text = include_str!("throw.clif")
+            .replace("iptr", &frontend_config(isa).pointer_type().to_string())
+            .replace("CLASS", &exceptions::CLASS.to_string());
+        add_functions(&mut module, Source { name: THROW, text: &text }, settings, |name, _| {
+            if name == THROW { Linkage::Weak } else { Linkage::Internal }
+        })?;
+    }
+    Ok(module)
+}
+
+fn add_functions(
+    module: &mut Module,
+    source: Source<'_>,
+    settings: Settings,
+    linkage: impl Fn(&str, &ir::Signature) -> Linkage,
+) -> Result<()> {
+    let functions = &source.text[header::end(source)..];
     let locate = |place: Location, error: Error| {
         let line = functions.lines().nth(place.line_number.saturating_sub(1));
         source.locate(line.map_or(source.text.len(), |line| offset_in(source, line.trim_start())), error)
@@ -88,29 +50,34 @@ pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
     let place =
         |details: &Details<'_>, entity: AnyEntity| details.map.location(entity).unwrap_or(details.location);
 
-    let mut module = Module::new(isa);
     let mut symbols = Vec::new();
     for (func, details) in &file.functions {
         let name = func.name.to_string();
-        let declared = module.symbols.declare(name.strip_prefix('%').unwrap_or(&name), SymbolKind::Function);
-        let symbol = declared.map_err(|error| locate(details.location, error))?;
+        let name = name.strip_prefix('%').unwrap_or(&name);
+        let data = SymbolData {
+            name: name.to_owned(),
+            kind: SymbolKind::Function,
+            linkage: linkage(name, &func.signature),
+            ..SymbolData::default()
+        };
+        let symbol = module.symbols.declare_as(data).map_err(|error| locate(details.location, error))?;
         module.symbols.define(symbol)?;
         symbols.push(symbol);
     }
-    let pinned = settings(source).filter(|&(name, _)| name == "enable_pinned_reg").last();
     let stack_maps = file.functions.iter().any(|(func, _)| has_stack_maps(func));
     for ((func, details), symbol) in file.functions.iter().zip(symbols) {
-        let mut empty = Function::new(isa, symbol);
-        empty.frame.reserves_context = pinned.is_some_and(|(_, is_on)| is_on);
+        let mut empty = Function::new(module.isa, symbol);
+        empty.frame.reserves_context = settings.pinned_register;
         empty.frame.stack_maps = stack_maps;
-        let translated = declare_thread_locals(func, &mut module)
-            .and_then(|()| translate_or_fault(func, empty, &mut module))
+        let translated = declare_thread_locals(func, module)
+            .and_then(|()| translate_or_fault(func, empty, module, settings.canonical_nans))
             .map_err(|Fault(entity, error)| {
-                locate(place(details, entity), Function::new(isa, symbol).explain(error, &module.symbols))
+                let error = Function::new(module.isa, symbol).explain(error, &module.symbols);
+                locate(place(details, entity), error)
             })?;
         module.functions.push(translated);
     }
-    Ok(module)
+    Ok(())
 }
 
 fn declare_thread_locals(func: &ir::Function, module: &mut Module) -> Result<(), Fault> {

@@ -25,7 +25,7 @@ const NARROW: &[Type] = &[I8, I16, I32, I64];
 const FLOATS: &[Type] = &[F32, F64];
 const ALL: &[Type] = &[I8, I16, I32, I64, I128, F32, F64];
 
-/// Every opcode that mirlin covers, but for those that read or write a register: `tests/system/runtime` has them.
+/// Every opcode on integers, `f32` and `f64`, but for those that `runtime.rs` and the run files have.
 #[rustfmt::skip]
 pub const COVERED: &[Opcode] = &[
     Jump, Brif, BrTable, Trap, Trapz, Trapnz, Return, Call, CallIndirect, ReturnCall, ReturnCallIndirect, Nop,

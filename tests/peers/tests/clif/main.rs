@@ -1,10 +1,13 @@
 //! Cranelift IR as input, against Cranelift's own compiler and interpreter.
 //! `CLIF_SEEDS=N` runs more random functions.
 
+mod cases;
 mod generator;
 mod oracles;
+mod run_files;
 #[allow(unsafe_code)]
 mod runtime;
+mod vectors;
 
 use generator::{COVERED, Oracle, generate};
 use mirlin::cranelift_codegen::ir::{self, Function};
@@ -313,8 +316,6 @@ fn a_spectre_guard_computes_its_comparison_after_a_branch_on_it() {
 #[test]
 fn what_is_not_covered_is_an_error_that_names_it() {
     let cases = [
-        ("", "debugtrap", 4, "the opcode 'debugtrap' is not supported"),
-        ("", "v1 = get_stack_pointer.i64", 4, "the opcode 'get_stack_pointer' is not supported"),
         ("", "v1 = get_return_address.i32", 4, "an address is an i64"),
         ("", "v1 = get_pinned_reg.i64", 4, "the pinned register needs"),
         ("", "set_pinned_reg v0", 4, "the pinned register needs"),
@@ -339,24 +340,38 @@ fn what_is_not_covered_is_an_error_that_names_it() {
             4,
             "can hold a reference",
         ),
-        ("", "sequence_point", 4, "the opcode 'sequence_point' is not supported"),
         ("", "v1 = stack_switch v0, v0, v0", 4, "the opcode 'stack_switch' is not supported"),
         (
-            "sig0 = () system_v",
-            "try_call_indirect v0(), sig0, block1, []\nblock1:",
+            "fn0 = %g() winch",
+            "try_call fn0(), sig0, block1, [default: block2(exn0)]\nblock2(v1: i64):\nreturn\nblock1:",
             4,
-            "the opcode 'try_call_indirect'",
+            "the call has no exn0",
         ),
-        ("", "v1 = uload8x8 v0", 4, "the type i16x8 is not supported in 'uload8x8'"),
+        (
+            "fn0 = %g() tail",
+            "v1 = get_exception_handler_address.i64 block2, 0\njump block2\nblock2:\ntry_call fn0(), sig0, block1, [default: block1]\nblock1:",
+            4,
+            "the opcode 'get_exception_handler_address' is not supported",
+        ),
         ("fn0 = %g() -> i64 sret", "v1 = call fn0()", 4, "only a parameter can be 'sret'"),
-        ("", "v1 = splat.i64x2 v0", 4, "the type i64x2 is not supported in 'splat'"),
-        ("", "v1 = f16const 0.0", 4, "the type f16 is not supported in 'f16const'"),
+        (
+            "",
+            "v1 = sextend.i128 v0\nv2 = splat.i128x256 v1",
+            5,
+            "the type i128x256 is not supported in 'splat'",
+        ),
+        (
+            "gv0 = dyn_scale_target_const.i64x2 dt0 = i64x2*gv0",
+            "v1 = splat.dt0 v0\nv2 = extract_vector v1, 1",
+            5,
+            "any part but the first",
+        ),
+        ("dt0 = i64x8*gv0", "", 2, "dt0 is not declared as a multiple of a vector"),
         ("", "v1 = fadd.i64 v0, v0", 4, "i64 is not a valid typevar for fadd"),
         ("", "v1 = iadd.i64 v1, v0", 4, "uses value v1 from itself"),
         ("", "v1 = frobnicate v0", 4, "frobnicate"),
         ("", "v4000000000 = iconst.i8 0", 4, "larger than the limit of"),
-        ("", "v1 = splat.\ndt0 v0", 5, "a dynamic vector type"),
-        ("", "v1 = atomic_load.i32 big v0", 4, "the other byte order"),
+        ("", "v1 = splat.\ndt0 v0", 5, "dt0 is not declared"),
         (
             "ss0 = explicit_slot 8",
             "v1 = stack_addr.i32 ss0",
@@ -364,7 +379,15 @@ fn what_is_not_covered_is_an_error_that_names_it() {
             "an address is an i64 on x86_64-linux-gnu, not an i32",
         ),
         ("gv0 = load.i64 notrap aligned gv9", "", 3, "gv9 is not declared"),
-        ("fn0 = %g() winch", "call fn0()", 4, "the calling convention winch"),
+        ("fn0 = %g() probestack", "call fn0()", 4, "the calling convention probestack"),
+        ("fn0 = %g() windows_fastcall", "call fn0()", 4, "the calling convention windows_fastcall"),
+        ("sig0 = () preserve_all", "call_indirect sig0, v0()", 4, "the calling convention preserve_all"),
+        (
+            "fn0 = %g() apple_aarch64",
+            "v1 = func_addr.i64 fn0\nstore v1, v0",
+            5,
+            "the calling convention apple_aarch64",
+        ),
         ("fn0 = %Probestack()", "call fn0()", 4, "the library call Probestack"),
         (
             "gv0 = symbol tls %f",
@@ -469,11 +492,18 @@ fn a_front_end_builds_calls_and_runs_and_survives_a_mistake() {
     };
 
     let before = module.to_string();
-    let error = module.define_clif_function(&read, &build(&|b| b.ins().get_stack_pointer(I64))).unwrap_err();
+    let switches = build(&|b| {
+        let null = b.ins().iconst(I64, 0);
+        b.ins().stack_switch(null, null, null)
+    });
+    let error = module.define_clif_function(&read, &switches).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "in function 'read it': the opcode 'get_stack_pointer' is not supported\n  v0 = get_stack_pointer.i64"
+        "in function 'read it': the opcode 'stack_switch' is not supported\n  v1 = stack_switch.i64 v0, v0, v0  ; v0 = 0, v0 = 0, v0 = 0"
     );
+    let foreign = ir::Signature::new(mirlin::cranelift_codegen::isa::CallConv::WindowsFastcall);
+    let error = module.declare_clif_function("foreign", &foreign, Linkage::External).unwrap_err();
+    assert!(error.message().contains("windows_fastcall"), "{error}");
     let error = module.define_clif_function(&read, &Function::new()).unwrap_err();
     assert_eq!(error.message(), "'read it' is declared as () -> i64 system_v, but its body is () fast");
     let error = module.define_clif_function(&read, &build(&|_| ir::Value::from_u32(99))).unwrap_err();

@@ -95,50 +95,48 @@ impl Calls {
     }
 
     pub fn in_cranelift(&self, functions: &[Function]) -> Vec<Outcome> {
-        use cranelift_module::Linkage::{Export, Import};
-        let mut flags = settings::builder();
-        for name in [
-            "is_pic",
-            "preserve_frame_pointers",
-            "enable_llvm_abi_extensions",
-            "enable_multi_ret_implicit_sret",
-        ] {
-            flags.enable(name).unwrap();
-        }
-        // mirlin has run Cranelift's verifier on the same functions.
-        flags.set("enable_verifier", "false").unwrap();
-        flags.set("tls_model", "elf_gd").unwrap();
-        let isa = isa::lookup_by_name("x86_64-unknown-linux-gnu")
-            .unwrap()
-            .finish(settings::Flags::new(flags))
-            .unwrap();
-        let mut module = ObjectModule::new(
-            ObjectBuilder::new(isa, "test", cranelift_module::default_libcall_names()).unwrap(),
-        );
-        for func in functions {
-            // `cranelift-module` numbers its functions in namespace 0, and its data in namespace 1.
-            let (mut func, text) =
-                (func.clone(), |name: &ExternalName| name.display(None).to_string()[1..].to_owned());
-            for (id, callee) in &func.dfg.ext_funcs.clone() {
-                let declared = module.declare_function(
-                    &text(&callee.name),
-                    Import,
-                    &func.dfg.signatures[callee.signature],
-                );
-                let user =
-                    func.declare_imported_user_function(UserExternalName::new(0, declared.unwrap().as_u32()));
-                func.dfg.ext_funcs[id].name = ExternalName::User(user);
-            }
-            for value in func.stencil.global_values.values_mut() {
-                let GlobalValueData::Symbol { name, tls, .. } = value else { unreachable!() };
-                let declared = module.declare_data(&text(name), Import, true, *tls).unwrap();
-                *name = ExternalName::User(
-                    func.params.ensure_user_func_name(UserExternalName::new(1, declared.as_u32())),
-                );
-            }
-            let id = module.declare_function(&name(&func), Export, &func.signature).unwrap();
-            module.define_function(id, &mut Context::for_function(func)).unwrap();
-        }
-        self.in_object(&X86_64, &module.finish().emit().unwrap(), "SIGILL,SIGFPE")
+        self.in_object(&X86_64, &cranelift_object(functions), "SIGILL,SIGFPE")
     }
+}
+
+/// What Cranelift's own compiler makes of the functions, for x86-64 with SSE4.2.
+pub fn cranelift_object(functions: &[Function]) -> Vec<u8> {
+    use cranelift_module::Linkage::{Export, Import};
+    let mut flags = settings::builder();
+    for name in
+        ["is_pic", "preserve_frame_pointers", "enable_llvm_abi_extensions", "enable_multi_ret_implicit_sret"]
+    {
+        flags.enable(name).unwrap();
+    }
+    // mirlin has run Cranelift's verifier on the same functions.
+    flags.set("enable_verifier", "false").unwrap();
+    flags.set("tls_model", "elf_gd").unwrap();
+    let mut isa = isa::lookup_by_name("x86_64-unknown-linux-gnu").unwrap();
+    isa.enable("sse42").unwrap();
+    let isa = isa.finish(settings::Flags::new(flags)).unwrap();
+    let mut module = ObjectModule::new(
+        ObjectBuilder::new(isa, "test", cranelift_module::default_libcall_names()).unwrap(),
+    );
+    for func in functions {
+        // `cranelift-module` numbers its functions in namespace 0, and its data in namespace 1.
+        let (mut func, text) =
+            (func.clone(), |name: &ExternalName| name.display(None).to_string()[1..].to_owned());
+        for (id, callee) in &func.dfg.ext_funcs.clone() {
+            let declared =
+                module.declare_function(&text(&callee.name), Import, &func.dfg.signatures[callee.signature]);
+            let user =
+                func.declare_imported_user_function(UserExternalName::new(0, declared.unwrap().as_u32()));
+            func.dfg.ext_funcs[id].name = ExternalName::User(user);
+        }
+        for value in func.stencil.global_values.values_mut() {
+            let GlobalValueData::Symbol { name, tls, .. } = value else { unreachable!() };
+            let declared = module.declare_data(&text(name), Import, true, *tls).unwrap();
+            *name = ExternalName::User(
+                func.params.ensure_user_func_name(UserExternalName::new(1, declared.as_u32())),
+            );
+        }
+        let id = module.declare_function(&name(&func), Export, &func.signature).unwrap();
+        module.define_function(id, &mut Context::for_function(func)).unwrap();
+    }
+    module.finish().emit().unwrap()
 }
