@@ -417,9 +417,12 @@ fn sparse_numbers_are_limited_over_the_whole_file() {
 #[test]
 fn damaged_text_is_an_error_with_a_place_or_still_compiles() {
     let (mut rng, mut refused, target) = (fastrand::Rng::with_seed(7), 0, X86_64.target());
-    for seed in seeds() {
-        let text = generate(seed, Oracle::Compiler, target.clif_config())[1].to_string()
-            + &CALLEES.replace("iptr", "i64");
+    let generated =
+        seeds().map(|seed| generate(seed, Oracle::Compiler, target.clif_config())[1].to_string() + CALLEES);
+    let written = [include_str!("files/exceptions.clif"), include_str!("files/forms.clif")]
+        .repeat(seeds().count() / 25);
+    for text in generated.chain(written.into_iter().map(str::to_owned)) {
+        let text = text.replace("iptr", "i64");
         for round in 0..20 {
             let mut pieces: Vec<_> =
                 text.split_inclusive([&['\n'][..], &[' ', '.', '\n']][round % 2]).collect();

@@ -59,7 +59,7 @@ fn on_any_vector(ty: Type, rng: &mut Rng) -> Vec<Sample> {
     samples.extend(plain("bitselect", &[ty; 3], ty));
     samples.extend(plain("select select_spectre_guard", &[I8, ty, ty], ty));
     samples.extend(plain("vhigh_bits.i32", &[ty], I32));
-    let others = [INTS, FLOATS, &[I64, F64]].concat();
+    let others = [INTS, FLOATS, &[I64]].concat();
     for other in others.into_iter().filter(|other| other.bits() == ty.bits() && rng.u8(..3) == 0) {
         samples.push(sample(&[ty], other, format!("v9 = bitcast.{other} little v0")));
         samples.push(sample(&[other], ty, format!("v9 = bitcast.{ty} little v0")));
@@ -68,13 +68,12 @@ fn on_any_vector(ty: Type, rng: &mut Rng) -> Vec<Sample> {
 }
 
 fn on_integers(ty: Type, rng: &mut Rng) -> Vec<Sample> {
-    let binary =
-        "iadd isub imul umulhi smulhi smin smax umin umax avg_round uadd_sat sadd_sat usub_sat ssub_sat";
+    let binary = "iadd isub imul umulhi smulhi smin smax umin umax uadd_sat sadd_sat usub_sat ssub_sat";
     let mut samples = plain(binary, &[ty; 2], ty);
     samples.extend(plain("ineg iabs popcnt", &[ty], ty));
     samples.extend(plain("vany_true vall_true", &[ty], I8));
     for shift in ["ishl", "ushr", "sshr", "rotl", "rotr"] {
-        samples.extend(plain(shift, &[ty, rng.choice([I8, I16, I32, I64]).unwrap()], ty));
+        samples.extend(plain(shift, &[ty, rng.choice([I8, I16, I32, I64, I128]).unwrap()], ty));
         samples.push(sample(&[ty], ty, format!("v1 = iconst.i32 {}\nv9 = {shift} v0, v1", rng.u8(..))));
     }
     samples.extend(IntCC::all().iter().map(|cc| sample(&[ty; 2], ty, format!("v9 = icmp {cc} v0, v1"))));
@@ -246,11 +245,11 @@ fn compare_with_compiler(samples: &[Sample], runs: &[(&Machine, OptLevel)]) {
     compare(samples, &cases, &cases.in_object(&X86_64, &object).unwrap(), runs);
 }
 
-/// Cranelift's interpreter lacks these.
 #[test]
-fn x86_opcodes_and_widening_loads_agree_with_cranelifts_compiler() {
+fn what_the_interpreter_lacks_agrees_with_cranelifts_compiler() {
     let mut samples = plain("x86_pshufb", &[I8X16; 2], I8X16);
     samples.extend(plain("x86_pmulhrsw", &[I16X8; 2], I16X8));
+    samples.extend([I8X16, I16X8].into_iter().flat_map(|ty| plain("avg_round", &[ty; 2], ty)));
     samples.extend(plain("x86_pmaddubsw", &[I8X16; 2], I16X8));
     samples.extend(plain("x86_cvtt2dq.i32x4", &[F32X4], I32X4));
     samples.push(sample(
