@@ -13,10 +13,6 @@ enum Saturation {
     Unsigned,
 }
 
-fn with_lanes_of(ty: Type, bits: u32) -> Type {
-    ty.with_element(Type::scalar(bits))
-}
-
 impl Body<'_> {
     /// Translates `inst`, whose result has type `ty`, if it is one of this file's.
     pub fn widths(&mut self, inst: ir::Inst, args: &[Reg], ty: Type) -> Result<Option<Reg>> {
@@ -116,7 +112,7 @@ impl Body<'_> {
     fn fixed_point_product(&mut self, a: Reg, b: Reg, saturates: bool) -> Reg {
         let ty = self.func.ty(a);
         let fraction = ty.element().bits() - 1;
-        let wide = with_lanes_of(ty, 2 * ty.element().bits());
+        let wide = ty.with_element(ty.element().doubled());
         let factors = [a, b].map(|factor| self.resize(G_SEXT, factor, wide));
         let product = self.apply(G_MUL, wide, &factors);
         let rounded = self.binary_imm(G_ADD, product, 1 << (fraction - 1));

@@ -93,7 +93,9 @@ impl Cases {
 
     pub fn in_mirlin(&self, machine: &Machine, level: OptLevel) -> Result<Vec<Results>, String> {
         let text = self.whole_text(machine);
-        let input = Text::clif("in.clif", &text).for_target(machine.target());
+        let processor =
+            if machine.is_host() { std::env::var("CLIF_CPU").unwrap_or_default() } else { String::new() };
+        let input = Text::clif("in.clif", &text).for_target(machine.target()).for_processor(&processor, "");
         let object = Compiler::new(checked(level)).unwrap().compile_text(&input, Format::Object);
         self.in_object(machine, &object.map_err(|error| error.to_string())?)
     }

@@ -1,7 +1,8 @@
 //! Cranelift IR as input, against Cranelift's own compiler and interpreter.
-//! `CLIF_SEEDS=N` runs more random functions.
+//! `CLIF_SEEDS=N` runs more random functions, and `docs/cranelift.md` has the other variables.
 
 mod cases;
+mod exceptions;
 mod generator;
 mod oracles;
 mod run_files;

@@ -72,6 +72,9 @@ fn run_folder(folder: &Path, applies: impl Fn(&RunFile, &Machine) -> bool) {
     }
     for (machine, level) in MACHINES.iter().flat_map(|machine| OPT_LEVELS.map(|level| (machine, level))) {
         let chosen: Vec<_> = files.iter().filter(|(_, file)| applies(file, machine)).collect();
+        if chosen.is_empty() {
+            continue;
+        }
         let mut passed = Vec::new();
         for (path, file) in &chosen {
             match file.check(machine, level) {
