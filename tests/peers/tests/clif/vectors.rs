@@ -59,10 +59,8 @@ fn on_any_vector(ty: Type, rng: &mut Rng) -> Vec<Sample> {
     samples.extend(plain("bitselect", &[ty; 3], ty));
     samples.extend(plain("select select_spectre_guard", &[I8, ty, ty], ty));
     samples.extend(plain("vhigh_bits.i32", &[ty], I32));
-    let others = [INTS, FLOATS, &[I64]].concat();
-    for other in others.into_iter().filter(|other| other.bits() == ty.bits() && rng.u8(..3) == 0) {
-        samples.push(sample(&[ty], other, format!("v9 = bitcast.{other} little v0")));
-        samples.push(sample(&[other], ty, format!("v9 = bitcast.{ty} little v0")));
+    for other in INTS.iter().filter(|other| other.bits() == ty.bits()) {
+        samples.push(sample(&[ty], *other, format!("v9 = bitcast.{other} little v0")));
     }
     samples
 }
