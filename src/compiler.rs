@@ -82,9 +82,9 @@ impl Compiler {
         self.emit(module.target.0, &Input::Module(&module.inner), format)?.into_vec()
     }
 
-    /// Compiles text as [`Compiler::compile`] would its module. LLVM IR is read one function at a time, which
-    /// takes less time and memory than making a [`Module`] of it. At `-O3`, this can also inline the bodies that are
-    /// `available_externally`, which a module does not keep.
+    /// Compiles text as [`Compiler::compile`] would its module. LLVM IR, as text or bitcode, is read one function at a
+    /// time, which takes less time and memory than making a [`Module`] of it. At `-O3`, this can also inline the bodies that
+    /// are `available_externally`, which a module does not keep.
     pub fn compile_text(&mut self, text: &Text<'_>, format: Format) -> Result<Vec<u8>> {
         self.compile_text_sparsely(text, format)?.into_vec()
     }

@@ -1,4 +1,4 @@
-//! A module as text, before it is read.
+//! A module as text or bitcode, before it is read.
 
 use crate::Target;
 use mirlin_mir::{self as mir, Error, Result, Source};
@@ -11,7 +11,7 @@ pub(crate) enum Language {
     Clif,
 }
 
-/// A module as text, with the name that errors give for its file.
+/// A module as text or as LLVM's bitcode, with the name that errors give for its file.
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
     pub(crate) source: Source<'a>,
@@ -34,6 +34,11 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// LLVM bitcode, as in a `.bc` file, from LLVM 14 to 22. It means what the same module means as text.
+    pub fn llvm_bitcode(name: &'a str, bytes: &'a [u8]) -> Text<'a> {
+        Text { source: Source::binary(name, bytes), ..Text::llvm_ir(name, "") }
+    }
+
     /// MIR, as in a `.mir` file.
     pub fn mir(name: &'a str, text: &'a str) -> Text<'a> {
         Text { language: Language::Mir, ..Text::llvm_ir(name, text) }
@@ -52,8 +57,11 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// As [`Text::detect`], for bytes. It fails unless they are UTF-8.
+    /// As [`Text::detect`], for bytes, which may also be LLVM bitcode. It fails if they are neither that nor UTF-8.
     pub fn from_bytes(name: &'a str, bytes: &'a [u8]) -> Result<Text<'a>> {
+        if mirlin_llvm::is_bitcode(bytes) {
+            return Ok(Text::llvm_bitcode(name, bytes));
+        }
         match str::from_utf8(bytes) {
             Ok(text) => Ok(Text::detect(name, text)),
             Err(error) => Err(Source::not_text(name, bytes, error)),
@@ -78,7 +86,7 @@ impl<'a> Text<'a> {
 
     fn named_target(&self) -> Result<Target> {
         let source = self.source;
-        if source.text.len() > Text::MAX_SIZE {
+        if source.binary.map_or(source.text.len(), <[u8]>::len) > Text::MAX_SIZE {
             let message = format!("the text is larger than the limit of {} bytes", Text::MAX_SIZE);
             return Err(source.locate(0, Error::limit(message)));
         }
@@ -92,6 +100,9 @@ impl<'a> Text<'a> {
         }
         let named = match (self.target, self.language) {
             (Some(target), _) => return Ok(target),
+            (None, Language::Llvm) if let Some(bytes) = source.binary => {
+                mirlin_llvm::bitcode_triple(source, bytes)?
+            }
             (None, Language::Llvm) => mirlin_llvm::triple(source).map(String::from),
             (None, Language::Mir) => mir::text::parse_triple(source)?,
             #[cfg(feature = "cranelift")]

@@ -4,6 +4,7 @@
 
 mod api;
 mod bindings;
+mod bitcode;
 mod branches;
 mod builder;
 mod cases;

@@ -57,6 +57,15 @@ pub(crate) fn short_number(bytes: &[u8]) -> Option<(usize, u32)> {
 }
 
 impl<'a> Name<'a> {
+    /// The largest that has six digits.
+    pub const MAX_SMALL_NUMBER: u32 = 999_999;
+
+    /// That of a small number, where there is no text. It finds what its digits would.
+    #[inline(always)]
+    pub fn numbered(number: u32) -> Name<'a> {
+        Name { text: "", is_quoted: false, number: Some(number) }
+    }
+
     /// The name without quotes that `text` begins with. It may be empty.
     #[inline(always)]
     pub fn at_start_of(text: &'a str) -> Name<'a> {
@@ -122,7 +131,10 @@ impl Hash for Name<'_> {
 
 impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.text)
+        match self.number {
+            Some(number) if self.text.is_empty() => write!(f, "{number}"),
+            _ => f.write_str(self.text),
+        }
     }
 }
 

@@ -53,8 +53,8 @@ struct Details {
 #[derive(Clone)]
 struct Place {
     file: String,
-    line: usize,
-    column: usize,
+    /// None if the file is not text.
+    line_and_column: Option<(usize, usize)>,
     excerpt: String,
     /// The number of characters of the excerpt that come before the fault.
     caret: usize,
@@ -77,9 +77,9 @@ impl Error {
         &self.0.message
     }
 
-    /// The line and column in the input text, both counted from 1.
+    /// The line and column in the input text, both counted from 1. An error in bitcode has none.
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
-        self.0.place.as_ref().map(|place| (place.line, place.column))
+        self.0.place.as_ref()?.line_and_column
     }
 
     /// The pass that failed.
@@ -164,6 +164,12 @@ impl Error {
     }
 
     #[doc(hidden)]
+    pub fn in_function(mut self, name: &str) -> Error {
+        self.0.function.get_or_insert_with(|| name.to_owned());
+        self
+    }
+
+    #[doc(hidden)]
     pub fn in_pass(mut self, pass: &'static str) -> Error {
         self.0.pass = Some(pass);
         self
@@ -203,8 +209,12 @@ impl Function {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let details = &self.0;
-        if let Some(place) = &details.place {
-            write!(f, "{}:{}:{}: ", place.file, place.line, place.column)?;
+        match &details.place {
+            Some(Place { file, line_and_column: Some((line, column)), .. }) => {
+                write!(f, "{file}:{line}:{column}: ")?
+            }
+            Some(Place { file, .. }) => write!(f, "{file}: ")?,
+            None => {}
         }
         if let Some(pass) = details.pass {
             write!(f, "{pass}: ")?;
@@ -214,6 +224,7 @@ impl fmt::Display for Error {
         }
         f.write_str(&details.message)?;
         match (&details.place, &details.inst_text) {
+            (Some(Place { line_and_column: None, excerpt, .. }), _) if excerpt.is_empty() => {}
             (Some(place), _) => write!(f, "\n  {}\n  {}^", place.excerpt, " ".repeat(place.caret))?,
             (None, Some(text)) => write!(f, "\n  {text}")?,
             (None, None) => {}
@@ -235,17 +246,28 @@ impl std::error::Error for Error {}
 pub struct Source<'a> {
     pub name: &'a str,
     pub text: &'a str,
+    /// The file, if it is not text. Then `text` is a part of it that has been spelled out, whose lines mean nothing to the user.
+    pub binary: Option<&'a [u8]>,
 }
 
 impl<'a> Source<'a> {
     /// Drops a leading byte-order mark.
     pub fn new(name: &'a str, text: &'a str) -> Source<'a> {
-        Source { name, text: text.strip_prefix('\u{feff}').unwrap_or(text) }
+        Source { name, text: text.strip_prefix('\u{feff}').unwrap_or(text), binary: None }
+    }
+
+    pub fn binary(name: &'a str, bytes: &'a [u8]) -> Source<'a> {
+        Source { name, text: "", binary: Some(bytes) }
+    }
+
+    /// For an error that has a file, but no part of it to show.
+    pub fn without_text(self) -> Source<'a> {
+        Source { text: "", ..self }
     }
 
     #[cold]
     pub fn not_text(name: &str, bytes: &[u8], error: std::str::Utf8Error) -> Error {
-        let source = Source { name, text: &String::from_utf8_lossy(bytes) };
+        let source = Source { name, text: &String::from_utf8_lossy(bytes), binary: None };
         source.error(error.valid_up_to(), "the input is not text in UTF-8")
     }
 
@@ -272,10 +294,10 @@ impl<'a> Source<'a> {
         let column = lead.chars().count();
         let rest = after.lines().next().unwrap_or(after).trim_end();
         let shown = lead.chars().skip(column.saturating_sub(CONTEXT)).chain(rest.chars().take(CONTEXT));
+        let line = before.bytes().filter(|&byte| byte == b'\n').count();
         error.0.place.get_or_insert(Place {
             file: self.name.to_owned(),
-            line: before.bytes().filter(|&byte| byte == b'\n').count() + 1,
-            column: column + 1,
+            line_and_column: self.binary.is_none().then_some((line + 1, column + 1)),
             excerpt: shown.map(|c| if c.is_control() { ' ' } else { c }).collect(),
             caret: column.min(CONTEXT),
         });

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 
 pub struct Input {
     pub name: String,
-    pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Input {
@@ -38,10 +38,16 @@ impl Input {
             }),
         };
         read.map_err(|error| Error::system(format!("{name}: cannot be read: {error}")))?;
-        match String::from_utf8(bytes) {
-            Ok(text) => Ok(Input { name, text }),
-            Err(error) => Err(Source::not_text(&name, error.as_bytes(), error.utf8_error())),
-        }
+        Ok(Input { name, bytes })
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        str::from_utf8(&self.bytes).map_err(|error| Source::not_text(&self.name, &self.bytes, error))
+    }
+
+    /// By how it begins.
+    pub fn is_bitcode(&self) -> bool {
+        mirlin_llvm::is_bitcode(&self.bytes)
     }
 
     /// By the extension.
@@ -52,7 +58,7 @@ impl Input {
 
 fn by_extension(path: &Path) -> Option<Language> {
     match path.extension()?.to_str()? {
-        "ll" => Some(Language::Ir),
+        "ll" | "bc" => Some(Language::Ir),
         "mir" => Some(Language::Mir),
         "clif" => Some(Language::Clif),
         _ => None,

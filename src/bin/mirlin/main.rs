@@ -30,11 +30,12 @@ fn main() {
 
 fn text<'a>(input: &'a Input, flags: &'a Common, features: &'a str) -> Result<Text<'a>> {
     let text = match flags.language.or(input.language()) {
-        None => Text::detect(&input.name, &input.text),
-        Some(Language::Ir) => Text::llvm_ir(&input.name, &input.text),
-        Some(Language::Mir) => Text::mir(&input.name, &input.text),
+        None | Some(Language::Ir) if input.is_bitcode() => Text::llvm_bitcode(&input.name, &input.bytes),
+        None => Text::detect(&input.name, input.text()?),
+        Some(Language::Ir) => Text::llvm_ir(&input.name, input.text()?),
+        Some(Language::Mir) => Text::mir(&input.name, input.text()?),
         #[cfg(feature = "cranelift")]
-        Some(Language::Clif) => Text::clif(&input.name, &input.text),
+        Some(Language::Clif) => Text::clif(&input.name, input.text()?),
         #[cfg(not(feature = "cranelift"))]
         Some(Language::Clif) => {
             return Err(Error::new(format!(

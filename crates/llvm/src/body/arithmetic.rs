@@ -90,10 +90,18 @@ impl Body<'_, '_> {
         };
         let promise = self.skip_flags();
         let value = form(self, opcode)?;
-        if let (Some(promise), Some(inst)) = (promise, self.func.above(self.at)) {
+        self.keep_promise(promise, opcode);
+        Ok(value)
+    }
+
+    /// Applies a flag to the instruction that was just made.
+    #[inline]
+    pub(super) fn keep_promise(&mut self, promise: Option<Promise>, opcode: Opcode) {
+        if let Some(promise) = promise
+            && let Some(inst) = self.func.above(self.at)
+        {
             self.use_promise(promise, opcode, inst);
         }
-        Ok(value)
     }
 
     fn use_promise(&mut self, promise: Promise, opcode: Opcode, inst: Inst) {
@@ -151,7 +159,12 @@ impl Body<'_, '_> {
     }
 
     fn two_operands(&mut self, opcode: Opcode) -> Result<Value> {
-        let (ty, a, b) = self.operand_pair()?;
+        let pair = self.operand_pair()?;
+        self.compute(opcode, pair)
+    }
+
+    #[inline]
+    pub(super) fn compute(&mut self, opcode: Opcode, (ty, a, b): (Ty, Reg, Reg)) -> Result<Value> {
         self.check_domain(opcode, 0, ty)?;
         Ok(Value::new(ty, self.binary(opcode, a, b)))
     }
@@ -167,9 +180,14 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn cast(&mut self, opcode: Opcode) -> Result<Value> {
-        let (from, value) = self.typed_reg()?;
+        let value = self.typed_reg()?;
         self.lexer.expect_word("to")?;
         let to = self.parse_type()?;
+        self.convert(opcode, value, to)
+    }
+
+    #[inline]
+    pub(super) fn convert(&mut self, opcode: Opcode, (from, value): (Ty, Reg), to: Ty) -> Result<Value> {
         self.check_domain(opcode, 0, to)?;
         self.check_domain(opcode, 1, from)?;
         let opcode = if opcode == G_BITCAST && from.reg()? == to.reg()? { COPY } else { opcode };
@@ -185,7 +203,17 @@ impl Body<'_, '_> {
         if self.in_expression {
             self.lexer.expect(b'(')?;
         }
-        let (ty, a, b) = self.operand_pair()?;
+        let pair = self.operand_pair()?;
+        self.comparison(opcode, predicate, pair)
+    }
+
+    #[inline]
+    pub(super) fn comparison(
+        &mut self,
+        opcode: Opcode,
+        predicate: Operand,
+        (ty, a, b): (Ty, Reg, Reg),
+    ) -> Result<Value> {
         self.check_domain(opcode, 2, ty)?;
         let result = ty.reg()?.with_element(Type::S1);
         Ok(Value::new(Ty::Int(result), self.value(opcode, result, &[predicate, a.into(), b.into()])))
@@ -193,11 +221,20 @@ impl Body<'_, '_> {
 
     fn choose(&mut self) -> Result<Value> {
         self.skip_flags();
-        let (condition_ty, condition) = self.typed_reg()?;
+        let condition = self.typed_reg()?;
         self.lexer.expect(b',')?;
         let yes = self.typed_operand()?;
         self.lexer.expect(b',')?;
         let no = self.typed_operand()?;
+        self.choice(condition, yes, no)
+    }
+
+    pub(super) fn choice(
+        &mut self,
+        (condition_ty, condition): (Ty, Reg),
+        yes: Value,
+        no: Value,
+    ) -> Result<Value> {
         if yes.ty != no.ty || condition_ty.reg()?.element() != Type::S1 {
             return Err(Error::new("select takes an i1 and two values of one type"));
         }
@@ -236,13 +273,27 @@ impl Body<'_, '_> {
 
     fn aggregate_member(&mut self, insert: bool) -> Result<Value> {
         let whole = self.typed_operand()?;
-        let mut regs: Vec<_> = self.regs(whole).collect();
         let new =
             if insert { Some(self.lexer.expect(b',').and_then(|()| self.typed_operand())?) } else { None };
+        let mut indices = smallvec::SmallVec::<[u64; 4]>::new();
+        while self.more_operands() {
+            indices.push(self.lexer.number()?);
+        }
+        self.member(whole, new, indices)
+    }
+
+    /// The member of `whole` that the indices lead to, or with `new` the whole with that in its place.
+    pub(super) fn member(
+        &mut self,
+        whole: Value,
+        new: Option<Value>,
+        indices: impl IntoIterator<Item = u64>,
+    ) -> Result<Value> {
+        let mut regs: Vec<_> = self.regs(whole).collect();
         let mut ty = whole.ty;
         let mut first = 0;
-        while self.more_operands() {
-            let (member, before) = self.types.member_leaves(ty, self.lexer.number()?)?;
+        for index in indices {
+            let (member, before) = self.types.member_leaves(ty, index)?;
             ty = member;
             first += before;
         }

@@ -56,7 +56,6 @@ impl Body<'_, '_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
         demands::check(Place::Parameter, self.lexer.peek_word(), "", &self.lexer, self.lexer.pos)?;
         let ty = self.parse_type()?;
-        let isa = self.func.isa;
         let before = self.lexer.pos;
         let mut count = None;
         if self.more_operands() && self.lexer.peek() == b'i' {
@@ -67,11 +66,17 @@ impl Body<'_, '_> {
         // This is how C's `alloca` comes. GCC promises it the alignment of a bare `aligned` attribute, and on MIPS
         // clang asks for half of that.
         let least = if count.is_some() && ty == Ty::Int(Type::S8) { 16 } else { 1 };
-        let size = self.types.size(ty);
         let align = self.alignment(ty)?.max(least);
         if self.more_operands() {
             self.lexer.address_space()?;
         }
+        self.allocate(ty, count, align)
+    }
+
+    /// The address of a new stack object.
+    pub(super) fn allocate(&mut self, ty: Ty, count: Option<Reg>, align: u64) -> Result<Value> {
+        let isa = self.func.isa;
+        let size = self.types.size(ty);
         let known = |count: Reg| {
             self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
         };
@@ -120,7 +125,6 @@ impl Body<'_, '_> {
         let element = self.parse_type()?;
         self.lexer.expect(b',')?;
         let mut address = self.typed_reg()?.1;
-        let word = self.func.isa.word();
         let mut current = None;
         let mut offset = 0i64;
         while self.more_operands() {
@@ -157,22 +161,35 @@ impl Body<'_, '_> {
             let (member, stride) = self.types.step(element, current, 1)?;
             current = Some(member);
             let index = self.reg(index_ty)?;
-            let index = self.resize(G_SEXT, index, index_ty.reg()?.with_element(word));
-            let mut index = self.splat(shape.with_element(word), index);
-            if stride != 1 {
-                let by_shift = stride.count_ones() == 1;
-                let factor = if by_shift { stride.trailing_zeros().into() } else { stride };
-                let factor = self.splat_constant(shape.with_element(word), factor);
-                index = self.binary(if by_shift { G_SHL } else { G_MUL }, index, factor);
-            }
-            address = self.binary(G_PTR_ADD, address, index);
+            address = self.add_index(address, index, stride);
         }
+        Ok(self.add_offset(address, offset))
+    }
+
+    /// `address + index * stride`, in each lane.
+    pub(super) fn add_index(&mut self, address: Reg, index: Reg, stride: i64) -> Reg {
+        let word = self.func.isa.word();
+        let words = self.ty(address).with_element(word);
+        let index = self.resize(G_SEXT, index, self.func.ty(index).with_element(word));
+        let mut index = self.splat(words, index);
+        if stride != 1 {
+            let by_shift = stride.count_ones() == 1;
+            let factor = if by_shift { stride.trailing_zeros().into() } else { stride };
+            let factor = self.splat_constant(words, factor);
+            index = self.binary(if by_shift { G_SHL } else { G_MUL }, index, factor);
+        }
+        self.binary(G_PTR_ADD, address, index)
+    }
+
+    /// The result of a `getelementptr`, whose constant indices came to `offset`.
+    #[inline]
+    pub(super) fn add_offset(&mut self, mut address: Reg, offset: i64) -> Value {
         let ty = self.ty(address);
         if offset != 0 {
-            let offset = self.splat_constant(ty.with_element(word), offset);
+            let offset = self.splat_constant(ty.with_element(self.func.isa.word()), offset);
             address = self.binary(G_PTR_ADD, address, offset);
         }
-        Ok(Value::new(Ty::Int(ty), address))
+        Value::new(Ty::Int(ty), address)
     }
 
     /// `[syncscope("...")] ordering`. Returns whether the scope is one thread, too.
@@ -212,6 +229,18 @@ impl Body<'_, '_> {
             let bits = self.load_part(Type::scalar(vector.bits()), pointer, 0, access);
             return Ok(Value::new(ty, self.reinterpret(bits, vector)));
         }
+        self.load_value(ty, pointer, access)
+    }
+
+    /// The access has no type yet.
+    #[inline(always)]
+    pub(super) fn load_value(&mut self, ty: Ty, pointer: Reg, access: MemAccess) -> Result<Value> {
+        if let Ty::Int(reg) | Ty::Float(reg) = ty {
+            return Ok(Value::new(
+                ty,
+                self.value(G_LOAD, reg, operands![pointer, MemAccess { ty: reg, ..access }]),
+            ));
+        }
         self.build(ty, |body, leaf, offset| body.load_part(leaf, pointer, offset, access))
     }
 
@@ -221,11 +250,26 @@ impl Body<'_, '_> {
         self.lexer.expect(b',')?;
         let pointer = self.pointer()?;
         let access = self.access(value.ty, qualifiers)?;
+        self.store_value(value, pointer, access)
+    }
+
+    /// The access is that of a load, and has no type yet.
+    #[inline(always)]
+    pub(super) fn store_value(&mut self, value: Value, pointer: Reg, access: MemAccess) -> Result<()> {
+        let access = MemAccess { loads: false, stores: true, ..access };
+        if let (Ty::Int(ty) | Ty::Float(ty), None) = (value.ty, access.ordering) {
+            self.inst(G_STORE, operands![value.reg()?, pointer, MemAccess { ty, ..access }]);
+            return Ok(());
+        }
+        self.store_leaves(value, pointer, access)
+    }
+
+    fn store_leaves(&mut self, value: Value, pointer: Reg, access: MemAccess) -> Result<()> {
         for (index, (_, offset)) in self.layout(value.ty)?.into_iter().enumerate() {
             let leaf = self.leaf(value, index);
             let is_atomic_vector = access.ordering.is_some() && self.ty(leaf).is_vector();
             let leaf = if is_atomic_vector { self.as_scalar(leaf) } else { leaf };
-            self.store_part(leaf, pointer, offset, MemAccess { loads: false, stores: true, ..access });
+            self.store_part(leaf, pointer, offset, access);
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
-//! Function bodies. This file walks blocks and translates control flow.
+//! Function bodies. This file walks the blocks of text and translates control flow. `decoded` walks those of bitcode.
 
 mod arithmetic;
 mod assembly;
 mod calls;
 mod debug;
+pub(crate) mod decoded;
+mod direct;
 mod exceptions;
 mod fixed_point;
 mod intrinsics;
@@ -14,6 +16,7 @@ mod masked;
 mod memory;
 mod printed;
 mod processor;
+mod repeated;
 mod values;
 mod weights;
 
@@ -53,6 +56,13 @@ struct Body<'s, 'a> {
     has_vague_marker: bool,
 }
 
+/// A `phi` whose inputs are being read.
+struct Phi {
+    result: Value,
+    at: Position,
+    inputs: smallvec::SmallVec<[(Value, Block); 4]>,
+}
+
 impl Emit for Body<'_, '_> {
     #[inline]
     fn func(&mut self) -> &mut Function {
@@ -73,6 +83,21 @@ pub(crate) fn translate<'a>(
     definition: &Definition<'a>,
     func: &mut Function,
 ) -> Result<()> {
+    locals.reset(definition.start);
+    let translated = translate_with(source, globals, types, locals, definition, func, |body| body.blocks());
+    translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
+}
+
+/// Starts a function, has `read` fill it, and verifies it.
+fn translate_with<'a>(
+    source: Source<'a>,
+    globals: &Globals<'a>,
+    types: &mut Types<'a>,
+    locals: &mut Locals<'a>,
+    definition: &Definition<'a>,
+    func: &mut Function,
+    read: impl FnOnce(&mut Body<'_, 'a>) -> Result<()>,
+) -> Result<()> {
     definition.attributes.check(source)?;
     let processor = definition.processor();
     let features = match locals.features {
@@ -84,7 +109,6 @@ pub(crate) fn translate<'a>(
     func.reset(definition.symbol);
     func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
     func.frame = mirlin_mir::Frame { features: features.choice, ..definition.frame() };
-    locals.reset(definition.start);
     let at = Position::end_of(func.new_block());
     let mut body = Body {
         lexer: Lexer::new(source, definition.body),
@@ -102,9 +126,7 @@ pub(crate) fn translate<'a>(
         has_vague_marker: false,
     };
     let symbols = &globals.module.symbols;
-    let translated =
-        body.blocks().and_then(|()| verify(func, symbols)).and_then(|()| features.check(func, symbols));
-    translated.map_err(|error| source.locate(locals.offset_of(error.inst()), error))
+    read(&mut body).and_then(|()| verify(func, symbols)).and_then(|()| features.check(func, symbols))
 }
 
 impl<'a> Body<'_, 'a> {
@@ -130,20 +152,33 @@ impl<'a> Body<'_, 'a> {
                 self.lexer.skip_group()?;
                 continue;
             }
-            let entry = self.func.layout.is_empty().then_some(self.at.block);
-            self.at = Position::end_of(self.define_block(label, entry)?);
-            self.func.layout.push(self.at.block);
+            self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
+            self.begin_block(label)?;
             while self.func.falls_through(self.at.block) {
+                self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
                 self.statement()?;
             }
         }
+        self.locals.check_all_defined(&self.lexer)?;
+        self.finish()
+    }
+
+    #[inline]
+    fn begin_block(&mut self, label: Option<Name<'a>>) -> Result<()> {
+        let entry = self.func.layout.is_empty().then_some(self.at.block);
+        self.at = Position::end_of(self.define_block(label, entry)?);
+        self.func.layout.push(self.at.block);
+        Ok(())
+    }
+
+    /// Does what must wait for the last block. The lexer must be in the text of the top level.
+    fn finish(&mut self) -> Result<()> {
         for (&name, &label) in self.globals.labels.get(&self.func.symbol).into_iter().flatten() {
             if let Some(block) = self.locals.find_block(name) {
                 self.func.blocks[block].label = Some(label);
             }
         }
         self.resolve_records();
-        self.locals.check_all_defined(&self.lexer)?;
         self.mark_cold_blocks();
         self.drop_vague_markers();
         if self.definition.attributes.get("frame-pointer").is_some_and(|when| when.starts_with("non-leaf")) {
@@ -172,9 +207,9 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn statement(&mut self) -> Result<()> {
         let first = self.func.inst_capacity();
-        self.locals.begin_statement(first, self.lexer.pos);
         if self.lexer.eat(b'#') {
             return self.record();
         }
@@ -255,12 +290,16 @@ impl<'a> Body<'_, 'a> {
             self.lexer.expect(b',')?;
             self.inst(G_BRCOND, operands![condition, taken]);
         }
-        let target = self.target()?;
+        self.target().map(|target| self.jump(target))
+    }
+
+    /// The last instruction of a `br`.
+    #[inline]
+    fn jump(&mut self, target: Block) {
         self.inst(G_BR, operands![target]);
         if let Some((value, likely)) = self.expected.take() {
             self.expect(value, likely);
         }
-        Ok(())
     }
 
     fn switch(&mut self) -> Result<()> {
@@ -297,41 +336,59 @@ impl<'a> Body<'_, 'a> {
 
     fn ret(&mut self) -> Result<()> {
         let ty = self.parse_type()?;
+        self.check_result(ty)?;
+        let value = if ty == Ty::Void { None } else { Some(self.operand(ty)?) };
+        self.return_value(value);
+        Ok(())
+    }
+
+    fn check_result(&self, ty: Ty) -> Result<()> {
         if ty != self.definition.result {
             return Err(Error::new("this is not the type that the function returns"));
         }
-        let value = if ty == Ty::Void { None } else { Some(self.operand(ty)?) };
+        Ok(())
+    }
+
+    fn return_value(&mut self, value: Option<Value>) {
         let regs: smallvec::SmallVec<[_; 2]> =
             value.into_iter().flat_map(|value| self.regs(value)).map(Operand::Reg).collect();
         self.inst(G_RETURN, &regs);
-        Ok(())
     }
 
     fn phi(&mut self, name: Option<Name<'a>>) -> Result<()> {
         self.skip_flags();
         let ty = self.parse_type()?;
-        let result = self.define_fresh(name, ty)?;
-        // Constants go in the entry block, which dominates every predecessor.
-        let entry = self.func.layout[0];
-        let invoke = self.func.unwind_of(entry).and_then(|unwind| self.func.unwinding_call(unwind));
-        let in_entry = invoke.map_or(self.func.before_terminators(entry), |call| self.func.before(call));
-        let here = std::mem::replace(&mut self.at, in_entry);
-        let mut inputs: smallvec::SmallVec<[(Value, Block); 4]> = smallvec::SmallVec::new();
+        let mut phi = self.begin_phi(name, ty)?;
         let mut more = self.lexer.peek() == b'[';
         while more {
             self.lexer.expect(b'[')?;
             let value = self.operand(ty)?;
             self.lexer.expect(b',')?;
-            inputs.push((value, self.block()?));
+            phi.inputs.push((value, self.block()?));
             self.lexer.expect(b']')?;
             more = self.more_operands();
         }
-        self.at = here;
+        self.end_phi(phi)
+    }
+
+    #[inline]
+    fn begin_phi(&mut self, name: Option<Name<'a>>, ty: Ty) -> Result<Phi> {
+        let result = self.define_fresh(name, ty)?;
+        // Constants go in the entry block, which dominates every predecessor.
+        let entry = self.func.layout[0];
+        let invoke = self.func.unwind_of(entry).and_then(|unwind| self.func.unwinding_call(unwind));
+        let in_entry = invoke.map_or(self.func.before_terminators(entry), |call| self.func.before(call));
+        Ok(Phi { result, at: std::mem::replace(&mut self.at, in_entry), inputs: Default::default() })
+    }
+
+    #[inline]
+    fn end_phi(&mut self, Phi { result, at, mut inputs }: Phi) -> Result<()> {
+        self.at = at;
         // LLVM lists a predecessor once for each of its edges.
         inputs.sort_by_key(|input| input.1);
         inputs.dedup_by_key(|input| input.1);
         let mut operands = smallvec::SmallVec::<[Operand; 9]>::new();
-        for leaf in 0..self.types.leaf_count(ty)? {
+        for leaf in 0..self.types.leaf_count(result.ty)? {
             operands.clear();
             operands.push(self.leaf(result, leaf).into());
             operands.extend(

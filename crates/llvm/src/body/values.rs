@@ -24,7 +24,7 @@ impl Value {
     }
 
     #[inline]
-    fn reg(self) -> Result<Reg> {
+    pub fn reg(self) -> Result<Reg> {
         self.ty.reg().map(|_| Reg::from_u32(self.first))
     }
 }
@@ -119,7 +119,8 @@ impl<'a> Locals<'a> {
         let assumed = local.meaning;
         let awaited = local.awaited_at.take();
         awaited.ok_or_else(|| {
-            Error::new(format!("%{} is defined twice", name.map_or("<unnamed>", |name| name.text)))
+            let name = name.map_or("<unnamed>".to_owned(), |name| name.to_string());
+            Error::new(format!("%{name} is defined twice"))
         })?;
         self.awaited -= 1;
         Ok(assumed)
@@ -135,6 +136,16 @@ impl<'a> Locals<'a> {
         match local?.meaning {
             Meaning::Value(value) if value.ty == ty => Some(Reg::from_u32(value.first)),
             _ => None,
+        }
+    }
+
+    /// The value that has this number, if it has been defined or used.
+    #[inline(always)]
+    pub(super) fn numbered_value(&self, number: u32) -> Option<Value> {
+        if let Meaning::Value(value) = self.numbered.get(number as usize)?.meaning {
+            Some(value)
+        } else {
+            None
         }
     }
 
@@ -201,6 +212,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// A value whose leaves `make` gives, from their types and offsets.
+    #[inline]
     pub(super) fn build(
         &mut self,
         ty: Ty,
@@ -244,7 +256,6 @@ impl<'a> Body<'_, 'a> {
     }
 
     pub(super) fn define_block(&mut self, name: Option<Name<'a>>, entry: Option<Block>) -> Result<Block> {
-        self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
         let known = entry.or_else(|| self.locals.find_block(name?));
         let block = known.unwrap_or_else(|| self.func.new_block());
         match self.locals.define(name, Meaning::Block(block))? {
@@ -282,6 +293,12 @@ impl<'a> Body<'_, 'a> {
         }
         let start = self.lexer.pos;
         let name = self.lexer.local_name()?;
+        self.local(name, ty, start)
+    }
+
+    /// The value of type `ty` whose name is at `start`.
+    #[inline(always)]
+    pub(super) fn local(&mut self, name: Name<'a>, ty: Ty, start: usize) -> Result<Value> {
         match self.locals.by_name(name).meaning {
             Meaning::Value(value) if value.ty == ty => Ok(value),
             Meaning::Unseen => {
@@ -418,7 +435,7 @@ impl<'a> Body<'_, 'a> {
         self.splat(ty, lane)
     }
 
-    fn materialize(&mut self, kind: Ty, ty: Type, scalar: &Scalar) -> Reg {
+    pub(super) fn materialize(&mut self, kind: Ty, ty: Type, scalar: &Scalar) -> Reg {
         if scalar.is_number() {
             let bits = self.func.int_operand(ty.bits(), |index| scalar.word(index));
             return self.value(

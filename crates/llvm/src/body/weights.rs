@@ -8,18 +8,23 @@ use mirlin_mir::{Block, IntPredicate, Node, Reg, op};
 const RARITY: u64 = 100;
 
 impl Body<'_, '_> {
-    /// Takes in the weights of the terminator that was just read. They are only hints, so odd ones are passed over.
+    /// Reads the node that has the weights of the last instruction. They are only hints, so odd ones are passed over.
     pub(super) fn weigh(&mut self, node: Node) {
-        if self.func.falls_through(self.at.block) {
-            return;
-        }
         let contents = self.globals.metadata.contents(self.lexer.source, node);
         let Some(Ok(items)) = contents.map(metadata::list) else { return };
         let [Item::Text("branch_weights"), weights @ ..] = &items[..] else { return };
-        let weights = weights.iter().filter_map(|item| match item {
-            Item::Text(text) => text.parse::<i64>().ok().map(|weight| u64::from(weight as u32)),
+        self.weigh_edges(weights.iter().filter_map(|item| match item {
+            Item::Text(text) => text.parse().ok(),
             _ => None,
-        });
+        }));
+    }
+
+    /// Takes in the weights of the last instruction, if that is a terminator.
+    pub(super) fn weigh_edges(&mut self, weights: impl Iterator<Item = i64>) {
+        if self.func.falls_through(self.at.block) {
+            return;
+        }
+        let weights = weights.map(|weight| u64::from(weight as u32));
         let operands = self.func.terminators(self.at.block).flat_map(|inst| self.func.operands(inst));
         let edges: Vec<(Block, u64)> = operands.filter_map(|operand| operand.block()).zip(weights).collect();
         let heaviest = edges.iter().max_by_key(|edge| edge.1);

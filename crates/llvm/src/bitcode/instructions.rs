@@ -1,0 +1,563 @@
+//! The records of a function's block, as instructions. An operand is written as its distance from the next value, and
+//! most have their type beside them only if they are defined further on.
+
+use super::codes::function as code;
+use super::function::{Bundle, DebugRecord, Function, IS_METADATA, Scope};
+use super::module::Module;
+use super::stream::{Fields, Span, signed};
+use super::types::{Shape, TypeId};
+use super::values::ValueId;
+use super::{damaged, unknown};
+use mirlin_mir::Result;
+
+#[derive(Clone, Copy)]
+pub struct Instruction {
+    pub op: Op,
+    /// That of the result.
+    pub ty: TypeId,
+    /// The number that the result has in the text.
+    pub number: u32,
+    /// One more than its index in the function's locations, or zero.
+    pub location: u32,
+    /// Such as `nsw` or `fast`, by bit.
+    pub flags: u8,
+}
+
+/// How memory is accessed. The numbers are those of the record.
+#[derive(Clone, Copy)]
+pub struct Access {
+    /// One more than its logarithm, or zero.
+    pub align: u8,
+    pub is_volatile: bool,
+    /// Zero if it is not atomic.
+    pub ordering: u8,
+    pub scope: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum CallKind {
+    Plain,
+    Tail,
+    MustTail,
+    NoTail,
+    Invoke,
+    Branching,
+}
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub kind: CallKind,
+    pub convention: u16,
+    pub attributes: u32,
+    pub ty: TypeId,
+    /// How many of the operands are blocks. The callee and the arguments follow those.
+    pub targets: u32,
+    pub operands: Span,
+}
+
+/// A block is its index, and a list is a run of the function's operands.
+#[derive(Clone, Copy)]
+pub enum Op {
+    Binary {
+        operator: u8,
+        a: ValueId,
+        b: ValueId,
+    },
+    Cast {
+        operator: u8,
+        value: ValueId,
+    },
+    Compare {
+        predicate: u8,
+        a: ValueId,
+        b: ValueId,
+    },
+    Select {
+        condition: ValueId,
+        yes: ValueId,
+        no: ValueId,
+    },
+    /// One that is only a keyword and a list of values, by its code.
+    Listed {
+        code: u8,
+        values: Span,
+    },
+    ExtractValue {
+        whole: ValueId,
+        indices: Span,
+    },
+    InsertValue {
+        whole: ValueId,
+        member: ValueId,
+        indices: Span,
+    },
+    /// Pairs of a value and a block.
+    Phi {
+        inputs: Span,
+    },
+    Alloca {
+        element: TypeId,
+        count: ValueId,
+        align: u8,
+        marks: u8,
+        space: u32,
+    },
+    Gep {
+        element: TypeId,
+        base: ValueId,
+        indices: Span,
+    },
+    Load {
+        address: ValueId,
+        access: Access,
+    },
+    Store {
+        value: ValueId,
+        address: ValueId,
+        access: Access,
+    },
+    Fence {
+        access: Access,
+    },
+    Update {
+        operator: u8,
+        address: ValueId,
+        value: ValueId,
+        access: Access,
+    },
+    Exchange {
+        address: ValueId,
+        expected: ValueId,
+        new: ValueId,
+        access: Access,
+        failure: u8,
+        is_weak: bool,
+    },
+    Call(Call),
+    NextArgument {
+        list: ValueId,
+    },
+    /// Pairs of a value and whether it is a filter.
+    LandingPad {
+        is_cleanup: bool,
+        clauses: Span,
+    },
+    Return {
+        value: Option<ValueId>,
+    },
+    Jump {
+        target: u32,
+    },
+    Branch {
+        condition: ValueId,
+        yes: u32,
+        no: u32,
+    },
+    /// Pairs of a value and a block.
+    Switch {
+        value: ValueId,
+        default: u32,
+        cases: Span,
+    },
+    IndirectBranch {
+        address: ValueId,
+        targets: Span,
+    },
+}
+
+impl Op {
+    #[inline]
+    pub fn is_terminator(&self) -> bool {
+        match *self {
+            Op::Return { .. } | Op::Jump { .. } | Op::Branch { .. } | Op::Switch { .. } => true,
+            Op::IndirectBranch { .. } => true,
+            Op::Call(call) => matches!(call.kind, CallKind::Invoke | CallKind::Branching),
+            Op::Listed { code, .. } => matches!(
+                code.into(),
+                code::UNREACHABLE
+                    | code::RESUME
+                    | code::CLEANUP_RETURN
+                    | code::CATCH_RETURN
+                    | code::CATCH_SWITCH
+            ),
+            _ => false,
+        }
+    }
+}
+
+/// Decodes one record.
+pub struct Decoder<'d> {
+    module: &'d Module<'d>,
+    function: &'d mut Function,
+    fields: Fields<'d>,
+    /// The id that the next value gets.
+    next: ValueId,
+}
+
+impl<'d> Decoder<'d> {
+    #[inline(always)]
+    pub fn new(module: &'d Module<'d>, function: &'d mut Function, fields: Fields<'d>) -> Decoder<'d> {
+        let next = (module.values.list.len() + function.values.list.len()) as ValueId;
+        Decoder { module, function, fields, next }
+    }
+
+    #[inline(always)]
+    fn ty(&mut self) -> Result<TypeId> {
+        self.module.types.get(self.fields.next()?)
+    }
+
+    #[inline(always)]
+    fn value(&mut self) -> Result<ValueId> {
+        Ok(self.next.wrapping_sub(self.fields.next()? as u32))
+    }
+
+    #[inline(always)]
+    fn typed_value(&mut self) -> Result<(ValueId, TypeId)> {
+        let id = self.value()?;
+        let scope = Scope { module: self.module, function: self.function };
+        Ok((id, if id < self.next { scope.value(id)?.ty } else { self.ty()? }))
+    }
+
+    /// As [`Decoder::typed_value`], where the type does not matter.
+    #[inline(always)]
+    fn operand(&mut self) -> Result<ValueId> {
+        let id = self.value()?;
+        if id >= self.next {
+            self.fields.next()?;
+        }
+        Ok(id)
+    }
+
+    /// A list of what `item` makes of the rest of the record.
+    #[inline(always)]
+    fn list<const N: usize>(&mut self, mut item: impl FnMut(&mut Self) -> Result<[u32; N]>) -> Result<Span> {
+        let start = self.function.operands.len();
+        while self.fields.0.len() >= N {
+            let items = item(self)?;
+            self.function.operands.extend(items);
+        }
+        Ok(Span::since(start, &self.function.operands))
+    }
+
+    fn listed(&mut self, code: u64, values: &[ValueId]) -> Op {
+        Op::Listed {
+            code: code as u8,
+            values: Span::push(&mut self.function.operands, values.iter().copied()),
+        }
+    }
+
+    /// `None` if the record is not an instruction, but adds to the last or to the next.
+    #[inline(always)]
+    pub fn decode(&mut self, code: u64) -> Result<Option<Instruction>> {
+        let types = &self.module.types;
+        let mut flags = None;
+        let (op, ty) = match code {
+            code::LOAD | code::ATOMIC_LOAD => {
+                let (address, ty) = (self.operand()?, self.ty()?);
+                (Op::Load { address, access: self.access(code == code::ATOMIC_LOAD)? }, ty)
+            }
+            code::STORE | code::ATOMIC_STORE => {
+                let (address, value) = (self.operand()?, self.operand()?);
+                (Op::Store { value, address, access: self.access(code == code::ATOMIC_STORE)? }, TypeId::VOID)
+            }
+            code::GEP => {
+                flags = Some(self.fields.next()?);
+                let element = self.ty()?;
+                let (base, mut ty) = self.typed_value()?;
+                let indices = self.list(|decoder| {
+                    let (index, index_ty) = decoder.typed_value()?;
+                    if let Shape::Vector { .. } = types[index_ty] {
+                        ty = types.with_lanes_of(index_ty, types.lane(ty))?;
+                    }
+                    Ok([index])
+                })?;
+                (Op::Gep { element, base, indices }, ty)
+            }
+            code::BINARY => {
+                let (a, ty) = self.typed_value()?;
+                (Op::Binary { a, b: self.value()?, operator: self.fields.small()? }, ty)
+            }
+            code::CAST => {
+                let (value, ty) = (self.operand()?, self.ty()?);
+                (Op::Cast { value, operator: self.fields.small()? }, ty)
+            }
+            code::COMPARE => {
+                let (a, ty) = self.typed_value()?;
+                let op = Op::Compare { a, b: self.value()?, predicate: self.fields.small()? };
+                (op, types.with_lanes_of(ty, TypeId::BOOL)?)
+            }
+            code::BRANCH => match self.fields.small()? {
+                target if self.fields.0.is_empty() => (Op::Jump { target }, TypeId::VOID),
+                yes => (Op::Branch { yes, no: self.fields.small()?, condition: self.value()? }, TypeId::VOID),
+            },
+            code::ALLOCA => (self.alloca()?, TypeId::POINTER),
+            code::CALL | code::INVOKE | code::CALLBR => self.call(code, &mut flags)?,
+            code::RETURN if self.fields.0.is_empty() => (Op::Return { value: None }, TypeId::VOID),
+            code::RETURN => (Op::Return { value: Some(self.operand()?) }, TypeId::VOID),
+            code::LOCATION | code::SAME_LOCATION | code::BUNDLE | code::BLOCK_ADDRESS_USERS.. => {
+                return self.supplement(code).map(|()| None);
+            }
+            _ => self.rare(code)?,
+        };
+        let flags = flags.or_else(|| self.fields.optional()).unwrap_or(0) as u8;
+        if !self.fields.0.is_empty() {
+            return Err(damaged("an instruction has too many operands"));
+        }
+        Ok(Some(Instruction { op, ty, number: 0, location: 0, flags }))
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, code: u64) -> Result<(Op, TypeId)> {
+        let types = &self.module.types;
+        Ok(match code {
+            code::PHI => {
+                let ty = self.ty()?;
+                let inputs = self.list(|decoder| {
+                    Ok([
+                        decoder.next.wrapping_sub(signed(decoder.fields.next()?) as u32),
+                        decoder.fields.small()?,
+                    ])
+                })?;
+                (Op::Phi { inputs }, ty)
+            }
+            code::SELECT => {
+                let (yes, ty) = self.typed_value()?;
+                (Op::Select { yes, no: self.value()?, condition: self.operand()? }, ty)
+            }
+            code::SWITCH => {
+                let (_, value, default) = (self.ty()?, self.value()?, self.fields.small()?);
+                let cases = self.list(|decoder| Ok([decoder.fields.small()?, decoder.fields.small()?]))?;
+                (Op::Switch { value, default, cases }, TypeId::VOID)
+            }
+            code::INDIRECT_BRANCH => {
+                let (_, address) = (self.ty()?, self.value()?);
+                let targets = self.list(|decoder| Ok([decoder.fields.small()?]))?;
+                (Op::IndirectBranch { address, targets }, TypeId::VOID)
+            }
+            code::EXTRACT_VALUE => {
+                let (whole, mut ty) = self.typed_value()?;
+                let indices = self.list(|decoder| {
+                    let index = decoder.fields.small()?;
+                    ty = types.member(ty, index)?;
+                    Ok([index])
+                })?;
+                (Op::ExtractValue { whole, indices }, ty)
+            }
+            code::INSERT_VALUE => {
+                let ((whole, ty), member) = (self.typed_value()?, self.operand()?);
+                (
+                    Op::InsertValue {
+                        whole,
+                        member,
+                        indices: self.list(|decoder| Ok([decoder.fields.small()?]))?,
+                    },
+                    ty,
+                )
+            }
+            code::NEGATE | code::FREEZE => {
+                let (value, ty) = self.typed_value()?;
+                if code == code::NEGATE
+                    && let operator @ 1.. = self.fields.next()?
+                {
+                    return Err(unknown("unary operator", operator));
+                }
+                (self.listed(code, &[value]), ty)
+            }
+            code::EXTRACT_ELEMENT => {
+                let ((vector, ty), index) = (self.typed_value()?, self.operand()?);
+                (self.listed(code, &[vector, index]), types.lane(ty))
+            }
+            code::INSERT_ELEMENT => {
+                let ((vector, ty), lane, index) = (self.typed_value()?, self.value()?, self.operand()?);
+                (self.listed(code, &[vector, lane, index]), ty)
+            }
+            code::SHUFFLE => {
+                let ((a, ty), b, (mask, mask_ty)) = (self.typed_value()?, self.value()?, self.typed_value()?);
+                (self.listed(code, &[a, b, mask]), types.with_lanes_of(mask_ty, types.lane(ty))?)
+            }
+            code::VA_ARG => {
+                let (_, list) = (self.ty()?, self.value()?);
+                (Op::NextArgument { list }, self.ty()?)
+            }
+            code::FENCE => {
+                let (ordering, scope) = (self.fields.small()?, self.fields.small()?);
+                (Op::Fence { access: Access { align: 0, is_volatile: false, ordering, scope } }, TypeId::VOID)
+            }
+            code::ATOMICRMW => {
+                let (address, (value, ty), operator) =
+                    (self.operand()?, self.typed_value()?, self.fields.small()?);
+                let access = self.atomic_access()?;
+                (
+                    Op::Update {
+                        operator,
+                        address,
+                        value,
+                        access: Access { align: self.alignment()?, ..access },
+                    },
+                    ty,
+                )
+            }
+            code::CMPXCHG => {
+                let (address, (expected, ty), new) = (self.operand()?, self.typed_value()?, self.value()?);
+                let (access, failure, is_weak) =
+                    (self.atomic_access()?, self.fields.small()?, self.fields.next()? != 0);
+                let access = Access { align: self.alignment()?, ..access };
+                let pair = Shape::Struct { fields: vec![ty, TypeId::BOOL], is_packed: false, name: None };
+                (Op::Exchange { address, expected, new, access, failure, is_weak }, types.find(&pair)?)
+            }
+            code::LANDING_PAD => {
+                let (ty, is_cleanup, _count) = (self.ty()?, self.fields.next()? != 0, self.fields.next()?);
+                let clauses = self.list(|decoder| {
+                    let is_filter = decoder.fields.small()?;
+                    Ok([decoder.operand()?, is_filter])
+                })?;
+                (Op::LandingPad { is_cleanup, clauses }, ty)
+            }
+            code::RESUME => {
+                let value = self.operand()?;
+                (self.listed(code, &[value]), TypeId::VOID)
+            }
+            code::UNREACHABLE => (self.listed(code, &[]), TypeId::VOID),
+            // Those of Windows' exceptions are refused by their keywords alone.
+            code::CLEANUP_RETURN..=code::CATCH_SWITCH => {
+                self.fields = Fields(&[]);
+                let returns = matches!(code, code::CLEANUP_RETURN | code::CATCH_RETURN);
+                (self.listed(code, &[]), if returns { TypeId::VOID } else { TypeId::TOKEN })
+            }
+            _ => return Err(unknown("instruction record", code)),
+        })
+    }
+
+    #[inline(always)]
+    fn alignment(&mut self) -> Result<u8> {
+        checked_alignment(self.fields.next()?)
+    }
+
+    /// That of a load or a store.
+    #[inline(always)]
+    fn access(&mut self, is_atomic: bool) -> Result<Access> {
+        let align = self.alignment()?;
+        if is_atomic {
+            return Ok(Access { align, ..self.atomic_access()? });
+        }
+        Ok(Access { align, is_volatile: self.fields.next()? != 0, ordering: 0, scope: 0 })
+    }
+
+    /// All but the alignment.
+    #[inline(always)]
+    fn atomic_access(&mut self) -> Result<Access> {
+        match (self.fields.next()? != 0, self.fields.small()?, self.fields.small()?) {
+            (_, 0, _) => Err(damaged("an atomic access has no ordering")),
+            (is_volatile, ordering, scope) => Ok(Access { align: 0, is_volatile, ordering, scope }),
+        }
+    }
+
+    #[inline(always)]
+    fn alloca(&mut self) -> Result<Op> {
+        let (element, _, count) = (self.ty()?, self.fields.next()?, self.fields.small()?);
+        // Five bits of the alignment, three marks, and the rest of the alignment.
+        let packed = self.fields.next()?;
+        let align = checked_alignment(packed & 0x1f | packed >> 8 << 5)?;
+        let space = if self.fields.0.is_empty() { 0 } else { self.fields.small()? };
+        Ok(Op::Alloca { element, count, align, marks: (packed >> 5) as u8 & 0b101, space })
+    }
+
+    #[inline(always)]
+    fn call(&mut self, code: u64, flags: &mut Option<u64>) -> Result<(Op, TypeId)> {
+        const TAIL: u64 = 1;
+        const MUST_TAIL: u64 = 1 << 14;
+        const NO_TAIL: u64 = 1 << 16;
+        const HAS_FLAGS: u64 = 1 << 17;
+        const CONVENTION: u64 = 0x3ff;
+        let (attributes, marks) = (self.fields.small()?, self.fields.next()?);
+        let (kind, convention) = match code {
+            code::INVOKE => (CallKind::Invoke, marks),
+            code::CALLBR => (CallKind::Branching, marks >> 1),
+            _ if marks & MUST_TAIL != 0 => (CallKind::MustTail, marks >> 1),
+            _ if marks & NO_TAIL != 0 => (CallKind::NoTail, marks >> 1),
+            _ if marks & TAIL != 0 => (CallKind::Tail, marks >> 1),
+            _ => (CallKind::Plain, marks >> 1),
+        };
+        let start = self.function.operands.len();
+        if code != code::CALL {
+            self.function.operands.push(self.fields.small()?);
+            let others = if code == code::CALLBR { self.fields.next()? } else { 1 };
+            for _ in 0..others {
+                self.function.operands.push(self.fields.small()?);
+            }
+        } else if marks & HAS_FLAGS != 0 {
+            *flags = Some(self.fields.next()?);
+        }
+        let targets = (self.function.operands.len() - start) as u32;
+        let ty = self.ty()?;
+        let (result, params, is_variadic) = self.module.signature(ty)?;
+        let callee = self.operand()?;
+        self.function.operands.push(callee);
+        for &param in params {
+            let argument = self.value()?;
+            self.function.operands.push(if param == TypeId::METADATA {
+                argument | IS_METADATA
+            } else {
+                argument
+            });
+        }
+        if is_variadic {
+            self.list(|decoder| Ok([decoder.operand()?]))?;
+        }
+        let operands = Span::since(start, &self.function.operands);
+        let convention = (convention & CONVENTION) as u16;
+        Ok((Op::Call(Call { kind, convention, attributes, ty, targets, operands }), result))
+    }
+
+    /// A bundle comes before its call, and the others after their instruction.
+    #[inline(never)]
+    fn supplement(&mut self, code: u64) -> Result<()> {
+        let count = self.function.instructions.len() as u32;
+        let last =
+            || count.checked_sub(1).ok_or_else(|| damaged("debug information belongs to no instruction"));
+        match code {
+            code::BUNDLE => {
+                let tag = self.fields.small()?;
+                let operands = self.list(|decoder| match decoder.fields.at(0) == IS_METADATA.into() {
+                    true => Ok([decoder.fields.next().and_then(|_| decoder.value())? | IS_METADATA]),
+                    false => Ok([decoder.operand()?]),
+                })?;
+                self.function.bundles.push(Bundle { instruction: count, tag, operands });
+            }
+            code::LOCATION | code::SAME_LOCATION => {
+                if code == code::LOCATION {
+                    self.function.locations.push(std::array::from_fn(|index| self.fields.at(index) as u32));
+                }
+                self.function.instructions[last()? as usize].location = self.function.locations.len() as u32;
+            }
+            code::DEBUG_VALUE..=code::DEBUG_DECLARE_VALUE => {
+                let start = self.function.operands.len();
+                let nodes = match code {
+                    code::DEBUG_LABEL => 2,
+                    code::DEBUG_SIMPLE_VALUE => 3,
+                    code::DEBUG_ASSIGN => 7,
+                    _ => 4,
+                };
+                for _ in 0..nodes {
+                    self.function.operands.push(self.fields.small::<u32>()? | IS_METADATA);
+                }
+                if code == code::DEBUG_SIMPLE_VALUE {
+                    let value = self.operand()?;
+                    self.function.operands.push(value);
+                }
+                let operands = Span::since(start, &self.function.operands);
+                self.function.debug_records.push(DebugRecord { before: last()?, code, operands });
+            }
+            // It tells LLVM which other bodies to load with this one.
+            code::BLOCK_ADDRESS_USERS => {}
+            _ => return Err(unknown("instruction record", code)),
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+pub fn checked_alignment(field: u64) -> Result<u8> {
+    const MOST: u64 = 33;
+    if field <= MOST { Ok(field as u8) } else { Err(damaged("an alignment is out of range")) }
+}

@@ -1,0 +1,301 @@
+//! A body that comes from bitcode. The commonest instructions go from their records straight to the methods that the
+//! reader of text calls, in `direct` and `repeated`. Each of the others is spelled as one statement for that reader.
+
+use super::Body;
+use super::repeated::Calls;
+use super::values::{Locals, Value};
+use crate::bitcode::{self, Bitcode, Form, Instruction, Item, Scope, Shape, Speller, TypeId, Use, ValueId};
+use crate::constants::Scalar;
+use crate::functions::Definition;
+use crate::globals::Globals;
+use crate::lexer::{Attachment, Lexer, Name};
+use crate::types::{Ty, Types};
+use bumpalo::Bump;
+use mirlin_mir::{Block, Emit, Error, Function, Result, Source, Symbol};
+
+/// What has been found out about the module's tables. One thread keeps it from one body to the next.
+#[derive(Default)]
+pub(crate) struct Known {
+    function: bitcode::Function,
+    tables: Tables,
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    types: Vec<Option<Ty>>,
+    symbols: Vec<Option<Symbol>>,
+    pub calls: Calls,
+    text: String,
+}
+
+/// What stays the same for every body of a file.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    pub bitcode: &'a Bitcode<'a>,
+    /// The top level as text.
+    pub source: Source<'a>,
+    /// Keeps each statement that is spelled, since the tables of names may borrow from any text that is read.
+    pub arena: &'a Bump,
+}
+
+pub(super) struct Decoded<'d, 's, 'a> {
+    pub body: &'d mut Body<'s, 'a>,
+    pub scope: Scope<'d>,
+    pub tables: &'d mut Tables,
+    origin: Origin<'a>,
+    /// The number of bytes that have been spelled for this body.
+    spelled: usize,
+}
+
+/// Where an error is that belongs to no instruction. That of an instruction is its index plus one.
+const HEADER: usize = 0;
+
+pub(crate) fn translate<'a>(
+    origin: Origin<'a>,
+    globals: &Globals<'a>,
+    types: &mut Types<'a>,
+    locals: &mut Locals<'a>,
+    Known { function, tables }: &mut Known,
+    definition: &Definition<'a>,
+    func: &mut Function,
+) -> Result<()> {
+    let Origin { bitcode, source, .. } = origin;
+    let module = &bitcode.module;
+    let index = bitcode.headers.partition_point(|&start| start < definition.start);
+    let name = |error: Error| error.in_function(&globals.module.symbols[definition.symbol].name);
+    function.read(module, index).map_err(|error| name(source.without_text().locate(0, error)))?;
+    tables.types.resize(module.types.count(), None);
+    tables.symbols.resize(module.globals.len(), None);
+    locals.reset(HEADER);
+    let scope = Scope { module, function };
+    let translated = super::translate_with(source, globals, types, locals, definition, func, |body| {
+        Decoded { body, scope, tables, origin, spelled: 0 }.blocks()
+    });
+    translated.map_err(|error| {
+        let Some(index) = locals.offset_of(error.inst()).checked_sub(1) else {
+            return name(source.locate(definition.start, error));
+        };
+        // If it cannot be spelled, its start is still worth showing.
+        let mut text = String::new();
+        _ = Speller::new(scope, &bitcode.numbers, &mut text).statement(index as u32);
+        name(Source { text: &text, ..source }.locate(0, error))
+    })
+}
+
+impl<'a> Decoded<'_, '_, 'a> {
+    fn blocks(&mut self) -> Result<()> {
+        let function = self.scope.function;
+        self.check_own_attachments()?;
+        self.body.params()?;
+        // Beyond that, a name is looked up by its spelling.
+        let has_small_numbers = function.numbers <= Name::MAX_SMALL_NUMBER;
+        let mut blocks = function.blocks.iter().peekable();
+        let records = if self.body.func.debug.is_some() { &function.debug_records[..] } else { &[] };
+        let mut records = records.iter().peekable();
+        let mut attachments = &function.metadata.attachments[..];
+        for (index, instruction) in (0..).zip(&function.instructions) {
+            self.body.locals.begin_statement(self.body.func.inst_capacity(), index as usize + 1);
+            if let Some(&(number, _)) = blocks.next_if(|block| block.1 == index) {
+                let name = self.name(number);
+                self.body.begin_block(Some(name))?;
+            }
+            while let Some(&record) = records.next_if(|record| record.before == index) {
+                self.spell(|speller| speller.debug_record(record).map(drop))?;
+                self.statement()?;
+            }
+            let count = attachments.iter().take_while(|attachment| attachment.owner == index).count();
+            let own;
+            (own, attachments) = attachments.split_at(count);
+            self.instruction(index, instruction, own, has_small_numbers)?;
+        }
+        if !attachments.is_empty() {
+            return Err(bitcode::damaged("an attachment belongs to no instruction"));
+        }
+        self.body.lexer = Lexer::new(self.origin.source, self.body.definition.body);
+        self.body.finish()
+    }
+
+    /// Those that matter are part of the header, unless they are written in a way that the search for them does not know.
+    fn check_own_attachments(&self) -> Result<()> {
+        let Scope { module, function } = self.scope;
+        for attachment in &function.attachments {
+            if let (name, Use::Spelled) = module.attachment_kind(attachment.kind)?
+                && !module.has_debug_information()
+                && !bitcode::may_have_attachments(module, function.index)
+            {
+                let name = String::from_utf8_lossy(name);
+                return Err(Error::unsupported(format!(
+                    "the abbreviated attachment '{name}' is not supported"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn instruction(
+        &mut self,
+        index: u32,
+        instruction: &Instruction,
+        attachments: &[bitcode::Attachment],
+        mut may_be_direct: bool,
+    ) -> Result<()> {
+        let first = self.body.func.inst_capacity();
+        let mut assignment = None;
+        let mut weights = None;
+        for attachment in attachments {
+            match self.scope.module.attachment_kind(attachment.kind)?.1 {
+                Use::Assignment => assignment = Some(attachment.node),
+                Use::Weights => weights = Some(attachment.node),
+                Use::Harmless => {}
+                Use::Debug | Use::Spelled => may_be_direct = false,
+            }
+        }
+        if may_be_direct && let Some(value) = self.direct(index, instruction)? {
+            if self.body.func.debug.is_some() {
+                let debug = &self.origin.bitcode.numbers.debug;
+                if let Some(node) = debug.location(self.scope.function, instruction) {
+                    self.body.attach(Attachment::Debug, node, first);
+                }
+                if let Some(node) = assignment.and_then(|id| debug.node(self.scope, id)) {
+                    self.body.attach(Attachment::Assignment, node, first);
+                }
+            }
+            if let Some(value) = value {
+                self.body.define(Some(Name::numbered(instruction.number)), value)?;
+            }
+        } else {
+            self.spelled_instruction(index, instruction, may_be_direct)?;
+        }
+        weights.map_or(Ok(()), |node| self.weigh(node))
+    }
+
+    #[inline(never)]
+    fn spelled_instruction(
+        &mut self,
+        index: u32,
+        instruction: &Instruction,
+        may_be_repeated: bool,
+    ) -> Result<()> {
+        let first = self.body.func.inst_capacity();
+        self.spell(|speller| speller.statement(index).map(drop))?;
+        self.statement()?;
+        if may_be_repeated && let bitcode::Op::Call(call) = instruction.op {
+            self.learn_call(index, call, first);
+        }
+        Ok(())
+    }
+
+    /// Reads the statement that has just been spelled.
+    fn statement(&mut self) -> Result<()> {
+        self.body.statement()?;
+        if self.body.lexer.rest().is_empty() {
+            Ok(())
+        } else {
+            Err(self.body.lexer.expected("the end of the instruction"))
+        }
+    }
+
+    #[inline(never)]
+    fn weigh(&mut self, node: u32) -> Result<()> {
+        let scope = self.scope;
+        let Item::Node(_, fields) = scope.metadata(node)? else { return Ok(()) };
+        let mut items = fields.0.iter().filter_map(|&field| scope.metadata(bitcode::reference(field)?).ok());
+        if let Some(Item::String(b"branch_weights")) = items.next() {
+            self.body.weigh_edges(items.filter_map(|item| match item {
+                Item::Value(id) => scope.value(id).ok()?.form.number(),
+                _ => None,
+            }));
+        }
+        Ok(())
+    }
+
+    /// Points the lexer at what `write` spells.
+    fn spell(&mut self, write: impl FnOnce(&mut Speller<'_>) -> Result<()>) -> Result<()> {
+        self.tables.text.clear();
+        let mut speller = Speller::new(self.scope, &self.origin.bitcode.numbers, &mut self.tables.text);
+        write(&mut speller)?;
+        // A statement cannot reach the definition of a named type, so that is read first.
+        for id in speller.mentioned {
+            self.ty(id)?;
+        }
+        self.tables.text.push('\n');
+        self.spelled += self.tables.text.len();
+        if self.spelled > self.scope.module.limit {
+            return Err(bitcode::too_large(self.scope.module.limit));
+        }
+        let text = self.origin.arena.alloc_str(&self.tables.text);
+        self.body.lexer = Lexer::new(Source { text, ..self.origin.source }, 0);
+        Ok(())
+    }
+
+    #[inline]
+    fn name(&self, number: u32) -> Name<'a> {
+        match number {
+            ..=Name::MAX_SMALL_NUMBER => Name::numbered(number),
+            _ => Name::at_start_of(self.origin.arena.alloc_str(&number.to_string())),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn ty(&mut self, id: TypeId) -> Result<Ty> {
+        match self.tables.types[id.index()] {
+            Some(ty) => Ok(ty),
+            None => self.read_type(id),
+        }
+    }
+
+    #[inline(never)]
+    fn read_type(&mut self, id: TypeId) -> Result<Ty> {
+        let ty =
+            self.body.types.parse(&mut Lexer::new(self.origin.source, self.scope.module.types.offset(id)))?;
+        self.tables.types[id.index()] = Some(ty);
+        Ok(ty)
+    }
+
+    /// That of a value that is a global.
+    #[inline]
+    pub(super) fn symbol(&mut self, id: ValueId) -> Result<Symbol> {
+        if let Some(symbol) = self.tables.symbols[id as usize] {
+            return Ok(symbol);
+        }
+        self.body.lexer = Lexer::new(self.origin.source, self.origin.bitcode.names[id as usize] as usize);
+        self.body.constants().symbol().inspect(|&symbol| self.tables.symbols[id as usize] = Some(symbol))
+    }
+
+    #[inline(always)]
+    pub(super) fn block(&mut self, index: u32) -> Result<Block> {
+        self.body.block_named(Name::numbered(self.scope.function.block(index)?), 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn operand(&mut self, id: ValueId) -> Result<Value> {
+        if let Form::Local(number) = self.scope.value(id)?.form
+            && let Some(value) = self.body.locals.numbered_value(number)
+        {
+            return Ok(value);
+        }
+        self.other_operand(id)
+    }
+
+    /// A constant, or a value that is defined further on.
+    #[inline(never)]
+    fn other_operand(&mut self, id: ValueId) -> Result<Value> {
+        let value = *self.scope.value(id)?;
+        let ty = self.ty(value.ty)?;
+        let reg = match (value.form, &self.scope.module.types[value.ty]) {
+            (Form::Local(number), _) => return self.body.local(Name::numbered(number), ty, 0),
+            (Form::Integer(number), Shape::Integer(..=64)) => self.body.constant(ty.reg()?, number),
+            (Form::Null, Shape::Integer(..=64) | Shape::Pointer { .. }) => self.body.constant(ty.reg()?, 0),
+            (Form::Global, _) => {
+                let address = Scalar::of_symbol(self.symbol(id)?);
+                self.body.materialize(ty, ty.reg()?, &address)
+            }
+            _ => {
+                self.spell(|speller| speller.value(id).map(drop))?;
+                return self.body.operand(ty);
+            }
+        };
+        Ok(Value::new(ty, reg))
+    }
+}

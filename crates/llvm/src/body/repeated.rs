@@ -1,0 +1,130 @@
+//! Calls in bitcode that are like an earlier one. The first of its kind is spelled, so that `calls` alone decides what
+//! conventions and attributes mean. If all that came of it is one `G_CALL`, the next gets a copy with other operands.
+
+use super::decoded::Decoded;
+use super::values::Value;
+use crate::bitcode::{Call, CallKind, Form, IS_METADATA, TypeId};
+use mirlin_mir::op::*;
+use mirlin_mir::{EntityRef, Inst, InstFlags, Operand, Result, Signature};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// All that the translation of a call may depend on, but for the values and the name of the callee.
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness {
+    kind: CallKind,
+    convention: u16,
+    attributes: u32,
+    ty: TypeId,
+    variadic: SmallVec<[TypeId; 4]>,
+    /// The type, convention and attributes of the callee, if the call is direct.
+    callee: Option<(TypeId, u64, u64)>,
+    /// The group of the caller's attributes, and whether it has debug information.
+    caller: (Option<usize>, bool),
+}
+
+struct Translation {
+    signature: Signature,
+    flags: InstFlags,
+    assignment: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Calls(FxHashMap<Likeness, Translation>);
+
+impl Decoded<'_, '_, '_> {
+    /// `None` if the call is not a plain one of a function or through a pointer.
+    #[inline]
+    fn likeness(&self, index: u32, call: Call) -> Option<Likeness> {
+        let scope = self.scope;
+        let (targets, callee, arguments) = scope.parts_of(call);
+        if !targets.is_empty()
+            || call.kind == CallKind::MustTail
+            || !scope.function.bundles_of(index).is_empty()
+        {
+            return None;
+        }
+        let callee = match scope.value(callee).ok()?.form {
+            Form::Local(_) => None,
+            _ => Some(scope.module.callee(callee)?),
+        };
+        let params = scope.module.signature(call.ty).ok()?.1;
+        let mut variadic = SmallVec::new();
+        for (position, &argument) in arguments.iter().enumerate() {
+            let ty = scope.value(argument).ok().filter(|_| argument & IS_METADATA == 0)?.ty;
+            match params.get(position) {
+                Some(&param) if param != ty => return None,
+                Some(_) => {}
+                None => variadic.push(ty),
+            }
+        }
+        let caller =
+            (scope.module.attribute_group(scope.function.index).ok()?, self.body.func.debug.is_some());
+        let Call { kind, convention, attributes, ty, .. } = call;
+        Some(Likeness { kind, convention, attributes, ty, variadic, callee, caller })
+    }
+
+    /// Takes note of the call that has just been read, from instruction `first` on.
+    pub(super) fn learn_call(&mut self, index: u32, call: Call, first: usize) {
+        let func = &*self.body.func;
+        let mut made = (first..func.inst_capacity()).map(Inst::new);
+        let Some(inst) = made.next_back().filter(|&last| func.opcode(last) == G_CALL) else { return };
+        let is_constant = |inst: Inst| {
+            matches!(func.opcode(inst), G_CONSTANT | G_FCONSTANT | G_GLOBAL_VALUE | G_IMPLICIT_DEF)
+        };
+        // A callee that returns twice also leaves its mark on the frame.
+        if made.all(is_constant)
+            && !func.frame.exposes_returns_twice
+            && let Some(likeness) = self.likeness(index, call)
+        {
+            let translation = Translation {
+                signature: func.call(inst).1.clone(),
+                flags: func.flags(inst),
+                assignment: func.debug.as_ref().and_then(|debug| debug.assignments.get(&inst).copied()),
+            };
+            self.tables.calls.0.insert(likeness, translation);
+        }
+    }
+
+    /// As [`Decoded::direct`].
+    #[inline(never)]
+    pub(super) fn repeat_call(
+        &mut self,
+        index: u32,
+        call: Call,
+        result: TypeId,
+    ) -> Result<Option<Option<Value>>> {
+        let Some(likeness) = self.likeness(index, call) else { return Ok(None) };
+        let Some(&Translation { ref signature, flags, assignment }) = self.tables.calls.0.get(&likeness)
+        else {
+            return Ok(None);
+        };
+        let signature = self.body.func.signatures.push(signature.clone());
+        let (_, callee, arguments) = self.scope.parts_of(call);
+        let callee: Operand = if likeness.callee.is_some() {
+            let symbol = self.symbol(callee)?;
+            self.body.globals.stand_ins.get(&symbol).copied().unwrap_or(symbol).into()
+        } else {
+            self.pointer(callee)?.into()
+        };
+        let ty = self.ty(result)?;
+        let value = self.body.fresh(ty)?;
+        let mut operands: SmallVec<[Operand; 12]> = self.body.regs(value).map(Operand::Reg).collect();
+        let defs = operands.len();
+        operands.push(callee);
+        operands.push(signature.into());
+        for &argument in arguments {
+            let argument = self.operand(argument)?;
+            for reg in self.body.regs(argument) {
+                operands.push(reg.into());
+            }
+        }
+        let func = &mut *self.body.func;
+        let inst = func.insert_with_defs(self.body.at, G_CALL, defs, &operands);
+        func.set_flags(inst, flags);
+        if let Some((debug, id)) = func.debug.as_mut().zip(assignment) {
+            debug.assignments.insert(inst, id);
+        }
+        Ok(Some((result != TypeId::VOID).then_some(value)))
+    }
+}
