@@ -1,4 +1,4 @@
-//! Real programs from IR text to object, and the speed of their code, beside LLVM. `docs/performance.md` gives the
+//! Real programs from IR to object, and the speed of their code, beside LLVM. `docs/performance.md` gives the
 //! method. An argument chooses the parts whose titles have it in them.
 
 mod count;
@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Command;
 use support::measure::{is_chosen, least, pinned};
 use support::programs::{LIBRARIES, LUA, Program, SQLITE};
-use support::{AARCH64, ALL_LEVELS, MIPSEL, Machine, X86_64, attempt, command_path, run, scratch};
+use support::{AARCH64, ALL_LEVELS, MIPSEL, Machine, X86_64, attempt, command_path, run, scratch, tool};
 
 const COMPILATIONS: usize = 3;
 const EXECUTIONS: usize = 15;
@@ -146,6 +146,28 @@ fn without_reading(programs: &[&Program], machine: &Machine) {
     println!("| Geometric mean |  |  | {:.1}x |  |  |  |", product.powf((programs.len() as f64).recip()));
 }
 
+/// `-O0` from bitcode, where LLVM too reads quickly. The last column is what mirlin takes for the same module as text.
+fn from_bitcode(programs: &[&Program], machine: &Machine, debug: bool) {
+    println!("| Program | mirlin | LLVM | Compile speed | mirlin, from text |\n|---|---|---|---|---|");
+    let mut product = 1.0;
+    for program in programs {
+        let ir = if debug { program.debug_ir(machine, "-O0") } else { program.ir(machine, "-O0") };
+        let folder = scratch();
+        let [bitcode, object] = ["in.bc", "out.o"].map(|name| folder.path().join(name));
+        // As clang does. The order of uses would only slow `llc`.
+        run(tool("llvm-as-22").arg("-preserve-bc-uselistorder=false").arg(&ir).arg("-o").arg(&bitcode));
+        let commands = [
+            machine.compile(pinned(command_path()), "-O0", &bitcode, &object),
+            machine.by_llvm(pinned, "-O0", &bitcode, &object),
+            machine.compile(pinned(command_path()), "-O0", &ir, &object),
+        ];
+        let [ours, theirs, from_text] = least(EXECUTIONS, &commands).map(|cost| cost.seconds);
+        println!("| {} | {ours:.3} s | {theirs:.3} s | {:.1}x | {from_text:.3} s |", program.name, theirs / ours);
+        product *= theirs / ours;
+    }
+    println!("| Geometric mean |  |  | {:.1}x |  |", product.powf((programs.len() as f64).recip()));
+}
+
 fn threads_and_passes(level: &str) {
     let (ir, folder) = (SQLITE.ir(&X86_64, level), scratch());
     let with = |flag: &str| {
@@ -178,6 +200,12 @@ fn main() {
         if begins(format!("{} -O0, without reading", machine.triple)) {
             without_reading(&programs, machine);
         }
+        if begins(format!("{} -O0, from bitcode", machine.triple)) {
+            from_bitcode(&programs, machine, false);
+        }
+    }
+    if begins("With debug information, -O0, from bitcode".into()) {
+        from_bitcode(&programs[..3], &X86_64, true);
     }
     for level in ALL_LEVELS {
         if begins(format!("With debug information, {level}")) {
