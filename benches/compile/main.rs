@@ -162,7 +162,11 @@ fn from_bitcode(programs: &[&Program], machine: &Machine, debug: bool) {
             machine.compile(pinned(command_path()), "-O0", &ir, &object),
         ];
         let [ours, theirs, from_text] = least(EXECUTIONS, &commands).map(|cost| cost.seconds);
-        println!("| {} | {ours:.3} s | {theirs:.3} s | {:.1}x | {from_text:.3} s |", program.name, theirs / ours);
+        println!(
+            "| {} | {ours:.3} s | {theirs:.3} s | {:.1}x | {from_text:.3} s |",
+            program.name,
+            theirs / ours
+        );
         product *= theirs / ours;
     }
     println!("| Geometric mean |  |  | {:.1}x |  |", product.powf((programs.len() as f64).recip()));

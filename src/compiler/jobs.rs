@@ -111,6 +111,10 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         let mut spare =
             spare.unwrap_or_else(|| Box::new((Function::new(isa, Symbol::new(0)), Finished::new(isa))));
         let (func, finished) = &mut *spare;
+        if let Input::Reader(reader) = self.input {
+            // Memory costs nothing until it is used, but growing copies it.
+            func.reserve(reader.most_instructions());
+        }
         let mut scratch = None;
         for index in 0..self.input.function_count() {
             self.compile(index, &mut scratch, func, finished, workspace, timings)?;

@@ -123,13 +123,18 @@ impl<'a> Outline<'a> {
         let bitcode = input.bitcode.as_ref();
         let (text, start) = bitcode.map_or((input.source.text, 0), |bitcode| (&bitcode.text, bitcode.start));
         let source = Source { text, ..input.source };
-        let (mut globals, types, definitions) = globals::read(source, start, isa, input.processor)?;
+        let (mut globals, types, mut definitions) = globals::read(source, start, isa, input.processor)?;
         if let Some(nodes) = bitcode.and_then(|bitcode| bitcode.nodes.clone()) {
             globals.module.symbols.nodes = nodes;
         }
-        let (definitions, borrowed) =
-            definitions.into_iter().partition(|definition| globals.module.symbols[definition.symbol].defined);
+        let is_borrowed =
+            |definition: &mut Definition<'_>| !globals.module.symbols[definition.symbol].defined;
+        let borrowed = definitions.extract_if(.., is_borrowed).collect();
         Ok(Outline { source, bitcode, globals, types, definitions, borrowed })
+    }
+
+    fn most_instructions(&self) -> usize {
+        self.bitcode.map_or(0, |bitcode| bitcode.module.most_instructions)
     }
 }
 
@@ -138,10 +143,11 @@ impl<'a> Scratch<'a> {
     const MAX_SPELLED: usize = 4 << 20;
 
     fn new(outline: &'a Outline<'a>) -> Scratch<'a> {
-        Scratch(ScratchCell::new(Texts { outline, arena: Bump::new() }, |texts| Tables {
-            types: texts.outline.types.clone(),
-            locals: Default::default(),
-            known: Default::default(),
+        Scratch(ScratchCell::new(Texts { outline, arena: Bump::new() }, |Texts { outline, .. }| {
+            let mut locals = body::Locals::default();
+            locals.reserve(outline.most_instructions());
+            let known = outline.bitcode.map(body::decoded::Known::new).unwrap_or_default();
+            Tables { types: outline.types.clone(), locals, known }
         }))
     }
 
@@ -193,6 +199,11 @@ impl<'a> Reader<'a> {
 
     pub fn function_count(&self) -> usize {
         self.outline().definitions.len()
+    }
+
+    /// A generous guess at the size of the largest function, or zero.
+    pub fn most_instructions(&self) -> usize {
+        self.outline().most_instructions()
     }
 
     pub fn scratch(&self) -> Scratch<'_> {

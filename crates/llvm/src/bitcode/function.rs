@@ -1,7 +1,7 @@
 //! A function's block, decoded whole, since an instruction's location, debug records and attachments all follow it.
 
 use super::codes::{block, function, metadata as metadata_code};
-use super::instructions::{Call, Decoder, Instruction};
+use super::instructions::{Call, Decoder, Instruction, Op};
 use super::metadata::{self, Attachment, Item, Metadata, MetadataId};
 use super::module::Module;
 use super::stream::{Block, Entry, Extent, Fields, Span, UNABBREVIATED};
@@ -53,6 +53,8 @@ pub struct Function {
     pub attachments: Vec<Attachment>,
     /// How many numbers its parameters, blocks and results take in the text.
     pub numbers: u32,
+    /// The last instruction is not a terminator.
+    is_in_block: bool,
     record: Vec<u64>,
 }
 
@@ -72,6 +74,13 @@ impl<'s> Scope<'s> {
             None => shared.get(id as usize),
         }
         .ok_or_else(values::undefined)
+    }
+
+    /// The number that a parameter or a result has in the text.
+    #[inline(always)]
+    pub fn local_number(self, id: ValueId) -> Option<u32> {
+        let index = (id as usize).wrapping_sub(self.module.values.list.len());
+        if let Form::Local(number) = self.function.values.list.get(index)?.form { Some(number) } else { None }
     }
 
     /// The table that has the operands and bytes of a constant.
@@ -113,6 +122,15 @@ impl<'s> Scope<'s> {
 }
 
 impl Function {
+    /// One that has room for the largest body of `module`. Memory costs nothing until it is used, but growing copies it.
+    pub fn for_module(module: &Module<'_>) -> Function {
+        let mut function = Function::default();
+        function.instructions.reserve(module.most_instructions);
+        function.values.list.reserve(module.most_instructions);
+        function.operands.reserve(module.most_instructions);
+        function
+    }
+
     /// The number that a block has in the text.
     #[inline]
     pub fn block(&self, index: u32) -> Result<u32> {
@@ -124,7 +142,7 @@ impl Function {
         &rest[..rest.partition_point(|bundle| bundle.instruction == instruction)]
     }
 
-    fn reset(&mut self, index: usize) {
+    pub(super) fn reset(&mut self, index: usize) {
         self.index = index;
         self.values.clear();
         self.metadata.clear();
@@ -136,12 +154,26 @@ impl Function {
         self.bundles.clear();
         self.attachments.clear();
         self.numbers = 0;
+        self.is_in_block = false;
     }
 
     #[inline(always)]
     fn add_local(&mut self, ty: TypeId) {
         self.values.list.push(Value { ty, form: Form::Local(self.numbers) });
         self.numbers += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, op: Op, ty: TypeId, flags: u8) {
+        if !self.is_in_block {
+            self.blocks.push((self.numbers, self.instructions.len() as u32));
+            self.numbers += 1;
+        }
+        self.is_in_block = !op.is_terminator();
+        self.instructions.push(Instruction { op, ty, number: self.numbers, location: 0, flags });
+        if ty != TypeId::VOID {
+            self.add_local(ty);
+        }
     }
 
     /// Makes this the body that has `index` in the module.
@@ -153,30 +185,16 @@ impl Function {
         let mut block = Block::open(module.bytes, module.bodies[index].1, &module.info);
         let mut record = std::mem::take(&mut self.record);
         let mut declared_blocks = 0;
-        let mut is_in_block = false;
         loop {
             match block.next(&mut record)? {
                 Entry::Record(function::BLOCK_COUNT) => declared_blocks = Fields(&record).next()?,
-                Entry::Record(code) => {
-                    let mut decoder = Decoder::new(module, self, Fields(&record));
-                    let Some(mut instruction) = decoder.decode(code)? else { continue };
-                    if !is_in_block {
-                        self.blocks.push((self.numbers, self.instructions.len() as u32));
-                        self.numbers += 1;
-                    }
-                    is_in_block = !instruction.op.is_terminator();
-                    instruction.number = self.numbers;
-                    if instruction.ty != TypeId::VOID {
-                        self.add_local(instruction.ty);
-                    }
-                    self.instructions.push(instruction);
-                }
+                Entry::Record(code) => Decoder::new(module, self, Fields(&record)).decode(code)?,
                 Entry::Block(extent) => self.read_block(module, extent, &mut record)?,
                 Entry::End => break,
             }
         }
         self.record = record;
-        if is_in_block || self.blocks.is_empty() || self.blocks.len() as u64 != declared_blocks {
+        if self.is_in_block || self.blocks.is_empty() || self.blocks.len() as u64 != declared_blocks {
             return Err(damaged("a function does not have the blocks that it states"));
         }
         Ok(())

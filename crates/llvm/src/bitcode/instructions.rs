@@ -166,7 +166,7 @@ pub enum Op {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     pub fn is_terminator(&self) -> bool {
         match *self {
             Op::Return { .. } | Op::Jump { .. } | Op::Branch { .. } | Op::Switch { .. } => true,
@@ -246,70 +246,93 @@ impl<'d> Decoder<'d> {
         }
     }
 
-    /// `None` if the record is not an instruction, but adds to the last or to the next.
+    /// Adds an instruction whose flags, if it has any, are the last field.
     #[inline(always)]
-    pub fn decode(&mut self, code: u64) -> Result<Option<Instruction>> {
-        let types = &self.module.types;
-        let mut flags = None;
-        let (op, ty) = match code {
-            code::LOAD | code::ATOMIC_LOAD => {
-                let (address, ty) = (self.operand()?, self.ty()?);
-                (Op::Load { address, access: self.access(code == code::ATOMIC_LOAD)? }, ty)
-            }
-            code::STORE | code::ATOMIC_STORE => {
-                let (address, value) = (self.operand()?, self.operand()?);
-                (Op::Store { value, address, access: self.access(code == code::ATOMIC_STORE)? }, TypeId::VOID)
-            }
-            code::GEP => {
-                flags = Some(self.fields.next()?);
-                let element = self.ty()?;
-                let (base, mut ty) = self.typed_value()?;
-                let indices = self.list(|decoder| {
-                    let (index, index_ty) = decoder.typed_value()?;
-                    if let Shape::Vector { .. } = types[index_ty] {
-                        ty = types.with_lanes_of(index_ty, types.lane(ty))?;
-                    }
-                    Ok([index])
-                })?;
-                (Op::Gep { element, base, indices }, ty)
-            }
-            code::BINARY => {
-                let (a, ty) = self.typed_value()?;
-                (Op::Binary { a, b: self.value()?, operator: self.fields.small()? }, ty)
-            }
-            code::CAST => {
-                let (value, ty) = (self.operand()?, self.ty()?);
-                (Op::Cast { value, operator: self.fields.small()? }, ty)
-            }
-            code::COMPARE => {
-                let (a, ty) = self.typed_value()?;
-                let op = Op::Compare { a, b: self.value()?, predicate: self.fields.small()? };
-                (op, types.with_lanes_of(ty, TypeId::BOOL)?)
-            }
-            code::BRANCH => match self.fields.small()? {
-                target if self.fields.0.is_empty() => (Op::Jump { target }, TypeId::VOID),
-                yes => (Op::Branch { yes, no: self.fields.small()?, condition: self.value()? }, TypeId::VOID),
-            },
-            code::ALLOCA => (self.alloca()?, TypeId::POINTER),
-            code::CALL | code::INVOKE | code::CALLBR => self.call(code, &mut flags)?,
-            code::RETURN if self.fields.0.is_empty() => (Op::Return { value: None }, TypeId::VOID),
-            code::RETURN => (Op::Return { value: Some(self.operand()?) }, TypeId::VOID),
-            code::LOCATION | code::SAME_LOCATION | code::BUNDLE | code::BLOCK_ADDRESS_USERS.. => {
-                return self.supplement(code).map(|()| None);
-            }
-            _ => self.rare(code)?,
-        };
-        let flags = flags.or_else(|| self.fields.optional()).unwrap_or(0) as u8;
+    fn add(&mut self, op: Op, ty: TypeId) -> Result<()> {
+        let flags = self.fields.optional().unwrap_or(0);
+        self.add_with_flags(op, ty, flags)
+    }
+
+    #[inline(always)]
+    fn add_with_flags(&mut self, op: Op, ty: TypeId, flags: u64) -> Result<()> {
         if !self.fields.0.is_empty() {
             return Err(damaged("an instruction has too many operands"));
         }
-        Ok(Some(Instruction { op, ty, number: 0, location: 0, flags }))
+        self.function.add(op, ty, flags as u8);
+        Ok(())
+    }
+
+    /// Adds the record to the function. Each of the commonest kinds has a copy of that step, which keeps it in registers.
+    #[inline(always)]
+    pub fn decode(mut self, code: u64) -> Result<()> {
+        let types = &self.module.types;
+        match code {
+            code::LOAD | code::ATOMIC_LOAD => {
+                let (address, ty) = (self.operand()?, self.ty()?);
+                let access = self.access(code == code::ATOMIC_LOAD)?;
+                self.add(Op::Load { address, access }, ty)
+            }
+            code::STORE | code::ATOMIC_STORE => {
+                let (address, value) = (self.operand()?, self.operand()?);
+                let access = self.access(code == code::ATOMIC_STORE)?;
+                self.add(Op::Store { value, address, access }, TypeId::VOID)
+            }
+            code::GEP => {
+                let (flags, element, (base, mut ty)) = (self.fields.next()?, self.ty()?, self.typed_value()?);
+                let start = self.function.operands.len();
+                while !self.fields.0.is_empty() {
+                    let (index, index_ty) = self.typed_value()?;
+                    if let Shape::Vector { .. } = types[index_ty] {
+                        ty = types.with_lanes_of(index_ty, types.lane(ty))?;
+                    }
+                    self.function.operands.push(index);
+                }
+                let indices = Span::since(start, &self.function.operands);
+                self.add_with_flags(Op::Gep { element, base, indices }, ty, flags)
+            }
+            code::BINARY => {
+                let ((a, ty), b, operator) = (self.typed_value()?, self.value()?, self.fields.small()?);
+                self.add(Op::Binary { operator, a, b }, ty)
+            }
+            code::CAST => {
+                let (value, ty, operator) = (self.operand()?, self.ty()?, self.fields.small()?);
+                self.add(Op::Cast { operator, value }, ty)
+            }
+            code::COMPARE => {
+                let ((a, ty), b, predicate) = (self.typed_value()?, self.value()?, self.fields.small()?);
+                self.add(Op::Compare { predicate, a, b }, types.with_lanes_of(ty, TypeId::BOOL)?)
+            }
+            code::BRANCH => match self.fields.small()? {
+                target if self.fields.0.is_empty() => self.add(Op::Jump { target }, TypeId::VOID),
+                yes => {
+                    let (no, condition) = (self.fields.small()?, self.value()?);
+                    self.add(Op::Branch { condition, yes, no }, TypeId::VOID)
+                }
+            },
+            code::ALLOCA => {
+                let op = self.alloca()?;
+                self.add(op, TypeId::POINTER)
+            }
+            _ => Decoder { ..self }.decode_other(code),
+        }
     }
 
     #[inline(never)]
+    fn decode_other(mut self, code: u64) -> Result<()> {
+        match code {
+            code::CALL | code::INVOKE | code::CALLBR => self.call(code),
+            code::LOCATION | code::SAME_LOCATION | code::BUNDLE | code::BLOCK_ADDRESS_USERS.. => {
+                self.supplement(code)
+            }
+            _ => self.rare(code).and_then(|(op, ty)| self.add(op, ty)),
+        }
+    }
+
     fn rare(&mut self, code: u64) -> Result<(Op, TypeId)> {
         let types = &self.module.types;
         Ok(match code {
+            code::RETURN if self.fields.0.is_empty() => (Op::Return { value: None }, TypeId::VOID),
+            code::RETURN => (Op::Return { value: Some(self.operand()?) }, TypeId::VOID),
             code::PHI => {
                 let ty = self.ty()?;
                 let inputs = self.list(|decoder| {
@@ -462,8 +485,7 @@ impl<'d> Decoder<'d> {
         Ok(Op::Alloca { element, count, align, marks: (packed >> 5) as u8 & 0b101, space })
     }
 
-    #[inline(always)]
-    fn call(&mut self, code: u64, flags: &mut Option<u64>) -> Result<(Op, TypeId)> {
+    fn call(&mut self, code: u64) -> Result<()> {
         const TAIL: u64 = 1;
         const MUST_TAIL: u64 = 1 << 14;
         const NO_TAIL: u64 = 1 << 16;
@@ -485,9 +507,8 @@ impl<'d> Decoder<'d> {
             for _ in 0..others {
                 self.function.operands.push(self.fields.small()?);
             }
-        } else if marks & HAS_FLAGS != 0 {
-            *flags = Some(self.fields.next()?);
         }
+        let flags = if code == code::CALL && marks & HAS_FLAGS != 0 { self.fields.next()? } else { 0 };
         let targets = (self.function.operands.len() - start) as u32;
         let ty = self.ty()?;
         let (result, params, is_variadic) = self.module.signature(ty)?;
@@ -506,11 +527,14 @@ impl<'d> Decoder<'d> {
         }
         let operands = Span::since(start, &self.function.operands);
         let convention = (convention & CONVENTION) as u16;
-        Ok((Op::Call(Call { kind, convention, attributes, ty, targets, operands }), result))
+        self.add_with_flags(
+            Op::Call(Call { kind, convention, attributes, ty, targets, operands }),
+            result,
+            flags,
+        )
     }
 
     /// A bundle comes before its call, and the others after their instruction.
-    #[inline(never)]
     fn supplement(&mut self, code: u64) -> Result<()> {
         let count = self.function.instructions.len() as u32;
         let last =

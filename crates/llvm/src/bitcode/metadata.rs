@@ -111,11 +111,11 @@ impl Metadata {
         let malformed = || damaged("the strings of the metadata are malformed");
         let (count, offset) = (fields.next()?, fields.small::<u32>()? as usize);
         let bytes = block.bytes()[block.blob.clone()].get(..offset).ok_or_else(malformed)?;
-        let mut lengths = Bits { bytes, pos: 0 };
+        let mut lengths = Bits::at(bytes, 0);
         let mut start = block.blob.start + offset;
         for _ in 0..count {
             let length = lengths.vbr(6);
-            if lengths.pos > 8 * offset as u64 || length > (block.blob.end - start) as u64 {
+            if lengths.pos() > 8 * offset as u64 || length > (block.blob.end - start) as u64 {
                 return Err(malformed());
             }
             self.list.push(Entry::String(start as u32, length as u32));

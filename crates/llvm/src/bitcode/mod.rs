@@ -24,7 +24,7 @@ mod types;
 mod values;
 
 pub use container::{is_bitcode, triple};
-pub(crate) use function::{Function, IS_METADATA, Scope, may_have_attachments};
+pub(crate) use function::{DebugRecord, Function, IS_METADATA, Scope, may_have_attachments};
 pub(crate) use instructions::{Access, Call, CallKind, Instruction, Op};
 pub(crate) use metadata::{Attachment, Item, reference};
 pub(crate) use module::{Module, Use};

@@ -17,6 +17,9 @@ pub const CONVENTION: usize = 1;
 pub const IS_DECLARATION: usize = 2;
 pub const ATTRIBUTES: usize = 4;
 
+/// The most items that room is made for before they are seen.
+const MAX_GUESS: usize = 1 << 18;
+
 /// A variable, a function, an alias or an ifunc.
 pub struct Global<'a> {
     pub code: u64,
@@ -52,6 +55,8 @@ pub struct Module<'a> {
     pub globals: Vec<Global<'a>>,
     /// Each function that is defined, and its block.
     pub bodies: Vec<(ValueId, Extent)>,
+    /// A generous guess at the number of instructions in the largest.
+    pub most_instructions: usize,
     /// The name and the kind of each.
     pub comdats: Vec<(&'a [u8], u64)>,
     /// The triple, the data layout, the assembly and the name of the source, by their codes.
@@ -79,6 +84,7 @@ impl<'a> Module<'a> {
             metadata: Metadata::default(),
             globals: Vec::new(),
             bodies: Vec::new(),
+            most_instructions: 0,
             comdats: Vec::new(),
             properties: Vec::new(),
             sections: Vec::new(),
@@ -87,6 +93,11 @@ impl<'a> Module<'a> {
             sync_scopes: Vec::new(),
             attachment_kinds: FxHashMap::default(),
         };
+        // Few names are shorter than this, and the record of a function has some twenty fields.
+        let globals = (strings.len() / 8).min(MAX_GUESS / 20);
+        module.globals.reserve(globals);
+        module.values.list.reserve(2 * globals);
+        module.values.operands.reserve(20 * globals);
         let mut block = Block::plain(bytes, extent);
         let mut operands = Vec::new();
         let mut later = Vec::new();
@@ -123,6 +134,8 @@ impl<'a> Module<'a> {
             return Err(damaged("the functions and the bodies differ in number"));
         }
         self.bodies = defined.iter().map(|entry| entry.0).zip(with_id(block::FUNCTION)).collect();
+        let largest = with_id(block::FUNCTION).map(|extent| extent.bytes().len()).max();
+        self.most_instructions = (largest.unwrap_or(0) / 2).min(MAX_GUESS);
         Ok(())
     }
 

@@ -16,84 +16,126 @@ const DEFINE_ABBREVIATION: u64 = 2;
 pub const UNABBREVIATED: u64 = 3;
 const FIRST_ABBREVIATION: u64 = 4;
 
-/// A position in a file, in bits. Past the end there are zeros, so the caller checks it once for a whole record.
+/// Reads a file from a position in bits. Past the end there are zeros, so the caller checks that once for a whole record.
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
-    pub bytes: &'a [u8],
-    pub pos: u64,
+    bytes: &'a [u8],
+    /// The next `left` bits, and the position behind them.
+    window: u64,
+    left: u32,
+    end: u64,
 }
 
-impl Bits<'_> {
-    /// At least the next 57 bits.
+impl<'a> Bits<'a> {
+    /// What is left of eight bytes when up to seven bits have been read.
+    const WINDOW: u32 = 57;
+
     #[inline(always)]
-    fn peek(&self) -> u64 {
-        let at = (self.pos / 8) as usize;
-        let word = match self.bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
+    pub fn at(bytes: &'a [u8], pos: u64) -> Bits<'a> {
+        let index = (pos / 8) as usize;
+        let word = match bytes.get(index..index + 8).and_then(<[u8]>::first_chunk) {
             Some(&chunk) => u64::from_le_bytes(chunk),
-            None => last_word(self.bytes, at),
+            None => last_word(bytes, index),
         };
-        word >> (self.pos % 8)
+        Bits { bytes, window: word >> (pos % 8), left: Bits::WINDOW, end: pos + u64::from(Bits::WINDOW) }
+    }
+
+    #[inline(always)]
+    pub fn pos(&self) -> u64 {
+        self.end - u64::from(self.left)
+    }
+
+    /// Passes `width` bits. They are the lowest of the result.
+    #[inline(always)]
+    fn take(&mut self, width: u32) -> u64 {
+        if self.left < width {
+            *self = Bits::at(self.bytes, self.pos());
+        }
+        let taken = self.window;
+        self.window >>= width;
+        self.left -= width;
+        taken
     }
 
     #[inline(always)]
     fn fixed(&mut self, width: u32) -> u64 {
-        let value = self.peek() & ((1 << width) - 1);
-        self.pos += u64::from(width);
-        value
+        self.take(width) & ((1 << width) - 1)
     }
 
-    /// A number in chunks of `width` bits, of which the highest says that another follows.
     #[inline(always)]
     pub fn vbr(&mut self, width: u32) -> u64 {
-        let more = 1 << (width - 1);
-        let mut chunk = self.fixed(width);
-        let mut value = chunk & (more - 1);
+        self.read(&Encoding::vbr(width))
+    }
+
+    #[inline(always)]
+    fn read(&mut self, encoding: &Encoding) -> u64 {
+        let mut chunk = self.take(encoding.width);
+        let mut value = chunk & encoding.mask | encoding.literal;
         let mut shift = 0;
-        while chunk & more != 0 {
-            shift += width - 1;
+        while chunk & encoding.more != 0 {
+            shift += encoding.width - 1;
             if shift >= 64 {
                 // It is too large, which the caller finds as it would a record that is too long.
-                self.pos += 8 * self.bytes.len() as u64;
+                self.end += 8 * self.bytes.len() as u64;
                 break;
             }
-            chunk = self.fixed(width);
-            value |= (chunk & (more - 1)) << shift;
+            chunk = self.take(encoding.width);
+            value |= (chunk & encoding.mask) << shift;
         }
         value
     }
 
-    fn align(&mut self) {
-        self.pos = self.pos.next_multiple_of(32);
+    /// Adds `count` numbers to `operands`.
+    #[inline(always)]
+    fn read_many(&mut self, encoding: &Encoding, count: u64, operands: &mut Vec<u64>) {
+        for _ in 0..count {
+            operands.push(self.read(encoding));
+        }
     }
 
-    #[inline(always)]
-    fn read(&mut self, encoding: Encoding) -> u64 {
-        match encoding {
-            Encoding::Literal(value) => value,
-            Encoding::Fixed(width) => self.fixed(width),
-            Encoding::Vbr(width) => self.vbr(width),
-            Encoding::Char6 => CHAR6[self.fixed(6) as usize].into(),
-        }
+    /// The start of the next word.
+    fn aligned(&self) -> u64 {
+        self.pos().next_multiple_of(32)
     }
 }
 
 #[cold]
-fn last_word(bytes: &[u8], at: usize) -> u64 {
-    bytes.get(at..).unwrap_or_default().iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+fn last_word(bytes: &[u8], index: usize) -> u64 {
+    bytes.get(index..).unwrap_or_default().iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Literal(u64),
-    Fixed(u32),
-    Vbr(u32),
-    Char6,
+/// How a number is written. All three ways are read by the same steps, with no branch between them.
+#[derive(Clone, Copy, Default)]
+struct Encoding {
+    width: u32,
+    /// The bits of a chunk that belong to the number, and the one that says that another follows.
+    mask: u64,
+    more: u64,
+    literal: u64,
+}
+
+impl Encoding {
+    fn literal(literal: u64) -> Encoding {
+        Encoding { literal, ..Encoding::default() }
+    }
+
+    fn fixed(width: u32) -> Encoding {
+        Encoding { width, mask: (1 << width) - 1, ..Encoding::default() }
+    }
+
+    #[inline(always)]
+    fn vbr(width: u32) -> Encoding {
+        let more = 1 << (width - 1);
+        Encoding { width, mask: more - 1, more, literal: 0 }
+    }
 }
 
 #[derive(Clone, Copy)]
 enum Tail {
     None,
     Array(Encoding),
+    /// An array of letters and digits, in six bits each.
+    Word,
     Blob,
 }
 
@@ -133,7 +175,8 @@ pub enum Entry {
 
 /// Reads the entries of one block.
 pub struct Block<'a> {
-    bits: Bits<'a>,
+    bytes: &'a [u8],
+    pos: u64,
     extent: Extent,
     shared: &'a [Abbreviation],
     own: Vec<Abbreviation>,
@@ -149,7 +192,7 @@ impl<'a> Block<'a> {
 
     /// A block that has only abbreviations of its own.
     pub fn plain(bytes: &'a [u8], extent: Extent) -> Block<'a> {
-        Block { bits: Bits { bytes, pos: extent.start }, extent, shared: &[], own: Vec::new(), blob: 0..0 }
+        Block { bytes, pos: extent.start, extent, shared: &[], own: Vec::new(), blob: 0..0 }
     }
 
     pub fn open(bytes: &'a [u8], extent: Extent, info: &'a BlockInfo) -> Block<'a> {
@@ -160,58 +203,71 @@ impl<'a> Block<'a> {
     }
 
     pub fn bytes(&self) -> &'a [u8] {
-        self.bits.bytes
+        self.bytes
     }
 
     pub fn rest(&self) -> &'a [u8] {
-        self.bits.bytes.get((self.bits.pos / 8) as usize..).unwrap_or_default()
+        self.bytes.get((self.pos / 8) as usize..).unwrap_or_default()
     }
 
     /// A record's operands replace those in `operands`.
     #[inline(always)]
     pub fn next(&mut self, operands: &mut Vec<u64>) -> Result<Entry> {
         operands.clear();
-        let mut id = self.bits.fixed(self.extent.width);
+        let mut bits = Bits::at(self.bytes, self.pos);
+        let mut id = bits.fixed(self.extent.width);
         while id == DEFINE_ABBREVIATION {
-            self.define()?;
-            id = self.bits.fixed(self.extent.width);
+            self.own.push(Abbreviation::read(self.bytes, bits.pos(), &mut self.pos)?);
+            bits = Bits::at(self.bytes, self.pos);
+            id = bits.fixed(self.extent.width);
         }
-        let mut bits = self.bits;
-        let (code, tail) = match id {
-            END_BLOCK => return self.end(),
-            ENTER_BLOCK => return self.pass_block(),
-            UNABBREVIATED => (bits.vbr(6), Tail::Array(Encoding::Vbr(6))),
+        let code = match id {
+            END_BLOCK => return self.end(bits.aligned()),
+            ENTER_BLOCK => return self.pass_block(bits.pos()),
+            UNABBREVIATED => {
+                let code = bits.vbr(6);
+                let count = self.count(&mut bits)?;
+                bits.read_many(&Encoding::vbr(6), count, operands);
+                code
+            }
             _ => {
                 let index = (id - FIRST_ABBREVIATION) as usize;
                 let abbreviation = self.shared.get(index).or_else(|| self.own.get(index - self.shared.len()));
                 let abbreviation = abbreviation.ok_or_else(|| damaged("an abbreviation is not defined"))?;
-                let code = bits.read(abbreviation.code);
-                operands.extend(abbreviation.operands.iter().map(|&encoding| bits.read(encoding)));
-                (code, abbreviation.tail)
+                let code = bits.read(&abbreviation.code);
+                for encoding in &abbreviation.operands {
+                    operands.push(bits.read(encoding));
+                }
+                match &abbreviation.tail {
+                    Tail::None => {}
+                    Tail::Array(encoding) => {
+                        let count = self.count(&mut bits)?;
+                        bits.read_many(encoding, count, operands);
+                    }
+                    Tail::Word => {
+                        for _ in 0..self.count(&mut bits)? {
+                            operands.push(CHAR6[bits.fixed(6) as usize].into());
+                        }
+                    }
+                    Tail::Blob => {
+                        let length = self.count(&mut bits)?;
+                        let start = bits.aligned() / 8;
+                        self.blob = start as usize..(start + length) as usize;
+                        bits = Bits::at(self.bytes, 8 * (start + length).next_multiple_of(4));
+                    }
+                }
+                code
             }
         };
-        match tail {
-            Tail::None => {}
-            Tail::Array(encoding) => {
-                let count = bits.vbr(6);
-                if count > self.extent.end.saturating_sub(bits.pos) {
-                    return Err(overrun());
-                }
-                match encoding {
-                    Encoding::Vbr(6) => operands.extend((0..count as usize).map(|_| bits.vbr(6))),
-                    _ => operands.extend((0..count as usize).map(|_| bits.read(encoding))),
-                }
-            }
-            Tail::Blob => {
-                let length = bits.vbr(6).min(self.extent.end);
-                bits.align();
-                self.blob = (bits.pos / 8) as usize..(bits.pos / 8 + length) as usize;
-                bits.pos += 8 * length;
-                bits.align();
-            }
-        }
-        self.bits.pos = bits.pos;
-        if bits.pos > self.extent.end { Err(overrun()) } else { Ok(Entry::Record(code)) }
+        self.pos = bits.pos();
+        if self.pos > self.extent.end { Err(overrun()) } else { Ok(Entry::Record(code)) }
+    }
+
+    /// The length of an array. Each member takes at least a bit.
+    #[inline(always)]
+    fn count(&self, bits: &mut Bits<'_>) -> Result<u64> {
+        let count = bits.vbr(6);
+        if count > self.extent.end.saturating_sub(bits.pos()) { Err(overrun()) } else { Ok(count) }
     }
 
     /// The code of the next record, in a block that has no others in it.
@@ -231,36 +287,42 @@ impl<'a> Block<'a> {
     }
 
     #[inline(never)]
-    fn end(&mut self) -> Result<Entry> {
-        self.bits.align();
-        if self.bits.pos != self.extent.end {
+    fn end(&self, pos: u64) -> Result<Entry> {
+        if pos != self.extent.end {
             return Err(damaged("a block does not have the length that it states"));
         }
         Ok(Entry::End)
     }
 
     #[inline(never)]
-    fn pass_block(&mut self) -> Result<Entry> {
-        let id = self.bits.vbr(8);
-        let width = self.bits.vbr(4);
-        self.bits.align();
-        let words = self.bits.fixed(32);
-        let extent =
-            Extent { id, width: width as u32, start: self.bits.pos, end: self.bits.pos + 32 * words };
+    fn pass_block(&mut self, pos: u64) -> Result<Entry> {
+        let mut bits = Bits::at(self.bytes, pos);
+        let (id, width) = (bits.vbr(8), bits.vbr(4));
+        let mut bits = Bits::at(self.bytes, bits.aligned());
+        let words = bits.fixed(32);
+        let extent = Extent { id, width: width as u32, start: bits.pos(), end: bits.pos() + 32 * words };
         if extent.end > self.extent.end {
             return Err(damaged("a block is cut short"));
         }
         if !(2..=MAX_WIDTH).contains(&width) {
             return Err(damaged("a block has an impossible header"));
         }
-        self.bits.pos = extent.end;
+        self.pos = extent.end;
         Ok(Entry::Block(extent))
     }
+}
 
+impl Abbreviation {
+    /// Reads the definition at `start`, and sets `end`. One of zeros is malformed, so this stops at the end of the file.
     #[inline(never)]
-    fn define(&mut self) -> Result<()> {
+    fn read(bytes: &[u8], start: u64, end: &mut u64) -> Result<Abbreviation> {
+        const FIXED: u64 = 1;
+        const VBR: u64 = 2;
+        const ARRAY: u64 = 3;
+        const CHARACTER: u64 = 4;
+        const BLOB: u64 = 5;
         let malformed = || damaged("an abbreviation is malformed");
-        let bits = &mut self.bits;
+        let mut bits = Bits::at(bytes, start);
         let count = bits.vbr(5);
         if count > MAX_ABBREVIATED {
             return Err(malformed());
@@ -269,39 +331,33 @@ impl<'a> Block<'a> {
         let mut tail = Tail::None;
         let mut is_array = false;
         for left in (0..count).rev() {
-            let encoding = match if bits.fixed(1) == 1 { None } else { Some(bits.fixed(3)) } {
-                None => Encoding::Literal(bits.vbr(8)),
-                Some(kind @ (1 | 2)) => match (kind, bits.vbr(5)) {
-                    (_, 0) => Encoding::Literal(0),
-                    (1, width @ ..=MAX_WIDTH) => Encoding::Fixed(width as u32),
-                    (2, width @ 2..=MAX_WIDTH) => Encoding::Vbr(width as u32),
+            let is_literal = bits.fixed(1) == 1;
+            match if is_literal { None } else { Some(bits.fixed(3)) } {
+                None => operands.push(Encoding::literal(bits.vbr(8))),
+                Some(kind @ (FIXED | VBR)) => operands.push(match (kind, bits.vbr(5)) {
+                    (FIXED, width @ ..=MAX_WIDTH) | (VBR, width @ 0) => Encoding::fixed(width as u32),
+                    (VBR, width @ 2..=MAX_WIDTH) => Encoding::vbr(width as u32),
                     _ => return Err(malformed()),
-                },
-                Some(3) if left == 1 => {
-                    is_array = true;
-                    continue;
-                }
-                Some(4) => Encoding::Char6,
-                Some(5) if left == 0 && !is_array => {
-                    tail = Tail::Blob;
-                    continue;
-                }
+                }),
+                Some(ARRAY) if left == 1 => is_array = true,
+                // LLVM writes such characters only in arrays.
+                Some(CHARACTER) if is_array => tail = Tail::Word,
+                Some(BLOB) if left == 0 && !is_array => tail = Tail::Blob,
                 Some(_) => return Err(malformed()),
-            };
-            match encoding {
-                Encoding::Literal(_) if is_array => return Err(malformed()),
-                _ if is_array => tail = Tail::Array(encoding),
-                _ => operands.push(encoding),
             }
         }
-        if operands.is_empty() || bits.pos > self.extent.end {
+        if is_array && let Tail::None = tail {
+            tail = Tail::Array(operands.pop().filter(|member| member.width > 0).ok_or_else(malformed)?);
+        }
+        if operands.is_empty() {
             return Err(malformed());
         }
-        self.own.push(Abbreviation { code: operands.remove(0), operands, tail });
-        Ok(())
+        *end = bits.pos();
+        Ok(Abbreviation { code: operands.remove(0), operands, tail })
     }
 }
 
+#[cold]
 fn overrun() -> mirlin_mir::Error {
     damaged("a record runs past the end of its block")
 }

@@ -4,20 +4,33 @@
 use super::Body;
 use super::repeated::Calls;
 use super::values::{Locals, Value};
-use crate::bitcode::{self, Bitcode, Form, Instruction, Item, Scope, Shape, Speller, TypeId, Use, ValueId};
+use crate::bitcode::{
+    self, Bitcode, DebugRecord, Form, Instruction, Item, Scope, Shape, Speller, TypeId, Use, ValueId,
+};
 use crate::constants::Scalar;
 use crate::functions::Definition;
 use crate::globals::Globals;
 use crate::lexer::{Attachment, Lexer, Name};
 use crate::types::{Ty, Types};
 use bumpalo::Bump;
-use mirlin_mir::{Block, Emit, Error, Function, Result, Source, Symbol};
+use mirlin_mir::{Block, Emit, Error, Function, Result, Source, SourceLoc, Symbol};
 
 /// What has been found out about the module's tables. One thread keeps it from one body to the next.
 #[derive(Default)]
 pub(crate) struct Known {
     function: bitcode::Function,
     tables: Tables,
+}
+
+impl Known {
+    pub fn new(Bitcode { module, .. }: &Bitcode<'_>) -> Known {
+        let types = vec![None; module.types.count()];
+        let symbols = vec![None; module.globals.len()];
+        Known {
+            function: bitcode::Function::for_module(module),
+            tables: Tables { types, symbols, ..Tables::default() },
+        }
+    }
 }
 
 #[derive(Default)]
@@ -43,6 +56,9 @@ pub(super) struct Decoded<'d, 's, 'a> {
     pub scope: Scope<'d>,
     pub tables: &'d mut Tables,
     origin: Origin<'a>,
+    /// The group of the function's attributes.
+    pub attribute_group: Option<usize>,
+    may_be_direct: bool,
     /// The number of bytes that have been spelled for this body.
     spelled: usize,
 }
@@ -64,12 +80,11 @@ pub(crate) fn translate<'a>(
     let index = bitcode.headers.partition_point(|&start| start < definition.start);
     let name = |error: Error| error.in_function(&globals.module.symbols[definition.symbol].name);
     function.read(module, index).map_err(|error| name(source.without_text().locate(0, error)))?;
-    tables.types.resize(module.types.count(), None);
-    tables.symbols.resize(module.globals.len(), None);
     locals.reset(HEADER);
     let scope = Scope { module, function };
     let translated = super::translate_with(source, globals, types, locals, definition, func, |body| {
-        Decoded { body, scope, tables, origin, spelled: 0 }.blocks()
+        let attribute_group = module.attribute_group(index)?;
+        Decoded { body, scope, tables, origin, attribute_group, may_be_direct: false, spelled: 0 }.blocks()
     });
     translated.map_err(|error| {
         let Some(index) = locals.offset_of(error.inst()).checked_sub(1) else {
@@ -82,37 +97,68 @@ pub(crate) fn translate<'a>(
     })
 }
 
+/// That of a value or block. A large number must have its digits.
+#[inline(always)]
+fn name_of(number: u32, arena: &Bump) -> Name<'_> {
+    match number {
+        ..=Name::MAX_SMALL_NUMBER => Name::numbered(number),
+        _ => Name::at_start_of(arena.alloc_str(&number.to_string())),
+    }
+}
+
 impl<'a> Decoded<'_, '_, 'a> {
     fn blocks(&mut self) -> Result<()> {
         let function = self.scope.function;
         self.check_own_attachments()?;
         self.body.params()?;
         // Beyond that, a name is looked up by its spelling.
-        let has_small_numbers = function.numbers <= Name::MAX_SMALL_NUMBER;
-        let mut blocks = function.blocks.iter().peekable();
-        let records = if self.body.func.debug.is_some() { &function.debug_records[..] } else { &[] };
-        let mut records = records.iter().peekable();
+        self.may_be_direct = function.numbers <= Name::MAX_SMALL_NUMBER;
+        if self.may_be_direct {
+            self.body.locals.expect_numbers(function.numbers as usize);
+        }
+        let has_debug_information = self.body.func.debug.is_some();
+        let mut records = if has_debug_information { &function.debug_records[..] } else { &[] };
         let mut attachments = &function.metadata.attachments[..];
-        for (index, instruction) in (0..).zip(&function.instructions) {
-            self.body.locals.begin_statement(self.body.func.inst_capacity(), index as usize + 1);
-            if let Some(&(number, _)) = blocks.next_if(|block| block.1 == index) {
-                let name = self.name(number);
-                self.body.begin_block(Some(name))?;
+        for (position, &(number, start)) in function.blocks.iter().enumerate() {
+            let end =
+                function.blocks.get(position + 1).map_or(function.instructions.len(), |next| next.1 as usize);
+            self.body.begin_block(Some(name_of(number, self.origin.arena)))?;
+            for (index, instruction) in (start..).zip(&function.instructions[start as usize..end]) {
+                self.body.locals.begin_statement(self.body.func.inst_capacity(), index as usize + 1);
+                if has_debug_information {
+                    self.debug_records(index, &mut records)?;
+                    let location = self.origin.bitcode.numbers.debug.location(function, instruction);
+                    self.body.at.loc = location.map(SourceLoc::of).unwrap_or_default();
+                }
+                if attachments.first().is_some_and(|attachment| attachment.owner == index) {
+                    self.instruction_with_attachments(index, instruction, &mut attachments)?;
+                } else if !(self.may_be_direct && self.direct(index, instruction)?) {
+                    self.spelled_instruction(index, instruction, self.may_be_direct)?;
+                }
             }
-            while let Some(&record) = records.next_if(|record| record.before == index) {
-                self.spell(|speller| speller.debug_record(record).map(drop))?;
-                self.statement()?;
-            }
-            let count = attachments.iter().take_while(|attachment| attachment.owner == index).count();
-            let own;
-            (own, attachments) = attachments.split_at(count);
-            self.instruction(index, instruction, own, has_small_numbers)?;
         }
         if !attachments.is_empty() {
             return Err(bitcode::damaged("an attachment belongs to no instruction"));
         }
+        let arena = self.origin.arena;
+        let local_name =
+            |label: Name<'a>| Some(name_of(function.block(label.text.parse().ok()?).ok()?, arena));
+        let labels = self.body.globals.labels.get(&self.body.func.symbol);
+        if labels.is_some_and(|labels| labels.keys().any(|&label| local_name(label).is_none())) {
+            return Err(bitcode::damaged("an address names a block that is not defined"));
+        }
         self.body.lexer = Lexer::new(self.origin.source, self.body.definition.body);
-        self.body.finish()
+        self.body.finish(local_name)
+    }
+
+    /// Takes those that stand before the instruction.
+    fn debug_records(&mut self, index: u32, records: &mut &[DebugRecord]) -> Result<()> {
+        while let Some((&record, rest)) = records.split_first().filter(|split| split.0.before == index) {
+            *records = rest;
+            self.spell(|speller| speller.debug_record(record).map(drop))?;
+            self.statement()?;
+        }
+        Ok(())
     }
 
     /// Those that matter are part of the header, unless they are written in a way that the search for them does not know.
@@ -132,42 +178,53 @@ impl<'a> Decoded<'_, '_, 'a> {
         Ok(())
     }
 
-    #[inline(always)]
-    fn instruction(
+    /// Takes the instruction's attachments from the start of the list.
+    #[inline(never)]
+    fn instruction_with_attachments(
         &mut self,
         index: u32,
         instruction: &Instruction,
-        attachments: &[bitcode::Attachment],
-        mut may_be_direct: bool,
+        attachments: &mut &[bitcode::Attachment],
     ) -> Result<()> {
         let first = self.body.func.inst_capacity();
+        let mut may_be_direct = self.may_be_direct;
         let mut assignment = None;
         let mut weights = None;
-        for attachment in attachments {
+        while let Some((attachment, rest)) = attachments.split_first().filter(|split| split.0.owner == index)
+        {
+            *attachments = rest;
             match self.scope.module.attachment_kind(attachment.kind)?.1 {
-                Use::Assignment => assignment = Some(attachment.node),
+                Use::Assignment => {
+                    assignment = self.origin.bitcode.numbers.debug.node(self.scope, attachment.node)
+                }
                 Use::Weights => weights = Some(attachment.node),
                 Use::Harmless => {}
                 Use::Debug | Use::Spelled => may_be_direct = false,
             }
         }
-        if may_be_direct && let Some(value) = self.direct(index, instruction)? {
-            if self.body.func.debug.is_some() {
-                let debug = &self.origin.bitcode.numbers.debug;
-                if let Some(node) = debug.location(self.scope.function, instruction) {
-                    self.body.attach(Attachment::Debug, node, first);
-                }
-                if let Some(node) = assignment.and_then(|id| debug.node(self.scope, id)) {
-                    self.body.attach(Attachment::Assignment, node, first);
-                }
-            }
-            if let Some(value) = value {
-                self.body.define(Some(Name::numbered(instruction.number)), value)?;
-            }
-        } else {
+        if !(may_be_direct && self.direct(index, instruction)?) {
             self.spelled_instruction(index, instruction, may_be_direct)?;
+        } else if let Some(node) = assignment {
+            self.body.attach(Attachment::Assignment, node, first);
         }
         weights.map_or(Ok(()), |node| self.weigh(node))
+    }
+
+    /// Names the value of an instruction that was not spelled.
+    #[inline(always)]
+    pub(super) fn define(&mut self, instruction: &Instruction, value: Value) -> Result<()> {
+        if self.body.locals.define_unused(instruction.number, value) {
+            Ok(())
+        } else {
+            self.define_used(instruction.number, value)
+        }
+    }
+
+    #[inline(never)]
+    fn define_used(&mut self, number: u32, value: Value) -> Result<()> {
+        // As in text, the copies that this makes belong to no line.
+        self.body.at.loc = SourceLoc::default();
+        self.body.define(Some(Name::numbered(number)), value)
     }
 
     #[inline(never)]
@@ -187,7 +244,10 @@ impl<'a> Decoded<'_, '_, 'a> {
     }
 
     /// Reads the statement that has just been spelled.
+    #[inline(never)]
     fn statement(&mut self) -> Result<()> {
+        // It has its location as an attachment.
+        self.body.at.loc = SourceLoc::default();
         self.body.statement()?;
         if self.body.lexer.rest().is_empty() {
             Ok(())
@@ -229,14 +289,6 @@ impl<'a> Decoded<'_, '_, 'a> {
         Ok(())
     }
 
-    #[inline]
-    fn name(&self, number: u32) -> Name<'a> {
-        match number {
-            ..=Name::MAX_SMALL_NUMBER => Name::numbered(number),
-            _ => Name::at_start_of(self.origin.arena.alloc_str(&number.to_string())),
-        }
-    }
-
     #[inline(always)]
     pub(super) fn ty(&mut self, id: TypeId) -> Result<Ty> {
         match self.tables.types[id.index()] {
@@ -270,7 +322,7 @@ impl<'a> Decoded<'_, '_, 'a> {
 
     #[inline(always)]
     pub(super) fn operand(&mut self, id: ValueId) -> Result<Value> {
-        if let Form::Local(number) = self.scope.value(id)?.form
+        if let Some(number) = self.scope.local_number(id)
             && let Some(value) = self.body.locals.numbered_value(number)
         {
             return Ok(value);

@@ -5,12 +5,13 @@ use super::arithmetic::Promise;
 use super::decoded::Decoded;
 use super::values::Value;
 use crate::bitcode::codes::{self, function};
-use crate::bitcode::{self, Access, Form, Instruction, Op, Shape, Span, TypeId, ValueId};
+use crate::bitcode::{self, Access, Instruction, Op, Shape, Span, TypeId, ValueId};
 use crate::lexer::Name;
 use crate::types::{self, Ty};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Emit, Error, FloatPredicate, IntPredicate, MemAccess, Opcode, Reg, Result, Type, operands, sign_extend,
+    Emit, Error, FloatPredicate, IntPredicate, MemAccess, Opcode, Operand, Reg, Result, Type, operands,
+    sign_extend,
 };
 
 /// By the numbers of the records.
@@ -21,112 +22,101 @@ const FLOAT_OPERATORS: [Option<Opcode>; 5] = [Some(G_FADD), Some(G_FSUB), Some(G
 const CASTS: [Opcode; 12] = [
     G_TRUNC, G_ZEXT, G_SEXT, G_FPTOUI, G_FPTOSI, G_UITOFP, G_SITOFP, G_FPTRUNC, G_FPEXT, G_PTRTOINT, G_INTTOPTR, G_BITCAST,
 ];
-const NO_SIGNED_WRAP: u8 = 2;
-const EXACT: u8 = 1;
 
 impl Decoded<'_, '_, '_> {
-    /// `None` if the instruction must be spelled. Otherwise its value, if that has yet to be given its name.
+    /// Returns false if the instruction must be spelled.
     #[inline(always)]
-    pub(super) fn direct(&mut self, index: u32, instruction: &Instruction) -> Result<Option<Option<Value>>> {
-        Ok(Some(match instruction.op {
+    pub(super) fn direct(&mut self, index: u32, instruction: &Instruction) -> Result<bool> {
+        match instruction.op {
             Op::Load { address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
-                let ty = self.ty(instruction.ty)?;
-                let address = self.pointer(address)?;
-                Some(self.body.load_value(ty, address, plain(access))?)
+                let (ty, address) = (self.ty(instruction.ty)?, self.pointer(address)?);
+                let value = self.body.load_value(ty, address, plain(access))?;
+                self.define(instruction, value)?;
             }
             Op::Store { value, address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
                 let (value, address) = (self.operand(value)?, self.pointer(address)?);
-                self.body.store_value(value, address, plain(access)).map(|()| None)?
+                self.body.store_value(value, address, plain(access))?;
             }
             Op::Gep { element, base, indices }
                 if instruction.ty == TypeId::POINTER && self.are_plain(indices) =>
             {
-                Some(self.element_address(element, base, indices)?)
+                let value = self.element_address(element, base, indices)?;
+                self.define(instruction, value)?;
             }
             Op::Alloca { element, count, align: align @ 1.., marks: 0, space: 0 }
                 if self.scope.is_single(count) =>
             {
                 let ty = self.ty(element)?;
-                Some(self.body.allocate(ty, None, 1 << (align - 1))?)
+                let value = self.body.allocate(ty, None, 1 << (align - 1))?;
+                self.define(instruction, value)?;
             }
             Op::Jump { target } => {
                 let target = self.block(target)?;
                 self.body.jump(target);
-                None
             }
             Op::Branch { condition, yes, no } => {
                 let condition = self.reg_of(condition, Ty::Int(Type::S1))?;
                 let (yes, no) = (self.block(yes)?, self.block(no)?);
                 self.body.inst(G_BRCOND, operands![condition, yes]);
                 self.body.jump(no);
-                None
             }
-            Op::Call(call) => return self.repeat_call(index, call, instruction.ty),
+            Op::Call(call) => return self.repeat_call(index, call, instruction),
             Op::Binary { operator, a, b } if let Some(opcode) = self.operator(operator, instruction.ty) => {
-                let promise = match opcode {
-                    G_ADD | G_SUB | G_MUL | G_SHL if instruction.flags & NO_SIGNED_WRAP != 0 => {
-                        Some(Promise::NoSignedWrap)
-                    }
-                    G_SDIV if instruction.flags & EXACT != 0 => Some(Promise::Exact),
-                    _ => None,
-                };
                 let pair = self.pair(a, b)?;
                 let value = self.body.compute(opcode, pair)?;
-                self.body.keep_promise(promise, opcode);
-                Some(value)
+                self.body.keep_promise(promise(opcode, instruction.flags), opcode);
+                self.define(instruction, value)?;
             }
             Op::Cast { operator, value } if let Some(&opcode) = CASTS.get(usize::from(operator)) => {
                 let (value, to) = (self.operand(value)?, self.ty(instruction.ty)?);
-                Some(self.body.convert(opcode, (value.ty, value.reg()?), to)?)
+                let value = self.body.convert(opcode, (value.ty, value.reg()?), to)?;
+                self.define(instruction, value)?;
             }
-            Op::Compare { predicate, a, b } => {
-                let word = codes::PREDICATES.get(predicate)?;
-                let found = match predicate {
-                    codes::FIRST_INTEGER_PREDICATE.. => {
-                        IntPredicate::from_name(word).map(|found| (G_ICMP, found.into()))
-                    }
-                    _ => FloatPredicate::from_name(word).map(|found| (G_FCMP, found.into())),
-                };
-                let Some((opcode, predicate)) = found else { return Ok(None) };
+            Op::Compare { predicate, a, b } if let Some((opcode, predicate)) = comparison(predicate) => {
                 let pair = self.pair(a, b)?;
-                Some(self.body.comparison(opcode, predicate, pair)?)
+                let value = self.body.comparison(opcode, predicate, pair)?;
+                self.define(instruction, value)?;
             }
+            _ => return self.less_common(instruction),
+        }
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn less_common(&mut self, instruction: &Instruction) -> Result<bool> {
+        let scope = self.scope;
+        let path = |indices: Span| scope.list(indices).iter().map(|&index| u64::from(index));
+        match instruction.op {
             Op::Select { condition, yes, no } => {
                 let (condition, yes, no) = (self.operand(condition)?, self.operand(yes)?, self.operand(no)?);
-                Some(self.body.choice((condition.ty, condition.reg()?), yes, no)?)
+                let value = self.body.choice((condition.ty, condition.reg()?), yes, no)?;
+                self.define(instruction, value)?;
             }
-            Op::Phi { inputs } => self.phi(instruction, inputs).map(|()| None)?,
+            Op::Phi { inputs } => self.phi(instruction, inputs)?,
             Op::ExtractValue { whole, indices } => {
                 let whole = self.operand(whole)?;
-                Some(self.body.member(
-                    whole,
-                    None,
-                    self.scope.list(indices).iter().map(|&index| index.into()),
-                )?)
+                let value = self.body.member(whole, None, path(indices))?;
+                self.define(instruction, value)?;
             }
             Op::InsertValue { whole, member, indices } => {
                 let (whole, member) = (self.operand(whole)?, self.operand(member)?);
-                Some(self.body.member(
-                    whole,
-                    Some(member),
-                    self.scope.list(indices).iter().map(|&index| index.into()),
-                )?)
+                let value = self.body.member(whole, Some(member), path(indices))?;
+                self.define(instruction, value)?;
             }
             Op::Return { value } => {
                 let value = value.map(|value| self.operand(value)).transpose()?;
                 self.body.check_result(value.map_or(Ty::Void, |value| value.ty))?;
                 self.body.return_value(value);
-                None
             }
             Op::Switch { value, default, cases } if self.are_numbers(value, cases) => {
-                self.switch(value, default, cases).map(|()| None)?
+                self.switch(value, default, cases)?
             }
             Op::Listed { code, .. } if u64::from(code) == function::UNREACHABLE => {
-                self.body.inst(UNREACHABLE, &[]);
-                None
+                self.body.inst(UNREACHABLE, &[])
             }
-            _ => return Ok(None),
-        }))
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     #[inline(always)]
@@ -169,9 +159,12 @@ impl Decoded<'_, '_, '_> {
     /// Whether each index is a number or a local.
     #[inline(always)]
     fn are_plain(&self, indices: Span) -> bool {
-        let is_local =
-            |id: ValueId| self.scope.value(id).is_ok_and(|value| matches!(value.form, Form::Local(_)));
-        self.scope.list(indices).iter().all(|&id| self.number(id).is_some() || is_local(id))
+        for &id in self.scope.list(indices) {
+            if self.number(id).is_none() && self.scope.local_number(id).is_none() {
+                return false;
+            }
+        }
+        true
     }
 
     #[inline(always)]
@@ -198,7 +191,6 @@ impl Decoded<'_, '_, '_> {
         Ok(self.body.add_offset(address, offset))
     }
 
-    #[inline(never)]
     fn phi(&mut self, instruction: &Instruction, inputs: Span) -> Result<()> {
         let ty = self.ty(instruction.ty)?;
         let mut phi = self.body.begin_phi(Some(Name::numbered(instruction.number)), ty)?;
@@ -220,7 +212,6 @@ impl Decoded<'_, '_, '_> {
         self.scope.list(cases).as_chunks().0.iter().all(is_number)
     }
 
-    #[inline(never)]
     fn switch(&mut self, value: ValueId, default: u32, cases: Span) -> Result<()> {
         let mut operands = vec![self.operand(value)?.reg()?.into(), self.block(default)?.into()];
         for &[case, target] in self.scope.list(cases).as_chunks().0 {
@@ -230,6 +221,27 @@ impl Decoded<'_, '_, '_> {
         self.body.inst(G_SWITCH, &operands);
         Ok(())
     }
+}
+
+#[inline]
+fn promise(opcode: Opcode, flags: u8) -> Option<Promise> {
+    const EXACT: u8 = 1;
+    const NO_SIGNED_WRAP: u8 = 2;
+    match opcode {
+        G_ADD | G_SUB | G_MUL | G_SHL if flags & NO_SIGNED_WRAP != 0 => Some(Promise::NoSignedWrap),
+        G_SDIV if flags & EXACT != 0 => Some(Promise::Exact),
+        _ => None,
+    }
+}
+
+#[inline]
+fn comparison(predicate: u8) -> Option<(Opcode, Operand)> {
+    use IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+    const OF_INTEGERS: [IntPredicate; 10] = [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle];
+    Some(match predicate.checked_sub(codes::FIRST_INTEGER_PREDICATE) {
+        Some(index) => (G_ICMP, (*OF_INTEGERS.get(usize::from(index))?).into()),
+        None => (G_FCMP, FloatPredicate::from_name(codes::PREDICATES.get(predicate).ok()?)?.into()),
+    })
 }
 
 /// An access that is not atomic. It has no type yet.

@@ -74,6 +74,7 @@ impl Body<'_, '_> {
     }
 
     /// The address of a new stack object.
+    #[inline(always)]
     pub(super) fn allocate(&mut self, ty: Ty, count: Option<Reg>, align: u64) -> Result<Value> {
         let isa = self.func.isa;
         let size = self.types.size(ty);
@@ -105,6 +106,7 @@ impl Body<'_, '_> {
     }
 
     /// What `count` values of `ty` are to the stack protector. A function without one may be inlined into one with.
+    #[inline]
     fn buffer(&self, ty: Ty, count: u64) -> Buffer {
         let arrays = self.types.arrays(ty);
         if count == 1 && arrays.any.is_none() {
@@ -186,8 +188,10 @@ impl Body<'_, '_> {
     pub(super) fn add_offset(&mut self, mut address: Reg, offset: i64) -> Value {
         let ty = self.ty(address);
         if offset != 0 {
-            let offset = self.splat_constant(ty.with_element(self.func.isa.word()), offset);
-            address = self.binary(G_PTR_ADD, address, offset);
+            let word = self.func.isa.word();
+            let offset = self.constant(word, offset);
+            let offset = if ty.is_vector() { self.splat(ty.with_element(word), offset) } else { offset };
+            address = self.value(G_PTR_ADD, ty, operands![address, offset]);
         }
         Value::new(Ty::Int(ty), address)
     }

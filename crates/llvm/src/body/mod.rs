@@ -160,10 +160,10 @@ impl<'a> Body<'_, 'a> {
             }
         }
         self.locals.check_all_defined(&self.lexer)?;
-        self.finish()
+        self.finish(Some)
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_block(&mut self, label: Option<Name<'a>>) -> Result<()> {
         let entry = self.func.layout.is_empty().then_some(self.at.block);
         self.at = Position::end_of(self.define_block(label, entry)?);
@@ -171,10 +171,11 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    /// Does what must wait for the last block. The lexer must be in the text of the top level.
-    fn finish(&mut self) -> Result<()> {
+    /// Does what must wait for the last block. The lexer must be in the text of the top level. `local_name` gives the name
+    /// that a block has in the body, from the one that it has in a `blockaddress`.
+    fn finish(&mut self, local_name: impl Fn(Name<'a>) -> Option<Name<'a>>) -> Result<()> {
         for (&name, &label) in self.globals.labels.get(&self.func.symbol).into_iter().flatten() {
-            if let Some(block) = self.locals.find_block(name) {
+            if let Some(block) = local_name(name).and_then(|name| self.locals.find_block(name)) {
                 self.func.blocks[block].label = Some(label);
             }
         }

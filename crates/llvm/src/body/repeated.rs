@@ -2,8 +2,7 @@
 //! conventions and attributes mean. If all that came of it is one `G_CALL`, the next gets a copy with other operands.
 
 use super::decoded::Decoded;
-use super::values::Value;
-use crate::bitcode::{Call, CallKind, Form, IS_METADATA, TypeId};
+use crate::bitcode::{Call, CallKind, Form, IS_METADATA, Instruction, TypeId};
 use mirlin_mir::op::*;
 use mirlin_mir::{EntityRef, Inst, InstFlags, Operand, Result, Signature};
 use rustc_hash::FxHashMap;
@@ -58,8 +57,7 @@ impl Decoded<'_, '_, '_> {
                 None => variadic.push(ty),
             }
         }
-        let caller =
-            (scope.module.attribute_group(scope.function.index).ok()?, self.body.func.debug.is_some());
+        let caller = (self.attribute_group, self.body.func.debug.is_some());
         let Call { kind, convention, attributes, ty, .. } = call;
         Some(Likeness { kind, convention, attributes, ty, variadic, callee, caller })
     }
@@ -88,16 +86,11 @@ impl Decoded<'_, '_, '_> {
 
     /// As [`Decoded::direct`].
     #[inline(never)]
-    pub(super) fn repeat_call(
-        &mut self,
-        index: u32,
-        call: Call,
-        result: TypeId,
-    ) -> Result<Option<Option<Value>>> {
-        let Some(likeness) = self.likeness(index, call) else { return Ok(None) };
+    pub(super) fn repeat_call(&mut self, index: u32, call: Call, instruction: &Instruction) -> Result<bool> {
+        let Some(likeness) = self.likeness(index, call) else { return Ok(false) };
         let Some(&Translation { ref signature, flags, assignment }) = self.tables.calls.0.get(&likeness)
         else {
-            return Ok(None);
+            return Ok(false);
         };
         let signature = self.body.func.signatures.push(signature.clone());
         let (_, callee, arguments) = self.scope.parts_of(call);
@@ -107,9 +100,12 @@ impl Decoded<'_, '_, '_> {
         } else {
             self.pointer(callee)?.into()
         };
-        let ty = self.ty(result)?;
+        let ty = self.ty(instruction.ty)?;
         let value = self.body.fresh(ty)?;
-        let mut operands: SmallVec<[Operand; 12]> = self.body.regs(value).map(Operand::Reg).collect();
+        let mut operands = SmallVec::<[Operand; 12]>::new();
+        for reg in self.body.regs(value) {
+            operands.push(reg.into());
+        }
         let defs = operands.len();
         operands.push(callee);
         operands.push(signature.into());
@@ -125,6 +121,9 @@ impl Decoded<'_, '_, '_> {
         if let Some((debug, id)) = func.debug.as_mut().zip(assignment) {
             debug.assignments.insert(inst, id);
         }
-        Ok(Some((result != TypeId::VOID).then_some(value)))
+        if instruction.ty != TypeId::VOID {
+            self.define(instruction, value)?;
+        }
+        Ok(true)
     }
 }

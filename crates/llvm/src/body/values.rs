@@ -82,10 +82,22 @@ impl<'a> Locals<'a> {
         self.statements[after - 1].1
     }
 
-    #[inline]
+    /// Makes room for a function that has so many statements.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.numbered.reserve(count);
+        self.statements.reserve(count);
+    }
+
+    /// Makes a place for each of the first `count` numbers.
+    #[inline(never)]
+    pub(super) fn expect_numbers(&mut self, count: usize) {
+        self.numbered.resize(count, Local::default());
+    }
+
+    #[inline(always)]
     fn by_number(&mut self, number: usize) -> &mut Local {
         if number >= self.numbered.len() {
-            self.numbered.resize(number + 32, Local::default());
+            self.expect_numbers(number + 32);
         }
         &mut self.numbered[number]
     }
@@ -149,11 +161,24 @@ impl<'a> Locals<'a> {
         }
     }
 
+    /// Gives a number its value, unless it has been used already. Then it takes [`Body::define`].
+    #[inline(always)]
+    pub(super) fn define_unused(&mut self, number: u32, value: Value) -> bool {
+        let Some(Local { meaning: meaning @ Meaning::Unseen, .. }) = self.numbered.get_mut(number as usize)
+        else {
+            return false;
+        };
+        *meaning = Meaning::Value(value);
+        true
+    }
+
+    #[inline(always)]
     fn assume(&mut self, name: Name<'a>, meaning: Meaning, offset: usize) {
         *self.by_name(name) = Local { meaning, awaited_at: Some(offset as u32) };
         self.awaited += 1;
     }
 
+    #[inline(always)]
     pub(super) fn find_block(&mut self, name: Name<'a>) -> Option<Block> {
         if let Meaning::Block(block) = self.by_name(name).meaning { Some(block) } else { None }
     }
@@ -255,6 +280,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn define_block(&mut self, name: Option<Name<'a>>, entry: Option<Block>) -> Result<Block> {
         let known = entry.or_else(|| self.locals.find_block(name?));
         let block = known.unwrap_or_else(|| self.func.new_block());
@@ -272,7 +298,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// The name is at `start`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn block_named(&mut self, name: Name<'a>, start: usize) -> Result<Block> {
         match self.locals.by_name(name).meaning {
             Meaning::Block(block) => Ok(block),
@@ -423,6 +449,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// `value` in every lane of `ty`, which may be a scalar.
+    #[inline]
     pub(super) fn splat(&mut self, ty: Type, value: Reg) -> Reg {
         if ty.is_vector() && !self.ty(value).is_vector() {
             return self.value(G_BUILD_VECTOR, ty, &vec![value.into(); ty.lanes() as usize]);

@@ -1,6 +1,6 @@
 //! Values: locals, globals, constants and their expressions, and inline assembly.
 
-use super::{Speller, listed};
+use super::Speller;
 use crate::bitcode::codes::{self, constant};
 use crate::bitcode::stream::{Fields, characters, signed};
 use crate::bitcode::types::{Shape, TypeId, struct_brackets};
@@ -187,9 +187,12 @@ impl Speller<'_> {
         })
     }
 
+    /// Only the whole body gives a block's number, so here its index stands in for that.
     pub(super) fn block_address(&mut self, function: ValueId, block: u32) -> Result<&mut Self> {
-        let number = *listed(self.numbers.blocks.get(&function).map_or(&[], Vec::as_slice), block)?;
-        Ok(self.put("blockaddress(").global_name(function).put(", %").number(number).put(")"))
+        if self.scope.module.bodies.binary_search_by_key(&function, |body| body.0).is_err() {
+            return Err(damaged("a block's address names no function"));
+        }
+        Ok(self.put("blockaddress(").global_name(function).put(", %").number(block).put(")"))
     }
 
     /// Its `inrange`, like its flags, only permits an optimisation.

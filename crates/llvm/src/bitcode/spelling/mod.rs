@@ -32,8 +32,6 @@ use rustc_hash::FxHashMap;
 pub struct Numbers {
     /// Those of the globals that have no name.
     unnamed: FxHashMap<ValueId, u32>,
-    /// Those of the blocks of each function that a `blockaddress` names.
-    blocks: FxHashMap<ValueId, Vec<u32>>,
     pub debug: Numbering,
 }
 

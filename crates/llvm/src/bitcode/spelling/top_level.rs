@@ -11,7 +11,7 @@ use crate::bitcode::metadata::Item;
 use crate::bitcode::module::Module;
 use crate::bitcode::types::Shape;
 use crate::bitcode::values::ValueId;
-use crate::bitcode::{Bitcode, attributes, damaged};
+use crate::bitcode::{Bitcode, attributes};
 use mirlin_mir::Result;
 
 struct TopLevel<'m> {
@@ -30,14 +30,15 @@ struct TopLevel<'m> {
 pub(in crate::bitcode) fn top_level(module: Module<'_>) -> Result<Bitcode<'_>> {
     let mut top = TopLevel {
         module: &module,
-        function: Function::default(),
+        function: Function::for_module(&module),
         numbers: Numbers::default(),
         debug: module.has_debug_information().then(Builder::default),
-        text: module.types.spellings.clone(),
+        text: String::with_capacity(module.types.spellings.len() + module.bytes.len()),
         names: vec![0; module.globals.len()],
         headers: Vec::with_capacity(module.bodies.len()),
         labels: Vec::new(),
     };
+    top.text += &module.types.spellings;
     let start = top.text.len();
     top.spell()?;
     let TopLevel { numbers, debug, text, names, headers, .. } = top;
@@ -60,7 +61,6 @@ impl<'m> TopLevel<'m> {
         let unnamed = order.map(|code| self.globals(code)).into_iter().flatten();
         self.numbers.unnamed =
             unnamed.filter(|&id| module.globals[id as usize].name.is_empty()).zip(0..).collect();
-        self.number_blocks(&module.values.labels)?;
         if let Some(debug) = &mut self.debug {
             debug.add_module(Scope { module, function: &self.function }, &mut self.numbers.debug)?;
         }
@@ -78,7 +78,7 @@ impl<'m> TopLevel<'m> {
             let name = module.globals[id as usize].name;
             self.function(id).map_err(|error| error.in_function(&String::from_utf8_lossy(name)))?;
         }
-        self.function = Function::default();
+        self.function.reset(0);
         let labels = std::mem::take(&mut self.labels);
         self.speller().attribute_groups().named_metadata(&labels).map(drop)
     }
@@ -95,9 +95,7 @@ impl<'m> TopLevel<'m> {
             } else {
                 self.function.read_constants(module, index)?;
             }
-            let labels = std::mem::take(&mut self.function.values.labels);
-            self.number_blocks(&labels)?;
-            self.labels.extend(labels);
+            self.labels.append(&mut self.function.values.labels);
             if let Some(debug) = &mut self.debug {
                 debug.add_function(
                     Scope { module, function: &self.function },
@@ -111,20 +109,6 @@ impl<'m> TopLevel<'m> {
         self.speller().header_start(id)?;
         self.names[id as usize] = self.text.len() as u32;
         self.speller().header_end(id, &attachments)?.check_size().map(drop)
-    }
-
-    /// Finds the numbers of the blocks of the functions that these labels are in.
-    fn number_blocks(&mut self, labels: &[(ValueId, u32)]) -> Result<()> {
-        for (id, _) in labels {
-            if !self.numbers.blocks.contains_key(id) {
-                let index = self.module.bodies.binary_search_by_key(id, |body| body.0);
-                let mut function = Function::default();
-                function
-                    .read(self.module, index.map_err(|_| damaged("a block's address names no function"))?)?;
-                self.numbers.blocks.insert(*id, function.blocks.iter().map(|block| block.0).collect());
-            }
-        }
-        Ok(())
     }
 }
 
