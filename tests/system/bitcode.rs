@@ -98,11 +98,9 @@ fn what_compilers_seldom_write() {
     }
 }
 
-/// The attribute of each code is checked, since one that is harmless would pass for another.
 #[test]
-fn each_attribute_has_the_code_that_llvm_gives_it() {
-    let header = |name: &str| fs::read_to_string(format!("/usr/include/llvm-22/llvm/{name}")).unwrap();
-    let codes = header("Bitcode/LLVMBitCodes.h");
+fn each_attribute_is_honoured_or_refused_alike() {
+    let codes = fs::read_to_string("/usr/include/llvm-22/llvm/Bitcode/LLVMBitCodes.h").unwrap();
     let count = codes.lines().filter(|line| line.trim_start().starts_with("ATTR_KIND_")).count();
     assert_eq!(count, 105, "the table of attributes must have the new ones");
     let rows = DEMANDS.iter().filter(|row| matches!(row.place, Place::Keyword | Place::Parameter));
@@ -175,7 +173,7 @@ fn clang_22() {
     let flags: [(&[&str], _); 5] = [
         (&["-O0"], OptLevel::O0),
         (&["-O0", "-g"], OptLevel::O0),
-        (&["-O2", "-fstack-protector-all"], OptLevel::O2),
+        (&["-O2", "-g", "-fstack-protector-all"], OptLevel::O2),
         (&["-O2", "-g", "-flto=thin"], OptLevel::O2),
         (&["-O2", "-g", "-Xclang", "-disable-llvm-passes"], OptLevel::O3),
     ];
@@ -184,6 +182,19 @@ fn clang_22() {
         .enumerate()
         .filter(|(index, path)| is_full() || index % 2 == 0 || path.extension().unwrap() == "cpp");
     clangs_bitcode("clang-22", &sources.map(|source| source.1).collect::<Vec<_>>(), &flags);
+}
+
+/// It has every kind of debug record, and classes.
+#[test]
+fn debug_information() {
+    for (name, flags) in
+        [("tour.c", ["-O2", "-g"]), ("classes.cpp", ["-O2", "-g"]), ("classes.cpp", ["-O0", "-g3"])]
+    {
+        let source = in_repository("tests/system/debugger").join(name);
+        let [bitcode, text] = by_clang("clang-22", &source, &X86_64, &flags);
+        assert!(assert_alike(&bitcode, &text, &X86_64, OptLevel::O2));
+        assert!(name != "tour.c" || fs::read_to_string(text).unwrap().contains("#dbg_assign("));
+    }
 }
 
 /// It has typed pointers, calls of `llvm.dbg.value`, and more kinds of constant expression.

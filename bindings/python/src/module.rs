@@ -83,7 +83,7 @@ impl Module {
         })
     }
 
-    /// Reads LLVM IR or MIR, as str or as bytes in UTF-8.
+    /// Reads LLVM IR or MIR, as str or as bytes in UTF-8, or LLVM bitcode as bytes.
     ///
     /// `name` is what errors call the file. Without a `target` it is the one that the text names, or else the host. `cpu` and
     /// `features` are as `-mcpu` and `-mattr`.

@@ -1,10 +1,10 @@
 //! Constants, and the initialisers of globals.
 
 use crate::globals::Globals;
-use crate::lexer::Lexer;
-use crate::types::{Ty, Types};
+use crate::lexer::{IN_WORD, Lexer};
+use crate::types::{Shape, Ty, Types};
 use mirlin_mir::text::literal;
-use mirlin_mir::{Data, Error, Result, Symbol, SymbolKind, sign_extend, zero_extend};
+use mirlin_mir::{Data, Error, Result, Symbol, SymbolKind, Type, sign_extend, zero_extend};
 use num_bigint::BigInt;
 use smallvec::{SmallVec, smallvec};
 
@@ -200,10 +200,15 @@ impl Constants<'_, '_> {
             Ty::Aggregate(_) => match self.open(ty)? {
                 Compound::Bytes(bytes) => data.push_bytes(&bytes)?,
                 Compound::Listed(brackets) => {
-                    for index in 0..self.types.count(ty) {
+                    let mut index = 0;
+                    while index < self.types.count(ty) {
                         let (member, offset) = self.member(ty, index)?;
                         data.push_zeros(start + offset - data.size())?;
                         self.initializer(member, data)?;
+                        index += 1;
+                        if let Some(Shape::Array { count, .. }) = self.types.shape(ty) {
+                            index += self.printed_integers(member, count - index, data)?;
+                        }
                     }
                     self.close(brackets)?;
                 }
@@ -216,6 +221,30 @@ impl Constants<'_, '_> {
             }
         }
         data.push_zeros(start + self.types.size(ty) - data.size())
+    }
+
+    /// Appends up to `most` further elements of an array of integers, for as long as they have just the spelling that LLVM
+    /// prints. Returns how many.
+    fn printed_integers(&mut self, element: Ty, most: u64, data: &mut Data) -> Result<u64> {
+        let (lead, size) = match element {
+            Ty::Int(Type::S16) => (", i16 ", 2),
+            Ty::Int(Type::S32) => (", i32 ", 4),
+            Ty::Int(Type::S64) => (", i64 ", 8),
+            _ => return Ok(0),
+        };
+        for count in 0..most {
+            let Some(rest) = self.lexer.rest_as_text().strip_prefix(lead) else { return Ok(count) };
+            let length = rest.bytes().take_while(|&byte| IN_WORD[usize::from(byte)]).count();
+            let Some(number) = rest[..length].parse::<i64>().ok().filter(|_| !rest.starts_with('+')) else {
+                return Ok(count);
+            };
+            self.lexer.advance(lead.len() + length);
+            match self.globals.module.isa.big_endian {
+                true => data.push_bytes(&number.to_be_bytes()[8 - size..])?,
+                false => data.push_bytes(&number.to_le_bytes()[..size])?,
+            }
+        }
+        Ok(most)
     }
 
     /// The lanes of a vector constant or the fields of a flat struct, or `None` if it is undefined.

@@ -137,6 +137,7 @@ impl Function {
         self.blocks.get(index as usize).map(|block| block.0).ok_or_else(|| damaged("a block is not defined"))
     }
 
+    #[inline]
     pub fn bundles_of(&self, instruction: u32) -> &[Bundle] {
         let rest = &self.bundles[self.bundles.partition_point(|bundle| bundle.instruction < instruction)..];
         &rest[..rest.partition_point(|bundle| bundle.instruction == instruction)]

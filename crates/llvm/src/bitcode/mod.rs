@@ -27,7 +27,7 @@ pub use container::{is_bitcode, triple};
 pub(crate) use function::{DebugRecord, Function, IS_METADATA, Scope, may_have_attachments};
 pub(crate) use instructions::{Access, Call, CallKind, Instruction, Op};
 pub(crate) use metadata::{Attachment, Item, reference};
-pub(crate) use module::{Module, Use};
+pub(crate) use module::{Callee, Module, Use};
 pub(crate) use spelling::{Numbers, Speller};
 pub(crate) use stream::Span;
 pub(crate) use types::{Shape, TypeId};

@@ -30,6 +30,14 @@ pub struct Global<'a> {
     fields: Span,
 }
 
+/// What the record of a function says of calling it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Callee {
+    ty: TypeId,
+    convention: u32,
+    attributes: u32,
+}
+
 /// What becomes of an attachment of some kind.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
@@ -224,13 +232,13 @@ impl<'a> Module<'a> {
         &self.globals[self.bodies[index].0 as usize]
     }
 
-    /// What the record of a global says of calling it: its type, convention and attributes. `None` unless it is a plain function.
-    #[inline]
-    pub fn callee(&self, id: ValueId) -> Option<(TypeId, u64, u64)> {
+    /// `None` unless the value is a function, and not an intrinsic.
+    pub fn callee(&self, id: ValueId) -> Option<Callee> {
         let global = self.globals.get(id as usize)?;
         let fields = self.fields(global);
         let is_plain = global.code == module::FUNCTION && !global.name.starts_with(b"llvm.");
-        is_plain.then(|| (global.ty, fields.at(CONVENTION), fields.at(ATTRIBUTES)))
+        let [convention, attributes] = [CONVENTION, ATTRIBUTES].map(|index| fields.at(index).try_into().ok());
+        is_plain.then_some(Callee { ty: global.ty, convention: convention?, attributes: attributes? })
     }
 
     /// The group of the attributes of the function that has the body of this index.

@@ -136,7 +136,7 @@ impl Types {
     }
 
     /// `element`, in as many lanes as `model` has if that is a vector.
-    #[inline]
+    #[inline(always)]
     pub fn with_lanes_of(&self, model: TypeId, element: TypeId) -> Result<TypeId> {
         match self[model] {
             Shape::Vector { count, is_scalable, .. } => {

@@ -163,7 +163,7 @@ impl Body<'_, '_> {
         self.compute(opcode, pair)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn compute(&mut self, opcode: Opcode, (ty, a, b): (Ty, Reg, Reg)) -> Result<Value> {
         self.check_domain(opcode, 0, ty)?;
         Ok(Value::new(ty, self.binary(opcode, a, b)))
@@ -186,7 +186,7 @@ impl Body<'_, '_> {
         self.convert(opcode, value, to)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn convert(&mut self, opcode: Opcode, (from, value): (Ty, Reg), to: Ty) -> Result<Value> {
         self.check_domain(opcode, 0, to)?;
         self.check_domain(opcode, 1, from)?;
@@ -207,7 +207,7 @@ impl Body<'_, '_> {
         self.comparison(opcode, predicate, pair)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn comparison(
         &mut self,
         opcode: Opcode,

@@ -13,7 +13,7 @@ use crate::globals::Globals;
 use crate::lexer::{Attachment, Lexer, Name};
 use crate::types::{Ty, Types};
 use bumpalo::Bump;
-use mirlin_mir::{Block, Emit, Error, Function, Result, Source, SourceLoc, Symbol};
+use mirlin_mir::{Block, Emit, Error, Function, Reg, Result, Source, SourceLoc, Symbol};
 
 /// What has been found out about the module's tables. One thread keeps it from one body to the next.
 #[derive(Default)]
@@ -26,9 +26,10 @@ impl Known {
     pub fn new(Bitcode { module, .. }: &Bitcode<'_>) -> Known {
         let types = vec![None; module.types.count()];
         let symbols = vec![None; module.globals.len()];
+        let calls = Calls::new(module.globals.len());
         Known {
             function: bitcode::Function::for_module(module),
-            tables: Tables { types, symbols, ..Tables::default() },
+            tables: Tables { types, symbols, calls, text: String::new() },
         }
     }
 }
@@ -210,21 +211,27 @@ impl<'a> Decoded<'_, '_, 'a> {
         weights.map_or(Ok(()), |node| self.weigh(node))
     }
 
-    /// Names the value of an instruction that was not spelled.
+    /// As [`Decoded::define`], for a value of one register.
     #[inline(always)]
-    pub(super) fn define(&mut self, instruction: &Instruction, value: Value) -> Result<()> {
-        if self.body.locals.define_unused(instruction.number, value) {
+    pub(super) fn define_reg(&mut self, instruction: &Instruction, ty: Ty, reg: Reg) -> Result<()> {
+        if self.body.locals.define_unused(instruction.number, ty, reg) {
             Ok(())
         } else {
-            self.define_used(instruction.number, value)
+            self.define_used(instruction, ty, reg)
         }
     }
 
+    /// This keeps the usual way from building the value in memory.
     #[inline(never)]
-    fn define_used(&mut self, number: u32, value: Value) -> Result<()> {
-        // As in text, the copies that this makes belong to no line.
+    fn define_used(&mut self, instruction: &Instruction, ty: Ty, reg: Reg) -> Result<()> {
+        self.define(instruction, Value::new(ty, reg))
+    }
+
+    /// Names the value of an instruction that was not spelled.
+    pub(super) fn define(&mut self, instruction: &Instruction, value: Value) -> Result<()> {
+        // As in text, the copies that an earlier use calls for belong to no line.
         self.body.at.loc = SourceLoc::default();
-        self.body.define(Some(Name::numbered(number)), value)
+        self.body.define(Some(Name::numbered(instruction.number)), value)
     }
 
     #[inline(never)]
@@ -291,18 +298,19 @@ impl<'a> Decoded<'_, '_, 'a> {
 
     #[inline(always)]
     pub(super) fn ty(&mut self, id: TypeId) -> Result<Ty> {
-        match self.tables.types[id.index()] {
-            Some(ty) => Ok(ty),
-            None => self.read_type(id),
+        loop {
+            match self.tables.types[id.index()] {
+                Some(ty) => return Ok(ty),
+                None => self.read_type(id)?,
+            }
         }
     }
 
     #[inline(never)]
-    fn read_type(&mut self, id: TypeId) -> Result<Ty> {
-        let ty =
-            self.body.types.parse(&mut Lexer::new(self.origin.source, self.scope.module.types.offset(id)))?;
-        self.tables.types[id.index()] = Some(ty);
-        Ok(ty)
+    fn read_type(&mut self, id: TypeId) -> Result<()> {
+        let mut lexer = Lexer::new(self.origin.source, self.scope.module.types.offset(id));
+        self.tables.types[id.index()] = Some(self.body.types.parse(&mut lexer)?);
+        Ok(())
     }
 
     /// That of a value that is a global.
@@ -320,19 +328,23 @@ impl<'a> Decoded<'_, '_, 'a> {
         self.body.block_named(Name::numbered(self.scope.function.block(index)?), 0)
     }
 
+    /// A local of one register that has been defined or used, which most operands are.
     #[inline(always)]
-    pub(super) fn operand(&mut self, id: ValueId) -> Result<Value> {
-        if let Some(number) = self.scope.local_number(id)
-            && let Some(value) = self.body.locals.numbered_value(number)
-        {
-            return Ok(value);
-        }
-        self.other_operand(id)
+    pub(super) fn known_reg(&self, id: ValueId) -> Option<(Ty, Reg)> {
+        self.body.locals.numbered_reg(self.scope.local_number(id)?)
     }
 
-    /// A constant, or a value that is defined further on.
+    #[inline(always)]
+    pub(super) fn typed_reg(&mut self, id: ValueId) -> Result<(Ty, Reg)> {
+        if let Some(known) = self.known_reg(id) {
+            return Ok(known);
+        }
+        let value = self.operand(id)?;
+        Ok((value.ty, value.reg()?))
+    }
+
     #[inline(never)]
-    fn other_operand(&mut self, id: ValueId) -> Result<Value> {
+    pub(super) fn operand(&mut self, id: ValueId) -> Result<Value> {
         let value = *self.scope.value(id)?;
         let ty = self.ty(value.ty)?;
         let reg = match (value.form, &self.scope.module.types[value.ty]) {

@@ -3,7 +3,6 @@
 
 use super::arithmetic::Promise;
 use super::decoded::Decoded;
-use super::values::Value;
 use crate::bitcode::codes::{self, function};
 use crate::bitcode::{self, Access, Instruction, Op, Shape, Span, TypeId, ValueId};
 use crate::lexer::Name;
@@ -30,25 +29,32 @@ impl Decoded<'_, '_, '_> {
         match instruction.op {
             Op::Load { address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
                 let (ty, address) = (self.ty(instruction.ty)?, self.pointer(address)?);
-                let value = self.body.load_value(ty, address, plain(access))?;
-                self.define(instruction, value)?;
+                let (Ty::Int(reg) | Ty::Float(reg)) = ty else {
+                    return self.load_whole(instruction, address, access);
+                };
+                let value =
+                    self.body.value(G_LOAD, reg, operands![address, plain(MemAccess::load, reg, access)]);
+                self.define_reg(instruction, ty, value)?;
             }
             Op::Store { value, address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
-                let (value, address) = (self.operand(value)?, self.pointer(address)?);
-                self.body.store_value(value, address, plain(access))?;
+                let Some((Ty::Int(ty) | Ty::Float(ty), value)) = self.known_reg(value) else {
+                    return self.store_other(value, address, access);
+                };
+                let address = self.pointer(address)?;
+                self.body.inst(G_STORE, operands![value, address, plain(MemAccess::store, ty, access)]);
             }
             Op::Gep { element, base, indices }
                 if instruction.ty == TypeId::POINTER && self.are_plain(indices) =>
             {
-                let value = self.element_address(element, base, indices)?;
-                self.define(instruction, value)?;
+                let address = self.element_address(element, base, indices)?;
+                self.define_reg(instruction, Ty::Int(self.body.func.isa.pointer()), address)?;
             }
             Op::Alloca { element, count, align: align @ 1.., marks: 0, space: 0 }
                 if self.scope.is_single(count) =>
             {
                 let ty = self.ty(element)?;
-                let value = self.body.allocate(ty, None, 1 << (align - 1))?;
-                self.define(instruction, value)?;
+                let address = self.body.allocate(ty, None, 1 << (align - 1))?;
+                self.define_reg(instruction, Ty::Int(self.body.func.isa.pointer()), address)?;
             }
             Op::Jump { target } => {
                 let target = self.block(target)?;
@@ -65,19 +71,40 @@ impl Decoded<'_, '_, '_> {
                 let pair = self.pair(a, b)?;
                 let value = self.body.compute(opcode, pair)?;
                 self.body.keep_promise(promise(opcode, instruction.flags), opcode);
-                self.define(instruction, value)?;
+                self.define_reg(instruction, value.ty, value.reg()?)?;
             }
             Op::Cast { operator, value } if let Some(&opcode) = CASTS.get(usize::from(operator)) => {
-                let (value, to) = (self.operand(value)?, self.ty(instruction.ty)?);
-                let value = self.body.convert(opcode, (value.ty, value.reg()?), to)?;
-                self.define(instruction, value)?;
+                let (value, to) = (self.typed_reg(value)?, self.ty(instruction.ty)?);
+                let value = self.body.convert(opcode, value, to)?;
+                self.define_reg(instruction, to, value.reg()?)?;
             }
             Op::Compare { predicate, a, b } if let Some((opcode, predicate)) = comparison(predicate) => {
                 let pair = self.pair(a, b)?;
                 let value = self.body.comparison(opcode, predicate, pair)?;
-                self.define(instruction, value)?;
+                self.define_reg(instruction, value.ty, value.reg()?)?;
             }
             _ => return self.less_common(instruction),
+        }
+        Ok(true)
+    }
+
+    /// A load of an aggregate.
+    #[inline(never)]
+    fn load_whole(&mut self, instruction: &Instruction, address: Reg, access: Access) -> Result<bool> {
+        let ty = self.ty(instruction.ty)?;
+        let value = self.body.load_value(ty, address, plain(MemAccess::load, Type::NONE, access))?;
+        self.define(instruction, value).map(|()| true)
+    }
+
+    /// A store of a constant or an aggregate.
+    #[inline(never)]
+    fn store_other(&mut self, value: ValueId, address: ValueId, access: Access) -> Result<bool> {
+        let (value, address) = (self.operand(value)?, self.pointer(address)?);
+        match value.ty {
+            Ty::Int(ty) | Ty::Float(ty) => {
+                self.body.inst(G_STORE, operands![value.reg()?, address, plain(MemAccess::store, ty, access)])
+            }
+            _ => self.body.store_value(value, address, plain(MemAccess::load, Type::NONE, access))?,
         }
         Ok(true)
     }
@@ -88,8 +115,9 @@ impl Decoded<'_, '_, '_> {
         let path = |indices: Span| scope.list(indices).iter().map(|&index| u64::from(index));
         match instruction.op {
             Op::Select { condition, yes, no } => {
-                let (condition, yes, no) = (self.operand(condition)?, self.operand(yes)?, self.operand(no)?);
-                let value = self.body.choice((condition.ty, condition.reg()?), yes, no)?;
+                let (condition, yes, no) =
+                    (self.typed_reg(condition)?, self.operand(yes)?, self.operand(no)?);
+                let value = self.body.choice(condition, yes, no)?;
                 self.define(instruction, value)?;
             }
             Op::Phi { inputs } => self.phi(instruction, inputs)?,
@@ -121,8 +149,8 @@ impl Decoded<'_, '_, '_> {
 
     #[inline(always)]
     fn reg_of(&mut self, id: ValueId, ty: Ty) -> Result<Reg> {
-        let value = self.operand(id)?;
-        if value.ty == ty { value.reg() } else { Err(mismatch()) }
+        let (found, reg) = self.typed_reg(id)?;
+        if found == ty { Ok(reg) } else { Err(mismatch()) }
     }
 
     #[inline(always)]
@@ -132,8 +160,8 @@ impl Decoded<'_, '_, '_> {
 
     #[inline(always)]
     fn pair(&mut self, a: ValueId, b: ValueId) -> Result<(Ty, Reg, Reg)> {
-        let a = self.operand(a)?;
-        Ok((a.ty, a.reg()?, self.reg_of(b, a.ty)?))
+        let (ty, a) = self.typed_reg(a)?;
+        Ok((ty, a, self.reg_of(b, ty)?))
     }
 
     #[inline]
@@ -168,7 +196,7 @@ impl Decoded<'_, '_, '_> {
     }
 
     #[inline(always)]
-    fn element_address(&mut self, element: TypeId, base: ValueId, indices: Span) -> Result<Value> {
+    fn element_address(&mut self, element: TypeId, base: ValueId, indices: Span) -> Result<Reg> {
         let element = self.ty(element)?;
         let mut address = self.pointer(base)?;
         let mut current = None;
@@ -183,7 +211,7 @@ impl Decoded<'_, '_, '_> {
             {
                 return Err(Error::new("the index of a field must be a constant"));
             } else {
-                let index = self.operand(index)?.reg()?;
+                let index = self.typed_reg(index)?.1;
                 address = self.body.add_index(address, index, distance);
             }
             current = Some(member);
@@ -213,7 +241,7 @@ impl Decoded<'_, '_, '_> {
     }
 
     fn switch(&mut self, value: ValueId, default: u32, cases: Span) -> Result<()> {
-        let mut operands = vec![self.operand(value)?.reg()?.into(), self.block(default)?.into()];
+        let mut operands = vec![self.typed_reg(value)?.1.into(), self.block(default)?.into()];
         for &[case, target] in self.scope.list(cases).as_chunks().0 {
             let number = self.number(case).unwrap_or_default();
             operands.extend([self.body.func.integer(number), self.block(target)?.into()]);
@@ -244,10 +272,10 @@ fn comparison(predicate: u8) -> Option<(Opcode, Operand)> {
     })
 }
 
-/// An access that is not atomic. It has no type yet.
+/// An access that is not atomic.
 #[inline(always)]
-fn plain(access: Access) -> MemAccess {
-    MemAccess { volatile: access.is_volatile, ..MemAccess::load(Type::NONE, 1 << (access.align - 1)) }
+fn plain(kind: impl Fn(Type, u64) -> MemAccess, ty: Type, access: Access) -> MemAccess {
+    MemAccess { volatile: access.is_volatile, ..kind(ty, 1 << (access.align - 1)) }
 }
 
 #[cold]

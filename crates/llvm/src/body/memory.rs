@@ -70,18 +70,18 @@ impl Body<'_, '_> {
         if self.more_operands() {
             self.lexer.address_space()?;
         }
-        self.allocate(ty, count, align)
+        Ok(Value::new(Ty::Int(self.func.isa.pointer()), self.allocate(ty, count, align)?))
     }
 
     /// The address of a new stack object.
     #[inline(always)]
-    pub(super) fn allocate(&mut self, ty: Ty, count: Option<Reg>, align: u64) -> Result<Value> {
+    pub(super) fn allocate(&mut self, ty: Ty, count: Option<Reg>, align: u64) -> Result<Reg> {
         let isa = self.func.isa;
         let size = self.types.size(ty);
         let known = |count: Reg| {
             self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
         };
-        let address = match count.map_or(Some(1), known) {
+        Ok(match count.map_or(Some(1), known) {
             Some(count) if self.func.layout.len() == 1 => {
                 // Even an empty object has an address of its own.
                 let size = size.saturating_mul(count).max(1);
@@ -101,8 +101,7 @@ impl Body<'_, '_> {
                 let bytes = self.binary_imm(G_MUL, count, size as i64);
                 self.value(G_DYN_STACKALLOC, isa.pointer(), operands![bytes, align as i64])
             }
-        };
-        Ok(Value::new(Ty::Int(isa.pointer()), address))
+        })
     }
 
     /// What `count` values of `ty` are to the stack protector. A function without one may be inlined into one with.
@@ -165,7 +164,8 @@ impl Body<'_, '_> {
             let index = self.reg(index_ty)?;
             address = self.add_index(address, index, stride);
         }
-        Ok(self.add_offset(address, offset))
+        let address = self.add_offset(address, offset);
+        Ok(Value::new(Ty::Int(self.ty(address)), address))
     }
 
     /// `address + index * stride`, in each lane.
@@ -184,16 +184,16 @@ impl Body<'_, '_> {
     }
 
     /// The result of a `getelementptr`, whose constant indices came to `offset`.
-    #[inline]
-    pub(super) fn add_offset(&mut self, mut address: Reg, offset: i64) -> Value {
-        let ty = self.ty(address);
+    #[inline(always)]
+    pub(super) fn add_offset(&mut self, mut address: Reg, offset: i64) -> Reg {
         if offset != 0 {
+            let ty = self.ty(address);
             let word = self.func.isa.word();
             let offset = self.constant(word, offset);
             let offset = if ty.is_vector() { self.splat(ty.with_element(word), offset) } else { offset };
             address = self.value(G_PTR_ADD, ty, operands![address, offset]);
         }
-        Value::new(Ty::Int(ty), address)
+        address
     }
 
     /// `[syncscope("...")] ordering`. Returns whether the scope is one thread, too.
@@ -237,14 +237,8 @@ impl Body<'_, '_> {
     }
 
     /// The access has no type yet.
-    #[inline(always)]
+    #[inline]
     pub(super) fn load_value(&mut self, ty: Ty, pointer: Reg, access: MemAccess) -> Result<Value> {
-        if let Ty::Int(reg) | Ty::Float(reg) = ty {
-            return Ok(Value::new(
-                ty,
-                self.value(G_LOAD, reg, operands![pointer, MemAccess { ty: reg, ..access }]),
-            ));
-        }
         self.build(ty, |body, leaf, offset| body.load_part(leaf, pointer, offset, access))
     }
 
@@ -258,22 +252,13 @@ impl Body<'_, '_> {
     }
 
     /// The access is that of a load, and has no type yet.
-    #[inline(always)]
+    #[inline]
     pub(super) fn store_value(&mut self, value: Value, pointer: Reg, access: MemAccess) -> Result<()> {
-        let access = MemAccess { loads: false, stores: true, ..access };
-        if let (Ty::Int(ty) | Ty::Float(ty), None) = (value.ty, access.ordering) {
-            self.inst(G_STORE, operands![value.reg()?, pointer, MemAccess { ty, ..access }]);
-            return Ok(());
-        }
-        self.store_leaves(value, pointer, access)
-    }
-
-    fn store_leaves(&mut self, value: Value, pointer: Reg, access: MemAccess) -> Result<()> {
         for (index, (_, offset)) in self.layout(value.ty)?.into_iter().enumerate() {
             let leaf = self.leaf(value, index);
             let is_atomic_vector = access.ordering.is_some() && self.ty(leaf).is_vector();
             let leaf = if is_atomic_vector { self.as_scalar(leaf) } else { leaf };
-            self.store_part(leaf, pointer, offset, access);
+            self.store_part(leaf, pointer, offset, MemAccess { loads: false, stores: true, ..access });
         }
         Ok(())
     }

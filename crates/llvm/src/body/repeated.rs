@@ -2,9 +2,9 @@
 //! conventions and attributes mean. If all that came of it is one `G_CALL`, the next gets a copy with other operands.
 
 use super::decoded::Decoded;
-use crate::bitcode::{Call, CallKind, Form, IS_METADATA, Instruction, TypeId};
+use crate::bitcode::{Call, CallKind, Callee, IS_METADATA, Instruction, TypeId, ValueId};
 use mirlin_mir::op::*;
-use mirlin_mir::{EntityRef, Inst, InstFlags, Operand, Result, Signature};
+use mirlin_mir::{EntityRef, Inst, InstFlags, Operand, Result, Signature, Symbol};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -16,8 +16,8 @@ struct Likeness {
     attributes: u32,
     ty: TypeId,
     variadic: SmallVec<[TypeId; 4]>,
-    /// The type, convention and attributes of the callee, if the call is direct.
-    callee: Option<(TypeId, u64, u64)>,
+    /// `None` if the call is through a pointer.
+    callee: Option<Callee>,
     /// The group of the caller's attributes, and whether it has debug information.
     caller: (Option<usize>, bool),
 }
@@ -29,12 +29,22 @@ struct Translation {
 }
 
 #[derive(Default)]
-pub(super) struct Calls(FxHashMap<Likeness, Translation>);
+pub(super) struct Calls {
+    known: FxHashMap<Likeness, Box<Translation>>,
+    /// By its value, each function that has been called, and the symbol that a call of it reaches.
+    callees: Vec<Option<(Callee, Symbol)>>,
+}
+
+impl Calls {
+    pub fn new(globals: usize) -> Calls {
+        Calls { known: FxHashMap::default(), callees: vec![None; globals] }
+    }
+}
 
 impl Decoded<'_, '_, '_> {
     /// `None` if the call is not a plain one of a function or through a pointer.
-    #[inline]
-    fn likeness(&self, index: u32, call: Call) -> Option<Likeness> {
+    #[inline(always)]
+    fn likeness(&mut self, index: u32, call: Call) -> Option<Likeness> {
         let scope = self.scope;
         let (targets, callee, arguments) = scope.parts_of(call);
         if !targets.is_empty()
@@ -43,9 +53,10 @@ impl Decoded<'_, '_, '_> {
         {
             return None;
         }
-        let callee = match scope.value(callee).ok()?.form {
-            Form::Local(_) => None,
-            _ => Some(scope.module.callee(callee)?),
+        let callee = match self.tables.calls.callees.get(callee as usize) {
+            Some(Some((known, _))) => Some(*known),
+            Some(None) => Some(self.first_call(callee)?),
+            None => scope.local_number(callee).map(|_| None)?,
         };
         let params = scope.module.signature(call.ty).ok()?.1;
         let mut variadic = SmallVec::new();
@@ -62,8 +73,18 @@ impl Decoded<'_, '_, '_> {
         Some(Likeness { kind, convention, attributes, ty, variadic, callee, caller })
     }
 
+    #[inline(never)]
+    fn first_call(&mut self, id: ValueId) -> Option<Callee> {
+        let callee = self.scope.module.callee(id)?;
+        let symbol = self.symbol(id).ok()?;
+        let reached = self.body.globals.stand_ins.get(&symbol).copied().unwrap_or(symbol);
+        self.tables.calls.callees[id as usize] = Some((callee, reached));
+        Some(callee)
+    }
+
     /// Takes note of the call that has just been read, from instruction `first` on.
     pub(super) fn learn_call(&mut self, index: u32, call: Call, first: usize) {
+        let Some(likeness) = self.likeness(index, call) else { return };
         let func = &*self.body.func;
         let mut made = (first..func.inst_capacity()).map(Inst::new);
         let Some(inst) = made.next_back().filter(|&last| func.opcode(last) == G_CALL) else { return };
@@ -71,16 +92,13 @@ impl Decoded<'_, '_, '_> {
             matches!(func.opcode(inst), G_CONSTANT | G_FCONSTANT | G_GLOBAL_VALUE | G_IMPLICIT_DEF)
         };
         // A callee that returns twice also leaves its mark on the frame.
-        if made.all(is_constant)
-            && !func.frame.exposes_returns_twice
-            && let Some(likeness) = self.likeness(index, call)
-        {
+        if made.all(is_constant) && !func.frame.exposes_returns_twice {
             let translation = Translation {
                 signature: func.call(inst).1.clone(),
                 flags: func.flags(inst),
                 assignment: func.debug.as_ref().and_then(|debug| debug.assignments.get(&inst).copied()),
             };
-            self.tables.calls.0.insert(likeness, translation);
+            self.tables.calls.known.insert(likeness, translation.into());
         }
     }
 
@@ -88,17 +106,13 @@ impl Decoded<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn repeat_call(&mut self, index: u32, call: Call, instruction: &Instruction) -> Result<bool> {
         let Some(likeness) = self.likeness(index, call) else { return Ok(false) };
-        let Some(&Translation { ref signature, flags, assignment }) = self.tables.calls.0.get(&likeness)
-        else {
-            return Ok(false);
-        };
+        let Some(translation) = self.tables.calls.known.get(&likeness) else { return Ok(false) };
+        let Translation { ref signature, flags, assignment } = **translation;
         let signature = self.body.func.signatures.push(signature.clone());
         let (_, callee, arguments) = self.scope.parts_of(call);
-        let callee: Operand = if likeness.callee.is_some() {
-            let symbol = self.symbol(callee)?;
-            self.body.globals.stand_ins.get(&symbol).copied().unwrap_or(symbol).into()
-        } else {
-            self.pointer(callee)?.into()
+        let callee: Operand = match self.tables.calls.callees.get(callee as usize) {
+            Some(&Some((_, symbol))) => symbol.into(),
+            _ => self.pointer(callee)?.into(),
         };
         let ty = self.ty(instruction.ty)?;
         let value = self.body.fresh(ty)?;
@@ -110,9 +124,12 @@ impl Decoded<'_, '_, '_> {
         operands.push(callee);
         operands.push(signature.into());
         for &argument in arguments {
-            let argument = self.operand(argument)?;
-            for reg in self.body.regs(argument) {
-                operands.push(reg.into());
+            match self.known_reg(argument) {
+                Some((_, reg)) => operands.push(reg.into()),
+                None => {
+                    let argument = self.operand(argument)?;
+                    self.body.regs(argument).for_each(|reg| operands.push(reg.into()));
+                }
             }
         }
         let func = &mut *self.body.func;

@@ -151,24 +151,25 @@ impl<'a> Locals<'a> {
         }
     }
 
-    /// The value that has this number, if it has been defined or used.
+    /// The value that has this number, if it is one register and has been defined or used.
     #[inline(always)]
-    pub(super) fn numbered_value(&self, number: u32) -> Option<Value> {
-        if let Meaning::Value(value) = self.numbered.get(number as usize)?.meaning {
-            Some(value)
-        } else {
-            None
+    pub(super) fn numbered_reg(&self, number: u32) -> Option<(Ty, Reg)> {
+        match self.numbered.get(number as usize)?.meaning {
+            Meaning::Value(Value { ty: ty @ (Ty::Int(_) | Ty::Float(_)), first, .. }) => {
+                Some((ty, Reg::from_u32(first)))
+            }
+            _ => None,
         }
     }
 
     /// Gives a number its value, unless it has been used already. Then it takes [`Body::define`].
     #[inline(always)]
-    pub(super) fn define_unused(&mut self, number: u32, value: Value) -> bool {
+    pub(super) fn define_unused(&mut self, number: u32, ty: Ty, reg: Reg) -> bool {
         let Some(Local { meaning: meaning @ Meaning::Unseen, .. }) = self.numbered.get_mut(number as usize)
         else {
             return false;
         };
-        *meaning = Meaning::Value(value);
+        *meaning = Meaning::Value(Value::new(ty, reg));
         true
     }
 

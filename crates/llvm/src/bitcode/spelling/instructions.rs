@@ -31,9 +31,9 @@ impl Speller<'_> {
             code::DEBUG_DECLARE_VALUE => "#dbg_declare_value(",
             _ => "#dbg_value(",
         };
-        // The record has its location first and its value fourth. The text has the value first, and the location last.
+        // The record has its location first, and each value after its expression. The text has them the other way round.
         let operands = self.scope.list(record.operands);
-        let in_order = [3, 1, 2, 4, 5, 6, 0].into_iter().filter_map(|index| operands.get(index).copied());
+        let in_order = [3, 1, 2, 4, 6, 5, 0].into_iter().filter_map(|index| operands.get(index).copied());
         self.put(keyword).each(in_order, |speller, operand| match operand & IS_METADATA {
             0 => speller.typed(operand),
             _ => speller.metadata(operand & !IS_METADATA),

@@ -181,7 +181,9 @@ fn push_number(out: &mut String, mut number: u64) {
         digits[start] = b'0' + (number % 10) as u8;
         number /= 10;
     }
-    out.extend(digits[start..].iter().map(|&digit| char::from(digit & 0x7f)));
+    for &digit in &digits[start..] {
+        out.push(char::from(digit & 0x7f));
+    }
 }
 
 pub(super) fn push_string(out: &mut String, bytes: &[u8]) {
