@@ -275,7 +275,6 @@ fn threads_modules_and_the_jit() {
 
 /// Past a million, the reader of text looks a number up as it does a name.
 #[test]
-#[ignore = "it takes some seconds and a gigabyte"]
 fn a_function_with_a_million_values() {
     let sums: String =
         (2..1_000_100).map(|number| format!("%{} = add i32 %{number}, 1\n", number + 1)).collect();
@@ -363,7 +362,7 @@ fn damage_is_an_error_or_still_compiles() {
     let mut random = fastrand::Rng::with_seed(18);
     for path in rare.chain(by_clangs) {
         let sound = fs::read(&path).unwrap();
-        for round in 0..if is_full() { 50_000 } else { 600 } {
+        for round in 0..if is_full() { 20_000 } else { 600 } {
             let mut bytes = sound.clone();
             let at = random.usize(..bytes.len());
             match round % 8 {

@@ -4,7 +4,8 @@
 //! [`Reader::translate`] translates one body at a time, straight from the text, with no tree in between.
 //! Whatever else the file asks for is honoured, harmless, or an error that names it.
 //!
-//! Bitcode has no translation of its own. Its top level, and its rarer instructions, are spelled as text.
+//! Bitcode has no translation of its own. Its top level, and its rarer instructions, are spelled as text. So a body may be
+//! read from many small texts, and an offset that was noted at the top level is good only in that one.
 //!
 //! | File | Job |
 //! |---|---|

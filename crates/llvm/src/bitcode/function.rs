@@ -1,7 +1,8 @@
 //! A function's block, decoded whole, since an instruction's location, debug records and attachments all follow it.
 
 use super::codes::{block, function, metadata as metadata_code};
-use super::instructions::{Call, Decoder, Instruction, Op};
+use super::decoder::Decoder;
+use super::instructions::{Call, Instruction, Op};
 use super::metadata::{self, Attachment, Item, Metadata, MetadataId};
 use super::module::Module;
 use super::stream::{Block, Entry, Extent, Fields, Span, UNABBREVIATED};

@@ -109,7 +109,8 @@ impl Metadata {
     /// The record's bytes are the lengths, and then from an offset the characters.
     fn read_strings(&mut self, mut fields: Fields<'_>, block: &Block<'_>) -> Result<()> {
         let malformed = || damaged("the strings of the metadata are malformed");
-        let (count, offset) = (fields.next()?, fields.small::<u32>()? as usize);
+        let count = fields.next()?;
+        let offset = fields.small::<u32>()? as usize;
         let bytes = block.bytes()[block.blob.clone()].get(..offset).ok_or_else(malformed)?;
         let mut lengths = Bits::at(bytes, 0);
         let mut start = block.blob.start + offset;

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `stream`, `container`, `codes` | Blocks and records; the outside of a file; the numbers of the format |
 //! | `module`, `types`, `attributes`, `values`, `metadata` | The module's block, and its tables |
-//! | `function`, `instructions` | A function's block |
+//! | `function`, `decoder`, `instructions` | A function's block, each of its records, and what those become |
 //! | `spelling/` | Any of these as text |
 //! | `debug/` | Debug information, which becomes MIR's nodes with no text in between |
 
@@ -14,6 +14,7 @@ mod attributes;
 pub(crate) mod codes;
 mod container;
 mod debug;
+mod decoder;
 mod function;
 mod instructions;
 mod metadata;

@@ -164,7 +164,8 @@ impl<'a> Module<'a> {
                         return Err(unknown("metadata record", code));
                     }
                     let mut fields = Fields(operands);
-                    let (kind, name) = (fields.next()?, characters(fields.0));
+                    let kind = fields.next()?;
+                    let name = characters(fields.0);
                     let purpose = use_of(&String::from_utf8_lossy(&name));
                     self.attachment_kinds.insert(kind, (name, purpose));
                 }

@@ -297,7 +297,8 @@ impl<'a> Block<'a> {
     #[inline(never)]
     fn pass_block(&mut self, pos: u64) -> Result<Entry> {
         let mut bits = Bits::at(self.bytes, pos);
-        let (id, width) = (bits.vbr(8), bits.vbr(4));
+        let id = bits.vbr(8);
+        let width = bits.vbr(4);
         let mut bits = Bits::at(self.bytes, bits.aligned());
         let words = bits.fixed(32);
         let extent = Extent { id, width: width as u32, start: bits.pos(), end: bits.pos() + 32 * words };

@@ -205,7 +205,8 @@ impl Types {
             ty::TYPED_POINTER => Shape::Pointer { space: fields.at(1) },
             ty::ARRAY => Shape::Array { count: fields.next()?, element: member(fields.next()?) },
             ty::VECTOR => {
-                let (count, element) = (fields.next()?, self.get(fields.next()?)?);
+                let count = fields.next()?;
+                let element = self.get(fields.next()?)?;
                 if !matches!(self[element], Shape::Integer(_) | Shape::Float(_) | Shape::Pointer { .. }) {
                     return Err(damaged("the lanes of a vector are not scalars"));
                 }

@@ -28,7 +28,8 @@ impl Decoded<'_, '_, '_> {
     pub(super) fn direct(&mut self, index: u32, instruction: &Instruction) -> Result<bool> {
         match instruction.op {
             Op::Load { address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
-                let (ty, address) = (self.ty(instruction.ty)?, self.pointer(address)?);
+                let ty = self.ty(instruction.ty)?;
+                let address = self.pointer(address)?;
                 let (Ty::Int(reg) | Ty::Float(reg)) = ty else {
                     return self.load_whole(instruction, address, access);
                 };
@@ -62,7 +63,8 @@ impl Decoded<'_, '_, '_> {
             }
             Op::Branch { condition, yes, no } => {
                 let condition = self.reg_of(condition, Ty::Int(Type::S1))?;
-                let (yes, no) = (self.block(yes)?, self.block(no)?);
+                let yes = self.block(yes)?;
+                let no = self.block(no)?;
                 self.body.inst(G_BRCOND, operands![condition, yes]);
                 self.body.jump(no);
             }
@@ -74,7 +76,8 @@ impl Decoded<'_, '_, '_> {
                 self.define_reg(instruction, value.ty, value.reg()?)?;
             }
             Op::Cast { operator, value } if let Some(&opcode) = CASTS.get(usize::from(operator)) => {
-                let (value, to) = (self.typed_reg(value)?, self.ty(instruction.ty)?);
+                let value = self.typed_reg(value)?;
+                let to = self.ty(instruction.ty)?;
                 let value = self.body.convert(opcode, value, to)?;
                 self.define_reg(instruction, to, value.reg()?)?;
             }
@@ -99,7 +102,8 @@ impl Decoded<'_, '_, '_> {
     /// A store of a constant or an aggregate.
     #[inline(never)]
     fn store_other(&mut self, value: ValueId, address: ValueId, access: Access) -> Result<bool> {
-        let (value, address) = (self.operand(value)?, self.pointer(address)?);
+        let value = self.operand(value)?;
+        let address = self.pointer(address)?;
         match value.ty {
             Ty::Int(ty) | Ty::Float(ty) => {
                 self.body.inst(G_STORE, operands![value.reg()?, address, plain(MemAccess::store, ty, access)])
@@ -115,8 +119,9 @@ impl Decoded<'_, '_, '_> {
         let path = |indices: Span| scope.list(indices).iter().map(|&index| u64::from(index));
         match instruction.op {
             Op::Select { condition, yes, no } => {
-                let (condition, yes, no) =
-                    (self.typed_reg(condition)?, self.operand(yes)?, self.operand(no)?);
+                let condition = self.typed_reg(condition)?;
+                let yes = self.operand(yes)?;
+                let no = self.operand(no)?;
                 let value = self.body.choice(condition, yes, no)?;
                 self.define(instruction, value)?;
             }
@@ -127,7 +132,8 @@ impl Decoded<'_, '_, '_> {
                 self.define(instruction, value)?;
             }
             Op::InsertValue { whole, member, indices } => {
-                let (whole, member) = (self.operand(whole)?, self.operand(member)?);
+                let whole = self.operand(whole)?;
+                let member = self.operand(member)?;
                 let value = self.body.member(whole, Some(member), path(indices))?;
                 self.define(instruction, value)?;
             }

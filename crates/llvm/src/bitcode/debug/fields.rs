@@ -116,7 +116,9 @@ impl<'w> Walk<'w> {
 
 fn enumerator(mut record: Fields<'_>) -> Result<Found<'_>> {
     const IS_UNSIGNED: u64 = 2;
-    let (marks, bits, _name) = (record.next()?, record.small()?, record.next()?);
+    let marks = record.next()?;
+    let bits = record.small()?;
+    let _name = record.next()?;
     if !(1..=Type::MAX_BITS).contains(&bits) {
         return Err(damaged("an enumerator has an impossible width"));
     }

@@ -86,7 +86,8 @@ impl Speller<'_> {
 
     fn float(&mut self, ty: TypeId, words: Fields<'_>) -> Result<&mut Self> {
         let Shape::Float(keyword) = self.scope.module.types[ty] else { return Err(mismatch()) };
-        let (first, second) = (words.at(0), words.at(1));
+        let first = words.at(0);
+        let second = words.at(1);
         _ = match keyword {
             "half" => write!(self.out, "0xH{first:04X}"),
             "bfloat" => write!(self.out, "0xR{first:04X}"),
@@ -147,8 +148,9 @@ impl Speller<'_> {
             }
             constant::NEGATE => self.put("fneg ").operands(ids(&[1]))?,
             constant::CAST => {
-                let (operator, _, value) =
-                    (codes::CASTS.get(fields.next()?)?, fields.next()?, fields.small()?);
+                let operator = codes::CASTS.get(fields.next()?)?;
+                fields.next()?;
+                let value = fields.small()?;
                 self.put(operator).put(" (").typed(value)?.put(" to ").ty(ty).put(")")
             }
             constant::COMPARE => self.predicate(fields.at(3), 0)?.operands(ids(&[1, 2]))?,
@@ -174,9 +176,11 @@ impl Speller<'_> {
             | constant::GEP_WITH_INRANGE
             | constant::GEP => self.element_address(code, fields)?,
             constant::ASSEMBLY => {
-                let (_, flags) = (fields.next()?, fields.next()?);
+                fields.next()?;
+                let flags = fields.next()?;
                 let mut string = || fields.next().and_then(|length| fields.take(length)).map(characters);
-                let (template, constraints) = (string()?, string()?);
+                let template = string()?;
+                let constraints = string()?;
                 self.put("asm ")
                     .flags(codes::ASSEMBLY_FLAGS, flags)
                     .string(&template)

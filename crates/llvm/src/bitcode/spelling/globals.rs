@@ -3,7 +3,7 @@
 use super::{Speller, listed};
 use crate::bitcode::attributes::RESULT;
 use crate::bitcode::codes::{self, module};
-use crate::bitcode::instructions::checked_alignment;
+use crate::bitcode::decoder::checked_alignment;
 use crate::bitcode::metadata::Attachment;
 use crate::bitcode::module::{ATTRIBUTES, CONVENTION, Global, IS_DECLARATION};
 use crate::bitcode::values::ValueId;

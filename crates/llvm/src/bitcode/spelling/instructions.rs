@@ -86,7 +86,8 @@ impl Speller<'_> {
 
     fn instruction(&mut self, instruction: &Instruction, index: u32) -> Result<&mut Self> {
         let scope = self.scope;
-        let (ty, flags) = (instruction.ty, u64::from(instruction.flags));
+        let ty = instruction.ty;
+        let flags = u64::from(instruction.flags);
         Ok(match instruction.op {
             Op::Binary { operator, a, b } => {
                 self.binary_operator(operator.into(), ty, flags)?.typed(a)?.put(", ").value(b)?
@@ -179,7 +180,8 @@ impl Speller<'_> {
     }
 
     fn call(&mut self, call: Call, flags: u64, index: u32) -> Result<&mut Self> {
-        let (module, function) = (self.scope.module, self.scope.function);
+        let module = self.scope.module;
+        let function = self.scope.function;
         let (targets, callee, arguments) = self.scope.parts_of(call);
         let attributes = module.attributes.list(call.attributes.into())?;
         let (result, params, is_variadic) = module.signature(call.ty)?;

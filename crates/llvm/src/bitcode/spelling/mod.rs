@@ -1,4 +1,4 @@
-//! Bitcode as LLVM IR text. Locals and nodes get the numbers that `llvm-dis` gives them when they have no names.
+//! Bitcode as LLVM IR text. Locals and nodes get the numbers that `llvm-dis` gives them when no local has a name.
 //!
 //! | File | Spells |
 //! |---|---|
