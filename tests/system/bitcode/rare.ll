@@ -234,3 +234,14 @@ pad:
 ----
 !llvm.linker.options = !{!0}
 !0 = !{!"-lm"}
+----
+declare void @mcount()
+define i32 @counted(i32 %a) "instrument-function-entry-inlined"="mcount" { ret i32 %a }
+----
+define void @repeats(ptr %f) {
+  call win64cc void %f(i32 1)
+  call win64cc void %f(i32 2)
+  call preserve_mostcc void %f(i32 3)
+  call preserve_mostcc void %f(i32 4)
+  ret void
+}

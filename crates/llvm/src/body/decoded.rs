@@ -111,7 +111,6 @@ impl<'a> Decoded<'_, '_, 'a> {
     fn blocks(&mut self) -> Result<()> {
         let function = self.scope.function;
         self.check_own_attachments()?;
-        self.body.params()?;
         // Beyond that, a name is looked up by its spelling.
         self.may_be_direct = function.numbers <= Name::MAX_SMALL_NUMBER;
         if self.may_be_direct {

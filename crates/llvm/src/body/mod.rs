@@ -126,7 +126,10 @@ fn translate_with<'a>(
         has_vague_marker: false,
     };
     let symbols = &globals.module.symbols;
-    read(&mut body).and_then(|()| verify(func, symbols)).and_then(|()| features.check(func, symbols))
+    body.begin()?;
+    read(&mut body)?;
+    verify(func, symbols)?;
+    features.check(func, symbols)
 }
 
 impl<'a> Body<'_, 'a> {
@@ -139,8 +142,12 @@ impl<'a> Body<'_, 'a> {
         self.types.parse(&mut self.lexer)
     }
 
+    /// Emits what comes before the first instruction, for text and bitcode alike.
+    fn begin(&mut self) -> Result<()> {
+        self.params()
+    }
+
     fn blocks(&mut self) -> Result<()> {
-        self.params()?;
         self.lexer.expect(b'{')?;
         while self.func.layout.is_empty() || !self.lexer.eat(b'}') {
             let label = self.lexer.label()?;
