@@ -5,6 +5,7 @@
 mod api;
 mod assembly;
 mod bindings;
+mod bitcode;
 mod branches;
 mod builder;
 mod cases;

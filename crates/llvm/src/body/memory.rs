@@ -56,7 +56,6 @@ impl Body<'_, '_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
         demands::check(Place::Parameter, self.lexer.peek_word(), "", &self.lexer, self.lexer.pos)?;
         let ty = self.parse_type()?;
-        let isa = self.func.isa;
         let before = self.lexer.pos;
         let mut count = None;
         if self.more_operands() && self.lexer.peek() == b'i' {
@@ -67,15 +66,22 @@ impl Body<'_, '_> {
         // This is how C's `alloca` comes. GCC promises it the alignment of a bare `aligned` attribute, and on MIPS
         // clang asks for half of that.
         let least = if count.is_some() && ty == Ty::Int(Type::S8) { 16 } else { 1 };
-        let size = self.types.size(ty);
         let align = self.alignment(ty)?.max(least);
         if self.more_operands() {
             self.lexer.address_space()?;
         }
+        Ok(Value::new(Ty::Int(self.func.isa.pointer()), self.allocate(ty, count, align)?))
+    }
+
+    /// The address of a new stack object.
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, ty: Ty, count: Option<Reg>, align: u64) -> Result<Reg> {
+        let isa = self.func.isa;
+        let size = self.types.size(ty);
         let known = |count: Reg| {
             self.func.constant_value(count).map(|value| zero_extend(value, self.func.ty(count).bits()))
         };
-        let address = match count.map_or(Some(1), known) {
+        Ok(match count.map_or(Some(1), known) {
             Some(count) if self.func.layout.len() == 1 => {
                 // Even an empty object has an address of its own.
                 let size = size.saturating_mul(count).max(1);
@@ -95,11 +101,11 @@ impl Body<'_, '_> {
                 let bytes = self.binary_imm(G_MUL, count, size as i64);
                 self.value(G_DYN_STACKALLOC, isa.pointer(), operands![bytes, align as i64])
             }
-        };
-        Ok(Value::new(Ty::Int(isa.pointer()), address))
+        })
     }
 
     /// What `count` values of `ty` are to the stack protector. A function without one may be inlined into one with.
+    #[inline]
     fn buffer(&self, ty: Ty, count: u64) -> Buffer {
         let arrays = self.types.arrays(ty);
         if count == 1 && arrays.any.is_none() {
@@ -120,7 +126,6 @@ impl Body<'_, '_> {
         let element = self.parse_type()?;
         self.lexer.expect(b',')?;
         let mut address = self.typed_reg()?.1;
-        let word = self.func.isa.word();
         let mut current = None;
         let mut offset = 0i64;
         while self.more_operands() {
@@ -157,22 +162,38 @@ impl Body<'_, '_> {
             let (member, stride) = self.types.step(element, current, 1)?;
             current = Some(member);
             let index = self.reg(index_ty)?;
-            let index = self.resize(G_SEXT, index, index_ty.reg()?.with_element(word));
-            let mut index = self.splat(shape.with_element(word), index);
-            if stride != 1 {
-                let by_shift = stride.count_ones() == 1;
-                let factor = if by_shift { stride.trailing_zeros().into() } else { stride };
-                let factor = self.splat_constant(shape.with_element(word), factor);
-                index = self.binary(if by_shift { G_SHL } else { G_MUL }, index, factor);
-            }
-            address = self.binary(G_PTR_ADD, address, index);
+            address = self.add_index(address, index, stride);
         }
-        let ty = self.ty(address);
+        let address = self.add_offset(address, offset);
+        Ok(Value::new(Ty::Int(self.ty(address)), address))
+    }
+
+    /// `address + index * stride`, in each lane.
+    pub(super) fn add_index(&mut self, address: Reg, index: Reg, stride: i64) -> Reg {
+        let word = self.func.isa.word();
+        let words = self.ty(address).with_element(word);
+        let index = self.resize(G_SEXT, index, self.func.ty(index).with_element(word));
+        let mut index = self.splat(words, index);
+        if stride != 1 {
+            let by_shift = stride.count_ones() == 1;
+            let factor = if by_shift { stride.trailing_zeros().into() } else { stride };
+            let factor = self.splat_constant(words, factor);
+            index = self.binary(if by_shift { G_SHL } else { G_MUL }, index, factor);
+        }
+        self.binary(G_PTR_ADD, address, index)
+    }
+
+    /// The result of a `getelementptr`, whose constant indices came to `offset`.
+    #[inline(always)]
+    pub(super) fn add_offset(&mut self, mut address: Reg, offset: i64) -> Reg {
         if offset != 0 {
-            let offset = self.splat_constant(ty.with_element(word), offset);
-            address = self.binary(G_PTR_ADD, address, offset);
+            let ty = self.ty(address);
+            let word = self.func.isa.word();
+            let offset = self.constant(word, offset);
+            let offset = if ty.is_vector() { self.splat(ty.with_element(word), offset) } else { offset };
+            address = self.value(G_PTR_ADD, ty, operands![address, offset]);
         }
-        Ok(Value::new(Ty::Int(ty), address))
+        address
     }
 
     /// `[syncscope("...")] ordering`. Returns whether the scope is one thread, too.
@@ -212,6 +233,12 @@ impl Body<'_, '_> {
             let bits = self.load_part(Type::scalar(vector.bits()), pointer, 0, access);
             return Ok(Value::new(ty, self.reinterpret(bits, vector)));
         }
+        self.load_value(ty, pointer, access)
+    }
+
+    /// The access has no type yet.
+    #[inline]
+    pub(super) fn load_value(&mut self, ty: Ty, pointer: Reg, access: MemAccess) -> Result<Value> {
         self.build(ty, |body, leaf, offset| body.load_part(leaf, pointer, offset, access))
     }
 
@@ -221,6 +248,12 @@ impl Body<'_, '_> {
         self.lexer.expect(b',')?;
         let pointer = self.pointer()?;
         let access = self.access(value.ty, qualifiers)?;
+        self.store_value(value, pointer, access)
+    }
+
+    /// The access is that of a load, and has no type yet.
+    #[inline]
+    pub(super) fn store_value(&mut self, value: Value, pointer: Reg, access: MemAccess) -> Result<()> {
         for (index, (_, offset)) in self.layout(value.ty)?.into_iter().enumerate() {
             let leaf = self.leaf(value, index);
             let is_atomic_vector = access.ordering.is_some() && self.ty(leaf).is_vector();

@@ -24,7 +24,7 @@ impl Value {
     }
 
     #[inline]
-    fn reg(self) -> Result<Reg> {
+    pub fn reg(self) -> Result<Reg> {
         self.ty.reg().map(|_| Reg::from_u32(self.first))
     }
 }
@@ -82,10 +82,22 @@ impl<'a> Locals<'a> {
         self.statements[after - 1].1
     }
 
-    #[inline]
+    /// Makes room for a function that has so many statements.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.numbered.reserve(count);
+        self.statements.reserve(count);
+    }
+
+    /// Makes a place for each of the first `count` numbers.
+    #[inline(never)]
+    pub(super) fn expect_numbers(&mut self, count: usize) {
+        self.numbered.resize(count, Local::default());
+    }
+
+    #[inline(always)]
     fn by_number(&mut self, number: usize) -> &mut Local {
         if number >= self.numbered.len() {
-            self.numbered.resize(number + 32, Local::default());
+            self.expect_numbers(number + 32);
         }
         &mut self.numbered[number]
     }
@@ -119,7 +131,8 @@ impl<'a> Locals<'a> {
         let assumed = local.meaning;
         let awaited = local.awaited_at.take();
         awaited.ok_or_else(|| {
-            Error::new(format!("%{} is defined twice", name.map_or("<unnamed>", |name| name.text)))
+            let name = name.map_or("<unnamed>".to_owned(), |name| name.to_string());
+            Error::new(format!("%{name} is defined twice"))
         })?;
         self.awaited -= 1;
         Ok(assumed)
@@ -138,11 +151,35 @@ impl<'a> Locals<'a> {
         }
     }
 
+    /// The value that has this number, if it is one register and has been defined or used.
+    #[inline(always)]
+    pub(super) fn numbered_reg(&self, number: u32) -> Option<(Ty, Reg)> {
+        match self.numbered.get(number as usize)?.meaning {
+            Meaning::Value(Value { ty: ty @ (Ty::Int(_) | Ty::Float(_)), first, .. }) => {
+                Some((ty, Reg::from_u32(first)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives a number its value, unless it has been used already. Then it takes [`Body::define`].
+    #[inline(always)]
+    pub(super) fn define_unused(&mut self, number: u32, ty: Ty, reg: Reg) -> bool {
+        let Some(Local { meaning: meaning @ Meaning::Unseen, .. }) = self.numbered.get_mut(number as usize)
+        else {
+            return false;
+        };
+        *meaning = Meaning::Value(Value::new(ty, reg));
+        true
+    }
+
+    #[inline(always)]
     fn assume(&mut self, name: Name<'a>, meaning: Meaning, offset: usize) {
         *self.by_name(name) = Local { meaning, awaited_at: Some(offset as u32) };
         self.awaited += 1;
     }
 
+    #[inline(always)]
     pub(super) fn find_block(&mut self, name: Name<'a>) -> Option<Block> {
         if let Meaning::Block(block) = self.by_name(name).meaning { Some(block) } else { None }
     }
@@ -201,6 +238,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// A value whose leaves `make` gives, from their types and offsets.
+    #[inline]
     pub(super) fn build(
         &mut self,
         ty: Ty,
@@ -243,8 +281,8 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn define_block(&mut self, name: Option<Name<'a>>, entry: Option<Block>) -> Result<Block> {
-        self.locals.begin_statement(self.func.inst_capacity(), self.lexer.pos);
         let known = entry.or_else(|| self.locals.find_block(name?));
         let block = known.unwrap_or_else(|| self.func.new_block());
         match self.locals.define(name, Meaning::Block(block))? {
@@ -261,7 +299,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// The name is at `start`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn block_named(&mut self, name: Name<'a>, start: usize) -> Result<Block> {
         match self.locals.by_name(name).meaning {
             Meaning::Block(block) => Ok(block),
@@ -282,6 +320,12 @@ impl<'a> Body<'_, 'a> {
         }
         let start = self.lexer.pos;
         let name = self.lexer.local_name()?;
+        self.local(name, ty, start)
+    }
+
+    /// The value of type `ty` whose name is at `start`.
+    #[inline(always)]
+    pub(super) fn local(&mut self, name: Name<'a>, ty: Ty, start: usize) -> Result<Value> {
         match self.locals.by_name(name).meaning {
             Meaning::Value(value) if value.ty == ty => Ok(value),
             Meaning::Unseen => {
@@ -406,6 +450,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// `value` in every lane of `ty`, which may be a scalar.
+    #[inline]
     pub(super) fn splat(&mut self, ty: Type, value: Reg) -> Reg {
         if ty.is_vector() && !self.ty(value).is_vector() {
             return self.value(G_BUILD_VECTOR, ty, &vec![value.into(); ty.lanes() as usize]);
@@ -418,7 +463,7 @@ impl<'a> Body<'_, 'a> {
         self.splat(ty, lane)
     }
 
-    fn materialize(&mut self, kind: Ty, ty: Type, scalar: &Scalar) -> Reg {
+    pub(super) fn materialize(&mut self, kind: Ty, ty: Type, scalar: &Scalar) -> Reg {
         if scalar.is_number() {
             let bits = self.func.int_operand(ty.bits(), |index| scalar.word(index));
             return self.value(
