@@ -243,6 +243,14 @@ typedef enum mirlin_hardening {
     MIRLIN_HARDENING_ALL_SIGNED_RETURNS,
 } mirlin_hardening;
 
+/* The syntax of inline assembly. */
+typedef enum mirlin_dialect {
+    /* That of the GNU assembler, which on x86-64 is AT&T's. */
+    MIRLIN_DIALECT_GNU,
+    /* On x86-64, Intel's. */
+    MIRLIN_DIALECT_INTEL,
+} mirlin_dialect;
+
 /* Which frames get a guard between their buffers and their return address. */
 typedef enum mirlin_protector {
     MIRLIN_PROTECTOR_NONE,
@@ -880,6 +888,23 @@ bool mirlin_signature_is_variadic(const mirlin_signature *self);
  * Ownership: only borrows; changes `self` in place. */
 bool mirlin_signature_fast_convention(mirlin_signature *self);
 
+/* Changes to clang's `preserve_most`, for a slow path: the callee keeps nearly every integer register. MIPS lacks
+ * it.
+ *
+ * Ownership: only borrows; changes `self` in place. */
+bool mirlin_signature_preserve_most_convention(mirlin_signature *self);
+
+/* Changes to clang's `preserve_none`, for an interpreter's tail calls: the callee keeps only the frame pointer. Each
+ * value must be a scalar that gets a register. MIPS lacks it.
+ *
+ * Ownership: only borrows; changes `self` in place. */
+bool mirlin_signature_preserve_none_convention(mirlin_signature *self);
+
+/* Changes to Microsoft's convention for x86-64, C's `ms_abi`. Each value must be a scalar of up to 64 bits.
+ *
+ * Ownership: only borrows; changes `self` in place. */
+bool mirlin_signature_windows_convention(mirlin_signature *self);
+
 /* Changes to the tail convention, in which a tail call works whatever the arguments of the caller and the callee. It
  * is not variadic, and is not for C to call.
  *
@@ -987,7 +1012,7 @@ void mirlin_shape_free(mirlin_shape *self);
 
 /* ---- mirlin_text ---- */
 
-/* LLVM IR or MIR in UTF-8, by how it begins. It needs no NUL at its end.
+/* LLVM IR or MIR in UTF-8, or LLVM bitcode, by how it begins. It needs no NUL at its end.
  *
  * Ownership: only borrows; free the result with mirlin_text_free. */
 mirlin_text *mirlin_text_new(const char *name, const void *bytes, size_t bytes_size);
@@ -1077,6 +1102,17 @@ mirlin_symbol mirlin_module_define_alias(
     mirlin_linkage linkage,
     mirlin_symbol target,
     int64_t offset);
+
+/* Defines `name` as the function whose address `resolver` returns when the program is loaded: GNU's `ifunc`. The
+ * module must define the resolver. Only objects can have one.
+ *
+ * Ownership: only borrows; free the result with mirlin_function_free. */
+mirlin_function *mirlin_module_define_indirect_function(
+    mirlin_module *self,
+    const char *name,
+    const mirlin_signature *signature,
+    mirlin_linkage linkage,
+    const mirlin_function *resolver);
 
 /* Says who can see a symbol once it is linked.
  *
@@ -1175,6 +1211,12 @@ bool mirlin_module_set_mergeable(mirlin_module *self, mirlin_symbol data, mirlin
  * Ownership: only borrows; nothing to free. */
 bool mirlin_module_set_thread_model(mirlin_module *self, mirlin_symbol data, mirlin_thread_model model);
 
+/* Lets data lie more than 2 GiB from the code, as the medium and large code models do. Every module that uses it
+ * must say so.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_mark_large(mirlin_module *self, mirlin_symbol data);
+
 /* Calls a function through the global offset table, and not the procedure linkage table.
  *
  * Ownership: only borrows; nothing to free. */
@@ -1189,6 +1231,12 @@ bool mirlin_module_call_helpers_without_plt(mirlin_module *self);
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_module_harden(mirlin_module *self, mirlin_hardening hardening);
+
+/* Adds lines of assembly outside any function. They may define functions and data, which the module then declares by
+ * their names. `docs/assembly.md` says what they may have.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_add_assembly(mirlin_module *self, const char *text);
 
 /* Makes a function, which has no parameters or results, run before `main` or when a `mirlin_jit` loads the module.
  * Lower priorities run earlier. C's default is 65535, and its runtime reserves those up to 100.
@@ -2211,6 +2259,21 @@ bool mirlin_builder_choose_features(mirlin_builder *self, const char *list);
  * Ownership: only borrows; nothing to free. */
 bool mirlin_builder_save_all_registers(mirlin_builder *self);
 
+/* Leaves out the prologue. The body must be inline assembly that finds its own arguments and returns by itself.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_builder_make_naked(mirlin_builder *self);
+
+/* Lets the function be called with a stack that is aligned only to a word.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_builder_realign_stack(mirlin_builder *self);
+
+/* Keeps copies and fills of memory out of the vector registers.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_builder_forbid_implicit_floats(mirlin_builder *self);
+
 /* Asks for the stack protector, which calls the C library's `__stack_chk_fail` if a buffer was overrun.
  *
  * Ownership: only borrows; nothing to free. */
@@ -2838,6 +2901,24 @@ mirlin_value mirlin_builder_intrinsic(
     const mirlin_value *inputs,
     size_t inputs_count);
 
+/* Inline assembly, with a template and constraints as LLVM has them, such as `bswap $0` and `=r,0`. There is a
+ * result, of the type given, for each output that is not marked `*`. If there are labels, written `!i`, one more of
+ * 32 bits says which was jumped to, from 1, or is 0; branch on that. It always runs, and in order with every access
+ * of memory. `docs/assembly.md` says what the text may have.
+ *
+ * Ownership: only borrows; nothing to free. */
+ptrdiff_t mirlin_builder_assembly(
+    mirlin_builder *self,
+    const char *template,
+    const char *constraints,
+    mirlin_dialect dialect,
+    const mirlin_value *inputs,
+    size_t inputs_count,
+    const mirlin_type *results,
+    size_t results_count,
+    mirlin_value *results,
+    size_t capacity);
+
 /* The word in a register that is never allocated, such as the stack pointer. Any other is refused.
  *
  * Ownership: only borrows; nothing to free. */
@@ -2950,6 +3031,21 @@ mirlin_value mirlin_builder_frame_address(mirlin_builder *self);
  *
  * Ownership: only borrows; nothing to free. */
 mirlin_value mirlin_builder_trunc(mirlin_builder *self, mirlin_type to, mirlin_value a);
+
+/* A signed integer as the nearest that a narrower signed one can be.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_trunc_sat(mirlin_builder *self, mirlin_type to, mirlin_value a);
+
+/* A signed integer as the nearest that a narrower unsigned one can be.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_trunc_sat_to_unsigned(mirlin_builder *self, mirlin_type to, mirlin_value a);
+
+/* An unsigned integer as the nearest that a narrower one can be.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_trunc_sat_unsigned(mirlin_builder *self, mirlin_type to, mirlin_value a);
 
 /* `a` widened with zeros.
  *
@@ -3233,6 +3329,21 @@ mirlin_value mirlin_builder_insert_lane_imm(
     mirlin_value value,
     uint32_t index);
 
+/* For each byte of `indices`, the byte of `table` that it numbers, or zero if there is none.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_swizzle(mirlin_builder *self, mirlin_value table, mirlin_value indices);
+
+/* The top bit of each lane, with the first lane's lowest, in an integer that has room for them.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_lane_mask(mirlin_builder *self, mirlin_type to, mirlin_value vector);
+
+/* Multiplies signed lanes exactly, and adds each two neighbours in a lane of twice the width, wrapping.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_dot_product(mirlin_builder *self, mirlin_value a, mirlin_value b);
+
 /* A vector of the lanes that `mask` numbers, counting through those of `a` and then those of `b`. It may have
  * another length than they do. An entry of all ones leaves its lane poison.
  *
@@ -3447,6 +3558,11 @@ bool mirlin_sub_register_eq(mirlin_sub_register self, mirlin_sub_register other)
 bool mirlin_stack_object_eq(mirlin_stack_object self, mirlin_stack_object other);
 
 /* ---- mirlin_debug ---- */
+
+/* Writes DWARF 4, for readers that lack 5.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_debug_use_dwarf_4(mirlin_module *self);
 
 /* A file. A `name` that is not absolute is taken from `directory`.
  *

@@ -8,7 +8,7 @@ use object::{Object, ObjectSection, SectionKind};
 use std::path::Path;
 use std::process::Command;
 use support::measure::{is_chosen, least, pinned};
-use support::programs::{LIBRARIES, LUA, Program, SQLITE};
+use support::programs::{LIBRARIES, LUA, Program, SIMD, SQLITE};
 use support::{AARCH64, ALL_LEVELS, MIPSEL, Machine, X86_64, attempt, command_path, run, scratch, tool};
 
 const COMPILATIONS: usize = 3;
@@ -207,6 +207,9 @@ fn main() {
         if begins(format!("{} -O0, from bitcode", machine.triple)) {
             from_bitcode(&programs, machine, false);
         }
+    }
+    if begins("SIMD for x86-64-v3, -O2".into()) {
+        table(&SIMD.iter().collect::<Vec<_>>(), &X86_64, "-O2", false);
     }
     if begins("With debug information, -O0, from bitcode".into()) {
         from_bitcode(&programs[..3], &X86_64, true);

@@ -13,7 +13,9 @@ pub(crate) use timings::Timings;
 use crate::compiler::Columns;
 use crate::{OptLevel, Options, PassView};
 use mirlin_emit::Finished;
-use mirlin_mir::{Error, ErrorKind, Function, Properties, Result, Symbol, SymbolTable, text, verify};
+use mirlin_mir::{
+    Error, ErrorKind, Features, Function, Properties, Result, Symbol, SymbolKind, SymbolTable, text, verify,
+};
 use mirlin_opt::Program;
 use mirlin_quick::Request;
 use mirlin_regalloc::Allocator;
@@ -198,6 +200,15 @@ impl Pipeline {
         let cx = &Context { target: cx.target.choosing(input.get().frame.features), ..*cx };
         if !self.optimises() {
             self.report_merges(input.get(), cx.symbols);
+        }
+        if cx.has(Features::NO_THREAD_LOCALS)
+            && let Some(symbol) =
+                input.get().symbols_used().find(|&symbol| cx.symbols[symbol].kind == SymbolKind::ThreadLocal)
+        {
+            let name = &cx.symbols[symbol].name;
+            return Err(Error::unsupported(format!(
+                "the thread-local '{name}' is not supported before Android 29"
+            )));
         }
         let mut may_be_quick = cx.target.quick.is_some() && product != Product::Mir;
         if !cx.symbols.hardening.is_empty() {

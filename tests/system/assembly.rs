@@ -93,6 +93,8 @@ fn every_form_of_x86_matches_llvm_mc_in_both_syntaxes() {
         .split(' ')
         .map(|name| if name.starts_with('f') { format!("{name} 8(%rax)") } else { name.to_owned() });
     assert_eq!(differences(&X86_64, "", &in_att.collect::<Vec<_>>()), [""; 0]);
+    // The same exchange, but llvm-mc's is shorter and has its operands the other way round.
+    lines.retain(|line| !(line.starts_with("xchg") && line.contains("ax")));
     lines.push("fstcw [r9]".to_owned());
     // Other assemblers also take `movsx` for this.
     for line in lines.iter_mut().filter(|line| {

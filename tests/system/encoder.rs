@@ -309,8 +309,7 @@ fn every_row_matches_llvm() {
                 .collect::<String>(),
         )
         .unwrap();
-        std::fs::copy(&mir, format!("/tmp/rows-{}.mir", machine.triple)).unwrap();
-        let _ = attempt(machine.llc("-O0", &mir, &object).arg("-start-after=stack-frame-layout"));
+        run(machine.llc("-O0", &mir, &object).arg("-start-after=stack-frame-layout"));
         let compiled = std::fs::read(&object).unwrap();
 
         let compare = |tool: &str, theirs: &[u8], func: &Function| {

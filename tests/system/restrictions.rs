@@ -161,3 +161,64 @@ fn dwarf_4_is_valid_and_has_nothing_newer() {
         );
     });
 }
+
+#[test]
+fn bfloat_is_computed_as_llc_does() {
+    let source = r#"#include <stdio.h>
+        #include <string.h>
+        typedef __bf16 four __attribute__((vector_size(8)));
+        __attribute__((noinline)) unsigned bits(int unused, __bf16 a) { unsigned short all; memcpy(&all, &a, 2); return all; }
+        int main(void) {
+          static volatile double inputs[] = {0, -1.5, 1.00390625, 1.003906250001, 1.01171875, 3.4e38, 1e-40, 1e300, 123456.7};
+          for (int i = 0; i < 9; i++) {
+            __bf16 a = inputs[i], b = (float)inputs[(i + 1) % 9];
+            four all = {a, b, b, a};
+            printf("%x %x %x %x %x %d %g %d\n", bits(0, a), bits(0, b), bits(0, a + b), bits(0, -a * b), bits(0, all[i % 4]), a < b, (double)a, (int)(__bf16)(i * 77));
+          }
+        }"#;
+    let folder = scratch();
+    let [c, object] = ["in.c", "in.o"].map(|name| folder.path().join(name));
+    std::fs::write(&c, source).unwrap();
+    // llc's code for x86-64 calls helpers that Debian's libgcc lacks, so that for AArch64 is the measure of both.
+    let expected = AARCH64.printed_by_llc(&AARCH64.ir_of(&c, "-O0", &[]), "-O0", &[]);
+    for (machine, level) in
+        [&X86_64, &AARCH64].into_iter().flat_map(|machine| ALL_LEVELS.map(|level| (machine, level)))
+    {
+        run(&mut machine.mirlin(
+            level,
+            &machine.ir_of(&c, level, &["-Xclang", "-fbfloat16-excess-precision=none"]),
+            &object,
+        ));
+        assert_eq!(prints(machine, &[&object]), expected, "{} {level}", machine.triple);
+    }
+}
+
+#[test]
+fn a_triple_for_another_system_changes_what_that_lacks() {
+    let guarded = "define void @f() sspreq { ret void }";
+    let local = "@v = thread_local global i32 0  define ptr @f() { ret ptr @v }";
+    let compiled = |triple: &str, ir: &str, level| {
+        let text = mirlin::Text::llvm_ir("in.ll", ir).for_target(mirlin::Target::from_triple(triple)?);
+        mirlin::Compiler::new(checked(level))?
+            .compile_text(&text, mirlin::Format::Assembly)
+            .map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    for level in OPT_LEVELS {
+        for (triple, guard) in [
+            ("x86_64-unknown-linux-musl", "%fs:40"),
+            ("x86_64-unknown-freebsd14.1", "__stack_chk_guard"),
+            ("x86_64-unknown-none", "__stack_chk_guard"),
+            ("aarch64-unknown-none-elf", "__stack_chk_guard"),
+            ("aarch64-linux-android21", "__stack_chk_guard"),
+        ] {
+            assert!(compiled(triple, guarded, level).unwrap().contains(guard), "{triple}");
+        }
+        assert!(
+            compiled("aarch64-linux-android", local, level)
+                .unwrap_err()
+                .message()
+                .contains("'v' is not supported before Android 29")
+        );
+        compiled("aarch64-linux-android29", local, level).unwrap();
+    }
+}

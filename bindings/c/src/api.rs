@@ -33,7 +33,7 @@ pub struct Text {
 }
 
 impl Text {
-    /// LLVM IR or MIR in UTF-8, by how it begins. It needs no NUL at its end.
+    /// LLVM IR or MIR in UTF-8, or LLVM bitcode, by how it begins. It needs no NUL at its end.
     pub fn new(name: String, bytes: Vec<u8>) -> Text {
         Text { name, bytes, target: None, processor: String::new(), features: String::new() }
     }

@@ -3,7 +3,7 @@
 use crate::body::Body;
 use crate::unsupported;
 use cranelift_codegen::ir::{self, InstructionData as Data, Opcode as Clif};
-use mirlin_mir::IntPredicate::{Eq, Ne, Slt};
+use mirlin_mir::IntPredicate::Ne;
 use mirlin_mir::op::*;
 use mirlin_mir::{Emit, Operand, Reg, Result, Type, operands};
 
@@ -32,10 +32,10 @@ impl Body<'_> {
             (_, Data::Shuffle { imm, .. }, &[a, b]) => {
                 self.shuffle(a, b, dfg.immediates[imm].iter().map(|&lane| lane.into()))
             }
-            (Clif::Swizzle, _, &[table, indices]) => self.swizzle(table, indices),
+            (Clif::Swizzle, _, &[table, indices]) => self.binary(G_SWIZZLE, table, indices),
             (Clif::X86Pshufb, _, &[table, indices]) => {
                 let indices = self.binary_imm(G_AND, indices, 0x8f);
-                self.swizzle(table, indices)
+                self.binary(G_SWIZZLE, table, indices)
             }
             (opcode @ (Clif::VanyTrue | Clif::VallTrue), _, &[a]) => {
                 let reduction = if opcode == Clif::VanyTrue { G_VECREDUCE_OR } else { G_VECREDUCE_AND };
@@ -43,7 +43,11 @@ impl Body<'_> {
                 let bit = self.value(reduction, Type::S1, operands![truths]);
                 self.byte(bit)
             }
-            (Clif::VhighBits, _, &[a]) => self.lane_mask(a, ty),
+            (Clif::VhighBits, _, &[a]) => {
+                let bits =
+                    self.apply(G_LANE_MASK, Type::scalar(self.func.ty(a).lanes().max(ty.bits())), &[a]);
+                self.resize(G_ZEXT, bits, ty)
+            }
             _ => return Ok(None),
         }))
     }
@@ -87,28 +91,5 @@ impl Body<'_> {
         };
         let lanes: Vec<Reg> = bytes.chunks(element.bytes() as usize).map(lane).collect();
         if ty.is_vector() { self.apply(G_BUILD_VECTOR, ty, &lanes) } else { lanes[0] }
-    }
-
-    /// For each byte of `indices`, the byte of `table` that it numbers, or zero if there is none.
-    fn swizzle(&mut self, table: Reg, indices: Reg) -> Reg {
-        let ty = self.func.ty(table);
-        let mut result = self.constant(ty, 0);
-        for lane in 0..ty.lanes() {
-            let is_wanted = self.icmp_imm(Eq, indices, lane.into());
-            let copies = self.shuffle(table, table, (0..ty.lanes()).map(|_| lane));
-            result = self.select(is_wanted, copies, result);
-        }
-        result
-    }
-
-    /// The top bit of each lane, the first lane's lowest, in an integer of type `ty`.
-    fn lane_mask(&mut self, mut a: Reg, ty: Type) -> Reg {
-        // A cast puts the first lane in the top bit there.
-        if self.func.isa.big_endian {
-            a = self.shuffle(a, a, (0..self.func.ty(a).lanes()).rev());
-        }
-        let signs = self.icmp_imm(Slt, a, 0);
-        let bits = self.as_scalar(signs);
-        self.resize(G_ZEXT, bits, ty)
     }
 }

@@ -26,9 +26,14 @@ pub fn parse_module(source: Source<'_>, isa: &'static Isa) -> Result<Module> {
         let text = include_str!("throw.clif")
             .replace("iptr", &frontend_config(isa).pointer_type().to_string())
             .replace("CLASS", &exceptions::CLASS.to_string());
-        add_functions(&mut module, Source { name: THROW, text: &text }, settings, |name, _| {
-            if name == THROW { Linkage::Weak } else { Linkage::Internal }
-        })?;
+        add_functions(
+            &mut module,
+            Source { name: THROW, text: &text, binary: None },
+            settings,
+            |name, _| {
+                if name == THROW { Linkage::Weak } else { Linkage::Internal }
+            },
+        )?;
     }
     Ok(module)
 }

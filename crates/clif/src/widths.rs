@@ -6,21 +6,14 @@ use mirlin_mir::op::*;
 use mirlin_mir::{Emit, Opcode, Reg, Result, Type};
 
 /// How lanes are read before they are narrowed, and the range that they are then kept to.
-#[derive(Clone, Copy)]
-enum Saturation {
-    Signed,
-    SignedToUnsigned,
-    Unsigned,
-}
-
 impl Body<'_> {
     /// Translates `inst`, whose result has type `ty`, if it is one of this file's.
     pub fn widths(&mut self, inst: ir::Inst, args: &[Reg], ty: Type) -> Result<Option<Reg>> {
         let lanes = ty.lanes();
         Ok(Some(match (self.source.dfg.insts[inst].opcode(), args) {
-            (Clif::Snarrow, &[a, b]) => self.narrow_saturating(Saturation::Signed, a, b, ty),
-            (Clif::Unarrow, &[a, b]) => self.narrow_saturating(Saturation::SignedToUnsigned, a, b, ty),
-            (Clif::Uunarrow, &[a, b]) => self.narrow_saturating(Saturation::Unsigned, a, b, ty),
+            (Clif::Snarrow, &[a, b]) => self.narrow_saturating(G_TRUNC_SSAT_S, a, b, ty),
+            (Clif::Unarrow, &[a, b]) => self.narrow_saturating(G_TRUNC_SSAT_U, a, b, ty),
+            (Clif::Uunarrow, &[a, b]) => self.narrow_saturating(G_TRUNC_USAT_U, a, b, ty),
             (Clif::SwidenLow, &[a]) => self.widen(G_SEXT, a, 0, ty),
             (Clif::SwidenHigh, &[a]) => self.widen(G_SEXT, a, lanes, ty),
             (Clif::UwidenLow, &[a]) => self.widen(G_ZEXT, a, 0, ty),
@@ -33,7 +26,7 @@ impl Body<'_> {
                 self.shuffle(low, zeros, 0..lanes)
             }
             (Clif::IaddPairwise, _) if let Some([a, b]) = self.dot_product_inputs(inst) => {
-                self.widening_dot_product(self.reg(a)?, self.reg(b)?, ty)
+                self.apply(G_DOT_PRODUCT, ty, &[self.reg(a)?, self.reg(b)?])
             }
             (Clif::IaddPairwise, &[a, b]) => {
                 let even = self.shuffle(a, b, (0..2 * lanes).step_by(2));
@@ -52,18 +45,9 @@ impl Body<'_> {
     }
 
     /// The lanes of `a` and then those of `b`, each as the nearest number that a lane of `ty` holds.
-    fn narrow_saturating(&mut self, saturation: Saturation, a: Reg, b: Reg, ty: Type) -> Reg {
-        let range = 1i64 << ty.element().bits();
-        let limits: &[(Opcode, i64)] = match saturation {
-            Saturation::Signed => &[(G_SMAX, -range / 2), (G_SMIN, range / 2 - 1)],
-            Saturation::SignedToUnsigned => &[(G_SMAX, 0), (G_SMIN, range - 1)],
-            Saturation::Unsigned => &[(G_UMIN, range - 1)],
-        };
-        let mut lanes = self.shuffle(a, b, 0..ty.lanes());
-        for &(opcode, limit) in limits {
-            lanes = self.binary_imm(opcode, lanes, limit);
-        }
-        self.resize(G_TRUNC, lanes, ty)
+    fn narrow_saturating(&mut self, opcode: Opcode, a: Reg, b: Reg, ty: Type) -> Reg {
+        let lanes = self.shuffle(a, b, 0..ty.lanes());
+        self.apply(opcode, ty, &[lanes])
     }
 
     /// Extends the half of `a` that begins at lane `first`.
@@ -86,12 +70,6 @@ impl Body<'_> {
         let &[low, high] = dfg.inst_args(sum) else { return None };
         let inputs = factors(low, Clif::SwidenLow)?;
         (factors(high, Clif::SwidenHigh)? == inputs).then_some(inputs)
-    }
-
-    /// Multiplies signed lanes exactly, and adds each two neighbours in a lane of `ty`, wrapping.
-    fn widening_dot_product(&mut self, a: Reg, b: Reg, ty: Type) -> Reg {
-        let products = self.pair_products([(G_ASHR, a), (G_ASHR, b)], ty);
-        self.apply(G_ADD, ty, &products)
     }
 
     /// The products of the even lanes and those of the odd lanes, in an order that depends on the target's byte order.

@@ -117,7 +117,7 @@ impl Constants<'_, '_> {
                 }
             }
             ([b'-' | b'+' | b'0'..=b'9', ..], Ty::Float(ty)) => literal::float(word, ty).map(from_words),
-            ([b'-' | b'+' | b'0'..=b'9', ..], Ty::BFloat) => {
+            ([b'-' | b'+' | b'0'..=b'9', ..], Ty::BFloat(_)) => {
                 literal::bfloat(word).map(|bits| from_words(vec![bits]))
             }
             _ => match word {

@@ -13,8 +13,8 @@ pub(crate) enum Ty {
     /// An integer or pointer, or a vector of them.
     Int(Type),
     Float(Type),
-    /// It has a place in memory, but no operations yet.
-    BFloat,
+    /// The top half of a `float`, or a vector of those.
+    BFloat(Type),
     Aggregate(u32),
 }
 
@@ -23,18 +23,14 @@ impl Ty {
     #[inline]
     pub fn reg(self) -> Result<Type> {
         match self {
-            Ty::Int(ty) | Ty::Float(ty) => Ok(ty),
-            Ty::BFloat => Err(Error::unsupported("the type bfloat is not supported yet")),
+            Ty::Int(ty) | Ty::Float(ty) | Ty::BFloat(ty) => Ok(ty),
             Ty::Void | Ty::Aggregate(_) => Err(Error::new("expected a number, a pointer or a vector")),
         }
     }
 
-    /// The number of bits in a scalar, pointer or vector, even one that no register can hold.
+    /// The number of bits in a scalar, pointer or vector.
     pub fn bits(self) -> Result<u32> {
-        match self {
-            Ty::BFloat => Ok(16),
-            _ => self.reg().map(Type::bits),
-        }
+        self.reg().map(Type::bits)
     }
 
     /// This type with its register type changed by `change`.
@@ -42,13 +38,14 @@ impl Ty {
         match self {
             Ty::Int(ty) => Ty::Int(change(ty)),
             Ty::Float(ty) => Ty::Float(change(ty)),
+            Ty::BFloat(ty) => Ty::BFloat(change(ty)),
             other => other,
         }
     }
 
     #[inline]
     pub fn param(self) -> Result<Param> {
-        self.reg().map(if matches!(self, Ty::Float(_)) { Param::float } else { Param::int })
+        self.reg().map(if matches!(self, Ty::Int(_)) { Param::int } else { Param::float })
     }
 }
 
@@ -143,7 +140,7 @@ impl<'a> Types<'a> {
                 let ty = match word {
                     "void" => Ty::Void,
                     "ptr" => pointer,
-                    "bfloat" => Ty::BFloat,
+                    "bfloat" => Ty::BFloat(Type::S16),
                     _ if let Some(Ok(bits)) = word.strip_prefix('i').map(str::parse) => {
                         Ty::Int(Type::scalar(bits))
                     }
@@ -301,10 +298,9 @@ impl<'a> Types<'a> {
     pub fn size(&self, ty: Ty) -> u64 {
         match ty {
             Ty::Void => 0,
-            Ty::Int(reg) | Ty::Float(reg) => {
+            Ty::Int(reg) | Ty::Float(reg) | Ty::BFloat(reg) => {
                 (u64::from(reg.bytes()) + self.align(ty) - 1) & !(self.align(ty) - 1)
             }
-            Ty::BFloat => 2,
             Ty::Aggregate(index) => self.aggregates[index as usize].size,
         }
     }
@@ -313,15 +309,14 @@ impl<'a> Types<'a> {
     pub fn align(&self, ty: Ty) -> u64 {
         match ty {
             Ty::Void => 1,
-            Ty::Int(reg) | Ty::Float(reg) => {
+            Ty::Int(reg) | Ty::Float(reg) | Ty::BFloat(reg) => {
                 let natural = u64::from(reg.bytes().next_power_of_two());
-                if reg.is_vector() || matches!(ty, Ty::Float(_)) {
+                if reg.is_vector() || !matches!(ty, Ty::Int(_)) {
                     natural
                 } else {
                     natural.min(self.isa.max_int_align)
                 }
             }
-            Ty::BFloat => 2,
             Ty::Aggregate(index) => self.aggregates[index as usize].align,
         }
     }
@@ -341,7 +336,7 @@ impl<'a> Types<'a> {
         match (self.shape(ty), ty) {
             (Some(Shape::Array { count, .. }), _) => *count,
             (Some(Shape::Struct { fields, .. }), _) => fields.len() as u64,
-            (None, Ty::Int(reg) | Ty::Float(reg)) if reg.is_vector() => reg.lanes().into(),
+            (None, Ty::Int(reg) | Ty::Float(reg) | Ty::BFloat(reg)) if reg.is_vector() => reg.lanes().into(),
             _ => 0,
         }
     }

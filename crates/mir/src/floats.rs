@@ -94,3 +94,13 @@ impl FloatFormat {
         self.join(self.top_exponent(), 1 << (self.fraction_bits - 1))
     }
 }
+
+impl FloatFormat {
+    /// The C library's form of a function for this format. Only glibc also calls a `long double` by its width.
+    pub fn library_name(self, stem: &str, isa: &crate::Isa) -> String {
+        format!(
+            "{stem}{}",
+            if self.ty == Type::S128 && self.ty == isa.long_double { "l" } else { self.suffix }
+        )
+    }
+}

@@ -120,7 +120,8 @@ impl Support<'_> {
             G_MEMCPY | G_MEMMOVE | G_MEMSET | G_VASTART | G_FENCE | G_TRAP | G_DEBUGTRAP | G_SPIN_HINT => {
                 true
             }
-            G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS | G_STACK_GUARD => true,
+            G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS => true,
+            G_STACK_GUARD => !cx.has(mirlin_mir::Features::GLOBAL_STACK_GUARD),
             G_GET_CONTEXT | G_SET_CONTEXT | LIFETIME_START | LIFETIME_END => true,
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE => self.is_one_access(inst),
             G_ATOMIC_CMPXCHG | G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD => has() && self.is_one_access(inst),

@@ -475,6 +475,8 @@ fn the_builder_makes_every_opcode_and_key_of_the_text() {
     let unprinted = [
         // `define_described` sees it.
         "DBG_VARIABLE",
+        // The legalizer makes it of `G_INLINEASM`.
+        "INLINEASM",
         // Other spellings of what is printed beside a register's definition, and as `G_DYN_STACKALLOC`.
         "registers",
         "type",

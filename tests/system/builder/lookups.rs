@@ -161,12 +161,12 @@ fn an_error_has_a_kind() {
     let cases = [
         (compile("define void @f( {"), Parse),
         (compile("name: f\nbody: |\n  bb.0:\n    G_NOTHING\n"), Parse),
-        (Text::from_bytes("in", b"BC\xc0\xde").map(drop), Parse),
+        (Text::from_bytes("in", b"BC\xc0\xde").and_then(|text| Module::parse(&text)).map(drop), Parse),
         (Jit::new(Options::default()).unwrap().load_object(b"text").map(drop), Parse),
         (compile(&mir_function("bb.0:; %0:_(s32) = G_ADD %1(s32), %1; UNREACHABLE")), Invalid),
         (Compiler::new(late).unwrap().compile(&parse(empty).unwrap(), Format::Object).map(drop), Invalid),
-        (compile("define void @f() { call void asm \"nop\", \"\"()  ret void }"), Unsupported),
-        (compile("define void @f() \"hotpatch\" naked { ret void }"), Unsupported),
+        (compile("define void @f() { call void asm \"kmovw %k1, %eax\", \"\"()  ret void }"), Unsupported),
+        (compile("define void @f() \"hotpatch\" safestack { ret void }"), Unsupported),
         (
             compile("define void @f() { call void @g()  ret void } declare void @g() \"dontcall-error\""),
             Unsupported,

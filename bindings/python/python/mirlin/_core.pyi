@@ -196,6 +196,16 @@ class Module:
         """Defines `name` as the place `offset` bytes into `target`, which the module must define too. With an offset
         of zero, an alias of a function can be found and called.
         """
+    def define_indirect_function(
+        self,
+        name: str,
+        signature: Signature,
+        linkage: Linkage,
+        resolver: Function,
+    ) -> Function:
+        """Defines `name` as the function whose address `resolver` returns when the program is loaded: GNU's `ifunc`.
+        The module must define the resolver. Only objects can have one.
+        """
     def set_visibility(self, symbol: Symbol, visibility: Visibility) -> None:
         """Says who can see a symbol once it is linked."""
     def set_dso_local(self, symbol: Symbol) -> None:
@@ -246,6 +256,10 @@ class Module:
         """
     def set_thread_model(self, data: Symbol, model: ThreadModel) -> None:
         """Lets code reach thread-local data by a quicker model than the general one."""
+    def mark_large(self, data: Symbol) -> None:
+        """Lets data lie more than 2 GiB from the code, as the medium and large code models do. Every module that
+        uses it must say so.
+        """
     def call_without_plt(self, function: Function) -> None:
         """Calls a function through the global offset table, and not the procedure linkage table."""
     def call_helpers_without_plt(self) -> None:
@@ -254,6 +268,10 @@ class Module:
         """
     def harden(self, hardening: Hardening) -> None:
         """Gives every function a protection, and says so in the object. To compile fails if the target lacks it."""
+    def add_assembly(self, text: str) -> None:
+        """Adds lines of assembly outside any function. They may define functions and data, which the module then
+        declares by their names. `docs/assembly.md` says what they may have.
+        """
     def add_constructor(self, function: Function, priority: builtins.int) -> None:
         """Makes a function, which has no parameters or results, run before `main` or when a `Jit` loads the module.
         Lower priorities run earlier. C's default is 65535, and its runtime reserves those up to 100.
@@ -303,6 +321,8 @@ class DebugInfo:
     """Adds to a module's description of its source. Sizes and offsets are in bytes."""
 
     # The rest of this class is generated.
+    def use_dwarf_4(self) -> None:
+        """Writes DWARF 4, for readers that lack 5."""
     def file(self, name: str, directory: str) -> DebugFile:
         """A file. A `name` that is not absolute is taken from `directory`."""
     def unit(self, file: DebugFile, producer: str, language: builtins.int) -> None:
@@ -721,6 +741,14 @@ class FunctionBuilder:
         """Makes the prologue save every callee-saved register, so that a conservative collector finds them in the
         frame.
         """
+    def make_naked(self) -> None:
+        """Leaves out the prologue. The body must be inline assembly that finds its own arguments and returns by
+        itself.
+        """
+    def realign_stack(self) -> None:
+        """Lets the function be called with a stack that is aligned only to a word."""
+    def forbid_implicit_floats(self) -> None:
+        """Keeps copies and fills of memory out of the vector registers."""
     def protect_stack(self, strength: Protector) -> None:
         """Asks for the stack protector, which calls the C library's `__stack_chk_fail` if a buffer was overrun."""
     def omit_unwind_table(self) -> None:
@@ -972,6 +1000,19 @@ class FunctionBuilder:
         that is an immediate must be a constant, and a byte is given as 32 bits. The processor must have the
         instruction, whatever features were chosen. `docs/support.md` says which there are.
         """
+    def assembly(
+        self,
+        template: str,
+        constraints: str,
+        dialect: Dialect,
+        inputs: Sequence[Value],
+        results: Sequence[Type],
+    ) -> list[Value]:
+        """Inline assembly, with a template and constraints as LLVM has them, such as `bswap $0` and `=r,0`. There is
+        a result, of the type given, for each output that is not marked `*`. If there are labels, written `!i`,
+        one more of 32 bits says which was jumped to, from 1, or is 0; branch on that. It always runs, and in
+        order with every access of memory. `docs/assembly.md` says what the text may have.
+        """
     def read_register(self, register: Register) -> Value:
         """The word in a register that is never allocated, such as the stack pointer. Any other is refused."""
     def trap(self, code: builtins.int) -> None:
@@ -1026,6 +1067,12 @@ class FunctionBuilder:
         """The function's frame pointer, from which `CodeTables.visit_roots` finds the references of its callers."""
     def trunc(self, to: Type, a: Value) -> Value:
         """The low bits of `a`. The result is narrower."""
+    def trunc_sat(self, to: Type, a: Value) -> Value:
+        """A signed integer as the nearest that a narrower signed one can be."""
+    def trunc_sat_to_unsigned(self, to: Type, a: Value) -> Value:
+        """A signed integer as the nearest that a narrower unsigned one can be."""
+    def trunc_sat_unsigned(self, to: Type, a: Value) -> Value:
+        """An unsigned integer as the nearest that a narrower one can be."""
     def zext(self, to: Type, a: Value) -> Value:
         """`a` widened with zeros."""
     def sext(self, to: Type, a: Value) -> Value:
@@ -1147,6 +1194,12 @@ class FunctionBuilder:
         """
     def insert_lane_imm(self, vector: Value, value: Value, index: builtins.int) -> Value:
         """A vector with the lane that has this number replaced."""
+    def swizzle(self, table: Value, indices: Value) -> Value:
+        """For each byte of `indices`, the byte of `table` that it numbers, or zero if there is none."""
+    def lane_mask(self, to: Type, vector: Value) -> Value:
+        """The top bit of each lane, with the first lane's lowest, in an integer that has room for them."""
+    def dot_product(self, a: Value, b: Value) -> Value:
+        """Multiplies signed lanes exactly, and adds each two neighbours in a lane of twice the width, wrapping."""
     def shuffle(self, a: Value, b: Value, mask: Sequence[builtins.int]) -> Value:
         """A vector of the lanes that `mask` numbers, counting through those of `a` and then those of `b`. It may
         have another length than they do. An entry of all ones leaves its lane poison.
@@ -1457,6 +1510,16 @@ class Signature:
         """Whether there is a `...` after the parameters."""
     def fast_convention(self) -> Signature:
         """Changes to LLVM's `fastcc`, for calls within one program. It places values as C does."""
+    def preserve_most_convention(self) -> Signature:
+        """Changes to clang's `preserve_most`, for a slow path: the callee keeps nearly every integer register. MIPS
+        lacks it.
+        """
+    def preserve_none_convention(self) -> Signature:
+        """Changes to clang's `preserve_none`, for an interpreter's tail calls: the callee keeps only the frame
+        pointer. Each value must be a scalar that gets a register. MIPS lacks it.
+        """
+    def windows_convention(self) -> Signature:
+        """Changes to Microsoft's convention for x86-64, C's `ms_abi`. Each value must be a scalar of up to 64 bits."""
     def tail_convention(self) -> Signature:
         """Changes to the tail convention, in which a tail call works whatever the arguments of the caller and the
         callee. It is not variadic, and is not for C to call.
@@ -1708,6 +1771,15 @@ class Hardening:
     """On AArch64, a return address is signed while it is on the stack."""
     ALL_SIGNED_RETURNS: ClassVar[Hardening]
     """The same, even where it stays in its register."""
+
+@final
+class Dialect:
+    """The syntax of inline assembly."""
+
+    GNU: ClassVar[Dialect]
+    """That of the GNU assembler, which on x86-64 is AT&T's."""
+    INTEL: ClassVar[Dialect]
+    """On x86-64, Intel's."""
 
 @final
 class Protector:

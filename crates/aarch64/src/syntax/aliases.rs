@@ -67,8 +67,9 @@ pub(super) fn named_number(mnemonic: &str, word: &str) -> Option<i64> {
     match mnemonic {
         "dmb" | "dsb" | "isb" => position(BARRIERS, word),
         "prfm" | "prfum" => {
+            let middle = word.len().saturating_sub(4);
             let [kind, level, policy] =
-                [("pld pli pst", 0..3), ("l1 l2 l3", 3..5), ("keep strm", 5..word.len())]
+                [("pld pli pst", 0..3), ("l1 l2 l3 slc", 3..middle), ("keep strm", middle..word.len())]
                     .map(|(list, range)| position(list, word.get(range)?));
             Some(kind? << 3 | level? << 1 | policy?)
         }

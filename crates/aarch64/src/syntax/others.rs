@@ -79,6 +79,7 @@ others! {
     "udf {0}"                                                    (BIT32)                      "00000000 o";
     "hint {0}"                                                   (HINT)                       "D503201F k";
     "(dsb|isb=40|clrex=C0) {0}"                                  (BARRIER)                    "D503309F B";
+    "(ssbb|pssbb=400)"                                           ()                           "D503309F";
     "(sb|eret=39C331F)"                                          ()                           "D50330FF";
     "mrs {0}, {1}"                                               (X, SYSTEM_REGISTER)         "D5200000 dk";
     "msr {0}, {1}"                                               (SYSTEM_REGISTER, X)         "D5000000 kd";

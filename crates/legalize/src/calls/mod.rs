@@ -630,7 +630,7 @@ impl Legalizer<'_> {
             _ => "tf",
         };
         let name = match (math, opcode) {
-            (Some((_, name)), _) => format!("{name}{}", FloatFormat::of(ty).suffix),
+            (Some((_, name)), _) => FloatFormat::of(ty).library_name(name, self.func.isa),
             (_, G_FADD) => format!("__add{}3", float_mode(0)),
             (_, G_FSUB) => format!("__sub{}3", float_mode(0)),
             (_, G_FMUL) => format!("__mul{}3", float_mode(0)),

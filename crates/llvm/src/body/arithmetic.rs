@@ -151,7 +151,7 @@ impl Body<'_, '_> {
             (Slot::Value(Domain::Float, _), Ty::Int(_)) => {
                 Err(Error::new("this instruction needs a float type"))
             }
-            (Slot::Value(Domain::Int | Domain::IntOrPointer, _), Ty::Float(_)) => {
+            (Slot::Value(Domain::Int | Domain::IntOrPointer, _), Ty::Float(_) | Ty::BFloat(_)) => {
                 Err(Error::new("this instruction needs an integer type"))
             }
             _ => Ok(()),
@@ -166,6 +166,9 @@ impl Body<'_, '_> {
     #[inline(always)]
     pub(super) fn compute(&mut self, opcode: Opcode, (ty, a, b): (Ty, Reg, Reg)) -> Result<Value> {
         self.check_domain(opcode, 0, ty)?;
+        if let Ty::BFloat(_) = ty {
+            return Ok(Value::new(ty, self.compute_bfloat(opcode, [a, b])));
+        }
         Ok(Value::new(ty, self.binary(opcode, a, b)))
     }
 
@@ -190,6 +193,9 @@ impl Body<'_, '_> {
     pub(super) fn convert(&mut self, opcode: Opcode, (from, value): (Ty, Reg), to: Ty) -> Result<Value> {
         self.check_domain(opcode, 0, to)?;
         self.check_domain(opcode, 1, from)?;
+        if opcode != G_BITCAST && matches!((from, to), (Ty::BFloat(_), _) | (_, Ty::BFloat(_))) {
+            return Ok(Value::new(to, self.convert_bfloat(opcode, (from, value), to)?));
+        }
         let opcode = if opcode == G_BITCAST && from.reg()? == to.reg()? { COPY } else { opcode };
         Ok(Value::new(to, self.value(opcode, to.reg()?, operands![value])))
     }
@@ -216,6 +222,8 @@ impl Body<'_, '_> {
     ) -> Result<Value> {
         self.check_domain(opcode, 2, ty)?;
         let result = ty.reg()?.with_element(Type::S1);
+        let [a, b] =
+            if let Ty::BFloat(_) = ty { [a, b].map(|input| self.widen_bfloat(input)) } else { [a, b] };
         Ok(Value::new(Ty::Int(result), self.value(opcode, result, &[predicate, a.into(), b.into()])))
     }
 

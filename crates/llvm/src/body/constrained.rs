@@ -62,6 +62,9 @@ impl Body<'_, '_> {
             "sitofp" | "uitofp" => from <= 64 && to > 64,
             _ => false,
         };
+        if types.iter().any(|ty| matches!(ty, Ty::BFloat(_))) {
+            return false;
+        }
         types.iter().all(is_plain)
             || by_processor_or_library
             || notes.contains(&"fpexcept.ignore") && (is_exact || notes.contains(&"round.tonearest"))

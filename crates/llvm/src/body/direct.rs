@@ -30,7 +30,7 @@ impl Decoded<'_, '_, '_> {
             Op::Load { address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
                 let ty = self.ty(instruction.ty)?;
                 let address = self.pointer(address)?;
-                let (Ty::Int(reg) | Ty::Float(reg)) = ty else {
+                let (Ty::Int(reg) | Ty::Float(reg) | Ty::BFloat(reg)) = ty else {
                     return self.load_whole(instruction, address, access);
                 };
                 let value =
@@ -38,7 +38,8 @@ impl Decoded<'_, '_, '_> {
                 self.define_reg(instruction, ty, value)?;
             }
             Op::Store { value, address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
-                let Some((Ty::Int(ty) | Ty::Float(ty), value)) = self.known_reg(value) else {
+                let Some((Ty::Int(ty) | Ty::Float(ty) | Ty::BFloat(ty), value)) = self.known_reg(value)
+                else {
                     return self.store_other(value, address, access);
                 };
                 let address = self.pointer(address)?;
@@ -105,7 +106,7 @@ impl Decoded<'_, '_, '_> {
         let value = self.operand(value)?;
         let address = self.pointer(address)?;
         match value.ty {
-            Ty::Int(ty) | Ty::Float(ty) => {
+            Ty::Int(ty) | Ty::Float(ty) | Ty::BFloat(ty) => {
                 self.body.inst(G_STORE, operands![value.reg()?, address, plain(MemAccess::store, ty, access)])
             }
             _ => self.body.store_value(value, address, plain(MemAccess::load, Type::NONE, access))?,

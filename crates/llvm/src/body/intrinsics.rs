@@ -202,11 +202,17 @@ impl Body<'_, '_> {
     fn computing_intrinsic(&mut self, name: &str, ty: Ty) -> Result<Option<Option<Value>>> {
         let mut args = SmallVec::<[Reg; 4]>::new();
         let mut aligns = SmallVec::<[u64; 4]>::new();
+        let mut has_bfloat = matches!(ty, Ty::BFloat(_));
         self.arguments(false, |body, value, passing| {
+            has_bfloat |= matches!(value.ty, Ty::BFloat(_));
             args.extend(body.regs(value));
             aligns.push(passing.align.filter(|align| align.is_power_of_two()).unwrap_or(1));
             Ok(())
         })?;
+        // Any other would take it for a `half`.
+        if has_bfloat && !matches!(name, "fabs" | "copysign") && !name.starts_with("masked.") {
+            return Ok(None);
+        }
         if ty == Ty::Void && self.void_intrinsic(name, &args, &aligns).is_some() {
             return Ok(Some(None));
         }

@@ -8,15 +8,13 @@ use mirlin_mir::{
 };
 
 /// The library's function for the intrinsic `name` on floats of this format.
-fn function(name: &str, format: FloatFormat) -> Option<Symbol> {
+fn function(name: &str, format: FloatFormat, isa: &mirlin_mir::Isa) -> Option<Symbol> {
     let name = match (name, format.ty.bits()) {
         ("powi", 32) => "__powisf2",
         ("powi", 64) => "__powidf2",
         ("powi", 80) => "__powixf2",
         ("powi", _) => "__powitf2",
-        _ if OTHER_MATH_FUNCTIONS.split(' ').any(|known| known == name) => {
-            &format!("{name}{}", format.suffix)
-        }
+        _ if OTHER_MATH_FUNCTIONS.split(' ').any(|known| known == name) => &format.library_name(name, isa),
         _ => return None,
     };
     SymbolTable::helper(name)
@@ -33,7 +31,7 @@ impl Body<'_, '_> {
     ) -> Option<Vec<Reg>> {
         let ty = self.ty(*args.first()?);
         let float = if ty.element() == Type::S16 { Type::S32 } else { ty.element() };
-        let function = function(name, FloatFormat::find(float)?)?;
+        let function = function(name, FloatFormat::find(float)?, self.func.isa)?;
         // After the first, these operands or results are C's `int`.
         let is_int = |index: usize| index > 0 && matches!(name, "ldexp" | "powi" | "frexp");
         let param = |index: usize| if is_int(index) { Param::I32 } else { Param::float(float) };

@@ -13,7 +13,7 @@ impl Body<'_, '_> {
             (
                 "load" | "gather" | "expandload",
                 &[pointers, .., mask, otherwise],
-                Ty::Int(_) | Ty::Float(_),
+                Ty::Int(_) | Ty::Float(_) | Ty::BFloat(_),
             ) => (pointers, mask, otherwise),
             ("store" | "scatter" | "compressstore", &[vector, pointers, .., mask], Ty::Void) => {
                 (pointers, mask, vector)

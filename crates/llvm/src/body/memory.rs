@@ -276,6 +276,9 @@ impl Body<'_, '_> {
         let pointer = self.pointer()?;
         self.lexer.expect(b',')?;
         let (ty, value) = self.typed_reg()?;
+        if matches!(ty, Ty::BFloat(_)) && opcode != G_ATOMICRMW_XCHG {
+            return Err(Error::unsupported("atomic arithmetic on a bfloat is not supported"));
+        }
         let access = MemAccess { ty: ty.reg()?, stores: true, ..self.access(ty, (true, volatile))? };
         Ok(Value::new(ty, self.value(opcode, access.ty, operands![pointer, value, access])))
     }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod assembly;
+mod bfloat;
 mod calls;
 mod constrained;
 mod debug;

@@ -155,7 +155,7 @@ impl<'a> Locals<'a> {
     #[inline(always)]
     pub(super) fn numbered_reg(&self, number: u32) -> Option<(Ty, Reg)> {
         match self.numbered.get(number as usize)?.meaning {
-            Meaning::Value(Value { ty: ty @ (Ty::Int(_) | Ty::Float(_)), first, .. }) => {
+            Meaning::Value(Value { ty: ty @ (Ty::Int(_) | Ty::Float(_) | Ty::BFloat(_)), first, .. }) => {
                 Some((ty, Reg::from_u32(first)))
             }
             _ => None,
@@ -222,7 +222,7 @@ impl<'a> Body<'_, 'a> {
 
     /// The value of type `ty` that has these leaves.
     pub(super) fn gather(&mut self, ty: Ty, regs: &[Reg]) -> Value {
-        if let (Ty::Int(_) | Ty::Float(_), &[reg]) = (ty, regs) {
+        if let (Ty::Int(_) | Ty::Float(_) | Ty::BFloat(_), &[reg]) = (ty, regs) {
             return Value::new(ty, reg);
         }
         let first = self.locals.leaves.len() as u32;
@@ -244,7 +244,7 @@ impl<'a> Body<'_, 'a> {
         ty: Ty,
         mut make: impl FnMut(&mut Self, Type, u64) -> Reg,
     ) -> Result<Value> {
-        if let Ty::Int(reg) | Ty::Float(reg) = ty {
+        if let Ty::Int(reg) | Ty::Float(reg) | Ty::BFloat(reg) = ty {
             return Ok(Value::new(ty, make(self, reg, 0)));
         }
         let regs: Vec<_> =

@@ -1,0 +1,44 @@
+# shellcheck shell=bash disable=SC2154 # scripts/projects sets the variables.
+# For scripts/projects: the projects whose tests are not just those that CTest lists. Each runs in its source.
+
+test_xxhash() {
+  by_cmake
+  # The program checks every kind of hash against known answers before a benchmark.
+  "${runner[@]}" "$out/xxhsum" -b -i1
+  "${runner[@]}" "$out/xxhsum" -H2 xxhash.h xxhash.c | "${runner[@]}" "$out/xxhsum" --check
+  echo 'its sanity tests passed'
+}
+
+test_libzstd() {
+  by_cmake
+  # The third test is a script that takes many minutes.
+  ctest --test-dir "$out" --output-on-failure --no-tests=error --tests-regex 'fuzzer|zstreamtest'
+}
+
+# Its own list of tests downloads other libraries, so these are built by hand. We have no AVX-512 for its Ice Lake kernel.
+test_simdjson() {
+  local -a all
+  read -ra all <<<"$flags -std=c++17 -Iinclude -Isrc -Itests -DSIMDJSON_IMPLEMENTATION_ICELAKE=0 -DSIMDJSON_THREADS_ENABLED=1"
+  mkdir "$out"
+  "$launcher" clang++-22 "${all[@]}" -fPIC -c src/simdjson.cpp -o "$out/simdjson.o"
+  for test in unicode_tests minify_tests dom/integer_tests dom/errortests dom/document_stream_tests ondemand/ondemand_number_tests; do
+    "$launcher" clang++-22 "${all[@]}" '-DSIMDJSON_BENCHMARK_DATA_DIR="jsonexamples/"' -c "tests/$test.cpp" -o "$out/${test#*/}.o"
+    clang++-22 "${all[0]}" "$out/${test#*/}.o" "$out/simdjson.o" -o "$out/test"
+    "${runner[@]}" "$out/test"
+  done
+  echo '6 programs of tests passed'
+}
+
+test_libuv1() {
+  by_cmake --target uv_run_tests_a
+  # These would reach for other hosts.
+  local left_out='getaddrinfo|getnameinfo|multicast|^tcp_close_while_connecting|^tcp_connect_timeout|^udp_connect|^udp_send_hang_loop'
+  left_out+='|^threadpool_multiple_event_loops'
+  local -i count=0
+  local -a failed=()
+  for test in $(UV_RUN_AS_ROOT=1 "${runner[@]}" "$out/uv_run_tests_a" --list | awk '{print $1}' | grep --extended-regexp --invert-match "$left_out"); do
+    if UV_RUN_AS_ROOT=1 timeout 60 "${runner[@]}" "$out/uv_run_tests_a" "$test"; then count+=1; else failed+=("$test"); fi
+  done
+  echo "$count tests passed; these failed: ${failed[*]}"
+  ((${#failed[@]} == 0))
+}
