@@ -1,10 +1,12 @@
-/* Has BLAKE3's portable code hash text, whole and in short pieces. The argument scales the work. */
+/* Has BLAKE3 hash text, whole and in short pieces. The argument scales the work. */
 #include "blake3.h"
 #include "blake3_impl.h"
 #include "input.h"
 
 /* Its dispatcher asks the processor what it has, in assembly, unless it is told that this is no x86. */
+#ifndef __AVX2__
 #undef IS_X86
+#endif
 #include "blake3_dispatch.c"
 
 int main(int argc, char **argv) {

@@ -42,3 +42,10 @@ test_libuv1() {
   echo "$count tests passed; these failed: ${failed[*]}"
   ((${#failed[@]} == 0))
 }
+
+test_mimalloc() {
+  by_cmake
+  ctest --test-dir "$out" --output-on-failure --no-tests=error --exclude-regex stress
+  # Its usual 32 threads take many minutes under qemu.
+  "${runner[@]}" "$out/mimalloc-test-stress" 4 10 5
+}

@@ -73,10 +73,22 @@ pub const LIBRARIES: &[Program] = &[
 
 /// For x86-64-v3: two by their authors' intrinsics, and two by clang's vectoriser.
 pub const SIMD: &[Program] = &[
-    Program { files: "blake3 blake3_portable blake3_sse41 blake3_avx2", flags: "-march=x86-64-v3 -DBLAKE3_NO_SSE2 -DBLAKE3_NO_AVX512", ..LIBRARIES[2] },
+    Program {
+        files: "blake3 blake3_portable blake3_sse41 blake3_avx2",
+        flags: "-march=x86-64-v3 -DBLAKE3_NO_SSE2 -DBLAKE3_NO_AVX512",
+        ..LIBRARIES[2]
+    },
     Program { flags: "-march=x86-64-v3 -DNDEBUG", ..LIBRARIES[4] },
-    Program { flags: "-march=x86-64-v3 -ffp-contract=on -I../include -DOPUS_BUILD -DCUSTOM_MODES -DVAR_ARRAYS -DHAVE_LRINTF", ..LIBRARIES[3] },
-    Program { name: "kernels", flags: "-march=x86-64-v3 -ffp-contract=on -fno-math-errno", files: "", ..LIBRARIES[0] },
+    Program {
+        flags: "-march=x86-64-v3 -ffp-contract=on -I../include -DOPUS_BUILD -DCUSTOM_MODES -DVAR_ARRAYS -DHAVE_LRINTF",
+        ..LIBRARIES[3]
+    },
+    Program {
+        name: "kernels",
+        flags: "-march=x86-64-v3 -ffp-contract=on -fno-math-errno",
+        files: "",
+        ..LIBRARIES[0]
+    },
 ];
 
 impl Program {

@@ -101,7 +101,7 @@ impl Processor for Armv8 {
         ty: Type,
         inputs: &[Reg],
     ) -> Option<Reg> {
-        let from = l.func.ty(inputs[0]);
+        let from = l.func.ty(*inputs.first()?);
         let name = match opcode {
             G_SWIZZLE if ty.lanes() == 16 => return Some(l.intrinsic("aarch64.neon.tbl1", inputs)),
             _ if !l.has_packed_layout(ty)

@@ -27,7 +27,7 @@ pub trait Processor: Sync {
         l.join_inputs(inst);
     }
 
-    /// The result, of type `ty`, of a swizzle, a dot product or a saturating truncation, if there is an instruction for it.
+    /// The result, of type `ty`, of an operation on vectors that is not legal, if the target has a short sequence for it.
     fn vector_instruction(
         &self,
         _: &mut Legalizer<'_>,
@@ -36,6 +36,11 @@ pub trait Processor: Sync {
         _inputs: &[Reg],
     ) -> Option<Reg> {
         None
+    }
+
+    /// Whether any shuffle of the bytes of two registers takes only a few instructions.
+    fn shuffles_bytes(&self, _: &Context<'_>) -> bool {
+        true
     }
 
     /// A return address without its signature.

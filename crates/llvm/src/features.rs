@@ -39,6 +39,7 @@ pub struct Features {
     pub choice: FeatureChoice,
     has_avx: bool,
     has_avx512: bool,
+    pub has_fma: bool,
     pub is_soft: bool,
     /// Without SSE, LLVM has no one way to pass a float, unless it is told to be soft.
     passes_floats: bool,
@@ -58,8 +59,14 @@ impl Features {
         let passes_floats = !is_soft
             || family != "x86_64"
             || items().any(|item| item.trim_start_matches('+') == "soft-float");
-        let features =
-            Features { choice, has_avx: has("avx"), has_avx512: has("avx512f"), is_soft, passes_floats };
+        let features = Features {
+            choice,
+            has_avx: has("avx"),
+            has_fma: has("fma") && !is_soft,
+            has_avx512: has("avx512f"),
+            is_soft,
+            passes_floats,
+        };
         if let Some(demand) =
             demands::find(Place::Processor(family), name).filter(|demand| demand.refuses(name))
         {

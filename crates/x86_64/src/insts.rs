@@ -413,6 +413,9 @@ instructions! {
     ANDPSrm          "andps"                  (V128) = (V128, MEM)         "0F 54 r-m +y"             TIED | LOAD;
     XORPSrm          "xorps"                  (V128) = (V128, MEM)         "0F 57 r-m +y"             TIED | LOAD;
     ANDPSrr          "andps"                  (V128) = (V128, V128)        "0F 54 r-m +y"             TIED;
+    PANDrr           "pand"                   (V128) = (V128, V128)        "66 0F DB r-m +y"          TIED;
+    PORrr            "por"                    (V128) = (V128, V128)        "66 0F EB r-m +y"          TIED;
+    PXORrr           "pxor"                   (V128) = (V128, V128)        "66 0F EF r-m +y"          TIED;
     ANDNPSrr         "andnps"                 (V128) = (V128, V128)        "0F 55 r-m +y"             TIED;
     ORPSrr           "orps"                   (V128) = (V128, V128)        "0F 56 r-m +y"             TIED;
     XORPSrr          "xorps"                  (V128) = (V128, V128)        "0F 57 r-m +y"             TIED;

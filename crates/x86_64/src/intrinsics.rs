@@ -237,4 +237,11 @@ intrinsics! {
     "avx2.permps"              "FFD"   VPERMDYrr;
     "vcvtps2ph.128"            "wfk"   VCVTPS2PHrr;
     "vcvtps2ph.256"            "wFk"   VCVTPS2PHrr;
+    // LLVM still reads these, but writes them as casts.
+    "sse2.cvtps2pd"            "gf"    CVTPS2PDrr;
+    "avx.cvt.ps2.pd.256"       "Gf"    CVTPS2PDrr;
+    "sse2.cvtdq2pd"            "gd"    CVTDQ2PDrr;
+    "avx.cvtdq2.pd.256"        "Gd"    CVTDQ2PDrr;
+    "vcvtph2ps.128"            "fw"    VCVTPH2PSrr;
+    "vcvtph2ps.256"            "Fw"    VCVTPH2PSrr;
 }

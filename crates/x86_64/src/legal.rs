@@ -117,29 +117,11 @@ impl Processor for X86 {
         ty: Type,
         inputs: &[Reg],
     ) -> Option<Reg> {
-        let from = Some(l.func.ty(inputs[0]))
-            .filter(|&from| l.has_packed_layout(from) && l.has_packed_layout(ty))?;
-        let name = match (opcode, from.element().bits(), ty.element().bits()) {
-            (G_SWIZZLE, ..) if ty.lanes() == 16 && l.cx.has(SSSE3) => {
-                // An index with its top bit gives zero.
-                let bias = l.splat_bits(8, 0x70);
-                let indices = l.binary(G_UADDSAT, inputs[1], bias);
-                return Some(l.intrinsic("x86.ssse3.pshuf.b.128", &[inputs[0], indices]));
-            }
-            (G_DOT_PRODUCT, 16, _) => "x86.sse2.pmadd.wd",
-            (G_TRUNC_SSAT_S, 16, 8) => "x86.sse2.packsswb.128",
-            (G_TRUNC_SSAT_U, 16, 8) => "x86.sse2.packuswb.128",
-            (G_TRUNC_SSAT_S, 32, 16) => "x86.sse2.packssdw.128",
-            (G_TRUNC_SSAT_U, 32, 16) if l.cx.has(SSE41) => "x86.sse41.packusdw",
-            _ => return None,
-        };
-        let first = l.packed(inputs[0]);
-        let pairs: Vec<_> = match inputs.get(1) {
-            Some(&other) => first.into_iter().zip(l.packed(other)).map(<[Reg; 2]>::from).collect(),
-            None => first.chunks(2).map(|pair| [pair[0], pair[pair.len() - 1]]).collect(),
-        };
-        let registers: Vec<_> = pairs.iter().map(|pair| l.intrinsic(name, pair)).collect();
-        Some(l.bundle(ty, &registers))
+        crate::sequences::of_vectors(l, opcode, ty, inputs)
+    }
+
+    fn shuffles_bytes(&self, cx: &Context<'_>) -> bool {
+        cx.has(SSSE3)
     }
 
     fn max_inline_accesses(&self) -> usize {

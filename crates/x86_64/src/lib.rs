@@ -7,7 +7,7 @@
 //! | `syntax/` | Inline assembly: its constraints, and reading its instructions |
 //! | `abi/sysv` | The calling convention |
 //! | `features` | What the code can use beyond the baseline |
-//! | `legal` | Which operations and types it has |
+//! | `legal`, `sequences` | Which operations and types it has, and which it makes of a few intrinsics |
 //! | `select/` | The patterns |
 //! | `quick` | The sequences of the quick tier |
 //! | `conditions` | What the flags say after a comparison |
@@ -35,6 +35,7 @@ mod peephole;
 mod quick;
 pub mod regs;
 mod select;
+mod sequences;
 mod slots;
 mod syntax;
 mod twins;

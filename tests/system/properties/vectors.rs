@@ -60,7 +60,19 @@ impl Vectors {
             .for_each(|name| self.suite.add("T", &format!("%r = G_ICMP intpred({name}), %a, %b")));
         self.suite.add("T", "%t:_(s1) = G_TRUNC %pc; %r = G_SELECT %t, %a, %b");
         self.suite.add("s37", "%r = G_LANE_MASK %a");
-        if self.lanes % 2 == 0 {
+        let (long, wide) = (format!("<{} x s{bits}>", 2 * self.lanes), self.of(2 * bits));
+        let [all, thirds] = [(1, 2), (3, 1)].map(|(step, times)| {
+            (0..times * self.lanes)
+                .map(|at| (step * at % (4 * self.lanes)).to_string())
+                .collect::<Vec<_>>()
+                .join(", ")
+        });
+        let doubled = format!(
+            "%x:_({long}) = G_SHUFFLE_VECTOR %a, %b, shufflemask({all}); %y:_({long}) = G_MUL %x, %x"
+        );
+        self.suite.add("T", &format!("{doubled}; %r = G_SHUFFLE_VECTOR %x, %y, shufflemask({thirds})"));
+        self.suite.add("T", &format!("{doubled}; %w:_({wide}) = G_BITCAST %y; %r = G_TRUNC %w"));
+        if self.lanes.is_multiple_of(2) {
             self.suite.add(&format!("<{} x s{}>", self.lanes / 2, 2 * bits), "%r = G_DOT_PRODUCT %a, %b");
         }
         if bits == 8 {
@@ -206,6 +218,13 @@ fn of_floats() {
             "G_UITOFP",
         ] {
             vectors.suite.add_float(&ty, &format!("%r = {op} %b"));
+        }
+        let (other, resize) = if bits == 32 { (64, "G_FPEXT") } else { (32, "G_FPTRUNC") };
+        vectors.suite.add_float(&vectors.of(other), &format!("%r = {resize} %b"));
+        vectors.suite.add_float(&ty, &format!("%n:_({}) = G_TRUNC %a; %r = G_FPEXT %n", vectors.of(16)));
+        if bits == 64 {
+            let floats = format!("%n:_({}) = G_TRUNC %a; %f:_(T) = G_SITOFP %n", vectors.of(32));
+            vectors.suite.add(&vectors.of(32), &format!("{floats}; %r = G_FPTOSI %f"));
         }
         for name in FLOAT_PREDICATES.split(' ') {
             vectors.suite.add(

@@ -38,6 +38,9 @@ impl Legalizer<'_> {
             (G_SHUFFLE_VECTOR, &[a, b]) => self.shuffle_packed(inst, [a, b])?,
             (_, &[vector]) if !ty.is_vector() => return self.reduce(step_of(opcode)?, vector),
             _ if !self.func.is(inst, Traits::LANEWISE) => return None,
+            _ if let Some(value) = self.rules.processor.vector_instruction(self, opcode, ty, inputs) => {
+                return Some(value);
+            }
             (G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC | G_PTRTOINT | G_INTTOPTR, &[a]) => {
                 self.resize_packed(opcode, a, ty)
             }
@@ -247,7 +250,7 @@ impl Legalizer<'_> {
         registers
     }
 
-    /// Each register of the result can draw on two.
+    /// Each register of the result draws on two at a time.
     fn shuffle_packed(&mut self, inst: Inst, inputs: [Reg; 2]) -> Option<Regs> {
         let mask = self.func.shuffle_mask(inst).to_vec();
         let count = u64::from(self.func.ty(inputs[0]).lanes());
@@ -256,6 +259,7 @@ impl Legalizer<'_> {
         let sample = self.packed(inputs[leader])[0];
         let per_register = u64::from(self.func.ty(sample).lanes());
         let sources = inputs.map(|input| self.packed_as(input, 128 / per_register as u32));
+        let most = if per_register <= 4 || self.rules.processor.shuffles_bytes(self.cx) { 4 } else { 2 };
         let draw = |lanes: &[u64]| {
             let mut drawn = Regs::new();
             let mut renumbered = Vec::new();
@@ -271,10 +275,29 @@ impl Legalizer<'_> {
                 }
                 renumbered.push(side as u64 * per_register + lane % count % per_register);
             }
-            let pair = [drawn.first(), drawn.last()].map(|register| *register.unwrap_or(&sample));
-            (drawn.len() <= 2).then_some((pair, renumbered))
+            (drawn.len() <= most).then_some((drawn, renumbered))
         };
         let draws: Vec<_> = mask.chunks(per_register as usize).map(draw).collect::<Option<_>>()?;
+        let on_two = |(mut drawn, mut lanes): (Regs, Vec<u64>)| {
+            if drawn.len() > 2 {
+                // Each pair of registers first puts its own lanes in their places.
+                let side = |lane: u64| lane / (2 * per_register);
+                let own = |index: u64| {
+                    lanes.iter().map(
+                        move |&lane| if side(lane) == index { lane % (2 * per_register) } else { u64::MAX },
+                    )
+                };
+                drawn = (0..)
+                    .zip(drawn.chunks(2))
+                    .map(|(index, pair)| self.shuffle([pair[0], pair[pair.len() - 1]], own(index)))
+                    .collect();
+                for (place, lane) in (0..).zip(&mut lanes).filter(|(_, lane)| **lane != u64::MAX) {
+                    *lane = side(*lane) * per_register + place;
+                }
+            }
+            ([drawn.first(), drawn.last()].map(|register| *register.unwrap_or(&sample)), lanes)
+        };
+        let draws: Vec<_> = draws.into_iter().map(on_two).collect();
         let mut registers = Regs::new();
         for pair in draws.chunks(2) {
             match self.pairs_up(pair.len()).then(|| self.shuffle_both([&pair[0], &pair[1]])).flatten() {

@@ -56,6 +56,12 @@ impl Legalizer<'_> {
 
     /// The vector of type `ty` that is in these registers.
     pub fn bundle(&mut self, ty: Type, registers: &[Reg]) -> Reg {
+        // Halves are joined here, and not at each use.
+        let registers = if self.func.ty(registers[0]).bits() == 128 {
+            self.widest(registers.into())
+        } else {
+            registers.into()
+        };
         if ty == self.func.ty(registers[0]) {
             return registers[0];
         }
@@ -112,6 +118,10 @@ impl Legalizer<'_> {
         let ty = self.func.ty(reg);
         let mut registers = self.packed(reg);
         while self.lane_width(registers[0]) > lane {
+            if self.pairs_up(registers.len() / 2) {
+                registers = self.narrow_wide(registers);
+                continue;
+            }
             let narrow = register_of(self.lane_width(registers[0]) / 2);
             let low_halves = |pair: &[Reg]| {
                 let inputs = [pair[0], pair[pair.len() - 1]].map(|register| self.cast(register, narrow));

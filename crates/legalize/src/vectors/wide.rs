@@ -75,6 +75,25 @@ impl Legalizer<'_> {
         self.raw(opcode, ty.with_element(Type::scalar(2 * ty.element().bits())), operands![register])
     }
 
+    /// Each lane at half its width. Two wide registers are narrowed within their halves, which then change places.
+    pub fn narrow_wide(&mut self, registers: Regs) -> Regs {
+        let ty = self.func.ty(registers[0]);
+        let (count, narrow) =
+            (u64::from(2 * ty.lanes()), Type::vector(4 * ty.lanes(), Type::scalar(ty.element().bits() / 2)));
+        let wide = self.widest(registers);
+        let pack = |pair: &[Reg]| {
+            let inputs = [pair[0], pair[1]].map(|register| self.cast(register, narrow));
+            let lanes =
+                [0, 2, 1, 3].into_iter().flat_map(|half| (half * count..(half + 1) * count).step_by(2));
+            let mixed = self.pick(narrow, inputs, lanes);
+            let quarters = self.cast(mixed, WIDE);
+            let ordered = self.pick(WIDE, [quarters; 2], [0, 2, 1, 3].into_iter());
+            self.cast(ordered, narrow)
+        };
+        let packed = wide.chunks(2).map(pack).collect();
+        self.in_halves(packed)
+    }
+
     /// Two shuffles as one, where they have the same pattern, or else move or choose lanes of at least 32 bits. Each draws on two
     /// registers, whose lanes it numbers in turn. A selector takes no other shuffle of 256 bits.
     pub fn shuffle_both(&mut self, draws: [&([Reg; 2], Vec<u64>); 2]) -> Option<Reg> {

@@ -304,6 +304,12 @@ impl Body<'_, '_> {
             ("cttz", &[value, nonzero]) => {
                 self.unary(if self.is_set(nonzero) { G_CTTZ_ZERO_UNDEF } else { G_CTTZ }, value)
             }
+            ("fmuladd", &[a, b, c])
+                if self.locals.features.is_some_and(|(_, features)| features.has_fma)
+                    && matches!(ty.element(), Type::S32 | Type::S64) =>
+            {
+                self.value(G_FMA, ty, operands![a, b, c])
+            }
             ("fmuladd", &[a, b, c]) => {
                 let product = self.binary(G_FMUL, a, b);
                 self.binary(G_FADD, product, c)

@@ -56,6 +56,9 @@ const TEMPLATES: &[(&str, &str, &str)] = &[
     ("aarch64.set.fpsr",                  "msr fpsr, $0",         "r"),
 ];
 
+/// Those of x86, in the order of their codes.
+const CONDITIONS: &str = "o no b ae e ne be a s ns p np l ge le g";
+
 const VECTORS: &str = "~{xmm0},~{xmm1},~{xmm2},~{xmm3},~{xmm4},~{xmm5},~{xmm6},~{xmm7},\
     ~{xmm8},~{xmm9},~{xmm10},~{xmm11},~{xmm12},~{xmm13},~{xmm14},~{xmm15}";
 
@@ -75,6 +78,18 @@ impl Body<'_, '_> {
         results: &[Type],
         args: &[Reg],
     ) -> Option<Vec<Reg>> {
+        if let (Some(operation), [_], &[pointer, value, condition]) =
+            (word_in(name, "x86.atomic.#.cc"), results, args)
+        {
+            let condition = CONDITIONS.split(' ').nth(self.func.constant_value(condition)? as usize)?;
+            let (template, constraints) =
+                (format!("lock {operation} $2, ($1)"), format!("={{@cc{condition}}},r,r"));
+            let inputs = vec![pointer.into(), value.into()];
+            return Some(self.emit_assembly(
+                &InlineAssembly { template, constraints, dialect: Dialect::Gnu, inputs },
+                results,
+            ));
+        }
         let (word, &(_, template, constraints)) = TEMPLATES
             .iter()
             .find_map(|row| row.0.split(' ').find_map(|pattern| word_in(name, pattern)).zip(Some(row)))?;

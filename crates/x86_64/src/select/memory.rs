@@ -1,6 +1,7 @@
 //! Loads, stores and atomics.
 
 use super::{addresses, emit_memory, immediate, integers};
+use crate::features::MOVBE;
 use crate::insts::*;
 use crate::regs::*;
 use crate::{address, memory_moves};
@@ -102,6 +103,11 @@ pub(super) fn store(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         let address = addresses::of(s, pointer);
         let value = s.input(value);
         emit_memory(s, opcode, &[], address, &[value]);
+    } else if let Some(swap) =
+        s.foldable(value, G_BSWAP).filter(|_| s.cx.has(MOVBE) && access.ty.bits() == s.func.ty(value).bits())
+    {
+        let (address, source) = (addresses::of(s, pointer), s.input(s.func.reg(swap, 1)));
+        emit_memory(s, [MOVBE32mr, MOVBE64mr][width(s, value)], &[], address, &[source]);
     } else if integers::update_in_memory(s, inst).is_none() {
         write(s, MOVES, size(access)?, pointer, value);
     }

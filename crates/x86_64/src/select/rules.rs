@@ -10,7 +10,7 @@ use super::{
     addresses, compare, floats, immediate, indirect_branch, intrinsics, memory, shuffles, thread_local,
     thread_pointer, vectors, wide,
 };
-use crate::features::{AVX2, BMI, BMI2, FMA, LZCNT, POPCNT, SSE41, SSSE3};
+use crate::features::{AVX2, BMI, BMI2, FMA, LZCNT, MOVBE, POPCNT, SSE41, SSSE3};
 use crate::insts::*;
 use crate::legal::rounding_mode;
 use crate::regs::{GR32, SUB_8BIT, SUB_16BIT, SUB_32BIT};
@@ -79,6 +79,7 @@ patterns! {
     rotl:     G_ROTL(..)                               => shift_by_cl(inst, [ROL32rCL, ROL64rCL]);
     rotr_imm: G_ROTR(a, _) if let Some(n) = fixed_amount(s, inst) => [ROR32ri, ROR64ri](a, n);
     rotr:     G_ROTR(..)                               => shift_by_cl(inst, [ROR32rCL, ROR64rCL]);
+    movbe:    G_BSWAP(a @ in_memory) if s.cx.has(MOVBE) => [MOVBE32rm, MOVBE64rm](operand(s, a)?);
     bswap:    G_BSWAP(a)                               => [BSWAP32r, BSWAP64r](a);
     tzcnt:    G_CTTZ | G_CTTZ_ZERO_UNDEF(a) if s.cx.has(BMI), is_as_wide(s, a)   => [TZCNT32rr, TZCNT64rr](a);
     lzcnt:    G_CTLZ | G_CTLZ_ZERO_UNDEF(a) if s.cx.has(LZCNT), is_as_wide(s, a) => [LZCNT32rr, LZCNT64rr](a);
@@ -145,6 +146,10 @@ patterns! {
         if s.cx.has(SSE41), let Some(mode) = rounding_mode(s.func.opcode(inst)) => [NO, NO, ROUNDPSri, ROUNDPDri](a, mode);
     vector_zext:     G_ZEXT(a) if wide::doubles_lanes(s, inst) => [NO, PMOVZXBWrr, PMOVZXWDrr, PMOVZXDQrr](a);
     vector_sext:     G_SEXT(a) if wide::doubles_lanes(s, inst) => [NO, PMOVSXBWrr, PMOVSXWDrr, PMOVSXDQrr](a);
+    // A result takes a cycle longer to reach the other kind of unit. These are a byte longer than those for floats, except in AVX.
+    integer_and:     G_AND(a, b) if vectors::is_for_integers(s, [a, b]) => [PANDrr; 4](a, b);
+    integer_or:      G_OR(a, b) if vectors::is_for_integers(s, [a, b])  => [PORrr; 4](a, b);
+    integer_xor:     G_XOR(a, b) if vectors::is_for_integers(s, [a, b]) => [PXORrr; 4](a, b);
     // SSE2.
     vector_mul_wide: G_MUL(..) if has_wide_lanes(s) => by_search(inst, |s, inst, size| Some(vectors::multiply(s, inst, size)));
     vector_and:      G_AND(a, b)                    => [ANDPSrr; 4](a, b);

@@ -2,7 +2,7 @@
 
 use super::{emit_memory, shuffles};
 use crate::address;
-use crate::features::{SSE41, SSE42};
+use crate::features::{SSE41, SSE42, SSSE3};
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
@@ -10,7 +10,8 @@ use mirlin_isel::common::width;
 use mirlin_isel::lanes::{ByLane, NO, given_lanes, lane_index, lane_size, uniform_constant};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, Uniform, operands, repeated_lane,
+    Bank, Domain, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, Slot, Uniform, operands,
+    repeated_lane,
 };
 
 pub(super) fn is_wide(s: &Selector<'_>, reg: Reg) -> bool {
@@ -235,4 +236,12 @@ pub(super) fn lane_mask(s: &mut Selector<'_>, a: Reg) -> Option<()> {
     let form = [Some(PMOVMSKBrr), None, Some(MOVMSKPSrr), Some(MOVMSKPDrr)][lane_size(s, a)?]?;
     let a = s.input(a);
     s.emit(form, operands![s.result(), a])
+}
+
+/// Whether an operation on the bits of `inputs` is best done by the integer unit.
+pub(super) fn is_for_integers(s: &Selector<'_>, inputs: [Reg; 2]) -> bool {
+    let gives_floats =
+        |def: Inst| s.func.desc(def).slots.iter().any(|slot| matches!(slot, Slot::Value(Domain::Float, _)));
+    s.cx.has(SSSE3)
+        && !inputs.into_iter().filter_map(|input| s.func.def(s.func.uncast(input))).any(gives_floats)
 }

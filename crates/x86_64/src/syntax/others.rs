@@ -284,10 +284,7 @@ others! {
     "andnpd"               (V128, V128, V128)           "66 0F 55 r-m +y";
     "orpd"                 (V128, V128, V128)           "66 0F 56 r-m +y";
     "xorpd"                (V128, V128, V128)           "66 0F 57 r-m +y";
-    "pand"                 (V128, V128, V128)           "66 0F DB r-m +y";
     "pandn"                (V128, V128, V128)           "66 0F DF r-m +y";
-    "por"                  (V128, V128, V128)           "66 0F EB r-m +y";
-    "pxor"                 (V128, V128, V128)           "66 0F EF r-m +y";
     "unpcklps"             (V128, V128, V128)           "0F 14 r-m +y";
     "unpckhps"             (V128, V128, V128)           "0F 15 r-m +y";
     "unpcklpd"             (V128, V128, V128)           "66 0F 14 r-m +y";
