@@ -34,12 +34,23 @@ test_libuv1() {
   # These would reach for other hosts.
   local left_out='getaddrinfo|getnameinfo|multicast|^tcp_close_while_connecting|^tcp_connect_timeout|^udp_connect|^udp_send_hang_loop'
   left_out+='|^threadpool_multiple_event_loops'
-  local -i count=0
+  # Root may write to any file.
+  ((EUID != 0)) || left_out+='|^fs_copyfile'
+  # qemu cannot start the program again, so there each test runs in its process, and those that need another are left out.
+  [[ "$architecture" == x86_64 ]] || left_out+='|helpers:|^ipc|^spawn|^kill|^stdio|^fork|^signal_multiple_loops'
+  local -i passed=0 skipped=0 status
   local -a failed=()
-  for test in $(UV_RUN_AS_ROOT=1 "${runner[@]}" "$out/uv_run_tests_a" --list | awk '{print $1}' | grep --extended-regexp --invert-match "$left_out"); do
-    if UV_RUN_AS_ROOT=1 timeout 60 "${runner[@]}" "$out/uv_run_tests_a" "$test"; then count+=1; else failed+=("$test"); fi
+  export UV_RUN_AS_ROOT=1
+  for test in $("${runner[@]}" "$out/uv_run_tests_a" --list | grep --extended-regexp --invert-match "$left_out" | cut --delimiter ' ' --fields 1); do
+    status=0
+    timeout 60 "${runner[@]}" "$out/uv_run_tests_a" "$test" ${runner:+"$test"} </dev/null || status=$?
+    case "$status" in
+      0) passed+=1 ;;
+      7) skipped+=1 ;;
+      *) failed+=("$test") ;;
+    esac
   done
-  echo "$count tests passed; these failed: ${failed[*]}"
+  echo "$passed tests passed, $skipped skipped themselves, and ${#failed[@]} failed ${failed[*]}"
   ((${#failed[@]} == 0))
 }
 

@@ -217,3 +217,34 @@ fn the_optimiser_inlines_one_and_leaves_it_behind_its_test() {
     let code = String::from_utf8(code).unwrap();
     assert!(!code.contains("call") && code.find("\tj").unwrap() < code.find("crc32").unwrap(), "{code}");
 }
+
+/// Few machines have AVX-512, so the measure is llc's code for two halves, and for the truth table plain arithmetic.
+#[test]
+fn those_of_avx_512_that_keep_to_their_lanes_are_made_of_narrower_ones() {
+    let source = r#"#include <immintrin.h>
+        #include <stdio.h>
+        __attribute__((aligned(64))) unsigned char in[3][64], out[64];
+        #ifdef __AVX512F__
+        #define EACH(name, ...) { __m512i a = *(__m512i *)in[0], b = *(__m512i *)in[1]; *(__m512i *)out = _mm512_##name(__VA_ARGS__); } show();
+        #define TABLE(table) EACH(ternarylogic_epi32, a, b, *(__m512i *)in[2], table)
+        #else
+        #define EACH(name, ...) for (int i = 0; i < 2; i++) { __m256i a = i[(__m256i *)in[0]], b = i[(__m256i *)in[1]]; i[(__m256i *)out] = _mm256_##name(__VA_ARGS__); } show();
+        #define TABLE(table) for (int i = 0; i < 512; i++) out[i / 8] = out[i / 8] >> 1 | (table >> (4 * BIT(0) + 2 * BIT(1) + BIT(2)) & 1) << 7; show();
+        #define BIT(input) (in[input][i / 8] >> i % 8 & 1)
+        #endif
+        static void show(void) { for (int i = 0; i < 64; i++) printf("%02x", out[i]); puts(""); }
+        int main(void) {
+          for (int i = 0; i < 192; i++) in[i / 64][i % 64] = i * i * 37 >> 3;
+          EACH(shuffle_epi8, a, b) EACH(madd_epi16, a, b) EACH(maddubs_epi16, a, b) EACH(sad_epu8, a, b) EACH(packs_epi32, a, b)
+          EACH(srai_epi16, a, in[0][9] % 8) EACH(sll_epi32, a, (__m128i){3}) EACH(srlv_epi64, a, b & 63)
+          TABLE(0x96) TABLE(0xca) TABLE(0x01) TABLE(0xe8) TABLE(0x2d) TABLE(0xff)
+        }"#;
+    let folder = scratch();
+    let [c, object] = ["in.c", "in.o"].map(|name| folder.path().join(name));
+    std::fs::write(&c, source).unwrap();
+    let expected = X86_64.printed_by_llc(&X86_64.ir_of(&c, "-O0", &["-mavx2"]), "-O0", &[]);
+    for level in LEVELS {
+        run(&mut X86_64.mirlin(level, &X86_64.ir_of(&c, level, &["-march=x86-64-v4"]), &object));
+        assert_eq!(run(&mut X86_64.link(&[&object], &[])), expected, "{level}");
+    }
+}

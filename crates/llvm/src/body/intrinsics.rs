@@ -236,6 +236,11 @@ impl Body<'_, '_> {
             [_] if let Some(index) = self.func.isa.find_intrinsic(name) => {
                 Some(vec![self.target_intrinsic(index, &args)])
             }
+            [ty] if name.starts_with("x86.")
+                && let Some(result) = self.avx512_intrinsic(name, ty, &args) =>
+            {
+                Some(vec![result])
+            }
             _ if name.split('.').next().is_some_and(|family| self.func.isa.triple.starts_with(family)) => {
                 match name.strip_prefix("aarch64.neon.") {
                     Some(name) => self.structure_intrinsic(name, &types, &args),

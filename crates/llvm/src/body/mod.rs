@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod assembly;
+mod avx512;
 mod bfloat;
 mod calls;
 mod constrained;
