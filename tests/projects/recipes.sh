@@ -15,13 +15,14 @@ test_libzstd() {
   ctest --test-dir "$out" --output-on-failure --no-tests=error --tests-regex 'fuzzer|zstreamtest'
 }
 
-# Its own list of tests downloads other libraries, so these are built by hand. We have no AVX-512 for its Ice Lake kernel.
+# Its own list of tests downloads other libraries, and some need data that Debian leaves out, so these are built by hand.
+# We have no AVX-512 for its Ice Lake kernel.
 test_simdjson() {
   local -a all
   read -ra all <<<"$flags -std=c++17 -Iinclude -Isrc -Itests -DSIMDJSON_IMPLEMENTATION_ICELAKE=0 -DSIMDJSON_THREADS_ENABLED=1"
   mkdir "$out"
   "$launcher" clang++-22 "${all[@]}" -fPIC -c src/simdjson.cpp -o "$out/simdjson.o"
-  for test in unicode_tests minify_tests dom/integer_tests dom/errortests dom/document_stream_tests ondemand/ondemand_number_tests; do
+  for test in unicode_tests padded_string_tests dom/integer_tests dom/errortests dom/document_stream_tests ondemand/ondemand_number_tests; do
     "$launcher" clang++-22 "${all[@]}" '-DSIMDJSON_BENCHMARK_DATA_DIR="jsonexamples/"' -c "tests/$test.cpp" -o "$out/${test#*/}.o"
     clang++-22 "${all[0]}" "$out/${test#*/}.o" "$out/simdjson.o" -o "$out/test"
     "${runner[@]}" "$out/test"
@@ -59,4 +60,15 @@ test_mimalloc() {
   ctest --test-dir "$out" --output-on-failure --no-tests=error --exclude-regex stress
   # Its usual 32 threads take many minutes under qemu.
   "${runner[@]}" "$out/mimalloc-test-stress" 4 10 5
+}
+
+test_doctest() {
+  by_cmake
+  # Its tests start the programs by themselves, and know of no emulator.
+  for program in ${runner:+$(find "$PWD/$out/examples" -type f -executable -not -name '*.so')}; do
+    mv "$program" "$program.real"
+    printf '#!/bin/sh\nexec %s -0 "$0" "$0.real" "$@"\n' "${runner[*]}" >"$program"
+    chmod +x "$program"
+  done
+  ctest --test-dir "$out" --output-on-failure --no-tests=error --parallel "$(nproc)"
 }
