@@ -2909,13 +2909,13 @@ mirlin_value mirlin_builder_intrinsic(
  * Ownership: only borrows; nothing to free. */
 ptrdiff_t mirlin_builder_assembly(
     mirlin_builder *self,
-    const char *template,
+    const char *text,
     const char *constraints,
     mirlin_dialect dialect,
     const mirlin_value *inputs,
     size_t inputs_count,
-    const mirlin_type *results,
-    size_t results_count,
+    const mirlin_type *types,
+    size_t types_count,
     mirlin_value *results,
     size_t capacity);
 

@@ -66,22 +66,22 @@ impl FunctionBuilder {
     #[doc(alias("G_INLINEASM", "INLINEASM"))]
     pub fn assembly(
         &mut self,
-        template: &str,
+        text: &str,
         constraints: &str,
         dialect: Dialect,
         inputs: &[Value],
-        results: &[Type],
+        types: &[Type],
     ) -> Vec<Value> {
         let has_labels = Constraint::list(constraints).iter().any(|own| own.direction == Direction::Label);
         let inputs = inputs.iter().map(|&input| self.input(input)).collect();
         let parts = InlineAssembly {
-            template: template.to_owned(),
+            template: text.to_owned(),
             constraints: constraints.to_owned(),
             dialect,
             inputs,
         };
         let inputs = self.func.assembly_inputs(&parts);
-        self.results(G_INLINEASM, results.iter().copied().chain(has_labels.then_some(Type::S32)), &inputs).1
+        self.results(G_INLINEASM, types.iter().copied().chain(has_labels.then_some(Type::S32)), &inputs).1
     }
 
     /// The word in a register that is never allocated, such as the stack pointer. Any other is refused.

@@ -38,7 +38,7 @@ test_libuv1() {
   # Root may write to any file.
   ((EUID != 0)) || left_out+='|^fs_copyfile'
   # qemu cannot start the program again, so there each test runs in its process, and those that need another are left out.
-  [[ "$architecture" == x86_64 ]] || left_out+='|helpers:|^ipc|^spawn|^kill|^stdio|^fork|^signal_multiple_loops'
+  [[ "$architecture" == x86_64 ]] || left_out+='|helpers:|^ipc|^spawn|^kill|^stdio|^fork|^signal_multiple_loops|^closed_fd_events|^process_title_big_argv'
   local -i passed=0 skipped=0 status
   local -a failed=()
   export UV_RUN_AS_ROOT=1

@@ -209,9 +209,9 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    #[inline]
+    #[inline(always)]
     pub fn action(&self, types: [Type; 2], features: Features) -> Option<Action> {
-        let [first, second] = types.map(kind);
+        let [first, second] = [kind(types[0]), kind(types[1])];
         let matches = |step: &&Step| {
             step.types[0] & first != 0 && step.types[1] & second != 0 && features.contains(step.features)
         };

@@ -39,6 +39,8 @@ pub struct Features {
     pub choice: FeatureChoice,
     has_avx: bool,
     has_avx512: bool,
+    /// The processor is not in the table, and so may have AVX.
+    is_unknown: bool,
     pub has_fma: bool,
     pub is_soft: bool,
     /// Without SSE, LLVM has no one way to pass a float, unless it is told to be soft.
@@ -54,6 +56,12 @@ impl Features {
         let choice = function.choice_under(command, isa);
         let all = command.choice(isa).then(choice).added;
         let has = |name: &str| isa.features.exact_list(name).is_ok_and(|feature| all.contains(feature.added));
+        let is_plain = matches!(
+            name,
+            "" | "native" | "generic" | "x86-64" | "k8" | "opteron" | "athlon64" | "athlon-fx"
+        );
+        let is_unknown =
+            family == "x86_64" && !is_plain && isa.features.processor(name).added == Default::default();
         let is_soft = has("soft-float");
         let items = || function.features.split(',').chain(command.features.split(',')).map(str::trim);
         let passes_floats = !is_soft
@@ -62,6 +70,7 @@ impl Features {
         let features = Features {
             choice,
             has_avx: has("avx"),
+            is_unknown,
             has_fma: has("fma") && !is_soft,
             has_avx512: has("avx512f"),
             is_soft,
@@ -88,7 +97,7 @@ impl Features {
 
     /// Fails if the function passes a value in another way than LLVM's code for these features.
     pub fn check(self, func: &Function, symbols: &SymbolTable) -> Result<()> {
-        if !self.has_avx && !self.is_soft {
+        if !self.has_avx && !self.is_soft && !self.is_unknown {
             return Ok(());
         }
         let check = |signature: &Signature, is_local: bool| {
@@ -102,8 +111,10 @@ impl Features {
                 "only integer registers"
             } else if self.has_avx512 {
                 "'+avx512f'"
-            } else {
+            } else if self.has_avx {
                 "'+avx'"
+            } else {
+                "an unknown processor"
             };
             let what = if param.ty.is_vector() { param.ty.to_string() } else { "float".to_owned() };
             Err(Error::unsupported(format!("with {with}, passing a {what} is not supported")))
@@ -123,6 +134,6 @@ impl Features {
         // A vector is widened to a power of two lanes, each of a power of two bytes.
         let bytes = ty.lanes().next_power_of_two() * ty.element().bytes().next_power_of_two();
         let is_plain = ty.bits() == 8 * bytes && ty.element().bits() <= 64;
-        ty.is_vector() && bytes > 16 && (!is_plain || self.has_avx512 && bytes > 32)
+        ty.is_vector() && bytes > 16 && (!is_plain || !self.has_avx || self.has_avx512 && bytes > 32)
     }
 }

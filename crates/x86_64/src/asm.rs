@@ -23,7 +23,7 @@ pub(super) fn write(
         .unwrap_or(&insts::ENCODINGS[row]);
     let count = operands.len();
     let mut slots = Vec::new();
-    for &slot in insts::DESCS[row].slots {
+    for &slot in crate::twins::DESCS[row].slots {
         let is_condition = encoding.places.condition == Some((count - operands.len()) as u8);
         let own;
         (own, operands) = operands.split_at(if slot == Slot::Address { 5 } else { 1 });

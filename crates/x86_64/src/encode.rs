@@ -170,7 +170,7 @@ fn address_bytes(
 }
 
 /// It holds the bits of REX and the `extra` register inverted.
-#[inline]
+#[inline(always)]
 fn push_vex(head: &mut Bytes, encoding: &Encoding, rex: u8, extra: Option<Operand>) -> Result<()> {
     let extra = extra.map_or(Ok(0), whole_number)?;
     let map = match encoding.opcode[..encoding.opcode_len] {
@@ -216,7 +216,8 @@ pub(super) fn encode(
     };
     let mut rex = if encoding.rex_w { REX | REX_W } else { 0 };
     let mut opcode = encoding.opcode[encoding.opcode_len - 1];
-    let reg = places.reg.map_or(Ok(encoding.digit), |index| number(operand(index), REX_R, &mut rex))?;
+    let reg =
+        if let Some(index) = places.reg { number(operand(index), REX_R, &mut rex)? } else { encoding.digit };
     let mut head = Bytes::default();
     let mut modrm = Bytes::default();
     let mut symbolic = None;
@@ -294,7 +295,7 @@ pub(super) fn encode(
     if immediate.count != 0 {
         immediate.write(code);
     }
-    places.target.map_or(Ok(()), |(index, size)| branch_target(code, operand(index), size))
+    if let Some((index, size)) = places.target { branch_target(code, operand(index), size) } else { Ok(()) }
 }
 
 /// A row whose operands are a register and `offset(base)`, in either order. Knowing that, the compiler drops most of `encode`.
@@ -311,7 +312,7 @@ pub(super) fn encode_move(
         places,
         lock: false,
         vex: false,
-        ..insts::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)]
+        ..twins::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)]
     };
     let operands =
         &[reg.into(), base.into(), Operand::ONE, Operand::NoReg, Operand::small(offset), Operand::NoReg];
@@ -336,6 +337,7 @@ fn thread_local_call(code: &mut Code, opcode: Opcode, variable: Operand, helper:
     Ok(())
 }
 
+#[inline]
 fn branch_target(code: &mut Code, target: Operand, size: u8) -> Result<()> {
     let kind = match target {
         Operand::Symbol(to) if !matches!(to.flag, flag::NONE | flag::PLT) => {

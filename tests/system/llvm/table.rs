@@ -141,7 +141,7 @@ fn what_llvm_ignores_and_what_only_permits_more_is_accepted() {
 #[test]
 fn a_feature_that_moves_an_argument_is_refused_wherever_it_is_named() {
     let source = |attributes: &str| {
-        format!("define <8 x float> @f(<8 x float> %v) {attributes} {{ ret <8 x float> %v }}")
+        format!("define <6 x float> @f(<6 x float> %v) {attributes} {{ ret <6 x float> %v }}")
     };
     let read = |attributes, processor, features| {
         let text = source(attributes);
@@ -154,15 +154,17 @@ fn a_feature_that_moves_an_argument_is_refused_wherever_it_is_named() {
         (r#""target-cpu"="x86-64-v3""#, "", ""),
         ("", "haswell", ""),
         ("", "", "+fma"),
+        ("", "", "+vaes"),
+        ("", "core_4th_gen_avx", ""),
     ] {
-        assert!(read(attributes, processor, features).unwrap_err().message().contains("more than 128 bits"));
+        assert!(read(attributes, processor, features).unwrap_err().message().contains("passing a <6 x s32>"));
     }
     read("", "x86-64-v2", "").unwrap();
     read(r#""target-features"="+avx""#, "", "-avx").unwrap();
 }
 
 #[test]
-fn a_triple_may_have_any_vendor_but_no_other_system() {
+fn a_triple_may_have_any_vendor_but_not_any_system() {
     for triple in
         "x86_64-conda-linux-gnu x86_64-redhat-linux aarch64-alpine-linux-musl x86_64-pc-linux5.15-gnu2.17"
             .split(' ')
@@ -170,7 +172,7 @@ fn a_triple_may_have_any_vendor_but_no_other_system() {
         assert_eq!(Target::from_triple(triple).unwrap().triple().split('-').next(), triple.split('-').next());
     }
     for triple in
-        "x86_64-unknown-none aarch64-none-elf x86_64-linux-gnux32 aarch64-linux-android x86_64-apple-macos"
+        "x86_64-unknown-openbsd mips-none-elf x86_64-linux-gnux32 x86_64-linux-android x86_64-apple-macos"
             .split(' ')
     {
         assert!(Target::from_triple(triple).unwrap_err().message().contains(triple));

@@ -8,7 +8,7 @@ use mirlin::*;
 use mirlin_mir::{Domain, InstDesc, Opcode, Slot, Traits, op};
 use support::*;
 
-const TYPES: &str = "s1, s7, s16, s32, s33, s64, s80, s128, s200, p0, <1 x s32>, <3 x s1>, <3 x s16>, <3 x p0>, <2 x s1>, <2 x s32>, <2 x p0>, <2 x s64>, <2 x s128>";
+const TYPES: &str = "s1, s7, s16, s32, s33, s64, s80, s128, s200, p0, <1 x s32>, <3 x s1>, <3 x s16>, <4 x s8>, <4 x s16>, <3 x p0>, <2 x s1>, <2 x s32>, <2 x p0>, <2 x s64>, <2 x s128>";
 const FLOATS: [(&str, &str); 5] =
     [("s16", "half"), ("s32", "float"), ("s64", "double"), ("s80", "x86_fp80"), ("s128", "fp128")];
 

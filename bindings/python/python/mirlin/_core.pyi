@@ -1002,11 +1002,11 @@ class FunctionBuilder:
         """
     def assembly(
         self,
-        template: str,
+        text: str,
         constraints: str,
         dialect: Dialect,
         inputs: Sequence[Value],
-        results: Sequence[Type],
+        types: Sequence[Type],
     ) -> list[Value]:
         """Inline assembly, with a template and constraints as LLVM has them, such as `bswap $0` and `=r,0`. There is
         a result, of the type given, for each output that is not marked `*`. If there are labels, written `!i`,

@@ -20,7 +20,9 @@ pub(super) struct Form {
 pub(super) static FORMS: LazyLock<HashMap<String, Vec<Form>>> = LazyLock::new(|| {
     let rows = insts::ASSEMBLY.iter().zip(insts::DESCS).zip(insts::ENCODINGS);
     let rows = rows.map(|((&template, desc), &encoding)| (template, desc.slots, encoding));
-    let all = rows.chain(OTHERS.iter().copied()).filter(|row| row.2.words().len() == 1);
+    let all = rows
+        .chain(OTHERS.iter().map(|&(template, slots, bits)| (template, slots, Encoding::parse(bits, slots))))
+        .filter(|row| row.2.words().len() == 1);
     let all = all.map(|(template, slots, encoding)| Form {
         template: template.to_owned(),
         slots: slots.to_vec(),

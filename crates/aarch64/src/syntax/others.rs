@@ -1,7 +1,6 @@
 //! The instructions that only assembly has, in the notation of the table of instructions. `(a|b=400)` is a choice of spellings, each with
 //! the bits that it flips. `#2N` is the bytes of two registers.
 
-use crate::encoding::Encoding;
 use crate::slots::*;
 use mirlin_mir::Slot;
 
@@ -11,7 +10,8 @@ const SYSTEM_REGISTER: Slot = Slot::Imm(0x8000, 0xffff);
 
 macro_rules! others {
     ($($template:literal ($($slot:ident),*) $bits:literal;)*) => {
-        pub(super) static OTHERS: &[(&str, &[Slot], Encoding)] = &[$(($template, &[$($slot),*], Encoding::parse($bits, &[$($slot),*]))),*];
+        /// The encodings stay text until they are needed, since the loader would copy their pages in every run.
+        pub(super) static OTHERS: &[(&str, &[Slot], &str)] = &[$(($template, &[$($slot),*], $bits)),*];
     };
 }
 

@@ -56,9 +56,8 @@ impl Legalizer<'_> {
                 self.value(G_FPTRUNC, to, operands![result])
             }
             _ if format == FloatFormat::X87 => match (float_stack, opcode) {
-                (None, _) => {
-                    return self.fail("only x86-64 has arithmetic on x86_fp80, and not with soft floats");
-                }
+                (None, _) if is_soft => return self.fail("soft float has no arithmetic on x86_fp80"),
+                (None, _) => return self.fail("only x86-64 has arithmetic on x86_fp80"),
                 (_, G_FRINT) => return false,
                 (Some(stack), _) if !is_math || opcode == G_FSQRT => stack.compute(self, inst),
                 _ => return self.libcall(inst),

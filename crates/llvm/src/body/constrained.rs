@@ -98,7 +98,7 @@ impl Body<'_, '_> {
         let Some(format) = FloatFormat::find(from.element()).filter(|format| format.ty != Type::S16) else {
             return self.value(G_FPTOUI, ty, operands![a]);
         };
-        let limit = self.bits(format.ty, format.power_of_two(top.into()));
+        let limit = self.bits(format.ty, format.power_of_two(top));
         let [limit, zero] = [self.splat(from, limit), self.splat_constant(from, 0)];
         let is_big = self.value(G_FCMP, ty.with_element(Type::S1), operands![FloatPredicate::Oge, a, limit]);
         let excess = self.select(is_big, limit, zero);

@@ -1,6 +1,6 @@
 //! The forms of each mnemonic, in Intel's spelling. A row gives one for each of its widths, twins and conditions.
 
-use super::others::{OTHERS, Other};
+use super::others::OTHERS;
 use crate::encoding::{Encoding, Twins};
 use crate::insts;
 use crate::regs::*;
@@ -43,7 +43,7 @@ const SYNONYMS: [&str; 16] =
 
 pub(super) static FORMS: LazyLock<HashMap<String, Vec<Form>>> = LazyLock::new(|| {
     let mut forms = HashMap::<String, Vec<Form>>::new();
-    let rows = insts::ASSEMBLY.iter().zip(insts::DESCS).zip(insts::ENCODINGS);
+    let rows = insts::ASSEMBLY.iter().zip(&twins::DESCS).zip(&twins::ENCODINGS);
     let from_rows = rows.filter_map(|((&template, desc), &encoding)| {
         let has_bank = |bank| {
             desc.slots.iter().any(|slot| matches!(slot, Slot::Reg(class) if ISA.class(*class).bank == bank))
@@ -61,7 +61,8 @@ pub(super) static FORMS: LazyLock<HashMap<String, Vec<Form>>> = LazyLock::new(||
         let tied = desc.traits.contains(Traits::TIED);
         (is_plain && encoding.opcode_len > 0).then_some((mnemonic, desc.slots, encoding, tied))
     });
-    let others = OTHERS.iter().map(|&Other { mnemonics, slots, encoding }| {
+    let others = OTHERS.iter().map(|&(mnemonics, slots, bits)| {
+        let encoding = Encoding::parse(bits, slots);
         let tied = slots.len() > 1 && encoding.mentions[1] == 0 && matches!(slots[1], Slot::Reg(_));
         (mnemonics, slots, encoding, tied)
     });

@@ -1,7 +1,6 @@
 //! The instructions that only assembly has. A line is mnemonics, operands in Intel's order, and an encoding as in the table of
 //! instructions. A `*` stands for each condition. A register that goes nowhere is a tied input, and only VEX's twin writes it.
 
-use crate::encoding::Encoding;
 use crate::regs;
 use crate::slots::{I8, I16, I32, I64, LABEL, MEM, R8, R16, R32, R64, S32, U8, V128, V256};
 use mirlin_mir::Slot;
@@ -14,16 +13,9 @@ const CL: Slot = Slot::Fixed(regs::CL);
 const DX: Slot = Slot::Fixed(regs::DX);
 const XMM0: Slot = Slot::Fixed(regs::XMM0);
 
-pub(super) struct Other {
-    pub mnemonics: &'static str,
-    pub slots: &'static [Slot],
-    pub encoding: Encoding,
-}
-
 macro_rules! others {
     ($($mnemonics:literal ($($slot:ident),*) $bits:literal;)*) => {
-        pub(super) static OTHERS: &[Other] =
-            &[$(Other { mnemonics: $mnemonics, slots: &[$($slot),*], encoding: Encoding::parse($bits, &[$($slot),*]) }),*];
+        pub(super) static OTHERS: &[(&str, &[Slot], &str)] = &[$(($mnemonics, &[$($slot),*], $bits)),*];
     };
 }
 
