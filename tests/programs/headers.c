@@ -76,6 +76,7 @@ int main(void) {
   ALL(2); ALL(3); ALL(4);
   DO(__builtin_arm_dmb(11), __builtin_arm_dsb(15), __builtin_arm_isb(15), __builtin_arm_nop(), __builtin_arm_clrex());
   GIVE(vqaddd_s64(AT(int64_t, 0), AT(int64_t, 1))); GIVE(vshl_u64(AT(uint64x1_t, 0), AT(int64x1_t, 1)));
+  GIVE(vqdmulhq_lane_s16(AT(int16x8_t, 0), AT(int16x4_t, 1), 3)); GIVE(vqrdmulh_laneq_s32(AT(int32x2_t, 0), AT(int32x4_t, 1), 2));
   GIVE(vaddvq_u8(AT(uint8x16_t, 0))); GIVE(vminv_s16(AT(int16x4_t, 0))); GIVE(vaddlvq_s8(AT(int8x16_t, 0)));
 }
 #endif

@@ -86,8 +86,7 @@ fn every_form_of_x86_matches_llvm_mc_in_both_syntaxes() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut lines = mirlin_x86_64::assembly_samples(3, &mut |count| random.usize(..count));
     // llvm-mc takes these names only in AT&T's syntax.
-    let names =
-        "cbtw cltd cltq cmpsl cqto cwtd cwtl fldl flds fldt fstpl fstps fstpt lodsl movsl retq scasl stosl";
+    let names = "cbtw cltd cltq cmpsl cqto cwtd cwtl fldl flds fldt fstpl fstps fstpt insl lodsl movsl outsl retq scasl stosl";
     lines.retain(|line| !names.split(' ').any(|name| line.split(' ').next() == Some(name)));
     let in_att = names
         .split(' ')

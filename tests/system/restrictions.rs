@@ -222,3 +222,15 @@ fn a_triple_for_another_system_changes_what_that_lacks() {
         compiled("aarch64-linux-android29", local, level).unwrap();
     }
 }
+
+#[test]
+fn the_jit_refuses_an_ifunc_in_a_module_and_in_an_object() {
+    use mirlin::*;
+    let ir = "@f = ifunc void (), ptr @choose  define ptr @choose() { ret ptr null }";
+    let module = Module::parse(&Text::llvm_ir("in.ll", ir)).unwrap();
+    let mut jit = Jit::new(checked(OptLevel::O0)).unwrap();
+    let object = Compiler::new(checked(OptLevel::O0)).unwrap().compile(&module, Format::Object).unwrap();
+    for error in [jit.load(&module).unwrap_err(), jit.load_object(&object).unwrap_err()] {
+        assert!(error.message().contains("'f'") && error.kind() == ErrorKind::Unsupported, "{error}");
+    }
+}

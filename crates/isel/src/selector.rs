@@ -269,7 +269,7 @@ impl Selector<'_> {
             self.usage[reg.index()].needed = true;
             return reg.into();
         };
-        if let Some((kept, approach)) = self.hoisted.find(self.func, reg, self.at.block)
+        if let Some((kept, approach)) = self.hoisted.find(self.func, self.cx, reg, self.at.block)
             && !self.flags_may_be_live
         {
             if let Some(approach) = approach {

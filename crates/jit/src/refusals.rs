@@ -20,6 +20,12 @@ pub(crate) fn check_names(module: &Module) -> Result<()> {
         return Err(Error::symbol(format!("the name '{THREAD_LOCAL_ADDRESS}' is reserved in the JIT")));
     }
     for (_, data) in module.symbols.declared().filter(|(_, data)| data.defined) {
+        if data.kind == SymbolKind::Indirect {
+            return Err(Error::unsupported(format!(
+                "the JIT cannot load '{}', which is an ifunc",
+                data.name
+            )));
+        }
         let Some(section) = data.section.as_deref() else { continue };
         let reason = if TABLES.contains(&section) {
             "holds a table of its own there"
@@ -95,6 +101,9 @@ pub(crate) fn may_be_refused(func: &Function, symbols: &SymbolTable) -> bool {
         |data: &RegData| !cfg!(target_arch = "x86_64") && data.ty.element() == Type::scalar(80);
     func.properties.is_lowered()
         || func.signature.is_none()
+        || func.frame.is_naked
+        // Nor does a first call keep all the registers that these promise.
+        || func.signatures.values().chain(&func.signature).any(|signature| signature.has_rare_convention())
         // The other half is ample for what the allocator spills.
         || stack_bytes(func) > Frame::MAX_SIZE / 2
         || func.regs.values().any(is_foreign_float)

@@ -38,6 +38,11 @@ pub trait Processor: Sync {
         None
     }
 
+    /// The lanes of `yes` where those of `mask` are all ones, and of `no` where they are zero, if one instruction does that.
+    fn blend(&self, _: &mut Legalizer<'_>, _mask: Reg, _yes: Reg, _no: Reg) -> Option<Reg> {
+        None
+    }
+
     /// Whether any shuffle of the bytes of two registers takes only a few instructions.
     fn shuffles_bytes(&self, _: &Context<'_>) -> bool {
         true

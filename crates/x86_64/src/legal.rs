@@ -120,6 +120,10 @@ impl Processor for X86 {
         crate::sequences::of_vectors(l, opcode, ty, inputs)
     }
 
+    fn blend(&self, l: &mut Legalizer<'_>, mask: Reg, yes: Reg, no: Reg) -> Option<Reg> {
+        l.cx.has(AVX2).then(|| crate::sequences::blend(l, [no, yes, mask]))
+    }
+
     fn shuffles_bytes(&self, cx: &Context<'_>) -> bool {
         cx.has(SSSE3)
     }

@@ -42,6 +42,18 @@ pub(crate) fn of_vectors(l: &mut Legalizer<'_>, opcode: Opcode, ty: Type, inputs
     Some(l.bundle(ty, &registers))
 }
 
+/// Takes the lanes for where the mask is clear, those for where it is set, and the mask.
+pub(crate) fn blend(l: &mut Legalizer<'_>, inputs: [Reg; 3]) -> Reg {
+    let ty = l.func.ty(inputs[0]);
+    let (names, lane) = match ty.element() {
+        Type::S32 | Type::S64 => (["x86.sse41.blendvps", "x86.avx.blendv.ps.256"], Type::S32),
+        _ => (["x86.sse41.pblendvb", "x86.avx2.pblendvb"], Type::S8),
+    };
+    let inputs = inputs.map(|input| l.cast(input, Type::vector(ty.bits() / lane.bits(), lane)));
+    let blended = l.intrinsic(names[usize::from(ty.bits() == 256)], &inputs);
+    l.cast(blended, ty)
+}
+
 fn packing(l: &mut Legalizer<'_>, vector: Reg, name: &str) -> Vec<Reg> {
     l.packed(vector).chunks(2).map(|pair| l.intrinsic(name, &[pair[0], pair[pair.len() - 1]])).collect()
 }

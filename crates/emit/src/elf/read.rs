@@ -138,6 +138,9 @@ impl Reader<'_> {
         let kind = match entry.st_type() {
             elf::STT_FUNC => SymbolKind::Function,
             elf::STT_TLS => SymbolKind::ThreadLocal,
+            elf::STT_GNU_IFUNC => {
+                return Err(Error::unsupported(format!("the JIT cannot load '{name}', which is an ifunc")));
+            }
             _ => SymbolKind::Data,
         };
         let comdat = section.and_then(|section| self.image.sections[section].key.comdat.clone());

@@ -122,6 +122,9 @@ impl Legalizer<'_> {
         if self.func.vector_constant(no) == Some(0) {
             return self.on_registers(G_AND, yes, mask);
         }
+        if let Some(blended) = self.rules.processor.blend(self, mask, yes, no) {
+            return blended;
+        }
         let differences = self.on_registers(G_XOR, yes, no);
         let chosen = self.on_registers(G_AND, differences, mask);
         self.on_registers(G_XOR, chosen, no)

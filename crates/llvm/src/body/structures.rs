@@ -30,6 +30,14 @@ impl Body<'_, '_> {
         results: &[Type],
         args: &[Reg],
     ) -> Option<Vec<Reg>> {
+        if let (Some((stem @ ("sqdmulh" | "sqrdmulh"), "lane" | "laneq")), &[a, b, lane]) =
+            (name.split_once('.'), args)
+        {
+            let (ty, index) = (self.ty(a), self.func.isa.find_intrinsic(&format!("aarch64.neon.{stem}"))?);
+            let factor = self.value(G_EXTRACT_VECTOR_ELT, ty.element(), operands![b, lane]);
+            let factors = self.splat(ty, factor);
+            return Some(vec![self.target_intrinsic(index, &[a, factors])]);
+        }
         let (kind, rest) = name.split_at(name.find(|letter: char| letter.is_ascii_digit())?);
         let (count, manner) = match rest.as_bytes() {
             [b'1', b'x', count @ b'2'..=b'4'] => (u32::from(count - b'0'), "apart"),

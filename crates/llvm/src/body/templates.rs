@@ -15,6 +15,8 @@ const TEMPLATES: &[(&str, &str, &str)] = &[
     ("x86.sse.ldmxcsr",                   "ldmxcsr ($0)",         "r"),
     ("x86.sse.stmxcsr",                   "stmxcsr ($0)",         "r"),
     ("x86.sse2.maskmov.dqu",              "maskmovdqu $1, $0",    "x,x,{di}"),
+    ("x86.sse3.monitor",                  "monitor",              "{ax},{cx},{dx}"),
+    ("x86.sse3.mwait",                    "mwait",                "{cx},{ax}"),
     ("x86.sse3.ldu.dq",                   "movups ($1), $0",      "=x,r"),
     ("x86.avx.ldu.dq.256",                "vmovups ($1), $0",     "=x,r"),
     ("x86.sse42.crc32.32.16",             "crc32w $2, $0",        "=r,0,r"),

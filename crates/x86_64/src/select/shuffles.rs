@@ -3,7 +3,7 @@
 use super::vectors::{is_wide, op, picking, with_constant};
 use super::{emit_memory, wide};
 use crate::address;
-use crate::features::SSSE3;
+use crate::features::{SSE41, SSSE3};
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
@@ -105,16 +105,22 @@ pub(super) fn of_words(s: &mut Selector<'_>, inputs: [Operand; 2], lanes: &[Opti
 
 /// Packing saturates, so each pair of lanes is first made a number in the range of its low one.
 fn low_halves(s: &mut Selector<'_>, shuffle: &Shuffle) -> Operand {
+    let packing = [PACKUSWBrr, if s.cx.has(SSE41) { PACKUSDWrr } else { PACKSSDWrr }][shuffle.size];
     let mut in_range = |input: Operand| {
-        if shuffle.size == 0 {
-            return with_constant(s, ANDPSrm, input, repeated_lane(0xff, 16));
+        if packing != PACKSSDWrr {
+            return with_constant(
+                s,
+                ANDPSrm,
+                input,
+                repeated_lane([0xff, 0xffff][shuffle.size], 16 << shuffle.size),
+            );
         }
         let raised = op(s, PSLLDri, operands![input, 16]);
         op(s, PSRADri, operands![raised, 16])
     };
     let first = in_range(shuffle.inputs[0]);
     let second = if shuffle.has_one_input() { first } else { in_range(shuffle.inputs[1]) };
-    op(s, [PACKUSWBrr, PACKSSDWrr][shuffle.size], &[first, second])
+    op(s, packing, &[first, second])
 }
 
 /// Stores the inputs, and reads back 16 bits at a time.

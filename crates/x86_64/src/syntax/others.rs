@@ -168,6 +168,12 @@ others! {
     "cmpsw"                ()                           "66 A7";
     "cmpsd cmpsl"          ()                           "A7";
     "cmpsq"                ()                           "W A7";
+    "insb"                 ()                           "6C";
+    "insw"                 ()                           "66 6D";
+    "insd insl"            ()                           "6D";
+    "outsb"                ()                           "6E";
+    "outsw"                ()                           "66 6F";
+    "outsd outsl"          ()                           "6F";
     "stosb"                ()                           "AA";
     "stosw"                ()                           "66 AB";
     "stosd stosl"          ()                           "AB";

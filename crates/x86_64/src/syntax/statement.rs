@@ -112,6 +112,7 @@ fn spellings(word: &str, arguments: &mut Vec<Argument>, dialect: Dialect) -> Vec
         Argument::Memory(Memory {
             base: Some(RSI | RDI), index: None, segment: None, displacement, ..
         }) => displacement == 0.into(),
+        Argument::Register(reg) if word.starts_with(['i', 'o']) => reg == DX,
         Argument::Register(reg) => matches!(reg, AL | AX | EAX | RAX),
         _ => false,
     };
@@ -122,7 +123,7 @@ fn spellings(word: &str, arguments: &mut Vec<Argument>, dialect: Dialect) -> Vec
         .strip_prefix("cmp")
         .and_then(|rest| rest.split_at_checked(rest.len().checked_sub(2)?));
     match word.as_bytes() {
-        _ if matches!(stem, "movs" | "cmps" | "stos" | "lods" | "scas")
+        _ if matches!(stem, "movs" | "cmps" | "stos" | "lods" | "scas" | "ins" | "outs")
             && arguments.iter().all(is_implied)
             && !arguments.is_empty() =>
         {
