@@ -39,6 +39,8 @@ test_libuv1() {
   ((EUID != 0)) || left_out+='|^fs_copyfile'
   # qemu cannot start the program again, so there each test runs in its process, and those that need another are left out.
   [[ "$architecture" == x86_64 ]] || left_out+='|helpers:|^ipc|^spawn|^kill|^stdio|^fork|^signal_multiple_loops|^closed_fd_events|^process_title_big_argv'
+  # It also gives another error than Linux does for one option of a closed socket.
+  [[ "$architecture" == x86_64 ]] || left_out+='|^udp_no_autobind'
   local -i passed=0 skipped=0 status
   local -a failed=()
   export UV_RUN_AS_ROOT=1
@@ -65,7 +67,7 @@ test_mimalloc() {
 test_doctest() {
   by_cmake
   # Its tests start the programs by themselves, and know of no emulator.
-  for program in ${runner:+$(find "$PWD/$out/examples" -type f -executable -not -name '*.so')}; do
+  for program in ${runner:+$(find "$PWD/$out"/{examples,scripts} -type f -executable -not -name '*.so')}; do
     mv "$program" "$program.real"
     printf '#!/bin/sh\nexec %s -0 "$0" "$0.real" "$@"\n' "${runner[*]}" >"$program"
     chmod +x "$program"
