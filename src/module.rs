@@ -154,9 +154,9 @@ impl Module {
         signatures
             .extend(inner.functions.iter().filter_map(|func| Some((func.symbol, func.signature.clone()?))));
         // A loop of aliases is refused when the module is compiled.
-        for alias in
-            inner.resolved_aliases().unwrap_or_default().into_iter().filter(|alias| alias.offset == 0)
-        {
+        for alias in inner.resolved_aliases().unwrap_or_default().into_iter().filter(|alias| {
+            alias.offset == 0 && inner.symbols[alias.symbol].kind != mirlin_mir::SymbolKind::Indirect
+        }) {
             signatures
                 .extend(signatures.get(&alias.target).cloned().map(|signature| (alias.symbol, signature)));
         }

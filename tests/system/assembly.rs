@@ -80,6 +80,26 @@ fn differences(machine: &Machine, head: &str, lines: &[String]) -> Vec<String> {
         .collect()
 }
 
+fn all_match(machine: &Machine, head: &str, lines: &[String]) {
+    let wrong = differences(machine, head, lines);
+    assert!(lines.len() > 3000 && wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// The same instructions in AT&T's syntax, or with the aliases that people prefer.
+fn as_llvm_mc_writes(machine: &Machine, head: &str, lines: &[String]) -> Vec<String> {
+    let folder = scratch();
+    let source = folder.path().join("all.s");
+    let without_labels = lines.iter().filter(|line| !line.contains("near"));
+    std::fs::write(&source, without_labels.fold(head.to_owned(), |all, line| all + line + "\n")).unwrap();
+    let rewritten = run(llvm_mc(machine).arg("-output-asm-variant=0").arg(source));
+    rewritten
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with(char::is_alphabetic))
+        .map(str::to_owned)
+        .collect()
+}
+
 #[test]
 fn every_form_of_x86_matches_llvm_mc_in_both_syntaxes() {
     const INTEL: &str = ".intel_syntax noprefix\n";
@@ -101,23 +121,8 @@ fn every_form_of_x86_matches_llvm_mc_in_both_syntaxes() {
     }) {
         line.insert(5, 'd');
     }
-    let wrong = differences(&X86_64, INTEL, &lines);
-    assert!(lines.len() > 3000 && wrong.is_empty(), "{}", wrong.join("\n"));
-
-    // llvm-mc writes the same in AT&T's syntax.
-    let folder = scratch();
-    let source = folder.path().join("intel.s");
-    let without_labels = lines.iter().filter(|line| !line.contains("near"));
-    std::fs::write(&source, without_labels.fold(INTEL.to_owned(), |all, line| all + line + "\n")).unwrap();
-    let rewritten = run(llvm_mc(&X86_64).arg("-output-asm-variant=0").arg(source));
-    let lines: Vec<_> = rewritten
-        .lines()
-        .map(str::trim)
-        .filter(|line| line.starts_with(char::is_alphabetic))
-        .map(str::to_owned)
-        .collect();
-    let wrong = differences(&X86_64, "", &lines);
-    assert!(lines.len() > 3000 && wrong.is_empty(), "{}", wrong.join("\n"));
+    all_match(&X86_64, INTEL, &lines);
+    all_match(&X86_64, "", &as_llvm_mc_writes(&X86_64, INTEL, &lines));
 }
 
 #[test]
@@ -129,23 +134,8 @@ fn every_form_of_aarch64_matches_llvm_mc_and_so_do_its_aliases() {
     lines.extend(
         ["mrs x1, ctr_el0", "mrs x2, s3_3_c2_c4_1", "msr fpsr, x3", "msr tpidr_el1, x4"].map(str::to_owned),
     );
-    let wrong = differences(&AARCH64, "", &lines);
-    assert!(lines.len() > 3000 && wrong.is_empty(), "{}", wrong.join("\n"));
-
-    // llvm-mc writes each with the alias that people prefer.
-    let folder = scratch();
-    let source = folder.path().join("all.s");
-    let without_labels = lines.iter().filter(|line| !line.contains("near"));
-    std::fs::write(&source, without_labels.fold(String::new(), |all, line| all + line + "\n")).unwrap();
-    let rewritten = run(llvm_mc(&AARCH64).arg(source));
-    let lines: Vec<_> = rewritten
-        .lines()
-        .map(str::trim)
-        .filter(|line| line.starts_with(char::is_alphabetic))
-        .map(str::to_owned)
-        .collect();
-    let wrong = differences(&AARCH64, "", &lines);
-    assert!(lines.len() > 3000 && wrong.is_empty(), "{}", wrong.join("\n"));
+    all_match(&AARCH64, "", &lines);
+    all_match(&AARCH64, "", &as_llvm_mc_writes(&AARCH64, "", &lines));
 }
 
 #[test]
@@ -212,5 +202,20 @@ fn what_cannot_be_assembled_is_refused_by_name() {
     ] {
         let error = object_of(machine, &ir).err().unwrap_or_else(|| panic!("{ir}"));
         assert!(error.message().contains(expected), "{ir}: {error}");
+    }
+}
+
+#[test]
+fn a_naked_function_has_only_the_mark_that_an_indirect_call_needs() {
+    let ir = r#"define void @f() naked "frame-pointer"="all" { call void asm "ret", ""()  unreachable }
+        !llvm.module.flags = !{!0}  !0 = !{i32 8, !"FLAG", i32 1}"#;
+    for (machine, flag, expected) in [
+        (&X86_64, "cf-protection-branch", &b"\xf3\x0f\x1e\xfa\xc3"[..]),
+        (&AARCH64, "branch-target-enforcement", b"\x5f\x24\x03\xd5\xc0\x03\x5f\xd6"),
+    ] {
+        assert!(
+            section(&object_of(machine, &ir.replace("FLAG", flag)).unwrap(), ".text").starts_with(expected),
+            "{flag}"
+        );
     }
 }

@@ -72,3 +72,31 @@ fn what_has_no_place_is_refused_by_name() {
         }
     }
 }
+
+#[test]
+fn a_function_s_own_features_choose_its_convention_whatever_the_module_has() {
+    let compiled = |ir: &str, processor: &str, features: &str| {
+        let text = Text::llvm_ir("in.ll", ir).for_target(X86_64.target()).for_processor(processor, features);
+        String::from_utf8(
+            Compiler::new(checked(OptLevel::O2)).unwrap().compile_text(&text, Format::Assembly).unwrap(),
+        )
+        .unwrap()
+    };
+    for (own, processor, is_wide) in
+        [("+avx", "", true), ("+avx", "x86-64-v2", true), ("", "haswell", true), ("-avx", "haswell", false)]
+    {
+        let ir = format!(
+            r#"define <8 x i32> @f(<8 x i32> %a, <8 x i32> %b) "target-features"="{own}" {{ ret <8 x i32> %b }}"#
+        );
+        assert_eq!(compiled(&ir, processor, "").contains("%ymm1, %ymm0"), is_wide, "{own} {processor}");
+    }
+    for (features, is_soft) in [
+        ("+soft-float,+sse2", true),
+        ("-sse2,+sse", true),
+        ("-sse,+sse2", false),
+        ("+soft-float,-soft-float", false),
+    ] {
+        let ir = "define void @f(ptr %p) { %a = load double, ptr %p  %b = fadd double %a, %a  store double %b, ptr %p  ret void }";
+        assert_eq!(compiled(ir, "", features).contains("__adddf3"), is_soft, "{features}");
+    }
+}

@@ -88,7 +88,8 @@ impl Feature {
 #[derive(Debug)]
 pub struct FeatureTable {
     pub features: &'static [Feature],
-    /// Other features, separated by spaces, with those above that they imply. One with `-` implies them by its absence.
+    /// Other features, separated by spaces, with those above that they imply. One with `-` implies them by its absence,
+    /// until the last of its row is added.
     pub implying: &'static [(&'static str, Features)],
     /// Names as in `-mcpu`, separated by spaces, with their features. Any other has the baseline.
     pub processors: &'static [(&'static str, Features)],
@@ -138,8 +139,10 @@ impl FeatureTable {
                 |name: &str| self.implying.iter().find(|row| row.0.split(' ').any(|known| known == name));
             return match (item.starts_with('-'), row(&format!("-{name}"))) {
                 (true, lacking) => lacking.map(|row| FeatureChoice::adding(row.1)),
-                (false, Some(row)) => Some(FeatureChoice { added: Features::BASELINE, removed: row.1 }),
-                (false, None) => row(name).map(|row| FeatureChoice::adding(row.1)),
+                (false, Some(row)) if row.0.ends_with(name) => {
+                    Some(FeatureChoice { added: Features::BASELINE, removed: row.1 })
+                }
+                (false, _) => row(name).map(|row| FeatureChoice::adding(row.1)),
             };
         };
         if !item.starts_with('-') {
@@ -151,7 +154,20 @@ impl FeatureTable {
 
     /// Applies a list such as `+popcnt,-avx` in order. A feature that is not in the table changes nothing.
     pub fn list(&self, list: &str) -> FeatureChoice {
-        items(list).filter_map(|item| self.item(item)).fold(FeatureChoice::default(), FeatureChoice::then)
+        // A restriction that is named holds whatever comes after it.
+        let is_restriction = |item: &&str| {
+            let is_named = |feature: &Feature| item.strip_prefix('+').unwrap_or(item) == feature.name;
+            let is_kept =
+                || !items(list).any(|other| other.strip_prefix('-') == Some(item.trim_start_matches('+')));
+            self.features
+                .iter()
+                .any(|feature| feature.bits.restrictions() == feature.bits && is_named(feature))
+                && is_kept()
+        };
+        items(list)
+            .chain(items(list).filter(is_restriction))
+            .filter_map(|item| self.item(item))
+            .fold(FeatureChoice::default(), FeatureChoice::then)
     }
 
     /// The same, but such a feature is an error that names it.

@@ -107,7 +107,7 @@ impl FrameLayout {
             return Err(Error::new("a naked function cannot have a frame"));
         }
         if func.frame.is_naked {
-            self.size = depth;
+            (self.size, self.marks_entry) = (depth, cx.symbols.is_hardened(Hardening::BranchTargets));
             return Ok(());
         }
         let stores_return = self.frame_pointer || self.saved.contains(&abi.return_address);

@@ -11,7 +11,9 @@ const SSE3: Features = Features::bit(4);
 pub(crate) const SSSE3: Features = Features::bit(5).and(SSE3);
 pub(crate) const SSE41: Features = Features::bit(6).and(SSSE3);
 pub(crate) const SSE42: Features = Features::bit(7).and(SSE41);
-pub(crate) const AVX: Features = Features::bit(8).and(SSE42);
+/// A function that adds AVX to a module with SSE4.2 adds only this.
+pub(crate) const AVX_ALONE: Features = Features::bit(8);
+pub(crate) const AVX: Features = AVX_ALONE.and(SSE42);
 pub(crate) const AVX2: Features = Features::bit(9).and(AVX);
 pub(crate) const FMA: Features = Features::bit(10).and(AVX);
 const AVX512: Features = Features::bit(11).and(AVX2).and(FMA).and(F16C);

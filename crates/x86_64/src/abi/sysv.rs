@@ -1,6 +1,6 @@
 //! The System V calling convention. Where C does not say, values go where LLVM puts them.
 
-use crate::features::AVX;
+use crate::features::AVX_ALONE;
 use crate::flag;
 use crate::insts::*;
 use crate::regs::*;
@@ -30,7 +30,7 @@ pub const CALLEE_SAVED: &[PhysReg] = &[RBX, R12, R13, R14, R15, RBP];
 pub const VA_INT_BYTES: u8 = 6 * 8;
 pub const VA_SAVE_BYTES: u8 = VA_INT_BYTES + 8 * 16;
 
-pub const ABI: Abi = Abi { successors: &[(Features::SOFT_FLOAT, &SOFT), (AVX, &WITH_AVX)], ..PLAIN };
+pub const ABI: Abi = Abi { successors: &[(Features::SOFT_FLOAT, &SOFT), (AVX_ALONE, &WITH_AVX)], ..PLAIN };
 const SOFT: Abi =
     Abi { convention: &Soft(PLAIN.convention), vector: WORD, arguments: [ARGUMENTS[0], &[]], ..PLAIN };
 const WITH_AVX: Abi = Abi { convention: &SystemV { widest: Type::vector(4, Type::S64) }, ..PLAIN };
