@@ -1,4 +1,4 @@
-"""Compiles Numba's IR for some array loops with the command that is the argument, and compares the results with Numba's own."""
+"""Compiles Numba's IR for some loops with the command that is the argument, and compares with Numba's results."""
 
 import ctypes
 import math

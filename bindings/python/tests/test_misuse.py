@@ -14,7 +14,7 @@ from mirlin import ErrorKind, FunctionBuilder, Module, Signature, f64, i32, i64,
     [
         (lambda: Module.parse("define void @f( {"), ErrorKind.PARSE),
         (lambda: Module.parse(b"BC\xc0\xde"), ErrorKind.PARSE),
-        (lambda: Module.parse('define void @f() { call void asm "nop", ""()  ret void }'), ErrorKind.UNSUPPORTED),
+        (lambda: Module.parse("define void @f() safestack { ret void }"), ErrorKind.UNSUPPORTED),
         (lambda: mirlin.Jit(start_after="nothing"), ErrorKind.INVALID),
         (lambda: mirlin.Jit().function("nothing"), ErrorKind.SYMBOL),
         (lambda: mirlin.Jit().load(Module(mirlin.Target.from_triple("mips-linux-gnu"))), ErrorKind.UNSUPPORTED),
