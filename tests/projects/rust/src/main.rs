@@ -19,7 +19,9 @@ async fn echo(text: String) -> std::io::Result<String> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let text: String = (0..3000).map(|n| format!("line {n}: {} née {:x}\n", ["alpha", "beta", "gamma"][n % 3], n * n)).collect();
+    let text: String = (0..3000)
+        .map(|n| format!("line {n}: {} née {:x}\n", ["alpha", "beta", "gamma"][n % 3], n * n))
+        .collect();
 
     assert_eq!(regex::Regex::new(r"(?i)(ALPHA|gamma) n\w+")?.find_iter(&text).count(), 2000);
     assert_eq!(&regex::Regex::new(r"line (\d+): beta née 31\n")?.captures(&text).ok_or("no match")?[1], "7");
