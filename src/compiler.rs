@@ -12,7 +12,7 @@ use crate::module::Language;
 use crate::pipeline::{self, Pipeline, Product, Tiers, Timings, Workspace};
 use crate::{Module, OptLevel, Options, RelocationModel, Text};
 use jobs::Input;
-use mirlin_emit::{Assembly, Emitter, Finished, Image, SectionOptions, Writer, write_elf};
+use mirlin_emit::{Assembly, Emitter, Finished, Image, SectionOptions, Writer, write_object};
 use mirlin_llvm::Reader;
 use mirlin_mir::{self as mir, Result, SparseBytes};
 use mirlin_target::{Context, Placement, Target};
@@ -23,7 +23,7 @@ use threads::Team;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
 pub enum Format {
-    /// A relocatable ELF object.
+    /// A relocatable object: ELF, Mach-O or COFF, by the target's system.
     Object,
     /// Assembly text.
     Assembly,
@@ -139,7 +139,7 @@ impl Compiler {
         match if self.pipeline.stops_early { Format::Mir } else { format } {
             Format::Object => {
                 let image = self.image(target, input, placement)?;
-                self.timings.measure(pipeline::OUTPUT, || write_elf(&image, &input.module().symbols))
+                self.timings.measure(pipeline::OUTPUT, || write_object(&image, &input.module().symbols))
             }
             Format::Assembly => {
                 let emitter = Assembly::emitter(target, self.section_options(input.module(), placement));
@@ -147,7 +147,7 @@ impl Compiler {
             }
             Format::Mir => {
                 let mut out = String::new();
-                mir::text::print_header(input.module(), &mut out);
+                mir::text::print_header(input.module(), &target.full_triple(), &mut out);
                 self.each_function(target, input, placement, Product::Mir, |finished, symbols| {
                     mir::text::print_function(&finished.func, symbols, &mut out);
                     Ok(())

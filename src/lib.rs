@@ -60,8 +60,8 @@ pub use jit::*;
 pub use link::Linker;
 pub use mirlin_mir::assembly::Dialect;
 pub use mirlin_mir::{
-    Buffer, Copies, Error, ErrorKind, FloatPredicate, Hardening, Inlining, IntPredicate, Linkage, Mergeable,
-    NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Result, Shape, Signature,
+    Buffer, Copies, DllStorage, Error, ErrorKind, FloatPredicate, Hardening, Inlining, IntPredicate, Linkage,
+    Mergeable, NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Result, Shape, Signature,
     ThreadModel, Trap, Type, Visibility,
 };
 pub use module::*;

@@ -1,8 +1,10 @@
 //! From objects to an executable, by way of the target's C compiler driver.
 
 use crate::{Error, RelocationModel, Result, Target};
+use mirlin_mir::System;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// Links objects with the C library into an executable.
@@ -13,26 +15,59 @@ use std::process::{Command, Stdio};
 /// let text = Text::llvm_ir("input", "define i32 @main() { ret i32 0 }");
 /// let object = Compiler::new(Options::default())?.compile_text(&text, Format::Object)?;
 /// let executable = Linker::new(Target::host()?).arg("-lm").link(&[&object])?;
-/// assert!(executable.starts_with(b"\x7fELF"));
+/// assert!(executable.len() > object.len());
 /// # Ok::<(), mirlin::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Linker {
+    target: Target,
+    is_host: bool,
     driver: OsString,
     model: RelocationModel,
     args: Vec<OsString>,
 }
 
 impl Linker {
-    /// Links with `cc` if `target` is the host, and otherwise with the target's gcc, such as `aarch64-linux-gnu-gcc`.
+    /// Links with the system's own driver if `target` is the host: `cc`, MinGW's `gcc` or Microsoft's `cl`. Otherwise that is the
+    /// target's gcc, such as `aarch64-linux-gnu-gcc` or `x86_64-w64-mingw32-gcc`, or for macOS and MSVC `clang` with LLVM's linker.
     pub fn new(target: Target) -> Linker {
         let is_host = Target::host().is_ok_and(|host| host.triple() == target.triple());
         let cpu = target.triple().split('-').next().unwrap_or(target.triple());
-        let driver = if is_host { "cc".into() } else { format!("{cpu}-linux-gnu-gcc").into() };
-        Linker { driver, model: RelocationModel::Pic, args: Vec::new() }
+        let driver = match (target.0.isa.system, is_host) {
+            (System::Linux | System::MacOs, true) => "cc".to_owned(),
+            (System::WindowsGnu, true) => "gcc".to_owned(),
+            (System::WindowsMsvc, true) => "cl".to_owned(),
+            (System::Linux, false) => format!("{cpu}-linux-gnu-gcc"),
+            (System::WindowsGnu, false) => format!("{cpu}-w64-mingw32-gcc"),
+            (System::MacOs | System::WindowsMsvc, false) => "clang".to_owned(),
+        };
+        Linker { target, is_host, driver: driver.into(), model: RelocationModel::Pic, args: Vec::new() }
     }
 
-    /// Links with another driver that takes gcc's flags, such as `g++` or `clang`.
+    /// The flags that follow the user's. The last takes the executable's name.
+    fn own_flags(&self) -> Vec<String> {
+        let name = Path::new(&self.driver).file_stem().and_then(OsStr::to_str).unwrap_or("");
+        let system = self.target.0.isa.system;
+        // The code may call these libraries for an operation that the target lacks.
+        let flags: &[&str] = match system {
+            System::Linux if self.model == RelocationModel::Static => {
+                &["-no-pie", "-Wl,--as-needed", "-lm", "-latomic", "-o"]
+            }
+            System::Linux => &["-Wl,--as-needed", "-lm", "-latomic", "-o"],
+            // Microsoft's drivers leave it to the objects to name a C library.
+            System::WindowsMsvc if matches!(name, "cl" | "clang-cl") => {
+                &["/nologo", "libcmt.lib", "oldnames.lib", "/Fe:"]
+            }
+            _ => &["-o"],
+        };
+        let is_for_any_target = !self.is_host && name.starts_with("clang") && system != System::Linux;
+        let aim = [format!("--target={}", self.target.0.full_triple()), "-fuse-ld=lld".to_owned()];
+        let mut all = if is_for_any_target { aim.to_vec() } else { Vec::new() };
+        all.extend(flags.iter().map(|&flag| flag.to_owned()));
+        all
+    }
+
+    /// Links with another driver that takes gcc's flags, such as `g++` or `clang`; or with `cl` or `clang-cl`.
     pub fn driver(self, program: impl AsRef<OsStr>) -> Linker {
         Linker { driver: program.as_ref().to_owned(), ..self }
     }
@@ -53,16 +88,15 @@ impl Linker {
         let name = self.driver.display();
         let no_room = |error| Error::system(format!("the objects cannot be written for the linker: {error}"));
         let folder = tempfile::tempdir().map_err(no_room)?;
+        let is_windows = self.target.0.isa.system.is_windows();
         let mut command = Command::new(&self.driver);
         for (index, object) in objects.iter().enumerate() {
-            let path = folder.path().join(format!("{index}.o"));
+            let path = folder.path().join(format!("{index}.{}", if is_windows { "obj" } else { "o" }));
             fs::write(&path, object).map_err(no_room)?;
             command.arg(path);
         }
-        let executable = folder.path().join("program");
-        command.args((self.model == RelocationModel::Static).then_some("-no-pie")).args(&self.args);
-        // The code may call these libraries for an operation that the target lacks.
-        command.args(["-Wl,--as-needed", "-lm", "-latomic", "-o"]).arg(&executable);
+        let executable = folder.path().join(if is_windows { "program.exe" } else { "program" });
+        command.args(&self.args).args(self.own_flags()).arg(&executable);
         let output = command.stdin(Stdio::null()).output();
         let output =
             output.map_err(|error| Error::system(format!("the linker '{name}' cannot be run: {error}")))?;

@@ -255,7 +255,7 @@ impl Drop for Module {
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = String::new();
-        mir::text::print_header(&self.inner, &mut out);
+        mir::text::print_header(&self.inner, &self.target.0.full_triple(), &mut out);
         for func in self.inner.functions.iter() {
             mir::text::print_function(func, &self.inner.symbols, &mut out);
         }

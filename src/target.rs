@@ -20,14 +20,16 @@ static BACKENDS: &[&mirlin_target::Backend] = &[
 pub struct Target(pub(crate) mirlin_target::Target);
 
 impl Target {
-    /// The target that a triple such as `x86_64-linux-gnu` names. The architecture alone will do.
+    /// The target that a triple such as `x86_64-linux-gnu`, `arm64-apple-macos14` or `x86_64-pc-windows-msvc` names.
+    /// The architecture alone means Linux.
     pub fn from_triple(triple: &str) -> Result<Target> {
         mirlin_target::Target::find(BACKENDS, triple).map(Target)
     }
 
     /// The machine that this process runs on.
     pub fn host() -> Result<Target> {
-        Target::from_triple(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS))
+        let flavour = if cfg!(all(windows, target_env = "gnu")) { "-gnu" } else { "" };
+        Target::from_triple(&format!("{}-{}{flavour}", std::env::consts::ARCH, std::env::consts::OS))
     }
 
     /// Every target that this build has. Each architecture is a Cargo feature.
@@ -47,7 +49,7 @@ impl Target {
         Target(self.0.choosing(self.0.isa.features.processor(name)))
     }
 
-    /// The target's triple.
+    /// The target's triple, without any version of its system.
     pub fn triple(self) -> &'static str {
         self.0.isa.triple
     }
@@ -62,7 +64,7 @@ impl Target {
         self.0.isa.word()
     }
 
-    /// C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS.
+    /// C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS, on Apple's arm64 and with MSVC.
     pub fn long_double(self) -> crate::Param {
         crate::Param::float(self.0.isa.long_double)
     }

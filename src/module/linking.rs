@@ -39,6 +39,29 @@ impl Module {
         Ok(())
     }
 
+    /// Says that a DLL defines a symbol, or that the one which it is linked into exports it. Other systems than Windows ignore it.
+    #[doc(alias = "dll")]
+    pub fn set_dll_storage(&mut self, symbol: SymbolId, storage: crate::DllStorage) -> Result<()> {
+        self.describe(symbol, LINKED)?.dll = storage;
+        Ok(())
+    }
+
+    /// Has the object give the linker an option, such as `-lz` or `/DEFAULTLIB:ws2_32`, with its argument if that is a word of its own.
+    /// Only macOS and Windows have a place for it; to write an ELF object is then an error.
+    #[doc(alias = "linkerOptions")]
+    pub fn add_linker_option(&mut self, option: &str, argument: Option<&str>) {
+        self.inner
+            .symbols
+            .linker_options
+            .push([option].into_iter().chain(argument).map(String::from).collect());
+    }
+
+    /// Chooses between CodeView and DWARF on Windows. Without this, MSVC's flavour has the first and MinGW's the second.
+    #[doc(alias = "codeView")]
+    pub fn set_code_view(&mut self, is_used: bool) {
+        self.inner.symbols.code_view = Some(is_used);
+    }
+
     /// Promises that a symbol ends up in the same executable or library and is not interposed, so code reaches it directly.
     #[doc(alias("dsoLocal", "dso_local"))]
     pub fn set_dso_local(&mut self, symbol: SymbolId) -> Result<()> {

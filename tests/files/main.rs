@@ -19,8 +19,13 @@ struct Case {
     text: String,
 }
 
-fn architecture(target: Target) -> &'static str {
-    target.triple().split('-').next().unwrap()
+fn is_linux(target: &Target) -> bool {
+    target.triple().ends_with("-linux-gnu")
+}
+
+/// What a file calls a target: its architecture on Linux, and its triple elsewhere.
+fn short_name(target: Target) -> &'static str {
+    target.triple().trim_end_matches("-linux-gnu")
 }
 
 impl Case {
@@ -30,8 +35,9 @@ impl Case {
     }
 
     fn targets(&self) -> Vec<Target> {
-        let is_named = |target: &Target| {
-            self.directives("targets:").all(|line| line.split(' ').any(|name| name == architecture(*target)))
+        let is_named = |target: &Target| match self.directives("targets:").next() {
+            Some(line) => line.split(' ').any(|name| name == short_name(*target)),
+            None => is_linux(target),
         };
         Target::all().filter(is_named).collect()
     }
@@ -105,7 +111,7 @@ impl Case {
 
     fn expected_path(&self, target: Option<Target>) -> PathBuf {
         match target {
-            Some(target) => self.path.with_extension(format!("{}.out", architecture(target))),
+            Some(target) => self.path.with_extension(format!("{}.out", short_name(target))),
             None => self.path.with_extension("out"),
         }
     }
@@ -205,7 +211,7 @@ fn main() {
     for pass in Compiler::passes() {
         let cases = cases_in(&folder, pass);
         let untried: Vec<_> = Target::all()
-            .filter(|target| !cases.iter().any(|case| case.targets().contains(target)))
+            .filter(|target| is_linux(target) && !cases.iter().any(|case| case.targets().contains(target)))
             .collect();
         trials.push(Trial::test(format!("{pass} has a file for every target"), move || {
             if untried.is_empty() { Ok(()) } else { Err(format!("it has none for {untried:?}").into()) }

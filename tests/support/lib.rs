@@ -4,8 +4,10 @@ pub mod measure;
 pub mod programs;
 mod references;
 pub mod suite;
+mod systems;
 
 pub use references::{kept, remembered};
+pub use systems::*;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -181,14 +183,19 @@ impl Machine {
         } else {
             vec![level]
         });
-        command.args(["-w", "-fPIC", "-ffp-contract=off", "-S", "-emit-llvm"]);
+        command.args(self.header_flags()).args((!self.is_windows()).then_some("-fPIC"));
+        command.args(["-w", "-ffp-contract=off", "-S", "-emit-llvm"]);
         command
     }
 
     /// The IR of a file of C or C++ that includes only the system's headers.
     pub fn ir_of(&self, source: &Path, level: &str, flags: &[&str]) -> PathBuf {
         let inputs = (source, std::fs::read(source).unwrap(), self.triple, level, flags);
-        remembered(&inputs, "ll", |ir| _ = run(self.clang(level).args(flags).arg(source).arg("-o").arg(ir)))
+        let for_cpp =
+            if source.extension().is_some_and(|own| own == "cpp") { self.cpp_flags() } else { Vec::new() };
+        remembered(&inputs, "ll", |ir| {
+            _ = run(self.clang(level).args(for_cpp).args(flags).arg(source).arg("-o").arg(ir))
+        })
     }
 
     /// What a program prints when llc builds it, and it is linked with `flags`.
@@ -245,7 +252,7 @@ impl Machine {
     pub fn assemble(&self, input: &Path, output: &Path) {
         run(tool("llvm-mc-22")
             .arg(format!("-triple={}", self.triple))
-            .args((self.triple == AARCH64.triple).then_some("-mattr=+all"))
+            .args(self.triple.starts_with('a').then_some("-mattr=+all"))
             .arg("-filetype=obj")
             .arg(input)
             .arg("-o")
@@ -254,6 +261,9 @@ impl Machine {
 
     /// Links `inputs` with no warning, and returns the command that runs the program.
     pub fn link(&self, inputs: &[&Path], flags: &[&str]) -> Command {
+        if !self.is_linux() {
+            return self.link_elsewhere(inputs, flags);
+        }
         let program = inputs[0].with_extension("exe");
         run(tool(self.gcc)
             .args(inputs)

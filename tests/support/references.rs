@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 /// The packages whose programs give the answers.
-const TOOLS: &str = "llvm-22 clang-22 gcc gcc-aarch64-linux-gnu gcc-mips-linux-gnu gcc-mipsel-linux-gnu libc6-dev qemu-user csmith";
+const TOOLS: &str = "llvm-22 clang-22 gcc gcc-aarch64-linux-gnu gcc-mips-linux-gnu gcc-mipsel-linux-gnu libc6-dev qemu-user csmith gcc-mingw-w64-x86-64-win32 wine64";
 
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     let versions = run(tool("dpkg-query").arg("--show").args(TOOLS.split(' ')));

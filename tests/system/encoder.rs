@@ -1,7 +1,7 @@
 //! Every row of every instruction table, over awkward registers and immediates. The encoder must give the bytes and
 //! relocations that llvm-mc gives for the row's assembly, and the bytes that llc gives for its MIR.
 
-use mirlin_emit::{Assembly, Image, SectionOptions, write_elf};
+use mirlin_emit::{Assembly, Image, SectionOptions, write_object};
 use mirlin_mir::*;
 use mirlin_target::{Code, Instruction, Target};
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -293,7 +293,7 @@ fn every_row_matches_llvm() {
             assembly.add_function(&mut finished, &module.symbols).unwrap();
         }
         let image = image.finish(&module).unwrap();
-        let ours = write_elf(&image, &module.symbols).unwrap().into_vec().unwrap();
+        let ours = write_object(&image, &module.symbols).unwrap().into_vec().unwrap();
 
         let folder = scratch();
         let [text, mir, object] = ["rows.s", "rows.mir", "rows.o"].map(|name| folder.path().join(name));

@@ -90,7 +90,7 @@ fn meanings() -> String {
             None => without_links(&method.doc.split("\n\n").next().unwrap().replace('\n', " "))
                 .replace("Self::", ""),
         };
-        let [results, inputs, _] = columns(BACKENDS[0].isa, desc);
+        let [results, inputs, _] = columns(BACKENDS[0].systems[0].0, desc);
         let results = if results.is_empty() { results } else { format!(" → {results}") };
         let lanes = if desc.traits.contains(Traits::LANEWISE) { ", lanewise" } else { "" };
         let call = format!("`{}({})`", method.name, method.param_names().collect::<Vec<_>>().join(", "));
@@ -109,9 +109,9 @@ fn meanings() -> String {
 #[test]
 fn the_opcode_reference_is_current() {
     let mut page = format!("{INTRODUCTION}\n## Every target\n\n{}", meanings());
-    for alike in BACKENDS.chunk_by(|a, b| std::ptr::eq(a.isa.insts, b.isa.insts)) {
+    for alike in BACKENDS.chunk_by(|a, b| std::ptr::eq(a.systems[0].0.insts, b.systems[0].0.insts)) {
         let (isa, triples): (_, Vec<_>) =
-            (alike[0].isa, alike.iter().map(|target| target.isa.triple).collect());
+            (alike[0].systems[0].0, alike.iter().map(|target| target.systems[0].0.triple).collect());
         let classes: Vec<_> = isa.classes.iter().map(|class| format!("`{}`", class.name)).collect();
         page += &format!("\n## {}\n\nRegister classes: {}.\n\n", triples.join(" and "), classes.join(", "));
         if !isa.address.is_empty() {

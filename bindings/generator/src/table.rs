@@ -57,6 +57,7 @@ pub const CLASSES: &[Row] = &[
     plain("Data",              "data",               Handle,   "clone"),
     plain("Linkage",           "linkage",            Enum,     ""),
     plain("Visibility",        "visibility",         Enum,     ""),
+    plain("DllStorage",        "dll_storage",        Enum,     ""),
     plain("Copies",            "copies",             Enum,     ""),
     plain("Inlining",          "inlining",           Enum,     ""),
     plain("Mergeable",         "mergeable",          Enum,     ""),
@@ -125,7 +126,7 @@ pub const INNER: &[(&str, &[(&str, &str)])] = &[
     ("assembly.rs",    &[("Dialect", "Dialect")]),
     ("frame.rs",       &[("Protector", "Protector"), ("Buffer", "Buffer")]),
     ("operand/mod.rs", &[("IntPredicate", "IntPredicate"), ("FloatPredicate", "FloatPredicate"), ("Ordering", "AtomicOrdering")]),
-    ("module.rs",      &[("Linkage", "Linkage"), ("Visibility", "Visibility"), ("Copies", "Copies"), ("Inlining", "Inlining"),
+    ("module.rs",      &[("Linkage", "Linkage"), ("Visibility", "Visibility"), ("DllStorage", "DllStorage"), ("Copies", "Copies"), ("Inlining", "Inlining"),
                          ("Mergeable", "Mergeable"), ("ThreadModel", "ThreadModel")]),
 ];
 

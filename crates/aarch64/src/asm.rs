@@ -11,9 +11,9 @@
 //! | `Z` | Nothing or `2`, by the half of a register that it is |
 
 use super::encoding::{Encoding, Field};
-use super::{ISA, encode, immediates, insts};
+use super::{ISA, encode, flag, immediates, insts};
 use mirlin_mir::{Opcode, Operand, Result};
-use mirlin_target::{AsmNames, rows};
+use mirlin_target::{AsmNames, ObjectFormat, rows};
 
 pub(super) const CONDITIONS: [&str; 14] =
     ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
@@ -23,6 +23,8 @@ pub(super) const EXTENSIONS: [&str; 8] = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb"
 /// By symbol flag.
 pub(super) const MODIFIERS: [&str; 7] =
     ["", "", ":lo12:", ":got:", ":got_lo12:", ":gottprel:", ":gottprel_lo12:"];
+pub(super) const APPLE_MODIFIERS: [&str; 7] =
+    ["", "PAGE", "PAGEOFF", "GOTPAGE", "GOTPAGEOFF", "TLVPPAGE", "TLVPPAGEOFF"];
 
 pub(super) fn write(
     opcode: Opcode,
@@ -48,6 +50,12 @@ pub(super) fn fill(
     names: AsmNames<'_>,
     out: &mut String,
 ) {
+    let is_apple = names.format == ObjectFormat::MachO;
+    let modified = |name: String, flag: usize| match flag {
+        1.. if is_apple => format!("{name}@{}", APPLE_MODIFIERS[flag]),
+        _ => format!("{}{name}", MODIFIERS[flag]),
+    };
+    let names = names.of;
     let slot = |index: usize, mark: &str| {
         let field = encoding.words().iter().map(|word| word.1[index]).find(|&field| field != Field::Omitted);
         match (field.unwrap_or(Field::Omitted), operands[index]) {
@@ -63,13 +71,15 @@ pub(super) fn fill(
                 let name = names(to.into());
                 let name = if name.len() <= 4 { format!("\"{}\"", name.trim_matches('"')) } else { name };
                 let offset = if to.offset == 0 { String::new() } else { format!("{:+}", { to.offset }) };
-                format!("{}{name}{offset}", MODIFIERS[to.flag.index()])
+                modified(name, to.flag.index()) + &offset
             }
-            (Field::Offset, other) => format!(":lo12:{}", names(other)),
+            (Field::Page, other) => modified(names(other), flag::PAGE.index()),
+            (Field::Offset, other) => modified(names(other), flag::PAGE.index() + 1),
             (_, other) => names(other),
         }
     };
-    rows::fill_template(template, slot, out);
+    // To Apple's assembler, `;` begins a comment.
+    rows::fill_template(&template.replace("; ", if is_apple { "\n\t" } else { "; " }), slot, out);
 }
 
 /// A template with its capitals spelled out.

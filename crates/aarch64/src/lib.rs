@@ -1,4 +1,4 @@
-//! Little-endian AArch64 (Armv8.0), under AAPCS64.
+//! Little-endian AArch64 (Armv8.0), under AAPCS64 or Apple's variant of it.
 //!
 //! x16 and x17 are never allocated: they serve stubs, atomic loops and offsets that are out of range.
 //!
@@ -7,18 +7,19 @@
 //! | `regs`, `slots`, `insts` | The tables of registers and instructions |
 //! | `features`, `intrinsics` | What the code can use beyond the baseline |
 //! | `syntax/` | Inline assembly: its constraints, and reading its instructions |
-//! | `abi/aapcs` | The calling convention |
+//! | `abi/aapcs`, `abi/apple` | The calling conventions |
 //! | `legal` | Which operations and types it has |
 //! | `select/` | The patterns |
 //! | `quick` | The sequences of the quick tier |
 //! | `conditions` | What the flags say after a comparison |
 //! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
-//! | `fixups` | The fields that refer to an address |
+//! | `fixups`, `mach_o` | The fields that refer to an address; their relocations and the compact form of a frame on macOS |
 //! | `immediates`, `memory` | The constants and the accesses that an instruction can hold |
 
 mod abi {
     pub mod aapcs;
+    pub mod apple;
 }
 mod asm;
 mod conditions;
@@ -31,6 +32,7 @@ pub mod immediates;
 pub mod insts;
 mod intrinsics;
 mod legal;
+mod mach_o;
 mod machine;
 pub mod memory;
 mod quick;
@@ -81,8 +83,21 @@ fn in_page(target: SymbolRef, flag: SymbolFlag) -> [Operand; 2] {
     [flag, SymbolFlag::new(flag.index() + 1)].map(|flag| SymbolRef { flag, ..target }.into())
 }
 
-pub static ISA: Isa = Isa {
+pub static ISA: Isa = LINUX;
+
+static MACOS: Isa = Isa {
+    triple: "arm64-apple-macos",
+    system: System::MacOs,
+    long_double: mirlin_mir::Type::S64,
+    reg_masks: &[RegMaskDesc { name: "csr_darwin_aarch64_aapcs", preserved: CALLEE_SAVED }],
+    va_list: VaList::POINTER,
+    ..LINUX
+};
+
+const LINUX: Isa = Isa {
     triple: "aarch64-linux-gnu",
+    architecture: "aarch64",
+    system: System::Linux,
     pointer_bits: 64,
     big_endian: false,
     max_int_align: 16,
@@ -118,13 +133,12 @@ pub static ISA: Isa = Isa {
 
 pub static BACKEND: Backend = Backend {
     names: &["aarch64", "arm64"],
-    isa: &ISA,
-    systems: &[(System::Linux, &abi::aapcs::ABI)],
+    systems: &[(&ISA, &abi::aapcs::ABI), (&MACOS, &abi::apple::ABI)],
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: mirlin_isel::select_instructions::<select::AArch64>,
     rules: &[select::rules::SCALAR, select::rules::VECTOR],
     quick: Some(Quick {
-        assembler: &quick::AArch64,
+        assembler: |_| &quick::AArch64,
         legalize_values: |func, cx| mirlin_legalize::legalize_values(func, cx, &legal::RULES),
     }),
     machine: &machine::AArch64,
@@ -144,4 +158,6 @@ pub static BACKEND: Backend = Backend {
         ),
         ..Elf::PLAIN
     },
+    mach_o: Some(&mach_o::MACH_O),
+    coff: None,
 };

@@ -53,11 +53,11 @@ impl Body<'_> {
     fn lane_nan(&mut self, opcode: Opcode, a: Reg, b: Reg) -> Reg {
         let ty = self.func.ty(a);
         let format = FloatFormat::of(ty.element());
-        let triple = self.func.isa.triple;
-        let kept = if triple.starts_with("aarch64") {
+        let architecture = self.func.isa.architecture;
+        let kept = if architecture == "aarch64" {
             let is_first = self.fcmp(Uno, a, a);
             self.select(is_first, a, b)
-        } else if !triple.starts_with("x86_64") {
+        } else if architecture != "x86_64" {
             return self.canonical_nan(ty);
         } else if opcode == G_FMINIMUM {
             return self.float_bits(ty, format.sign() | format.quiet_nan());

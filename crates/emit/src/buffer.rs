@@ -188,11 +188,12 @@ impl CodeBuffer {
     pub fn note_call(&mut self, handler: Option<Handler>) {
         self.calls.add_call();
         let Some(handler) = handler else { return };
+        self.returns.push(self.here());
+        self.body.bytes.extend(self.target.after_unwinding_call());
         if self.lists {
             self.list(op::UNWIND, &handler.operands());
             self.end_block();
         }
-        self.returns.push(self.here());
         self.calls.add_handler(0, handler);
     }
 

@@ -153,7 +153,10 @@ impl Encoded {
         match step {
             Step::Block(block) => offsets.blocks[block] = start,
             Step::Directive(directive) => offsets.directives.push((start, directive)),
-            Step::Unwind(inst) => calls.add_handler(start, func.handler(inst)),
+            Step::Unwind(inst) => {
+                calls.add_handler(start, func.handler(inst));
+                code.bytes.extend(target.after_unwinding_call());
+            }
             Step::EmptySlot => code.bytes.extend(encoder.empty_slot()),
             Step::Inst(inst) => {
                 if func.opcode(inst) == op::INLINEASM {

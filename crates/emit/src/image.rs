@@ -1,17 +1,17 @@
 //! A module as encoded sections, the places of its symbols, and the fields that still need an address.
 //!
-//! It belongs to no object format. `elf` writes it as a file, and the JIT loads it.
+//! It belongs to no object format. `object_file` writes it as a file, and the JIT loads it.
 
 use crate::inline::{Additions, Assembled};
 use crate::module::{Emitter, in_data};
 use crate::sections::{Role, SectionKey, SectionOptions};
-use crate::unwind::Readers;
 use crate::unwind::dwarf::Frames;
+use crate::unwind::{Readers, compact};
 use crate::writer::{Base, Body, Field, Label, Local, Writer};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{Alias, EntityRef, Error, Operand, Result, SparseBytes, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::fixups::Site;
-use mirlin_target::{FixupKind, Target};
+use mirlin_target::{FixupKind, ObjectFormat, Reach, Target};
 use rustc_hash::FxHashMap;
 
 /// A longer gap between functions ends in zeros.
@@ -63,13 +63,13 @@ pub struct Place {
 
 /// A field that holds the difference of two symbols, either of which may be defined after it.
 #[derive(Clone)]
-struct Difference {
-    at: Place,
+pub(crate) struct Difference {
+    pub at: Place,
     /// The data that it is in.
-    owner: Symbol,
-    symbol: Symbol,
-    minus: Symbol,
-    addend: i64,
+    pub owner: Symbol,
+    pub symbol: Symbol,
+    pub minus: Symbol,
+    pub addend: i64,
 }
 
 #[derive(Clone)]
@@ -81,6 +81,7 @@ pub struct Image {
     /// The size and alignment of each symbol that the linker places.
     pub(crate) commons: SecondaryMap<Symbol, Option<(u64, u64)>>,
     /// The constants that the linker may move as it merges them. It needs a symbol for each, not an offset.
+    /// Apple's may move anything, so there each local label is one.
     pub anchors: Vec<Place>,
     by_key: FxHashMap<SectionKey, usize>,
     /// The section that was entered last, and the symbol that was started last.
@@ -88,7 +89,9 @@ pub struct Image {
     owner: Symbol,
     /// By number: the place of each local label, and its anchor if it has one.
     locals: Vec<(Place, Option<usize>)>,
-    differences: Vec<Difference>,
+    /// Those that are left when the image is finished are for Mach-O, which can relocate any.
+    pub(crate) differences: Vec<Difference>,
+    compact: Vec<compact::Entry>,
     /// The JIT registers these itself, so only an image for a linker has a table of them.
     pub frames: Frames,
     /// The module's symbols with what inline assembly has made of them, if that is anything.
@@ -114,13 +117,23 @@ impl Image {
             owner: Symbol::new(0),
             locals: Vec::new(),
             differences: Vec::new(),
+            compact: Vec::new(),
             frames: Frames::new(),
             symbols: None,
             additions: Additions::default(),
         }
     }
 
+    /// Whether a linker may move each definition apart from the rest of its section.
+    pub(crate) fn has_atoms(&self) -> bool {
+        self.options.for_linker && self.target.format == ObjectFormat::MachO
+    }
+
     pub fn add_unwind_table(&mut self) {
+        if !self.compact.is_empty() {
+            self.move_to(SectionKey::standard(&self.target, Role::CompactUnwind), 8);
+            compact::write(&self.compact, &mut self.sections[self.current]);
+        }
         let Some(role) = self.frames.role() else { return };
         self.move_to(SectionKey::standard(&self.target, role), self.target.isa.word().bytes().into());
         let at = self.here();
@@ -172,6 +185,9 @@ impl Image {
         };
         match label {
             Label::Symbol(symbol) => (RelocTarget::Symbol(symbol), 0),
+            Label::Code(function, offset) if self.has_atoms() => {
+                (RelocTarget::Symbol(function), offset.into())
+            }
             Label::Code(function, offset) => within(self.place_of(function), offset),
             Label::Local(local) => match self.locals[local.number as usize] {
                 (_, Some(anchor)) => (RelocTarget::Anchor(anchor), 0),
@@ -246,7 +262,8 @@ impl Writer for Image {
     fn label(&mut self, local: Local) {
         let place = self.here();
         let mut anchor = None;
-        if self.sections[place.section].key.role.merged_size().is_some() {
+        let role = self.sections[place.section].key.role;
+        if self.has_atoms() && role.is_allocated() || role.merged_size().is_some() {
             anchor = Some(self.anchors.len());
             self.anchors.push(place);
         }
@@ -280,6 +297,9 @@ impl Writer for Image {
         self.bytes(&[0; 8][..size.into()]);
         match (base, target) {
             (Base::Zero, _) => self.add_reloc(at, FixupKind::Absolute(size), target, addend),
+            (Base::Image, _) => self.add_reloc(at, FixupKind::InImage, target, addend),
+            (Base::Section, _) if size == 2 => self.add_reloc(at, FixupKind::SectionNumber, target, 0),
+            (Base::Section, _) => self.add_reloc(at, FixupKind::InSection, target, addend),
             (Base::Here, _) => self.add_distance(at, target, addend, at.offset),
             (Base::Label(Label::Local(start)), _) => {
                 self.add_distance(at, target, addend, self.place_of_local(start).offset)
@@ -307,22 +327,33 @@ impl Writer for Image {
         }
         let handling = body
             .handling
-            .map(|handling| [handling.personality, handling.table].map(|local| self.place_of_local(local)));
-        let described = self.frames.add(
-            &self.target,
-            Readers::of(func, handling.is_some()),
-            text,
-            &encoded.offsets.directives,
-            handling,
-        );
+            .map(|own| (own.personality, [own.slot, own.table].map(|local| self.place_of_local(local))));
+        let directives = &encoded.offsets.directives;
+        if let Some(facts) =
+            self.target.mach_o.filter(|_| self.has_atoms() && body.readers != Readers::Nobody)
+        {
+            let word = compact::describe(&self.target, facts, directives);
+            let handling =
+                handling.filter(|_| word.is_some()).map(|(personality, [_, table])| (personality, table));
+            self.compact.push(compact::Entry { text, word: word.unwrap_or(facts.see_dwarf), handling });
+            if word.is_some() {
+                return Ok(());
+            }
+        }
+        let described = self.frames.add(&self.target, body.readers, text, directives, handling);
         described.ok_or_else(|| Error::new("the unwind table has an offset that is not a multiple of a word"))
     }
 
     fn end_function(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
         let function = body.func.symbol;
         let text = self.place_of(function);
+        let has_slots = self.options.for_linker && self.target.format == ObjectFormat::Coff;
         for fixup in &body.encoded.code.fixups {
             let (label, offset) = match fixup.target {
+                Operand::Symbol(to) if has_slots && self.target.reach(fixup.kind) == Reach::Got => (
+                    body.slots.get(&to.symbol).map_or(Label::Symbol(to.symbol), |&slot| Label::Local(slot)),
+                    0,
+                ),
                 Operand::Symbol(to) => (Label::Symbol(to.symbol), to.offset),
                 Operand::Constant(constant) => (Label::Local(body.constants[constant.index()]), 0),
                 Operand::JumpTable(table) => (Label::Local(body.jump_tables[table.index()]), 0),
@@ -372,12 +403,14 @@ impl Writer for Image {
     }
 
     fn finish(&mut self, symbols: &SymbolTable) -> Result<()> {
-        for difference in std::mem::take(&mut self.differences) {
+        for difference in if self.has_atoms() { Vec::new() } else { std::mem::take(&mut self.differences) } {
             self.add_difference(&difference)
                 .map_err(|error| in_data(&symbols[difference.owner], error.message()))?;
         }
         if self.options.for_linker {
-            for (role, align, bytes) in crate::sections::naming(&self.target).closing_sections(&self.target) {
+            for (role, align, bytes) in
+                crate::sections::naming(self.target.format).closing_sections(&self.target)
+            {
                 self.move_to(SectionKey::standard(&self.target, role), align);
                 self.bytes(bytes);
             }

@@ -2,6 +2,7 @@
 
 use mirlin_mir::{
     Data, Initializer, Linkage, Mergeable, Module, SparseBytes, Symbol, SymbolData, SymbolKind, SymbolTable,
+    System,
 };
 use mirlin_target::{ObjectFormat, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +26,8 @@ pub enum Role {
     Zero,
     ThreadData,
     ThreadZero,
+    /// On macOS, what each thread-local symbol stands for: the way to find its data.
+    ThreadDescriptors,
     /// Functions to call before any constructor.
     EarlyConstructors,
     /// Each with its priority. The lowest runs first, and the lowest destructor last.
@@ -33,6 +36,8 @@ pub enum Role {
     /// The table of frames that the unwinder reads, and the tables that personality functions do.
     Unwind,
     Exceptions,
+    /// On macOS, what the linker makes the first of those from.
+    CompactUnwind,
     Traps,
     StackMaps,
     /// Records that tools find through the program's headers.
@@ -41,6 +46,11 @@ pub enum Role {
     },
     /// Not loaded with the program.
     Debug(gimli::SectionId),
+    CodeView {
+        has_types: bool,
+    },
+    /// On Windows, text that the linker takes as part of its command.
+    LinkerOptions,
     /// Not loaded either. Inline assembly makes it, for some tool.
     Unloaded {
         is_note: bool,
@@ -57,7 +67,15 @@ impl Role {
 
     /// Whether it takes memory in the running program.
     pub fn is_allocated(self) -> bool {
-        !matches!(self, Role::Debug(_) | Role::Unloaded { .. } | Role::StackNote)
+        !matches!(
+            self,
+            Role::Debug(_)
+                | Role::CodeView { .. }
+                | Role::CompactUnwind
+                | Role::LinkerOptions
+                | Role::Unloaded { .. }
+                | Role::StackNote
+        )
     }
 
     pub fn has_bytes(self) -> bool {
@@ -77,23 +95,71 @@ impl Role {
 pub(crate) trait Naming {
     fn standard(&self, role: Role, target: &Target) -> Cow<'static, str>;
 
-    /// The name of the section for large data, if the architecture has one.
-    fn large(&self, role: Role, target: &Target) -> Option<&'static str>;
+    /// The role that serves for one which the format has no section for.
+    fn stand_in(&self, role: Role) -> Role {
+        role
+    }
 
-    /// The name of a section that holds only what belongs to one symbol.
-    fn separate(&self, standard: &str, symbol: &str) -> String;
+    /// The name of the section for large data, if the architecture has one.
+    fn large(&self, _: Role, _: &Target) -> Option<&'static str> {
+        None
+    }
+
+    /// Makes a standard section into one that the linker keeps or drops by itself, if `symbol` needs that or `is_separate`.
+    fn group(&self, key: &mut SectionKey, symbol: &SymbolData, is_separate: bool, members: &Members<'_>);
+
+    /// The same for a table of that symbol.
+    fn group_table(
+        &self,
+        key: &mut SectionKey,
+        symbol: &SymbolData,
+        is_separate: bool,
+        members: &Members<'_>,
+    ) {
+        self.group(key, symbol, is_separate, members);
+    }
+
+    /// The whole name of a section that the front end names.
+    fn complete(&self, name: &str, _: Role) -> String {
+        name.to_owned()
+    }
 
     /// The role that a name from the front end asks for, if linkers treat it specially.
     fn role(&self, name: &str) -> Option<Role>;
 
     /// The sections that end every object, each with its alignment and contents.
-    fn closing_sections(&self, target: &Target) -> Vec<(Role, u64, &'static [u8])>;
+    fn closing_sections(&self, _: &Target) -> Vec<(Role, u64, &'static [u8])> {
+        Vec::new()
+    }
 }
 
-pub(crate) fn naming(target: &Target) -> &'static dyn Naming {
-    match target.format {
+/// Where to find the other members of a symbol's group.
+pub(crate) struct Members<'a> {
+    pub system: System,
+    pub symbols: &'a SymbolTable,
+    /// Only for data.
+    pub aliases: &'a FxHashMap<Symbol, Symbol>,
+}
+
+pub(crate) fn naming(format: ObjectFormat) -> &'static dyn Naming {
+    match format {
         ObjectFormat::Elf => &crate::elf::sections::ElfNaming,
+        ObjectFormat::MachO => &crate::mach_o::sections::MachONaming,
+        ObjectFormat::Coff => &crate::coff::sections::CoffNaming,
     }
+}
+
+/// How COFF's linker treats a section that has a comdat.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Selection {
+    /// It keeps one of those that define the symbol of that name.
+    Any,
+    /// There is only one, which it drops if nothing refers to it.
+    Unique,
+    /// It keeps it with the section that defines that symbol.
+    Associative,
+    /// It keeps one of those that have the section's own name.
+    ByName,
 }
 
 /// What tells one section from another.
@@ -102,6 +168,7 @@ pub struct SectionKey {
     pub name: Cow<'static, str>,
     pub role: Role,
     pub comdat: Option<String>,
+    pub selection: Selection,
     /// The linker keeps it though nothing refers to it.
     pub is_retained: bool,
     /// The linker puts it beyond what code reaches directly.
@@ -111,10 +178,22 @@ pub struct SectionKey {
 }
 
 impl SectionKey {
+    pub fn new(name: impl Into<Cow<'static, str>>, role: Role) -> SectionKey {
+        let name = name.into();
+        SectionKey {
+            name,
+            role,
+            comdat: None,
+            selection: Selection::Any,
+            is_retained: false,
+            is_large: false,
+            follows: None,
+        }
+    }
+
     /// The section that a role has unless something asks for another.
     pub fn standard(target: &Target, role: Role) -> SectionKey {
-        let name = naming(target).standard(role, target);
-        SectionKey { name, role, comdat: None, is_retained: false, is_large: false, follows: None }
+        SectionKey::new(naming(target.format).standard(role, target), role)
     }
 }
 
@@ -132,58 +211,81 @@ pub struct SectionOptions {
 pub(crate) struct Chooser {
     target: Target,
     pub options: SectionOptions,
+    /// That whose rules the layout follows. The JIT has no linker to suit, and takes ELF's.
+    pub format: ObjectFormat,
     /// For each section of code that a table describes, a function in it.
     described: FxHashMap<SectionKey, Symbol>,
+    /// The target of each alias, once the data's turn has come.
+    aliases: FxHashMap<Symbol, Symbol>,
 }
 
 impl Chooser {
     pub fn new(target: Target, options: SectionOptions) -> Chooser {
-        Chooser { target, options, described: FxHashMap::default() }
+        let format = if options.for_linker { target.format } else { ObjectFormat::Elf };
+        Chooser { target, options, format, described: FxHashMap::default(), aliases: FxHashMap::default() }
+    }
+
+    fn naming(&self) -> &'static dyn Naming {
+        naming(self.format)
+    }
+
+    fn members<'a>(&'a self, symbols: &'a SymbolTable) -> Members<'a> {
+        Members { system: self.target.isa.system, symbols, aliases: &self.aliases }
     }
 
     pub fn standard(&self, role: Role) -> SectionKey {
-        SectionKey::standard(&self.target, role)
+        let role = self.naming().stand_in(role);
+        SectionKey::new(self.naming().standard(role, &self.target), role)
     }
 
-    /// The standard section, or one that only `symbol` uses.
-    fn derived(&self, role: Role, symbol: &SymbolData, is_separate: bool) -> SectionKey {
-        let mut key = self.standard(role);
-        if let Some(name) = naming(&self.target)
-            .large(role, &self.target)
-            .filter(|_| symbol.is_large && symbol.section.is_none())
-        {
-            (key.name, key.is_large) = (name.into(), true);
-        }
-        if is_separate || symbol.comdat.is_some() {
-            key.name = naming(&self.target).separate(&key.name, &symbol.name).into();
-        }
-        SectionKey { comdat: symbol.comdat.clone(), ..key }
+    /// The standard section for data of this size.
+    fn sized(&self, role: Role, symbol: &SymbolData) -> SectionKey {
+        let large =
+            self.naming().large(role, &self.target).filter(|_| symbol.is_large && symbol.section.is_none());
+        large.map_or_else(
+            || self.standard(role),
+            |name| SectionKey { is_large: true, ..SectionKey::new(name, role) },
+        )
     }
 
     /// The section that the front end named, or else one for the role.
-    fn of_symbol(&self, role: Role, symbol: &SymbolData, is_separate: bool) -> SectionKey {
-        let is_retained = self.options.for_linker && symbol.retained;
-        let mut key = self.derived(role, symbol, is_separate || is_retained);
+    fn of_symbol(
+        &self,
+        role: Role,
+        symbol: &SymbolData,
+        is_separate: bool,
+        symbols: &SymbolTable,
+    ) -> SectionKey {
+        let is_retained = self.options.for_linker && symbol.retained && self.format == ObjectFormat::Elf;
+        let mut key = self.sized(role, symbol);
+        self.naming().group(&mut key, symbol, is_separate || is_retained, &self.members(symbols));
         if let Some(name) = &symbol.section {
-            key.name = name.clone().into();
+            key.name = self.naming().complete(name, role).into();
         }
         SectionKey { is_retained, ..key }
     }
 
-    pub fn of_function(&self, symbol: &SymbolData) -> SectionKey {
-        self.of_symbol(Role::Text, symbol, self.options.function_sections)
+    pub fn of_function(&self, function: Symbol, symbols: &SymbolTable) -> SectionKey {
+        self.of_symbol(Role::Text, &symbols[function], self.options.function_sections, symbols)
     }
 
     /// For a table of a function, which must be dropped if the function is.
-    pub fn of_function_data(&self, role: Role, symbol: &SymbolData) -> SectionKey {
-        self.derived(role, symbol, self.options.function_sections)
+    pub fn of_function_data(&self, role: Role, function: Symbol, symbols: &SymbolTable) -> SectionKey {
+        let mut key = self.sized(role, &symbols[function]);
+        self.naming().group_table(
+            &mut key,
+            &symbols[function],
+            self.options.function_sections,
+            &self.members(symbols),
+        );
+        key
     }
 
     /// For a constant of a function.
-    pub fn of_constant(&self, symbol: &SymbolData, size: u64) -> SectionKey {
+    pub fn of_constant(&self, function: Symbol, size: u64, symbols: &SymbolTable) -> SectionKey {
         match merged_constant(size) {
             Some(role) if self.options.for_linker => self.standard(role),
-            _ => self.of_function_data(Role::ReadOnly, symbol),
+            _ => self.of_function_data(Role::ReadOnly, function, symbols),
         }
     }
 
@@ -193,7 +295,10 @@ impl Chooser {
         if !self.options.for_linker {
             return key;
         }
-        let code = self.of_function(&symbols[function]);
+        if self.format != ObjectFormat::Elf {
+            return SectionKey { name: key.name, ..self.of_function_data(role, function, symbols) };
+        }
+        let code = self.of_function(function, symbols);
         let comdat = code.comdat.clone();
         SectionKey { comdat, follows: Some(*self.described.entry(code).or_insert(function)), ..key }
     }
@@ -203,17 +308,23 @@ impl Chooser {
             if initializer.priority == u16::MAX { Role::LAST } else { initializer.priority.into() };
         let role =
             if initializer.at_exit { Role::Destructors(priority) } else { Role::Constructors(priority) };
-        let comdat = initializer.key.and_then(|key| match &symbols[key] {
-            SymbolData { comdat: None, linkage: Linkage::Weak | Linkage::Common, name, .. } => {
-                Some(name.clone())
+        let standard = self.standard(role);
+        match initializer.key.map(|key| &symbols[key]) {
+            Some(key) if self.format != ObjectFormat::Elf => {
+                let mut grouped = standard.clone();
+                self.naming().group_table(&mut grouped, key, false, &self.members(symbols));
+                SectionKey { name: standard.name, ..grouped }
             }
-            data => data.comdat.clone(),
-        });
-        SectionKey { comdat, ..self.standard(role) }
+            Some(SymbolData { comdat: None, linkage: Linkage::Weak | Linkage::Common, name, .. }) => {
+                SectionKey { comdat: Some(name.clone()), ..standard }
+            }
+            key => SectionKey { comdat: key.and_then(|key| key.comdat.clone()), ..standard },
+        }
     }
 
     /// The section of each of the module's data, in order.
-    pub fn of_data(&self, module: &Module) -> Vec<SectionKey> {
+    pub fn of_data(&mut self, module: &Module) -> Vec<SectionKey> {
+        self.aliases = module.aliases.iter().map(|alias| (alias.symbol, alias.target)).collect();
         // Merging would move these from under an alias, or change a distance that is worked out here.
         let mut pinned: FxHashSet<_> = module.aliases.iter().map(|alias| alias.target).collect();
         // A named section is one array to those who walk it, so it is writable if any part must be.
@@ -243,18 +354,26 @@ impl Chooser {
                 role => role,
             };
             let is_placed = |other: &SymbolData| other.defined && other.linkage != Linkage::Common;
-            let follows = symbol
-                .associated
-                .filter(|&other| self.options.for_linker && is_placed(&module.symbols[other]));
+            let follows = symbol.associated.filter(|&other| {
+                self.options.for_linker
+                    && self.format == ObjectFormat::Elf
+                    && is_placed(&module.symbols[other])
+            });
             let key = SectionKey {
                 follows,
-                ..self.of_symbol(role, symbol, self.options.data_sections || follows.is_some())
+                ..self.of_symbol(
+                    role,
+                    symbol,
+                    self.options.data_sections || follows.is_some(),
+                    &module.symbols,
+                )
             };
             let is_ordinary = key.comdat.is_none()
                 && !key.is_retained
                 && !key.is_large
                 && follows.is_none()
-                && symbol.section.is_none();
+                && symbol.section.is_none()
+                && (symbol.is_module_local() || self.format == ObjectFormat::Elf);
             let may_merge = role == Role::ReadOnly
                 && is_ordinary
                 && self.options.for_linker
@@ -265,7 +384,7 @@ impl Chooser {
     }
 
     fn role_of(&self, symbol: &SymbolData, data: &Data) -> Role {
-        let named = symbol.section.as_ref().and_then(|name| naming(&self.target).role(name));
+        let named = symbol.section.as_ref().and_then(|name| self.naming().role(name));
         let takes_no_space = |role: Role| data.is_zero() && (symbol.section.is_none() || named == Some(role));
         let is_relocated = data.addresses.iter().any(|address| address.minus.is_none());
         match (named, symbol.kind) {
@@ -275,6 +394,14 @@ impl Chooser {
             (_, SymbolKind::ThreadLocal) if takes_no_space(Role::ThreadZero) => Role::ThreadZero,
             (_, SymbolKind::ThreadLocal) => Role::ThreadData,
             (Some(Role::Note { .. }), _) => Role::Note { is_writable: data.writable || is_relocated },
+            // Apple's linker does not choose among weak definitions that have no bytes.
+            _ if data.writable
+                && self.format == ObjectFormat::MachO
+                && symbol.linkage == Linkage::Weak
+                && named.is_none() =>
+            {
+                Role::Data
+            }
             _ if data.writable && takes_no_space(Role::Zero) => Role::Zero,
             _ if data.writable => Role::Data,
             _ if is_relocated => Role::Relocated,
@@ -283,7 +410,7 @@ impl Chooser {
     }
 }
 
-fn merged_constant(size: u64) -> Option<Role> {
+pub(crate) fn merged_constant(size: u64) -> Option<Role> {
     matches!(size, 4 | 8 | 16 | 32).then_some(Role::Constants(size as u8))
 }
 

@@ -3,7 +3,9 @@
 use crate::code::Encoded;
 use crate::inline::Assembled;
 use crate::sections::SectionKey;
+use crate::unwind::Readers;
 use mirlin_mir::{Alias, Function, Result, Symbol, SymbolTable};
+use rustc_hash::FxHashMap;
 
 /// A place that a field can refer to.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -29,6 +31,10 @@ pub enum Purpose {
     /// A word that holds an address, for the tables for exceptions.
     Slot,
     DebugSection,
+    /// What Windows' unwinder reads of a frame.
+    Unwind,
+    /// The start of anything else that Apple's linker may move or drop by itself.
+    Atom,
 }
 
 /// Data that holds `target + addend - base`.
@@ -46,6 +52,10 @@ pub enum Base {
     /// The field's own address.
     Here,
     Label(Label),
+    /// The start of the target's executable or library.
+    Image,
+    /// The start of the target's section. A field of 2 bytes has the number of that section instead.
+    Section,
 }
 
 /// A function, and the labels of what its code and its frame refer to.
@@ -55,12 +65,16 @@ pub struct Body<'a> {
     pub constants: &'a [Local],
     pub jump_tables: &'a [Local],
     pub handling: Option<Handling>,
+    /// On Windows, the slots of the symbols that are neither near nor imported.
+    pub slots: &'a FxHashMap<Symbol, Local>,
+    pub readers: Readers,
 }
 
-/// For a function with landing pads: the slot that holds its personality function, and the table that this reads.
+/// For a function with landing pads: its personality function, the slot that holds that, and the table that it reads.
 #[derive(Clone, Copy)]
 pub struct Handling {
-    pub personality: Local,
+    pub personality: Symbol,
+    pub slot: Local,
     pub table: Local,
 }
 

@@ -258,13 +258,14 @@ impl Legalizer<'_> {
     ) -> Result<(String, Vec<Operand>)> {
         let labels: Vec<_> =
             (0..slots.len()).filter(|&index| matches!(slots[index].place, Place::Label)).collect();
-        let label = |name: &dyn std::fmt::Display| format!(".Lgoto${{:uid}}_{name}");
+        let (private, comment) = (self.func.isa.system.label_prefix(), self.cx.target.comment()?);
+        let label = |name: &dyn std::fmt::Display| format!("{private}goto${{:uid}}_{name}");
         let mut symbols = Vec::new();
         let mut text = expand(&parts.template, parts.dialect, |escape| {
             let (number, modifier) = match escape {
                 Escape::Dollar => return Ok("$$".to_owned()),
-                Escape::Special("comment") => return Ok(syntax.lexicon().comment.to_owned()),
-                Escape::Special("private") => return Ok(".L".to_owned()),
+                Escape::Special("comment") => return Ok(comment.to_owned()),
+                Escape::Special("private") => return Ok(private.to_owned()),
                 Escape::Special(_) => return Ok("${:uid}".to_owned()),
                 Escape::Operand(number, modifier) => (number, modifier),
             };

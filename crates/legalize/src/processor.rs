@@ -143,7 +143,7 @@ impl Legalizer<'_> {
     /// The load is volatile, so that no copy of the guard waits in the frame that it protects.
     fn global_guard(&mut self) -> Result<Reg> {
         let pointer = self.func.isa.pointer();
-        let symbol = self.cx.helper("__stack_chk_guard")?;
+        let symbol = self.cx.global_guard()?;
         let address = self.value(G_GLOBAL_VALUE, pointer, operands![symbol]);
         let access = MemAccess { volatile: true, ..MemAccess::load(pointer, pointer.bytes().into()) };
         Ok(self.load_part(pointer, address, 0, access))

@@ -8,8 +8,8 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Block, Buffer, Emit, Function, Inst, InstFlags, IntPredicate, MemAccess, Operand, Position, Protector,
-    Reg, Result, Signature, StackSlot, Symbol, Traits, edit, operands,
+    Block, Buffer, Emit, Function, Inst, InstFlags, IntPredicate, MemAccess, Operand, Param, Position,
+    Protector, Reg, Result, Signature, StackSlot, System, Traits, edit, operands,
 };
 use mirlin_target::Context;
 
@@ -33,7 +33,8 @@ pub fn protect_stack(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let exits: Vec<_> = func.layout.iter().filter_map(|&block| exit_of(func, block)).collect();
     if !exits.is_empty() {
         let slot = set_guard(func);
-        check_guard(func, slot, &exits, cx.helper("__stack_chk_fail")?);
+        let failure = failure_block(func, cx)?;
+        check_guard(func, slot, &exits, failure);
     }
     Ok(())
 }
@@ -147,11 +148,27 @@ fn set_guard(func: &mut Function) -> StackSlot {
     slot
 }
 
+/// A block that ends the program. Microsoft's function does so when it is given anything but the right value.
+fn failure_block(func: &mut Function, cx: &Context<'_>) -> Result<Block> {
+    let block = func.new_block();
+    let (pointer, is_microsofts) = (func.isa.pointer(), func.isa.system == System::WindowsMsvc);
+    let helper = cx.helper(if is_microsofts { "__security_check_cookie" } else { "__stack_chk_fail" })?;
+    let signature = func.signatures.push(Signature::new(is_microsofts.then_some(Param::int(pointer)), []));
+    let mut out = func.cursor(Position::end_of(block));
+    let mut operands = operands![helper, signature].to_vec();
+    if is_microsofts {
+        let right = out.value(G_STACK_GUARD, pointer, &[]);
+        operands.push(out.offset(right, 1).into());
+    }
+    out.inst(G_CALL, &operands);
+    out.inst(UNREACHABLE, &[]);
+    Ok(block)
+}
+
 /// The right value is read anew for each check, so that it never waits in a spill slot that an overflow could reach.
-fn check_guard(func: &mut Function, slot: StackSlot, exits: &[Inst], on_failure: Symbol) {
+fn check_guard(func: &mut Function, slot: StackSlot, exits: &[Inst], failure: Block) {
     let pointer = func.isa.pointer();
     let access = MemAccess { volatile: true, ..MemAccess::load(pointer, pointer.bytes().into()) };
-    let failure = func.new_block();
     let mut added = Vec::new();
     let mut origins = SecondaryMap::<Block, Option<Block>>::new();
     for &exit in exits {
@@ -169,9 +186,6 @@ fn check_guard(func: &mut Function, slot: StackSlot, exits: &[Inst], on_failure:
     }
     edit::place_after(func, added);
     func.layout.push(failure);
-    let signature = func.signatures.push(Signature::default());
-    func.insert(Position::end_of(failure), G_CALL, operands![on_failure, signature]);
-    func.insert(Position::end_of(failure), UNREACHABLE, &[]);
     // A call that throws may have a landing pad.
     let cfg = func.cfg();
     edit::repair_phis(func, &cfg, |block| origins[block].unwrap_or(block));

@@ -73,6 +73,9 @@ fn sweep(func: &mut Function, cx: &Context<'_>, rules: &Rules, keeps_calls: bool
     crate::calls::tail::expose_tail_calls(func, cx);
     crate::memory::stack::realign_objects(func, crate::memory::stack::frame_align(func, cx));
     crate::calls::ensure_params(func);
+    if !keeps_calls {
+        crate::calls::tell_setjmp_of_frame(func, cx);
+    }
     edit::make_jumps_explicit(func, G_BR);
     crate::control::factoring::factor_edges(func);
     let cfg = edit::remove_unreachable(func);

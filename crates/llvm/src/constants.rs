@@ -87,7 +87,7 @@ pub(crate) struct Constants<'s, 'a> {
 impl Constants<'_, '_> {
     pub fn symbol(&mut self) -> Result<Symbol> {
         let start = self.lexer.pos;
-        let name = self.lexer.global_name()?;
+        let name = self.lexer.global_name(self.types.isa.system)?;
         let symbols = &self.globals.module.symbols;
         let symbol = symbols.find(&name).filter(|&symbol| symbols[symbol].kind != SymbolKind::Unknown);
         symbol.ok_or_else(|| self.lexer.error_at(start, format!("@{name} is not declared")))

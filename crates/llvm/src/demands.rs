@@ -76,7 +76,7 @@ const MIPS: &str = "mips";
 
 const OPTIMISATION: &str = "It only permits or forbids an optimisation, and the code is right without that";
 const TUNING: &str = "It only chooses among sequences that mean the same";
-const OTHER_FORMATS: &str = "LLVM ignores it for ELF";
+const OTHER_FORMATS: &str = "LLVM reads it only for other targets";
 const PROTECTED: &str = "Every function of the module gets this protection";
 const HARDENING: &str = "The code would lack this protection";
 const INSTRUMENTATION: &str = "The code would lack this instrumentation";
@@ -137,7 +137,8 @@ pub static DEMANDS: &[Demand] = &[
     row(Quoted, Harmless, "no-stack-arg-probe probe-stack", "Large frames are always probed, with no call"),
     row(Quoted, Harmless, "dontcall-warn warn-stack-size", "It asks only for a warning"),
     row(Quoted, Harmless, "no-inline-line-tables", "The line table says more than was asked"),
-    row(Quoted, Harmless, "allow_direct_access_in_hot_patch_function loader-replaceable marked_for_windows_hot_patching", OTHER_FORMATS),
+    row(Quoted, Harmless, "allow_direct_access_in_hot_patch_function", "It refines a request that is refused"),
+    row(Quoted, REFUSED, "loader-replaceable marked_for_windows_hot_patching", "The object would lack what it asks for"),
     row(Quoted, Honoured, "branch-target-enforcement guarded-control-stack sign-return-address", PROTECTED),
     row(Quoted, Refused("a_key"), "sign-return-address-key", "Return addresses are signed with the A key"),
     row(Quoted, Harmless, "xray-ignore-loops xray-log-args xray-skip-entry xray-skip-exit \
@@ -173,7 +174,7 @@ pub static DEMANDS: &[Demand] = &[
     row(Global, Honoured, "personality", "Landing pads use it"),
     row(Global, Harmless, "local_unnamed_addr", OPTIMISATION),
     row(Global, Harmless, "no_sanitize_address no_sanitize_hwaddress sanitize_address_dyninit", "Only LLVM's instrumenting passes read it"),
-    row(Global, Harmless, "dllexport dllimport", OTHER_FORMATS),
+    row(Global, Honoured, "dllexport dllimport", "On Windows the symbol is exported, or reached through the import table"),
     row(Global, Honoured, "code_model", "Large data may lie at any distance"),
     row(Global, Honoured, "ifunc", "The loader asks the resolver. The JIT and the interpreter refuse it"),
     row(Global, Refused("0"), "addrspace", "There is one address space"),
@@ -202,7 +203,9 @@ pub static DEMANDS: &[Demand] = &[
     row(ModuleFlag, Honoured, "Dwarf Version,", "Below 5, it is DWARF 4"),
     row(ModuleFlag, Harmless, "frame-pointer uwtable probe-stack stack-probe-size", "It is for functions that LLVM's passes make, and each function says it again"),
     row(ModuleFlag, Harmless, "cfi-normalize-integers, kcfi-arity, kcfi-offset", "It refines a request that is refused"),
-    row(ModuleFlag, Harmless, "CodeView, CodeViewGHash, MaxTLSAlign, SDK Version, cfguard, ehcontguard, import-call-optimization, ms-kernel, wchar_size", OTHER_FORMATS),
+    row(ModuleFlag, Honoured, "CodeView", "On Windows the debug information is CodeView. With only a version of DWARF, it is that"),
+    row(ModuleFlag, Honoured, "cfguard ehcontguard", "Refused on Windows, unless it asks only for Control Flow Guard's table, which the linker can do without"),
+    row(ModuleFlag, Harmless, "CodeViewGHash, MaxTLSAlign, SDK Version, import-call-optimization, ms-kernel, wchar_size", "It only informs the linker or another tool"),
     row(ModuleFlag, Honoured, "Code Model, Large Data Threshold", "Data that the model calls large may lie at any distance. Code must lie within 2 GiB"),
     row(ModuleFlag, Honoured, "branch-target-enforcement cf-protection-branch cf-protection-return guarded-control-stack \
         sign-return-address sign-return-address-all", PROTECTED),
@@ -217,7 +220,8 @@ pub static DEMANDS: &[Demand] = &[
     row(NamedMetadata, Honoured, "llvm.dbg.cu llvm.module.flags", "It is read"),
     row(NamedMetadata, Harmless, "llvm.commandline llvm.ident llvm.pseudo_probe_desc llvm.stats", "It only records how the file was made"),
     row(NamedMetadata, Awaits("__llvm_gcov_"), "llvm.gcov", INSTRUMENTATION),
-    row(NamedMetadata, REFUSED, "llvm.dependent-libraries llvm.linker.options", "The linker would not be told"),
+    row(NamedMetadata, Honoured, "llvm.linker.options", "An object for macOS or Windows tells the linker. Refused for ELF"),
+    row(NamedMetadata, REFUSED, "llvm.dependent-libraries", "The linker would not be told"),
 
     row(Feature(X86), Honoured, "+avx", "Vectors of 256 bits travel in ymm registers. A long one with odd lanes is refused"),
     row(Feature(X86), Honoured, "+avx512f", "It moves vectors of more than 256 bits to wider registers, so passing those is refused"),

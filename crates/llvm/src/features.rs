@@ -50,8 +50,7 @@ pub struct Features {
 impl Features {
     /// As in `llc`, the function's own processor wins, and the command's features come after its own.
     pub fn new(isa: &Isa, function: Processor<'_>, command: Processor<'_>) -> Result<Features> {
-        let family = ["x86_64", "aarch64", "mips"].into_iter().find(|family| isa.triple.starts_with(family));
-        let family = family.unwrap_or(isa.triple);
+        let family = isa.architecture;
         let name = if function.name.is_empty() { command.name } else { function.name };
         let choice = function.choice_under(command, isa);
         let all = command.choice(isa).then(choice).added;

@@ -80,11 +80,11 @@ impl<'a> TopLevel<'a> {
         let mut data = SymbolData { kind: SymbolKind::Function, ..SymbolData::default() };
         data.defined = self.prefix(&mut lexer, &mut data)?.linkage != "available_externally" && has_body;
         let mut signature = Signature::default();
-        signature.convention = passing::convention(&mut lexer)?;
+        signature.convention = passing::convention(&mut lexer, self.types.isa.system)?;
         let passing = Passing::parse(&mut lexer, &mut self.types)?;
         let result = self.types.parse(&mut lexer)?;
         let mut supported = passing.push_result(result, &self.types, &mut signature);
-        data.name = lexer.global_name()?.into_owned();
+        data.name = lexer.global_name(self.types.isa.system)?.into_owned();
         let symbol = self.globals.module.symbols.declare_as(data)?;
 
         let mut params = Vec::new();

@@ -10,8 +10,8 @@ use crate::lexer::{Lexer, Name};
 use crate::metadata::{self, Flags, Item, Metadata};
 use crate::types::{Ty, Types};
 use mirlin_mir::{
-    Copies, Frame, Isa, Linkage, Module, Node, Result, Signature, Source, Symbol, SymbolData, SymbolKind,
-    ThreadModel, Visibility, text,
+    Copies, DllStorage, Frame, Isa, Linkage, Module, Node, Result, Signature, Source, Symbol, SymbolData,
+    SymbolKind, ThreadModel, Visibility, text,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -54,9 +54,10 @@ pub(crate) fn read<'a>(
     processor: Processor<'a>,
 ) -> Result<(Globals<'a>, Types<'a>, Vec<Definition<'a>>)> {
     let index = index::scan(source, start)?;
-    let flags = index.metadata.flags(source)?;
+    let flags = index.metadata.flags(source, isa.system)?;
     let mut module = Module::new(isa);
     module.symbols.assembly = index.assembly;
+    module.symbols.linker_options = index.metadata.linker_options(source, isa.system)?;
     if let Some(nodes) = index.metadata.debug_nodes() {
         module.symbols.nodes = text::parse_metadata(source, isa, &nodes)?.into();
     }
@@ -95,6 +96,7 @@ pub(crate) fn read<'a>(
     }
     let symbols = &mut top.globals.module.symbols;
     symbols.is_dwarf_4 = flags.is_dwarf_4;
+    symbols.code_view = flags.code_view.filter(|_| isa.system.is_windows());
     let by_flags =
         metadata::HARDENING_FLAGS.iter().zip(flags.hardening).filter(|row| row.1).map(|row| row.0.1);
     by_flags
@@ -140,7 +142,9 @@ impl<'a> TopLevel<'a> {
                 }
                 "unnamed_addr" => prefix.is_unnamed = true,
                 "externally_initialized" => data.externally_initialized = true,
-                "dso_preemptable" | "local_unnamed_addr" | "dllimport" | "dllexport" => {}
+                "dllimport" => data.dll = DllStorage::Import,
+                "dllexport" => data.dll = DllStorage::Export,
+                "dso_preemptable" | "local_unnamed_addr" => {}
                 word => {
                     demands::check(Place::Global, word, "", lexer, start)?;
                     lexer.pos = start;
@@ -268,7 +272,9 @@ impl<'a> TopLevel<'a> {
             if !lexer.eat(b'(') || lexer.clone().try_name(b'@').is_none() {
                 continue;
             }
-            let Some(function) = lexer.global_name().ok().and_then(|name| symbols.find(&name)) else {
+            let Some(function) =
+                lexer.global_name(self.types.isa.system).ok().and_then(|name| symbols.find(&name))
+            else {
                 continue;
             };
             if !lexer.eat(b',') || lexer.clone().try_name(b'%').is_none() {

@@ -408,22 +408,27 @@ impl<'a> Lexer<'a> {
 
     /// The symbol that `@name` stands for.
     #[inline]
-    pub fn global_name(&mut self) -> Result<Cow<'a, str>> {
+    pub fn global_name(&mut self, system: mirlin_mir::System) -> Result<Cow<'a, str>> {
         if self.rest().starts_with(b"@\"") {
-            return self.quoted_symbol().map(Cow::Owned);
+            return self.quoted_symbol(system.symbol_prefix()).map(Cow::Owned);
         }
         self.name(b'@').map(literal::unnamed)
     }
 
     /// The group that `$name` stands for.
     pub fn comdat_name(&mut self) -> Result<String> {
-        if self.rest().starts_with(b"$\"") { self.quoted_symbol() } else { self.name(b'$').map(String::from) }
+        if self.rest().starts_with(b"$\"") {
+            self.quoted_symbol("")
+        } else {
+            self.name(b'$').map(String::from)
+        }
     }
 
-    fn quoted_symbol(&mut self) -> Result<String> {
+    /// A leading \01 asks for a name with no `prefix`. It stays only where there is one.
+    fn quoted_symbol(&mut self, prefix: &str) -> Result<String> {
         self.advance(1);
-        // A leading \01 asks for the name to be used as it is, which on ELF it always is.
-        self.text().map(|name| name.trim_start_matches('\x01').to_owned())
+        self.text()
+            .map(|name| if prefix.is_empty() { name.trim_start_matches('\x01').to_owned() } else { name })
     }
 
     #[inline]

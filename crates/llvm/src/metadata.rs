@@ -2,7 +2,8 @@
 
 use crate::demands::{self, Demand, Place};
 use crate::lexer::Lexer;
-use mirlin_mir::{Hardening, Node, Result, Source};
+use mirlin_mir::text::literal;
+use mirlin_mir::{Error, Hardening, Node, Result, Source, System};
 
 /// Where the nodes are. They are read when they are wanted.
 #[derive(Default)]
@@ -34,6 +35,7 @@ pub(crate) struct Flags {
     /// By the rows of [`HARDENING_FLAGS`].
     pub hardening: [bool; HARDENING_FLAGS.len()],
     pub is_dwarf_4: bool,
+    pub code_view: Option<bool>,
     code_model: u64,
     large_threshold: Option<u64>,
 }
@@ -119,7 +121,34 @@ impl<'a> Metadata<'a> {
         Some(lexer)
     }
 
-    pub fn flags(&self, source: Source<'a>) -> Result<Flags> {
+    /// The words of each option that the module has for the linker.
+    pub fn linker_options(&self, source: Source<'a>, system: System) -> Result<Vec<Vec<String>>> {
+        let mut options = Vec::new();
+        for (name, at, nodes) in self.named.iter().filter(|named| named.0 == "llvm.linker.options") {
+            if system == System::Linux {
+                let message = format!("the named metadata '{name}' is not supported for ELF");
+                return Err(source.locate(*at, Error::unsupported(message)));
+            }
+            for &node in nodes {
+                let lexer = self
+                    .contents(source, node)
+                    .ok_or_else(|| source.error(*at, format!("{node} is not defined")))?;
+                let word = |item: Item<'_>| match item {
+                    Item::Text(text) => String::from_utf8(literal::unescape(text).into()).ok(),
+                    _ => None,
+                };
+                let words = list(lexer.clone())?.into_iter().map(word).collect::<Option<_>>();
+                options.push(
+                    words.ok_or_else(|| {
+                        lexer.error("an option for the linker is a list of strings in UTF-8")
+                    })?,
+                );
+            }
+        }
+        Ok(options)
+    }
+
+    pub fn flags(&self, source: Source<'a>, system: System) -> Result<Flags> {
         let mut flags = Flags::default();
         for (_, at, nodes) in self.named.iter().filter(|named| named.0 == "llvm.module.flags") {
             for &node in nodes {
@@ -131,7 +160,14 @@ impl<'a> Metadata<'a> {
                 let value = if let Item::Text(value) = value { value } else { "" };
                 demands::check(Place::ModuleFlag, name, value, &lexer, lexer.pos)?;
                 match (name, value.parse::<u64>()) {
-                    ("Dwarf Version", Ok(version)) => flags.is_dwarf_4 = version < 5,
+                    ("Dwarf Version", Ok(version)) => {
+                        (flags.is_dwarf_4, flags.code_view) = (version < 5, flags.code_view.or(Some(false)))
+                    }
+                    ("CodeView", Ok(1..)) => flags.code_view = Some(true),
+                    ("cfguard", Ok(2..)) | ("ehcontguard", Ok(1..)) if system.is_windows() => {
+                        let message = format!("the module flag '{name}' is not supported yet");
+                        return Err(source.locate(lexer.pos, Error::unsupported(message)));
+                    }
                     ("Code Model", Ok(model)) => flags.code_model = model,
                     ("Large Data Threshold", size) => flags.large_threshold = size.ok(),
                     _ => {}

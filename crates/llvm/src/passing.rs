@@ -3,7 +3,7 @@
 use crate::demands::{self, Place, Verdict};
 use crate::lexer::Lexer;
 use crate::types::{Shape, Ty, Types};
-use mirlin_mir::{Convention, Extension, Param, Result, Role, Signature, Type};
+use mirlin_mir::{Convention, Extension, Param, Result, Role, Signature, System, Type};
 
 /// What the attributes of a parameter or result say about how it is passed.
 #[derive(Clone, Copy, Default)]
@@ -115,7 +115,9 @@ impl Passing {
         self.push_params(ty, types, &mut signature.results)?;
         if let Ty::Aggregate(_) = ty {
             let offsets = leaf_offsets(ty, types)?;
-            if offsets != signature.result_offsets(types.isa).0 {
+            if offsets != signature.result_offsets(types.isa).0
+                || matches!(signature.results[..], [only] if is_two_words(only, types))
+            {
                 for (member, offset) in signature.results.iter_mut().zip(offsets) {
                     member.role = Role::Member { offset: offset as u32 };
                 }
@@ -150,9 +152,17 @@ impl Passing {
             && !param.ty.bits().is_multiple_of(32)
         {
             param.role = Role::Fragment;
+        } else if is_two_words(param, types) {
+            param.role = Role::Member { offset: 0 };
         }
         Ok(param)
     }
+}
+
+/// On Windows LLVM passes an `i128` as two words, and leaves C's `__int128` to the front end.
+#[inline]
+fn is_two_words(param: Param, types: &Types<'_>) -> bool {
+    param.ty == Type::S128 && !param.float && types.isa.system.is_windows()
 }
 
 fn leaf_offsets(ty: Ty, types: &Types<'_>) -> Result<Vec<u64>> {
@@ -165,7 +175,7 @@ fn leaf_offsets(ty: Ty, types: &Types<'_>) -> Result<Vec<u64>> {
 }
 
 #[inline]
-pub(crate) fn convention(lexer: &mut Lexer<'_>) -> Result<Convention> {
+pub(crate) fn convention(lexer: &mut Lexer<'_>, system: System) -> Result<Convention> {
     let word = lexer.peek_word();
     if !word.ends_with("cc") && !word.starts_with("cc") && !word.ends_with("_pcs") {
         return Ok(Convention::C);
@@ -174,7 +184,9 @@ pub(crate) fn convention(lexer: &mut Lexer<'_>) -> Result<Convention> {
     lexer.word();
     let name = if word == "cc" { &format!("cc{}", lexer.number()?) } else { word };
     match name {
-        "ccc" | "cc0" | "x86_64_sysvcc" => Ok(Convention::C),
+        "ccc" | "cc0" => Ok(Convention::C),
+        "x86_64_sysvcc" if !system.is_windows() => Ok(Convention::C),
+        "win64cc" | "cc79" if system.is_windows() => Ok(Convention::C),
         "fastcc" | "cc8" => Ok(Convention::Fast),
         "preserve_mostcc" | "cc14" => Ok(Convention::PreserveMost),
         "preserve_nonecc" | "cc21" => Ok(Convention::PreserveNone),

@@ -17,7 +17,7 @@ pub(crate) struct Variable<'a> {
 
 impl<'a> TopLevel<'a> {
     pub fn declare_variable(&mut self, mut lexer: Lexer<'a>) -> Result<Variable<'a>> {
-        let name = lexer.global_name()?.into_owned();
+        let name = lexer.global_name(self.types.isa.system)?.into_owned();
         lexer.expect(b'=')?;
         let mut data = SymbolData { name, kind: SymbolKind::Data, ..SymbolData::default() };
         let prefix = self.prefix(&mut lexer, &mut data)?;

@@ -26,8 +26,10 @@ pub(super) fn write(
         (_, Operand::Imm(value)) => value.get().to_string(),
         (field, operand) => {
             let name = match operand {
-                Operand::Symbol(to) if to.offset != 0 => format!("{}{:+}", names(operand), { to.offset }),
-                _ => names(operand),
+                Operand::Symbol(to) if to.offset != 0 => {
+                    format!("{}{:+}", (names.of)(operand), { to.offset })
+                }
+                _ => (names.of)(operand),
             };
             match encode::flag_of(field, operands, index) {
                 Some(flag) => format!("%{}({name})", encode::modifier(flag).1),

@@ -33,7 +33,7 @@ mod select;
 
 use abi::o32::CALLEE_SAVED;
 use mirlin_mir::{Isa, RegMaskDesc, VaList};
-use mirlin_target::{Backend, System};
+use mirlin_target::{Abi, Backend, System};
 use regs::*;
 
 /// The ways to refer to a symbol, in the order of `Isa::symbol_flags`.
@@ -62,6 +62,8 @@ pub fn halves(value: i64) -> [i64; 2] {
 const fn isa(triple: &'static str, big_endian: bool) -> Isa {
     Isa {
         triple,
+        architecture: "mips",
+        system: System::Linux,
         pointer_bits: 32,
         big_endian,
         max_int_align: 8,
@@ -97,11 +99,14 @@ const fn isa(triple: &'static str, big_endian: bool) -> Isa {
     }
 }
 
-const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips) -> Backend {
+const fn backend(
+    names: &'static [&'static str],
+    systems: &'static [(&'static Isa, &'static Abi)],
+    encoder: &'static encode::Mips,
+) -> Backend {
     Backend {
         names,
-        isa: encoder.0,
-        systems: &[(System::Linux, &abi::o32::ABI)],
+        systems,
         legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
         select: mirlin_isel::select_instructions::<select::Mips>,
         rules: &[select::rules::SCALAR],
@@ -113,11 +118,14 @@ const fn backend(names: &'static [&'static str], encoder: &'static encode::Mips)
         function_align: 4,
         padding: 0,
         elf: elf::ELF,
+        mach_o: None,
+        coff: None,
     }
 }
 
 static LITTLE_ISA: Isa = isa("mipsel-linux-gnu", false);
 static BIG_ISA: Isa = isa("mips-linux-gnu", true);
 
-pub static LITTLE: Backend = backend(&["mipsel"], &encode::Mips(&LITTLE_ISA));
-pub static BIG: Backend = backend(&["mips"], &encode::Mips(&BIG_ISA));
+pub static LITTLE: Backend =
+    backend(&["mipsel"], &[(&LITTLE_ISA, &abi::o32::ABI)], &encode::Mips(&LITTLE_ISA));
+pub static BIG: Backend = backend(&["mips"], &[(&BIG_ISA, &abi::o32::ABI)], &encode::Mips(&BIG_ISA));

@@ -13,7 +13,7 @@ impl Features {
     pub const STRICT_ALIGNMENT: Features = Features::bit(62);
     const RESTRICTIONS: Features = Features(!0 << 30);
 
-    // What a system lacks that Linux has. Only a triple gives these.
+    // What a system that is taken for Linux lacks. Only a triple gives these.
     /// The stack protector's value is not beside the thread pointer.
     pub const GLOBAL_STACK_GUARD: Features = Features::bit(29);
     pub const NO_THREAD_LOCALS: Features = Features::bit(28);

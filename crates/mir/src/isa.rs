@@ -195,10 +195,18 @@ pub struct VaList {
     pub cursor: u32,
 }
 
-/// Everything that target-independent code knows of an architecture's instructions and data.
+impl VaList {
+    /// A list that is only a pointer to the next argument, of 8 bytes.
+    pub const POINTER: VaList = VaList { exhausted: &[0; 8], cursor: 0 };
+}
+
+/// Everything that target-independent code knows of an architecture's instructions, and of its data on one system.
 #[derive(Debug)]
 pub struct Isa {
     pub triple: &'static str,
+    /// Rust's name for the architecture.
+    pub architecture: &'static str,
+    pub system: crate::System,
     pub pointer_bits: u32,
     pub big_endian: bool,
     /// The alignment of the widest integers, in bytes.

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `types`, `floats`, `ids`, `operand`, `signature`, `shape`, `exceptions` | The small values that instructions are made of |
 //! | `op` | The table of target-independent opcodes |
-//! | `isa` | The shape of a target's tables |
+//! | `isa`, `system` | The shape of a target's tables, and the operating systems |
 //! | `features`, `intrinsics`, `hardening` | The optional parts of a processor, and its own operations; the protections of control flow |
 //! | `assembly` | The templates and constraints of inline assembly |
 //! | `function`, `frame`, `module`, `data`, `sparse`, `fixed_map` | The containers |
@@ -46,6 +46,7 @@ mod runtime;
 mod shape;
 mod signature;
 mod sparse;
+mod system;
 pub mod text;
 mod types;
 mod vectors;
@@ -70,6 +71,7 @@ pub use runtime::{DivisionFault, StackLimit, Trap, conversion_limits, divide_che
 pub use shape::{Aggregate, Contents, Shape};
 pub use signature::*;
 pub use sparse::SparseBytes;
+pub use system::System;
 pub use types::Type;
 pub use vectors::{Uniform, repeated_lane};
 pub use verify::verify;

@@ -42,6 +42,20 @@ named! {
 }
 
 named! {
+    /// How a symbol crosses the edge of a DLL. Only Windows makes anything of it.
+    #[derive(Default)]
+    DllStorage {
+        /// It does not, or the linker sees to that.
+        #[default]
+        None "none",
+        /// A DLL defines it, so code takes its address from the import table.
+        Import "import",
+        /// The DLL or executable that defines it exports it.
+        Export "export",
+    }
+}
+
+named! {
     #[derive(Default)]
     SymbolKind {
         /// Never declared: a runtime helper, or `&name` in text.
@@ -122,6 +136,7 @@ pub struct SymbolData {
     pub kind: SymbolKind,
     pub linkage: Linkage,
     pub visibility: Visibility,
+    pub dll: DllStorage,
     /// Ends up in the same executable or library, and cannot be interposed.
     pub dso_local: bool,
     /// A function like `setjmp`.
@@ -170,7 +185,10 @@ impl SymbolData {
     /// The C library's functions that do are known by name.
     pub fn may_return_twice(&self) -> bool {
         self.returns_twice
-            || matches!(self.name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
+            || matches!(
+                self.name.trim_start_matches('_'),
+                "setjmp" | "setjmpex" | "sigsetjmp" | "vfork" | "getcontext"
+            )
     }
 
     /// Whether what this module defines is what the program will use. As in LLVM, a definition that another library
@@ -188,7 +206,8 @@ const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local
     __fixsfdi __fixdfdi __fixunssfdi __fixunsdfdi __floatdisf __floatdidf __floatundisf __floatundidf \
     mcount _mcount __addsf3 __subsf3 __mulsf3 __divsf3 __adddf3 __subdf3 __muldf3 __divdf3 \
     __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume \
-    __clear_cache __powisf2 __powidf2 __powixf2 __powitf2 __stack_chk_fail __stack_chk_guard";
+    __clear_cache __powisf2 __powidf2 __powixf2 __powitf2 __stack_chk_fail __stack_chk_guard \
+    __security_cookie __security_check_cookie _tls_index _tlv_bootstrap __exp10 __exp10f";
 
 /// The functions of C's maths library that have no opcode, and that a reader may call instead.
 pub const OTHER_MATH_FUNCTIONS: &str = "asin acos atan atan2 sinh cosh tanh exp10 ldexp frexp modf sincos";
@@ -208,6 +227,10 @@ pub struct SymbolTable {
     pub assembly: String,
     /// Debug information is written for readers that lack DWARF 5.
     pub is_dwarf_4: bool,
+    /// Whether debug information for Windows is CodeView and not DWARF, if the front end says.
+    pub code_view: Option<bool>,
+    /// Each is the words of one option, which an object for macOS or Windows hands to the linker.
+    pub linker_options: Vec<Vec<String>>,
 }
 
 /// Every table begins with these, and leaves their names to the next static. That keeps a small module cheap.
@@ -230,6 +253,8 @@ impl Default for SymbolTable {
             hardening: Vec::new(),
             assembly: String::new(),
             is_dwarf_4: false,
+            code_view: None,
+            linker_options: Vec::new(),
         }
     }
 }

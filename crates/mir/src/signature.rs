@@ -33,7 +33,8 @@ pub enum Role {
         align: u32,
     },
     /// A field of a struct that is passed or returned as a value. A result that does not fit registers lies at this
-    /// offset, and x86-64 may divide a 128-bit argument between a register and the stack.
+    /// offset, and x86-64 may divide a 128-bit argument between a register and the stack. On Windows that travels as
+    /// two words, and not as C's `__int128`.
     Member {
         offset: u32,
     },

@@ -8,7 +8,7 @@ use mirlin_mir::{
     Bank, Extension, FloatFormat, Inst, Opcode, Operand, Param, PhysReg, Reg, Role, Signature, StackSlot,
     SymbolTable, Traits, Type,
 };
-use mirlin_target::abi::ListField;
+use mirlin_target::abi::{ListField, Variadics};
 use mirlin_target::assembler::{Access, Address, Callee, Input, Register, Sink};
 use mirlin_target::{Abi, Assignment, Location, Target};
 
@@ -39,7 +39,7 @@ impl PlainCalls {
         let abi = target.abi;
         let place = |count| abi.assign_params(&Signature::new(vec![Param::I64; count], []), None);
         PlainCalls {
-            params: (0..).map(place).take_while(|placed| placed.stack_size == 0).collect(),
+            params: (0..=abi.arguments[Bank::Gpr as usize].len()).map(place).collect(),
             result: abi.assign_results(&Signature::new([], [Param::I64])),
         }
     }
@@ -165,7 +165,10 @@ impl Walker<'_> {
 
     fn save_variadic(&mut self) {
         let (unnamed, size) = self.cx.target.abi.unnamed_registers(self.incoming.used);
-        let slot = self.new_object(size, 16);
+        let slot = match self.cx.target.abi.variadics {
+            Variadics::HomeArea | Variadics::OnStack => self.incoming(size, 0),
+            Variadics::SaveArea { .. } => self.new_object(size, 16),
+        };
         let area = self.slot_address(slot);
         for (reg, ty, offset) in unnamed {
             let value = Input::Register(self.register(reg));
@@ -211,6 +214,10 @@ impl Walker<'_> {
             }
         }
         self.move_all();
+        for pair in self.cx.target.abi.mirrors(assignment) {
+            let [integer, float] = pair.map(|reg| self.register(reg));
+            self.assembler.copy(self.out, integer, float);
+        }
         for ((reg, param), piece) in all.take_while(|_| has_narrow) {
             if let Location::Reg(register) = piece.location
                 && !self.is_extended(reg, extension_of(param))
@@ -278,8 +285,8 @@ impl Walker<'_> {
         let mut spare = None;
         let assignment = self.plain.params(abi, signature, &mut spare);
         let is_dynamic = self.needs.usage.is_dynamic;
-        let pushed =
-            if is_dynamic { assignment.stack_size.next_multiple_of(abi.stack_align) as i64 } else { 0 };
+        let room = || assignment.stack_size.max(abi.home_area).next_multiple_of(abi.stack_align);
+        let pushed = if is_dynamic { room() as i64 } else { 0 };
         self.needs.usage.has_calls = true;
         self.frame.uses_frame_pointer |= signature.is_tail();
         self.save_live(0);
@@ -291,7 +298,7 @@ impl Walker<'_> {
             assignment,
             Address::at(self.sets.stack_pointer, 0),
         );
-        let floats = signature.fixed_params.map(|_| assignment.used[Bank::Fpr as usize]);
+        let floats = abi.variadic_floats(signature, assignment);
         self.out.note = stack_map.map(|map| (Traits::CALL, map));
         self.assembler.call(self.out, self.cx, callee, floats);
         self.out.settle();
@@ -350,7 +357,7 @@ impl Walker<'_> {
             MATH_FUNCTIONS.iter().find(|entry| entry.0 == opcode).expect("the survey takes no other opcode");
         let params = &[Param::float(ty); 3][..self.func.inputs(inst).len()];
         self.call_helper(
-            &format!("{name}{}", FloatFormat::of(ty).suffix),
+            &FloatFormat::of(ty).library_name(name, self.func.isa),
             inst,
             params,
             Some(Param::float(ty)),

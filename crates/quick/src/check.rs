@@ -101,8 +101,7 @@ mod tests {
         let body = "name: f\nbody: |\n  bb.0:\n    JCC_1 %bb.2, 4\n  bb.1:\n    $eax = MOV32ri 1\n  bb.2:\n    RET64\n";
         let no_ir = |_: mirlin_mir::Source<'_>, _| unreachable!("the text has no LLVM IR");
         let module =
-            text::parse_module(mirlin_mir::Source::new("f", body), mirlin_x86_64::BACKEND.isa, &no_ir)
-                .unwrap();
+            text::parse_module(mirlin_mir::Source::new("f", body), &mirlin_x86_64::ISA, &no_ir).unwrap();
         let func = &module.functions[0];
         let check = |number: u8| {
             let place = Place::Register(Register::new(Bank::Gpr, number));

@@ -35,7 +35,8 @@ pub use support::Obstacle;
 
 use mirlin_emit::{Finished, Measured};
 use mirlin_mir::{Error, Function, Result, verify};
-use mirlin_target::{Context, Quick, Target};
+use mirlin_target::assembler::Assembler;
+use mirlin_target::{Context, Target};
 use output::Output;
 use registers::RegisterSets;
 use survey::Survey;
@@ -52,7 +53,7 @@ pub struct Request {
 /// The tier for one target, with the buffers that it keeps from one function to the next.
 pub struct Generator {
     pub target: Target,
-    quick: Quick,
+    assembler: &'static dyn Assembler,
     sets: RegisterSets,
     plain: calls::PlainCalls,
     survey: Survey,
@@ -63,11 +64,11 @@ pub struct Generator {
 impl Generator {
     /// `None` if the target has no quick tier.
     pub fn new(target: Target) -> Option<Generator> {
-        let quick = target.quick?;
+        let assembler = (target.quick?.assembler)(target.isa.system);
         Some(Generator {
             target,
-            quick,
-            sets: RegisterSets::new(&target, quick.assembler.profile()),
+            assembler,
+            sets: RegisterSets::new(&target, assembler.profile()),
             plain: calls::PlainCalls::new(&target),
             survey: Survey::default(),
             buffers: walk::Buffers::default(),
@@ -83,7 +84,7 @@ impl Generator {
         request: Request,
         finished: &mut Finished,
     ) -> Result<Option<Obstacle>> {
-        if let Err(obstacle) = self.survey.take(func, cx, self.quick.assembler) {
+        if let Err(obstacle) = self.survey.take(func, cx, self.assembler) {
             return Ok(Some(obstacle));
         }
         let lists = request.lists || func.debug.is_some();

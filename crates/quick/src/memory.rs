@@ -6,7 +6,7 @@ use crate::walk::Walker;
 use mirlin_mir::op::*;
 use mirlin_mir::plans::cover;
 use mirlin_mir::{
-    Bank, Extension, Inst, IntPredicate, Opcode, Ordering, Param, Reg, SymbolTable, Traits, Type, zero_extend,
+    Bank, Extension, Inst, IntPredicate, Opcode, Ordering, Param, Reg, Traits, Type, zero_extend,
 };
 use mirlin_target::FrameLayout;
 use mirlin_target::assembler::{Access, Address, Base, Binary, Binding, Input, Register, Update, Width};
@@ -291,8 +291,8 @@ impl Walker<'_> {
     pub fn stack_guard(&mut self, inst: Inst) {
         let result = self.func.reg(inst, 0);
         let to = self.fresh(result, Bank::Gpr);
-        if !self.assembler.stack_guard(self.out, to) {
-            let symbol = SymbolTable::helper("__stack_chk_guard").expect("every table has the helpers");
+        if self.cx.has_global_guard() || !self.assembler.stack_guard(self.out, to) {
+            let symbol = self.cx.global_guard().expect("every table has the helpers");
             self.assembler.symbol(self.out, self.cx, to, symbol.into());
             self.assembler.load(self.out, to, Address::at(to, 0), Access::plain(8));
         }

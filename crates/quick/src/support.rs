@@ -50,7 +50,8 @@ impl Support<'_> {
             !(is_restricted
                 || func.frame.is_naked
                 || func.frame.realigns_stack
-                || func.frame.no_implicit_floats),
+                || func.frame.no_implicit_floats
+                || func.frame.exposes_returns_twice && cx.target.abi.established_below != 0),
             NeedsStagedPasses,
         )?;
         let mut size = 0;
@@ -82,6 +83,12 @@ impl Support<'_> {
             _ => require(param.ty.bits() <= 64 && abi.lanes(*param) == Lanes::Packed, NeedsStagedPasses),
         };
         signature.params.iter().try_for_each(check)?;
+        if abi.home_area != 0 {
+            let is_plain = |param: &Param| {
+                param.ty.is_pointer() && param.role == Role::Value || !abi.convention.is_by_reference(*param)
+            };
+            require(signature.params.iter().all(is_plain), NeedsStagedPasses)?;
+        }
         signature.results.iter().try_for_each(check)?;
         let fit = signature.results.len() <= 2
             || abi.assign_results(signature).is_some_and(|placed| !placed.uses_float_stack());
@@ -121,8 +128,7 @@ impl Support<'_> {
                 true
             }
             G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS => true,
-            G_STACK_GUARD => !cx.has(mirlin_mir::Features::GLOBAL_STACK_GUARD),
-            G_GET_CONTEXT | G_SET_CONTEXT | LIFETIME_START | LIFETIME_END => true,
+            G_STACK_GUARD | G_GET_CONTEXT | G_SET_CONTEXT | LIFETIME_START | LIFETIME_END => true,
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD | G_STORE => self.is_one_access(inst),
             G_ATOMIC_CMPXCHG | G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD => has() && self.is_one_access(inst),
             G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FNEG | G_FABS | G_FSQRT | G_ROTL | G_ROTR | G_BSWAP => {
@@ -201,8 +207,9 @@ impl Support<'_> {
     fn is_plain_jump(&self, inst: Inst, callee: &Signature) -> bool {
         let func = self.func;
         let Some(own) = &func.signature else { return false };
+        let abi = self.cx.target.abi;
         let returns = |next: Inst| func.opcode(next) == G_RETURN && func.operands(next) == func.defs(inst);
-        let room = |signature: &Signature| self.cx.target.abi.assign_params(signature, None).stack_size;
+        let room = |signature: &Signature| abi.assign_params(signature, None).stack_size.max(abi.home_area);
         func.next(inst).is_some_and(returns)
             && own.results == callee.results
             && callee.fixed_params.is_none()

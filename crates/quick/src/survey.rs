@@ -320,7 +320,8 @@ impl Survey {
         let abi = support.cx.target.abi;
         let signature = func.call(inst).1;
         let mut used = [0; 2];
-        let mut may_use_stack = signature.params.len() > FEW_ARGUMENTS;
+        let mut may_use_stack =
+            signature.params.len() > FEW_ARGUMENTS.min(abi.arguments[0].len()) || signature.is_variadic();
         for (arg, param) in func.inputs(inst)[2..].iter().filter_map(|arg| arg.reg()).zip(&signature.params) {
             may_use_stack |= param.copied().is_some();
             let value = &mut self.values[arg];

@@ -53,14 +53,14 @@ pub(crate) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(func: &'a Function, cx: &'a Context<'a>, generator: &'a mut Generator) -> Walker<'a> {
-        let Generator { quick, sets, plain, survey, buffers, out, .. } = generator;
+        let Generator { assembler, sets, plain, survey, buffers, out, .. } = generator;
         let excluded = if func.frame.reserves_context { sets.context.bit() } else { 0 };
         buffers.free_slots.clear();
         Walker {
             func,
             cx,
-            assembler: quick.assembler,
-            profile: quick.assembler.profile(),
+            assembler: *assembler,
+            profile: Assembler::profile(*assembler),
             sets: *sets,
             plain,
             file: RegisterFile::new(sets, excluded, |bank| survey.loop_phis(bank)),

@@ -32,7 +32,9 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         while let Some(inst) = next {
             next = func.next(inst);
             needs.note(func, inst);
-            if func.opcode(inst) == INLINEASM && cx.uses_frame_pointer(func) {
+            if func.opcode(inst) == INLINEASM
+                && (cx.uses_frame_pointer(func) || abi.keeps_records && !func.frame.is_naked)
+            {
                 check_frame_pointer(func, inst, abi.frame_pointer)?;
             }
             if func.is(inst, Traits::PSEUDO) {
@@ -41,11 +43,14 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
         }
     }
 
-    let frame_pointer = cx.uses_frame_pointer(func);
+    if needs.has_calls && abi.keeps_records {
+        needs.written |= func.isa.reg(abi.return_address).units;
+    }
     let popped = func.signature.as_ref().map_or(0, |signature| abi.popped(signature));
     let arguments = needs.returns.iter().map(|&(_, left)| left).fold(popped, u64::max);
-    let mut frame = FrameLayout::new(func, abi, needs.written, frame_pointer, arguments - popped);
-    let depth = place_objects(func, &needs, machine.save_area(&frame), frame_pointer, abi.stack_align)?;
+    let mut frame =
+        FrameLayout::new(func, abi, needs.written, cx.uses_frame_pointer(func), arguments - popped);
+    let depth = place_objects(func, &needs, machine.save_area(&frame), frame.frame_pointer, abi.stack_align)?;
     let usage = StackUsage {
         has_calls: needs.has_calls,
         call_frame: needs.call_frame,

@@ -236,7 +236,7 @@ pub struct Profile {
 }
 
 pub trait Assembler: Sync {
-    fn profile(&self) -> &'static Profile;
+    fn profile(&self) -> &Profile;
 
     /// Whether it has a generic operation, on 32 and 64 bits, of those that not every architecture has.
     fn has(&self, opcode: Opcode, features: Features) -> bool;

@@ -1,9 +1,9 @@
 //! What one compilation tells every pass.
 
-use crate::{Features, Target};
+use crate::{Features, System, Target};
 use mirlin_mir::{
-    Error, Function, Linkage, Result, Symbol, SymbolData, SymbolKind, SymbolTable, ThreadModel, Units,
-    Visibility,
+    DllStorage, Error, Function, Linkage, Result, Symbol, SymbolData, SymbolKind, SymbolTable, ThreadModel,
+    Units, Visibility,
 };
 
 /// Where the code will end up, which decides how it reaches symbols.
@@ -40,6 +40,9 @@ impl Context<'_> {
         let SymbolData { defined: is_defined, is_large, kind, .. } = self.symbols[symbol];
         match self.placement {
             _ if is_large || kind == SymbolKind::Indirect => false,
+            Placement::Pic | Placement::Static if self.target.isa.system != System::Linux => {
+                self.is_in_image(symbol)
+            }
             Placement::Pic => self.is_bound(symbol),
             Placement::Static => is_defined || self.is_bound(symbol),
             // Which definition a name stands for is decided when the code is loaded. A call can still be sent anywhere.
@@ -53,6 +56,23 @@ impl Context<'_> {
         }
     }
 
+    /// macOS and Windows let no other library replace a definition, but that macOS chooses among weak ones as it loads them.
+    fn is_in_image(&self, symbol: Symbol) -> bool {
+        let data = &self.symbols[symbol];
+        let is_weak = matches!(data.linkage, Linkage::Weak | Linkage::Common);
+        match self.target.isa.system {
+            System::MacOs if is_weak => {
+                data.linkage == Linkage::Weak && data.defined && data.visibility == Visibility::Hidden
+            }
+            System::MacOs => data.defined || self.is_bound(symbol),
+            _ if data.defined => true,
+            _ if is_weak || data.dll == DllStorage::Import => false,
+            // MinGW's linker finds data in a DLL by itself, and then its runtime writes the address into our slot.
+            System::WindowsGnu => data.kind == SymbolKind::Function || self.is_bound(symbol),
+            _ => true,
+        }
+    }
+
     /// Whether the front end has promised that a symbol is in the same executable or library.
     fn is_bound(&self, symbol: Symbol) -> bool {
         let data = &self.symbols[symbol];
@@ -62,7 +82,24 @@ impl Context<'_> {
 
     /// Whether a call must take the callee's address from the global offset table.
     pub fn avoids_plt(&self, callee: Symbol) -> bool {
-        self.symbols[callee].no_plt && self.placement != Placement::Jit && !self.is_near(callee)
+        let data = &self.symbols[callee];
+        let is_asked = match self.target.isa.system.is_windows() {
+            true => data.dll == DllStorage::Import || data.linkage == Linkage::Weak,
+            false => data.no_plt,
+        };
+        is_asked && self.placement != Placement::Jit && !self.is_near(callee)
+    }
+
+    /// Whether the stack protector's value is a variable even where Linux keeps it beside the thread pointer.
+    #[inline]
+    pub fn has_global_guard(&self) -> bool {
+        self.target.isa.system != System::Linux || self.has(Features::GLOBAL_STACK_GUARD)
+    }
+
+    /// That variable.
+    pub fn global_guard(&self) -> Result<Symbol> {
+        let is_microsofts = self.target.isa.system == System::WindowsMsvc;
+        self.helper(if is_microsofts { "__security_cookie" } else { "__stack_chk_guard" })
     }
 
     /// The model that the front end asked for, or a quicker one if that is sure to work.

@@ -49,6 +49,7 @@ impl Elf {
             FixupKind::Relative(8) => self.relative[1],
             FixupKind::Relative(_) => self.relative[0],
             FixupKind::Code(row) => self.code[usize::from(row)],
+            _ => unreachable!("only the tables of other formats have such a field"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! From an opcode and its operands to bytes or text. An encoder needs no function and no pass.
 
-use crate::{Fixup, FixupKind};
-use mirlin_mir::{Function, Inst, Opcode, Operand, Result};
+use crate::{Fixup, FixupKind, ObjectFormat};
+use mirlin_mir::{Function, Inst, Opcode, Operand, Result, Symbol};
 
 /// Encoded instructions.
 #[derive(Default)]
@@ -38,8 +38,15 @@ impl Instruction<'_> {
     }
 }
 
-/// Spells blocks, symbols, constants and jump tables for the assembler.
-pub type AsmNames<'a> = &'a dyn Fn(Operand) -> String;
+/// How assembly for one format refers to things.
+#[derive(Clone, Copy)]
+pub struct AsmNames<'a> {
+    pub format: ObjectFormat,
+    /// Spells a block, symbol, constant or jump table.
+    pub of: &'a dyn Fn(Operand) -> String,
+    /// Spells the slot that holds a symbol's address, where the linker makes no table of those.
+    pub slot: &'a dyn Fn(Symbol) -> String,
+}
 
 pub trait Encoder: Sync {
     fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()>;

@@ -3,7 +3,7 @@
 //! A kind says what a field holds and how, and belongs to no object format. The JIT fills fields in by it, and each
 //! format's writer turns it into a relocation.
 
-use crate::Backend;
+use crate::Target;
 use mirlin_mir::{Error, Operand, Result, sign_extend, zero_extend};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -12,8 +12,15 @@ pub enum FixupKind {
     Absolute(u8),
     /// The distance from the field to an address, likewise.
     Relative(u8),
-    /// A field of an instruction, by its row in [`Backend::fixups`].
+    /// A field of an instruction, by its row in [`Backend::fixups`](crate::Backend::fixups).
     Code(u8),
+    /// In 32 bits, the distance from the field to a slot that holds an address.
+    ToSlot,
+    /// In 32 bits, the distance to an address from the start of its executable or library; or of its section.
+    InImage,
+    InSection,
+    /// In 16 bits, the number of an address's section.
+    SectionNumber,
 }
 
 /// A field of the code that refers to a block, symbol, constant or jump table.
@@ -85,11 +92,12 @@ pub fn thread_local(_: Site) -> Result<u64> {
     Err(Error::unsupported("only a linker can resolve a reference to thread-local data"))
 }
 
-impl Backend {
+impl Target {
     pub fn reach(&self, kind: FixupKind) -> Reach {
         match kind {
             FixupKind::Code(row) => self.fixups[usize::from(row)].reach,
-            FixupKind::Absolute(_) | FixupKind::Relative(_) => Reach::Symbol,
+            FixupKind::ToSlot => Reach::Got,
+            _ => Reach::Symbol,
         }
     }
 
@@ -103,6 +111,9 @@ impl Backend {
         let (bits, size) = match kind {
             FixupKind::Absolute(size) => (data(site.value as i64, size)?, size),
             FixupKind::Relative(size) => (data(site.distance(), size)?, size),
+            FixupKind::ToSlot => (signed(site.distance(), 32)?, 4),
+            FixupKind::InImage | FixupKind::InSection => (signed(site.value as i64, 32)?, 4),
+            FixupKind::SectionNumber => (site.value, 2),
             FixupKind::Code(row) => {
                 let desc = &self.fixups[usize::from(row)];
                 ((desc.bits)(site)?, desc.size)

@@ -2,13 +2,16 @@
 
 use crate::{Abi, Context, Location};
 use mirlin_mir::{
-    Convention, Error, Frame, Function, Hardening, Inst, PhysReg, Position, Result, Trap, Units,
+    Bank, Convention, Error, Frame, Function, Hardening, Inst, PhysReg, Position, Result, System, Trap, Units,
 };
 use smallvec::SmallVec;
 
 /// A finished frame. Offsets count from the first stack argument, which is the canonical frame address.
 #[derive(Default)]
 pub struct FrameLayout {
+    pub system: System,
+    /// The function calls something like `setjmp`.
+    pub returns_twice: bool,
     /// The callee-saved registers to save, apart from the frame pointer when it is used as one.
     pub saved: SmallVec<[PhysReg; 24]>,
     pub frame_pointer: bool,
@@ -59,19 +62,33 @@ impl FrameLayout {
     }
 
     /// A frame that saves what it must of the registers that are `written`, and has no size yet.
-    pub fn new(func: &Function, abi: &Abi, written: Units, frame_pointer: bool, growth: u64) -> FrameLayout {
+    pub fn new(
+        func: &Function,
+        abi: &Abi,
+        written: Units,
+        mut frame_pointer: bool,
+        growth: u64,
+    ) -> FrameLayout {
         let reserved = abi.reserved(func);
         let keeps_none =
             func.signature.as_ref().is_some_and(|own| own.convention == Convention::PreserveNone);
+        let is_written =
+            |reg: &PhysReg| func.frame.saves_all_registers || func.isa.reg(*reg).units & written != 0;
         let must_save = |&reg: &PhysReg| {
-            (func.frame.saves_all_registers || func.isa.reg(reg).units & written != 0)
-                && !(frame_pointer && reg == abi.frame_pointer)
-                && func.isa.reg(reg).units & reserved == 0
+            func.isa.reg(reg).units & reserved == 0
                 && !(keeps_none && abi.is_lost_to_preserve_none(reg))
                 && !func.frame.is_naked
         };
-        let saved = abi.callee_saved.iter().copied().filter(must_save).collect();
+        let groups = abi.callee_saved.chunks(abi.saved_together).filter(|group| group.iter().any(is_written));
+        let mut saved: SmallVec<_> = groups.flatten().copied().filter(must_save).collect();
+        let has_calls = func.isa.reg(abi.return_address).units & written != 0;
+        frame_pointer |= abi.keeps_records && !func.frame.is_naked && (has_calls || !saved.is_empty());
+        if frame_pointer {
+            saved.retain(|reg| *reg != abi.frame_pointer);
+        }
         FrameLayout {
+            system: func.isa.system,
+            returns_twice: func.frame.exposes_returns_twice,
             saved,
             frame_pointer,
             written,
@@ -91,9 +108,13 @@ impl FrameLayout {
     ) -> Result<()> {
         let abi = cx.target.abi;
         // With a fixed stack pointer, the bottom of the frame has room for the arguments of any call.
-        let (reserved, pushed) = if usage.is_dynamic { (0, usage.call_frame) } else { (usage.call_frame, 0) };
-        let align =
-            if usage.has_calls || usage.is_dynamic { abi.stack_align } else { abi.word.bytes().into() };
+        let call_frame = usage.call_frame.max(if usage.has_calls { abi.home_area } else { 0 });
+        let (reserved, pushed) = if usage.is_dynamic { (0, call_frame) } else { (call_frame, 0) };
+        // Windows' unwinder finds a saved vector at a multiple of 16 bytes from the stack pointer.
+        let saves_vectors = self.system.is_windows()
+            && self.saved.iter().any(|&reg| func.isa.bank_of(reg) == Some(Bank::Fpr));
+        let is_aligned = usage.has_calls || usage.is_dynamic || saves_vectors;
+        let align = if is_aligned { abi.stack_align } else { abi.word.bytes().into() };
         self.size = (depth + reserved).next_multiple_of(align);
         if self.size + self.growth + usage.popped > Frame::MAX_SIZE {
             return Err(Error::limit(format!(

@@ -1,15 +1,19 @@
 //! Instructions to assembly text, in AT&T syntax.
 
-use super::{ISA, encode, insts, twins};
+use super::{ISA, encode, flag, insts, twins};
 use mirlin_mir::{EntityRef, Operand, Result, Slot, op};
-use mirlin_target::{AsmNames, Instruction};
+use mirlin_target::{AsmNames, Instruction, ObjectFormat};
 use std::fmt::Write;
 
 pub(super) const CONDITIONS: [&str; 16] =
     ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
-/// By symbol flag.
-pub(super) const MODIFIERS: [&str; 5] = ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"];
+/// By object format, and then by symbol flag.
+pub(super) const MODIFIERS: [[&str; 5]; 3] = [
+    ["", "@GOTPCREL", "@PLT", "@GOTTPOFF", "@TPOFF"],
+    ["", "@GOTPCREL", "", "@TLVP", "@TPOFF"],
+    ["", "", "", "@GOTTPOFF", "@SECREL32"],
+];
 
 pub(super) fn write(
     Instruction { opcode, mut operands, longs }: Instruction<'_>,
@@ -60,14 +64,17 @@ fn term(operand: Operand, names: AsmNames<'_>) -> String {
         Operand::NoReg => String::new(),
         Operand::Phys(reg) => format!("%{}", ISA.reg(reg).name),
         Operand::Imm(value) => value.get().to_string(),
+        Operand::Symbol(to) if to.flag == flag::GOTPCREL && names.format == ObjectFormat::Coff => {
+            (names.slot)(to.symbol)
+        }
         Operand::Symbol(symbol) => {
-            let mut text = names(operand) + MODIFIERS[symbol.flag.index()];
+            let mut text = (names.of)(operand) + MODIFIERS[names.format as usize][symbol.flag.index()];
             if symbol.offset != 0 {
                 let _ = write!(text, "{:+}", { symbol.offset });
             }
             text
         }
-        _ => names(operand),
+        _ => (names.of)(operand),
     }
 }
 

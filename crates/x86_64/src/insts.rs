@@ -323,6 +323,7 @@ instructions! {
     CALL64r          "callq *{0}"             () = (R64)                   "FF /2 m"                  CALL;
     TAILJMPd64       "jmp"                    () = (SYMBOL)                "E9 l"                     CALL | RETURN;
     TAILJMPr64       "jmpq *{0}"              () = (R64)                   "FF /4 m"                  CALL | RETURN;
+    TAILJMPr64_REX   "rex64 jmpq *{0}"        () = (R64)                   "W FF /4 m"                CALL | RETURN;
     TCRETURNdi64     "jmp"                    () = (SYMBOL, ZERO)          "E9 l-"                    CALL | RETURN;
     TCRETURNri64     "jmpq *{0}"              () = (R64, ZERO)             "FF /4 m-"                 CALL | RETURN;
     RET              "retq"                   () = (ZERO)                  "C3 -"                     RETURN | VARIADIC;
@@ -337,7 +338,6 @@ instructions! {
     SET_JUMP         "leaq 1f(%rip), %rax; movq %rax, 8(%rdi); xorl %eax, %eax; jmp 2f; 1: movl $1, %eax; 2:" () = () "" RETURNS_TWICE;
     LONG_JUMP        "movq (%rdi), %rbp; movq 16(%rdi), %rsp; jmpq *8(%rdi)" () = () ""               NONLOCAL;
     PROBE_LOOP "subq $4096, %rsp; testb %r11b, (%rsp); cmpq %r11, %rsp; jne .-14" () = () "" DESCENDS;
-    // Only stored MIR has this one.
     STACK_PROBE      "xorl %r11d, %r11d; subq $4096, %r11; testb %r11b, (%rsp,%r11); cmpq {0}, %r11; jg .-18" () = (DEPTH) "" PROBES;
 
     // x87. Its registers are not tracked: these stay in order, and leave its stack empty but for a function's results.

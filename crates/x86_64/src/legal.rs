@@ -11,7 +11,7 @@ use mirlin_legalize::rules::{
 };
 use mirlin_legalize::{FloatStack, Legalizer, PairExchange, Processor};
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, Features, MemAccess, Opcode, Reg, Type, operands};
+use mirlin_mir::{Emit, MemAccess, Opcode, Reg, Type, operands};
 use mirlin_target::Context;
 use std::sync::LazyLock;
 
@@ -158,6 +158,6 @@ impl Processor for X86 {
     }
 
     fn stack_guard(&self, l: &mut Legalizer<'_>) -> Option<Reg> {
-        (!l.cx.has(Features::GLOBAL_STACK_GUARD)).then(|| l.raw(MOV64rm, l.func.isa.pointer(), &STACK_GUARD))
+        (!l.cx.has_global_guard()).then(|| l.raw(MOV64rm, l.func.isa.pointer(), &STACK_GUARD))
     }
 }

@@ -1,11 +1,11 @@
-//! x86-64, under the System V ABI.
+//! x86-64, under the System V ABI or Microsoft's.
 //!
 //! | File | Job |
 //! |---|---|
 //! | `regs`, `slots`, `insts`, `intrinsics` | The tables of registers, instructions and intrinsics |
 //! | `twins`, `vex` | The rows of AVX, derived from those of SSE; and putting them in their place |
 //! | `syntax/` | Inline assembly: its constraints, and reading its instructions |
-//! | `abi/sysv` | The calling convention |
+//! | `abi/sysv`, `abi/win64` | The calling conventions |
 //! | `features` | What the code can use beyond the baseline |
 //! | `legal`, `sequences` | Which operations and types it has, and which it makes of a few intrinsics |
 //! | `select/` | The patterns |
@@ -14,13 +14,16 @@
 //! | `frame`, `machine` | Prologues and epilogues; copies, spills and branches |
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
 //! | `fixups` | The fields that refer to an address |
+//! | `mach_o`, `coff` | Their relocations on macOS and on Windows, and how each describes a frame |
 //! | `x87` | The stack of registers for `long double` |
 //! | `peephole` | Shorter forms of allocated code |
 
 mod abi {
     pub mod sysv;
+    pub mod win64;
 }
 mod asm;
+mod coff;
 mod conditions;
 mod encode;
 mod encoding;
@@ -30,6 +33,7 @@ mod frame;
 pub mod insts;
 mod intrinsics;
 mod legal;
+mod mach_o;
 mod machine;
 mod peephole;
 mod quick;
@@ -59,7 +63,9 @@ pub mod flag {
     pub const NONE: SymbolFlag = SymbolFlag::NONE;
     pub const GOTPCREL: SymbolFlag = SymbolFlag::new(1);
     pub const PLT: SymbolFlag = SymbolFlag::new(2);
+    /// The slot that has a thread-local's offset, or on macOS the address of its descriptor.
     pub const GOTTPOFF: SymbolFlag = SymbolFlag::new(3);
+    /// A thread-local's offset from the thread pointer, or on Windows in the block of its executable or library.
     pub const TPOFF: SymbolFlag = SymbolFlag::new(4);
 }
 
@@ -81,8 +87,37 @@ fn is_direct(cx: &Context<'_>, to: SymbolRef) -> bool {
 const STACK_GUARD: [Operand; 5] =
     [Operand::NoReg, Operand::ONE, Operand::NoReg, Operand::small(0x28), Operand::Phys(FS)];
 
-pub static ISA: Isa = Isa {
+pub static ISA: Isa = LINUX;
+
+static MACOS: Isa = Isa {
+    triple: "x86_64-apple-macos",
+    system: System::MacOs,
+    symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-tlvp"],
+    ..LINUX
+};
+
+static WINDOWS_GNU: Isa = WINDOWS;
+
+static WINDOWS_MSVC: Isa = Isa {
+    triple: "x86_64-pc-windows-msvc",
+    system: System::WindowsMsvc,
+    long_double: mirlin_mir::Type::S64,
+    ..WINDOWS
+};
+
+const WINDOWS: Isa = Isa {
+    triple: "x86_64-pc-windows-gnu",
+    system: System::WindowsGnu,
+    reg_masks: &[RegMaskDesc { name: "csr_win64", preserved: abi::win64::CALLEE_SAVED }],
+    symbol_flags: &["", "x86-coffstub", "x86-plt", "x86-gottpoff", "x86-secrel"],
+    va_list: VaList::POINTER,
+    ..LINUX
+};
+
+const LINUX: Isa = Isa {
     triple: "x86_64-linux-gnu",
+    architecture: "x86_64",
+    system: System::Linux,
     pointer_bits: 64,
     big_endian: false,
     max_int_align: 16,
@@ -121,15 +156,19 @@ pub static ISA: Isa = Isa {
 
 pub static BACKEND: Backend = Backend {
     names: &["x86_64", "amd64"],
-    isa: &ISA,
-    systems: &[(System::Linux, &abi::sysv::ABI)],
+    systems: &[
+        (&ISA, &abi::sysv::ABI),
+        (&MACOS, &abi::sysv::APPLE),
+        (&WINDOWS_GNU, &abi::win64::GNU),
+        (&WINDOWS_MSVC, &abi::win64::MSVC),
+    ],
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: |func, cx| {
         mirlin_isel::select_instructions::<select::X86>(func, cx).map(|()| _ = vex::use_twins(func, cx))
     },
     rules: &[select::rules::SCALAR, select::rules::VECTOR],
     quick: Some(Quick {
-        assembler: &quick::X86,
+        assembler: |system| if system.is_windows() { &quick::WINDOWS } else { &quick::X86 },
         legalize_values: |func, cx| mirlin_legalize::legalize_values(func, cx, &legal::RULES),
     }),
     machine: &machine::X86,
@@ -146,4 +185,6 @@ pub static BACKEND: Backend = Backend {
         hardening: (0xc000_0002, &[(Hardening::BranchTargets, 1), (Hardening::ShadowStack, 2)]),
         ..Elf::PLAIN
     },
+    mach_o: Some(&mach_o::MACH_O),
+    coff: Some(&coff::X86),
 };

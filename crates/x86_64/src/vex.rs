@@ -1,10 +1,10 @@
 //! Code for a processor with AVX. The other files choose among the rows of SSE, and here each becomes its twin.
 
 use crate::features::AVX;
-use crate::insts::VZEROUPPER;
-use crate::regs::VR256;
+use crate::insts::{POP64r, VZEROUPPER};
+use crate::regs::{RSP, VR256};
 use crate::twins;
-use mirlin_mir::{Function, Inst, Operand, Traits};
+use mirlin_mir::{Function, Inst, Operand, Traits, op};
 use mirlin_target::Context;
 
 fn is_wide(func: &Function, operand: Operand) -> bool {
@@ -42,6 +42,15 @@ pub(crate) fn clear_upper_halves(func: &mut Function) {
     let exits =
         func.all_insts().filter(|&inst| func.is(inst, Traits::CALL | Traits::RETURN) && !passes_wide(inst));
     for exit in exits.collect::<Vec<_>>() {
-        func.insert(func.before(exit), VZEROUPPER, &[]);
+        // Windows' unwinder knows an epilogue by its instructions, so nothing else may stand among them.
+        let is_in_epilogue = |inst: &Inst| {
+            func.isa.system.is_windows()
+                && func.is(exit, Traits::RETURN)
+                && ([POP64r, op::CFI_INSTRUCTION].contains(&func.opcode(*inst))
+                    || func.defs(*inst) == [RSP.into()])
+        };
+        let epilogue =
+            std::iter::successors(func.prev(exit), |&inst| func.prev(inst)).take_while(is_in_epilogue);
+        func.insert(func.before(epilogue.last().unwrap_or(exit)), VZEROUPPER, &[]);
     }
 }

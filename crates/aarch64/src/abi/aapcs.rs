@@ -11,7 +11,7 @@ use mirlin_target::abi::{
 };
 use smallvec::{SmallVec, smallvec};
 
-const WORD: Type = Type::S64;
+pub(super) const WORD: Type = Type::S64;
 const VECTOR: Type = Type::vector(2, Type::S64);
 /// A vector of this many bits is passed as a double is. A shorter one has its integer lanes widened.
 const SHORT_VECTOR: u32 = 64;
@@ -24,7 +24,7 @@ const ALLOCATABLE: &[PhysReg] = &[
     X0, X1, X2, X3, X4, X5, X6, X7, X8, X9, X10, X11, X12, X13, X14, X15, X19, X20, X21, X22, X23, X24, X25, X26, X27, X28,
 ];
 
-const ARGUMENTS: [&[PhysReg]; 2] = [XS.split_at(8).0, QS.split_at(8).0];
+pub(super) const ARGUMENTS: [&[PhysReg]; 2] = [XS.split_at(8).0, QS.split_at(8).0];
 
 pub const ABI: Abi = Abi { successors: &[(Features::SOFT_FLOAT, &SOFT)], ..PLAIN };
 const SOFT: Abi = Abi { convention: &Soft(&Aapcs), vector: WORD, arguments: [ARGUMENTS[0], &[]], ..PLAIN };
@@ -47,7 +47,7 @@ const VARIANTS: &[Variant] = &[
     },
 ];
 
-const PLAIN: Abi = Abi {
+pub(super) const PLAIN: Abi = Abi {
     convention: &Aapcs,
     successors: &[],
     variants: VARIANTS,
@@ -62,6 +62,9 @@ const PLAIN: Abi = Abi {
     },
     allocatable: [ALLOCATABLE, DS],
     callee_saved: CALLEE_SAVED,
+    saved_together: 1,
+    keeps_records: false,
+    established_below: 0,
     stack_pointer: SP,
     frame_pointer: FP,
     context: X21,
@@ -81,7 +84,7 @@ const PLAIN: Abi = Abi {
 pub struct Aapcs;
 
 /// Whether this begins a value that takes several 64-bit integer registers. The first of those is an even one.
-fn begins_words(unit: Unit) -> bool {
+pub(super) fn begins_words(unit: Unit) -> bool {
     unit.bank == Bank::Gpr && unit.piece.bits() == 64 && unit.lane == 0 && unit.count * unit.lanes > 1
 }
 

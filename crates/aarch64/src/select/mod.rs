@@ -12,7 +12,7 @@ use crate::{MAX_SYMBOL_OFFSET, TPIDR_EL0, flag, in_page};
 use mirlin_isel::common::{self, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
-use mirlin_mir::{Inst, Operand, PhysReg, Reg, RegClass, SubReg, SymbolRef, ThreadModel, operands};
+use mirlin_mir::{Inst, Operand, PhysReg, Reg, RegClass, SubReg, SymbolRef, System, ThreadModel, operands};
 
 pub(crate) struct AArch64;
 
@@ -63,6 +63,17 @@ fn input_or_zero(s: &mut Selector<'_>, reg: Reg) -> Operand {
 }
 
 fn thread_local(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
+    // On macOS the symbol is a descriptor, which begins with the function that takes it.
+    if s.func.isa.system == System::MacOs {
+        let descriptor = s.temporary(GPR64, LOAD_TLS_OFFSET, &in_page(target, flag::TLS_PAGE));
+        let getter = s.temporary(GPR64, LDRXui, operands![descriptor, 0]);
+        s.emit(COPY, operands![X0, descriptor]);
+        s.emit(
+            BLR,
+            operands![getter, Operand::RegMask(0), Operand::ImplicitUse(X0), Operand::ImplicitDef(X0)],
+        );
+        return s.emit(COPY, operands![to, X0]);
+    }
     let distance = match s.cx.thread_model(target.symbol) {
         ThreadModel::LocalExec => s.temporary(GPR64, LOAD_TP_OFFSET, operands![target]),
         ThreadModel::InitialExec => s.temporary(GPR64, LOAD_TLS_OFFSET, &in_page(target, flag::TLS_PAGE)),

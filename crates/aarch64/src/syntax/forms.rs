@@ -134,7 +134,11 @@ pub fn samples(count: usize, choose: &mut dyn FnMut(usize) -> usize) -> Vec<Stri
                 &format!("{name}{}", form.template),
                 &form.encoding,
                 &operands,
-                &|_| "near".to_owned(),
+                mirlin_target::AsmNames {
+                    format: mirlin_target::ObjectFormat::Elf,
+                    of: &|_| "near".to_owned(),
+                    slot: &|_| String::new(),
+                },
                 &mut text,
             );
             Some(text)

@@ -45,6 +45,7 @@ impl Syntax for AArch64 {
     fn lexicon(&self) -> &'static Lexicon {
         &Lexicon {
             comment: "//",
+            apple_comment: ";",
             word: 4,
             aligns_by_exponent: true,
             nops: &[b"\x1f\x20\x03\xd5"],
@@ -118,6 +119,6 @@ impl Syntax for AArch64 {
     }
 
     fn load_and_jump(&self, number: usize, to: PhysReg, label: &str) -> String {
-        format!("mov {}, {number}; b {label}", ISA.reg(to).name)
+        format!("mov {}, {number}\n\tb {label}", ISA.reg(to).name)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::forms::{FORMS, Form};
 use super::{aliases, find_register};
-use crate::asm::{CONDITIONS, EXTENSIONS, MODIFIERS, SHIFTS};
+use crate::asm::{APPLE_MODIFIERS, CONDITIONS, EXTENSIONS, MODIFIERS, SHIFTS};
 use crate::encoding::Field;
 use crate::regs::{FPR128, QS};
 use crate::{ISA, encode, flag, immediates};
@@ -168,7 +168,11 @@ impl Form {
         line.eat("#");
         let named =
             MODIFIERS.iter().position(|known| !known.is_empty() && line.eat(known)).map(SymbolFlag::new);
-        let value = line.expression().ok().filter(|value| value.modifier.is_empty())?;
+        let value = line.expression().ok()?;
+        let named = match APPLE_MODIFIERS.iter().position(|&known| known == value.modifier)? {
+            0 => named,
+            index => Some(SymbolFlag::new(index)),
+        };
         match (field, value.constant(), named) {
             (Field::Offset, Some(offset), None) => {
                 Some(self.unscaled(offset.try_into().map(|offset: i32| offset.into()).ok()?)?.into())

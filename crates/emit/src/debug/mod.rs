@@ -6,6 +6,7 @@
 //! | `timeline` | From that and the points: the place in the source, and of each variable, at every offset |
 //! | `expressions` | Locations as DWARF's operations |
 //! | `function` | Line rows, scopes, inlined calls, variables and call sites |
+//! | `recorder` | Where gimli writes |
 //! | `entries`, `globals` | What belongs to no one function: types, declarations and global variables |
 
 mod entries;
@@ -13,9 +14,9 @@ mod expressions;
 mod function;
 mod globals;
 mod places;
+mod recorder;
 mod timeline;
 
-use crate::recorder::Recorder;
 use crate::writer::{Base, Field, Label, Local, Purpose};
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Range, RangeList, RelocationTarget,
@@ -25,6 +26,7 @@ use gimli::{DwAt, DwTag, constants as dw};
 use mirlin_mir::debug::{Key, Nodes};
 use mirlin_mir::{EntityRef, Error, Module, Node, Result, Symbol, SymbolTable};
 use mirlin_target::Target;
+use recorder::Recorder;
 use rustc_hash::FxHashMap;
 
 /// The deepest nesting of scopes, inlined calls and types that is described.

@@ -10,13 +10,14 @@ pub use read::read_elf;
 
 use crate::elf::relocations::{pair_halves, with_addends};
 use crate::image::{Image, Place, Reloc, RelocTarget};
+use crate::object_file::{File, check_names};
 use crate::sections::Role;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{
     Error, Linkage, Result, SparseBytes, Symbol, SymbolData, SymbolKind, SymbolTable, Visibility,
 };
+use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
-use object::write::{StringId, WritableBuffer};
 use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
 
@@ -224,37 +225,13 @@ fn flags(letters: &str) -> elf::SectionFlags {
     set.fold(elf::SectionFlags::default(), |flags, flag| flags | flag.1)
 }
 
-#[derive(Default)]
-struct File(SparseBytes);
-
-impl WritableBuffer for File {
-    fn reserve(&mut self, _: u64) -> Result<(), ()> {
-        Ok(())
-    }
-
-    fn write_bytes(&mut self, bytes: &[u8]) {
-        self.0.push(bytes);
-    }
-
-    fn write_zeros(&mut self, count: u64) {
-        self.0.push_zeros(count);
-    }
-}
-
-/// Writes a finished image as an object file.
-pub fn write_elf(image: &Image, symbols: &SymbolTable) -> Result<SparseBytes> {
-    write_loaded_elf(image, symbols, &|_| 0)
-}
-
-/// Likewise for a debugger, with the address at which each section was loaded.
+/// Writes a finished image. For a debugger, `address` gives the place at which each section was loaded.
 pub fn write_loaded_elf(
     image: &Image,
     symbols: &SymbolTable,
     address: &dyn Fn(usize) -> u64,
 ) -> Result<SparseBytes> {
-    if image.sections.iter().any(|section| section.key.name.contains('\0')) {
-        return Err(Error::new("a section's name cannot hold a NUL character"));
-    }
+    check_names(image)?;
     let mut out = File::default();
     let seal = write(image, image.symbols.as_ref().unwrap_or(symbols), address, &mut out)?;
     seal::apply(&mut out.0, seal);

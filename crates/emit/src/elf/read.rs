@@ -68,14 +68,7 @@ impl Reader<'_> {
         if !align.is_power_of_two() || align.max(bytes.size()) > 1 << 46 {
             return Err(damaged(format!("section '{name}' has no possible size or alignment")));
         }
-        let key = SectionKey {
-            is_large: false,
-            name: name.to_owned().into(),
-            role,
-            comdat: None,
-            is_retained: false,
-            follows: None,
-        };
+        let key = SectionKey::new(name.to_owned(), role);
         let holds_variable = matches!(role, Role::Data | Role::Zero);
         self.image.sections.push(Section { key, align, bytes, relocs: Vec::new(), holds_variable });
         Ok(self.image.sections.len() - 1)

@@ -1,7 +1,8 @@
 //! The names, types and flags of ELF's sections. Objects and assembly share them.
 
-use crate::sections::{Naming, Role, SectionKey};
+use crate::sections::{Members, Naming, Role, SectionKey};
 use crate::tables::{STACK_MAP_SECTION, TRAP_SECTION};
+use mirlin_mir::SymbolData;
 use mirlin_target::Target;
 use object::elf;
 use std::borrow::Cow;
@@ -45,6 +46,9 @@ pub(crate) fn header(role: Role) -> Header {
         Role::StackNote => bits(".note.GNU-stack", ""),
         // The architecture gives the name and the type.
         Role::Attributes => bits("", "a"),
+        Role::ThreadDescriptors | Role::CompactUnwind | Role::LinkerOptions | Role::CodeView { .. } => {
+            unreachable!("only other formats have such a section")
+        }
     }
 }
 
@@ -85,8 +89,11 @@ impl Naming for ElfNaming {
         names.into_iter().find(|row| row.0 == role && target.elf.machine == elf::EM_X86_64).map(|row| row.1)
     }
 
-    fn separate(&self, standard: &str, symbol: &str) -> String {
-        format!("{standard}.{symbol}")
+    fn group(&self, key: &mut SectionKey, symbol: &SymbolData, is_separate: bool, _: &Members<'_>) {
+        if is_separate || symbol.comdat.is_some() {
+            key.name = format!("{}.{}", key.name, symbol.name).into();
+        }
+        key.comdat.clone_from(&symbol.comdat);
     }
 
     fn role(&self, name: &str) -> Option<Role> {

@@ -1,14 +1,14 @@
-//! Instructions, and the directives for data, alignment, sections and symbols.
+//! Instructions, and the directives for data, alignment and symbols.
 
-use super::Fragment;
+use super::sections::STANDARD;
 use super::state::State;
 use super::statements::{head, quoted};
-use crate::sections::{Role, SectionKey, naming};
+use crate::sections::Role;
 use gimli::leb128::write::Leb128;
 use mirlin_mir::assembly::Dialect;
 use mirlin_mir::{Error, Linkage, Result, SymbolFlag, SymbolKind, Visibility};
-use mirlin_target::syntax::{Expression, Line};
-use mirlin_target::{Code, FixupKind};
+use mirlin_target::syntax::Expression;
+use mirlin_target::{Code, FixupKind, ObjectFormat};
 
 const MAX_SECTION: u64 = 1 << 28;
 const MAX_ALIGN_LOG2: u32 = 24;
@@ -22,8 +22,8 @@ const INTEGERS: [(&str, u8); 4] = [
 ];
 
 /// These choose among instructions, of which all are taken, or only say how the text was made.
-const HARMLESS: &str =
-    ".arch .arch_extension .cpu .code64 .extern .file .ident .addrsig .addrsig_sym .noaltmacro .cfi_sections";
+const HARMLESS: &str = ".arch .arch_extension .cpu .code64 .extern .file .ident .addrsig .addrsig_sym .noaltmacro .cfi_sections \
+    .subsections_via_symbols .build_version .def .scl .endef";
 
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
@@ -112,7 +112,9 @@ impl State<'_> {
             }
             (".align" | ".balign" | ".p2align", [amount, more @ ..]) if more.len() < 3 => {
                 let amount = self.number(amount)? as u64;
-                let is_exponent = word == ".p2align" || word == ".align" && lexicon.aligns_by_exponent;
+                let is_exponent = word == ".p2align"
+                    || word == ".align"
+                        && (lexicon.aligns_by_exponent || self.target.format == ObjectFormat::MachO);
                 let [fill, most] = [self.optional(more.first())?, self.optional(more.get(1))?];
                 self.align(if is_exponent { 1 << amount.min(63) } else { amount.max(1) }, fill, most)
             }
@@ -125,7 +127,7 @@ impl State<'_> {
                 Ok(())
             }
             (".error", [message]) => Err(Error::new(*message)),
-            (".text" | ".data" | ".bss" | ".rodata", []) => self.enter(&[word]),
+            (_, []) if STANDARD.iter().any(|row| row.0 == word) => self.enter(&[word]),
             (".section", [_, ..]) => self.enter(&items),
             (".pushsection", [_, ..]) => {
                 self.pushed.push((self.current, self.previous));
@@ -146,12 +148,23 @@ impl State<'_> {
 
     fn symbol_directive(&mut self, word: &str, items: &[&str]) -> Result<()> {
         match (word, items) {
-            (".globl" | ".global" | ".weak" | ".local" | ".hidden" | ".protected", _) => {
+            (".type", [_]) if self.target.format == ObjectFormat::Coff => {}
+            (
+                ".globl" | ".global" | ".weak" | ".weak_definition" | ".weak_reference" | ".local"
+                | ".hidden" | ".private_extern" | ".protected",
+                _,
+            ) => {
                 for item in items {
                     let text = self.line(item, |line| line.name())?;
                     let name = self.named(text);
                     match word {
-                        ".weak" => name.linkage = Some(Linkage::Weak),
+                        ".weak" | ".weak_definition" | ".weak_reference" => {
+                            name.linkage = Some(Linkage::Weak)
+                        }
+                        ".private_extern" => {
+                            (name.linkage, name.visibility) =
+                                (name.linkage.or(Some(Linkage::External)), Some(Visibility::Hidden))
+                        }
                         ".local" => name.linkage = Some(Linkage::Internal),
                         ".globl" | ".global" => name.linkage = name.linkage.or(Some(Linkage::External)),
                         _ => name.visibility = Visibility::from_name(&word[1..]),
@@ -183,7 +196,10 @@ impl State<'_> {
             (".lcomm" | ".comm", [name, size, align @ ..]) if align.len() < 2 => {
                 let saved = (self.current, self.previous);
                 let size = self.number(size)?;
-                let align = self.optional(align.first())?.unwrap_or(16);
+                let is_exponent = self.target.format == ObjectFormat::MachO;
+                let align = self
+                    .optional(align.first())?
+                    .map_or(16, |align| if is_exponent { 1 << align.clamp(0, 62) } else { align });
                 self.enter(&[".bss"])?;
                 let made = self
                     .align(align as u64, None, None)
@@ -285,87 +301,5 @@ impl State<'_> {
             return Ok(());
         }
         self.repeat(&[fill.unwrap_or(0) as u8], gap as i64)
-    }
-
-    /// Takes a name, and perhaps flags, a type, the size of an entry and a group.
-    fn enter(&mut self, items: &[&str]) -> Result<()> {
-        let name = items[0].trim_matches('"');
-        let flags =
-            items.get(1).map(|flags| self.line(flags, |line: &mut Line<'_>| line.string())).transpose()?;
-        let flags = flags.map(|flags| String::from_utf8_lossy(&flags).into_owned());
-        let kind = items.get(2).map_or("", |kind| kind.trim_matches(['@', '%', '"']));
-        if let Some(letter) =
-            flags.iter().flat_map(|flags| flags.chars()).find(|&letter| !"awxTMSGR?".contains(letter))
-        {
-            return Err(Error::new(format!("the flag '{letter}' of a section is not supported")));
-        }
-        let has = |letter: char| flags.as_ref().is_some_and(|flags| flags.contains(letter));
-        let known = naming(&self.target).role(name);
-        let standard = [Role::Text, Role::ReadOnly, Role::Relocated, Role::Data, Role::ThreadData]
-            .into_iter()
-            .find(|&role| {
-                let stem = SectionKey::standard(&self.target, role).name;
-                name.strip_prefix(&*stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            });
-        let role = match known {
-            _ if name == SectionKey::standard(&self.target, Role::StackNote).name && !has('x') => {
-                Role::StackNote
-            }
-            _ if has('x') && (has('w') || !has('a')) => {
-                return Err(Error::new("a section of code must have the flags \"ax\""));
-            }
-            _ if has('x') => Role::Text,
-            Some(Role::Note { .. }) if has('a') => Role::Note { is_writable: has('w') },
-            Some(Role::Note { .. }) => Role::Unloaded { is_note: true },
-            Some(role) => role,
-            None if let Some(role) = standard.filter(|_| !has('w') || standard != Some(Role::ReadOnly)) => {
-                role
-            }
-            None if !has('a') => Role::Unloaded { is_note: kind == "note" },
-            None if kind == "note" => Role::Note { is_writable: has('w') },
-            None if has('T') => {
-                if kind == "nobits" {
-                    Role::ThreadZero
-                } else {
-                    Role::ThreadData
-                }
-            }
-            None if has('w') => {
-                if kind == "nobits" {
-                    Role::Zero
-                } else {
-                    Role::Data
-                }
-            }
-            None => Role::ReadOnly,
-        };
-        let group = items.get(if has('M') { 4 } else { 3 }).filter(|_| has('G'));
-        let comdat = group.map(|group| self.line(group, |line| line.name())).transpose()?;
-        let key = SectionKey {
-            name: name.to_owned().into(),
-            role,
-            comdat,
-            is_retained: has('R'),
-            is_large: has('l'),
-            follows: None,
-        };
-
-        // Without flags, a name stands for the section that had it before.
-        let is_same = |own: &SectionKey| *own == key || flags.is_none() && own.name == key.name;
-        let is_first =
-            self.around.in_function.is_none() && key == SectionKey::standard(&self.target, Role::Text);
-        let index = self
-            .out
-            .fragments
-            .iter()
-            .position(|fragment| fragment.section.as_ref().map_or(is_first, is_same));
-        let index = index.unwrap_or_else(|| {
-            self.out.fragments.push(Fragment { section: Some(key), align: 1, code: Code::default() });
-            self.out.fragments.len() - 1
-        });
-        // In a function, this is the way back to the function's own code.
-        let is_back = self.around.in_function.is_some() && items == [".text"];
-        self.previous = std::mem::replace(&mut self.current, if is_back { 0 } else { index });
-        Ok(())
     }
 }

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `statements` | Comments, and where a statement ends |
 //! | `macros` | Macros, repetitions and conditions |
-//! | `directives`, `frames` | The other directives |
+//! | `directives`, `sections`, `frames` | The other directives |
 //! | `state` | Sections and names, as far as the text has been read |
 //! | `place` | Adding what was assembled to an image |
 
@@ -12,6 +12,7 @@ mod directives;
 mod frames;
 mod macros;
 mod place;
+mod sections;
 mod state;
 mod statements;
 
@@ -83,7 +84,7 @@ pub(crate) struct Surroundings<'a> {
 
 pub(crate) fn assemble(text: &str, target: &Target, around: Surroundings<'_>) -> Result<Assembled> {
     let syntax = target.syntax()?;
-    let statements = statements::split(text, syntax.lexicon().comment);
+    let statements = statements::split(text, target.comment()?);
     let mut earlier = Vec::new();
     for reading in 0..MAX_READINGS {
         let mut state = State::new(*target, syntax, around, earlier, reading < EXACT_READINGS);

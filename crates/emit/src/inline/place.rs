@@ -26,6 +26,7 @@ impl Image {
 
     /// The module's symbol for a name, with what the text says of it.
     fn symbol_for(&mut self, name: &Name, symbols: &SymbolTable) -> Result<Option<Symbol>> {
+        let system = self.target.isa.system;
         let is_number = name.value.is_some_and(|value| value.symbol.is_none() || value.minus.is_some());
         let symbol = match (&name.text, name.operand) {
             (_, Some(to)) => to.symbol,
@@ -34,17 +35,19 @@ impl Image {
                     "in assembly: '{text}' is a number, so it cannot be a global symbol"
                 )));
             }
-            (Some(text), _) if !is_number => match self.symbols.as_ref().unwrap_or(symbols).find(text) {
-                Some(symbol) => symbol,
-                None => {
-                    let own = self.own_symbols(symbols);
-                    let symbol = own.intern(text)?;
-                    if text.starts_with(".L") {
-                        own[symbol].linkage = Linkage::Private;
+            (Some(text), _) if !is_number => {
+                match self.symbols.as_ref().unwrap_or(symbols).find(&system.own_name(text)) {
+                    Some(symbol) => symbol,
+                    None => {
+                        let own = self.own_symbols(symbols);
+                        let symbol = own.intern(&system.own_name(text))?;
+                        if text.starts_with(system.label_prefix()) {
+                            own[symbol].linkage = Linkage::Private;
+                        }
+                        symbol
                     }
-                    symbol
                 }
-            },
+            }
             _ => return Ok(None),
         };
         if let Some(linkage) = name.linkage {
@@ -104,6 +107,10 @@ impl Image {
             self.sections[start.section].holds_variable |= matches!(role, Role::Data | Role::Zero);
             starts.push(start);
             let code = &fragment.code;
+            // The distances within a text are fixed, so no linker may take it apart.
+            if self.has_atoms() && !code.bytes.is_empty() {
+                self.anchors.push(Place { size: code.bytes.len() as u64, ..start });
+            }
             if role.has_bytes() {
                 self.bytes(&code.bytes);
             } else if code.fixups.is_empty() && code.bytes.iter().all(|&byte| byte == 0) {
@@ -160,11 +167,19 @@ impl Image {
                 let Operand::Symbol(to) = fixup.target else {
                     unreachable!("a statement names only symbols")
                 };
+                if self.target.isa.system.is_windows()
+                    && self.target.reach(fixup.kind) == mirlin_target::Reach::Got
+                {
+                    return Err(Error::unsupported("in assembly: Windows has no global offset table"));
+                }
                 let (target, offset) = resolve(to.symbol)?;
                 let addend = fixup.addend.wrapping_add(offset).wrapping_add(to.offset.into());
                 let offset = start.offset + u64::from(fixup.offset);
                 self.sections[start.section].relocs.push(Reloc { offset, kind: fixup.kind, target, addend });
             }
+        }
+        if self.target.isa.system.is_windows() && !assembled.frames.is_empty() {
+            return Err(Error::unsupported("in assembly: Windows' unwinder does not read '.cfi' directives"));
         }
         for (start, size, program) in &assembled.frames {
             let directives: Vec<_> = Directive::of_program(program, 0).collect();

@@ -1,4 +1,4 @@
-//! Cutting a text into statements, which end at a line's end or a `;`.
+//! Cutting a text into statements, which end at a line's end or a `;`. Where that begins a comment, `%%` takes its place.
 
 /// None is empty, or has a comment or blanks at its ends. `comment` begins one that runs to the end of the line.
 pub(super) fn split(text: &str, comment: &str) -> Vec<String> {
@@ -18,6 +18,9 @@ pub(super) fn split(text: &str, comment: &str) -> Vec<String> {
         } else if let Some(inside) = rest.strip_prefix("/*") {
             current.push(' ');
             inside.find("*/").map_or(rest.len(), |end| end + 4)
+        } else if comment == ";" && rest.starts_with("%%") {
+            end_statement(&mut current);
+            2
         } else if matches!(first, '\n' | ';') {
             end_statement(&mut current);
             1

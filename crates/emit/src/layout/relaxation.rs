@@ -45,7 +45,10 @@ fn measure(func: &Function, target: &Target, code: &mut Code, measured: &mut Mea
         in_code_order(func, target.machine, block, |inst| {
             match inst {
                 None => gap += target.encoder.empty_slot().len() as u64,
-                Some(inst) if matches!(func.opcode(inst), op::CFI_INSTRUCTION | op::UNWIND) => {}
+                Some(inst) if func.opcode(inst) == op::CFI_INSTRUCTION => {}
+                Some(inst) if func.opcode(inst) == op::UNWIND => {
+                    gap += target.after_unwinding_call().len() as u64
+                }
                 // A branch that reaches over the most bytes reaches over fewer.
                 Some(inst) if func.opcode(inst) == op::INLINEASM => {
                     gap += crate::inline::assemble_inst(func, inst, target, 0, i32::MAX / 2)?.max_size;

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::UnitEffects;
-use mirlin_mir::{Block, Function, Inst, Opcode, Operand, Position, Traits, edit, operands};
+use mirlin_mir::{Block, Function, Inst, Opcode, Operand, PhysReg, Position, Traits, edit, op, operands};
 use mirlin_target::Context;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,7 @@ const MIN_TAIL: usize = 4;
 /// Every block must end in an explicit jump or a barrier.
 pub(crate) fn merge_tails(func: &mut Function, cx: &Context<'_>) {
     let jump = cx.target.machine.jump();
-    let merges = find(func, jump);
+    let merges = find(func, jump, cx.target.abi.stack_pointer);
     // A kept tail may itself end in a dropped one, which was found before it.
     for &(dropped, kept) in merges.iter().rev() {
         func.prepare_to_share(&cx.symbols.nodes, kept, dropped);
@@ -58,7 +58,14 @@ pub(crate) fn merge_tails(func: &mut Function, cx: &Context<'_>) {
 }
 
 /// The first instruction of each tail that can go, and of the identical one that stays.
-fn find(func: &Function, jump: Opcode) -> Vec<(Inst, Inst)> {
+fn find(func: &Function, jump: Opcode, stack_pointer: PhysReg) -> Vec<(Inst, Inst)> {
+    // Windows' unwinder knows an epilogue by its instructions, so no jump may come among them.
+    let is_in_epilogue = |above: Inst| {
+        func.opcode(above) == op::CFI_INSTRUCTION
+            || UnitEffects::of(func, above).writes & func.isa.reg(stack_pointer).units != 0
+                && !func.is(above, Traits::CALL)
+    };
+    let may_cut = |inst: Inst| !func.isa.system.is_windows() || !func.prev(inst).is_some_and(is_in_epilogue);
     let clobbered = func.isa.units(func.isa.desc(jump).implicit_defs);
     let mut children = FxHashMap::<(Option<Inst>, Opcode, &[Operand]), Inst>::default();
     children.reserve(func.layout.len());
@@ -84,7 +91,11 @@ fn find(func: &Function, jump: Opcode) -> Vec<(Inst, Inst)> {
             live = UnitEffects::of(func, inst).live_before(live);
             // Where a whole block goes, or a jump gives way to a jump, less is enough.
             let is_free = func.opcode(last) == jump || func.prev(inst).is_none() && block != func.layout[0];
-            if above + 1 >= if is_free { 2 } else { MIN_TAIL } && live & clobbered == 0 {
+            if above + 1 >= if is_free { 2 } else { MIN_TAIL }
+                && live & clobbered == 0
+                && may_cut(inst)
+                && may_cut(same)
+            {
                 best = Some((inst, same));
             }
         }

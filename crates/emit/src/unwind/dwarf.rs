@@ -6,8 +6,8 @@ use crate::image::{Place, Reloc, RelocTarget};
 use crate::sections::Role;
 use gimli::constants::*;
 use gimli::leb128::write::Leb128;
-use mirlin_mir::{Cfi, PhysReg};
-use mirlin_target::{FixupKind, Target};
+use mirlin_mir::{Cfi, PhysReg, Symbol};
+use mirlin_target::{FixupKind, ObjectFormat, Target};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -17,6 +17,8 @@ pub struct Frame {
     pub text: Place,
     /// If it has landing pads: the slot that holds its personality function, and its table for that.
     pub handling: Option<[Place; 2]>,
+    /// Apple's linker wants that function by its name.
+    pub(crate) personality: Option<Symbol>,
     program: Range<usize>,
 }
 
@@ -170,7 +172,7 @@ impl Frames {
         readers: Readers,
         text: Place,
         directives: &[(u32, Directive)],
-        handling: Option<[Place; 2]>,
+        handling: Option<(Symbol, [Place; 2])>,
     ) -> Option<()> {
         if readers == Readers::Nobody {
             return Some(());
@@ -185,7 +187,8 @@ impl Frames {
             encoder.advance(offset - std::mem::replace(&mut reached, offset));
             encoder.directive(directive, &mut base)?;
         }
-        self.entries.push(Frame { text, handling, program: start..self.programs.len() });
+        let (personality, handling) = handling.unzip();
+        self.entries.push(Frame { text, handling, personality, program: start..self.programs.len() });
         Some(())
     }
 
@@ -205,7 +208,7 @@ impl Frames {
         let [factors, initial] = initial_frame(target);
         let mut bytes = Vec::new();
         let table = &mut Encoder { target, out: &mut bytes };
-        let mut refer = |table: &mut Encoder<'_>, to: Place, size: u8| {
+        let refer = |table: &mut Encoder<'_>, relocs: &mut Vec<Reloc>, to: Place, size: u8| {
             let kind = if is_loaded { FixupKind::Relative(size) } else { FixupKind::Absolute(size) };
             let offset = at.offset + table.out.len() as u64;
             relocs.push(Reloc {
@@ -231,7 +234,19 @@ impl Frames {
                     table.out.extend(&factors);
                     if let Some(slot) = personality {
                         table.out.extend([7, RELATIVE, INDIRECT]);
-                        refer(table, slot, 4);
+                        match frame.personality.filter(|_| target.format == ObjectFormat::MachO) {
+                            Some(symbol) => {
+                                let offset = at.offset + table.out.len() as u64;
+                                relocs.push(Reloc {
+                                    offset,
+                                    kind: FixupKind::ToSlot,
+                                    target: RelocTarget::Symbol(symbol),
+                                    addend: 0,
+                                });
+                                table.fixed(0, 4);
+                            }
+                            None => refer(table, relocs, slot, 4),
+                        }
                         table.out.push(RELATIVE);
                     } else if is_loaded {
                         table.out.extend([1, RELATIVE]);
@@ -243,14 +258,14 @@ impl Frames {
             let start = table.open();
             match is_loaded {
                 true => table.fixed((start + 4 - common) as u64, 4),
-                false => refer(table, Place { offset: at.offset + common as u64, ..at }, 4),
+                false => refer(table, relocs, Place { offset: at.offset + common as u64, ..at }, 4),
             }
             let size = if is_loaded { 4 } else { word };
-            refer(table, frame.text, size);
+            refer(table, relocs, frame.text, size);
             table.fixed(frame.text.size, size.into());
             table.out.extend(is_loaded.then_some(if personality.is_some() { 4 } else { 0 }));
             if let Some([_, exceptions]) = frame.handling {
-                refer(table, exceptions, 4);
+                refer(table, relocs, exceptions, 4);
             }
             table.out.extend_from_slice(self.program(frame));
             table.close(start);
@@ -280,7 +295,12 @@ impl Frames {
                 };
                 let first = frames.programs.len();
                 frames.programs.extend(bytes.get(start + 17 + usize::from(*bytes.get(start + 16)?)..end)?);
-                frames.entries.push(Frame { text, handling, program: first..frames.programs.len() });
+                frames.entries.push(Frame {
+                    text,
+                    handling,
+                    personality: None,
+                    program: first..frames.programs.len(),
+                });
             } else {
                 personalities.insert(start, next_place());
             }

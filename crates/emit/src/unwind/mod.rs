@@ -1,5 +1,6 @@
 //! The state of the frame along a function's code, apart from any format for it.
 
+pub(crate) mod compact;
 pub(crate) mod dwarf;
 pub(crate) mod exceptions;
 
@@ -7,7 +8,7 @@ use crate::layout::delay_slots::in_code_order;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::{Block, Cfi, Function, Inst, Operand, PhysReg, Result, op};
-use mirlin_target::Target;
+use mirlin_target::{ObjectFormat, Target};
 use smallvec::SmallVec;
 
 /// One step of a function in code order.
@@ -172,15 +173,19 @@ pub(crate) fn walk(
 
 /// Who reads the description of a frame. A module's table is loaded with the program if the unwinder needs any of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Readers {
+pub enum Readers {
     Nobody,
     Debuggers,
     Unwinder,
 }
 
 impl Readers {
-    pub fn of(func: &Function, has_landing_pads: bool) -> Readers {
-        if !func.frame.no_unwind_table || has_landing_pads {
+    /// Of its description in DWARF.
+    pub(crate) fn of(func: &Function, has_landing_pads: bool, format: ObjectFormat) -> Readers {
+        let is_unwound = !func.frame.no_unwind_table || has_landing_pads;
+        if format == ObjectFormat::Elf && is_unwound
+            || format == ObjectFormat::MachO && (is_unwound || func.debug.is_some())
+        {
             Readers::Unwinder
         } else if func.debug.is_some() {
             Readers::Debuggers

@@ -16,7 +16,7 @@ use mirlin_mir::{
     Bank, Domain, Emit, Extension, FloatFormat, Frame, Function, Inst, InstFlags, MemAccess, Opcode, Operand,
     Param, PhysReg, Reg, Role, Signature, Slot, StackSlot, SymbolData, Type, Words, operands,
 };
-use mirlin_target::{Assignment, FrameLayout, Lanes, Location, Piece};
+use mirlin_target::{Assignment, Context, FrameLayout, Lanes, Location, Piece};
 use smallvec::SmallVec;
 
 pub type Operands = SmallVec<[Operand; 12]>;
@@ -75,6 +75,8 @@ pub struct Incoming {
     /// Where each aggregate goes that is returned in memory.
     pub result_places: Regs,
     pub saved_registers: Option<StackSlot>,
+    /// The float registers that may have extra arguments and are not saved, with what they held.
+    pub unsaved: Vec<(PhysReg, Reg)>,
     /// The parameter from which the stack limit is found.
     pub limit_base: Option<Reg>,
     /// The registers that only the function's own convention makes it keep, with what they held.
@@ -105,6 +107,25 @@ pub(crate) fn ensure_params(func: &mut Function) {
     };
     if !has_params && func.all_insts().any(needs_them) {
         func.insert(func.start_of(entry), G_PARAMS, &[]);
+    }
+}
+
+/// Windows' `setjmp` takes the frame that `longjmp` is to unwind to. C gives it the frame's address, and it needs the one that the
+/// unwinder knows the frame by.
+pub(crate) fn tell_setjmp_of_frame(func: &mut Function, cx: &Context<'_>) {
+    let below = cx.target.abi.established_below;
+    if below == 0 || !func.frame.exposes_returns_twice {
+        return;
+    }
+    for call in func.all_insts().filter(|&inst| func.opcode(inst) == G_CALL).collect::<Vec<_>>() {
+        if let [Operand::Symbol(callee), _, _, Operand::Reg(frame)] = *func.inputs(call)
+            && cx.symbols[callee.symbol].may_return_twice()
+            && func.def_with(frame, G_FRAME_ADDRESS).is_some_and(|def| func.imm(def, 1) == 0)
+        {
+            let established = func.cursor(func.before(call)).offset(frame, -below);
+            let last = func.num_defs(call) + 3;
+            func.operands_mut(call)[last] = established.into();
+        }
     }
 }
 
@@ -182,18 +203,50 @@ impl Legalizer<'_> {
         self.stack_address(slot)
     }
 
+    /// The type of what is at the location of a piece.
+    pub(crate) fn carried(&self, piece: &Piece) -> Type {
+        if piece.by_reference { self.func.isa.pointer() } else { piece.ty }
+    }
+
+    /// The piece that `carried` is, or points to.
+    pub(crate) fn dereferenced(&mut self, carried: Reg, piece: &Piece, param: &Param) -> Reg {
+        if !piece.by_reference || param.copied().is_some() {
+            return carried;
+        }
+        self.load_part(piece.ty, carried, 0, MemAccess::load(piece.ty, self.word.bytes().into()))
+    }
+
+    /// The address of a new copy of `part`, or if that is `byval` of what it points to.
+    fn copy_for_callee(&mut self, part: Reg, param: &Param) -> Reg {
+        let ty = self.func.ty(part);
+        let natural = ty.bytes().next_power_of_two();
+        let (size, align) = param.copied().unwrap_or((natural, natural));
+        let copy = self.temporary(size.max(1).into(), self.cx.target.abi.stack_align.max(align.into()));
+        match param.copied() {
+            Some(_) => self.copy_bytes(copy, part, size.into(), 1),
+            None => self.store_part(part, copy, 0, MemAccess::store(ty, align.into())),
+        }
+        copy
+    }
+
     /// Copies the pieces that are in registers, before any other code can overwrite those.
     fn copy_registers(&mut self, assignment: &Assignment) -> Copies {
         let copy = |piece: &Piece| match piece.location {
-            Location::Reg(reg) => Some(self.raw(COPY, piece.ty, operands![self.physical(reg, piece.ty)])),
+            Location::Reg(reg) => {
+                let ty = self.carried(piece);
+                Some(self.raw(COPY, ty, operands![self.physical(reg, ty)]))
+            }
             Location::Stack(_) | Location::FloatStack => None,
         };
         assignment.pieces.iter().map(copy).collect()
     }
 
     fn receive_piece(&mut self, piece: &Piece, param: &Param) -> Reg {
+        let piece = &Piece { ty: self.carried(piece), ..*piece };
         match (piece.location, param.role) {
-            (Location::Stack(offset), Role::ByVal { size, .. }) => self.incoming_address(size, offset),
+            (Location::Stack(offset), Role::ByVal { size, .. }) if !piece.by_reference => {
+                self.incoming_address(size, offset)
+            }
             (Location::Stack(offset), _) => {
                 let address = self.incoming_address(piece.ty.bytes(), offset);
                 let inputs = operands![address, self.stack_access(MemAccess::load, piece.ty, offset)];
@@ -222,7 +275,8 @@ impl Legalizer<'_> {
             let mut lanes = SmallVec::<[Regs; 1]>::new();
             for pieces in by_lane(pieces) {
                 let read = |(piece, copy): (_, Option<Reg>)| {
-                    copy.unwrap_or_else(|| self.receive_piece(piece, param))
+                    let carried = copy.unwrap_or_else(|| self.receive_piece(piece, param));
+                    self.dereferenced(carried, piece, param)
                 };
                 lanes.push(pieces.iter().zip(&mut copies).map(read).collect());
             }
@@ -347,13 +401,17 @@ impl Legalizer<'_> {
         let mut on_float_stack = Regs::new();
         for ((value, param), pieces) in values.zip(by_value(assignment)) {
             let (pieces, parts) = match (param.role, pieces[0].location) {
-                (Role::ByVal { size, align }, Location::Stack(offset)) => {
+                (Role::ByVal { size, align }, Location::Stack(offset)) if !pieces[0].by_reference => {
                     let place = self.argument_address(size, offset, tail, &mut base);
                     (&pieces[1..], self.send_bytes(value, size, align, place, pieces.len() - 1))
                 }
                 _ => (pieces, self.cut_value(value, param, pieces)),
             };
-            for (piece, part) in pieces.iter().zip(parts) {
+            for (piece, mut part) in pieces.iter().zip(parts) {
+                if piece.by_reference {
+                    part = self.copy_for_callee(part, param);
+                }
+                let piece = Piece { ty: self.carried(piece), ..*piece };
                 match piece.location {
                     Location::Reg(reg) => copies.push((self.physical(reg, piece.ty), part)),
                     Location::FloatStack => on_float_stack.push(part),
@@ -374,6 +432,10 @@ impl Legalizer<'_> {
         }
         for part in on_float_stack.into_iter().rev() {
             self.float_stack().push_result(self, part);
+        }
+        for [integer, float] in self.cx.target.abi.mirrors(assignment) {
+            let mirrored = copies.iter().find(|copy| copy.0 == float).map(|copy| copy.1);
+            copies.extend(mirrored.map(|part| (self.physical(integer, self.func.ty(part)), part)));
         }
         // Last, because copying a `byval` argument may itself be a call.
         for &(reg, part) in copies.iter() {
@@ -556,10 +618,10 @@ impl Legalizer<'_> {
         if signature.has_rare_convention() && self.variant(signature, false).is_some() && !tail {
             registers.extend(self.lost_in_call(signature));
         }
-        let mut variadic_floats = signature.fixed_params.map(|_| params.used[Bank::Fpr as usize]);
+        let mut variadic_floats = abi.variadic_floats(signature, &params);
         if exit == (Exit::Tail { forwards: true }) {
             registers.extend(self.restore_variadic().into_iter().map(Operand::ImplicitUse));
-            variadic_floats = Some(abi.arguments[Bank::Fpr as usize].len());
+            variadic_floats = variadic_floats.map(|_| abi.arguments[Bank::Fpr as usize].len());
         }
         self.rules.calls.emit_call(self, Call { callee, registers, variadic_floats, tail });
         self.describe_call(callee);

@@ -236,6 +236,7 @@ impl Legalizer<'_> {
             |param: &Param| param.copied().is_some_and(|(_, align)| u64::from(align) > abi.stack_align);
         let room = self.incoming.assignment.stack_size.max(abi.home_area);
         !callee.has_aggregates()
+            && !callee.params.iter().any(|&param| abi.convention.is_by_reference(param))
             && abi.assign_params(callee, hidden.as_ref()).stack_size <= room
             && (required || !callee.params.iter().any(is_over_aligned))
     }

@@ -15,9 +15,15 @@ impl Legalizer<'_> {
         let abi = self.cx.target.abi;
         let (unnamed, size) = self.cx.target.abi.unnamed_registers(self.incoming.assignment.used);
         let slot = match abi.variadics {
-            Variadics::HomeArea => self.func.frame.fixed(size, 0),
+            Variadics::HomeArea | Variadics::OnStack => self.func.frame.fixed(size, 0),
             Variadics::SaveArea { .. } => self.func.frame.allocate(size, 16),
         };
+        // A callee that takes them over may be no variadic function, and so look for floats in their own registers.
+        if self.func.isa.system.is_windows() {
+            let floats = abi.arguments[1].iter().skip(self.incoming.assignment.used[1]);
+            self.incoming.unsaved =
+                floats.map(|&reg| (reg, self.raw(COPY, abi.vector, operands![reg]))).collect();
+        }
         let area = self.stack_address(slot);
         for (reg, ty, offset) in unnamed {
             let value = self.raw(COPY, ty, operands![reg]);
@@ -36,7 +42,12 @@ impl Legalizer<'_> {
             self.inst(COPY, operands![reg, value]);
             reg
         };
-        unnamed.into_iter().map(restore).collect()
+        let mut restored: Vec<_> = unnamed.into_iter().map(restore).collect();
+        for (reg, value) in self.incoming.unsaved.clone() {
+            self.inst(COPY, operands![reg, value]);
+            restored.push(reg);
+        }
+        restored
     }
 
     pub fn start_variadic(&mut self, list: Reg) {
@@ -122,8 +133,10 @@ impl Legalizer<'_> {
                     if let Some((fits, places)) = &saved {
                         address = self.select(*fits, places[index], address);
                     }
-                    parts.push(self.load_part(piece.ty, address, 0, MemAccess::load(piece.ty, 4)));
-                    offset += u64::from(piece.ty.bytes());
+                    let ty = self.carried(piece);
+                    let carried = self.load_part(ty, address, 0, MemAccess::load(ty, 4));
+                    parts.push(self.dereferenced(carried, piece, &plain.params[value]));
+                    offset += u64::from(ty.bytes());
                     index += 1;
                 }
                 groups.push(parts);

@@ -27,7 +27,7 @@ impl<'s, 'a> Body<'s, 'a> {
     ) -> Result<Option<Value>> {
         self.skip_flags();
         let mut signature = Signature::default();
-        signature.convention = passing::convention(&mut self.lexer)?;
+        signature.convention = passing::convention(&mut self.lexer, self.types.isa.system)?;
         let passing = Passing::parse(&mut self.lexer, self.types)?;
         self.lexer.address_space()?;
         let result_ty = self.parse_type()?;

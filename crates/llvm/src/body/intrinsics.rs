@@ -241,7 +241,11 @@ impl Body<'_, '_> {
             {
                 Some(vec![result])
             }
-            _ if name.split('.').next().is_some_and(|family| self.func.isa.triple.starts_with(family)) => {
+            _ if name
+                .split('.')
+                .next()
+                .is_some_and(|family| self.func.isa.architecture.starts_with(family)) =>
+            {
                 match name.strip_prefix("aarch64.neon.") {
                     Some(name) => self.structure_intrinsic(name, &types, &args),
                     None => self

@@ -10,6 +10,8 @@ use mirlin_mir::{
 /// The library's function for the intrinsic `name` on floats of this format.
 fn function(name: &str, format: FloatFormat, isa: &mirlin_mir::Isa) -> Option<Symbol> {
     let name = match (name, format.ty.bits()) {
+        ("exp10", 32) if isa.system == mirlin_mir::System::MacOs => "__exp10f",
+        ("exp10", 64) if isa.system == mirlin_mir::System::MacOs => "__exp10",
         ("powi", 32) => "__powisf2",
         ("powi", 64) => "__powidf2",
         ("powi", 80) => "__powixf2",

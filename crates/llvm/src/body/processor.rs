@@ -56,16 +56,16 @@ impl Body<'_, '_> {
         let hook = self.definition.attributes.text("instrument-function-entry-inlined");
         let Some(hook) = hook.filter(|_| !self.func.frame.is_naked) else { return Ok(()) };
         let (name, pointer) = (hook.trim_start_matches('\u{1}'), self.func.isa.pointer());
-        let caller = match (self.func.isa.triple.split('-').next(), name) {
-            (Some("x86_64"), "mcount") => None,
-            (Some("aarch64"), "mcount" | "_mcount") => {
-                Some(self.value(G_RETURN_ADDRESS, pointer, operands![0]))
-            }
-            _ => {
-                return Err(Error::unsupported(format!(
-                    "'instrument-function-entry-inlined' is not supported with '{name}' here"
-                )));
-            }
+        let unsupported = || {
+            Error::unsupported(format!(
+                "'instrument-function-entry-inlined' is not supported with '{name}' here"
+            ))
+        };
+        let caller = match (self.func.isa.architecture, name) {
+            _ if self.func.isa.system != mirlin_mir::System::Linux => return Err(unsupported()),
+            ("x86_64", "mcount") => None,
+            ("aarch64", "mcount" | "_mcount") => Some(self.value(G_RETURN_ADDRESS, pointer, operands![0])),
+            _ => return Err(unsupported()),
         };
         self.func.frame.keeps_frame_pointer = true;
         let hook = SymbolTable::helper(name).expect("both names are helpers");

@@ -16,11 +16,10 @@ const FUNCTION_KEYS: &str = "name signature subprogram alignment features expose
     noVRegs frameLowered isSSA registers frameInfo stackLimit stack fixedStack constants jumpTable body";
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
     noJumpTables noUnwindTable savesAllRegisters naked realignsStack noImplicitFloats";
-const SYMBOL_KEYS: &str = "name kind linkage visibility dsoLocal inlining copies used retained interposable \
+const SYMBOL_KEYS: &str = "name kind linkage visibility dll dsoLocal inlining copies used retained interposable \
     externallyInitialized noPlt large threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
-const HEADER_KEYS: &str =
-    "triple helpersNoPlt hardening assembly dwarf4 symbols data aliases initializers metadata";
+const HEADER_KEYS: &str = "triple helpersNoPlt hardening assembly dwarf4 codeView linkerOptions symbols data aliases initializers metadata";
 const DATA_KEYS: &str = "name writable contents";
 const ALIAS_KEYS: &str = "name target offset";
 const INITIALIZER_KEYS: &str = "function priority atExit key";
@@ -178,6 +177,7 @@ impl Reader<'_> {
             kind: entry.require("kind")?.parse_with("a kind of symbol", SymbolKind::from_name)?,
             linkage: choice(entry, "linkage", "a linkage", Linkage::from_name)?,
             visibility: choice(entry, "visibility", "a visibility", Visibility::from_name)?,
+            dll: choice(entry, "dll", "a kind of DLL storage", crate::DllStorage::from_name)?,
             dso_local: entry.flag("dsoLocal")?,
             inlining: choice(entry, "inlining", "a choice of inlining", Inlining::from_name)?,
             copies: choice(entry, "copies", "a kind of copies", Copies::from_name)?,
@@ -240,6 +240,12 @@ impl Reader<'_> {
         }
         self.module.symbols.assembly = header.optional("assembly", Node::string)?.unwrap_or("").to_owned();
         self.module.symbols.is_dwarf_4 = header.flag("dwarf4")?;
+        self.module.symbols.code_view = header.optional("codeView", Node::boolean)?;
+        for option in header.list("linkerOptions")? {
+            option.check_keys(&["words"])?;
+            let words = option.list("words")?.iter().map(|word| word.string().map(String::from));
+            self.module.symbols.linker_options.push(words.collect::<Result<_>>()?);
+        }
         if header.flag("helpersNoPlt")? {
             self.module.symbols.call_helpers_without_plt();
         }

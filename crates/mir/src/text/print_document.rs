@@ -10,9 +10,9 @@ use crate::{
 };
 use std::fmt::{self, Write};
 
-/// Appends the banner and the document for everything but the functions.
-pub fn print_header(module: &Module, out: &mut String) {
-    let _ = write_header(module, out);
+/// Appends the banner and the document for everything but the functions. `triple` has any version of the system.
+pub fn print_header(module: &Module, triple: &str, out: &mut String) {
+    let _ = write_header(module, triple, out);
 }
 
 /// Appends the document for one function.
@@ -46,15 +46,22 @@ fn write_list(out: &mut String, key: &str, entries: impl Iterator<Item = String>
     Ok(())
 }
 
-fn write_header(module: &Module, out: &mut String) -> fmt::Result {
+fn write_header(module: &Module, triple: &str, out: &mut String) -> fmt::Result {
     let name = |symbol: Symbol| scalar(&module.symbols[symbol].name);
-    writeln!(out, "{BANNER}{FORMAT}\n---\ntriple: {}", module.isa.triple)?;
+    writeln!(out, "{BANNER}{FORMAT}\n---\ntriple: {triple}")?;
     if module.symbols.iter().any(|(_, data)| data.kind == SymbolKind::Unknown && data.no_plt) {
         writeln!(out, "helpersNoPlt: true")?;
     }
     if module.symbols.is_dwarf_4 {
         writeln!(out, "dwarf4: true")?;
     }
+    if let Some(code_view) = module.symbols.code_view {
+        writeln!(out, "codeView: {code_view}")?;
+    }
+    let option_entry = |words: &Vec<String>| {
+        format!("words: [ {} ]", words.iter().map(|word| scalar(word)).collect::<Vec<_>>().join(", "))
+    };
+    write_list(out, "linkerOptions", module.symbols.linker_options.iter().map(option_entry))?;
     if !module.symbols.hardening.is_empty() {
         let names: Vec<_> = module.symbols.hardening.iter().map(|hardening| hardening.name()).collect();
         writeln!(out, "hardening: [ {} ]", names.join(", "))?;
@@ -89,6 +96,7 @@ fn symbol_entry(data: &SymbolData, symbols: &SymbolTable) -> String {
         Some(format!("name: {}, kind: {}", scalar(&data.name), data.kind.name())),
         (data.linkage != Linkage::External).then(|| format!("linkage: {}", data.linkage.name())),
         (data.visibility != Visibility::Default).then(|| format!("visibility: {}", data.visibility.name())),
+        (data.dll != crate::DllStorage::None).then(|| format!("dll: {}", data.dll.name())),
         data.dso_local.then(|| "dsoLocal: true".to_owned()),
         (data.inlining != Inlining::Auto).then(|| format!("inlining: {}", data.inlining.name())),
         (data.copies != Copies::MayDiffer).then(|| format!("copies: {}", data.copies.name())),

@@ -31,6 +31,11 @@ pub trait CallingConvention: Sync {
     /// The same for one lane of a vector whose lanes travel apart.
     fn split_lane(&self, lane: Param) -> Split;
 
+    /// Whether the pieces of an argument in C's convention travel [by reference](Piece::by_reference).
+    fn is_by_reference(&self, _: Param) -> bool {
+        false
+    }
+
     /// Places parameters after those of `start`.
     fn place_params(&self, params: Params<'_>, start: Assignment) -> Assignment;
 
@@ -82,6 +87,8 @@ pub struct Abi {
     /// What the allocator may use; it prefers those that are not callee-saved.
     pub allocatable: [&'static [PhysReg]; 2],
     pub callee_saved: &'static [PhysReg],
+    /// They are saved in groups of so many, whole or not at all.
+    pub saved_together: usize,
     pub stack_pointer: PhysReg,
     pub frame_pointer: PhysReg,
     /// The callee-saved register that a runtime may reserve.
@@ -98,6 +105,10 @@ pub struct Abi {
     pub has_red_zone: bool,
     /// The frame pointer points to the caller's frame pointer and the return address.
     pub frame_records: bool,
+    /// Each function that calls, or saves a register, has such a record. The frame pointer is never allocated.
+    pub keeps_records: bool,
+    /// How far below the frame pointer of a function that calls `setjmp` the address lies that the unwinder knows its frame by.
+    pub established_below: i64,
     pub stack_align: u64,
     /// The most that a caller aligns an argument that is copied to the stack.
     pub max_argument_align: u64,
@@ -114,6 +125,8 @@ pub struct Abi {
 pub enum Variadics {
     /// They are all integer registers, and go to the home area. A `va_list` is a pointer to the next argument.
     HomeArea,
+    /// None does. A `va_list` is such a pointer too.
+    OnStack,
     /// They go to a register save area in the callee's frame, and a `va_list` has a place in each bank.
     SaveArea {
         banks: [SavedBank; 2],
@@ -141,6 +154,8 @@ pub struct Params<'a> {
     pub listed: &'a [Param],
     /// For a variadic call: the number of values that are not extra arguments.
     pub fixed: Option<u32>,
+    /// They are for the tail convention, in which nothing may point into the caller's frame.
+    pub is_tail: bool,
 }
 
 impl<'a> Params<'a> {
@@ -168,6 +183,8 @@ pub struct Piece {
     pub lane: u32,
     pub ty: Type,
     pub location: Location,
+    /// The caller makes a copy, and the location has the address of that.
+    pub by_reference: bool,
 }
 
 /// Where a list of values goes.
@@ -177,6 +194,8 @@ pub struct Assignment {
     /// The registers used of each bank.
     pub used: [usize; 2],
     pub stack_size: u64,
+    /// A bit for each float argument register whose value also goes in the integer one of the same index.
+    pub mirrored: u8,
 }
 
 impl Assignment {
@@ -203,7 +222,7 @@ impl Abi {
     /// Places parameters. `hidden` is the pointer for results that do not fit registers; it is value 0.
     pub fn assign_params(&self, signature: &Signature, hidden: Option<&Param>) -> Assignment {
         let fixed = signature.fixed_params.map(|fixed| fixed + u32::from(hidden.is_some()));
-        let params = Params { hidden, listed: &signature.params, fixed };
+        let params = Params { hidden, listed: &signature.params, fixed, is_tail: signature.is_tail() };
         match self.variant(signature) {
             Some(variant) if !variant.arguments[0].is_empty() => variant.place_params(self, params),
             _ => self.convention.place_params(params, Assignment::default()),
@@ -229,12 +248,32 @@ impl Abi {
         self.convention.place_results(signature)
     }
 
+    /// The integer and the float register of each argument that is [mirrored](Assignment::mirrored).
+    pub fn mirrors(&self, assignment: &Assignment) -> impl Iterator<Item = [PhysReg; 2]> + use<> {
+        let (mirrored, arguments) = (assignment.mirrored, self.arguments);
+        let indices =
+            (0..u8::BITS - mirrored.leading_zeros()).filter(move |index| mirrored >> index & 1 == 1);
+        indices.map(move |index| arguments.map(|bank| bank[index as usize]))
+    }
+
+    /// For a variadic call: the number of float registers that carry arguments, if the callee may want to know.
+    #[inline]
+    pub fn variadic_floats(&self, signature: &Signature, assignment: &Assignment) -> Option<usize> {
+        let is_wanted = signature.is_variadic() && matches!(self.variadics, Variadics::SaveArea { .. });
+        is_wanted.then_some(assignment.used[Bank::Fpr as usize])
+    }
+
     /// The argument registers that the named parameters leave, with their types and places, and the size of the area.
     pub fn unnamed_registers(&self, used: [usize; 2]) -> (Vec<(PhysReg, Type, u64)>, u64) {
         let mut unnamed = Vec::new();
         let mut size = 0;
         let banks = [self.word, self.vector].into_iter().zip(self.arguments).zip(used);
-        for ((ty, regs), named) in banks.take(if let Variadics::HomeArea = self.variadics { 1 } else { 2 }) {
+        let count = match self.variadics {
+            Variadics::OnStack => 0,
+            Variadics::HomeArea => 1,
+            Variadics::SaveArea { .. } => 2,
+        };
+        for ((ty, regs), named) in banks.take(count) {
             let offsets = (size..).step_by(ty.bytes() as usize);
             unnamed.extend(regs.iter().zip(offsets).skip(named).map(|(&reg, offset)| (reg, ty, offset)));
             size += u64::from(ty.bytes()) * regs.len() as u64;
@@ -247,8 +286,9 @@ impl Abi {
         // From one word past a round offset, the padding shows the alignment.
         let stack_size = self.home_area + u64::from(self.word.bytes());
         let start = Assignment { used: self.arguments.map(<[_]>::len), stack_size, ..Assignment::default() };
-        let placed =
-            self.convention.place_params(Params { hidden: None, listed: params, fixed: Some(0) }, start);
+        let placed = self
+            .convention
+            .place_params(Params { hidden: None, listed: params, fixed: Some(0), is_tail: false }, start);
         let offset = match placed.pieces.first() {
             Some(&Piece { location: Location::Stack(offset), .. }) => offset,
             _ => stack_size,

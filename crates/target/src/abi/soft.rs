@@ -28,6 +28,10 @@ impl CallingConvention for Soft {
         self.split(lane)
     }
 
+    fn is_by_reference(&self, param: Param) -> bool {
+        self.0.is_by_reference(as_integer(&param))
+    }
+
     fn place_params(&self, params: Params<'_>, start: Assignment) -> Assignment {
         let listed: Vec<_> = params.listed.iter().map(as_integer).collect();
         self.0.place_params(Params { listed: &listed, ..params }, start)

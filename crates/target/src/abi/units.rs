@@ -81,7 +81,7 @@ pub struct Unit {
 
 impl Unit {
     pub fn piece_at(self, ty: Type, location: Location) -> Piece {
-        Piece { value: self.value, lane: self.lane, ty, location }
+        Piece { value: self.value, lane: self.lane, ty, location, by_reference: false }
     }
 
     /// The format of a scalar float, or of a lane that travels as one.
@@ -139,7 +139,8 @@ impl Group {
 /// For the conventions that take each bank's registers in turn, and then slots on the stack.
 pub struct Placer {
     pub placed: Assignment,
-    slot: u64,
+    /// The least room, and alignment, of what goes on the stack.
+    pub slot: u64,
     /// Whether a register that a group passed over may go to a later value.
     backfills: bool,
     /// The pieces that are left of a group that went on the stack.
@@ -160,7 +161,7 @@ impl Placer {
 
     /// Places the pieces of `unit`, of which the first begins `group`.
     pub fn place(&mut self, unit: Unit, mut group: Group, regs: &[PhysReg]) {
-        let Assignment { pieces, used, stack_size } = &mut self.placed;
+        let Assignment { pieces, used, stack_size, .. } = &mut self.placed;
         let used = &mut used[unit.bank as usize];
         for _ in 0..unit.count {
             if self.stacked == 0 && *used + group.pieces > regs.len() {

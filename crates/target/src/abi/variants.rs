@@ -27,7 +27,7 @@ impl Variant {
                 .get(index)
                 .map_or(Location::Stack(word * index as u64), |&reg| Location::Reg(reg));
             placed.used[bank] += 1;
-            placed.pieces.push(Piece { value, lane: 0, ty: split.piece, location });
+            placed.pieces.push(Piece { value, lane: 0, ty: split.piece, location, by_reference: false });
         }
         if self.is_positional {
             placed.stack_size = word * placed.pieces.len().max(self.arguments[0].len()) as u64;

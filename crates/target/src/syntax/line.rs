@@ -15,7 +15,20 @@ pub struct Expression {
     pub modifier: &'static str,
 }
 
-const MODIFIERS: [&str; 4] = ["PLT", "GOTPCREL", "GOTTPOFF", "TPOFF"];
+const MODIFIERS: [&str; 12] = [
+    "PLT",
+    "GOTPCREL",
+    "GOTTPOFF",
+    "TPOFF",
+    "TLVP",
+    "SECREL32",
+    "PAGE",
+    "PAGEOFF",
+    "GOTPAGE",
+    "GOTPAGEOFF",
+    "TLVPPAGE",
+    "TLVPPAGEOFF",
+];
 
 impl From<i64> for Expression {
     fn from(number: i64) -> Expression {

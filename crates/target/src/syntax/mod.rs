@@ -35,6 +35,7 @@ pub enum Placed<'a> {
 pub struct Lexicon {
     /// What begins a comment, beside `//`, and beside `#` at the start of a statement.
     pub comment: &'static str,
+    pub apple_comment: &'static str,
     /// The bytes of a `.word`.
     pub word: u8,
     /// Whether `.align` takes an exponent, and not a number of bytes.

@@ -17,8 +17,9 @@ use mirlin_target::abi::{
 };
 use smallvec::{SmallVec, smallvec};
 
-const WORD: Type = Type::S64;
-const VECTOR: Type = Type::vector(2, Type::S64);
+pub(super) const WORD: Type = Type::S64;
+pub(super) const VECTOR: Type = Type::vector(2, Type::S64);
+pub(super) const WIDE_VECTOR: Type = Type::vector(4, Type::S64);
 const ARGUMENTS: [&[PhysReg]; 2] = [&[RDI, RSI, RDX, RCX, R8, R9], XMMS.split_at(8).0];
 /// C uses the first two. LLVM's code returns a third value in rcx.
 const INTEGER_RESULTS: &[PhysReg] = &[RAX, RDX, RCX];
@@ -33,9 +34,19 @@ pub const VA_SAVE_BYTES: u8 = VA_INT_BYTES + 8 * 16;
 pub const ABI: Abi = Abi { successors: &[(Features::SOFT_FLOAT, &SOFT), (AVX_ALONE, &WITH_AVX)], ..PLAIN };
 const SOFT: Abi =
     Abi { convention: &Soft(PLAIN.convention), vector: WORD, arguments: [ARGUMENTS[0], &[]], ..PLAIN };
-const WITH_AVX: Abi = Abi { convention: &SystemV { widest: Type::vector(4, Type::S64) }, ..PLAIN };
+const WITH_AVX: Abi = Abi { convention: &SystemV { widest: WIDE_VECTOR, arguments: ARGUMENTS }, ..PLAIN };
 
-const VARIANTS: &[Variant] = &[
+pub const APPLE: Abi = Abi {
+    successors: &[(Features::SOFT_FLOAT, &on_macos(SOFT)), (AVX_ALONE, &on_macos(WITH_AVX))],
+    ..on_macos(PLAIN)
+};
+
+const fn on_macos(abi: Abi) -> Abi {
+    let without_frame_pointer = abi.allocatable[0].split_at(abi.allocatable[0].len() - 1).0;
+    Abi { keeps_records: true, allocatable: [without_frame_pointer, abi.allocatable[1]], ..abi }
+}
+
+pub(super) const VARIANTS: &[Variant] = &[
     Variant {
         convention: Convention::PreserveMost,
         arguments: [&[], &[]],
@@ -57,8 +68,8 @@ const VARIANTS: &[Variant] = &[
     },
 ];
 
-const PLAIN: Abi = Abi {
-    convention: &SystemV { widest: VECTOR },
+pub(super) const PLAIN: Abi = Abi {
+    convention: &SystemV { widest: VECTOR, arguments: ARGUMENTS },
     successors: &[],
     variants: VARIANTS,
     word: WORD,
@@ -75,6 +86,9 @@ const PLAIN: Abi = Abi {
     },
     allocatable: [&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R12, R13, R14, R15, RBP], XMMS],
     callee_saved: CALLEE_SAVED,
+    saved_together: 1,
+    keeps_records: false,
+    established_below: 0,
     stack_pointer: RSP,
     frame_pointer: RBP,
     context: R15,
@@ -93,14 +107,15 @@ const PLAIN: Abi = Abi {
 
 pub struct SystemV {
     /// The longest vector that travels in one register.
-    widest: Type,
+    pub(super) widest: Type,
+    pub(super) arguments: [&'static [PhysReg]; 2],
 }
 
 /// The instructions for calls.
 pub struct Calls;
 
 /// Such a float is passed on the stack, and returned on x87's own.
-fn is_x87(unit: Unit) -> bool {
+pub(super) fn is_x87(unit: Unit) -> bool {
     unit.scalar_float() == Some(FloatFormat::X87.ty)
 }
 
@@ -143,7 +158,7 @@ impl CallingConvention for SystemV {
         // The value after the last member of the latest block.
         let mut block_end = 0;
         for unit in units(self, params.iter()) {
-            let regs = ARGUMENTS[unit.bank as usize];
+            let regs = self.arguments[unit.bank as usize];
             match unit.param.role {
                 Role::ByVal { size, align } => placer.copy_to_stack(unit, size, align),
                 _ if is_x87(unit) => placer.place(unit, Group::ALIGNED_PAIR, &[]),

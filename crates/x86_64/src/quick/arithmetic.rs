@@ -1,6 +1,6 @@
 //! The quick tier's arithmetic and conversions.
 
-use super::{FLOAT_SCRATCH, SCRATCH, UPPER, X86, fitted, from_memory, memory, part, size, sized, whole};
+use super::{SCRATCH, UPPER, X86, fitted, from_memory, memory, part, size, sized, whole};
 use crate::Condition;
 use crate::insts::*;
 use crate::legal::rounding_mode;
@@ -125,6 +125,7 @@ pub(super) fn unary(
     opcode: Opcode,
     (to, width): (Register, Width),
     (from, input_width): (Register, Width),
+    float_scratch: Register,
 ) {
     let result = sized(to, width);
     let input = sized(from, input_width);
@@ -153,9 +154,9 @@ pub(super) fn unary(
             let (operation, mask) =
                 if opcode == G_FNEG { (XORPSrr, sign) } else { (ANDPSrr, sign.wrapping_sub(1)) };
             X86.constant(out, SCRATCH, mask);
-            X86.copy(out, FLOAT_SCRATCH, SCRATCH);
+            X86.copy(out, float_scratch, SCRATCH);
             X86.copy(out, to, from);
-            out.emit(operation, &[result, result, whole(FLOAT_SCRATCH)]);
+            out.emit(operation, &[result, result, whole(float_scratch)]);
         }
         G_BSWAP => {
             X86.copy(out, to, from);

@@ -20,20 +20,23 @@ use mirlin_target::assembler::{
 };
 use mirlin_target::{Context, Features};
 
-pub(crate) struct X86;
+pub(crate) struct Sequences(Profile);
 
 const ACCUMULATOR: Register = Register::new(Bank::Gpr, 0);
 const COUNTER: Register = Register::new(Bank::Gpr, 1);
 const UPPER: Register = Register::new(Bank::Gpr, 2);
 const SCRATCH: Register = Register::new(Bank::Gpr, 10);
-const FLOAT_SCRATCH: Register = Register::new(Bank::Fpr, 15);
 
-static PROFILE: Profile = Profile {
-    scratch: [SCRATCH, FLOAT_SCRATCH],
+pub(crate) static X86: Sequences = Sequences(Profile {
+    scratch: [SCRATCH, Register::new(Bank::Fpr, 15)],
     spare: &[R8, R9, R11, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14],
     has_memory_inputs: true,
     prefers_stack_pointer: false,
-};
+});
+
+/// A function may overwrite fewer registers there.
+pub(crate) static WINDOWS: Sequences =
+    Sequences(Profile { scratch: [SCRATCH, Register::new(Bank::Fpr, 5)], spare: &[R11], ..X86.0 });
 
 /// The index of a size of 1, 2, 4 or 8 bytes in a table of four.
 #[inline]
@@ -111,9 +114,9 @@ impl From<crate::Condition> for Condition {
     }
 }
 
-impl Assembler for X86 {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
+impl Assembler for Sequences {
+    fn profile(&self) -> &Profile {
+        &self.0
     }
 
     fn has(&self, opcode: Opcode, features: Features) -> bool {
@@ -224,7 +227,7 @@ impl Assembler for X86 {
     }
 
     fn unary(&self, out: &mut dyn Sink, opcode: Opcode, to: (Register, Width), from: (Register, Width)) {
-        arithmetic::unary(out, opcode, to, from);
+        arithmetic::unary(out, opcode, to, from, self.0.scratch[Bank::Fpr as usize]);
     }
 
     fn binary(&self, out: &mut dyn Sink, operation: Binary) {

@@ -17,7 +17,9 @@ use crate::{address, flag, is_direct};
 use mirlin_isel::common::{self, widen_into, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
-use mirlin_mir::{Inst, Opcode, Operand, PhysReg, Reg, RegClass, SubReg, SymbolRef, ThreadModel, operands};
+use mirlin_mir::{
+    Inst, Opcode, Operand, PhysReg, Reg, RegClass, SubReg, SymbolRef, System, ThreadModel, operands,
+};
 
 pub(crate) struct X86;
 
@@ -116,15 +118,48 @@ fn far_address(s: &mut Selector<'_>, to: Reg, target: SymbolRef) -> Option<()> {
     })
 }
 
-/// The thread's block begins with its own address.
+/// The thread's block holds its own address.
 fn thread_pointer(s: &mut Selector<'_>, to: Reg) -> Option<()> {
-    s.emit(MOV64rm, operands![to, Operand::NoReg, 1, Operand::NoReg, 0, FS])
+    let (segment, offset) = match s.func.isa.system {
+        System::Linux => (FS, 0),
+        System::MacOs => (GS, 0),
+        System::WindowsGnu | System::WindowsMsvc => (GS, 0x30),
+    };
+    s.emit(MOV64rm, operands![to, Operand::NoReg, 1, Operand::NoReg, offset, segment])
+}
+
+/// On macOS the symbol is a descriptor, which begins with the function that takes it.
+fn through_descriptor(s: &mut Selector<'_>, to: Reg, descriptor: SymbolRef) -> Option<()> {
+    let descriptor = s.temporary(GR64, MOV64rm, &address(RIP, descriptor));
+    let getter = s.temporary(GR64, MOV64rm, &address(descriptor, 0));
+    s.emit(COPY, operands![RDI, descriptor]);
+    s.emit(
+        CALL64r,
+        operands![getter, Operand::RegMask(0), Operand::ImplicitUse(RDI), Operand::ImplicitDef(RAX)],
+    );
+    s.emit(COPY, operands![to, RAX])
+}
+
+/// On Windows a thread has an array of blocks, and the loader gives each executable and library an index in it.
+fn in_own_block(s: &mut Selector<'_>, to: Reg, offset: SymbolRef) -> Option<()> {
+    const BLOCKS: i64 = 0x58;
+    let index = s.temporary(GR32, MOV32rm, &address(RIP, s.cx.helper("_tls_index").ok()?));
+    let wide = s.func.new_reg_in(GR64);
+    widen_into(s, wide, index.into());
+    let blocks = s.temporary(GR64, MOV64rm, operands![Operand::NoReg, 1, Operand::NoReg, BLOCKS, GS]);
+    let block = s.temporary(GR64, MOV64rm, operands![blocks, 8, wide, 0, Operand::NoReg]);
+    emit_memory(s, LEA64r, operands![to], address(block, offset), &[])
 }
 
 fn thread_local(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let target = s.symbol(inst);
     let flagged = |flag| SymbolRef { offset: 0, flag, ..target };
     plus_offset(s, s.func.reg(inst, 0), target.offset, |s, to| {
+        match s.func.isa.system {
+            System::Linux => {}
+            System::MacOs => return through_descriptor(s, to, flagged(flag::GOTTPOFF)),
+            System::WindowsGnu | System::WindowsMsvc => return in_own_block(s, to, flagged(flag::TPOFF)),
+        }
         let model = s.cx.thread_model(target.symbol);
         if model < ThreadModel::InitialExec {
             let symbol = s.cx.helper("__tls_get_addr").ok()?;

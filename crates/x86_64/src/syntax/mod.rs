@@ -36,6 +36,7 @@ impl Syntax for X86 {
     fn lexicon(&self) -> &'static Lexicon {
         &Lexicon {
             comment: "#",
+            apple_comment: "#",
             word: 2,
             aligns_by_exponent: false,
             nops: &[b"\x0f\x1f\x84\0\0\0\0\0", b"\x0f\x1f\x40\0", b"\x66\x90", b"\x90"],

@@ -151,7 +151,9 @@ fn spellings(word: &str, arguments: &mut Vec<Argument>, dialect: Dialect) -> Vec
 }
 
 fn reference(value: Expression) -> Result<SymbolRef> {
-    let flag = asm::MODIFIERS.iter().position(|known| known.trim_start_matches('@') == value.modifier);
+    let flag = asm::MODIFIERS
+        .iter()
+        .find_map(|row| row.iter().position(|known| known.trim_start_matches('@') == value.modifier));
     flag.and_then(|flag| value.reference(SymbolFlag::new(flag)))
         .ok_or_else(|| Error::new("an object cannot hold this value"))
 }

@@ -1,17 +1,23 @@
 //! The layout of a module: what is written, in which section, and in what order. Every output shares it.
+//!
+//! `exceptions` adds the table for a personality function, and `windows` all that only that system has.
 
-use crate::code::{Encoded, Finished};
+mod exceptions;
+mod windows;
+
+use crate::code::Finished;
 use crate::debug::Dwarf;
 use crate::elf::property;
 use crate::inline;
-use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common};
-use crate::unwind::exceptions::{self, Item, Mark};
-use crate::writer::{Base, Body, Field, Handling, Label, Local, Purpose, Writer};
+use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common, merged_constant};
+use crate::unwind::Readers;
+use crate::writer::{Base, Body, Field, Label, Local, Purpose, Writer};
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{
-    Data, DataAddress, DataPiece, Error, ErrorKind, Function, Module, Result, Symbol, SymbolData, SymbolTable,
+    Data, DataAddress, DataPiece, Error, ErrorKind, Initializer, Linkage, Module, Result, Symbol, SymbolData,
+    SymbolKind, SymbolTable, System,
 };
-use mirlin_target::Target;
+use mirlin_target::{ObjectFormat, Target};
 use rustc_hash::FxHashMap;
 
 /// Lays out a module for a [`Writer`]. Add each function, then call [`Emitter::finish`].
@@ -58,19 +64,44 @@ impl<W: Writer> Emitter<W> {
     /// Unless the writer [knows offsets](Writer::KNOWS_OFFSETS), the function must have the place of each instruction.
     pub fn add_function(&mut self, finished: &mut Finished, symbols: &SymbolTable) -> Result<()> {
         let Finished { func, encoded } = finished;
-        let symbol = &symbols[func.symbol];
-        if func.debug.is_some() {
+        let function = func.symbol;
+        let has_dwarf = func.debug.is_some();
+        if has_dwarf {
             let dwarf = self.dwarf.get_or_insert_with(|| Dwarf::new(self.target, symbols, W::KNOWS_OFFSETS));
             let marks = dwarf.add_function(func, symbols, &encoded.offsets)?;
             encoded.marks.extend(marks);
         }
-        let handling = self.add_exception_table(func, encoded, symbols)?;
+        let (mut handling, mut unwind) = (None, None);
+        if self.target.format == ObjectFormat::Coff {
+            self.add_slots(encoded, symbols)?;
+            unwind = self
+                .add_unwind_codes(func, encoded, symbols)
+                .map_err(|error| func.explain(error, symbols))?;
+        } else {
+            handling = self.add_exception_table(function, encoded, symbols)?;
+        }
+        let mut readers = Readers::of(func, handling.is_some(), self.target.format);
+        if self.target.format == ObjectFormat::Coff && !(has_dwarf && self.chooser.options.for_linker) {
+            readers = Readers::Nobody;
+        }
         let mut unwritten = Vec::new();
-        let constants: Vec<_> =
-            func.constants.values().map(|bytes| self.name_constant(symbol, bytes, &mut unwritten)).collect();
+        let constants: Vec<_> = func
+            .constants
+            .values()
+            .map(|bytes| self.name_constant(function, bytes, &mut unwritten, symbols))
+            .collect();
         let jump_tables: Vec<_> =
             func.jump_tables.keys().map(|_| self.new_local(Purpose::JumpTable)).collect();
-        let body = Body { func, encoded, constants: &constants, jump_tables: &jump_tables, handling };
+        let slots = std::mem::take(&mut self.slots);
+        let body = Body {
+            func,
+            encoded,
+            constants: &constants,
+            jump_tables: &jump_tables,
+            handling,
+            slots: &slots,
+            readers,
+        };
 
         self.add_code(&body, symbols)?;
         self.add_records(&body, symbols)?;
@@ -80,16 +111,27 @@ impl<W: Writer> Emitter<W> {
             self.writer.bytes(bytes);
         }
         self.add_jump_tables(&body, symbols)?;
-        self.writer.end_function(&body, symbols)
+        self.writer.end_function(&body, symbols)?;
+        self.slots = slots;
+        let whole = [0, encoded.offsets.size].map(|offset| Label::Code(function, offset));
+        unwind.map_or(Ok(()), |unwind| self.add_unwind_entry(function, whole, unwind, symbols))
+    }
+
+    /// Apple's linker cuts a section at its symbols, so what has none of its own needs one.
+    fn begin_atom(&mut self) -> Option<Local> {
+        let atom = (self.chooser.format == ObjectFormat::MachO).then(|| self.new_local(Purpose::Atom))?;
+        self.writer.label(atom);
+        Some(atom)
     }
 
     fn add_code(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
         let function = body.func.symbol;
         let data = &symbols[function];
         let align = data.align.unwrap_or(1).max(self.target.function_align).max(body.encoded.align());
-        self.writer.enter(self.chooser.of_function(data), align, symbols)?;
+        self.writer.enter(self.chooser.of_function(function, symbols), align, symbols)?;
         if !data.prefix.is_empty() {
             let length = data.prefix.len() as u64;
+            self.begin_atom();
             self.writer.zeros(length.next_multiple_of(align) - length);
             self.writer.bytes(&data.prefix);
         }
@@ -102,16 +144,17 @@ impl<W: Writer> Emitter<W> {
     /// The label of a constant. Unless an equal one serves, it is added to `unwritten`.
     fn name_constant<'a>(
         &mut self,
-        function: &SymbolData,
+        function: Symbol,
         bytes: &'a [u8],
         unwritten: &mut Vec<(Local, SectionKey, &'a [u8])>,
+        symbols: &SymbolTable,
     ) -> Local {
         if let Some(&local) = self.merged.get(bytes) {
             return local;
         }
         let local = self.new_local(Purpose::Constant);
-        let section = self.chooser.of_constant(function, bytes.len() as u64);
-        if section.role.merged_size().is_some() {
+        let section = self.chooser.of_constant(function, bytes.len() as u64, symbols);
+        if self.chooser.options.for_linker && merged_constant(bytes.len() as u64).is_some() {
             self.merged.insert(bytes.to_vec(), local);
         }
         unwritten.push((local, section, bytes));
@@ -123,7 +166,7 @@ impl<W: Writer> Emitter<W> {
         let function = body.func.symbol;
         for (blocks, &table) in body.func.jump_tables.values().zip(body.jump_tables) {
             self.writer.enter(
-                self.chooser.of_function_data(Role::ReadOnly, &symbols[function]),
+                self.chooser.of_function_data(Role::ReadOnly, function, symbols),
                 4,
                 symbols,
             )?;
@@ -142,8 +185,20 @@ impl<W: Writer> Emitter<W> {
     /// A function's part of the tables of traps and of stack maps.
     fn add_records(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
         let function = body.func.symbol;
-        for (start, record) in &body.encoded.offsets.records {
+        let records = &body.encoded.offsets.records;
+        // The linker would keep the records of each copy, and take them all to be about the one that it chose.
+        if self.chooser.format == ObjectFormat::MachO
+            && symbols[function].linkage == Linkage::Weak
+            && !records.is_empty()
+        {
+            let name = &symbols[function].name;
+            return Err(Error::unsupported(format!(
+                "on macOS, the weak function '{name}' cannot have traps or stack maps"
+            )));
+        }
+        for (start, record) in records {
             self.writer.enter(self.chooser.of_records(record.role, function, symbols), 4, symbols)?;
+            self.begin_atom();
             self.writer.field(distance_to(Label::Code(function, *start), record.distance.into()), symbols)?;
             let words: Vec<_> = record.words.iter().flat_map(|&word| self.in_byte_order(word)).collect();
             self.writer.bytes(&words);
@@ -177,69 +232,23 @@ impl<W: Writer> Emitter<W> {
         Ok(slot)
     }
 
-    fn add_exception_table(
-        &mut self,
-        func: &Function,
-        encoded: &mut Encoded,
-        symbols: &SymbolTable,
-    ) -> Result<Option<Handling>> {
-        let Some(exceptions::Table { personality, items }) = exceptions::table(&encoded.calls) else {
-            return Ok(None);
-        };
-        for item in &items {
-            if let Item::Slot(ty) = *item {
-                self.slot(ty, symbols)?;
-            }
-        }
-        let table = self.new_local(Purpose::Exceptions);
-        self.writer.enter(
-            self.chooser.of_function_data(Role::Exceptions, &symbols[func.symbol]),
-            1,
-            symbols,
-        )?;
-        self.writer.label(table);
-
-        let Encoded { offsets, marks, .. } = encoded;
-        // The label of a boundary between instructions, and what to add to it.
-        let mut place = |mark: Mark| {
-            let (offset, addend) = match mark {
-                Mark::Start => (0, 0),
-                Mark::End => (offsets.size, 0),
-                Mark::Block(block) => (offsets.blocks[block], 0),
-                Mark::Return(offset) => (offset, 0),
-                Mark::Call(offset) => (offset, -1),
-            };
-            marks.push(offset);
-            (Label::Code(func.symbol, offset), addend)
-        };
-        for item in items {
-            match item {
-                Item::Bytes(bytes) => self.writer.bytes(&bytes),
-                Item::Distance(from, to) => {
-                    let (base, before) = place(from);
-                    let (target, after) = place(to);
-                    self.writer.field(
-                        Field { size: 4, target, addend: after - before, base: Base::Label(base) },
-                        symbols,
-                    )?;
-                }
-                Item::Slot(ty) => {
-                    self.writer.field(distance_to(Label::Local(self.slots[&ty]), 0), symbols)?
-                }
-            }
-        }
-        Ok(Some(Handling { personality: self.slot(personality, symbols)?, table }))
-    }
-
     fn add_data(&mut self, data: &Data, section: SectionKey, symbols: &SymbolTable) -> Result<()> {
         let symbol = &symbols[data.symbol];
         let align = data_align(symbol, data);
         self.is_written[data.symbol] = true;
         if self.chooser.options.for_linker && is_common(symbol, data) {
-            return self.writer.common(data.symbol, data.size(), align, symbols);
+            let size = self.common_size(symbol, data.size(), align)?;
+            return self.writer.common(data.symbol, size, align, symbols);
         }
         self.writer.enter(section, align, symbols)?;
-        self.writer.start(data.symbol, symbols)?;
+        let initial = if symbol.kind == SymbolKind::ThreadLocal { self.begin_atom() } else { None };
+        if initial.is_none() {
+            self.writer.start(data.symbol, symbols)?;
+        }
+        // Two symbols at one address would be one atom.
+        if data.size() == 0 && self.chooser.format == ObjectFormat::MachO {
+            self.writer.zeros(1);
+        }
         for piece in data.pieces() {
             match piece {
                 DataPiece::Bytes(bytes) => self.writer.bytes(bytes),
@@ -251,13 +260,48 @@ impl<W: Writer> Emitter<W> {
                     ));
                 }
                 DataPiece::Address(DataAddress { size, symbol, addend, minus, .. }) => {
-                    let base = minus.map_or(Base::Zero, |minus| Base::Label(Label::Symbol(minus)));
+                    let base = match minus {
+                        Some(minus) if size == 4 && self.is_image_base(&symbols[minus]) => Base::Image,
+                        Some(minus) => Base::Label(Label::Symbol(minus)),
+                        None => Base::Zero,
+                    };
                     self.writer
                         .field(Field { size, target: Label::Symbol(symbol), addend, base }, symbols)?;
                 }
             }
         }
+        if let Some(initial) = initial {
+            self.start_descriptor(data.symbol, initial, symbols)?;
+        }
         self.writer.end(data.symbol, symbols)
+    }
+
+    /// On macOS a thread-local symbol is a function that finds the data, a word for the loader, and the `initial` value.
+    fn start_descriptor(&mut self, symbol: Symbol, initial: Local, symbols: &SymbolTable) -> Result<()> {
+        let pointer = |target: Label| Field { size: 8, target, addend: 0, base: Base::Zero };
+        let getter = SymbolTable::helper("_tlv_bootstrap").expect("every table has the helpers");
+        self.writer.enter(self.chooser.standard(Role::ThreadDescriptors), 8, symbols)?;
+        self.writer.start(symbol, symbols)?;
+        self.writer.field(pointer(Label::Symbol(getter)), symbols)?;
+        self.writer.zeros(8);
+        self.writer.field(pointer(Label::Local(initial)), symbols)
+    }
+
+    /// The initializers in the order of their table. Constructors are to run as they are listed, and destructors from the last.
+    fn in_table_order(&self, module: &Module) -> Vec<Initializer> {
+        let mut all = module.initializers.clone();
+        match self.target.isa.system {
+            _ if self.chooser.format == ObjectFormat::Elf => {}
+            System::WindowsGnu => all.reverse(),
+            System::WindowsMsvc => {
+                all.sort_by_key(|initializer| initializer.at_exit);
+                let first = all.partition_point(|initializer| !initializer.at_exit);
+                all[first..].reverse();
+            }
+            // Mach-O has no priorities, so they hold only within the module.
+            _ => all.sort_by_key(|initializer| initializer.priority),
+        }
+        all
     }
 
     fn add_debug_sections(&mut self, module: &Module) -> Result<()> {
@@ -299,10 +343,19 @@ impl<W: Writer> Emitter<W> {
             self.add_data(data, section, symbols)?;
         }
         for alias in module.resolved_aliases()? {
+            if self.chooser.format == ObjectFormat::MachO
+                && symbols[alias.target].kind == SymbolKind::ThreadLocal
+                && alias.offset != 0
+            {
+                return Err(in_data(
+                    &symbols[alias.symbol],
+                    "on macOS, an alias cannot be of part of thread-local data",
+                ));
+            }
             self.is_written[alias.symbol] = true;
             self.writer.alias(&alias, symbols)?;
         }
-        for initializer in &module.initializers {
+        for initializer in &self.in_table_order(module) {
             self.add_pointer(
                 self.chooser.of_initializer(initializer, symbols),
                 None,
@@ -310,7 +363,16 @@ impl<W: Writer> Emitter<W> {
                 symbols,
             )?;
         }
-        if let Some(note) = property::note(&self.target, symbols)? {
+        match self.target.format {
+            ObjectFormat::Elf if self.chooser.options.for_linker && !symbols.linker_options.is_empty() => {
+                return Err(Error::unsupported("an ELF object cannot give the linker an option"));
+            }
+            _ if self.chooser.format == ObjectFormat::Coff => self.add_linker_options(module)?,
+            _ => {}
+        }
+        if let Some(note) =
+            property::note(&self.target, symbols)?.filter(|_| self.target.format == ObjectFormat::Elf)
+        {
             let standard = SectionKey::standard(&self.target, Role::Note { is_writable: false });
             self.writer.enter(SectionKey { name: property::SECTION.into(), ..standard }, 8, symbols)?;
             self.writer.bytes(&note);
