@@ -48,6 +48,12 @@ impl Case {
             && self.directives("levels:").all(|line| names(line, level))
     }
 
+    /// Whether it excludes the system of `machine`, or that flavour of Windows.
+    fn excludes_system(&self, machine: &Machine) -> bool {
+        let system = if machine.is_windows() { "on Windows" } else { "on macOS" };
+        !machine.is_linux() && (self.excludes(system) || machine.is_msvc() && self.excludes("with MSVC"))
+    }
+
     fn link(&self, machine: &Machine, inputs: &[&Path], flags: &[&str]) -> std::process::Command {
         machine.link(inputs, &flags.iter().copied().chain(self.directives("links:")).collect::<Vec<_>>())
     }
@@ -93,7 +99,8 @@ fn program(case: &Case, machine: &Machine, level: &str) {
     run(machine.mirlin(level, &input, &text).args(["-filetype=asm", "-force-mips-long-branch"]));
     machine.assemble(&text, &object);
     assert_eq!(run(&mut case.link(machine, &[&object], &["-pie"])), expected, "through assembly");
-    if !(case.is("mir") || case.excludes("by llc") || machine.is_mips() && case.excludes("by llc on MIPS")) {
+    let excludes_here = machine.is_mips() && case.excludes("by llc on MIPS") || machine.is_windows() && case.excludes("by llc on Windows");
+    if !(case.is("mir") || case.excludes("by llc") || excludes_here) {
         let flags: Vec<_> = case.directives("links:").chain(["-pie"]).collect();
         assert_eq!(machine.printed_by_llc(&input, level, &flags), expected, "llc");
     }
@@ -103,7 +110,7 @@ fn program(case: &Case, machine: &Machine, level: &str) {
         }
     }
 
-    // A wrong calling convention agrees with itself, so let gcc compile one half.
+    // A wrong calling convention agrees with itself, so let the system's own compiler compile one half.
     let halves = [("-DONLY_CALLER", "-DONLY_CALLEE"), ("-DONLY_CALLEE", "-DONLY_CALLER")];
     for (ours, theirs) in halves.into_iter().filter(|_| case.text.contains("ONLY_CALLER")) {
         run(&mut machine.mirlin(level, &case.input(machine, level, &[ours]), &object));
@@ -227,6 +234,22 @@ fn programs(folder: &str, machine: &Machine, level: &str) {
     });
 }
 
+/// Each program at one level on each of the other systems, unless `FULL` is set.
+fn elsewhere(machine: &Machine) {
+    let place = OTHER_SYSTEMS.iter().position(|other| other.triple == machine.triple).unwrap();
+    for folder in ["faults", "run", "systems"] {
+        each_case(folder, |case| {
+            for (index, level) in ALL_LEVELS.into_iter().enumerate() {
+                let is_chosen = is_full() || folder == "systems" || (case.text.len() + place) % 3 == index;
+                if is_chosen && !case.excludes_system(machine) {
+                    program(case, machine, level);
+                }
+            }
+        });
+    }
+}
+
+crate::for_each_system!(elsewhere, elsewhere);
 crate::for_each_build!(run, |machine, level| programs("run", machine, level));
 crate::for_each_build!(faults, |machine, level| programs("faults", machine, level));
 crate::for_each_build!(toolchain, |machine, level| {

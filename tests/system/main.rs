@@ -73,3 +73,20 @@ macro_rules! for_each_build {
     )*};
 }
 use for_each_build;
+
+/// Defines a test for each target that is not Linux, which calls `$check` with it.
+macro_rules! for_each_system {
+    ($name:ident, $check:expr) => {
+        mod $name {
+            use super::*;
+            crate::for_each_system!(@each $check; mingw WINDOWS_GNU, msvc WINDOWS_MSVC, macos_arm64 MACOS_ARM64, macos_x86_64 MACOS_X86_64);
+        }
+    };
+    (@each $check:expr; $($name:ident $machine:ident),*) => {$(
+        #[test]
+        fn $name() {
+            $check(&support::$machine);
+        }
+    )*};
+}
+use for_each_system;

@@ -3,6 +3,14 @@
 #include <signal.h>
 #include <stdio.h>
 
+#ifdef _WIN32
+#define sigjmp_buf jmp_buf
+#define sigsetjmp(buffer, mask) 0
+#define siglongjmp(buffer, value) _exit(value)
+#define SIGBUS SIGSEGV
+void _exit(int);
+#endif
+
 // The number of a value that did not arrive: 1 for the result, and from 2 for the arguments.
 int wrong;
 static sigjmp_buf crashed;

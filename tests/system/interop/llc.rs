@@ -151,6 +151,10 @@ struct Generator<'a> {
     random: fastrand::Rng,
 }
 
+fn is_from_c(ty: &Ty) -> bool {
+    matches!(*ty, Ty::Scalar(Scalar::Int(32 | 64) | Scalar::Pointer | DOUBLE) | Ty::Vector(2 | 4, FLOAT | Scalar::Int(32)))
+}
+
 impl Generator<'_> {
     fn scalar(&mut self) -> Scalar {
         let odd = [1, 1, 1, 2, 7, 12, 24, 33, 48, 65, 96, 128, 128, 129, 192, 256, 300];
@@ -158,7 +162,9 @@ impl Generator<'_> {
             0..6 => Scalar::Int(8 << self.random.u8(..4)),
             6..9 => Scalar::Int(self.random.choice(odd).unwrap()),
             9 => Scalar::Pointer,
-            10 if self.machine.is_host() && self.random.bool() => X87,
+            10 if self.machine.triple.starts_with("x86_64") && self.random.bool() => X87,
+            // llc returns it in a register, and MinGW's gcc and runtime in memory.
+            10 if self.machine.triple == WINDOWS_GNU.triple => DOUBLE,
             10 => QUAD,
             11 => HALF,
             12 | 13 => FLOAT,
@@ -219,6 +225,8 @@ impl Generator<'_> {
             Ty::Scalar(QUAD) | Ty::Vector(3 | 5..=7 | 12 | 17, FLOAT) if self.machine.is_mips() => {
                 self.extra_argument()
             }
+            // llc's `va_arg` there takes only what C can pass.
+            ty if self.machine.triple == MACOS_ARM64.triple && !is_from_c(&ty) => self.extra_argument(),
             ty => self.value(ty),
         }
     }
@@ -322,7 +330,9 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
         let case = generator.case(number);
         case.write_caller(&mut theirs, "their");
         // llc has no `va_arg` on AArch64, and one for few types elsewhere. Extra arguments lie where named ones would.
-        case.write_callee(&mut theirs, "their", case.args.len());
+        // That is not so on Apple's arm64, where llc has one; nor for floats on Windows, which a caller passes in both places.
+        let named = if machine.triple == MACOS_ARM64.triple { case.fixed } else { case.args.len() };
+        case.write_callee(&mut theirs, "their", named);
         case.write_caller(&mut ours, "our");
         case.write_callee(&mut ours, "our", case.fixed);
         case.write_relay(&mut ours);

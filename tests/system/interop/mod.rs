@@ -1,4 +1,4 @@
-//! Seeded signatures with structs, unions, floats and extra arguments, against gcc.
+//! Seeded signatures with structs, unions, floats and extra arguments, against each system's C compiler.
 //!
 //! For each, one side passes arguments from `sent` to the other, which stores them in `got` and returns the result
 //! from `sent` too. Then every scalar in the two must be equal.
@@ -26,6 +26,8 @@ struct CType {
 
 struct Generator {
     target: Target,
+    /// The types that the C compiler lacks, or that it passes otherwise than the system's other one does.
+    excluded: &'static [&'static str],
     random: fastrand::Rng,
     source: String,
     types: usize,
@@ -51,6 +53,7 @@ impl Generator {
         if self.target.word() == Type::S64 {
             all.extend([("_Float16", Param::F16), ("_Float128", Param::float(Type::S128))]);
         }
+        all.retain(|(name, _)| !self.excluded.contains(name));
         let (name, param) = all[self.random.usize(..all.len())];
         scalar(name, param)
     }
@@ -101,7 +104,7 @@ impl Generator {
         let (kind, mut fields, mut shapes, mut members) =
             (self.random.u8(..10), String::new(), Vec::new(), Vec::new());
         let (is_union, is_packed) = (kind < 2, kind == 2);
-        for index in 0..if self.random.u8(..40) == 0 { 0 } else { self.random.usize(1..4) } {
+        for index in 0..if self.random.u8(..40) == 0 && !self.excluded.contains(&"empty") { 0 } else { self.random.usize(1..4) } {
             let member = self.member(depth, only);
             let count = (self.random.u8(..5) == 0).then(|| self.random.u64(1..5));
             let mut shape =
@@ -256,9 +259,17 @@ impl Case {
     }
 }
 
-fn agrees_with_gcc(machine: &Machine, seed: u64) {
+fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
+    let excluded: &[_] = match (machine.is_linux(), by_clang) {
+        (true, _) => &[],
+        // MinGW's gcc passes it as an integer.
+        (_, false) => &["_Float16"],
+        // Microsoft's C has no struct of no bytes.
+        _ if machine.is_msvc() => &["_Float128", "empty"],
+        _ => &["_Float128"],
+    };
     let (target, source) = (machine.target(), include_str!("../../programs/interop.c").to_owned());
-    let mut generator = Generator { target, random: fastrand::Rng::with_seed(seed), source, types: 0 };
+    let mut generator = Generator { target, excluded, random: fastrand::Rng::with_seed(seed), source, types: 0 };
     let mut module = Module::new(target);
     let buffers = ["sent", "got"].map(|name| module.declare_data(name, Linkage::External).unwrap());
     for number in 0..SIGNATURES {
@@ -276,7 +287,7 @@ fn agrees_with_gcc(machine: &Machine, seed: u64) {
     let folder = scratch();
     let [c, theirs, ours] = ["theirs.c", "theirs.o", "ours.o"].map(|name| folder.path().join(name));
     std::fs::write(&c, &generator.source).unwrap();
-    run(tool(machine.gcc).args(["-w", "-Wno-psabi", "-c"]).arg(&c).arg("-o").arg(&theirs));
+    run(if by_clang { machine.clang_to_object() } else { machine.cc() }.arg(&c).arg("-o").arg(&theirs));
     let reread = Module::parse(&Text::mir("printed", &module.to_string())).unwrap();
     for (module, level) in [(&module, OptLevel::O0), (&reread, OptLevel::O2)] {
         std::fs::write(
@@ -293,7 +304,15 @@ fn agrees_with_gcc(machine: &Machine, seed: u64) {
 }
 
 fn rounds(machine: &Machine) {
-    (0..if is_full() { 20 } else { 1 }).for_each(|seed| agrees_with_gcc(machine, seed));
+    (0..if is_full() { 20 } else { 1 }).for_each(|seed| agrees_with_c(machine, !machine.is_linux(), seed));
+}
+
+crate::for_each_system!(clang, rounds);
+crate::for_each_system!(llc_elsewhere, rounds_with_llc);
+
+#[test]
+fn mingw_gcc() {
+    (0..if is_full() { 20 } else { 1 }).for_each(|seed| agrees_with_c(&WINDOWS_GNU, false, seed));
 }
 
 fn rounds_with_llc(machine: &Machine) {
@@ -342,7 +361,7 @@ fn mips() {
 
 #[test]
 fn a_list_of_extra_arguments_can_be_copied_and_handed_to_c() {
-    for machine in MACHINES {
+    for machine in MACHINES.iter().chain(OTHER_SYSTEMS) {
         let (mut module, pointer) = (Module::new(machine.target()), Param::int(machine.target().pointer()));
         let mut declare =
             |name, signature| module.declare_function(name, signature, Linkage::External).unwrap();
