@@ -1,4 +1,4 @@
-//! A compiler back end: generic machine IR (MIR) in; an ELF object, assembly or callable code out.
+//! A compiler back end: generic machine IR (MIR) in; an object, assembly or callable code out.
 //!
 //! Make a [`Module`] for a [`Target`], and fill it with a [`FunctionBuilder`], or read it from MIR or LLVM IR
 //! text. Then hand it to a [`Compiler`], a [`Jit`] or an [`Interpreter`]. Every failure is an [`Error`].

@@ -9,7 +9,10 @@ use std::path::Path;
 use std::process::Command;
 use support::measure::{is_chosen, least, pinned};
 use support::programs::{LIBRARIES, LUA, Program, SIMD, SQLITE};
-use support::{AARCH64, ALL_LEVELS, MIPSEL, Machine, X86_64, attempt, command_path, run, scratch, tool};
+use support::{
+    AARCH64, ALL_LEVELS, LEVELS, MIPSEL, Machine, OTHER_SYSTEMS, X86_64, attempt, command_path, run, scratch,
+    tool,
+};
 
 const COMPILATIONS: usize = 3;
 const EXECUTIONS: usize = 15;
@@ -172,6 +175,25 @@ fn from_bitcode(programs: &[&Program], machine: &Machine, debug: bool) {
     println!("| Geometric mean |  |  | {:.1}x |  |", product.powf((programs.len() as f64).recip()));
 }
 
+/// The time for SQLite, as a multiple of that for an ELF object of the same IR.
+fn formats() {
+    println!("| Target | -O0 | -O2 | -O0 with `-g` | -O2 with `-g` |\n|---|---|---|---|---|");
+    let folder = scratch();
+    let object = folder.path().join("out.o");
+    for machine in OTHER_SYSTEMS {
+        let inputs = [Program::ir, Program::debug_ir]
+            .into_iter()
+            .flat_map(|form| LEVELS.map(|level| (level, form(&SQLITE, machine.twin(), level))));
+        let cells = inputs.map(|(level, ir)| {
+            let commands = [machine, machine.twin()]
+                .map(|machine| machine.compile(pinned(command_path()), level, &ir, &object));
+            let [ours, elf] = least(if level == "-O0" { EXECUTIONS } else { COMPILATIONS }, &commands);
+            format!(" {:.2} |", ours.seconds / elf.seconds)
+        });
+        println!("| {} |{}", machine.target().triple(), cells.collect::<String>());
+    }
+}
+
 fn threads_and_passes(level: &str) {
     let (ir, folder) = (SQLITE.ir(&X86_64, level), scratch());
     let with = |flag: &str| {
@@ -207,6 +229,9 @@ fn main() {
         if begins(format!("{} -O0, from bitcode", machine.triple)) {
             from_bitcode(&programs, machine, false);
         }
+    }
+    if begins("Other formats, beside ELF".into()) {
+        formats();
     }
     if begins("SIMD for x86-64-v3, -O2".into()) {
         table(&SIMD.iter().collect::<Vec<_>>(), &X86_64, "-O2", false);

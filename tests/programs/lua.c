@@ -1,5 +1,7 @@
 /* All of Lua as one translation unit, with a main that runs the script named by its argument. */
+#ifndef _WIN32
 #define LUA_USE_POSIX
+#endif
 #define LUA_CORE
 #define LUA_LIB
 #define ltable_c

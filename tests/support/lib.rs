@@ -262,7 +262,9 @@ impl Machine {
     /// Links `inputs` with no warning, and returns the command that runs the program.
     pub fn link(&self, inputs: &[&Path], flags: &[&str]) -> Command {
         if !self.is_linux() {
-            return self.link_elsewhere(inputs, flags);
+            return self
+                .link_elsewhere(inputs, flags)
+                .unwrap_or_else(|error| panic!("{}: {error}", self.triple));
         }
         let program = inputs[0].with_extension("exe");
         run(tool(self.gcc)

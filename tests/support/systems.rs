@@ -2,7 +2,9 @@
 //!
 //! No SDK is needed. Code for macOS is compiled against glibc's headers, and code for MSVC against MinGW's.
 
-use crate::{AARCH64, Machine, X86_64, in_repository, remembered, run, temporary_folder, tool};
+use crate::{
+    AARCH64, Machine, X86_64, attempt, in_repository, output_of, remembered, run, temporary_folder, tool,
+};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -68,7 +70,7 @@ impl Machine {
     }
 
     /// The Linux that has the same processor.
-    fn twin(&self) -> &'static Machine {
+    pub fn twin(&self) -> &'static Machine {
         if self.triple.starts_with("arm64") { &AARCH64 } else { &X86_64 }
     }
 
@@ -140,7 +142,7 @@ impl Machine {
     }
 
     /// Of `flags`, those with `-D`, `-O` or `-I` are for the inputs in C. `--gc-sections` drops what nothing uses.
-    pub(crate) fn link_elsewhere(&self, inputs: &[&Path], flags: &[&str]) -> Command {
+    pub fn link_elsewhere(&self, inputs: &[&Path], flags: &[&str]) -> Result<Command, String> {
         let program = inputs[0].with_extension("exe");
         let for_c: Vec<_> = flags
             .iter()
@@ -163,14 +165,12 @@ impl Machine {
             linker
                 .args(objects)
                 .arg(self.object_of(&own_file("msvc.c"), &[]))
-                .arg(format!("{MINGW_GCC}/libgcc.a"));
+                .args(["gcc", "gcc_eh"].map(|name| format!("{MINGW_GCC}/lib{name}.a")));
             linker.args(
                 ["ucrtbase", "mingwex", "kernel32"].map(|name| format!("{MINGW_LIBRARIES}/lib{name}.a")),
             );
-            run(linker
-                .args(flags.iter().filter(|flag| flag.starts_with('/')))
-                .arg(format!("/out:{}", program.display())));
-            return wine(&program);
+            linker.args(flags.iter().filter(|flag| flag.starts_with('/')));
+            return output_of(linker.arg(format!("/out:{}", program.display()))).map(|_| wine(&program));
         }
         if self.is_windows() {
             let mut linker = tool(self.gcc);
@@ -178,17 +178,14 @@ impl Machine {
                 .args(objects)
                 .arg(self.object_of(&own_file("mingw.c"), &[]))
                 .args(flags.iter().filter(|&&flag| !flag.ends_with("pie")));
-            run(linker
-                .args([
-                    "-static",
-                    "-Wl,--fatal-warnings,--stack,8000000",
-                    "-lpthread",
-                    "-latomic",
-                    "-lssp",
-                    "-o",
-                ])
-                .arg(&program));
-            return wine(&program);
+            linker.args([
+                "-static",
+                "-Wl,--fatal-warnings,--stack,8000000",
+                "-lpthread",
+                "-latomic",
+                "-lssp",
+            ]);
+            return output_of(linker.arg("-o").arg(&program)).map(|_| wine(&program));
         }
         let mut linker = tool("ld64.lld-22");
         linker.args([
@@ -202,11 +199,8 @@ impl Machine {
         linker
             .args(["-fixup_chains", "-undefined", "dynamic_lookup", "-fatal_warnings"])
             .args(drops_unused.then_some("-dead_strip"));
-        run(linker
-            .args(objects)
-            .arg(self.object_of(&own_file("apple.c"), &["-fno-builtin"]))
-            .arg("-o")
-            .arg(&program));
+        linker.args(objects).arg(self.object_of(&own_file("apple.c"), &["-fno-builtin"]));
+        output_of(linker.arg("-o").arg(&program))?;
         let source = own_file("loader.c");
         let loader = remembered(&(std::fs::read(&source).unwrap(), self.triple), "exe", |loader| {
             let flags =
@@ -215,6 +209,33 @@ impl Machine {
         });
         let mut command = tool("env");
         command.args(self.runner).arg(loader).arg(program);
-        command
+        Ok(command)
+    }
+
+    /// LLVM's tools read all of an object without complaint.
+    pub fn inspect(&self, object: &Path) {
+        let unwinding =
+            if self.is_windows() { "llvm-readobj-22 --unwind" } else { "llvm-objdump-22 --unwind-info" };
+        for line in [
+            "llvm-readobj-22 --headers --relocs --symbols",
+            unwinding,
+            "llvm-dwarfdump-22 --verify --eh-frame",
+        ] {
+            let (program, flags) = line.split_once(' ').unwrap();
+            let output = attempt(tool(program).args(flags.split(' ')).arg(object));
+            let said = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+            assert!(
+                output.status.success() && said[1].is_empty(),
+                "{line}: {:.2000}\n{:.2000}",
+                said[1],
+                said[0]
+            );
+        }
+    }
+
+    /// The levels for a slow test: one, which `turn` helps to choose, unless `FULL` is set.
+    pub fn levels(&self, turn: usize) -> Vec<&'static str> {
+        let place = OTHER_SYSTEMS.iter().position(|other| other.triple == self.triple).unwrap();
+        if crate::is_full() { crate::ALL_LEVELS.into() } else { vec![crate::ALL_LEVELS[(place + turn) % 3]] }
     }
 }

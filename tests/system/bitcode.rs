@@ -89,6 +89,20 @@ fn the_cases_that_are_written_as_ir() {
 }
 
 #[test]
+fn what_clang_writes_for_macos_and_windows() {
+    for (machine, (level, own)) in OTHER_SYSTEMS
+        .iter()
+        .flat_map(|machine| LEVELS.into_iter().zip(OPT_LEVELS).map(move |level| (machine, level)))
+    {
+        let library = machine.is_windows().then_some("tests/system/systems/library.c");
+        for source in library.into_iter().chain(["tests/cases/run/nested-handlers.cpp"]) {
+            let (bitcode, text) = assembled(&machine.ir_of(&in_repository(source), level, &["-g"])).unwrap();
+            assert!(assert_alike(&bitcode, &text, machine, own), "{source} for {}", machine.triple);
+        }
+    }
+}
+
+#[test]
 fn what_compilers_seldom_write() {
     for (index, module) in include_str!("bitcode/rare.ll").split("\n----\n").enumerate() {
         let (bitcode, text) = assembled_text(module).unwrap_or_else(|| panic!("LLVM refuses {module}"));

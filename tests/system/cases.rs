@@ -74,6 +74,9 @@ fn program(case: &Case, machine: &Machine, level: &str) {
     let (input, [object, text]) =
         (case.input(machine, level, &[]), ["case.o", "case.s"].map(|name| folder.path().join(name)));
     run(&mut machine.mirlin(level, &input, &object));
+    if !machine.is_linux() {
+        machine.inspect(&object);
+    }
     let expected = run(&mut case.link(machine, &[&object], &["-pie"]));
     assert!(
         case.directives("prints:").next().is_none() || expected.lines().eq(case.directives("prints:")),
@@ -99,7 +102,8 @@ fn program(case: &Case, machine: &Machine, level: &str) {
     run(machine.mirlin(level, &input, &text).args(["-filetype=asm", "-force-mips-long-branch"]));
     machine.assemble(&text, &object);
     assert_eq!(run(&mut case.link(machine, &[&object], &["-pie"])), expected, "through assembly");
-    let excludes_here = machine.is_mips() && case.excludes("by llc on MIPS") || machine.is_windows() && case.excludes("by llc on Windows");
+    let excludes_here = machine.is_mips() && case.excludes("by llc on MIPS")
+        || machine.is_windows() && case.excludes("by llc on Windows");
     if !(case.is("mir") || case.excludes("by llc") || excludes_here) {
         let flags: Vec<_> = case.directives("links:").chain(["-pie"]).collect();
         assert_eq!(machine.printed_by_llc(&input, level, &flags), expected, "llc");
@@ -112,7 +116,9 @@ fn program(case: &Case, machine: &Machine, level: &str) {
 
     // A wrong calling convention agrees with itself, so let the system's own compiler compile one half.
     let halves = [("-DONLY_CALLER", "-DONLY_CALLEE"), ("-DONLY_CALLEE", "-DONLY_CALLER")];
-    for (ours, theirs) in halves.into_iter().filter(|_| case.text.contains("ONLY_CALLER")) {
+    let has_halves =
+        case.text.contains("ONLY_CALLER") && !(machine.is_windows() && case.excludes("in halves on Windows"));
+    for (ours, theirs) in halves.into_iter().filter(|_| has_halves) {
         run(&mut machine.mirlin(level, &case.input(machine, level, &[ours]), &object));
         assert_eq!(
             run(&mut case.link(machine, &[&object, &case.path], &[theirs, level, "-w"])),
@@ -235,21 +241,16 @@ fn programs(folder: &str, machine: &Machine, level: &str) {
 }
 
 /// Each program at one level on each of the other systems, unless `FULL` is set.
-fn elsewhere(machine: &Machine) {
-    let place = OTHER_SYSTEMS.iter().position(|other| other.triple == machine.triple).unwrap();
-    for folder in ["faults", "run", "systems"] {
-        each_case(folder, |case| {
-            for (index, level) in ALL_LEVELS.into_iter().enumerate() {
-                let is_chosen = is_full() || folder == "systems" || (case.text.len() + place) % 3 == index;
-                if is_chosen && !case.excludes_system(machine) {
-                    program(case, machine, level);
-                }
-            }
-        });
-    }
+fn programs_elsewhere(folder: &str, machine: &Machine) {
+    each_case(folder, |case| {
+        if !case.excludes_system(machine) {
+            machine.levels(case.text.len()).into_iter().for_each(|level| program(case, machine, level));
+        }
+    });
 }
 
-crate::for_each_system!(elsewhere, elsewhere);
+crate::for_each_system!(run_elsewhere, |machine| programs_elsewhere("run", machine));
+crate::for_each_system!(faults_elsewhere, |machine| programs_elsewhere("faults", machine));
 crate::for_each_build!(run, |machine, level| programs("run", machine, level));
 crate::for_each_build!(faults, |machine, level| programs("faults", machine, level));
 crate::for_each_build!(toolchain, |machine, level| {

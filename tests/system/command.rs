@@ -118,7 +118,7 @@ fn mistakes_exit_with_1_and_write_nothing() {
         ("in.ll -unheard-of", "unheard-of"),
         ("in.ll -O4", "4"),
         ("in.ll -mattr=-cmov", "the feature '-cmov' is not supported yet"),
-        ("in.ll -mtriple=x86_64-pc-windows-msvc", "is not supported"),
+        ("in.ll -mtriple=aarch64-pc-windows-msvc", "is not supported"),
         ("in.ll -stop-after=nothing", "the passes are: irtranslator, phi-synthesis,"),
         ("in.ll -stop-after=legalizer,2", "has no instance '2'"),
         ("in.ll -start-before=legalizer -start-after=legalizer", "cannot both be given"),

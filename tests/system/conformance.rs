@@ -1,6 +1,7 @@
 //! Outside suites: Csmith's random programs, and GCC's torture tests. `scripts/conformance` runs them in full.
 //!
 //! `CSMITH` is the number of programs for each target and level, and `TORTURE` the folder `gcc.c-torture/execute`.
+//! macOS and Windows take a tenth of each.
 //! The programs, their IR and what llc's builds print are kept, so a second run is quicker.
 
 use std::path::{Path, PathBuf};
@@ -47,6 +48,9 @@ impl Build {
     fn run(&self, compiler: &mut Command, seconds: u32) -> Result<String, String> {
         output_of(compiler)?;
         let (object, program) = (self.file("p.o"), self.file("p"));
+        if !self.machine.is_linux() {
+            return output_of(self.machine.link_elsewhere(&[&object], &[])?.current_dir(self.folder.path()));
+        }
         output_of(tool(self.machine.gcc).arg(object).args(["-lm", "-latomic", "-o"]).arg(&program))?;
         output_of(
             tool(format!("--cpu={seconds}"))
@@ -151,7 +155,8 @@ fn tally(title: &str, outcomes: impl Iterator<Item = (String, Result<Outcome, St
 fn outside_suites(machine: &'static Machine, level: &'static str) {
     let build = || Build { machine, level, folder: scratch() };
     let count: u64 = std::env::var("CSMITH").map_or(2, |count| count.parse().unwrap());
-    let outcomes = (0..count).map(|number| (number.to_string(), csmith(&build(), number)));
+    let step = if machine.is_linux() { 1 } else { 10 };
+    let outcomes = (0..count).step_by(step).map(|number| (number.to_string(), csmith(&build(), number)));
     tally(&format!("Csmith on {} at {level}", machine.triple), outcomes);
 
     let Some(folder) = std::env::var_os("TORTURE") else { return };
@@ -160,8 +165,12 @@ fn outside_suites(machine: &'static Machine, level: &'static str) {
     sources.sort();
     let outcomes = sources
         .iter()
+        .step_by(step)
         .map(|source| (source.file_stem().unwrap().display().to_string(), torture(&build(), source)));
     tally(&format!("Torture on {} at {level}", machine.triple), outcomes);
 }
 
 crate::for_each_build!(suites, outside_suites);
+crate::for_each_system!(elsewhere, |machine: &'static Machine| {
+    machine.levels(2).into_iter().for_each(|level| outside_suites(machine, level))
+});

@@ -16,7 +16,7 @@ const NOT_FOR_LLC: &[(&str, &str)] = &[
     ("JMP_4 JCC_4", "only llc's assembler chooses it"),
     ("J", "its field holds an offset in the section, and llc's section lacks the rows of this list"),
     ("MOVSX32rr16 MOVSX64rr32", "llc turns it into another instruction for the accumulator"),
-    ("TAILJMPr64 TCRETURNri", "llc refuses the registers that an epilogue restores"),
+    ("TAILJMPr64 TAILJMPr64_REX TCRETURNri", "llc refuses the registers that an epilogue restores"),
     (
         "ADDWrr ADDXrr SUBWrr SUBXrr ADDSWrr ADDSXrr SUBSWrr SUBSXrr ANDWrr ANDXrr ANDSWrr ANDSXrr",
         "an earlier pass of llc expands it",

@@ -41,6 +41,7 @@ mod released;
 mod restrictions;
 mod round_trip;
 mod runtime;
+mod systems;
 mod threads;
 mod tiers;
 mod tracking;

@@ -4,7 +4,11 @@ use support::programs::{LIBRARIES, LUA, Program, SQLITE};
 use support::*;
 
 fn behaves_as_with_llc(program: &Program, level: &str) {
-    for machine in program.machines(level) {
+    behaves_so_on(&program.machines(level), program, level);
+}
+
+fn behaves_so_on(machines: &[&Machine], program: &Program, level: &str) {
+    for machine in machines {
         let (ir, folder) = (program.ir(machine, level), scratch());
         let [theirs, ours, text, assembled] =
             ["llc.o", "mirlin.o", "mirlin.s", "assembled.o"].map(|name| folder.path().join(name));
@@ -17,6 +21,9 @@ fn behaves_as_with_llc(program: &Program, level: &str) {
         run(&mut machine.mirlin(level, &ir, &ours));
         assert_eq!(output_of(&ours), expected, "{}", machine.triple);
 
+        if !machine.is_linux() {
+            machine.inspect(&ours);
+        }
         if machine.is_mips() {
             run(machine.mirlin(level, &ir, &ours).arg("-force-mips-long-branch"));
             assert_eq!(output_of(&ours), expected, "{}, with long branches", machine.triple);
@@ -59,6 +66,16 @@ fn sqlite_o0() {
 #[test]
 fn sqlite_o2() {
     behaves_as_with_llc(&SQLITE, "-O2");
+}
+
+crate::for_each_system!(lua_elsewhere, |machine: &Machine| {
+    machine.levels(1).into_iter().for_each(|level| behaves_so_on(&[machine], &LUA, level))
+});
+
+#[test]
+fn sqlite_on_windows() {
+    let machines = if is_full() { &[&WINDOWS_GNU, &WINDOWS_MSVC][..] } else { &[&WINDOWS_GNU] };
+    WINDOWS_GNU.levels(0).into_iter().for_each(|level| behaves_so_on(machines, &SQLITE, level));
 }
 
 /// Optimised, they are full of vectors. They have them only on the 64-bit targets.

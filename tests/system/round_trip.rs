@@ -15,6 +15,9 @@ fn survives_every_pass(machine: &Machine, text: Text<'_>, level: OptLevel) {
     };
     let original = Module::parse(&text.for_target(machine.target())).unwrap();
     let contents = |object: Vec<u8>| {
+        if machine.is_windows() {
+            return [".text", ".pdata", ".xdata"].map(|name| section(&object, name)).into();
+        }
         let has = |name: &&str| object::File::parse(&object[..]).unwrap().section_by_name(name).is_some();
         [".text", ".gcc_except_table", ".debug_info", ".debug_line", ".debug_loclists"]
             .into_iter()
@@ -77,5 +80,17 @@ fn small_programs() {
                 survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
             }
         }
+    }
+}
+
+#[test]
+fn funclets() {
+    for (level, own) in ALL_LEVELS.into_iter().zip(OPT_LEVELS) {
+        let ir = WINDOWS_MSVC.ir_of(&in_repository("tests/cases/run/nested-handlers.cpp"), level, &[]);
+        survives_every_pass(
+            &WINDOWS_MSVC,
+            Text::llvm_ir("in.ll", &std::fs::read_to_string(ir).unwrap()),
+            own,
+        );
     }
 }

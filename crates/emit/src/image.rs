@@ -332,7 +332,8 @@ impl Writer for Image {
         if let Some(facts) =
             self.target.mach_o.filter(|_| self.has_atoms() && body.readers != Readers::Nobody)
         {
-            let word = compact::describe(&self.target, facts, directives);
+            let word =
+                compact::body_frame(&self.target, directives).and_then(|frame| (facts.compact)(&frame));
             let handling =
                 handling.filter(|_| word.is_some()).map(|(personality, [_, table])| (personality, table));
             self.compact.push(compact::Entry { text, word: word.unwrap_or(facts.see_dwarf), handling });

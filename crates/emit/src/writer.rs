@@ -33,6 +33,7 @@ pub enum Purpose {
     DebugSection,
     /// What Windows' unwinder reads of a frame.
     Unwind,
+    Funclet,
     /// The start of anything else that Apple's linker may move or drop by itself.
     Atom,
 }

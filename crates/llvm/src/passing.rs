@@ -101,7 +101,9 @@ impl Passing {
             first.role = Role::Block { members: rest.len() as u32 + 1, align };
         } else if let Ty::Aggregate(_) = ty {
             for (member, offset) in signature.params[start..].iter_mut().zip(leaf_offsets(ty, types)?) {
-                if *member == Param::int(Type::S128) {
+                // Apple's arm64 packs a narrow integer only if it is by itself.
+                let is_narrow = [Type::S1, Type::S8, Type::S16].map(Param::int).contains(member);
+                if *member == Param::int(Type::S128) || is_narrow && types.isa.system == System::MacOs {
                     member.role = Role::Member { offset: offset as u32 };
                 }
             }

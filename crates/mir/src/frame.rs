@@ -79,6 +79,7 @@ pub struct Frame {
     pub realigns_stack: bool,
     /// Memory is moved in integer registers.
     pub no_implicit_floats: bool,
+    pub funclets: Option<std::sync::Arc<crate::funclets::Funclets>>,
     pub stack_limit: Option<StackLimit>,
     /// The source location that a stack overflow reports. If it is zero, debug information gives a line instead.
     pub limit_location: u32,

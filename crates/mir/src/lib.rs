@@ -14,6 +14,7 @@
 //! | `plans` | How switches and block moves are cut up |
 //! | `rules` | The notation for named rules |
 //! | `runtime` | Traps, stack limits and guaranteed tail calls |
+//! | `funclets` | Exceptions as Microsoft's runtime has them |
 //! | `vectors` | Constant and uniform vectors |
 //! | `analysis/` | Control-flow graph, dominators, loops, liveness of physical registers |
 //! | `debug/` | Debug information: what the front end says, and where variables are |
@@ -31,6 +32,7 @@ mod features;
 mod fixed_map;
 mod floats;
 mod frame;
+pub mod funclets;
 mod function;
 mod hardening;
 mod ids;

@@ -1,7 +1,7 @@
 //! The layout of C's structs, unions and arrays, and what calling conventions need to know of it.
 
 use crate::operand::named;
-use crate::{FloatFormat, Isa, Param, Role, Type};
+use crate::{FloatFormat, Isa, Param, Role, System, Type};
 
 named! {
     /// What some bytes of an aggregate hold. Where members overlap, the later of these wins.
@@ -51,6 +51,9 @@ pub struct Shape {
     /// change the size.
     capped_align: u64,
     cap_matters: bool,
+    /// It has a field with `_Alignas`; and one such is inside something packed.
+    has_alignas: bool,
+    packs_alignas: bool,
 }
 
 impl Shape {
@@ -64,12 +67,14 @@ impl Shape {
         is_complex: false,
         capped_align: 1,
         cap_matters: false,
+        has_alignas: false,
+        packs_alignas: false,
     };
 
     /// An integer or a pointer, or a vector of them. Its size is rounded up to a power of two. A vector is aligned to
     /// that, and a scalar to that or to 16 bytes, whichever is less.
     ///
-    /// AArch64 aligns no vector to more than 16 bytes, so for a longer one use `Target::shape`. It is an error to pass
+    /// AArch64 and macOS align no vector to more than 16 bytes, so for a longer one use `Target::shape`. It is an error to pass
     /// an aggregate there whose layout depends on the difference.
     pub fn int(ty: Type) -> Shape {
         Shape::scalar(ty, false)
@@ -117,13 +122,11 @@ impl Shape {
                 size
             },
             align: if ty.is_vector() { size } else { align },
-            offsets: Vec::new(),
             bytes: std::array::from_fn(contents),
             aligned_at: (0..16).step_by(align as usize).map(|offset| 1 << offset).sum(),
             member: Some(member),
-            is_complex: false,
             capped_align: align,
-            cap_matters: false,
+            ..Shape::EMPTY
         }
     }
 
@@ -133,8 +136,12 @@ impl Shape {
     }
 
     /// A struct with no padding, aligned to one byte.
+    ///
+    /// MSVC does not pack a struct that has an [`aligned`](Shape::aligned) field, so it is an error to pass one that holds such there.
     pub fn packed(fields: impl IntoIterator<Item = Shape>) -> Shape {
-        Shape::structure(fields.into_iter().map(|field| Shape { align: 1, capped_align: 1, ..field }))
+        let whole =
+            Shape::structure(fields.into_iter().map(|field| Shape { align: 1, capped_align: 1, ..field }));
+        Shape { packs_alignas: whole.has_alignas, ..whole }
     }
 
     /// A union: every member is at the start.
@@ -156,9 +163,12 @@ impl Shape {
     /// This type as a field with `_Alignas(align)`.
     pub fn aligned(self, align: u64) -> Shape {
         match align.is_power_of_two() {
-            true => {
-                Shape { align: self.align.max(align), capped_align: self.capped_align.max(align), ..self }
-            }
+            true => Shape {
+                align: self.align.max(align),
+                capped_align: self.capped_align.max(align),
+                has_alignas: true,
+                ..self
+            },
             false => Shape { size: u64::MAX, ..self },
         }
     }
@@ -172,6 +182,8 @@ impl Shape {
             has_gap |= offset > whole.size;
             whole.cap_matters |= member.cap_matters || offset > round(whole.size, member.capped_align);
             whole.capped_align = whole.capped_align.max(member.capped_align);
+            whole.has_alignas |= member.has_alignas;
+            whole.packs_alignas |= member.packs_alignas;
             whole.offsets.push(offset);
             whole.size = whole.size.max(offset.saturating_add(member.size));
             whole.align = whole.align.max(member.align);
@@ -214,7 +226,9 @@ impl Shape {
     #[doc(hidden)]
     pub fn param(&self, isa: &Isa) -> Param {
         let mut whole = Shape::structure([self.clone()]);
-        if whole.cap_matters && isa.max_vector_align == 16 {
+        if whole.cap_matters && isa.max_vector_align == 16
+            || whole.packs_alignas && isa.system == System::WindowsMsvc
+        {
             whole.size = u64::MAX;
         }
         let eightbytes = match eightbytes(&whole.bytes) {

@@ -16,6 +16,7 @@ pub fn is_portable(func: &Function) -> bool {
     };
     !func.properties.is_lowered()
         && func.signature.is_some()
+        && func.frame.funclets.is_none()
         && func.debug.as_ref().is_none_or(|debug| !debug.is_tracked())
         && func.frame.objects.values().all(|object| !object.fixed)
         && func.regs.values().all(|data| data.is_plain())

@@ -35,6 +35,7 @@ impl Walker<'_> {
         );
         own.dynamic = needs.usage.is_dynamic;
         own.stack_maps = func.frame.stack_maps;
+        own.funclets.clone_from(&func.frame.funclets);
         own.no_unwind_table = func.frame.no_unwind_table;
         own.exposes_returns_twice = func.frame.exposes_returns_twice;
 

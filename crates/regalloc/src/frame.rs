@@ -138,7 +138,7 @@ fn lower_pseudo(func: &mut Function, cx: &Context<'_>, inst: Inst, needs: &mut N
 
 /// Places the objects that are used below `depth`, and returns the new depth. The small and busy ones go
 /// nearest the register that addresses them, where displacements are short. But a guard comes first and then the
-/// buffers, so that an overflow reaches it before anything else that matters.
+/// buffers, so that an overflow reaches it before anything else that matters. What the runtime of funclets knows of is near the top too.
 fn place_objects(
     func: &mut Function,
     needs: &Needs,
@@ -158,6 +158,11 @@ fn place_objects(
         objects.keys().filter(|&slot| uses[slot.index()] > 0 && !objects[slot].fixed).collect();
     let bytes_per_use = |slot: StackSlot| objects[slot].size * 64 / uses[slot.index()];
     order.sort_by_cached_key(|&slot| if from_top { bytes_per_use(slot) } else { !bytes_per_use(slot) });
+    if let Some(funclets) = &func.frame.funclets {
+        let caught = funclets.scopes.iter().flat_map(|scope| &scope.catches).filter_map(|catch| catch.object);
+        let known: rustc_hash::FxHashSet<_> = caught.collect();
+        order.sort_by_key(|slot| (*slot != funclets.link, !known.contains(slot)));
+    }
     if objects.values().any(|object| object.buffer == Buffer::Guard) {
         order.sort_by_key(|&slot| std::cmp::Reverse(objects[slot].buffer));
     }

@@ -124,6 +124,9 @@ impl Context<'_> {
 
     pub fn uses_frame_pointer(&self, func: &Function) -> bool {
         !func.frame.is_naked
-            && (func.frame.keeps_frame_pointer || func.frame.dynamic || func.frame.stack_maps)
+            && (func.frame.keeps_frame_pointer
+                || func.frame.dynamic
+                || func.frame.stack_maps
+                || func.frame.funclets.is_some())
     }
 }

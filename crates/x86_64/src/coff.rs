@@ -6,7 +6,7 @@ use crate::fixups::*;
 use crate::regs::RSP;
 use mirlin_mir::{Bank, Cfi, Error, Result};
 use mirlin_target::FixupKind;
-use mirlin_target::coff::{Coff, Prologue};
+use mirlin_target::coff::{Coff, Prologue, Stub, StubCode};
 use object::pe::*;
 use smallvec::SmallVec;
 
@@ -108,5 +108,24 @@ impl Coff for X86 {
 
     fn nop(&self) -> &'static [u8] {
         &[0x90]
+    }
+
+    fn stub(&self, stub: Stub) -> Result<StubCode> {
+        crate::funclets::stub(stub)
+    }
+
+    fn debug_processor(&self) -> u16 {
+        0xd0
+    }
+
+    fn debug_register(&self, dwarf: u16) -> Option<u16> {
+        const FIRST_FOUR: [u16; 4] = [328, 331, 330, 329];
+        match dwarf {
+            0..4 => Some(FIRST_FOUR[usize::from(dwarf)]),
+            4..=15 => Some(328 + dwarf),
+            17..25 => Some(154 + dwarf - 17),
+            25..33 => Some(252 + dwarf - 25),
+            _ => None,
+        }
     }
 }

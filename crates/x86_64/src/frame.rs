@@ -17,6 +17,8 @@ use mirlin_target::{Context, FrameLayout, Frames, StackCheck};
 
 /// The distance from the frame pointer up to the canonical frame address.
 const FRAME_POINTER_DEPTH: i32 = 16;
+/// The most of a frame that Windows' unwinder can know of, if it goes by the frame pointer.
+const MAX_DESCRIBED: u64 = MAX_FRAME_OFFSET as u64 + FRAME_POINTER_DEPTH as u64;
 
 fn load(func: &mut Function, at: Position, to: PhysReg, base: PhysReg, offset: i64) {
     func.insert(at, MOV64rm, &[&[to.into()][..], &address(base, offset)].concat());
@@ -93,7 +95,6 @@ fn set_frame_pointer(func: &mut Function, at: Position, depth: i32) {
         0 => func.insert(at, MOV64rr, operands![RBP, RSP]),
         offset => func.insert(at, LEA64r, &[&[RBP.into()][..], &address(RSP, i64::from(offset))].concat()),
     };
-    func.describe_frame(at, Cfi::DefCfa(RBP, FRAME_POINTER_DEPTH));
 }
 
 /// Windows' unwinder takes an indirect jump for the end of an epilogue only if it has this prefix.
@@ -123,9 +124,7 @@ impl Frames for X86 {
         match by_bank(frame).1.len() as u64 {
             _ if !frame.system.is_windows() => pushed,
             // `setjmp` is told the address that the unwinder knows the frame by, before it is known what is saved.
-            _ if frame.frame_pointer && frame.returns_twice => {
-                (MAX_FRAME_OFFSET + i64::from(FRAME_POINTER_DEPTH)) as u64
-            }
+            _ if frame.frame_pointer && frame.returns_twice => MAX_DESCRIBED,
             0 if !frame.frame_pointer => pushed,
             vectors => pushed.next_multiple_of(16) + 16 * vectors,
         }
@@ -134,6 +133,10 @@ impl Frames for X86 {
     fn prologue(&self, func: &mut Function, at: Position, frame: &FrameLayout) {
         if frame.marks_entry {
             func.insert(at, ENDBR64, &[]);
+        }
+        // A funclet's call enters after this.
+        if func.frame.funclets.is_some() {
+            func.insert(at, MOV64mi32, &[&address(RSP, 8)[..], &[Operand::ZERO]].concat());
         }
         for check in frame.check.iter() {
             check_stack(func, at, check);
@@ -159,15 +162,27 @@ impl Frames for X86 {
             func.describe_frame(at, Cfi::Offset(reg, -depth));
             if frame.frame_pointer && !is_windows && !std::mem::replace(&mut has_base, true) {
                 set_frame_pointer(func, at, depth);
+                func.describe_frame(at, Cfi::DefCfa(RBP, FRAME_POINTER_DEPTH));
             }
         }
         let mut depth = i64::from(depth);
         if is_windows {
-            let described = if frame.frame_pointer { self.save_area(frame) } else { frame.size } as i64;
+            // Wine takes the offset of what funclets share to be positive, so the unwinder is told of as much as it can be.
+            let has_funclets = func.frame.funclets.is_some();
+            let needs_base =
+                frame.frame_pointer && (!has_funclets || func.frame.dynamic || frame.returns_twice);
+            let described = match needs_base {
+                false => frame.size,
+                true if has_funclets => frame.size.min(MAX_DESCRIBED),
+                true => self.save_area(frame),
+            } as i64;
             take_stack(func, at, described - depth, Some(depth));
             depth = described;
             if frame.frame_pointer {
                 set_frame_pointer(func, at, depth as i32);
+            }
+            if needs_base {
+                func.describe_frame(at, Cfi::DefCfa(RBP, FRAME_POINTER_DEPTH));
             }
             for (reg, offset, place) in saved_vectors(frame) {
                 func.insert(at, MOVUPSmr, &[&place[..], &[reg.into()]].concat());

@@ -15,6 +15,7 @@
 //! | `encoding`, `encode`, `asm` | From a row of the table to bytes, or to assembly |
 //! | `fixups` | The fields that refer to an address |
 //! | `mach_o`, `coff` | Their relocations on macOS and on Windows, and how each describes a frame |
+//! | `funclets` | The stubs through which Microsoft's runtime enters a function again |
 //! | `x87` | The stack of registers for `long double` |
 //! | `peephole` | Shorter forms of allocated code |
 
@@ -30,6 +31,7 @@ mod encoding;
 mod features;
 mod fixups;
 mod frame;
+mod funclets;
 pub mod insts;
 mod intrinsics;
 mod legal;
@@ -92,6 +94,7 @@ pub static ISA: Isa = LINUX;
 static MACOS: Isa = Isa {
     triple: "x86_64-apple-macos",
     system: System::MacOs,
+    max_vector_align: 16,
     symbol_flags: &["", "x86-gotpcrel", "x86-plt", "x86-tlvp"],
     ..LINUX
 };

@@ -10,13 +10,19 @@ static u64 dbits(double x) { union { double f; u64 u; } p = { x }; return p.u; }
 
 _Thread_local u32 counter = 41;
 static _Thread_local u8 far[70000];
-static _Thread_local _Alignas(64) u64 aligned = 0x1122334455667788ull;
+// Wine aligns a thread's data only as its heap does.
+#ifdef _WIN32
+#define ALIGNMENT 16
+#else
+#define ALIGNMENT 64
+#endif
+static _Thread_local _Alignas(ALIGNMENT) u64 aligned = 0x1122334455667788ull;
 _Thread_local double real;
 volatile __UINTPTR_TYPE__ address;
 NI u32 leaf(void) { return ++counter; }
 NI u32 arguments_survive(u32 a, u32 b, u32 c, u32 d) { counter += a; far[69999] += (u8)b; return a + 2 * b + 3 * c + 4 * d + far[69999] + far[a]; }
 NI double floats_survive(double x, double y) { double p = x * y; real += p; return real - y + x; }
-NI u64 step_aligned(void) { address = (__UINTPTR_TYPE__)&aligned; return address & 63 ? 0 : aligned++; }
+NI u64 step_aligned(void) { address = (__UINTPTR_TYPE__)&aligned; return address % ALIGNMENT ? 0 : aligned++; }
 u64 other[3];
 void *worker(void *unused) { other[0] = leaf(); other[1] = arguments_survive(0, 0, 0, 0); other[2] = step_aligned(); return unused; }
 

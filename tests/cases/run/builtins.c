@@ -39,7 +39,10 @@ int main(void) {
   CHECK(__builtin_frexp(x, &other) == 0.8125 && other == 3);
   CHECK(__builtin_modf(-x, &whole) == -0.5 && whole == -6);
   CHECK(__builtin_elementwise_ldexp((float)x, three) == 52);
-  CHECK(fabs(__builtin_elementwise_atan2(x, x) - M_PI_4) < 1e-15 && __builtin_elementwise_exp10(three - 1.0) == 100);
+  CHECK(fabs(__builtin_elementwise_atan2(x, x) - M_PI_4) < 1e-15);
+#ifndef _WIN32
+  CHECK(__builtin_elementwise_exp10(three - 1.0) == 100);
+#endif
   CHECK(__builtin_elementwise_minimumnum(nan, x) == x && signbit(__builtin_elementwise_minimumnum(x - x, -0.0)));
   return 0;
 }

@@ -1,5 +1,6 @@
 // Small aggregates and vectors at the edge of the argument registers, named and variadic.
 // The file is also split with ONLY_CALLER and ONLY_CALLEE.
+// not in halves on Windows: gcc and clang pass a vector of 8 bytes differently.
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -6,7 +6,12 @@ typedef int ints __attribute__((vector_size(16)));
 typedef struct { float x, y, z; } Point;
 
 __attribute__((common)) int tentative;
-__attribute__((section("settings"))) int placed = 5;
+#ifdef __APPLE__
+__attribute__((section("__DATA,settings")))
+#else
+__attribute__((section("settings")))
+#endif
+int placed = 5;
 static const char *const names[] = {"zero", "one", "two"};
 static long double unused_but_laid_out[] = {1.5L, -2.0L};
 static int started;

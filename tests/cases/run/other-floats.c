@@ -1,7 +1,9 @@
 // long double, _Float16 and __float128 as arguments and results, in registers and on the stack.
+// not by llc on Windows: it expects libgcc to return an fp128 in a register.
+// not in halves on Windows: gcc and clang pass a _Float16 differently.
 #include <stdarg.h>
 
-#ifdef __x86_64__
+#if defined __x86_64__ && defined __SIZEOF_FLOAT128__
 typedef __float128 Quad;
 #else
 typedef long double Quad;

@@ -2,6 +2,7 @@
 // flags: -fasynchronous-unwind-tables
 // not interpreted: there are no machine frames.
 // not by llc: it makes no probes unless it is asked to.
+// not on Windows: it needs POSIX's signals.
 #define _GNU_SOURCE
 #include <setjmp.h>
 #include <signal.h>

@@ -1,6 +1,7 @@
 // A large frame must touch the guard below its stack, and not the memory beyond that.
 // not interpreted: there are no machine frames.
 // not by llc: it makes no probes unless it is asked to.
+// not on Windows: it needs POSIX's signals.
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -8,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { STACK = 256 << 10, BEYOND = 1 << 20 };
+enum { STACK = 512 << 10, BEYOND = 2 << 20 };
 static sigjmp_buf escape;
 static char *guard, *fault;
 

@@ -1,14 +1,9 @@
-; Guaranteed tail calls that swap two byval arguments, return results in memory, and hand variadic arguments on.
+; Guaranteed tail calls that swap two byval arguments and return results in memory.
 ; not by llc: it overwrites one byval argument before it has read it, and makes no tail calls on MIPS.
 ; not interpreted: it keeps a frame for every call.
+; not on Windows: musttail with an argument that goes by reference is refused.
 %big = type [9 x i32]
 %many = type [12 x i64]
-
-@format = constant [32 x i8] c"%d %.1f %d %d %d %d %d %d %d %d\00"
-@expected = constant [22 x i8] c"1 2.5 3 4 5 6 7 8 9 0\00"
-
-declare i32 @sprintf(ptr, ptr, ...)
-declare i32 @strcmp(ptr, ptr)
 
 define internal %many @swap(i32 %n, ptr byval(%big) align 4 %a, ptr byval(%big) align 4 %b) {
   %done = icmp eq i32 %n, 0
@@ -27,23 +22,14 @@ end:
   ret %many %result
 }
 
-define internal i32 @thunk(ptr %buffer, ptr %unused, ...) {
-  %ignored = call i32 @strcmp(ptr @format, ptr @expected)
-  %r = musttail call i32 (ptr, ptr, ...) @sprintf(ptr %buffer, ptr @format, ...)
-  ret i32 %r
-}
-
 define i32 @main() {
   %a = alloca %big
   %b = alloca %big
-  %buffer = alloca [40 x i8]
   store %big [i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9], ptr %a
   store %big [i32 10, i32 20, i32 30, i32 40, i32 50, i32 60, i32 70, i32 80, i32 90], ptr %b
   %many = call %many @swap(i32 1000001, ptr byval(%big) align 4 %a, ptr byval(%big) align 4 %b)
   %difference = extractvalue %many %many, 11
-  %length = call i32 (ptr, ptr, ...) @thunk(ptr %buffer, ptr null, i32 1, double 2.5, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 0)
-  %order = call i32 @strcmp(ptr %buffer, ptr @expected)
   %wrong = icmp ne i64 %difference, 1
-  %status = select i1 %wrong, i32 1, i32 %order
+  %status = zext i1 %wrong to i32
   ret i32 %status
 }

@@ -28,6 +28,19 @@ void __std_terminate(void) { abort(); }
 
 int atexit(Action action) { return _crt_atexit(action); }
 
+void *CreateThread(void *, unsigned long long, void *(*)(void *), void *, unsigned, void *);
+unsigned WaitForSingleObject(void *, unsigned);
+
+int pthread_create(void **thread, void *attributes, void *(*start)(void *), void *argument) {
+  return !(*thread = CreateThread(0, 0, start, argument, 0, 0));
+}
+
+int SwitchToThread(void);
+
+int sched_yield(void) { return SwitchToThread(), 0; }
+
+int pthread_join(void *thread, void **result) { return result || WaitForSingleObject(thread, -1); }
+
 static void run(const Action *volatile next, const Action *volatile end) {
   for (; next != end; next++)
     if (*next)

@@ -26,8 +26,12 @@ fn the_stubs_are_current() {
 /// That the methods do make these is shown by `builder::everything`. That the stubs are true is shown by `stubtest`.
 #[test]
 fn each_opcode_and_key_of_the_text_has_a_method_in_every_language() {
-    // An id only joins an entry to its uses in the text.
-    let words = op::TABLE.iter().map(|desc| desc.name).chain(text::vocabulary()).filter(|&word| word != "id");
+    // An id only joins an entry to its uses in the text. The reader of LLVM IR makes funclets.
+    let words = op::TABLE
+        .iter()
+        .map(|desc| desc.name)
+        .chain(text::vocabulary())
+        .filter(|word| !["id", "funclets"].contains(word));
     let api = Api::read(Language::C).unwrap();
     let (header, stubs) = (read("include/mirlin-c.h"), read(STUBS));
     for word in words {

@@ -477,6 +477,8 @@ fn the_builder_makes_every_opcode_and_key_of_the_text() {
         "DBG_VARIABLE",
         // The legalizer makes it of `G_INLINEASM`.
         "INLINEASM",
+        // The reader of LLVM IR makes it of Microsoft's pads.
+        "funclets",
         // Other spellings of what is printed beside a register's definition, and as `G_DYN_STACKALLOC`.
         "registers",
         "type",

@@ -152,7 +152,11 @@ struct Generator<'a> {
 }
 
 fn is_from_c(ty: &Ty) -> bool {
-    matches!(*ty, Ty::Scalar(Scalar::Int(32 | 64) | Scalar::Pointer | DOUBLE) | Ty::Vector(2 | 4, FLOAT | Scalar::Int(32)))
+    matches!(
+        *ty,
+        Ty::Scalar(Scalar::Int(32 | 64) | Scalar::Pointer | DOUBLE)
+            | Ty::Vector(2 | 4, FLOAT | Scalar::Int(32))
+    )
 }
 
 impl Generator<'_> {
@@ -313,10 +317,17 @@ impl Case {
         writeln!(out, "ret {}\n}}", self.result.constant.typed()).unwrap();
     }
 
-    fn write_relay(&self, out: &mut String) {
+    fn write_relay(&self, out: &mut String, named: usize) {
         let call = self.call(&format!("@their_callee{}", self.number), |at| format!("%a{at}"));
         writeln!(out, "declare {}", self.header("their_callee", self.fixed)).unwrap();
-        writeln!(out, "define {} {{\n{call}", self.header("our_relay", self.args.len())).unwrap();
+        writeln!(out, "define {} {{", self.header("our_relay", named)).unwrap();
+        if named < self.args.len() {
+            writeln!(out, "%list = alloca ptr\ncall void @llvm.va_start.p0(ptr %list)").unwrap();
+        }
+        for (at, arg) in self.args.iter().enumerate().skip(named) {
+            writeln!(out, "%a{at} = va_arg ptr %list, {}", arg.constant.ty.name()).unwrap();
+        }
+        writeln!(out, "{call}").unwrap();
         writeln!(out, "ret {} %r\n}}", self.result.constant.ty.name()).unwrap();
     }
 }
@@ -335,7 +346,7 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
         case.write_callee(&mut theirs, "their", named);
         case.write_caller(&mut ours, "our");
         case.write_callee(&mut ours, "our", case.fixed);
-        case.write_relay(&mut ours);
+        case.write_relay(&mut ours, named);
         writeln!(driver, "CHECK({number}, {:?})", case.header("f", case.args.len())).unwrap();
     }
     driver += "puts(\"finished\");\n}\n";

@@ -31,6 +31,8 @@ struct Generator {
     random: fastrand::Rng,
     source: String,
     types: usize,
+    /// The count of `_Alignas` so far.
+    aligned: usize,
 }
 
 impl Generator {
@@ -103,13 +105,18 @@ impl Generator {
     fn aggregate(&mut self, depth: u32, only: Option<&CType>) -> CType {
         let (kind, mut fields, mut shapes, mut members) =
             (self.random.u8(..10), String::new(), Vec::new(), Vec::new());
-        let (is_union, is_packed) = (kind < 2, kind == 2);
-        for index in 0..if self.random.u8(..40) == 0 && !self.excluded.contains(&"empty") { 0 } else { self.random.usize(1..4) } {
+        let (is_union, is_packed, aligned) = (kind < 2, kind == 2, self.aligned);
+        for index in 0..if self.random.u8(..40) == 0 && !self.excluded.contains(&"empty") {
+            0
+        } else {
+            self.random.usize(1..4)
+        } {
             let member = self.member(depth, only);
             let count = (self.random.u8(..5) == 0).then(|| self.random.u64(1..5));
             let mut shape =
                 count.map_or(member.shape.clone(), |count| Shape::array(member.shape.clone(), count));
             if !is_packed && self.random.u8(..25) == 0 {
+                self.aligned += 1;
                 shape = shape.aligned(8 << self.random.u8(..3));
                 write!(fields, "_Alignas({}) ", shape.align()).unwrap();
             }
@@ -123,7 +130,9 @@ impl Generator {
             (_, true) => ("struct __attribute__((packed))", Shape::packed(shapes)),
             _ => ("struct", Shape::structure(shapes)),
         };
-        if shape.size() > STRIDE {
+        if shape.size() > STRIDE
+            || is_packed && self.aligned > aligned && self.excluded.contains(&"packed _Alignas")
+        {
             return self.aggregate(depth, only);
         }
         let mut scalars = Vec::new();
@@ -262,21 +271,26 @@ impl Case {
 fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
     let excluded: &[_] = match (machine.is_linux(), by_clang) {
         (true, _) => &[],
-        // MinGW's gcc passes it as an integer.
-        (_, false) => &["_Float16"],
-        // Microsoft's C has no struct of no bytes.
-        _ if machine.is_msvc() => &["_Float128", "empty"],
+        // MinGW's gcc passes the first as an integer, and no address for the second.
+        (_, false) => &["_Float16", "empty result"],
+        // Microsoft's C has no struct of no bytes. The last is refused.
+        _ if machine.is_msvc() => &["_Float128", "empty", "packed _Alignas"],
         _ => &["_Float128"],
     };
     let (target, source) = (machine.target(), include_str!("../../programs/interop.c").to_owned());
-    let mut generator = Generator { target, excluded, random: fastrand::Rng::with_seed(seed), source, types: 0 };
+    let mut generator =
+        Generator { target, excluded, random: fastrand::Rng::with_seed(seed), source, types: 0, aligned: 0 };
     let mut module = Module::new(target);
     let buffers = ["sent", "got"].map(|name| module.declare_data(name, Linkage::External).unwrap());
     for number in 0..SIGNATURES {
         let count = generator.random.usize(1..14);
         let fixed = if generator.random.u8(..3) == 0 { generator.random.usize(1..=count) } else { count };
         // C wants the last named parameter to be of a promoted type too.
-        let values = (0..=count).map(|index| generator.value(fixed < count && index >= fixed)).collect();
+        let mut values: Vec<_> =
+            (0..=count).map(|index| generator.value(fixed < count && index >= fixed)).collect();
+        if values[0].shape.size() == 0 && excluded.contains(&"empty result") {
+            values[0] = generator.scalar(false);
+        }
         let case = Case { number, values, fixed };
         case.write_c(&mut generator.source);
         case.build(&mut module, buffers);

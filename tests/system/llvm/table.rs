@@ -164,6 +164,18 @@ fn a_feature_that_moves_an_argument_is_refused_wherever_it_is_named() {
 }
 
 #[test]
+fn macos_and_windows_have_many_names() {
+    for (own, others) in [
+        ("arm64-apple-macos", "aarch64-apple-darwin arm64-apple-macosx14.2.0 arm64-apple-darwin23.1.0"),
+        ("x86_64-apple-macos", "x86_64-apple-darwin x86_64-apple-macosx10.12"),
+        ("x86_64-pc-windows-gnu", "x86_64-w64-mingw32 x86_64-w64-windows-gnu x86_64-pc-windows-gnullvm"),
+        ("x86_64-pc-windows-msvc", "x86_64-windows x86_64-pc-windows-msvc19.33.0 x86_64-win7-windows-msvc"),
+    ] {
+        others.split(' ').for_each(|other| assert_eq!(Target::from_triple(other).unwrap().triple(), own));
+    }
+}
+
+#[test]
 fn a_triple_may_have_any_vendor_but_not_any_system() {
     for triple in
         "x86_64-conda-linux-gnu x86_64-redhat-linux aarch64-alpine-linux-musl x86_64-pc-linux5.15-gnu2.17"
@@ -172,7 +184,7 @@ fn a_triple_may_have_any_vendor_but_not_any_system() {
         assert_eq!(Target::from_triple(triple).unwrap().triple().split('-').next(), triple.split('-').next());
     }
     for triple in
-        "x86_64-unknown-openbsd mips-none-elf x86_64-linux-gnux32 x86_64-linux-android x86_64-apple-macos"
+        "x86_64-unknown-openbsd mips-none-elf x86_64-linux-gnux32 x86_64-linux-android arm64-apple-ios"
             .split(' ')
     {
         assert!(Target::from_triple(triple).unwrap_err().message().contains(triple));

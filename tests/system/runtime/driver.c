@@ -2,11 +2,8 @@
 // Its collector moves every object at every allocation, and spoils the old copy.
 #define _GNU_SOURCE
 #include <mirlin.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unwind.h>
 
 enum { STACK = 64 << 10, LIMIT = 70000, HEAP = 1 << 16 };
@@ -64,41 +61,83 @@ void unwind(void) {
   abort();
 }
 
-static sigjmp_buf recovery;
 static const struct mirlin_trap *volatile trap;
 static int which;
 static int64_t result;
+
+static void run(void) { result = entry(&context, which); }
+
+#ifdef _WIN32
+#include <windows.h>
+
+__asm__(".globl __gcc_personality_v0; __gcc_personality_v0: jmp __gcc_personality_seh0");
+
+static CONTEXT recovery;
+static volatile int has_faulted;
+
+static LONG on_fault(EXCEPTION_POINTERS *exception) {
+  if (exception->ExceptionRecord->ExceptionCode < STATUS_ACCESS_VIOLATION)
+    return EXCEPTION_CONTINUE_SEARCH;
+  trap = mirlin_find_trap(mirlin_fault_address(exception->ContextRecord));
+  has_faulted = 1;
+  *exception->ContextRecord = recovery;
+  return EXCEPTION_CONTINUE_EXECUTION;
+}
+
+static int prepare(void) { return !AddVectoredExceptionHandler(1, on_fault); }
+
+// A fault is handled on the same stack, so there must be room below the limit.
+static int completes(void) {
+  context.limit = (char *)__builtin_frame_address(0) - STACK;
+  has_faulted = 0;
+  RtlCaptureContext(&recovery);
+  if (!has_faulted)
+    run();
+  return !has_faulted;
+}
+#else
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+
+static sigjmp_buf recovery;
 
 static void on_fault(int signal, siginfo_t *info, void *machine) {
   trap = mirlin_find_trap(mirlin_fault_address(machine));
   siglongjmp(recovery, 1);
 }
 
-static void run(void) { result = entry(&context, which); }
-
-int main(int count, char **args) {
+static int prepare(void) {
   static char for_signals[1 << 17];
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-  char *guard = mmap(NULL, 3 * STACK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *stack = guard + STACK;
-  if (mprotect(stack, STACK, PROT_READ | PROT_WRITE) || mirlin_make_index(&maps) ||
-      sigaltstack(&(stack_t){.ss_sp = for_signals, .ss_size = sizeof for_signals}, NULL) ||
-      sigaction(SIGSEGV, &action, NULL) || sigaction(SIGILL, &action, NULL) || sigaction(SIGTRAP, &action, NULL))
-    return 1;
   // Nothing is spare, so a function that touches the stack below the limit faults without a code.
-  context.limit = stack;
+  context.limit = (char *)mmap(NULL, 3 * STACK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + STACK;
+  return mprotect(context.limit, STACK, PROT_READ | PROT_WRITE) ||
+         sigaltstack(&(stack_t){.ss_sp = for_signals, .ss_size = sizeof for_signals}, NULL) ||
+         sigaction(SIGSEGV, &action, NULL) || sigaction(SIGILL, &action, NULL) || sigaction(SIGTRAP, &action, NULL);
+}
+
+static int completes(void) {
+  static ucontext_t outer, inner;
+  getcontext(&inner);
+  inner.uc_stack = (stack_t){.ss_sp = context.limit, .ss_size = STACK};
+  inner.uc_link = &outer;
+  makecontext(&inner, run, 0);
+  if (sigsetjmp(recovery, 1))
+    return 0;
+  return !swapcontext(&outer, &inner);
+}
+#endif
+
+int main(int count, char **args) {
+  if (mirlin_make_index(&maps) || prepare())
+    return 1;
   for (which = 0; which < atoi(args[1]); which++) {
-    static ucontext_t outer, inner;
-    getcontext(&inner);
-    inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK};
-    inner.uc_link = &outer;
-    makecontext(&inner, run, 0);
-    if (!sigsetjmp(recovery, 1)) {
-      swapcontext(&outer, &inner);
+    if (completes())
       printf("%lld\n", (long long)result);
-    } else if (trap) {
+    else if (trap)
       printf("trap %u at %u\n", trap->code, trap->location);
-    } else {
+    else
       puts("fault");
-    }
   }
 }

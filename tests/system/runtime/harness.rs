@@ -13,12 +13,14 @@ pub const LIMIT_OFFSET: i32 = 70000;
 pub static DRIVERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let compile = |machine: &Machine| {
         let object = temporary_folder().join(format!("{}-{}.o", env!("CARGO_CRATE_NAME"), machine.triple));
-        let mut gcc = tool(machine.gcc);
-        gcc.args(["-c", "-O1", "-Wall", "-Werror", "-fexceptions", "-I"]).arg(in_repository("include"));
+        let mut gcc = if machine.is_linux() { tool(machine.gcc) } else { machine.cc() };
+        // The signals of code for macOS are Linux's here.
+        gcc.args(["-c", "-O1", "-Wall", "-Werror", "-fexceptions", "-U__APPLE__", "-I"])
+            .arg(in_repository("include"));
         run(gcc.arg(in_repository("tests/system/runtime/driver.c")).arg("-o").arg(&object));
         object
     };
-    MACHINES.iter().map(compile).collect()
+    MACHINES.iter().chain(OTHER_SYSTEMS).map(compile).collect()
 });
 
 pub fn pointer(module: &Module) -> Param {
@@ -106,13 +108,15 @@ pub fn check_everywhere(program: impl Fn(Target) -> Module, expected: &[String])
 pub fn check_linked(program: impl Fn(Target) -> Module, expected: &[String]) {
     let folder = scratch();
     let [text, object] = ["out.s", "out.o"].map(|name| folder.path().join(name));
-    for (machine, driver) in MACHINES.iter().zip(DRIVERS.iter()) {
+    for (machine, driver) in MACHINES.iter().chain(OTHER_SYSTEMS).zip(DRIVERS.iter()) {
         let module = program(machine.target());
         let check = |route: &str, flags: &[&str]| {
             let output = run(machine.link(&[&object, driver], flags).arg(expected.len().to_string()));
             assert_eq!(output.lines().collect::<Vec<_>>(), expected, "{} {route}", machine.triple);
         };
-        for level in OPT_LEVELS {
+        for level in
+            OPT_LEVELS.into_iter().filter(|&level| machine.is_linux() || is_full() || level == OptLevel::O0)
+        {
             std::fs::write(&object, compile(&module, &checked(level), Format::Object)).unwrap();
             check(&format!("{level:?}"), &[]);
         }
@@ -126,7 +130,7 @@ pub fn check_linked(program: impl Fn(Target) -> Module, expected: &[String]) {
 
 /// The text after each pass must give the object of an unbroken run.
 pub fn check_resuming(program: impl Fn(Target) -> Module) {
-    for machine in MACHINES {
+    for machine in MACHINES.iter().chain(OTHER_SYSTEMS) {
         let (module, options) = (program(machine.target()), checked(OptLevel::O2));
         let whole = compile(&module, &options, Format::Object);
         for pass in

@@ -28,11 +28,11 @@ const USUAL: Abi = Abi {
 
 pub struct Apple;
 
-/// A narrow integer as it lies on the stack.
+/// A narrow integer of C as it lies on the stack. LLVM gives any other four bytes, and one in an aggregate too.
 fn packed(unit: Unit) -> Unit {
     match unit.param.ty.bits() {
         _ if unit.bank == Bank::Fpr || unit.param.ty.is_vector() => unit,
-        ..=8 => Unit { piece: Type::S8, ..unit },
+        1 | 8 => Unit { piece: Type::S8, ..unit },
         16 => Unit { piece: Type::S16, ..unit },
         _ => unit,
     }
@@ -68,16 +68,12 @@ impl CallingConvention for Apple {
                 Role::ByVal { size, align } => placer.copy_to_stack(unit, size, align),
                 Role::StructReturn => placer.placed.pieces.push(unit.piece_at(unit.piece, Location::Reg(X8))),
                 _ if unit.value < block_end => placer.place(unit, Group::single(unit), regs),
-                Role::Block { members, align }
-                    if unit.bank == Bank::Fpr || unit.piece.bits() == WORD.bits() =>
-                {
+                Role::Block { members, align } => {
                     block_end = unit.value + members;
                     let align = if unit.bank == Bank::Gpr { word.max(align.into()) } else { align.into() };
-                    placer.place(
-                        unit,
-                        Group { pieces: unit.count * unit.lanes * members as usize, align },
-                        regs,
-                    );
+                    let whole = Group { pieces: unit.count * unit.lanes * members as usize, align };
+                    let stays_together = unit.bank == Bank::Fpr || unit.piece.bits() == WORD.bits();
+                    placer.place(unit, if stays_together { whole } else { Group::single(unit) }, regs);
                 }
                 _ if begins_words(unit) => placer.place(unit, Group::ALIGNED_PAIR, regs),
                 Role::Value if !is_extra && placer.placed.used[Bank::Gpr as usize] == ARGUMENTS[0].len() => {

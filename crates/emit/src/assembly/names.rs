@@ -81,6 +81,7 @@ impl Names {
                 return format!("{}debug_section{}", self.0.label_prefix(), local.number);
             }
             Purpose::Unwind => "unwind",
+            Purpose::Funclet => "funclet",
             Purpose::Atom => "atom",
         };
         format!("{}{stem}{}", self.private(), local.number)

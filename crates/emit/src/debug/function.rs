@@ -1,80 +1,16 @@
 //! The description of one function's code: line rows, scopes, inlined calls, variables and call sites.
 
-use super::entries::{enclosing, tag, variable_order};
+use super::entries::{tag, variable_order};
 use super::expressions::{Op, Ops, to_expression};
+use super::scopes::{Scope, Scopes};
 use super::timeline::{CallSite, Stretch, Timeline};
 use super::{Dwarf, Entry, code_address};
 use crate::code::Offsets;
 use gimli::constants as dw;
 use gimli::write::{self, Address, AttributeValue, Location, LocationList, RangeList};
-use mirlin_mir::debug::{Debug, Key, Kind, Nodes, Place};
+use mirlin_mir::debug::{Debug, Key, Kind, Nodes};
 use mirlin_mir::{Error, Function, Node, Result, Symbol, SymbolTable};
-use rustc_hash::FxHashMap;
 use std::ops::Range;
-
-/// A function or block, and the call in which it is inlined.
-type ScopeKey = (Node, Option<Node>);
-
-/// A scope that has code.
-struct Scope {
-    key: ScopeKey,
-    parent: Option<usize>,
-    ranges: Vec<Range<u32>>,
-}
-
-/// The first is the function. Each comes after its parent.
-struct Scopes {
-    all: Vec<Scope>,
-    by_key: FxHashMap<ScopeKey, usize>,
-}
-
-impl Scopes {
-    fn find_or_add(&mut self, nodes: &Nodes, place: Place) -> usize {
-        let mut missing = Vec::new();
-        let mut next = Some((place.scope, place.inlined_at));
-        while let Some((scope, call)) = next.filter(|key| !self.by_key.contains_key(key)) {
-            let Some(owner) = enclosing(nodes, scope) else { break };
-            missing.push((
-                (scope, call),
-                owner == scope && (call.is_some() || nodes.kind(scope) != Kind::Subprogram),
-            ));
-            next = match nodes.kind(scope) {
-                _ if owner != scope => Some((owner, call)),
-                Kind::Subprogram => {
-                    call.and_then(|call| nodes.place(call)).map(|call| (call.scope, call.inlined_at))
-                }
-                _ => nodes.node(scope, Key::Scope).map(|outer| (outer, call)),
-            };
-        }
-        let mut index = next.and_then(|key| self.by_key.get(&key)).copied().unwrap_or(0);
-        for (key, is_described) in missing.into_iter().rev() {
-            if is_described {
-                self.all.push(Scope { key, parent: Some(index), ranges: Vec::new() });
-                index = self.all.len() - 1;
-            }
-            self.by_key.insert(key, index);
-        }
-        index
-    }
-
-    fn new(nodes: &Nodes, debug: &Debug, stretches: &[Stretch], size: u32) -> Scopes {
-        let function = Scope { key: (debug.subprogram, None), parent: None, ranges: Vec::new() };
-        let mut scopes = Scopes { by_key: [(function.key, 0)].into_iter().collect(), all: vec![function] };
-        let ends = stretches.iter().skip(1).map(|next| next.start).chain([size]);
-        for (stretch, end) in stretches.iter().zip(ends) {
-            let place = debug.point(stretch.loc).and_then(|point| point.place);
-            let mut next = Some(place.map_or(0, |place| scopes.find_or_add(nodes, place)));
-            while let Some(scope) = next.map(|index| &mut scopes.all[index]) {
-                match scope.ranges.last_mut().filter(|last| last.end == stretch.start) {
-                    Some(last) => last.end = end,
-                    None => scope.ranges.push(stretch.start..end),
-                }
-                next = scope.parent;
-            }
-        }
-        scopes
-    }
-}
 
 struct Writer<'a> {
     dwarf: &'a mut Dwarf,
@@ -107,9 +43,7 @@ impl Dwarf {
         let mut order: Vec<_> = debug.variables.iter().zip(changes).collect();
         order.sort_by_key(|(variable, _)| variable_order(writer.nodes, variable.node));
         for (variable, changes) in order {
-            let owner =
-                writer.nodes.node(variable.node, Key::Scope).and_then(|scope| writer.nodes.owner(scope));
-            if let Some(&index) = owner.and_then(|owner| scopes.by_key.get(&(owner, variable.inlined_at))) {
+            if let Some(index) = scopes.of_variable(writer.nodes, variable.node, variable.inlined_at) {
                 let entry = writer.concrete(entries[index], variable.node, variable.inlined_at.is_some())?;
                 writer.locate(entry, changes, &scopes.all[index].ranges, offsets.size);
             }

@@ -1,21 +1,27 @@
-//! DWARF 5, with one compile unit for the module.
+//! Debug information. This file begins and ends DWARF, with one compile unit for the module.
 //!
 //! | File | Job |
 //! |---|---|
 //! | `places` | Which value each register and spill slot has, along the finished code |
 //! | `timeline` | From that and the points: the place in the source, and of each variable, at every offset |
+//! | `scopes` | The ranges of code of each block and inlined call |
 //! | `expressions` | Locations as DWARF's operations |
 //! | `function` | Line rows, scopes, inlined calls, variables and call sites |
+//! | `code_view/` | The same as CodeView, for Microsoft's tools |
 //! | `recorder` | Where gimli writes |
 //! | `entries`, `globals` | What belongs to no one function: types, declarations and global variables |
 
+mod code_view;
 mod entries;
 mod expressions;
 mod function;
 mod globals;
 mod places;
 mod recorder;
+mod scopes;
 mod timeline;
+
+pub(crate) use code_view::CodeView;
 
 use crate::writer::{Base, Field, Label, Local, Purpose};
 use gimli::write::{
@@ -48,6 +54,11 @@ const OLDER_ATTRIBUTES: [(DwAt, DwAt); 5] = [
 pub(crate) struct Section {
     pub id: gimli::SectionId,
     pub label: Local,
+    pub part: Part,
+}
+
+#[derive(Default)]
+pub(crate) struct Part {
     pub bytes: Vec<u8>,
     /// Each with its offset, in that order.
     pub fields: Vec<(usize, Field)>,
@@ -240,7 +251,11 @@ impl Dwarf {
         let section = |&(id, recorder): &(gimli::SectionId, &Recorder)| {
             let mut fields: Vec<_> = recorder.relocations.iter().filter_map(field).collect();
             fields.sort_by_key(|field| field.0);
-            Some(Section { id, label: label(id)?, bytes: recorder.bytes.slice().to_vec(), fields })
+            Some(Section {
+                id,
+                label: label(id)?,
+                part: Part { bytes: recorder.bytes.slice().to_vec(), fields },
+            })
         };
         Ok(written.iter().filter_map(section).collect())
     }

@@ -1,12 +1,15 @@
 //! The layout of a module: what is written, in which section, and in what order. Every output shares it.
 //!
-//! `exceptions` adds the table for a personality function, and `windows` all that only that system has.
+//! `exceptions` adds the table for a personality function, `debug` the debug information, and `windows` and `funclets` what only that
+//! system has.
 
+mod debug;
 mod exceptions;
+mod funclets;
 mod windows;
 
 use crate::code::Finished;
-use crate::debug::Dwarf;
+use crate::debug::{CodeView, Dwarf};
 use crate::elf::property;
 use crate::inline;
 use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common, merged_constant};
@@ -18,7 +21,7 @@ use mirlin_mir::{
     SymbolKind, SymbolTable, System,
 };
 use mirlin_target::{ObjectFormat, Target};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Lays out a module for a [`Writer`]. Add each function, then call [`Emitter::finish`].
 pub struct Emitter<W> {
@@ -32,6 +35,9 @@ pub struct Emitter<W> {
     slots: FxHashMap<Symbol, Local>,
     is_written: SecondaryMap<Symbol, bool>,
     dwarf: Option<Dwarf>,
+    code_view: Option<CodeView>,
+    /// The sections of CodeView that have their first word.
+    begun: FxHashSet<SectionKey>,
 }
 
 fn distance_to(target: Label, addend: i64) -> Field {
@@ -49,6 +55,8 @@ impl<W: Writer> Emitter<W> {
             slots: FxHashMap::default(),
             is_written: SecondaryMap::new(),
             dwarf: None,
+            code_view: None,
+            begun: FxHashSet::default(),
         }
     }
 
@@ -65,18 +73,12 @@ impl<W: Writer> Emitter<W> {
     pub fn add_function(&mut self, finished: &mut Finished, symbols: &SymbolTable) -> Result<()> {
         let Finished { func, encoded } = finished;
         let function = func.symbol;
-        let has_dwarf = func.debug.is_some();
-        if has_dwarf {
-            let dwarf = self.dwarf.get_or_insert_with(|| Dwarf::new(self.target, symbols, W::KNOWS_OFFSETS));
-            let marks = dwarf.add_function(func, symbols, &encoded.offsets)?;
-            encoded.marks.extend(marks);
-        }
-        let (mut handling, mut unwind) = (None, None);
+        let lines = if func.debug.is_some() { self.describe(func, encoded, symbols)? } else { None };
+        let has_dwarf = func.debug.is_some() && !self.has_code_view(symbols);
+        let (mut handling, mut prologue) = (None, None);
         if self.target.format == ObjectFormat::Coff {
             self.add_slots(encoded, symbols)?;
-            unwind = self
-                .add_unwind_codes(func, encoded, symbols)
-                .map_err(|error| func.explain(error, symbols))?;
+            prologue = self.prologue_of(encoded).map_err(|error| func.explain(error, symbols))?;
         } else {
             handling = self.add_exception_table(function, encoded, symbols)?;
         }
@@ -113,8 +115,10 @@ impl<W: Writer> Emitter<W> {
         self.add_jump_tables(&body, symbols)?;
         self.writer.end_function(&body, symbols)?;
         self.slots = slots;
-        let whole = [0, encoded.offsets.size].map(|offset| Label::Code(function, offset));
-        unwind.map_or(Ok(()), |unwind| self.add_unwind_entry(function, whole, unwind, symbols))
+        if let Some(lines) = lines {
+            self.add_code_view(lines, function, symbols)?;
+        }
+        prologue.map_or(Ok(()), |prologue| self.add_frame(func, encoded, &prologue, symbols))
     }
 
     /// Apple's linker cuts a section at its symbols, so what has none of its own needs one.
@@ -302,33 +306,6 @@ impl<W: Writer> Emitter<W> {
             _ => all.sort_by_key(|initializer| initializer.priority),
         }
         all
-    }
-
-    fn add_debug_sections(&mut self, module: &Module) -> Result<()> {
-        let Some(dwarf) =
-            self.dwarf.take().or_else(|| Dwarf::for_data(self.target, module, W::KNOWS_OFFSETS))
-        else {
-            return Ok(());
-        };
-        let symbols = &module.symbols;
-        let is_written = |symbol: Symbol| self.is_written[symbol];
-        let sections = dwarf.finish(module, self.chooser.options.for_linker, &is_written, self.locals)?;
-        // They refer to each other, so all get their labels first.
-        for section in &sections {
-            self.writer.enter(self.chooser.standard(Role::Debug(section.id)), 1, symbols)?;
-            self.writer.label(section.label);
-        }
-        for section in sections {
-            self.writer.enter(self.chooser.standard(Role::Debug(section.id)), 1, symbols)?;
-            let mut done = 0;
-            for (offset, field) in section.fields {
-                self.writer.bytes(&section.bytes[done..offset]);
-                self.writer.field(field, symbols)?;
-                done = offset + usize::from(field.size);
-            }
-            self.writer.bytes(&section.bytes[done..]);
-        }
-        Ok(())
     }
 
     /// Adds everything but the functions.

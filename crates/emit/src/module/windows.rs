@@ -54,35 +54,46 @@ impl<W: Writer> Emitter<W> {
         Ok(())
     }
 
-    /// Describes a function's frame, unless it has none. Any table for its personality function follows that.
-    pub(super) fn add_unwind_codes(
-        &mut self,
-        func: &Function,
-        encoded: &mut Encoded,
-        symbols: &SymbolTable,
-    ) -> Result<Option<Local>> {
-        let directives = &encoded.offsets.directives;
-        if directives.iter().any(|(_, directive)| matches!(directive, Directive::Byte(_))) {
+    /// What the unwinder is to know of a function's frame, unless it has none.
+    pub(super) fn prologue_of(&self, encoded: &mut Encoded) -> Result<Option<Prologue>> {
+        let Encoded { offsets, calls, marks, .. } = encoded;
+        if offsets.directives.iter().any(|(_, directive)| matches!(directive, Directive::Byte(_))) {
             return Err(Error::unsupported("in assembly: Windows' unwinder does not read '.cfi' directives"));
         }
-        let mut changes = directives.iter().filter_map(|&(offset, directive)| match directive {
+        let mut changes = offsets.directives.iter().filter_map(|&(offset, directive)| match directive {
             Directive::Cfi(change) => Some((offset, change)),
             _ => None,
         });
         let prologue = self.coff().prologue(&mut changes)?;
-        let table = self.exception_table(encoded, symbols)?;
-        if prologue.codes.is_empty() && table.is_none() {
+        if prologue.codes.is_empty() && calls.handled.is_empty() {
             return Ok(None);
         }
         if !W::KNOWS_OFFSETS {
-            encoded.marks.extend(prologue.codes.iter().map(|code| code.0).chain([0, encoded.offsets.size]));
+            marks.extend(prologue.codes.iter().map(|code| code.0).chain([0, offsets.size]));
+            marks.extend(calls.handled.iter().map(|site| site.returns_to));
         }
+        Ok(Some(prologue))
+    }
+
+    /// Comes after the function's code. Any table for its personality function follows the description of its frame.
+    pub(super) fn add_frame(
+        &mut self,
+        func: &Function,
+        encoded: &mut Encoded,
+        prologue: &Prologue,
+        symbols: &SymbolTable,
+    ) -> Result<()> {
+        if let Some(funclets) = func.frame.funclets.as_ref().filter(|_| !encoded.calls.handled.is_empty()) {
+            return self.add_funclets(func, funclets, encoded, prologue, symbols);
+        }
+        let table = self.exception_table(encoded, symbols)?;
         let personality = table.as_ref().map(|table| table.personality);
-        let label = self.add_prologue(func.symbol, &prologue, !W::KNOWS_OFFSETS, personality, symbols)?;
+        let unwind = self.add_prologue(func.symbol, prologue, !W::KNOWS_OFFSETS, personality, symbols)?;
         if let Some(table) = table {
             self.add_items(func.symbol, table.items, encoded, symbols)?;
         }
-        Ok(Some(label))
+        let whole = [0, encoded.offsets.size].map(|offset| Label::Code(func.symbol, offset));
+        self.add_unwind_entry(func.symbol, whole, unwind, symbols)
     }
 
     /// If an assembler `chooses_sizes`, the prologue is the function's own, and the offsets in it are differences of labels.

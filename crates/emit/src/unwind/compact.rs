@@ -3,7 +3,7 @@
 use super::Directive;
 use crate::image::{Place, Reloc, RelocTarget, Section};
 use mirlin_mir::{Cfi, Symbol};
-use mirlin_target::mach_o::{BodyFrame, MachO};
+use mirlin_target::mach_o::BodyFrame;
 use mirlin_target::{FixupKind, Target};
 
 const HAS_TABLE: u32 = 1 << 30;
@@ -16,8 +16,8 @@ pub(crate) struct Entry {
     pub handling: Option<(Symbol, Place)>,
 }
 
-/// `None` if the frame needs DWARF.
-pub(crate) fn describe(target: &Target, facts: &MachO, directives: &[(u32, Directive)]) -> Option<u32> {
+/// The frame that some directives describe. `None` if they say anything else.
+pub(crate) fn body_frame(target: &Target, directives: &[(u32, Directive)]) -> Option<BodyFrame> {
     let abi = target.abi;
     let mut frame =
         BodyFrame { base: abi.stack_pointer, depth: abi.entry_frame_size, saved: Default::default() };
@@ -39,7 +39,7 @@ pub(crate) fn describe(target: &Target, facts: &MachO, directives: &[(u32, Direc
         }
     }
     frame.saved.sort_unstable_by_key(|saved| -saved.1);
-    (facts.compact)(&frame)
+    Some(frame)
 }
 
 pub(crate) fn write(entries: &[Entry], section: &mut Section) {

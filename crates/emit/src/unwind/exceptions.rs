@@ -33,9 +33,9 @@ pub(crate) struct CallSites {
 
 pub(crate) struct CallSite {
     pub returns_to: u32,
-    handler: Handler,
+    pub handler: Handler,
     /// A call that has no handler comes between the last site and this one.
-    follows_others: bool,
+    pub follows_others: bool,
 }
 
 impl CallSites {

@@ -3,6 +3,7 @@
 pub(crate) mod compact;
 pub(crate) mod dwarf;
 pub(crate) mod exceptions;
+pub(crate) mod states;
 
 use crate::layout::delay_slots::in_code_order;
 use cranelift_entity::SecondaryMap;

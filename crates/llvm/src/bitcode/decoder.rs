@@ -296,11 +296,18 @@ impl<'d> Decoder<'d> {
                 (self.listed(code, &[value]), TypeId::VOID)
             }
             code::UNREACHABLE => (self.listed(code, &[]), TypeId::VOID),
-            // Those of Windows' exceptions are refused by their keywords alone.
+            // Each of these lists a pad, and then blocks or arguments.
             code::CLEANUP_RETURN..=code::CATCH_SWITCH => {
-                self.fields = Fields(&[]);
+                let mut items = vec![self.value()?];
+                if matches!(code, code::CATCH_PAD | code::CLEANUP_PAD) {
+                    self.fields.next()?;
+                }
+                while !self.fields.0.is_empty() {
+                    let is_value = matches!(code, code::CATCH_PAD | code::CLEANUP_PAD);
+                    items.push(if is_value { self.operand()? } else { self.fields.small()? });
+                }
                 let returns = matches!(code, code::CLEANUP_RETURN | code::CATCH_RETURN);
-                (self.listed(code, &[]), if returns { TypeId::VOID } else { TypeId::TOKEN })
+                (self.listed(code, &items), if returns { TypeId::VOID } else { TypeId::TOKEN })
             }
             _ => return Err(unknown("instruction record", code)),
         })

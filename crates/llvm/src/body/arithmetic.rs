@@ -82,8 +82,9 @@ impl Body<'_, '_> {
             _ => {
                 self.lexer.pos = start;
                 return Err(match keyword {
-                    "callbr" | "addrspacecast" | "catchswitch" | "catchpad" | "catchret" | "cleanuppad"
-                    | "cleanupret" => self.lexer.unsupported(&format!("the instruction '{keyword}'")),
+                    "callbr" | "addrspacecast" => {
+                        self.lexer.unsupported(&format!("the instruction '{keyword}'"))
+                    }
                     _ => self.lexer.expected("an instruction"),
                 });
             }

@@ -158,7 +158,10 @@ impl<'s, 'a> Body<'s, 'a> {
         let attributes = Attributes::parse(&mut self.lexer, &self.globals.groups)?;
         if self.lexer.eat(b'[') {
             let start = self.lexer.clone();
-            return Err(start.unsupported(&format!("the operand bundle '{}'", self.lexer.raw_string()?)));
+            match self.lexer.raw_string()? {
+                "funclet" => self.funclet_bundle()?,
+                other => return Err(start.unsupported(&format!("the operand bundle '{other}'"))),
+            }
         }
         Ok(attributes)
     }

@@ -14,12 +14,14 @@ use mirlin_mir::{Block, Emit, Error, Inst, Operand, Result, operands};
 pub(super) struct Handlers {
     selectors: Selectors,
     /// Each `UNWIND` and its pad. Its operands are filled in last.
-    unwinds: Vec<(Inst, Block)>,
+    pub unwinds: Vec<(Inst, Block)>,
+    pub funclets: super::funclets::Read,
     clauses: rustc_hash::FxHashMap<Block, Vec<Clause>>,
 }
 
 impl<'a> Body<'_, 'a> {
     pub(super) fn invoke(&mut self, name: Option<Name<'a>>) -> Result<()> {
+        self.handlers.funclets.bundle = None;
         // Nothing can follow the call in its block, so it must define the registers that earlier uses have assumed.
         self.call_giving("invoke", |body, ty| match (ty, name) {
             (Ty::Void, None) => body.fresh(ty),
@@ -29,7 +31,9 @@ impl<'a> Body<'_, 'a> {
         let next = self.target()?;
         self.lexer.expect_word("unwind")?;
         let pad = self.target()?;
-        self.handlers.unwinds.push((self.func.insert(self.at, UNWIND, operands![pad]), pad));
+        let unwind = self.func.insert(self.at, UNWIND, operands![pad]);
+        self.handlers.unwinds.push((unwind, pad));
+        self.handlers.funclets.note_invoke(unwind);
         self.inst(G_BR, operands![next]);
         Ok(())
     }
@@ -85,10 +89,19 @@ impl<'a> Body<'_, 'a> {
     }
 
     pub(super) fn resolve_handlers(&mut self) -> Result<()> {
-        let Some(&(first, _)) = self.handlers.unwinds.first() else { return Ok(()) };
-        let missing = || Error::at(first, "a function that has an invoke needs a personality function");
+        if self.handlers.unwinds.is_empty() && self.handlers.funclets.is_empty() {
+            return Ok(());
+        }
+        let first = self.handlers.unwinds.first().map(|first| first.0);
+        let missing = || {
+            let error = Error::new("a function that has an invoke needs a personality function");
+            first.into_iter().fold(error, Error::or_at)
+        };
         self.lexer.pos = self.definition.personality.ok_or_else(missing)?;
         let personality = self.constants().typed_scalar()?.1.symbol.ok_or_else(missing)?;
+        if !self.handlers.funclets.is_empty() {
+            return self.resolve_funclets(personality);
+        }
         for &(unwind, pad) in &self.handlers.unwinds {
             let clauses = self.handlers.clauses.get(&pad).cloned();
             let clauses = clauses

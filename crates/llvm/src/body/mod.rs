@@ -11,6 +11,7 @@ pub(crate) mod decoded;
 mod direct;
 mod exceptions;
 mod fixed_point;
+mod funclets;
 mod intrinsics;
 mod lanes;
 mod library;
@@ -200,6 +201,7 @@ impl<'a> Body<'_, 'a> {
         }
         self.resolve_records();
         self.mark_cold_blocks();
+        self.has_vague_marker |= !self.handlers.funclets.is_empty();
         self.drop_vague_markers();
         if self.definition.attributes.get("frame-pointer").is_some_and(|when| when.starts_with("non-leaf")) {
             let may_call = |opcode: Opcode| {
@@ -271,6 +273,10 @@ impl<'a> Body<'_, 'a> {
             "invoke" => self.invoke(name.take()).map(|()| None)?,
             "callbr" => self.call_and_branch(name.take()).map(|()| None)?,
             "landingpad" => Some(self.landing_pad()?),
+            keyword @ ("cleanuppad" | "catchpad" | "catchswitch") => {
+                self.pad(keyword, name.take()).map(|()| None)?
+            }
+            keyword @ ("cleanupret" | "catchret") => self.leave_funclet(keyword).map(|()| None)?,
             "resume" => self.resume().map(|()| None)?,
             "phi" => self.phi(name.take()).map(|()| None)?,
             "ret" => self.ret().map(|()| None)?,

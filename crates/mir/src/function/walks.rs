@@ -46,7 +46,11 @@ impl Function {
     pub fn symbols_used(&self) -> impl Iterator<Item = Symbol> + '_ {
         let operands =
             self.all_insts().filter(|&inst| !self.is_record(inst)).flat_map(|inst| self.operands(inst));
-        operands.filter_map(|operand| if let Operand::Symbol(to) = operand { Some(to.symbol) } else { None })
+        let caught =
+            self.frame.funclets.iter().flat_map(|funclets| &funclets.scopes).flat_map(|scope| &scope.catches);
+        operands
+            .filter_map(|operand| if let Operand::Symbol(to) = operand { Some(to.symbol) } else { None })
+            .chain(caught.filter_map(|catch| catch.ty))
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use crate::{
 use rustc_hash::FxHashMap;
 
 const FUNCTION_KEYS: &str = "name signature subprogram alignment features exposesReturnsTwice legalized regBankSelected selected \
-    noVRegs frameLowered isSSA registers frameInfo stackLimit stack fixedStack constants jumpTable body";
+    noVRegs frameLowered isSSA registers frameInfo stackLimit funclets stack fixedStack constants jumpTable body";
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
     noJumpTables noUnwindTable savesAllRegisters naked realignsStack noImplicitFloats";
 const SYMBOL_KEYS: &str = "name kind linkage visibility dll dsoLocal inlining copies used retained interposable \
@@ -298,6 +298,9 @@ impl Reader<'_> {
         }
         let mut objects = Objects::default();
         read_frame(document, &mut func.frame, &mut objects)?;
+        let funclets = document
+            .optional("funclets", |node| super::funclets::read(node, &objects, &mut self.module.symbols))?;
+        func.frame.funclets = funclets.map(Into::into);
         if let Some(list) = document.get("features") {
             func.frame.features =
                 func.isa.features.exact_list(list.string()?).map_err(|fault| list.error(fault))?;

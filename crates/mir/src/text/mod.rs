@@ -3,6 +3,7 @@
 mod body;
 mod document;
 mod foreign;
+mod funclets;
 pub mod literal;
 mod metadata;
 mod print_body;

@@ -21,7 +21,7 @@ pub fn print_function(func: &Function, symbols: &SymbolTable, out: &mut String) 
 }
 
 /// Any text as a YAML scalar.
-fn scalar(text: &str) -> String {
+pub(super) fn scalar(text: &str) -> String {
     if text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     {
@@ -36,7 +36,7 @@ fn scalar(text: &str) -> String {
 }
 
 /// Writes a list of one-line maps under `key`, unless it is empty.
-fn write_list(out: &mut String, key: &str, entries: impl Iterator<Item = String>) -> fmt::Result {
+pub(super) fn write_list(out: &mut String, key: &str, entries: impl Iterator<Item = String>) -> fmt::Result {
     for (index, entry) in entries.enumerate() {
         if index == 0 {
             writeln!(out, "{key}:")?;
@@ -154,6 +154,7 @@ fn write_function(func: &Function, symbols: &SymbolTable, out: &mut String) -> f
     }
     writeln!(out, "tracksRegLiveness: true")?;
     write_frame(func, out)?;
+    func.frame.funclets.iter().try_for_each(|funclets| super::funclets::write(funclets, symbols, out))?;
     let constant_entry = |(id, bytes): (Constant, &Vec<u8>)| {
         format!("id: {}, value: 'c{}'", id.index(), literal::quoted(bytes))
     };

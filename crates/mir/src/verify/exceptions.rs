@@ -1,13 +1,21 @@
 //! Unwind edges and landing pads.
 
 use crate::analysis::Cfg;
-use crate::exceptions::Handler;
+use crate::exceptions::{Clause, Handler};
+use crate::funclets::Funclets;
 use crate::{Block, Error, Function, Inst, Operand, Properties, Result, SymbolTable, Traits, op};
 use rustc_hash::FxHashMap;
 
 pub(super) fn check_unwind(func: &Function, symbols: &SymbolTable, inst: Inst) -> Result<()> {
     let handler = Handler::read(func.operands(inst));
     require!(handler.is_some(), "UNWIND takes a block, a personality function and clauses");
+    if let Some(funclets) = &func.frame.funclets {
+        let names_scope = |handler: Handler| matches!(handler.clauses[..], [Clause::Catch(ty)] if usize::from(ty.selector) <= funclets.scopes.len());
+        require!(
+            handler.is_some_and(names_scope),
+            "with funclets, UNWIND has one clause, whose selector counts the scopes"
+        );
+    }
     let is_known =
         |operand: &Operand| !matches!(operand, Operand::Symbol(to) if !symbols.contains(to.symbol));
     require!(func.operands(inst).iter().all(is_known), "expected a symbol of this module");
@@ -29,6 +37,37 @@ pub(super) fn check_unwind(func: &Function, symbols: &SymbolTable, inst: Inst) -
         func.unwinding_call(inst).is_some_and(|call| above == Some(call) || may_part(call)),
         "UNWIND must follow a call"
     );
+    Ok(())
+}
+
+pub(super) fn check_funclets(func: &Function, funclets: &Funclets) -> Result<()> {
+    let frame = &func.frame;
+    require!(func.isa.system.is_windows(), "only Windows has funclets");
+    // The word that tells the two ways in apart lies where such a function would keep its first argument.
+    let is_plain = |own: &crate::Signature| {
+        !own.is_tail() && !own.has_rare_convention() && !own.has_aggregates() && own.fixed_params != Some(0)
+    };
+    require!(
+        func.signature.as_ref().is_some_and(is_plain) && frame.stack_limit.is_none() && !frame.is_naked,
+        "a function with funclets must have C's convention, a parameter before any '...', no aggregate and no stack limit"
+    );
+    let holds = |slot, size: u64| {
+        frame.objects.get(slot).is_some_and(|object: &crate::StackObject| {
+            !object.fixed && object.size >= size && object.align <= 16
+        })
+    };
+    require!(holds(funclets.link, 16), "the link of funclets is a stack object of 16 bytes");
+    for (index, scope) in funclets.scopes.iter().enumerate() {
+        require!(
+            scope.outer.is_none_or(|outer| usize::from(outer) < index),
+            "the outer scope must come first"
+        );
+        require!(scope.number < 1 << 30, "the number of a funclet is too large");
+        require!(
+            scope.catches.iter().filter_map(|catch| catch.object).all(|object| holds(object, 0)),
+            "the object of a catch must be a stack object that is aligned to 16 bytes at most"
+        );
+    }
     Ok(())
 }
 

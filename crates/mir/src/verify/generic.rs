@@ -355,7 +355,8 @@ fn check_call(func: &Function, symbols: &SymbolTable, inst: Inst, operands: &[Op
     };
     if func.opcode(inst) == G_RETURN {
         require!(defs.is_empty(), "G_RETURN has no results");
-        return check_values(func, inputs, &signature.results, "result");
+        let ends_funclet = inputs.is_empty() && func.frame.funclets.is_some();
+        return check_values(func, inputs, if ends_funclet { &[] } else { &signature.results }, "result");
     }
     require!(func.first(func.layout[0]) == Some(inst), "G_PARAMS must be the function's first instruction");
     require!(inputs.is_empty(), "G_PARAMS takes no inputs");

@@ -40,6 +40,7 @@ pub(crate) fn check_function(func: &Function, symbols: &SymbolTable, variables: 
         return Err(Error::new("the function has no blocks"));
     };
     check_frame(&func.frame)?;
+    func.frame.funclets.iter().try_for_each(|funclets| exceptions::check_funclets(func, funclets))?;
     if let Some(signature) = &func.signature {
         generic::check_signature(signature)?;
     }

@@ -3,6 +3,7 @@
 use super::{Speller, listed};
 use crate::bitcode::attributes::RESULT;
 use crate::bitcode::codes::{self, function as code};
+use crate::bitcode::damaged;
 use crate::bitcode::function::{DebugRecord, IS_METADATA};
 use crate::bitcode::instructions::{Access, Call, CallKind, Instruction, Op};
 use crate::bitcode::types::TypeId;
@@ -107,6 +108,11 @@ impl Speller<'_> {
             Op::Select { condition, yes, no } => {
                 self.put("select ").flags(codes::FAST_MATH_FLAGS, flags).typed_list(&[condition, yes, no])?
             }
+            Op::Listed { code, values }
+                if (code::CLEANUP_RETURN..=code::CATCH_SWITCH).contains(&code.into()) =>
+            {
+                self.funclet(code.into(), scope.list(values))?
+            }
             Op::Listed { code, values } => self
                 .word(keyword(code.into()))
                 .flags(codes::FAST_MATH_FLAGS, flags)
@@ -177,6 +183,33 @@ impl Speller<'_> {
                 self.put("indirectbr ").typed(address)?.put(", ").labels(scope.list(targets))?
             }
         })
+    }
+
+    fn unwind_target(&mut self, blocks: &[u32]) -> Result<&mut Self> {
+        match *blocks {
+            [block, ..] => self.put(" unwind ").label(block),
+            [] => Ok(self.put(" unwind to caller")),
+        }
+    }
+
+    /// A pad, or a return from one.
+    fn funclet(&mut self, code: u64, items: &[u32]) -> Result<&mut Self> {
+        let short = || damaged("an instruction lacks an operand");
+        let (&pad, rest) = items.split_first().ok_or_else(short)?;
+        let returns = matches!(code, code::CLEANUP_RETURN | code::CATCH_RETURN);
+        self.word(keyword(code)).put(if returns { "from " } else { "within " }).value(pad)?;
+        match code {
+            code::CLEANUP_RETURN => self.unwind_target(rest),
+            code::CATCH_RETURN => self.put(" to ").label(*rest.first().ok_or_else(short)?),
+            code::CATCH_SWITCH => {
+                let (handlers, rest) = rest
+                    .split_first()
+                    .and_then(|(&count, rest)| rest.split_at_checked(count as usize))
+                    .ok_or_else(short)?;
+                self.put(" ").labels(handlers)?.unwind_target(rest)
+            }
+            _ => Ok(self.put(" [").typed_list(rest)?.put("]")),
+        }
     }
 
     fn call(&mut self, call: Call, flags: u64, index: u32) -> Result<&mut Self> {
