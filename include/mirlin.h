@@ -48,8 +48,8 @@ MIRLIN_BOUND(mirlin_maps_end, "__stop_mirlin_stack_maps", "section$end$__TEXT$__
 /* The first record from `word` on, or NULL. On Windows there may be zeros between records. */
 static inline const int32_t *mirlin_next_record(const int32_t *word, const int32_t *end) {
   /* This hides from the compiler that the two belong to different arrays. */
-  const int32_t *volatile hidden = word;
-  for (word = hidden; word != end; word++)
+  const int32_t *volatile bounds[2] = {word, end};
+  for (word = bounds[0], end = bounds[1]; word != end; word++)
     if (*word)
       return word;
   return NULL;

@@ -86,6 +86,7 @@ impl Machine {
                     "-fgnuc-version=12",
                     "-fno-ms-compatibility",
                     "-D_UCRT",
+                    "-D__SEH__",
                     "-D__USE_MINGW_ANSI_STDIO=0",
                     "-U_MSC_VER",
                 ],
@@ -159,6 +160,7 @@ impl Machine {
             linker.args([
                 "/nodefaultlib",
                 "/wx",
+                "/ignore:longsections",
                 "/stack:8000000",
                 if drops_unused { "/opt:ref" } else { "/opt:noref" },
             ]);
@@ -178,13 +180,9 @@ impl Machine {
                 .args(objects)
                 .arg(self.object_of(&own_file("mingw.c"), &[]))
                 .args(flags.iter().filter(|&&flag| !flag.ends_with("pie")));
-            linker.args([
-                "-static",
-                "-Wl,--fatal-warnings,--stack,8000000",
-                "-lpthread",
-                "-latomic",
-                "-lssp",
-            ]);
+            linker.args(["-static", "-Wl,--stack,8000000", "-lpthread", "-latomic", "-lssp"]);
+            // GCC pads the sections of its C++ library, and its linker warns that clang's copies of them are smaller.
+            linker.args((!flags.contains(&"-lstdc++")).then_some("-Wl,--fatal-warnings"));
             return output_of(linker.arg("-o").arg(&program)).map(|_| wine(&program));
         }
         let mut linker = tool("ld64.lld-22");

@@ -193,6 +193,7 @@ pub(crate) fn convention(lexer: &mut Lexer<'_>, system: System) -> Result<Conven
         "preserve_mostcc" | "cc14" => Ok(Convention::PreserveMost),
         "preserve_nonecc" | "cc21" => Ok(Convention::PreserveNone),
         "win64cc" | "cc79" => Ok(Convention::Windows),
+        "cxx_fast_tlscc" | "cc17" if system == System::MacOs => Ok(Convention::ThreadLocal),
         "tailcc" | "cc18" => Ok(Convention::Tail),
         _ => Err(start.unsupported(&format!("the calling convention '{name}'"))),
     }

@@ -54,6 +54,8 @@ pub struct Shape {
     /// It has a field with `_Alignas`; and one such is inside something packed.
     has_alignas: bool,
     packs_alignas: bool,
+    /// An integer lies over only the first half of an x87 float. Only on macOS may it still travel in registers.
+    splits_x87: bool,
 }
 
 impl Shape {
@@ -69,6 +71,7 @@ impl Shape {
         cap_matters: false,
         has_alignas: false,
         packs_alignas: false,
+        splits_x87: false,
     };
 
     /// An integer or a pointer, or a vector of them. Its size is rounded up to a power of two. A vector is aligned to
@@ -184,6 +187,7 @@ impl Shape {
             whole.capped_align = whole.capped_align.max(member.capped_align);
             whole.has_alignas |= member.has_alignas;
             whole.packs_alignas |= member.packs_alignas;
+            whole.splits_x87 |= member.splits_x87;
             whole.offsets.push(offset);
             whole.size = whole.size.max(offset.saturating_add(member.size));
             whole.align = whole.align.max(member.align);
@@ -195,7 +199,9 @@ impl Shape {
             };
         }
         // An x87 float travels whole, or not at all.
-        if whole.bytes.contains(&Contents::X87) && whole.bytes != [Contents::X87; 16] {
+        if eightbytes(&whole.bytes) == [Contents::Integer, Contents::X87] {
+            whole.splits_x87 = true;
+        } else if whole.bytes.contains(&Contents::X87) && whole.bytes != [Contents::X87; 16] {
             whole.bytes = [Contents::Memory; 16];
         }
         let size = round(whole.size, whole.align);
@@ -233,8 +239,9 @@ impl Shape {
         }
         let eightbytes = match eightbytes(&whole.bytes) {
             _ if whole.size > 16 || whole.aligned_at & 1 == 0 => [Contents::Memory; 2],
+            _ if whole.splits_x87 && isa.system != System::MacOs => [Contents::Memory; 2],
             [Contents::Memory, _] | [_, Contents::Memory] => [Contents::Memory; 2],
-            [Contents::Integer, Contents::Upper] => [Contents::Integer, Contents::Float],
+            [Contents::Integer, Contents::Upper | Contents::X87] => [Contents::Integer, Contents::Float],
             halves => halves,
         };
         let is_few =

@@ -180,6 +180,8 @@ crate::operand::named! {
         PreserveNone "preserve_nonecc",
         /// Microsoft's, on x86-64.
         Windows "win64cc",
+        /// As `C`, but the callee keeps nearly every register. On macOS, C++ reaches a thread-local variable by such a call.
+        ThreadLocal "cxx_fast_tlscc",
     }
 }
 

@@ -122,6 +122,14 @@ impl FrameLayout {
                 Frame::MAX_SIZE
             )));
         }
+        // The prologue of a larger one needs a register that the caller counts on.
+        if self.size >= FrameLayout::PROBE_STEP
+            && func.signature.as_ref().is_some_and(|own| own.convention == Convention::ThreadLocal)
+        {
+            return Err(Error::unsupported(
+                "the calling convention 'cxx_fast_tlscc' is not supported with so large a frame",
+            ));
+        }
         if func.frame.is_naked
             && (depth > abi.entry_frame_size as u64 || func.frame.dynamic || func.frame.stack_limit.is_some())
         {

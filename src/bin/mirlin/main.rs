@@ -62,14 +62,15 @@ fn compile(flags: Compile) -> Result<i32> {
     let view = options.view_passes.clone();
     let mut compiler = Compiler::new(options)?;
     let input = Input::read(&flags.file)?;
-    let (format, extension) = match flags.filetype {
-        FileType::Asm => (Format::Assembly, "s"),
-        FileType::Exe if !stops => (Format::Object, "out"),
-        _ => (Format::Object, "o"),
+    // The second extension is for Windows.
+    let (format, extensions) = match flags.filetype {
+        FileType::Asm => (Format::Assembly, ["s", "s"]),
+        FileType::Exe if !stops => (Format::Object, ["out", "exe"]),
+        _ => (Format::Object, ["o", "obj"]),
     };
     let features = flags.common.mattr.join(",");
     let text = text(&input, &flags.common, &features)?;
-    let is_executable = extension == "out";
+    let is_executable = extensions[0] == "out";
     let mut bytes = compiler.compile_text_sparsely(&text, format)?;
     if is_executable {
         bytes = flags.linker(text.target()?).link(&[&bytes.into_vec()?])?.into();
@@ -77,14 +78,15 @@ fn compile(flags: Compile) -> Result<i32> {
 
     let mut outputs = Vec::new();
     if stops || flags.filetype != FileType::Null {
-        let default = || {
-            if flags.file == Path::new("-") {
-                PathBuf::from("-")
-            } else {
-                files::beside(&flags.file, extension)
-            }
+        let path = match flags.output.clone() {
+            Some(path) => path,
+            None if flags.file == Path::new("-") => PathBuf::from("-"),
+            None => files::beside(
+                &flags.file,
+                extensions[usize::from(text.target()?.triple().contains("windows"))],
+            ),
         };
-        outputs.push(Output { path: flags.output.clone().unwrap_or_else(default), bytes, is_executable });
+        outputs.push(Output { path, bytes, is_executable });
     }
     if let Some((page, view)) = flags.view_passes.zip(view) {
         let input = Some(&flags.file).filter(|&file| file != Path::new("-"));

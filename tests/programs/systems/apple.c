@@ -23,6 +23,12 @@ WEAK void __bzero(char *to, size_t size) { memset_pattern16(to, (char[16]){0}, s
 
 #ifdef __x86_64__
 __asm__(".globl ____chkstk_darwin; ____chkstk_darwin: ret");
+
+// Apple's take a half as an integer.
+float host___extendhfsf2(_Float16);
+_Float16 host___truncsfhf2(float);
+WEAK float __extendhfsf2(short bits) { return host___extendhfsf2(__builtin_bit_cast(_Float16, bits)); }
+WEAK short __truncsfhf2(float value) { return __builtin_bit_cast(short, host___truncsfhf2(value)); }
 #else
 __asm__(".globl ___chkstk_darwin\n.p2align 2\n___chkstk_darwin: ret");
 

@@ -26,6 +26,8 @@ __asm__(".globl __chkstk; __chkstk: jmp ___chkstk_ms\n"
 
 void __std_terminate(void) { abort(); }
 
+void __mingw_raise_matherr(void) {}
+
 int atexit(Action action) { return _crt_atexit(action); }
 
 void *CreateThread(void *, unsigned long long, void *(*)(void *), void *, unsigned, void *);

@@ -10,7 +10,7 @@ fn flags(machine: &Machine) -> &'static [&'static str] {
 /// Links, and gathers the debug information where the system keeps it.
 fn linked(machine: &Machine, object: &Path) -> PathBuf {
     let program = object.with_extension("exe");
-    machine.link(&[object], if machine.is_msvc() { &["/debug"] } else { &[] });
+    machine.link(&[object], if machine.is_msvc() { &["/debug:full,nodwarf"] } else { &[] });
     if !machine.is_windows() {
         let output = attempt(tool("dsymutil-22").arg(&program));
         assert!(

@@ -100,7 +100,7 @@ impl Frame {
 
     fn step_aarch64(&mut self, mnemonic: &str, operands: &[&str]) {
         assert!(
-            !operands.iter().any(|name| name.trim_matches(['[', ']']).get(1..) == Some("18")),
+            !operands.iter().any(|name| matches!(name.trim_matches(['[', ']']), "x18" | "w18")),
             "x18 is the system's"
         );
         let values =

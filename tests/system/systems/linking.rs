@@ -16,6 +16,24 @@ fn shares_definitions(machine: &Machine) {
     }
 }
 
+/// LLVM's caller leaves its values in the registers that the convention lets it.
+#[test]
+fn the_wrapper_of_a_thread_local_variable_keeps_the_registers_of_its_caller() {
+    for (machine, level) in
+        [&MACOS_ARM64, &MACOS_X86_64].into_iter().flat_map(|machine| LEVELS.map(|level| (machine, level)))
+    {
+        let folder = scratch();
+        let (ours, theirs) =
+            (object_of(machine, level, "wrapped.cpp", &[], folder.path()), folder.path().join("theirs.o"));
+        run(&mut machine.llc(
+            "-O2",
+            &machine.ir_of(&in_repository("tests/system/systems/wrapped.cpp"), "-O2", &["-DUSER"]),
+            &theirs,
+        ));
+        assert_eq!(run(&mut machine.link(&[&ours, &theirs], &[])), "1 2.5 24\n");
+    }
+}
+
 crate::for_each_system!(shared_definitions, shares_definitions);
 
 #[test]

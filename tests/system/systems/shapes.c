@@ -1,13 +1,14 @@
 // Frames of each shape: with every register saved, large, aligned, of a dynamic size, and of a rare convention.
 #include <stdarg.h>
 
-#define OPAQUE __attribute__((weak))
+#define OPAQUE __attribute__((noinline))
 #define EACH(do) do(0) do(1) do(2) do(3) do(4) do(5) do(6) do(7) do(8) do(9) do(10) do(11)
 #define TAKE(n) long long integer##n = integer(0); double real##n = real();
 #define ADD(n) + integer##n * real##n
 
-OPAQUE long long integer(volatile void *pointer) { return pointer != 0; }
-OPAQUE double real(void) { return 1; }
+void *volatile seen;
+OPAQUE long long integer(void *pointer) { return (seen = pointer) != 0; }
+OPAQUE double real(void) { return seen != &seen; }
 
 OPAQUE double crowded(void) { EACH(TAKE) return real() EACH(ADD); }
 

@@ -185,8 +185,8 @@ fn describes_each_call(machine: &Machine) {
         assert!(check(machine, level, &LUA.ir(machine, level), &[]) > 2000);
     }
     for level in LEVELS {
-        for (name, flags) in [("shapes.c", &[][..]), ("shapes.c", &["-frame-pointer=all"])] {
-            let ir = machine.ir_of(&in_repository("tests/system/systems").join(name), level, &[]);
+        let ir = machine.ir_of(&in_repository("tests/system/systems/shapes.c"), level, &[]);
+        for flags in [&[][..], &["-frame-pointer=all"]] {
             assert!(check(machine, level, &ir, flags) > 10);
         }
     }

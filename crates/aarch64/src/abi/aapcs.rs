@@ -45,6 +45,18 @@ const VARIANTS: &[Variant] = &[
         is_positional: false,
         also_kept: &[],
     },
+    Variant {
+        convention: Convention::ThreadLocal,
+        arguments: [&[], &[]],
+        is_positional: false,
+        also_kept: KEPT_FOR_THREAD_LOCALS,
+    },
+];
+
+#[rustfmt::skip]
+const KEPT_FOR_THREAD_LOCALS: &[PhysReg] = &[
+    X1, X2, X3, X4, X5, X6, X7, X8, X10, X11, X12, X13, X14, Q0, Q1, Q2, Q3, Q4, Q5, Q6, Q7,
+    Q16, Q17, Q18, Q19, Q20, Q21, Q22, Q23, Q24, Q25, Q26, Q27, Q28, Q29, Q30, Q31,
 ];
 
 pub(super) const PLAIN: Abi = Abi {

@@ -106,6 +106,10 @@ impl CallingConvention for Apple {
         passing
     }
 
+    fn return_aggregate(&self, whole: Aggregate) -> Passing {
+        Aapcs.return_aggregate(whole)
+    }
+
     fn indivisible_parts(&self, param: Param) -> SmallVec<[Param; 4]> {
         Aapcs.indivisible_parts(param)
     }

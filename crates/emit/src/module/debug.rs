@@ -54,8 +54,16 @@ impl<W: Writer> Emitter<W> {
         self.add_part(part, symbols)
     }
 
+    fn begin_code_view(&mut self, symbols: &SymbolTable) -> Result<()> {
+        let section = self.chooser.standard(SYMBOLS);
+        let code_view = self.code_view.as_mut().filter(|_| !self.begun.contains(&section));
+        let header = code_view.map(|code_view| code_view.header(&symbols.nodes));
+        header.map_or(Ok(()), |header| self.add_to_section(section, &header, symbols))
+    }
+
     /// The linker keeps what describes a symbol only with that.
     pub(super) fn add_code_view(&mut self, part: Part, symbol: Symbol, symbols: &SymbolTable) -> Result<()> {
+        self.begin_code_view(symbols)?;
         let section = self.chooser.of_records(SYMBOLS, symbol, symbols);
         self.add_to_section(section, &part, symbols)
     }
@@ -70,6 +78,7 @@ impl<W: Writer> Emitter<W> {
                 self.add_code_view(part, symbol, symbols)?;
             }
         }
+        self.begin_code_view(symbols)?;
         let Some(code_view) = self.code_view.take() else { return Ok(()) };
         let [rest, types] = code_view.finish(&symbols.nodes);
         self.add_to_section(self.chooser.standard(SYMBOLS), &rest, symbols)?;

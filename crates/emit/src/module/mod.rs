@@ -12,7 +12,9 @@ use crate::code::Finished;
 use crate::debug::{CodeView, Dwarf};
 use crate::elf::property;
 use crate::inline;
-use crate::sections::{Chooser, Role, SectionKey, SectionOptions, data_align, is_common, merged_constant};
+use crate::sections::{
+    Chooser, Role, SectionKey, SectionOptions, Selection, data_align, is_common, merged_constant,
+};
 use crate::unwind::Readers;
 use crate::writer::{Base, Body, Field, Label, Local, Purpose, Writer};
 use cranelift_entity::SecondaryMap;
@@ -190,18 +192,31 @@ impl<W: Writer> Emitter<W> {
     fn add_records(&mut self, body: &Body<'_>, symbols: &SymbolTable) -> Result<()> {
         let function = body.func.symbol;
         let records = &body.encoded.offsets.records;
-        // The linker would keep the records of each copy, and take them all to be about the one that it chose.
-        if self.chooser.format == ObjectFormat::MachO
-            && symbols[function].linkage == Linkage::Weak
-            && !records.is_empty()
-        {
-            let name = &symbols[function].name;
-            return Err(Error::unsupported(format!(
-                "on macOS, the weak function '{name}' cannot have traps or stack maps"
-            )));
-        }
         for (start, record) in records {
-            self.writer.enter(self.chooser.of_records(record.role, function, symbols), 4, symbols)?;
+            let section = self.chooser.of_records(record.role, function, symbols);
+            let system = self.target.isa.system;
+            let has_copies = match system {
+                System::MacOs => symbols[function].linkage == Linkage::Weak,
+                System::WindowsGnu => {
+                    section.comdat.is_some()
+                        && self.chooser.of_function(function, symbols).selection != Selection::Unique
+                }
+                _ => false,
+            };
+            // The linker would keep the records of each copy, and take them all to be about the one that it chose.
+            if has_copies {
+                let name = &symbols[function].name;
+                return Err(Error::unsupported(format!(
+                    "for this system, the weak function '{name}' cannot have traps or stack maps"
+                )));
+            }
+            if system == System::WindowsGnu
+                && self.chooser.options.for_linker
+                && self.begun.insert(section.clone())
+            {
+                self.keep_with_unwind_information(section.clone(), function, symbols)?;
+            }
+            self.writer.enter(section, 4, symbols)?;
             self.begin_atom();
             self.writer.field(distance_to(Label::Code(function, *start), record.distance.into()), symbols)?;
             let words: Vec<_> = record.words.iter().flat_map(|&word| self.in_byte_order(word)).collect();

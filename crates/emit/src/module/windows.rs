@@ -2,7 +2,7 @@
 
 use super::{Emitter, in_data};
 use crate::code::Encoded;
-use crate::sections::{Role, data_align, is_common};
+use crate::sections::{Role, SectionKey, data_align, is_common};
 use crate::unwind::Directive;
 use crate::writer::{Base, Field, Label, Local, Purpose, Writer};
 use mirlin_mir::{
@@ -32,6 +32,20 @@ fn quoted(name: &str) -> Result<String> {
 }
 
 impl<W: Writer> Emitter<W> {
+    /// MinGW's linker drops a section that nothing refers to, even an associative one. It keeps all of `.xdata`.
+    pub(super) fn keep_with_unwind_information(
+        &mut self,
+        section: SectionKey,
+        function: Symbol,
+        symbols: &SymbolTable,
+    ) -> Result<()> {
+        let start = self.new_local(Purpose::Exceptions);
+        self.writer.enter(section, 4, symbols)?;
+        self.writer.label(start);
+        self.writer.enter(self.chooser.of_function_data(Role::Exceptions, function, symbols), 4, symbols)?;
+        self.writer.field(in_image(Label::Local(start)), symbols)
+    }
+
     pub(super) fn coff(&self) -> &'static dyn Coff {
         self.target.coff.expect("an architecture that runs Windows describes COFF")
     }

@@ -66,6 +66,12 @@ pub(super) const VARIANTS: &[Variant] = &[
         is_positional: true,
         also_kept: &[RSI, RDI, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15],
     },
+    Variant {
+        convention: Convention::ThreadLocal,
+        arguments: [&[], &[]],
+        is_positional: false,
+        also_kept: &[RCX, RDX, RSI, R8, R9, R10, R11],
+    },
 ];
 
 pub(super) const PLAIN: Abi = Abi {

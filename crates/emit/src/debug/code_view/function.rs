@@ -25,6 +25,8 @@ const S_PROC_ID_END: u16 = 0x114f;
 
 const IS_PARAMETER: u16 = 1;
 const IS_GONE: u16 = 1 << 8;
+/// A frame's flags say twice, for locals and for parameters, whether they are found from the stack pointer or the frame pointer.
+const BASE_OF_BOTH: u32 = 1 << 14 | 1 << 16;
 const IS_STATEMENT: u32 = 1 << 31;
 const MAX_LINE: u32 = (1 << 24) - 1;
 /// A record has 16 bits for the length of a location's range.
@@ -55,7 +57,10 @@ impl CodeView {
         let debug = func.debug.as_deref().filter(|debug| debug.is_tracked())?;
         let nodes = &*symbols.nodes;
         let Timeline { stretches, changes, .. } = Timeline::new(func, debug, symbols, &self.target, offsets);
-        let frame = body_frame(&self.target, &offsets.directives).and_then(|frame| {
+        let frame = body_frame(&self.target, &offsets.directives);
+        let base =
+            frame.as_ref().map_or(0, |frame| if frame.base == self.target.abi.stack_pointer { 1 } else { 2 });
+        let frame = frame.and_then(|frame| {
             Some((self.coff().debug_register(func.isa.reg(frame.base).dwarf)?, frame.depth))
         });
         let name = qualified(nodes, debug.subprogram);
@@ -72,7 +77,7 @@ impl CodeView {
                 _ = part
                     .words(&[frame.map_or(0, |frame| frame.1 as u32), 0, 0, 0, 0])
                     .halves(&[0])
-                    .words(&[0])
+                    .words(&[base * BASE_OF_BOTH])
             });
             writer.add_scopes(part, debug, &Scopes::new(nodes, debug, &stretches, offsets.size), changes);
             part.record(S_PROC_ID_END, |_| {});

@@ -21,6 +21,7 @@ const FILES: u32 = 0xf4;
 
 const S_OBJNAME: u16 = 0x1101;
 const S_COMPILE3: u16 = 0x113c;
+const S_BUILDINFO: u16 = 0x114c;
 /// The next of each is for a symbol that others can see.
 const S_LDATA32: u16 = 0x110c;
 const S_LTHREAD32: u16 = 0x1112;
@@ -101,6 +102,11 @@ fn qualified(nodes: &Nodes, node: Node) -> String {
     names.join("::")
 }
 
+/// The folder and the name of a file.
+fn place_of(nodes: &Nodes, file: Option<Node>) -> [&str; 2] {
+    [Key::Directory, Key::Filename].map(|key| file.map_or("", |file| nodes.text(file, key)))
+}
+
 impl CodeView {
     pub fn new(target: Target, knows_offsets: bool) -> CodeView {
         CodeView {
@@ -120,8 +126,7 @@ impl CodeView {
     fn file(&mut self, nodes: &Nodes, node: Node) -> u32 {
         let file = nodes.node(node, Key::File);
         *self.files.entry(file).or_insert_with(|| {
-            let [directory, name] =
-                [Key::Directory, Key::Filename].map(|key| file.map_or("", |file| nodes.text(file, key)));
+            let [directory, name] = place_of(nodes, file);
             let is_whole =
                 directory.is_empty() || name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
             let separator = if directory.starts_with('/') { '/' } else { '\\' };
@@ -146,8 +151,8 @@ impl CodeView {
         Some(part)
     }
 
-    /// What belongs to no symbol, and the types.
-    pub fn finish(self, nodes: &Nodes) -> [Part; 2] {
+    /// What comes before the records of any symbol.
+    pub fn header(&mut self, nodes: &Nodes) -> Part {
         let language = match nodes.unit.map_or("", |unit| nodes.text(unit, Key::Language)) {
             "DW_LANG_Rust" => 0x15,
             other => u32::from(other.starts_with("DW_LANG_C_plus_plus")),
@@ -159,7 +164,16 @@ impl CodeView {
             let producer = nodes.unit.map_or("mirlin", |unit| nodes.text(unit, Key::Producer));
             let numbers = [self.coff().debug_processor(), 0, 0, 0, 0, 19, 0, 0, 0];
             part.record(S_COMPILE3, |part| _ = part.words(&[language]).halves(&numbers).name(producer));
+            let file = nodes.unit.and_then(|unit| nodes.node(unit, Key::File));
+            let build = self.types.of_build(place_of(nodes, file));
+            part.record(S_BUILDINFO, |part| _ = part.words(&[build]));
         });
+        part
+    }
+
+    /// The names of the files, and the types.
+    pub fn finish(self, nodes: &Nodes) -> [Part; 2] {
+        let mut part = Part::default();
         part.subsection(FILES, |part| {
             let mut offset = 1;
             for path in &self.paths {

@@ -42,6 +42,8 @@ const LF_STRUCTURE: u16 = 0x1505;
 const LF_UNION: u16 = 0x1506;
 const LF_MEMBER: u16 = 0x150d;
 const LF_FUNC_ID: u16 = 0x1601;
+const LF_BUILDINFO: u16 = 0x1603;
+const LF_STRING_ID: u16 = 0x1605;
 const LF_UQUADWORD: u16 = 0x800a;
 
 /// It is near, and has 8 bytes.
@@ -162,6 +164,13 @@ impl Types {
             ty => self.of(nodes, ty),
         };
         self.add(LF_FUNC_ID, |part| part.words(&[0, ty]).name(name))
+    }
+
+    /// Says where the source is. The tool, the database and the command have no names.
+    pub fn of_build(&mut self, [folder, source]: [&str; 2]) -> u32 {
+        let [folder, source, none] =
+            [folder, source, ""].map(|text| self.add(LF_STRING_ID, |part| part.words(&[0]).name(text)));
+        self.add(LF_BUILDINFO, |part| part.halves(&[5]).words(&[folder, none, source, none, none]))
     }
 
     /// With the number and the list of its `fields`, a definition.

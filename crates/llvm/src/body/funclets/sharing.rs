@@ -104,6 +104,9 @@ impl Shared {
         let cfg = edit::remove_unreachable(func);
         let dominators = Dominators::new(&cfg);
         let is_own = |block: Block| dominators.dominates(start, block);
+        // The PHIs of a catchswitch are in a block that nothing leads to.
+        let definition =
+            |func: &Function, value: Reg| func.def(value).filter(|&def| cfg.is_reachable(func.block_of(def)));
         let mut far = Vec::new();
         for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
             for (index, operand) in func.operands(inst).iter().enumerate().skip(func.num_defs(inst)) {
@@ -113,7 +116,8 @@ impl Shared {
                     .then(|| func.operand(inst, index + 1).block())
                     .flatten()
                     .unwrap_or(func.block_of(inst));
-                if !func.def(value).is_some_and(|def| dominators.dominates(func.block_of(def), block)) {
+                if !definition(func, value).is_some_and(|def| dominators.dominates(func.block_of(def), block))
+                {
                     far.push((inst, index, value, block));
                 }
             }
@@ -139,7 +143,7 @@ impl Shared {
         let mut stored: Vec<_> = self
             .offsets
             .iter()
-            .filter_map(|(&value, &offset)| Some((func.def(value)?, offset, value)))
+            .filter_map(|(&value, &offset)| Some((definition(func, value)?, offset, value)))
             .collect();
         stored.sort_unstable();
         let mut added = Vec::new();
