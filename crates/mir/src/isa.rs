@@ -238,7 +238,7 @@ pub struct Isa {
 }
 
 impl Isa {
-    #[inline]
+    #[inline(always)]
     pub fn desc(&self, opcode: Opcode) -> &'static InstDesc {
         match opcode.0.checked_sub(op::FIRST_TARGET) {
             Some(index) => &self.insts[usize::from(index)],

@@ -60,7 +60,11 @@ impl Type {
     /// The size of the whole value in bits.
     #[inline]
     pub const fn bits(self) -> u32 {
-        (self.0 & 0xffff) * self.lanes()
+        if self.is_vector() {
+            std::hint::cold_path();
+            return (self.0 & 0xffff) * self.lanes();
+        }
+        self.0 & 0xffff
     }
 
     /// The number of bytes that a store of this type writes.

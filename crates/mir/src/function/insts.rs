@@ -9,6 +9,7 @@ use crate::{
 };
 use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use std::hint::cold_path;
 
 const INLINE: usize = 3;
 const UNUSED: Operand = Operand::NoReg;
@@ -77,7 +78,7 @@ impl InstData {
 }
 
 /// Puts operands in a record, or else at the end of `pool`. Also gives the counts for the record.
-#[inline]
+#[inline(always)]
 fn store(pool: &mut Vec<Operand>, defs: usize, operands: &[Operand]) -> (Storage, u16) {
     let inline = match *operands {
         [] => [UNUSED; INLINE],
@@ -194,6 +195,12 @@ impl Function {
         defs: usize,
         operands: &[Operand],
     ) -> Inst {
+        self.insert_inline(at, opcode, defs, operands)
+    }
+
+    /// The same, for a caller in a hurry whose opcode and number of operands are constants. Then little is left of it.
+    #[inline(always)]
+    pub fn insert_inline(&mut self, at: Position, opcode: Opcode, defs: usize, operands: &[Operand]) -> Inst {
         let (storage, counts) = store(&mut self.operands, defs, operands);
         let inst = self.push(at, opcode, counts, storage);
         self.record_defs(inst, &operands[..defs]);
@@ -201,7 +208,7 @@ impl Function {
     }
 
     /// Inserts an instruction that defines a new register of type `ty`.
-    #[inline]
+    #[inline(always)]
     pub fn insert_value(
         &mut self,
         at: Position,
@@ -241,6 +248,7 @@ impl Function {
             operands,
         });
         if at.loc != SourceLoc::default() {
+            cold_path();
             self.set_loc(inst, at.loc);
         }
         inst
@@ -352,7 +360,7 @@ impl Function {
         self.link(inst, at);
     }
 
-    #[inline]
+    #[inline(always)]
     fn record_defs(&mut self, inst: Inst, defs: &[Operand]) {
         for reg in defs.iter().filter_map(|operand| operand.reg()) {
             self.regs[reg].def = inst.into();

@@ -306,6 +306,7 @@ impl Function {
     }
 
     /// Makes a block that is not yet in the layout.
+    #[inline]
     pub fn new_block(&mut self) -> Block {
         assert!(self.blocks.len() < insts::MAX_BLOCKS, "no input within the limits has so many blocks");
         self.blocks.push(BlockData::default())
@@ -393,6 +394,7 @@ impl Function {
     }
 
     /// The callee and signature of a `G_CALL`.
+    #[inline]
     pub fn call(&self, inst: Inst) -> (Operand, &Signature) {
         match *self.inputs(inst) {
             [callee, Operand::Signature(signature), ..] => (callee, &self.signatures[signature]),

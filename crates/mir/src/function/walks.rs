@@ -81,6 +81,9 @@ impl Function {
         let Some(last) = last else {
             return next.filter(|_| self.falls_through(block)).into_iter().for_each(visit);
         };
+        if let Some((taken, otherwise)) = self.generic_targets(last) {
+            return taken.into_iter().chain([otherwise]).for_each(visit);
+        }
         let mut inst = last;
         while let Some(above) = self.prev(inst).filter(|&above| self.is(above, Traits::TERMINATOR)) {
             inst = above;
@@ -100,6 +103,22 @@ impl Function {
             && let Some(next) = next
         {
             visit(next);
+        }
+    }
+
+    /// The targets of the commonest ends of a block: a `G_BR`, alone or after one `G_BRCOND`.
+    #[inline(always)]
+    fn generic_targets(&self, last: Inst) -> Option<(Option<Block>, Block)> {
+        let terminator_above = |inst| self.prev(inst).filter(|&above| self.is(above, Traits::TERMINATOR));
+        let (op::G_BR, &[Operand::Block(otherwise)]) = (self.opcode(last), self.operands(last)) else {
+            return None;
+        };
+        let Some(above) = terminator_above(last) else { return Some((None, otherwise)) };
+        match (self.opcode(above), self.operands(above)) {
+            (op::G_BRCOND, &[_, Operand::Block(taken)]) if terminator_above(above).is_none() => {
+                Some((Some(taken), otherwise))
+            }
+            _ => None,
         }
     }
 

@@ -98,7 +98,7 @@ const ORDERINGS: [Option<Ordering>; 8] = {
 };
 
 impl From<MemAccess> for PackedAccess {
-    #[inline]
+    #[inline(always)]
     fn from(access: MemAccess) -> PackedAccess {
         let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
         let bits = flag(access.loads, LOADS)
