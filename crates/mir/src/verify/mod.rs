@@ -50,27 +50,23 @@ pub(crate) fn check_function(func: &Function, symbols: &SymbolTable, variables: 
     let mut definitions = ssa::Definitions::new(func, variables);
     let is_lowered = func.properties.is_lowered();
     for &block in &func.layout {
-        let mut is_ending = false;
-        for inst in func.insts(block) {
-            let opcode = func.opcode(inst);
-            let (operands, defs) = func.list(inst);
-            if is_ending || func.is_phi(inst) {
+        let mut next = func.first(block);
+        while let Some(inst) =
+            if is_lowered { next } else { common::pass(func, symbols, block, next, &mut definitions) }
+        {
+            next = func.next(inst);
+            if follows_end(func, inst) || func.is_phi(inst) {
                 check_position(func, inst).map_err(|error| error.or_at(inst))?;
             }
-            is_ending = func.is(inst, Traits::TERMINATOR | Traits::BARRIER);
-            if !is_lowered && common::is_valid(func, opcode, operands, defs) {
-                debug_assert!(check_inst(func, symbols, inst).is_ok(), "a glance accepted too much");
-            } else {
-                check_inst(func, symbols, inst).map_err(|error| error.or_at(inst))?;
-                match opcode {
-                    op::G_LANDINGPAD => landing_pads.push(inst),
-                    op::UNWIND => unwinds.push(inst),
-                    // A record may name a value that is not there. Its variable is then unknown.
-                    _ if func.is_record(inst) => continue,
-                    _ => {}
-                }
+            check_inst(func, symbols, inst).map_err(|error| error.or_at(inst))?;
+            match func.opcode(inst) {
+                op::G_LANDINGPAD => landing_pads.push(inst),
+                op::UNWIND => unwinds.push(inst),
+                // A record may name a value that is not there. Its variable is then unknown.
+                _ if func.is_record(inst) => continue,
+                _ => {}
             }
-            definitions.note(block, inst, func.is_phi(inst), operands, defs);
+            definitions.note(func, block, inst);
         }
         if !func.isa.branch_clobbers.is_empty() {
             machine::check_branch_clobbers(func, block)?;
@@ -135,6 +131,11 @@ fn check_jump_tables(func: &Function) -> Result<()> {
         require!(used[table.index()] || targets.is_empty(), "no branch names {table}");
     }
     Ok(())
+}
+
+#[inline(always)]
+fn follows_end(func: &Function, inst: Inst) -> bool {
+    func.prev(inst).is_some_and(|previous| func.is(previous, Traits::TERMINATOR | Traits::BARRIER))
 }
 
 fn check_position(func: &Function, inst: Inst) -> Result<()> {

@@ -2,7 +2,7 @@
 //! copies instead, and every path to a use must pass one of them.
 
 use crate::analysis::{Cfg, Dominators, Variables, unwritten_read};
-use crate::{Block, EntityRef, Error, Function, Inst, Operand, Properties, Reg, Result, op};
+use crate::{Block, EntityRef, Error, Function, Inst, Properties, Reg, Result, op};
 use cranelift_entity::packed_option::PackedOption;
 use std::cell::LazyCell;
 
@@ -35,26 +35,56 @@ impl Definitions {
         Definitions { entry, is_ssa, homes, doubts: Vec::new(), repeats: Vec::new() }
     }
 
-    #[inline(always)]
-    pub fn note(&mut self, block: Block, inst: Inst, is_phi: bool, operands: &[Operand], defs: usize) {
-        let (defs, inputs) = operands.split_at(defs);
-        if is_phi {
+    pub fn note(&mut self, func: &Function, block: Block, inst: Inst) {
+        if func.is_phi(inst) {
             self.doubts.push((inst, None.into()));
         } else {
-            for reg in inputs.iter().filter_map(|input| input.reg()) {
-                let home = self.homes[reg.index()].block;
-                if home != block.into() && home != self.entry.into() {
-                    self.doubts.push((inst, reg.into()));
+            for input in func.inputs(inst) {
+                if let Some(reg) = input.reg() {
+                    self.note_use(block, inst, reg);
                 }
             }
         }
-        for reg in defs.iter().filter_map(|def| def.reg()) {
-            let home = &mut self.homes[reg.index()];
-            if home.block.is_none() {
-                *home = Home { block: block.into(), inst: inst.into() };
-            } else if home.inst.is_some() {
-                self.repeats.push((inst, reg));
+        for def in func.defs(inst) {
+            if let Some(reg) = def.reg() {
+                self.note_def(block, inst, reg);
             }
+        }
+    }
+
+    /// The same, for an instruction that is not a PHI and has just these registers.
+    #[inline(always)]
+    pub fn note_all<const D: usize, const U: usize>(
+        &mut self,
+        block: Block,
+        inst: Inst,
+        defs: [Reg; D],
+        uses: [Reg; U],
+    ) {
+        for reg in uses {
+            self.note_use(block, inst, reg);
+        }
+        for reg in defs {
+            self.note_def(block, inst, reg);
+        }
+    }
+
+    #[inline(always)]
+    fn note_use(&mut self, block: Block, inst: Inst, reg: Reg) {
+        let home = self.homes[reg.index()].block.expand().map_or(u32::MAX, Block::as_u32);
+        // Which of the two it is cannot be predicted, so they share a branch.
+        if (home ^ block.as_u32()).min(home ^ self.entry.as_u32()) != 0 {
+            self.doubts.push((inst, reg.into()));
+        }
+    }
+
+    #[inline(always)]
+    fn note_def(&mut self, block: Block, inst: Inst, reg: Reg) {
+        let home = &mut self.homes[reg.index()];
+        if home.block.is_none() {
+            *home = Home { block: block.into(), inst: inst.into() };
+        } else if home.inst.is_some() {
+            self.repeats.push((inst, reg));
         }
     }
 
