@@ -79,6 +79,12 @@ impl Emit for Body<'_, '_> {
     fn position(&self) -> Position {
         self.at
     }
+
+    // Nearly every caller knows the opcode and the number of operands.
+    #[inline(always)]
+    fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
+        self.func.insert_value(self.at, opcode, ty, inputs).1
+    }
 }
 
 pub(crate) fn translate<'a>(
@@ -120,7 +126,8 @@ fn translate_with<'a>(
     }
     func.reset(definition.symbol);
     func.debug = definition.subprogram.map(mirlin_mir::debug::Debug::new);
-    func.frame = mirlin_mir::Frame { features: features.choice, ..definition.frame() };
+    let objects = std::mem::take(&mut func.frame.objects);
+    func.frame = mirlin_mir::Frame { objects, features: features.choice, ..definition.frame() };
     let at = Position::end_of(func.new_block());
     let mut body = Body {
         lexer: Lexer::new(source, definition.body),
@@ -320,10 +327,16 @@ impl<'a> Body<'_, 'a> {
         self.target().map(|target| self.jump(target))
     }
 
+    /// As [`Emit::inst`], for one of the commonest instructions that have no result.
+    #[inline(always)]
+    fn effect(&mut self, opcode: Opcode, operands: &[Operand]) {
+        self.func.insert_inline(self.at, opcode, 0, operands);
+    }
+
     /// The last instruction of a `br`.
-    #[inline]
+    #[inline(always)]
     fn jump(&mut self, target: Block) {
-        self.inst(G_BR, operands![target]);
+        self.effect(G_BR, operands![target]);
         if let Some((value, likely)) = self.expected.take() {
             self.expect(value, likely);
         }
