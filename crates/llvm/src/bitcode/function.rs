@@ -101,7 +101,7 @@ impl<'s> Scope<'s> {
         .ok_or_else(metadata::undefined)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn list(self, span: Span) -> &'s [u32] {
         span.of(&self.function.operands)
     }
@@ -188,7 +188,8 @@ impl Function {
         let mut record = std::mem::take(&mut self.record);
         let mut declared_blocks = 0;
         loop {
-            match block.next(&mut record)? {
+            while self.read_common(module, &mut block)? {}
+            match block.entry(&mut record)? {
                 Entry::Record(function::BLOCK_COUNT) => declared_blocks = Fields(&record).next()?,
                 Entry::Record(code) => Decoder::new(module, self, Fields(&record)).decode(code)?,
                 Entry::Block(extent) => self.read_block(module, extent, &mut record)?,
@@ -200,6 +201,44 @@ impl Function {
             return Err(damaged("a function does not have the blocks that it states"));
         }
         Ok(())
+    }
+
+    /// Reads the next record if it has one of the commonest forms. Each gets a copy of the decoder that knows its code
+    /// and its length, and so keeps the fields in registers.
+    #[inline(always)]
+    fn read_common(&mut self, module: &Module<'_>, block: &mut Block<'_>) -> Result<bool> {
+        use function::{ALLOCA, BINARY, BRANCH, CAST, COMPARE, GEP, LOAD, STORE};
+        let Some(mut record) = block.peek() else { return Ok(false) };
+        macro_rules! decode {
+            ($code:expr, $fields:expr) => {{
+                let fields = $fields;
+                if !block.accept(&record) {
+                    return Ok(false);
+                }
+                Decoder::new(module, self, Fields(&fields)).decode($code)?
+            }};
+        }
+        match (record.code, record.shape()) {
+            (LOAD, (4, false)) => decode!(LOAD, record.operands::<4>()),
+            (STORE, (4, false)) => decode!(STORE, record.operands::<4>()),
+            (ALLOCA, (4, false)) => decode!(ALLOCA, record.operands::<4>()),
+            (BINARY, (3, false)) => decode!(BINARY, record.operands::<3>()),
+            (BINARY, (4, false)) => decode!(BINARY, record.operands::<4>()),
+            (CAST, (3, false)) => decode!(CAST, record.operands::<3>()),
+            (COMPARE, (3, false)) => decode!(COMPARE, record.operands::<3>()),
+            (BRANCH, (1, false)) => decode!(BRANCH, record.operands::<1>()),
+            (BRANCH, (3, false)) => decode!(BRANCH, record.operands::<3>()),
+            (GEP, (2, true)) => {
+                let [flags, element] = record.operands();
+                match record.length() {
+                    2 => decode!(GEP, [flags, element, record.member(), record.member()]),
+                    3 => decode!(GEP, [flags, element, record.member(), record.member(), record.member()]),
+                    _ => return Ok(false),
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     #[inline(never)]

@@ -124,7 +124,7 @@ impl Encoding {
     }
 
     #[inline(always)]
-    fn vbr(width: u32) -> Encoding {
+    const fn vbr(width: u32) -> Encoding {
         let more = 1 << (width - 1);
         Encoding { width, mask: more - 1, more, literal: 0 }
     }
@@ -141,6 +141,8 @@ enum Tail {
 
 struct Abbreviation {
     code: Encoding,
+    /// The code, if it is the only literal and the record has only numbers.
+    short_code: Option<u64>,
     operands: Vec<Encoding>,
     tail: Tail,
 }
@@ -173,11 +175,93 @@ pub enum Entry {
     End,
 }
 
+/// A short way to read a record: from one word of the file at a time, with no check between its operands. It only
+/// accepts. What did not fit the word is wrong, and [`Block::accept`] then leaves the record to [`Block::next`].
+pub struct Peeked<'a> {
+    pub code: u64,
+    bits: Bits<'a>,
+    /// The bits that have been taken from the window, which may be more than it had.
+    taken: u32,
+    operands: &'a [Encoding],
+    array: Option<&'a Encoding>,
+}
+
+impl Peeked<'_> {
+    /// The number of operands before any array, and whether there is one.
+    #[inline(always)]
+    pub fn shape(&self) -> (usize, bool) {
+        (self.operands.len(), self.array.is_some())
+    }
+
+    /// The operands before any array.
+    #[inline(always)]
+    pub fn operands<const N: usize>(&mut self) -> [u64; N] {
+        let mut numbers = [0; N];
+        for (number, encoding) in numbers.iter_mut().zip(&self.operands[..N]) {
+            *number = self.read(encoding);
+        }
+        numbers
+    }
+
+    /// The length of the array.
+    #[inline(always)]
+    pub fn length(&mut self) -> u64 {
+        let length = self.read(&UNABBREVIATED_OPERANDS[0]);
+        self.refill();
+        length
+    }
+
+    #[inline(always)]
+    pub fn member(&mut self) -> u64 {
+        self.array.map_or(0, |encoding| self.read(encoding))
+    }
+
+    #[inline(always)]
+    fn read(&mut self, encoding: &Encoding) -> u64 {
+        let mut chunk = self.take(encoding.width);
+        let mut value = chunk & encoding.mask;
+        let mut shift = 0;
+        // Zeros come into the window, so this ends.
+        while chunk & encoding.more != 0 {
+            shift += encoding.width - 1;
+            chunk = self.take(encoding.width);
+            value |= (chunk & encoding.mask).wrapping_shl(shift);
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn take(&mut self, width: u32) -> u64 {
+        let chunk = self.bits.window;
+        self.bits.window >>= width;
+        self.taken += width;
+        chunk
+    }
+
+    #[inline(always)]
+    fn pos(&self) -> Option<u64> {
+        (self.taken <= Bits::WINDOW).then_some(self.bits.pos() + u64::from(self.taken))
+    }
+
+    #[inline(always)]
+    fn refill(&mut self) {
+        if let Some(pos) = self.pos() {
+            self.bits = Bits::at(self.bits.bytes, pos);
+            self.taken = 0;
+        }
+    }
+}
+
+/// As many as a [`Peeked`] record has use for.
+static UNABBREVIATED_OPERANDS: [Encoding; 4] = [Encoding::vbr(6); 4];
+
 /// Reads the entries of one block.
 pub struct Block<'a> {
     bytes: &'a [u8],
     pos: u64,
     extent: Extent,
+    /// The bits of the number that each entry begins with.
+    id_mask: u64,
     shared: &'a [Abbreviation],
     own: Vec<Abbreviation>,
     /// The bytes that the last record with any had at its end, as a range of the file.
@@ -192,7 +276,8 @@ impl<'a> Block<'a> {
 
     /// A block that has only abbreviations of its own.
     pub fn plain(bytes: &'a [u8], extent: Extent) -> Block<'a> {
-        Block { bytes, pos: extent.start, extent, shared: &[], own: Vec::new(), blob: 0..0 }
+        let id_mask = (1 << extent.width) - 1;
+        Block { bytes, pos: extent.start, extent, id_mask, shared: &[], own: Vec::new(), blob: 0..0 }
     }
 
     pub fn open(bytes: &'a [u8], extent: Extent, info: &'a BlockInfo) -> Block<'a> {
@@ -208,6 +293,35 @@ impl<'a> Block<'a> {
 
     pub fn rest(&self) -> &'a [u8] {
         self.bytes.get((self.pos / 8) as usize..).unwrap_or_default()
+    }
+
+    /// The start of the next entry, if that is a record which may be short.
+    #[inline(always)]
+    pub fn peek(&self) -> Option<Peeked<'a>> {
+        let bits = Bits::at(self.bytes, self.pos);
+        let mut record = Peeked { code: 0, bits, taken: 0, operands: &[], array: None };
+        let id = record.take(self.extent.width) & self.id_mask;
+        if let Some(abbreviation) = self.shared.get(id.wrapping_sub(FIRST_ABBREVIATION) as usize) {
+            record.code = abbreviation.short_code?;
+            record.operands = &abbreviation.operands;
+            if let Tail::Array(encoding) = &abbreviation.tail {
+                record.array = Some(encoding);
+            }
+        } else if id == UNABBREVIATED {
+            record.code = record.read(&UNABBREVIATED_OPERANDS[0]);
+            record.operands = UNABBREVIATED_OPERANDS.get(..record.length() as usize)?;
+        } else {
+            return None;
+        }
+        Some(record)
+    }
+
+    /// Passes a record that has been read to its end, unless it was read wrongly or overruns the block.
+    #[inline(always)]
+    pub fn accept(&mut self, record: &Peeked<'_>) -> bool {
+        let Some(pos) = record.pos().filter(|&pos| pos <= self.extent.end) else { return false };
+        self.pos = pos;
+        true
     }
 
     /// A record's operands replace those in `operands`.
@@ -354,7 +468,11 @@ impl Abbreviation {
             return Err(malformed());
         }
         *end = bits.pos();
-        Ok(Abbreviation { code: operands.remove(0), operands, tail })
+        let code = operands.remove(0);
+        let is_short = code.width == 0
+            && matches!(tail, Tail::None | Tail::Array(_))
+            && operands.iter().all(|operand| operand.literal == 0);
+        Ok(Abbreviation { code, short_code: is_short.then_some(code.literal), operands, tail })
     }
 }
 
@@ -459,7 +577,7 @@ impl Span {
         Span::since(start, list)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of<T>(self, list: &[T]) -> &[T] {
         &list[self.0 as usize..][..self.1 as usize]
     }

@@ -70,7 +70,25 @@ impl Values {
     ) -> Result<()> {
         // Until a record says otherwise, the type is `i32`.
         let mut ty = None;
-        while let Some(code) = block.record(operands)? {
+        loop {
+            // Most are integers, or name the type of those.
+            if let Some(mut record) = block.peek()
+                && record.shape() == (1, false)
+                && let [number] = record.operands()
+            {
+                if record.code == constant::SET_TYPE && block.accept(&record) {
+                    ty = Some(types.get(number)?);
+                    continue;
+                }
+                if let Some(ty) = ty
+                    && record.code == constant::INTEGER
+                    && block.accept(&record)
+                {
+                    self.list.push(Value { ty, form: Form::Integer(signed(number)) });
+                    continue;
+                }
+            }
+            let Some(code) = block.record(operands)? else { return Ok(()) };
             let mut fields = Fields(operands);
             let form = match code {
                 constant::SET_TYPE => {
@@ -98,7 +116,6 @@ impl Values {
             let ty = ty.map_or_else(|| types.find(&Shape::Integer(32)), Ok)?;
             self.list.push(Value { ty, form });
         }
-        Ok(())
     }
 }
 
