@@ -113,6 +113,23 @@ fn what_compilers_seldom_write() {
 }
 
 #[test]
+fn arrays_of_numbers() {
+    let hole = "i32 0, ".repeat(100);
+    let (bitcode, text) = assembled_text(&format!(
+        "@a = global [4 x i16] [i16 0, i16 -2, i16 256, i16 0]
+        @b = constant [102 x i32] [i32 1, {hole} i32 16777216]
+        @c = global {{ i8, [2 x i64] }} {{ i8 1, [2 x i64] [i64 -9223372036854775808, i64 258] }}
+        @d = global [3 x float] [float -0.0, float 0x7FF4000000000000, float 0x36A0000000000000]
+        @e = global [2 x [2 x double]] [[2 x double] [double 0.1, double 0.0], [2 x double] zeroinitializer]
+        define [2 x i32] @f() {{ ret [2 x i32] [i32 1, i32 2] }}"
+    ))
+    .unwrap();
+    for machine in MACHINES {
+        assert!(assert_alike(&bitcode, &text, machine, OptLevel::O0));
+    }
+}
+
+#[test]
 fn each_attribute_is_honoured_or_refused_alike() {
     let codes = fs::read_to_string("/usr/include/llvm-22/llvm/Bitcode/LLVMBitCodes.h").unwrap();
     let count = codes.lines().filter(|line| line.trim_start().starts_with("ATTR_KIND_")).count();

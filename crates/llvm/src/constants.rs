@@ -197,6 +197,9 @@ impl Constants<'_, '_> {
     pub fn initializer(&mut self, ty: Ty, data: &mut Data) -> Result<()> {
         let start = data.size();
         match ty {
+            Ty::Aggregate(_) if self.lexer.source.binary.is_some() && self.lexer.eat_word("x") => {
+                self.packed_numbers(ty, data)?
+            }
             Ty::Aggregate(_) => match self.open(ty)? {
                 Compound::Bytes(bytes) => data.push_bytes(&bytes)?,
                 Compound::Listed(brackets) => {
@@ -223,6 +226,31 @@ impl Constants<'_, '_> {
         data.push_zeros(start + self.types.size(ty) - data.size())
     }
 
+    /// Appends an array of numbers that was spelled from bitcode as the hexadecimal digits of its bytes.
+    fn packed_numbers(&mut self, ty: Ty, data: &mut Data) -> Result<()> {
+        let value = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+        let digits = self.lexer.raw_string()?.as_bytes().as_chunks().0;
+        let mut bytes: Vec<_> = digits.iter().map(|&[high, low]| value(high) << 4 | value(low)).collect();
+        let size = match self.types.shape(ty) {
+            Some(&Shape::Array { element, .. }) if self.types.size(ty) == bytes.len() as u64 => {
+                self.types.size(element).max(1) as usize
+            }
+            _ => return Err(Error::new("the array does not have the length of its type")),
+        };
+        if self.globals.module.isa.big_endian {
+            bytes.chunks_mut(size).for_each(<[u8]>::reverse);
+        }
+        // The data must have the same holes as it gets from text, where a zero is never stored for its own sake.
+        let mut start = 0;
+        for (index, number) in bytes.chunks(size).enumerate() {
+            if number.iter().all(|&byte| byte == 0) {
+                data.push_bytes(&bytes[start..(index + 1) * size])?;
+                start = (index + 1) * size;
+            }
+        }
+        data.push_bytes(&bytes[start..])
+    }
+
     /// Appends up to `most` further elements of an array of integers, for as long as they have just the spelling that LLVM
     /// prints. Returns how many.
     fn printed_integers(&mut self, element: Ty, most: u64, data: &mut Data) -> Result<u64> {
@@ -239,12 +267,18 @@ impl Constants<'_, '_> {
                 return Ok(count);
             };
             self.lexer.advance(lead.len() + length);
-            match self.globals.module.isa.big_endian {
-                true => data.push_bytes(&number.to_be_bytes()[8 - size..])?,
-                false => data.push_bytes(&number.to_le_bytes()[..size])?,
-            }
+            self.push_number(number, size, data)?;
         }
         Ok(most)
+    }
+
+    /// Appends its low `size` bytes.
+    #[inline]
+    fn push_number(&self, number: i64, size: usize, data: &mut Data) -> Result<()> {
+        match self.globals.module.isa.big_endian {
+            true => data.push_bytes(&number.to_be_bytes()[8 - size..]),
+            false => data.push_bytes(&number.to_le_bytes()[..size]),
+        }
     }
 
     /// The lanes of a vector constant or the fields of a flat struct, or `None` if it is undefined.
@@ -282,6 +316,9 @@ impl Constants<'_, '_> {
         match value.symbol {
             Some(symbol) if matches!(bits, 32 | 64) => {
                 data.push_address((bits / 8) as u8, symbol, value.low(), value.minus)
+            }
+            None if value.is_number() && matches!(bits, 8 | 16 | 32 | 64) => {
+                self.push_number(value.low(), bits as usize / 8, data)
             }
             None if value.is_number() => {
                 let word = |index: u32| zero_extend(value.word(index as usize) as i64, bits - 64 * index);

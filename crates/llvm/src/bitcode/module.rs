@@ -143,7 +143,7 @@ impl<'a> Module<'a> {
         }
         self.bodies = defined.iter().map(|entry| entry.0).zip(with_id(block::FUNCTION)).collect();
         let largest = with_id(block::FUNCTION).map(|extent| extent.bytes().len()).max();
-        self.most_instructions = (largest.unwrap_or(0) / 2).min(MAX_GUESS);
+        self.most_instructions = (largest.unwrap_or(0) / 3).min(MAX_GUESS);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Values: locals, globals, constants and their expressions, and inline assembly.
 
-use super::Speller;
+use super::{Speller, push_byte};
 use crate::bitcode::codes::{self, constant};
 use crate::bitcode::stream::{Fields, characters, signed};
 use crate::bitcode::types::{Shape, TypeId, struct_brackets};
@@ -110,6 +110,31 @@ impl Speller<'_> {
         }
     }
 
+    /// The size of each element, if these can be [`Speller::packed`].
+    fn packed_size(&self, ty: TypeId, elements: Fields<'_>) -> Option<usize> {
+        let types = &self.scope.module.types;
+        let Shape::Array { element, count } = types[ty] else { return None };
+        match types[element] {
+            _ if !self.in_initializer || count != elements.0.len() as u64 => None,
+            Shape::Integer(16) => Some(2),
+            Shape::Integer(32) | Shape::Float("float") => Some(4),
+            Shape::Integer(64) | Shape::Float("double") => Some(8),
+            _ => None,
+        }
+    }
+
+    /// An array of numbers, in a form that is not LLVM's and is far quicker to write and to read: `x"..."`, with two
+    /// hexadecimal digits for each byte, and each number's lowest byte first.
+    fn packed(&mut self, size: usize, elements: Fields<'_>) -> &mut Self {
+        self.put("x\"").out.reserve(2 * size * elements.0.len());
+        for element in elements.0 {
+            for &byte in &element.to_le_bytes()[..size] {
+                push_byte(self.out, byte);
+            }
+        }
+        self.put("\"")
+    }
+
     /// The operands of an expression, with their types and parentheses.
     fn operands(&mut self, ids: impl IntoIterator<Item = u64>) -> Result<&mut Self> {
         Ok(self.put("(").each(ids, |speller, id| speller.typed(value_id(id)))?.put(")"))
@@ -130,6 +155,7 @@ impl Speller<'_> {
                 let (open, close) = self.brackets(ty)?.0;
                 self.put(open).each(fields.0, |speller, &id| speller.typed(value_id(id)))?.put(close)
             }
+            constant::DATA if let Some(size) = self.packed_size(ty, fields) => self.packed(size, fields),
             constant::DATA => {
                 let ((open, close), element) = self.brackets(ty)?;
                 let is_float = types.is_float(element);

@@ -101,7 +101,9 @@ impl Speller<'_> {
         self.address_space(marks >> 2).flags(&["externally_initialized"], is_initialized_elsewhere);
         self.put(if marks & 1 != 0 { "constant " } else { "global " }).ty(global.ty);
         if let Some(value) = initializer.checked_sub(1) {
+            self.in_initializer = true;
             self.put(" ").value(value.try_into().unwrap_or(ValueId::MAX))?;
+            self.in_initializer = false;
         }
         self.named_property(", section ", &module.sections, section)?.partition(
             ", partition ",

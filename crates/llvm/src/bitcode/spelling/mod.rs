@@ -44,11 +44,13 @@ pub struct Speller<'s> {
     pub mentioned: smallvec::SmallVec<[TypeId; 4]>,
     /// That of the constant being spelled.
     depth: u32,
+    /// That constant is the initialiser of a variable, or part of one.
+    in_initializer: bool,
 }
 
 impl<'s> Speller<'s> {
     pub fn new(scope: Scope<'s>, numbers: &'s Numbers, out: &'s mut String) -> Speller<'s> {
-        Speller { scope, numbers, out, mentioned: Default::default(), depth: 0 }
+        Speller { scope, numbers, out, mentioned: Default::default(), depth: 0, in_initializer: false }
     }
 
     #[inline]
@@ -173,26 +175,29 @@ fn listed<T>(list: &[T], index: impl Into<u64>) -> Result<&T> {
 }
 
 /// This takes a fraction of the time of `write!`.
-fn push_number(out: &mut String, mut number: u64) {
-    let mut digits = [0; 20];
-    let mut start = digits.len();
-    while number > 0 || start == digits.len() {
-        start -= 1;
-        digits[start] = b'0' + (number % 10) as u8;
-        number /= 10;
+fn push_number(out: &mut String, number: u64) {
+    if number >= 10 {
+        push_number(out, number / 10);
     }
-    for &digit in &digits[start..] {
-        out.push(char::from(digit & 0x7f));
+    out.push(char::from(b'0' + (number % 10) as u8));
+}
+
+/// In two hexadecimal digits.
+#[inline]
+fn push_byte(out: &mut String, byte: u8) {
+    for digit in [byte >> 4, byte & 15] {
+        out.push(char::from(b"0123456789ABCDEF"[usize::from(digit)] & 0x7f));
     }
 }
 
 pub(super) fn push_string(out: &mut String, bytes: &[u8]) {
-    let hex = |digit: u8| char::from(b"0123456789ABCDEF"[usize::from(digit)]);
     out.push('"');
     for &byte in bytes {
-        match byte {
-            b' '..=b'~' if byte != b'"' && byte != b'\\' => out.push(byte.into()),
-            _ => out.extend(['\\', hex(byte >> 4), hex(byte & 15)]),
+        if matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\' {
+            out.push(byte.into());
+        } else {
+            out.push('\\');
+            push_byte(out, byte);
         }
     }
     out.push('"');

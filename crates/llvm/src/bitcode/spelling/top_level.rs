@@ -14,6 +14,9 @@ use crate::bitcode::values::ValueId;
 use crate::bitcode::{Bitcode, attributes};
 use mirlin_mir::Result;
 
+/// The bytes of text that a global takes.
+const USUAL_LINE: usize = 128;
+
 struct TopLevel<'m> {
     module: &'m Module<'m>,
     /// The last body that was looked into.
@@ -30,10 +33,10 @@ struct TopLevel<'m> {
 pub(in crate::bitcode) fn top_level(module: Module<'_>) -> Result<Bitcode<'_>> {
     let mut top = TopLevel {
         module: &module,
-        function: Function::for_module(&module),
+        function: Function::default(),
         numbers: Numbers::default(),
         debug: module.has_debug_information().then(Builder::default),
-        text: String::with_capacity(module.types.spellings.len() + module.bytes.len()),
+        text: String::with_capacity(module.types.spellings.len() + USUAL_LINE * module.globals.len()),
         names: vec![0; module.globals.len()],
         headers: Vec::with_capacity(module.bodies.len()),
         labels: Vec::new(),
