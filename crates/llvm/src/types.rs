@@ -298,6 +298,9 @@ impl<'a> Types<'a> {
     pub fn size(&self, ty: Ty) -> u64 {
         match ty {
             Ty::Void => 0,
+            Ty::Int(reg) | Ty::Float(reg) if matches!(reg.bits(), 8 | 16 | 32 | 64) => {
+                (reg.bits() / 8).into()
+            }
             Ty::Int(reg) | Ty::Float(reg) | Ty::BFloat(reg) => {
                 (u64::from(reg.bytes()) + self.align(ty) - 1) & !(self.align(ty) - 1)
             }
@@ -342,7 +345,7 @@ impl<'a> Types<'a> {
     }
 
     /// The type and offset of a member. The index of an array or vector may be out of bounds, or negative.
-    #[inline]
+    #[inline(always)]
     pub fn member(&self, ty: Ty, index: i64) -> Result<(Ty, i64)> {
         let element = match self.aggregate(ty) {
             Some(Aggregate { shape: Shape::Struct { fields, .. }, offsets, .. }) => {
@@ -359,10 +362,11 @@ impl<'a> Types<'a> {
     }
 
     /// One index of a `getelementptr` over `element`. `current` is the type reached, if this is not the first.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, element: Ty, current: Option<Ty>, index: i64) -> Result<(Ty, i64)> {
         match current {
             Some(outer) => self.member(outer, index),
+            None if index == 0 => Ok((element, 0)),
             None => Ok((element, index.wrapping_mul(self.size(element) as i64))),
         }
     }

@@ -96,7 +96,7 @@ impl Body<'_, '_> {
     }
 
     /// Applies a flag to the instruction that was just made.
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep_promise(&mut self, promise: Option<Promise>, opcode: Opcode) {
         if let Some(promise) = promise
             && let Some(inst) = self.func.above(self.at)
@@ -146,7 +146,7 @@ impl Body<'_, '_> {
     }
 
     /// MIR's types do not tell floats from integers, so its verifier cannot make this check.
-    #[inline]
+    #[inline(always)]
     fn check_domain(&self, opcode: Opcode, operand: usize, ty: Ty) -> Result<()> {
         match (self.func.isa.desc(opcode).slots[operand], ty) {
             (Slot::Value(Domain::Float, _), Ty::Int(_)) => {
@@ -170,7 +170,7 @@ impl Body<'_, '_> {
         if let Ty::BFloat(_) = ty {
             return Ok(Value::new(ty, self.compute_bfloat(opcode, [a, b])));
         }
-        Ok(Value::new(ty, self.binary(opcode, a, b)))
+        Ok(Value::new(ty, self.value(opcode, self.func.ty(a), operands![a, b])))
     }
 
     fn one_operand(&mut self, opcode: Opcode) -> Result<Value> {

@@ -13,7 +13,10 @@ use crate::globals::Globals;
 use crate::lexer::{Attachment, Lexer, Name};
 use crate::types::{Ty, Types};
 use bumpalo::Bump;
-use mirlin_mir::{Block, Emit, Error, Function, Reg, Result, Source, SourceLoc, Symbol};
+use mirlin_mir::op::G_CONSTANT;
+use mirlin_mir::{
+    Block, Emit, Error, Function, Position, Reg, Result, Source, SourceLoc, Symbol, sign_extend,
+};
 
 /// What has been found out about the module's tables. One thread keeps it from one body to the next.
 #[derive(Default)]
@@ -59,6 +62,7 @@ pub(super) struct Decoded<'d, 's, 'a> {
     origin: Origin<'a>,
     /// The group of the function's attributes.
     pub attribute_group: Option<usize>,
+    pub pointer_ty: Ty,
     may_be_direct: bool,
     /// The number of bytes that have been spelled for this body.
     spelled: usize,
@@ -85,7 +89,9 @@ pub(crate) fn translate<'a>(
     let scope = Scope { module, function };
     let translated = super::translate_with(source, globals, types, locals, definition, func, |body| {
         let attribute_group = module.attribute_group(index)?;
-        Decoded { body, scope, tables, origin, attribute_group, may_be_direct: false, spelled: 0 }.blocks()
+        let pointer_ty = Ty::Int(body.func.isa.pointer());
+        Decoded { body, scope, tables, origin, attribute_group, pointer_ty, may_be_direct: false, spelled: 0 }
+            .blocks()
     });
     translated.map_err(|error| {
         let Some(index) = locals.offset_of(error.inst()).checked_sub(1) else {
@@ -122,7 +128,7 @@ impl<'a> Decoded<'_, '_, 'a> {
         for (position, &(number, start)) in function.blocks.iter().enumerate() {
             let end =
                 function.blocks.get(position + 1).map_or(function.instructions.len(), |next| next.1 as usize);
-            self.body.begin_block(Some(name_of(number, self.origin.arena)))?;
+            self.begin_block(number)?;
             for (index, instruction) in (start..).zip(&function.instructions[start as usize..end]) {
                 self.body.locals.begin_statement(self.body.func.inst_capacity(), index as usize + 1);
                 if has_debug_information {
@@ -149,6 +155,21 @@ impl<'a> Decoded<'_, '_, 'a> {
         }
         self.body.lexer = Lexer::new(self.origin.source, self.body.definition.body);
         self.body.finish(local_name)
+    }
+
+    #[inline(always)]
+    fn begin_block(&mut self, number: u32) -> Result<()> {
+        let Some(block) = self.body.locals.define_awaited_block(number) else {
+            return self.begin_unseen_block(number);
+        };
+        self.body.at = Position::end_of(block);
+        self.body.func.layout.push(block);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn begin_unseen_block(&mut self, number: u32) -> Result<()> {
+        self.body.begin_block(Some(name_of(number, self.origin.arena)))
     }
 
     /// Takes those that stand before the instruction.
@@ -329,14 +350,37 @@ impl<'a> Decoded<'_, '_, 'a> {
 
     /// A local of one register that has been defined or used, which most operands are.
     #[inline(always)]
-    pub(super) fn known_reg(&self, id: ValueId) -> Option<(Ty, Reg)> {
+    fn known_reg(&self, id: ValueId) -> Option<(Ty, Reg)> {
         self.body.locals.numbered_reg(self.scope.local_number(id)?)
+    }
+
+    /// The register of a local that is known, or of a short integer.
+    #[inline(always)]
+    pub(super) fn common_reg(&mut self, id: ValueId) -> Option<(Ty, Reg)> {
+        if let Some(known) = self.known_reg(id) {
+            return Some(known);
+        }
+        let reg = self.integer(id)?;
+        Some((Ty::Int(self.body.func.ty(reg)), reg))
+    }
+
+    /// Makes an integer of up to 64 bits, if the value is one and its type has been read.
+    #[inline(never)]
+    fn integer(&mut self, id: ValueId) -> Option<Reg> {
+        let value = self.scope.value(id).ok()?;
+        match self.tables.types[value.ty.index()]? {
+            Ty::Int(ty) if ty.is_scalar() && ty.bits() <= 64 => {
+                let number = self.body.func.integer(sign_extend(value.form.number()?, ty.bits()));
+                Some(self.body.value(G_CONSTANT, ty, &[number]))
+            }
+            _ => None,
+        }
     }
 
     #[inline(always)]
     pub(super) fn typed_reg(&mut self, id: ValueId) -> Result<(Ty, Reg)> {
-        if let Some(known) = self.known_reg(id) {
-            return Ok(known);
+        if let Some(common) = self.common_reg(id) {
+            return Ok(common);
         }
         let value = self.operand(id)?;
         Ok((value.ty, value.reg()?))

@@ -38,25 +38,25 @@ impl Decoded<'_, '_, '_> {
                 self.define_reg(instruction, ty, value)?;
             }
             Op::Store { value, address, access: access @ Access { ordering: 0, align: 1.., .. } } => {
-                let Some((Ty::Int(ty) | Ty::Float(ty) | Ty::BFloat(ty), value)) = self.known_reg(value)
+                let Some((Ty::Int(ty) | Ty::Float(ty) | Ty::BFloat(ty), value)) = self.common_reg(value)
                 else {
                     return self.store_other(value, address, access);
                 };
                 let address = self.pointer(address)?;
-                self.body.inst(G_STORE, operands![value, address, plain(MemAccess::store, ty, access)]);
+                self.body.effect(G_STORE, operands![value, address, plain(MemAccess::store, ty, access)]);
             }
             Op::Gep { element, base, indices }
                 if instruction.ty == TypeId::POINTER && self.are_plain(indices) =>
             {
                 let address = self.element_address(element, base, indices)?;
-                self.define_reg(instruction, Ty::Int(self.body.func.isa.pointer()), address)?;
+                self.define_reg(instruction, self.pointer_ty, address)?;
             }
             Op::Alloca { element, count, align: align @ 1.., marks: 0, space: 0 }
                 if self.scope.is_single(count) =>
             {
                 let ty = self.ty(element)?;
                 let address = self.body.allocate(ty, None, 1 << (align - 1))?;
-                self.define_reg(instruction, Ty::Int(self.body.func.isa.pointer()), address)?;
+                self.define_reg(instruction, self.pointer_ty, address)?;
             }
             Op::Jump { target } => {
                 let target = self.block(target)?;
@@ -66,7 +66,7 @@ impl Decoded<'_, '_, '_> {
                 let condition = self.reg_of(condition, Ty::Int(Type::S1))?;
                 let yes = self.block(yes)?;
                 let no = self.block(no)?;
-                self.body.inst(G_BRCOND, operands![condition, yes]);
+                self.body.effect(G_BRCOND, operands![condition, yes]);
                 self.body.jump(no);
             }
             Op::Call(call) => return self.repeat_call(index, call, instruction),
@@ -100,7 +100,7 @@ impl Decoded<'_, '_, '_> {
         self.define(instruction, value).map(|()| true)
     }
 
-    /// A store of a constant or an aggregate.
+    /// A store of an aggregate, or of a constant other than a short integer.
     #[inline(never)]
     fn store_other(&mut self, value: ValueId, address: ValueId, access: Access) -> Result<bool> {
         let value = self.operand(value)?;
@@ -162,7 +162,7 @@ impl Decoded<'_, '_, '_> {
 
     #[inline(always)]
     pub(super) fn pointer(&mut self, id: ValueId) -> Result<Reg> {
-        self.reg_of(id, Ty::Int(self.body.func.isa.pointer()))
+        self.reg_of(id, self.pointer_ty)
     }
 
     #[inline(always)]

@@ -93,7 +93,7 @@ impl Body<'_, '_> {
                 }
                 let slot = self.func.frame.allocate(size, align);
                 self.func.frame.objects[slot].buffer = self.buffer(ty, count);
-                self.stack_address(slot)
+                self.value(G_FRAME_INDEX, isa.pointer(), operands![slot])
             }
             _ => {
                 let count = count.unwrap_or_else(|| self.constant(isa.word(), 1));
@@ -189,7 +189,8 @@ impl Body<'_, '_> {
         if offset != 0 {
             let ty = self.ty(address);
             let word = self.func.isa.word();
-            let offset = self.constant(word, offset);
+            let offset = self.func.integer(sign_extend(offset, word.bits()));
+            let offset = self.value(G_CONSTANT, word, &[offset]);
             let offset = if ty.is_vector() { self.splat(ty.with_element(word), offset) } else { offset };
             address = self.value(G_PTR_ADD, ty, operands![address, offset]);
         }

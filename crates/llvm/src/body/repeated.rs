@@ -124,7 +124,7 @@ impl Decoded<'_, '_, '_> {
         operands.push(callee);
         operands.push(signature.into());
         for &argument in arguments {
-            match self.known_reg(argument) {
+            match self.common_reg(argument) {
                 Some((_, reg)) => operands.push(reg.into()),
                 None => {
                     let argument = self.operand(argument)?;

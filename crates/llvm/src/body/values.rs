@@ -6,7 +6,7 @@ use crate::features::{Features, Processor};
 use crate::lexer::{Lexer, Name};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::{Block, Emit, EntityRef, Error, Inst, Reg, Result, SymbolFlag, SymbolRef, Type, operands};
+use mirlin_mir::{Block, Emit, Error, Inst, Reg, Result, SymbolFlag, SymbolRef, Type, operands};
 use rustc_hash::FxHashMap;
 
 /// An IR value: one register, or for an aggregate a run of [`Locals::leaves`].
@@ -54,7 +54,7 @@ pub(crate) struct Locals<'a> {
     awaited: usize,
     leaves: Vec<Reg>,
     /// The first instruction and the offset of each statement, for errors.
-    statements: Vec<(usize, usize)>,
+    statements: Vec<(u32, u32)>,
     /// Those of the last function, which the next is likely to share.
     pub(super) features: Option<(Processor<'a>, Features)>,
 }
@@ -65,21 +65,21 @@ impl<'a> Locals<'a> {
         self.named.clear();
         self.leaves.clear();
         self.statements.clear();
-        self.statements.push((0, start));
+        self.statements.push((0, start as u32));
         self.next_number = 0;
         self.awaited = 0;
     }
 
     #[inline]
     pub(super) fn begin_statement(&mut self, first_inst: usize, offset: usize) {
-        self.statements.push((first_inst, offset));
+        self.statements.push((first_inst as u32, offset as u32));
     }
 
     /// The offset of the statement that made `inst`, or else of the last one begun.
     pub(super) fn offset_of(&self, inst: Option<Inst>) -> usize {
         let after =
-            self.statements.partition_point(|&(first, _)| inst.is_none_or(|inst| first <= inst.index()));
-        self.statements[after - 1].1
+            self.statements.partition_point(|&(first, _)| inst.is_none_or(|inst| first <= inst.as_u32()));
+        self.statements[after - 1].1 as usize
     }
 
     /// Makes room for a function that has so many statements.
@@ -171,6 +171,16 @@ impl<'a> Locals<'a> {
         };
         *meaning = Meaning::Value(Value::new(ty, reg));
         true
+    }
+
+    /// Defines the block that has this number, if a branch has named it already, as is usual.
+    #[inline(always)]
+    pub(super) fn define_awaited_block(&mut self, number: u32) -> Option<Block> {
+        let local = self.numbered.get_mut(number as usize)?;
+        let Meaning::Block(block) = local.meaning else { return None };
+        local.awaited_at.take()?;
+        self.awaited -= 1;
+        Some(block)
     }
 
     #[inline(always)]
