@@ -38,7 +38,7 @@ impl Walker<'_> {
     }
 
     /// The inputs of an operation. The first is overwritten, so if they commute it is the one that is cheaper to lose.
-    #[inline]
+    #[inline(always)]
     fn ordered_inputs(&self, inst: Inst) -> (Reg, Reg) {
         let first = self.func.num_defs(inst);
         let a = self.func.reg(inst, first);
@@ -247,11 +247,8 @@ impl Walker<'_> {
 
     /// Sets the flags from the lowest bit of `truth`.
     pub fn condition(&mut self, truth: Reg) -> Condition {
-        if let Source::Folded { .. } = self.values[truth].source
-            && let def = self.definition(truth)
-            && self.func.opcode(def) != G_LOAD
-        {
-            return self.compare(def).0;
+        if let Source::Folded { .. } = self.values[truth].source {
+            return self.compare(self.definition(truth)).0;
         }
         let register = self.input(truth, Bank::Gpr);
         self.assembler.test(self.out, register)

@@ -44,13 +44,7 @@ impl Walker<'_> {
         fits.then_some(Source::Folded { steps, has_index })
     }
 
-    /// The place in the frame that a folded load reads.
-    #[inline]
-    pub fn folded_load(&mut self, reg: Reg) -> Address {
-        self.address(self.func.reg(self.definition(reg), 1))
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn address(&mut self, pointer: Reg) -> Address {
         match self.values[pointer].source {
             Source::Object(slot, offset) => self.slot_address(slot).plus(offset),
@@ -88,7 +82,7 @@ impl Walker<'_> {
     }
 
     /// A register for the result of an instruction that reads `address`.
-    #[inline]
+    #[inline(always)]
     fn over_address(&mut self, result: Reg, bank: Bank, address: Address) -> Register {
         match address.base {
             Base::Register(base) if bank == Bank::Gpr && self.values[result].hint.is_none() => {
@@ -116,7 +110,7 @@ impl Walker<'_> {
     }
 
     /// Call this once the inputs are in registers, since a reload must not take the trap.
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, inst: Inst) -> Access {
         let packed = self.func.packed_access(inst);
         if packed.is_plain() { Access::plain(packed.ty().bits() / 8) } else { self.special_access(inst) }
@@ -133,10 +127,10 @@ impl Walker<'_> {
     }
 
     /// Whether a float register can make an access.
-    #[inline]
+    #[inline(always)]
     fn suits_floats(&self, inst: Inst) -> bool {
-        let access = self.func.mem(inst);
-        access.ty.bits() >= 32 && access.ordering.is_none()
+        let packed = self.func.packed_access(inst);
+        packed.ty().bits() >= 32 && (packed.is_plain() || packed.get().ordering.is_none())
     }
 
     pub fn load(&mut self, inst: Inst, opcode: Opcode) {
@@ -150,8 +144,8 @@ impl Walker<'_> {
         self.define(result, to, !is_signed);
     }
 
-    pub fn store(&mut self, inst: Inst) {
-        let [stored, pointer] = self.func.regs_of(inst);
+    #[inline(always)]
+    pub fn store(&mut self, inst: Inst, stored: Reg, pointer: Reg) {
         let value = match (self.values[stored].source, self.values[stored].register) {
             (Source::Constant(number), _) => Input::Number(number),
             (_, Some(register)) if self.suits_floats(inst) => {

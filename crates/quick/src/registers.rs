@@ -6,7 +6,7 @@
 use crate::output::{Event, physical};
 use crate::values::{Place, Source};
 use crate::walk::Walker;
-use mirlin_mir::{Bank, EntityRef, Extension, Isa, PhysReg, Reg, Units, zero_extend};
+use mirlin_mir::{Bank, EntityRef, Extension, Isa, PhysReg, Reg, StackSlot, Units, zero_extend};
 use mirlin_target::Target;
 use mirlin_target::assembler::{Access, Input, Profile, Register, Width};
 
@@ -110,7 +110,7 @@ impl RegisterFile {
 /// Taking and giving back registers.
 impl Walker<'_> {
     /// A register that nothing else is given until the instruction is done.
-    #[inline]
+    #[inline(always)]
     pub fn temporary(&mut self, bank: Bank, hint: Option<Register>) -> Register {
         let usable = self.sets.volatile & of_bank(bank) & !(self.file.pinned | self.file.locked);
         let free = usable & !self.file.owned;
@@ -147,7 +147,7 @@ impl Walker<'_> {
     }
 
     /// Saves each value that is live at `position` or after it, and would be lost with its register.
-    #[inline]
+    #[inline(always)]
     pub fn save_live(&mut self, position: u32) {
         for register in members(self.file.unpinned()) {
             let value = &self.values[self.file.owners[register.index()]];
@@ -165,7 +165,7 @@ impl Walker<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn disown(&mut self, register: Register) {
         if let Some(owner) = self.file.owner(register) {
             self.values[owner].register = None;
@@ -174,7 +174,7 @@ impl Walker<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn give(&mut self, register: Register, reg: Reg) {
         self.file.owners[register.index()] = reg;
         self.file.owned |= register.bit();
@@ -252,30 +252,28 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn consume_folded(&mut self, reg: Reg) {
-        let definition = self.definition(reg);
-        // A folded load reads the frame, which takes no value.
-        if self.func.opcode(definition) != mirlin_mir::op::G_LOAD {
-            self.consume_inputs(definition);
-        }
+        self.consume_inputs(self.definition(reg));
     }
 
     /// Ends an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self) {
         self.out.settle();
         self.file.locked = 0;
         while let Some(reg) = self.buffers.dying.pop() {
-            if let Some(register) = self.values[reg].register {
-                self.disown(register);
+            let value = &mut self.values[reg];
+            if let Some(register) = value.register.take() {
+                self.file.owned &= !register.bit();
+                self.file.pinned &= !register.bit();
             }
-            if let Some(slot) = self.values[reg].slot.take() {
+            if let Some(slot) = value.slot.take() {
                 self.free_slot(slot);
             }
         }
     }
 
     /// Makes `register` the place of a result.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, result: Reg, register: Register, is_zero_extended: bool) {
         self.out.settle();
         self.out.record(Event::Defines(Place::Register(register), result));
@@ -289,18 +287,18 @@ impl Walker<'_> {
     }
 
     /// A register for `result`, of its own.
-    #[inline]
+    #[inline(always)]
     pub fn fresh(&mut self, result: Reg, bank: Bank) -> Register {
         self.temporary(bank, self.values[result].hint)
     }
 
     /// A register for `result`. It is that of `input`, if nothing needs what that holds.
-    #[inline]
+    #[inline(always)]
     pub fn over(&mut self, result: Reg, input: Register) -> Register {
         if self.is_spent(input) { input } else { self.fresh(result, input.bank()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_spent(&self, register: Register) -> bool {
         self.sets.volatile & !self.file.pinned & register.bit() != 0
             && self.file.owner(register).is_none_or(|owner| self.values[owner].uses == 0)
@@ -348,9 +346,8 @@ impl Walker<'_> {
         let bits = self.func.ty(reg).bits();
         match self.values[reg].source {
             Source::Computed => self.transfer(Place::Register(to), self.values[reg].place()),
-            Source::Folded { .. } if to.bank() == Bank::Gpr || bits >= 32 => {
-                let address = self.folded_load(reg);
-                self.out.moving(event, |out| assembler.load(out, to, address, Access::plain(bits / 8)));
+            Source::Loaded(slot, offset) if to.bank() == Bank::Gpr || bits >= 32 => {
+                self.fetch_loaded(to, reg, slot, offset)
             }
             _ if to.bank() == Bank::Fpr => {
                 let scratch = self.scratch(Bank::Gpr);
@@ -365,12 +362,22 @@ impl Walker<'_> {
                 self.out.moving(event, |out| assembler.address(out, to, address));
             }
             Source::Symbol(symbol) => self.out.moving(event, |out| assembler.symbol(out, cx, to, symbol)),
-            Source::Folded { .. } => unreachable!("the integer bank takes every load"),
+            Source::Loaded(..) => unreachable!("the integer bank takes every load"),
+            Source::Folded { .. } => unreachable!("a use that needs a value in a register does not fold it"),
         }
     }
 
+    #[inline(always)]
+    fn fetch_loaded(&mut self, to: Register, reg: Reg, slot: StackSlot, offset: i32) {
+        let assembler = self.assembler;
+        let address = self.slot_address(slot).plus(offset);
+        let access = Access::plain(self.func.ty(reg).bits() / 8);
+        self.out
+            .moving(Event::Defines(Place::Register(to), reg), |out| assembler.load(out, to, address, access));
+    }
+
     /// A locked register of `bank` that has the value.
-    #[inline]
+    #[inline(always)]
     pub fn input(&mut self, reg: Reg, bank: Bank) -> Register {
         let register = match self.values[reg].register {
             Some(register) if register.bank() == bank => {
@@ -385,6 +392,10 @@ impl Walker<'_> {
 
     fn load_input(&mut self, reg: Reg, bank: Bank) -> Register {
         let register = self.temporary(bank, None);
+        if let (Source::Loaded(slot, offset), Bank::Gpr) = (self.values[reg].source, bank) {
+            self.fetch_loaded(register, reg, slot, offset);
+            return register;
+        }
         self.fetch(register, reg);
         if self.values[reg].is_computed() && self.values[reg].register.is_none() {
             self.give(register, reg);
@@ -393,7 +404,7 @@ impl Walker<'_> {
     }
 
     /// Whether [`Walker::fetch`] gives a value that is extended as `wanted`.
-    #[inline]
+    #[inline(always)]
     pub fn is_extended(&self, reg: Reg, wanted: Extension) -> bool {
         let value = &self.values[reg];
         match wanted {
@@ -414,8 +425,8 @@ impl Walker<'_> {
                 self.out.expect(Place::Register(to), reg);
             }
             Source::Constant(value) => self.assembler.constant(self.out, to, value),
-            Source::Folded { .. } => {
-                let address = self.folded_load(reg);
+            Source::Loaded(slot, offset) => {
+                let address = self.slot_address(slot).plus(offset);
                 self.assembler.load(self.out, to, address, Access { is_signed, ..Access::plain(bits / 8) });
             }
             _ => {
@@ -429,7 +440,7 @@ impl Walker<'_> {
     }
 
     /// As [`Walker::input`], for an integer.
-    #[inline]
+    #[inline(always)]
     pub fn extended(&mut self, reg: Reg, wanted: Extension) -> Register {
         if self.is_extended(reg, wanted) {
             return self.input(reg, Bank::Gpr);
@@ -440,7 +451,7 @@ impl Walker<'_> {
     }
 
     /// The last input of an operation that reads `bits` bits of it, in whichever form costs least.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, reg: Reg, bank: Bank, bits: u32, wanted: Extension) -> Input {
         let own = self.func.ty(reg).bits();
         let value = &self.values[reg];
@@ -450,8 +461,8 @@ impl Walker<'_> {
             } else {
                 number
             }),
-            Source::Folded { .. } if own == bits && self.profile.has_memory_inputs => {
-                Input::Memory(self.folded_load(reg))
+            Source::Loaded(slot, offset) if own == bits && self.profile.has_memory_inputs => {
+                Input::Memory(self.slot_address(slot).plus(offset))
             }
             Source::Computed
                 if value.register.is_none() && wanted == Extension::Any && self.profile.has_memory_inputs =>
@@ -466,7 +477,7 @@ impl Walker<'_> {
     }
 
     /// How a value must be extended for an operation of `width` that reads all of it as `kind`.
-    #[inline]
+    #[inline(always)]
     pub fn filling(&self, reg: Reg, width: Width, kind: Extension) -> Extension {
         if self.func.ty(reg).bits() < width.bits() { kind } else { Extension::Any }
     }

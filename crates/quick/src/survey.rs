@@ -77,7 +77,7 @@ impl Survey {
         self.position = 1;
         self.epoch = 0;
         while let Some(block) = self.order.block_at(self.position) {
-            self.block(&support, block)?;
+            self.block(func, &support, block)?;
             self.position += 1;
         }
         self.follow_edges();
@@ -92,51 +92,58 @@ impl Survey {
         Ok(())
     }
 
-    fn block(&mut self, support: &Support<'_>, block: Block) -> Result<(), Obstacle> {
-        let func = support.func;
+    /// `func` is that of `support`. As an argument it is known not to change.
+    #[inline(never)]
+    fn block(&mut self, func: &Function, support: &Support<'_>, block: Block) -> Result<(), Obstacle> {
         let mut has_call = false;
         self.epoch += 1;
         for inst in func.insts(block) {
-            let opcode = func.opcode(inst);
-            let (operands, defs) = func.list(inst);
-            if self.note_common(func, inst, opcode, operands) {
-                continue;
+            if !self.note_common(func, inst, func.opcode(inst), func.operands(inst)) {
+                has_call |= self.note(support, inst)?;
             }
-            support.check(inst, opcode)?;
-            let (defs, inputs) = operands.split_at(defs);
-            for &def in defs {
-                let Operand::Reg(reg) = def else { continue };
-                support.check_result(opcode, func.ty(reg))?;
-                self.define(reg);
-            }
-            if let Some(source) = self.remade(func, inst, opcode) {
-                self.values[func.reg(inst, 0)].source = source;
-                continue;
-            }
-            match opcode {
-                G_PHI => {
-                    self.note_phi(func, inst);
-                    continue;
-                }
-                G_CALL => self.note_call(support, inst),
-                G_RETURN => self.note_results(func, inputs),
-                G_DYN_STACKALLOC | G_STACKRESTORE => self.needs.usage.is_dynamic = true,
-                _ => {}
-            }
-            let are_floats = takes_floats(opcode);
-            for &input in inputs {
-                if let Operand::Reg(reg) = input {
-                    self.values[reg].is_float |= are_floats;
-                    self.note_use(reg, inst);
-                }
-            }
-            has_call |= matches!(opcode, G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET | G_RESUME)
-                || are_floats && MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode);
-            self.epoch += u32::from(func.is(inst, Traits::CALL | Traits::STORES | Traits::EFFECT));
         }
         let calls = self.order.at(self.position - 1).calls + u32::from(has_call);
         self.order.stops[self.position as usize].calls = calls;
         Ok(())
+    }
+
+    /// Returns whether the instruction may call.
+    #[inline(never)]
+    fn note(&mut self, support: &Support<'_>, inst: Inst) -> Result<bool, Obstacle> {
+        let func = support.func;
+        let opcode = func.opcode(inst);
+        support.check(inst, opcode)?;
+        let (operands, defs) = func.list(inst);
+        let (defs, inputs) = operands.split_at(defs);
+        for &def in defs {
+            let Operand::Reg(reg) = def else { continue };
+            support.check_result(opcode, func.ty(reg))?;
+            self.define(reg);
+        }
+        if let Some(source) = self.remade(func, inst, opcode) {
+            self.values[func.reg(inst, 0)].source = source;
+            return Ok(false);
+        }
+        match opcode {
+            G_PHI => {
+                self.note_phi(func, inst);
+                return Ok(false);
+            }
+            G_CALL => self.note_call(support, inst),
+            G_RETURN => self.note_results(func, inputs),
+            G_DYN_STACKALLOC | G_STACKRESTORE => self.needs.usage.is_dynamic = true,
+            _ => {}
+        }
+        let are_floats = takes_floats(opcode);
+        for &input in inputs {
+            if let Operand::Reg(reg) = input {
+                self.values[reg].is_float |= are_floats;
+                self.note_use(reg, inst);
+            }
+        }
+        self.epoch += u32::from(func.is(inst, Traits::CALL | Traits::STORES | Traits::EFFECT));
+        Ok(matches!(opcode, G_CALL | G_MEMCPY | G_MEMMOVE | G_MEMSET | G_RESUME)
+            || are_floats && MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode))
     }
 
     #[inline(always)]
@@ -148,7 +155,7 @@ impl Survey {
         &mut value.source
     }
 
-    /// A short way through the rest of [`Survey::block`] for most instructions. Returns false if it did nothing.
+    /// A short way through [`Survey::note`] for most instructions. Returns false if it did nothing.
     #[inline(always)]
     fn note_common(&mut self, func: &Function, inst: Inst, opcode: Opcode, operands: &[Operand]) -> bool {
         use Operand::{Imm, Mem, Reg, Stack};
@@ -182,10 +189,31 @@ impl Survey {
             G_FRAME_INDEX if let &[Reg(result), Stack(slot)] = operands => {
                 *self.define(result) = Source::Object(slot, 0)
             }
-            G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_PTR_ADD
+            G_PTR_ADD
+                if let &[Reg(result), Reg(base), Reg(offset)] = operands
+                    && is_word(func.ty(result)) =>
+            {
+                if let Some(source) = self.moved(base, offset) {
+                    *self.define(result) = source;
+                } else {
+                    self.define(result);
+                    self.note_use(base, inst);
+                    self.note_use(offset, inst);
+                }
+            }
+            G_FADD | G_FSUB | G_FMUL | G_FDIV
+                if let &[Reg(result), Reg(a), Reg(b)] = operands
+                    && matches!(func.ty(result), Type::S32 | Type::S64) =>
+            {
+                self.define(result);
+                for input in [a, b] {
+                    self.values[input].is_float = true;
+                    self.note_use(input, inst);
+                }
+            }
+            G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP
                 if let &[Reg(result), .., Reg(a), Reg(b)] = operands
-                    && is_word(func.ty(result))
-                    && (opcode != G_PTR_ADD || self.values[a].is_computed()) =>
+                    && is_word(func.ty(result)) =>
             {
                 self.define(result);
                 self.note_use(a, inst);
@@ -216,19 +244,7 @@ impl Survey {
                 Operand::Symbol(to) => Source::Symbol(to),
                 _ => return None,
             },
-            G_PTR_ADD => {
-                let Source::Constant(more) = self.values[func.reg(inst, 2)].source else { return None };
-                let add = |offset: i32| {
-                    more.checked_add(offset.into())
-                        .filter(|sum| sum.unsigned_abs() < MAX_OFFSET)
-                        .map(|sum| sum as i32)
-                };
-                match self.values[func.reg(inst, 1)].source {
-                    Source::Object(slot, offset) => Source::Object(slot, add(offset)?),
-                    Source::Symbol(to) => Source::Symbol(SymbolRef { offset: add(to.offset)?, ..to }),
-                    _ => return None,
-                }
-            }
+            G_PTR_ADD => self.moved(func.reg(inst, 1), func.reg(inst, 2))?,
             G_FCMP => match func.fcmp(inst).0 {
                 FloatPredicate::False => Source::Constant(0),
                 FloatPredicate::True => {
@@ -238,6 +254,22 @@ impl Survey {
             },
             _ => return None,
         })
+    }
+
+    /// The same, for an address that is moved by a constant.
+    #[inline(always)]
+    fn moved(&self, base: Reg, distance: Reg) -> Option<Source> {
+        let add = |offset: i32| {
+            let Source::Constant(more) = self.values[distance].source else { return None };
+            more.checked_add(offset.into())
+                .filter(|sum| sum.unsigned_abs() < MAX_OFFSET)
+                .map(|sum| sum as i32)
+        };
+        match self.values[base].source {
+            Source::Object(slot, offset) => Some(Source::Object(slot, add(offset)?)),
+            Source::Symbol(to) => Some(Source::Symbol(SymbolRef { offset: add(to.offset)?, ..to })),
+            _ => None,
+        }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use cranelift_entity::packed_option::PackedOption;
 use mirlin_mir::{Bank, EntityRef, Inst, Reg, StackSlot, SymbolRef};
 use mirlin_target::assembler::Register;
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 /// How a use gets a value.
 #[derive(Clone, Copy, Default)]
@@ -15,6 +15,8 @@ pub(crate) enum Source {
     Constant(i64),
     Object(StackSlot, i32),
     Symbol(SymbolRef),
+    /// Its one use loads it from this place in the frame.
+    Loaded(StackSlot, i32),
     /// Its one use does the work of its definition. If it has no use, nothing does.
     Folded {
         /// For an address: the additions that it stands for, and whether one of them is of a variable.
@@ -87,27 +89,37 @@ impl Value {
     }
 }
 
+/// The second walk borrows the slice, which is one step nearer than the vector.
 #[derive(Default)]
-pub(crate) struct Values(Vec<Value>);
+pub(crate) struct Values<S = Vec<Value>>(S);
 
 impl Values {
     pub fn reset(&mut self, count: usize) {
+        if count > self.0.capacity() {
+            // To grow it would copy what is no longer needed.
+            self.0 = Vec::new();
+            self.0.reserve(count + count / 2);
+        }
         self.0.clear();
         self.0.resize(count, Value::default());
     }
+
+    pub fn borrowed(&mut self) -> Values<&mut [Value]> {
+        Values(&mut self.0)
+    }
 }
 
-impl Index<Reg> for Values {
+impl<S: Deref<Target = [Value]>> Index<Reg> for Values<S> {
     type Output = Value;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, reg: Reg) -> &Value {
         &self.0[reg.index()]
     }
 }
 
-impl IndexMut<Reg> for Values {
-    #[inline]
+impl<S: DerefMut<Target = [Value]>> IndexMut<Reg> for Values<S> {
+    #[inline(always)]
     fn index_mut(&mut self, reg: Reg) -> &mut Value {
         &mut self.0[reg.index()]
     }

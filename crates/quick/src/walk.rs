@@ -8,7 +8,7 @@ use crate::order::Order;
 use crate::output::{Event, Output};
 use crate::registers::{RegisterFile, RegisterSets, units};
 use crate::survey::{EdgeInput, Needs};
-use crate::values::{Source, Values};
+use crate::values::{Source, Value, Values};
 use mirlin_emit::Finished;
 use mirlin_mir::op::*;
 use mirlin_mir::{
@@ -34,7 +34,7 @@ pub(crate) struct Walker<'a> {
     pub sets: RegisterSets,
     pub plain: &'a PlainCalls,
     pub order: &'a Order,
-    pub values: &'a mut Values,
+    pub values: Values<&'a mut [Value]>,
     pub needs: Needs,
     pub out: &'a mut Output,
     pub buffers: &'a mut Buffers,
@@ -65,7 +65,7 @@ impl<'a> Walker<'a> {
             plain,
             file: RegisterFile::new(sets, excluded, |bank| survey.loop_phis(bank)),
             order: &survey.order,
-            values: &mut survey.values,
+            values: survey.values.borrowed(),
             needs: survey.needs,
             out,
             buffers,
@@ -89,7 +89,7 @@ impl<'a> Walker<'a> {
                 self.out.buffer.loc = prologue;
                 self.receive_params();
             }
-            self.block(block);
+            self.block(func, block);
             self.position += 1;
         }
         // A label needs a place, even if nothing leads to it.
@@ -103,8 +103,9 @@ impl<'a> Walker<'a> {
         self.out.buffer.finish(&layout, prologue, finished)
     }
 
-    fn block(&mut self, block: Block) {
-        let func = self.func;
+    /// `func` is the walker's own. As an argument it is known not to change.
+    #[inline(never)]
+    fn block(&mut self, func: &Function, block: Block) {
         if !std::mem::take(&mut self.is_continued) {
             self.forget_registers();
         }
@@ -123,10 +124,25 @@ impl<'a> Walker<'a> {
                 continue;
             }
             let (operands, defs) = func.list(inst);
-            if opcode == G_CALL && func.flags(inst).contains(InstFlags::MUST_TAIL) {
-                self.begin(inst);
-                self.tail_call(inst);
-                break;
+            match opcode {
+                G_LOAD if self.folds_load(operands) => continue,
+                G_STORE => {
+                    let &[Operand::Reg(stored), Operand::Reg(pointer), ..] = operands else {
+                        unreachable!("the verifier checks the operands of G_STORE")
+                    };
+                    self.out.buffer.loc = func.loc(inst);
+                    self.consume(stored);
+                    self.consume(pointer);
+                    self.store(inst, stored, pointer);
+                    self.release();
+                    continue;
+                }
+                G_CALL if func.flags(inst).contains(InstFlags::MUST_TAIL) => {
+                    self.begin(inst);
+                    self.tail_call(inst);
+                    break;
+                }
+                _ => {}
             }
             if !(defs == 1 && self.is_put_off(inst, opcode, operands)) {
                 self.out.buffer.loc = func.loc(inst);
@@ -144,7 +160,7 @@ impl<'a> Walker<'a> {
         self.release();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, inst: Inst) {
         self.out.buffer.loc = self.func.loc(inst);
         self.consume_inputs(inst);
@@ -169,11 +185,28 @@ impl<'a> Walker<'a> {
         self.func.def(reg).expect("the verifier checks that a value has a definition")
     }
 
+    /// Leaves a load from the frame to its one use, if it can. Other memory may be gone by the time that a debugger
+    /// looks for what was loaded.
+    #[inline(always)]
+    fn folds_load(&mut self, operands: &[Operand]) -> bool {
+        let &[Operand::Reg(result), Operand::Reg(pointer), Operand::Mem(access)] = operands else {
+            return false;
+        };
+        let Source::Object(slot, offset) = self.values[pointer].source else { return false };
+        let value = &mut self.values[result];
+        let is_folded =
+            value.uses == 1 && value.is_near && access.is_plain() && access.ty() == self.func.ty(result);
+        if is_folded {
+            value.source = Source::Loaded(slot, offset);
+        }
+        is_folded
+    }
+
     /// Whether `inst` needs no code here: its result is made by each use, or by the only one, or is never used.
     #[inline(always)]
     fn is_put_off(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) -> bool {
         let func = self.func;
-        let &[Operand::Reg(result), ref inputs @ ..] = operands else { return false };
+        let &[Operand::Reg(result), ..] = operands else { return false };
         let value = &self.values[result];
         if !value.is_computed() {
             return true;
@@ -187,13 +220,6 @@ impl<'a> Walker<'a> {
                 self.consume_inputs(inst);
                 self.release();
                 Some(Source::Folded { steps: 0, has_index: false })
-            }
-            // Other memory may be gone by the time that a debugger looks for what was loaded.
-            1 if value.is_near && opcode == G_LOAD => {
-                let &[Operand::Reg(pointer), Operand::Mem(access)] = inputs else { return false };
-                let is_local = matches!(self.values[pointer].source, Source::Object(..));
-                let is_folded = is_local && access.is_plain() && access.ty() == func.ty(result);
-                is_folded.then_some(Source::Folded { steps: 0, has_index: false })
             }
             1 if value.is_near && matches!(opcode, G_PTR_ADD | G_SHL | G_ICMP | G_FCMP) => {
                 value.user.expand().and_then(|user| self.folds(inst, opcode, user))
@@ -240,10 +266,10 @@ impl<'a> Walker<'a> {
         is_folded.then_some(Source::Folded { steps: 0, has_index: false })
     }
 
+    #[inline(always)]
     fn select(&mut self, inst: Inst, opcode: Opcode) {
         match opcode {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(inst, opcode),
-            G_STORE => self.store(inst),
             G_PTR_ADD => self.compute_address(inst),
             G_CALL => self.call(inst),
             G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_PTRMASK | G_UMULH | G_SMULH => {
