@@ -6,6 +6,7 @@ use mirlin_mir::analysis::UnitEffects;
 use mirlin_mir::{Bank, Block, Function, Inst, Isa, Opcode, Operand, PhysReg, Reg, Traits};
 use mirlin_target::assembler::{Register, Sink};
 use mirlin_target::{Code, Target};
+use std::hint::cold_path;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
@@ -62,6 +63,7 @@ impl Output {
     #[inline]
     pub fn record(&mut self, event: Event) {
         if self.traces {
+            cold_path();
             self.trace.push((self.buffer.block(), event));
         }
     }
@@ -69,6 +71,7 @@ impl Output {
     #[inline]
     pub fn expect(&mut self, place: Place, value: Reg) {
         if self.traces {
+            cold_path();
             self.inputs.push((place, value));
         }
     }
@@ -77,6 +80,7 @@ impl Output {
     #[inline]
     pub fn settle(&mut self) {
         if self.traces {
+            cold_path();
             self.read_inputs();
             self.inputs.clear();
         }
