@@ -1,16 +1,16 @@
 //! Instructions to bytes, by their rows in the table.
 
-use super::encoding::{Encoding, Places};
+use super::encoding::Encoding;
 use super::regs::*;
 use super::{ISA, asm, fixups, flag, insts, twins};
-use mirlin_mir::{EntityRef, Error, Opcode, Operand, PhysReg, Result, op, sign_extend};
+use mirlin_mir::{EntityRef, Error, Opcode, Operand, Result, op, sign_extend};
 use mirlin_target::{AsmNames, Code, Encoder, FixupKind, Instruction, rows};
 
 pub(super) struct X86;
 
 impl Encoder for X86 {
     fn encode(&self, inst: Instruction<'_>, code: &mut Code) -> Result<()> {
-        match twins::ENCODINGS.get(usize::from(inst.opcode.0.wrapping_sub(op::FIRST_TARGET))) {
+        match twins::ENCODINGS.get(usize::from(inst.opcode.0).wrapping_sub(op::FIRST_TARGET.into())) {
             Some(encoding) if encoding.opcode_len > 0 => encode(encoding, inst, code),
             _ => encode_special(inst, code),
         }
@@ -43,7 +43,7 @@ const REX_R: u8 = 4;
 const REX_X: u8 = 2;
 const REX_B: u8 = 1;
 /// In ModRM.rm this asks for a SIB byte, and as a SIB's index it means none.
-const SIB: u8 = 4;
+pub(super) const SIB: u8 = 4;
 /// With no displacement, this means rip in ModRM.rm, and no base in a SIB byte.
 const NO_BASE: u8 = 5;
 
@@ -109,12 +109,28 @@ impl Bytes {
         self.count += 1;
     }
 
+    #[inline(always)]
+    fn prepend(&mut self, byte: u8) {
+        self.word = self.word << 8 | u64::from(byte);
+        self.count += 1;
+    }
+
     /// To append them all and drop some is quicker than a call of `memcpy`.
     #[inline(always)]
     fn write(self, code: &mut Code) {
         let end = code.bytes.len() + self.count as usize;
         code.bytes.extend_from_slice(&self.word.to_le_bytes());
         code.bytes.truncate(end);
+    }
+}
+
+/// The mode in ModRM and the size of a displacement from a register. The offset is `None` if it is symbolic.
+#[inline(always)]
+fn displacement_form(base: u8, offset: Option<i32>) -> (u8, u32) {
+    match offset {
+        Some(0) if base != NO_BASE => (0, 0),
+        Some(-128..=127) => (1 << 6, 1),
+        _ => (2 << 6, 4),
     }
 }
 
@@ -143,11 +159,7 @@ fn address_bytes(
     let (modrm, sib_base, size) = match base {
         _ if is_whole(base) => {
             let base = number(base, REX_B, rex)?;
-            let (mode, size) = match offset {
-                Some(0) if base != NO_BASE => (0, 0),
-                Some(-128..=127) => (1 << 6, 1),
-                _ => (2 << 6, 4),
-            };
+            let (mode, size) = displacement_form(base, offset);
             if scaled.is_some() || base == SIB {
                 (mode | SIB, Some(base), size)
             } else {
@@ -298,25 +310,26 @@ pub(super) fn encode(
     if let Some((index, size)) = places.target { branch_target(code, operand(index), size) } else { Ok(()) }
 }
 
-/// A row whose operands are a register and `offset(base)`, in either order. Knowing that, the compiler drops most of `encode`.
+/// A move between a register and `offset(base)`, in either direction, by the numbers of the registers. It must need
+/// no SIB byte and name no register of eight bits, so that all but its prefix fits a word.
 #[inline(always)]
-pub(super) fn encode_move(
-    opcode: Opcode,
-    reg: PhysReg,
-    base: PhysReg,
-    offset: i32,
-    code: &mut Code,
-) -> Result<()> {
-    let places = Places { reg: Some(0), address: Some(1), ..Places::NONE };
-    let encoding = Encoding {
-        places,
-        lock: false,
-        vex: false,
-        ..twins::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)]
-    };
-    let operands =
-        &[reg.into(), base.into(), Operand::ONE, Operand::NoReg, Operand::small(offset), Operand::NoReg];
-    encode(&encoding, Instruction { opcode, operands, longs: &[] }, code)
+pub(super) fn encode_move(opcode: Opcode, reg: u8, base: u8, offset: i32, code: &mut Code) {
+    let encoding = &twins::ENCODINGS[usize::from(opcode.0 - op::FIRST_TARGET)];
+    if let Some(prefix) = encoding.prefix {
+        code.bytes.push(prefix);
+    }
+    let (mode, size) = displacement_form(base & 7, Some(offset));
+    let mut bytes = Bytes { word: (offset as u32).into(), count: size };
+    bytes.prepend(mode | (reg & 7) << 3 | base & 7);
+    if encoding.opcode_len > 1 {
+        bytes.prepend(encoding.opcode[1]);
+    }
+    bytes.prepend(encoding.opcode[0]);
+    let rex = (u8::from(encoding.rex_w) * REX_W) | ((reg >> 3) * REX_R) | ((base >> 3) * REX_B);
+    if rex != 0 {
+        bytes.prepend(REX | rex);
+    }
+    bytes.write(code);
 }
 
 /// The linker rewrites these sequences, and knows them by their exact bytes.

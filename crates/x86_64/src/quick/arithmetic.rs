@@ -21,7 +21,7 @@ enum Forms {
 }
 
 #[rustfmt::skip]
-#[inline]
+#[inline(always)]
 fn forms(opcode: Opcode) -> Forms {
     use Forms::*;
     match opcode {

@@ -3,7 +3,7 @@
 mod arithmetic;
 
 use crate::conditions::{both_conditions, condition, float_condition};
-use crate::encode::encode_move;
+use crate::encode::{SIB, encode_move};
 use crate::features::{BMI, FMA, LZCNT, POPCNT, SSE41};
 use crate::insts::*;
 use crate::legal::rounding_mode;
@@ -11,8 +11,8 @@ use crate::regs::*;
 use crate::{STACK_GUARD, flag, is_direct};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, Block, FloatPredicate, IntPredicate, JumpTable, Opcode, Operand, Ordering, Symbol, SymbolRef,
-    operands, sign_extend,
+    Bank, Block, FloatPredicate, IntPredicate, JumpTable, Opcode, Operand, Ordering, PhysReg, Symbol,
+    SymbolRef, operands, sign_extend,
 };
 use mirlin_target::assembler::{
     Access, Address, Assembler, Base, Binary, Binding, Callee, Condition, FloatTest, Input, Profile,
@@ -47,8 +47,10 @@ fn size(bytes: u32) -> usize {
 /// The low `bytes` bytes of a register.
 #[inline]
 fn part(register: Register, bytes: u32) -> Operand {
-    let names = if register.bank() == Bank::Fpr { XMMS } else { [BYTES, WORDS, DWORDS, QWORDS][size(bytes)] };
-    names[register.number() % 16].into()
+    // The registers of each width are numbered in a row.
+    const FIRST: [PhysReg; 4] = [AL, AX, EAX, RAX];
+    let first = if register.bank() == Bank::Fpr { XMM0 } else { FIRST[size(bytes)] };
+    PhysReg(first.0 + register.number() as u16 % 16).into()
 }
 
 #[inline]
@@ -83,12 +85,16 @@ fn to_memory(out: &mut dyn Sink, opcode: Opcode, [a, b, c, d, e]: [Operand; 5], 
 }
 
 /// Encodes a load or a store of a register at once, if it can. Half of all instructions are such.
-fn moves_directly(out: &mut dyn Sink, opcode: Opcode, value: Operand, address: Address) -> bool {
-    let (Operand::Phys(reg), Address { base: Base::Register(base), index: None, offset }) = (value, address)
-    else {
+#[inline(always)]
+fn moves_directly(out: &mut dyn Sink, opcode: Opcode, value: Register, address: Address) -> bool {
+    let Address { base: Base::Register(base), index: None, offset } = address else { return false };
+    let [value, base] = [value, base].map(|register| register.number() as u8 % 16);
+    if base & 7 == SIB || opcode == MOV8mr {
         return false;
-    };
-    out.code().is_some_and(|code| encode_move(opcode, reg, QWORDS[base.number() % 16], offset, code).is_ok())
+    }
+    let Some(code) = out.code() else { return false };
+    encode_move(opcode, value, base, offset, code);
+    true
 }
 
 /// An input of `bits` bits, with a number in the scratch register unless an instruction can hold it.
@@ -195,7 +201,7 @@ impl Assembler for Sequences {
             }
             (_, bytes) => ([MOVZX32rm8, MOVZX32rm16, MOV32rm, MOV64rm][size(bytes)], bytes.max(4)),
         };
-        if !moves_directly(out, opcode, part(to, bytes), address) {
+        if !moves_directly(out, opcode, to, address) {
             from_memory(out, opcode, part(to, bytes), memory(address));
         }
     }
@@ -207,16 +213,21 @@ impl Assembler for Sequences {
         address: Address,
         Access { bytes, ordering, .. }: Access,
     ) {
-        let (opcode, value) = match fitted(out, value, 8 * bytes) {
-            Input::Number(number) => ([MOV8mi, MOV16mi, MOV32mi, MOV64mi32][size(bytes)], number.into()),
-            Input::Register(from) if from.bank() == Bank::Fpr => {
-                ([MOVSSmr, MOVSDmr, MOVUPSmr][size(bytes / 4)], whole(from))
+        match fitted(out, value, 8 * bytes) {
+            Input::Number(number) => {
+                let opcode = [MOV8mi, MOV16mi, MOV32mi, MOV64mi32][size(bytes)];
+                to_memory(out, opcode, memory(address), number.into())
             }
-            Input::Register(from) => ([MOV8mr, MOV16mr, MOV32mr, MOV64mr][size(bytes)], part(from, bytes)),
+            Input::Register(from) => {
+                let opcode = match from.bank() {
+                    Bank::Fpr => [MOVSSmr, MOVSDmr, MOVUPSmr][size(bytes / 4)],
+                    Bank::Gpr => [MOV8mr, MOV16mr, MOV32mr, MOV64mr][size(bytes)],
+                };
+                if !moves_directly(out, opcode, from, address) {
+                    to_memory(out, opcode, memory(address), part(from, bytes));
+                }
+            }
             Input::Memory(_) => unreachable!("what is stored is a register or a number"),
-        };
-        if !moves_directly(out, opcode, value, address) {
-            to_memory(out, opcode, memory(address), value);
         }
         // Any other ordering is what the processor gives every access.
         self.fence(out, ordering == Some(Ordering::SeqCst));
