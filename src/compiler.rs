@@ -39,6 +39,7 @@ pub struct Compiler {
     workspace: Option<Workspace>,
     timings: Timings,
     redefinable: bool,
+    leaves_memory: bool,
 }
 
 impl Compiler {
@@ -48,6 +49,7 @@ impl Compiler {
             pipeline: Pipeline::new(&options)?,
             workspace: None,
             redefinable: false,
+            leaves_memory: false,
             timings: Timings::new(options.time_passes),
             options,
         })
@@ -100,7 +102,21 @@ impl Compiler {
         let reader = self
             .timings
             .measure(pipeline::READING, || Reader::new(text.source, target.isa, text.processor))?;
-        self.emit(target, &Input::Reader(&reader), format)
+        let output = self.emit(target, &Input::Reader(&reader), format);
+        self.discard(reader);
+        output
+    }
+
+    /// For the command, whose end frees memory far quicker: a compilation does not free its largest tables.
+    #[doc(hidden)]
+    pub fn leave_memory(&mut self) {
+        self.leaves_memory = true;
+    }
+
+    fn discard<T>(&self, tables: T) {
+        if self.leaves_memory {
+            std::mem::forget(tables);
+        }
     }
 
     /// Compiles a module for this process, without a [`Jit`](crate::Jit). Its symbols are bound when it is loaded.
@@ -139,7 +155,10 @@ impl Compiler {
         match if self.pipeline.stops_early { Format::Mir } else { format } {
             Format::Object => {
                 let image = self.image(target, input, placement)?;
-                self.timings.measure(pipeline::OUTPUT, || write_object(&image, &input.module().symbols))
+                let symbols = &input.module().symbols;
+                let object = self.timings.measure(pipeline::OUTPUT, || write_object(&image, symbols));
+                self.discard(image);
+                object
             }
             Format::Assembly => {
                 let emitter = Assembly::emitter(target, self.section_options(input.module(), placement));

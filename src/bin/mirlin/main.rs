@@ -2,6 +2,7 @@
 
 mod files;
 mod flags;
+mod heap;
 
 use files::{Input, Output};
 use flags::{Common, Compile, FileType, Language, Run};
@@ -57,10 +58,12 @@ fn text<'a>(input: &'a Input, flags: &'a Common, features: &'a str) -> Result<Te
 }
 
 fn compile(flags: Compile) -> Result<i32> {
+    heap::prepare(flags.file.metadata().map_or(0, |metadata| metadata.len()));
     let options = flags.options();
     let stops = options.stop_before.is_some() || options.stop_after.is_some();
     let view = options.view_passes.clone();
     let mut compiler = Compiler::new(options)?;
+    compiler.leave_memory();
     let input = Input::read(&flags.file)?;
     // The second extension is for Windows.
     let (format, extensions) = match flags.filetype {

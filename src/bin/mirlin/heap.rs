@@ -1,0 +1,35 @@
+//! Huge pages for the heap. With small ones, a seventh of a compilation at `-O0` goes in faults.
+
+/// Has the allocator take its next 30 MiB from huge pages, if the system gives them and the input is large enough to
+/// pay for clearing one. This is only advice, so failures do not matter.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+pub fn prepare(input_size: u64) {
+    const HUGE_PAGE: usize = 2 << 20;
+    const LEAST_INPUT: u64 = 16 << 10;
+    /// The most that glibc can be told to take from its heap, rather than map apart.
+    const THRESHOLD: i32 = 32 << 20;
+    const SIZE: usize = THRESHOLD as usize - HUGE_PAGE;
+    if input_size < LEAST_INPUT {
+        return;
+    }
+    // SAFETY: these only tune the allocator, and no other thread runs.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, THRESHOLD);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * THRESHOLD);
+    }
+    let mut room = Vec::<u8>::new();
+    if room.try_reserve_exact(SIZE).is_err() {
+        return;
+    }
+    let padding = room.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let pages = &mut room.spare_capacity_mut()[padding..][..SIZE - HUGE_PAGE];
+    // SAFETY: the range is ours, and this advice does not change what it holds.
+    unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_HUGEPAGE) };
+    // All but the padding goes back, to be handed out next.
+    room.shrink_to(padding);
+    std::hint::black_box(room.leak());
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn prepare(_input_size: u64) {}
