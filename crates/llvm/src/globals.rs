@@ -74,12 +74,14 @@ pub(crate) fn read<'a>(
     let mut top = TopLevel { globals, types, flags, unmerged_comdats: index.unmerged_comdats };
 
     // Every name is declared before any initialiser is read.
-    let mut definitions = Vec::new();
+    let mut definitions = Vec::with_capacity(index.functions.len());
+    top.globals.callees.reserve(index.functions.len());
     for start in index.functions {
         definitions
             .extend(top.function(Lexer::new(source, start)).map_err(|error| source.locate(start, error))?);
     }
-    let mut variables = Vec::new();
+    let mut variables = Vec::with_capacity(index.globals.len());
+    top.globals.module.data.reserve(index.globals.len());
     for start in index.globals {
         variables.push((
             start,

@@ -339,8 +339,22 @@ impl<'a> Decoded<'_, '_, 'a> {
         if let Some(symbol) = self.tables.symbols[id as usize] {
             return Ok(symbol);
         }
+        self.find_symbol(id).inspect(|&symbol| self.tables.symbols[id as usize] = Some(symbol))
+    }
+
+    #[inline(never)]
+    fn find_symbol(&mut self, id: ValueId) -> Result<Symbol> {
+        // Most names stand for themselves.
+        let symbols = &self.body.globals.module.symbols;
+        if let Ok(name) = str::from_utf8(self.scope.module.globals[id as usize].name)
+            && !name.starts_with('\x01')
+            && !name.starts_with("llvm.")
+            && let Some(symbol) = symbols.find(name)
+        {
+            return Ok(symbol);
+        }
         self.body.lexer = Lexer::new(self.origin.source, self.origin.bitcode.names[id as usize] as usize);
-        self.body.constants().symbol().inspect(|&symbol| self.tables.symbols[id as usize] = Some(symbol))
+        self.body.constants().symbol()
     }
 
     #[inline(always)]
