@@ -115,6 +115,16 @@ typedef enum mirlin_visibility {
     MIRLIN_VISIBILITY_PROTECTED,
 } mirlin_visibility;
 
+/* How a symbol crosses the edge of a DLL. Only Windows makes anything of it. */
+typedef enum mirlin_dll_storage {
+    /* It does not, or the linker sees to that. */
+    MIRLIN_DLL_STORAGE_NONE,
+    /* A DLL defines it, so code takes its address from the import table. */
+    MIRLIN_DLL_STORAGE_IMPORT,
+    /* The DLL or executable that defines it exports it. */
+    MIRLIN_DLL_STORAGE_EXPORT,
+} mirlin_dll_storage;
+
 /* What is known of the other definitions of a weak symbol. */
 typedef enum mirlin_copies {
     /* Nothing. */
@@ -389,7 +399,7 @@ typedef enum mirlin_relocation_model {
 
 /* What a `mirlin_compiler` writes. */
 typedef enum mirlin_format {
-    /* A relocatable ELF object. */
+    /* A relocatable object: ELF, Mach-O or COFF, by the target's system. */
     MIRLIN_FORMAT_OBJECT,
     /* Assembly text. */
     MIRLIN_FORMAT_ASSEMBLY,
@@ -551,7 +561,8 @@ bool mirlin_trap_info_eq(mirlin_trap_info self, mirlin_trap_info other);
 
 /* ---- mirlin_target ---- */
 
-/* The target that a triple such as `x86_64-linux-gnu` names. The architecture alone will do.
+/* The target that a triple such as `x86_64-linux-gnu`, `arm64-apple-macos14` or `x86_64-pc-windows-msvc` names. The
+ * architecture alone means Linux.
  *
  * Ownership: only borrows; nothing to free. */
 mirlin_target mirlin_target_from_triple(const char *triple);
@@ -578,7 +589,7 @@ mirlin_target mirlin_target_with_features(mirlin_target self, const char *list);
  * Ownership: only borrows; nothing to free. */
 mirlin_target mirlin_target_with_processor(mirlin_target self, const char *name);
 
-/* The target's triple.
+/* The target's triple, without any version of its system.
  *
  * Ownership: only borrows; free the result with mirlin_free. */
 char *mirlin_target_triple(mirlin_target self);
@@ -593,7 +604,8 @@ mirlin_type mirlin_target_pointer(mirlin_target self);
  * Ownership: only borrows; nothing to free. */
 mirlin_type mirlin_target_word(mirlin_target self);
 
-/* C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS.
+/* C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS, on Apple's arm64 and with
+ * MSVC.
  *
  * Ownership: only borrows; nothing to free. */
 mirlin_param mirlin_target_long_double(mirlin_target self);
@@ -939,8 +951,8 @@ void mirlin_signature_free(mirlin_signature *self);
 /* An integer or a pointer, or a vector of them. Its size is rounded up to a power of two. A vector is aligned to
  * that, and a scalar to that or to 16 bytes, whichever is less.
  *
- * AArch64 aligns no vector to more than 16 bytes, so for a longer one use `mirlin_target_shape`. It is an error to
- * pass an aggregate there whose layout depends on the difference.
+ * AArch64 and macOS align no vector to more than 16 bytes, so for a longer one use `mirlin_target_shape`. It is an
+ * error to pass an aggregate there whose layout depends on the difference.
  *
  * Ownership: only borrows; free the result with mirlin_shape_free. */
 mirlin_shape *mirlin_shape_int(mirlin_type ty);
@@ -963,6 +975,8 @@ mirlin_shape *mirlin_shape_complex(mirlin_type part);
 mirlin_shape *mirlin_shape_structure(const mirlin_shape *const *fields, size_t fields_count);
 
 /* A struct with no padding, aligned to one byte.
+ *
+ * MSVC does not pack a struct that has an `aligned` field, so it is an error to pass one that holds such there.
  *
  * Ownership: only borrows; free the result with mirlin_shape_free. */
 mirlin_shape *mirlin_shape_packed(const mirlin_shape *const *fields, size_t fields_count);
@@ -1118,6 +1132,23 @@ mirlin_function *mirlin_module_define_indirect_function(
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_module_set_visibility(mirlin_module *self, mirlin_symbol symbol, mirlin_visibility visibility);
+
+/* Says that a DLL defines a symbol, or that the one which it is linked into exports it. Other systems than Windows
+ * ignore it.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_set_dll_storage(mirlin_module *self, mirlin_symbol symbol, mirlin_dll_storage storage);
+
+/* Has the object give the linker an option, such as `-lz` or `/DEFAULTLIB:ws2_32`, with its argument if that is a
+ * word of its own. Only macOS and Windows have a place for it; to write an ELF object is then an error.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_add_linker_option(mirlin_module *self, const char *option, const char *argument);
+
+/* Chooses between CodeView and DWARF on Windows. Without this, MSVC's flavour has the first and MinGW's the second.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_set_code_view(mirlin_module *self, bool is_used);
 
 /* Promises that a symbol ends up in the same executable or library and is not interposed, so code reaches it
  * directly.
@@ -3973,12 +4004,14 @@ void mirlin_compiled_free(mirlin_compiled *self);
 
 /* ---- mirlin_linker ---- */
 
-/* Links with `cc` if `target` is the host, and otherwise with the target's gcc, such as `aarch64-linux-gnu-gcc`.
+/* Links with the system's own driver if `target` is the host: `cc`, MinGW's `gcc` or Microsoft's `cl`. Otherwise
+ * that is the target's gcc, such as `aarch64-linux-gnu-gcc` or `x86_64-w64-mingw32-gcc`, or for macOS and MSVC
+ * `clang` with LLVM's linker.
  *
  * Ownership: only borrows; free the result with mirlin_linker_free. */
 mirlin_linker *mirlin_linker_new(mirlin_target target);
 
-/* Links with another driver that takes gcc's flags, such as `g++` or `clang`.
+/* Links with another driver that takes gcc's flags, such as `g++` or `clang`; or with `cl` or `clang-cl`.
  *
  * Ownership: only borrows; changes `self` in place. */
 bool mirlin_linker_driver(mirlin_linker *self, const char *program);

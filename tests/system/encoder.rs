@@ -146,6 +146,12 @@ impl Sampler {
         for _ in 0..100_000 {
             let mut operands: Vec<_> =
                 isa.slots(opcode).map(|slot| self.operand(slot, last, &mut func)).collect();
+            // For a high register llvm-mc writes two prefixes, which mean the same.
+            if isa.desc(opcode).name == "TAILJMPr64_REX"
+                && matches!(operands[0], Operand::Phys(reg) if isa.reg(reg).number > 7)
+            {
+                continue;
+            }
             if let Some(tied) = isa.desc(opcode).tied_input() {
                 operands[tied] = operands[0];
             }

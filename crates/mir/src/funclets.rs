@@ -30,6 +30,12 @@ pub struct Funclets {
 impl Funclets {
     pub const RUNTIME_WORD: i64 = -2;
     pub const SHARED_OFFSET: u64 = 8;
+
+    /// The stack objects whose offsets the runtime is told.
+    pub fn objects(&self) -> impl Iterator<Item = StackSlot> {
+        let catches = self.scopes.iter().flat_map(|scope| &scope.catches);
+        [self.link].into_iter().chain(catches.filter_map(|catch| catch.object))
+    }
 }
 
 /// What becomes of an exception that reaches some calls.

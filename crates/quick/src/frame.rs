@@ -29,6 +29,9 @@ impl Walker<'_> {
     pub fn start_frame(&mut self, saved: Units) {
         let Walker { func, cx, needs, .. } = self;
         let abi = cx.target.abi;
+        if func.frame.funclets.is_some() {
+            self.out.buffer.func.signature.clone_from(&func.signature);
+        }
         let own = &mut self.out.buffer.func.frame;
         own.objects.extend(
             func.frame.objects.values().map(|&object| mirlin_mir::StackObject { offset: 0, ..object }),
@@ -59,6 +62,9 @@ impl Walker<'_> {
             for slot in order {
                 self.place(slot);
             }
+        }
+        for slot in self.func.frame.funclets.iter().flat_map(|funclets| funclets.objects()) {
+            self.place(slot);
         }
         for (slot, _) in objects.iter().filter(|(_, object)| object.size <= SMALL) {
             self.place(slot);

@@ -159,8 +159,7 @@ fn place_objects(
     let bytes_per_use = |slot: StackSlot| objects[slot].size * 64 / uses[slot.index()];
     order.sort_by_cached_key(|&slot| if from_top { bytes_per_use(slot) } else { !bytes_per_use(slot) });
     if let Some(funclets) = &func.frame.funclets {
-        let caught = funclets.scopes.iter().flat_map(|scope| &scope.catches).filter_map(|catch| catch.object);
-        let known: rustc_hash::FxHashSet<_> = caught.collect();
+        let known: rustc_hash::FxHashSet<_> = funclets.objects().collect();
         order.sort_by_key(|slot| (*slot != funclets.link, !known.contains(slot)));
     }
     if objects.values().any(|object| object.buffer == Buffer::Guard) {

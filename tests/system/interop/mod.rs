@@ -275,6 +275,8 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
         (_, false) => &["_Float16", "empty result"],
         // Microsoft's C has no struct of no bytes. The last is refused.
         _ if machine.is_msvc() => &["_Float128", "empty", "packed _Alignas"],
+        // clang's caller does not align the second as its own `va_arg` does.
+        _ if machine.triple == MACOS_ARM64.triple => &["_Float128", "extra vectors"],
         _ => &["_Float128"],
     };
     let (target, source) = (machine.target(), include_str!("../../programs/interop.c").to_owned());
@@ -290,6 +292,11 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
             (0..=count).map(|index| generator.value(fixed < count && index >= fixed)).collect();
         if values[0].shape.size() == 0 && excluded.contains(&"empty result") {
             values[0] = generator.scalar(false);
+        }
+        for extra in values[fixed + 1..].iter_mut().filter(|_| excluded.contains(&"extra vectors")) {
+            if extra.is_aggregate && extra.scalars.iter().all(|scalar| scalar.1 == 16) {
+                *extra = generator.scalar(true);
+            }
         }
         let case = Case { number, values, fixed };
         case.write_c(&mut generator.source);

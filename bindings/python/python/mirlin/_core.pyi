@@ -208,6 +208,18 @@ class Module:
         """
     def set_visibility(self, symbol: Symbol, visibility: Visibility) -> None:
         """Says who can see a symbol once it is linked."""
+    def set_dll_storage(self, symbol: Symbol, storage: DllStorage) -> None:
+        """Says that a DLL defines a symbol, or that the one which it is linked into exports it. Other systems than
+        Windows ignore it.
+        """
+    def add_linker_option(self, option: str, argument: str | None = None) -> None:
+        """Has the object give the linker an option, such as `-lz` or `/DEFAULTLIB:ws2_32`, with its argument if that
+        is a word of its own. Only macOS and Windows have a place for it; to write an ELF object is then an error.
+        """
+    def set_code_view(self, is_used: bool) -> None:
+        """Chooses between CodeView and DWARF on Windows. Without this, MSVC's flavour has the first and MinGW's the
+        second.
+        """
     def set_dso_local(self, symbol: Symbol) -> None:
         """Promises that a symbol ends up in the same executable or library and is not interposed, so code reaches it
         directly.
@@ -1446,7 +1458,9 @@ class Target:
 
     @staticmethod
     def from_triple(triple: str) -> Target:
-        """The target that a triple such as `x86_64-linux-gnu` names. The architecture alone will do."""
+        """The target that a triple such as `x86_64-linux-gnu`, `arm64-apple-macos14` or `x86_64-pc-windows-msvc`
+        names. The architecture alone means Linux.
+        """
     @staticmethod
     def host() -> Target:
         """The machine that this process runs on."""
@@ -1464,7 +1478,7 @@ class Target:
         """
     @property
     def triple(self) -> str:
-        """The target's triple."""
+        """The target's triple, without any version of its system."""
     @property
     def pointer(self) -> Type:
         """The type of a pointer."""
@@ -1473,7 +1487,9 @@ class Target:
         """The integer type that is as wide as a pointer."""
     @property
     def long_double(self) -> Type:
-        """C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS."""
+        """C's `long double`: x87's 80 bits on x86-64, 128 bits on AArch64, and a `double` on MIPS, on Apple's arm64
+        and with MSVC.
+        """
     def aggregate(self, shape: Shape) -> Type:
         """A parameter or result that is a struct, union or array by value, passed as this target's C compiler would.
 
@@ -1539,8 +1555,8 @@ class Shape:
         """An integer or a pointer, or a vector of them. Its size is rounded up to a power of two. A vector is
         aligned to that, and a scalar to that or to 16 bytes, whichever is less.
 
-        AArch64 aligns no vector to more than 16 bytes, so for a longer one use `Target.shape`. It is an error to
-        pass an aggregate there whose layout depends on the difference.
+        AArch64 and macOS align no vector to more than 16 bytes, so for a longer one use `Target.shape`. It is an
+        error to pass an aggregate there whose layout depends on the difference.
         """
     @staticmethod
     def float(ty: Type) -> Shape:
@@ -1556,7 +1572,11 @@ class Shape:
         """A struct: each field follows the last, at a multiple of its alignment."""
     @staticmethod
     def packed(fields: Sequence[Shape]) -> Shape:
-        """A struct with no padding, aligned to one byte."""
+        """A struct with no padding, aligned to one byte.
+
+        MSVC does not pack a struct that has an `aligned` field, so it is an error to pass one that holds such
+        there.
+        """
     @staticmethod
     def union(members: Sequence[Shape]) -> Shape:
         """A union: every member is at the start."""
@@ -1637,6 +1657,17 @@ class Visibility:
     """Only its own executable or library can."""
     PROTECTED: ClassVar[Visibility]
     """Other libraries can, but its own always uses this definition."""
+
+@final
+class DllStorage:
+    """How a symbol crosses the edge of a DLL. Only Windows makes anything of it."""
+
+    NONE: ClassVar[DllStorage]
+    """It does not, or the linker sees to that."""
+    IMPORT: ClassVar[DllStorage]
+    """A DLL defines it, so code takes its address from the import table."""
+    EXPORT: ClassVar[DllStorage]
+    """The DLL or executable that defines it exports it."""
 
 @final
 class Copies:
@@ -1994,7 +2025,7 @@ class Format:
     """What a `Compiler` writes."""
 
     OBJECT: ClassVar[Format]
-    """A relocatable ELF object."""
+    """A relocatable object: ELF, Mach-O or COFF, by the target's system."""
     ASSEMBLY: ClassVar[Format]
     """Assembly text."""
     MIR: ClassVar[Format]
@@ -2030,11 +2061,12 @@ class Linker:
     """Links objects with the C library into an executable."""
 
     def __new__(cls, target: Target) -> Self:
-        """Links with `cc` if `target` is the host, and otherwise with the target's gcc, such as
-        `aarch64-linux-gnu-gcc`.
+        """Links with the system's own driver if `target` is the host: `cc`, MinGW's `gcc` or Microsoft's `cl`.
+        Otherwise that is the target's gcc, such as `aarch64-linux-gnu-gcc` or `x86_64-w64-mingw32-gcc`, or for
+        macOS and MSVC `clang` with LLVM's linker.
         """
     def driver(self, program: str) -> Linker:
-        """Links with another driver that takes gcc's flags, such as `g++` or `clang`."""
+        """Links with another driver that takes gcc's flags, such as `g++` or `clang`; or with `cl` or `clang-cl`."""
     def relocation_model(self, model: RelocationModel) -> Linker:
         """Says what the objects were compiled for. The default is position-independent code."""
     def arg(self, arg: str) -> Linker:

@@ -77,7 +77,7 @@ impl Abi {
         };
         let results = original.results.iter().map(classify_result).collect();
 
-        signature.fixed_params = original.fixed_params.map(|fixed| fixed + signature.params.len() as u32);
+        let places = signature.params.len();
 
         // Keeping only the parameters that take registers keeps the cost of each trial constant.
         let mut in_registers = Signature::new(signature.params.iter().copied(), []);
@@ -104,7 +104,11 @@ impl Abi {
             }
             passing
         };
-        let params = original.params.iter().map(classify_param).collect();
+        let params: Vec<_> = original.params.iter().map(classify_param).collect();
+        let counts =
+            params.iter().zip(&original.params).map(|(passing, &param)| passing.lowered(param).len());
+        signature.fixed_params =
+            original.fixed_params.map(|fixed| (places + counts.take(fixed as usize).sum::<usize>()) as u32);
         Classified { signature, params, results }
     }
 
