@@ -139,7 +139,7 @@ impl Passing {
     }
 
     #[inline]
-    fn param(self, ty: Ty, types: &Types<'_>) -> Result<Param> {
+    pub fn param(self, ty: Ty, types: &Types<'_>) -> Result<Param> {
         let mut param = ty.param()?;
         param.extension = self.extension.unwrap_or(Extension::Any);
         if let Some(pointee) = self.by_value {

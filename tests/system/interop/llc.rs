@@ -362,13 +362,23 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
     let [their_object, our_object] = [&theirs, &ours].map(|path| path.with_extension("o"));
     let cross = || {
         // llc's quick selectors place some of these types otherwise than the one that makes its optimised code.
-        output_of(
-            machine.llc("-O0", &theirs, &their_object).args(["-fast-isel=false", "-global-isel=false"]),
-        )?;
+        let mut llc = machine.llc("-O0", &theirs, &their_object);
+        match output_of(llc.args(["-fast-isel=false", "-global-isel=false"])) {
+            // There it crashes on some vectors of odd lanes. The first seed has none.
+            Err(error) if seed > 0 && machine.triple == MACOS_ARM64.triple && error.contains("SIGSEGV") => {
+                return Ok(());
+            }
+            outcome => outcome?,
+        };
         for level in LEVELS {
             output_of(&mut machine.mirlin(level, &ours, &our_object))?;
             let printed = output_of(&mut machine.link(&[&our_object, &their_object, &driver], &["-w"]))?;
-            if printed != "finished\n" {
+            // Where llc's code disagrees with itself there is nothing to agree with. The generator knows of all that on Linux.
+            let void: Vec<_> =
+                printed.lines().filter_map(|line| line.strip_prefix("llc alone")?.split_once(':')).collect();
+            let counted =
+                printed.lines().filter(|line| !void.iter().any(|(_, signature)| line.ends_with(signature)));
+            if counted.ne(["finished"]) || void.len() > if machine.is_linux() { 0 } else { 3 } {
                 return Err(format!("at {level}\n{printed}"));
             }
         }

@@ -131,6 +131,9 @@ impl Generator {
             _ => ("struct", Shape::structure(shapes)),
         };
         if shape.size() > STRIDE
+            || is_union
+                && members.iter().any(|member| member.0.is_aggregate)
+                && self.excluded.contains(&"structs in unions")
             || is_packed && self.aligned > aligned && self.excluded.contains(&"packed _Alignas")
         {
             return self.aggregate(depth, only);
@@ -276,7 +279,9 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
         // Microsoft's C has no struct of no bytes. The last is refused.
         _ if machine.is_msvc() => &["_Float128", "empty", "packed _Alignas"],
         // clang's caller does not align the second as its own `va_arg` does.
-        _ if machine.triple == MACOS_ARM64.triple => &["_Float128", "extra vectors"],
+        _ if machine.triple == MACOS_ARM64.triple => &["_Float128", "aligned extras"],
+        // clang drops some bytes of an aggregate that has one of the last two.
+        _ if !machine.is_windows() => &["_Float128", "_Float16", "structs in unions"],
         _ => &["_Float128"],
     };
     let (target, source) = (machine.target(), include_str!("../../programs/interop.c").to_owned());
@@ -293,8 +298,8 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
         if values[0].shape.size() == 0 && excluded.contains(&"empty result") {
             values[0] = generator.scalar(false);
         }
-        for extra in values[fixed + 1..].iter_mut().filter(|_| excluded.contains(&"extra vectors")) {
-            if extra.is_aggregate && extra.scalars.iter().all(|scalar| scalar.1 == 16) {
+        for extra in values[fixed + 1..].iter_mut().filter(|_| excluded.contains(&"aligned extras")) {
+            if extra.is_aggregate && extra.shape.align() >= 16 && extra.shape.size() <= 64 {
                 *extra = generator.scalar(true);
             }
         }

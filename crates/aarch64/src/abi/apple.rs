@@ -65,12 +65,18 @@ impl CallingConvention for Apple {
             let regs = if is_extra { &[] } else { ARGUMENTS[unit.bank as usize] };
             placer.slot = if is_extra || unit.param.copied().is_some() { word } else { 1 };
             match unit.param.role {
-                Role::ByVal { size, align } => placer.copy_to_stack(unit, size, align),
+                Role::ByVal { size, align } => {
+                    placer.copy_to_stack(unit, size.next_multiple_of(WORD.bytes()), align)
+                }
                 Role::StructReturn => placer.placed.pieces.push(unit.piece_at(unit.piece, Location::Reg(X8))),
                 _ if unit.value < block_end => placer.place(unit, Group::single(unit), regs),
                 Role::Block { members, align } => {
                     block_end = unit.value + members;
-                    let align = if unit.bank == Bank::Gpr { word.max(align.into()) } else { align.into() };
+                    let align = match unit.bank {
+                        _ if is_extra => word,
+                        Bank::Gpr => word.max(align.into()),
+                        Bank::Fpr => align.into(),
+                    };
                     let whole = Group { pieces: unit.count * unit.lanes * members as usize, align };
                     let stays_together = unit.bank == Bank::Fpr || unit.piece.bits() == WORD.bits();
                     placer.place(unit, if stays_together { whole } else { Group::single(unit) }, regs);
@@ -94,6 +100,11 @@ impl CallingConvention for Apple {
     fn pass_aggregate(&self, whole: Aggregate, has_registers: bool) -> Passing {
         let mut passing = Aapcs.pass_aggregate(whole, has_registers);
         if let Passing::Pieces(_, pieces) = &mut passing {
+            if let [(_, only)] = &mut pieces[..]
+                && only.ty.is_vector()
+            {
+                only.role = Role::Block { members: 1, align: 1 };
+            }
             for (_, piece) in pieces {
                 let is_integer = !piece.float && !piece.ty.is_vector();
                 match &mut piece.role {

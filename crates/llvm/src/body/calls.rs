@@ -113,7 +113,8 @@ impl<'s, 'a> Body<'s, 'a> {
         let list = self.reg_of(Ty::Int(self.func.isa.pointer()))?;
         self.lexer.expect(b',')?;
         let ty = self.parse_type()?;
-        let signature = self.func.signatures.push(Signature::new([], [ty.param()?]));
+        let signature =
+            self.func.signatures.push(Signature::new([], [Passing::default().param(ty, self.types)?]));
         Ok(Value::new(ty, self.value(G_VAARG, ty.reg()?, operands![list, signature])))
     }
 
