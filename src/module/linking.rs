@@ -49,11 +49,8 @@ impl Module {
     /// Has the object give the linker an option, such as `-lz` or `/DEFAULTLIB:ws2_32`, with its argument if that is a word of its own.
     /// Only macOS and Windows have a place for it; to write an ELF object is then an error.
     #[doc(alias = "linkerOptions")]
-    pub fn add_linker_option(&mut self, option: &str, argument: Option<&str>) {
-        self.inner
-            .symbols
-            .linker_options
-            .push([option].into_iter().chain(argument).map(String::from).collect());
+    pub fn add_linker_option(&mut self, option: &str, value: Option<&str>) {
+        self.inner.symbols.linker_options.push([option].into_iter().chain(value).map(String::from).collect());
     }
 
     /// Chooses between CodeView and DWARF on Windows. Without this, MSVC's flavour has the first and MinGW's the second.
