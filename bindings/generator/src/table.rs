@@ -44,7 +44,7 @@ pub const CLASSES: &[Row] = &[
     plain("Error",             "error",              Handle,   "display custom"),
     plain("ErrorKind",         "failure",            Enum,     ""),
     plain("Trap",              "trap_info",          Id(2),    "eq hash"),
-    plain("Target",            "target",             Id(6),    "eq"),
+    plain("Target",            "target",             Id(7),    "eq"),
     plain("Type",              "type",               Id(2),    "eq display custom"),
     row(  "Param",             "param",    "Type",   Id(5),    "eq display custom"),
     plain("Signature",         "signature",          Handle,   "eq hash display clone"),
