@@ -13,7 +13,7 @@ pub struct ModuleId(mirlin_jit::ModuleId);
 /// Compiles modules into this process. Their code and data last until they are freed, or it is dropped.
 ///
 /// A symbol that a module does not define is looked for among those given to [`Jit::define_symbol`], then in the
-/// loaded modules, then by the [resolver](Jit::set_resolver), then in the process, the C maths library and libgcc.
+/// loaded modules, then by the [resolver](Jit::set_resolver), then in the process and its runtime libraries.
 /// Each setting applies to the modules that are loaded after it is made.
 ///
 /// ```
@@ -99,11 +99,13 @@ impl Jit {
     }
 
     /// Whether code is registered with gdb, which then shows its frames by name and can break on its functions.
+    /// Only Linux has that: elsewhere each load is then an error.
     pub fn set_debugger(&mut self, register: bool) {
         self.linker.tools.gdb = register;
     }
 
     /// Whether functions are listed in `/tmp/perf-PID.map`, where `perf` finds their names.
+    /// Only Linux has that: elsewhere each load is then an error.
     pub fn set_perf_map(&mut self, write: bool) {
         self.linker.tools.perf = write;
     }
@@ -135,6 +137,7 @@ impl Jit {
 
     /// Loads an object that mirlin wrote for this machine, with [`RelocationModel::Pic`](crate::RelocationModel). It is
     /// an error if a byte of it has changed since, or if functions are to be [redefinable](Jit::set_redefinable).
+    /// It reads only ELF, so on macOS and Windows it is always an error.
     pub fn load_object(&mut self, object: &[u8]) -> Result<ModuleId> {
         let host = Target::host()?.0;
         self.load_unit(&Error::contain("reading", || Unit::read(object, host))?)
@@ -193,14 +196,13 @@ impl Jit {
     }
 
     /// Loads a C program, runs its constructors and its `main`, and returns the status. `args` begins with the
-    /// program's name. Destructors run when the process exits, so nothing is ever unloaded. The program is
+    /// program's name. Destructors run when the process exits, so nothing is ever unloaded. On Linux the program is
     /// registered with gdb.
     ///
     /// # Safety
     /// The program runs with all the rights of this process.
     #[allow(unsafe_code)]
     pub unsafe fn run_main(mut self, module: &Module, args: &[OsString]) -> Result<i32> {
-        self.set_debugger(true);
         self.defer(module);
         let mut compile = |inner: &mir::Module| self.compiler.image_for_jit(module.target.0, inner);
         // SAFETY: the caller vouches for the program.

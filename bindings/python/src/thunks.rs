@@ -1,6 +1,7 @@
 //! For each signature, code that makes such a call with values from memory.
 
 use crate::classes::lock;
+use crate::faults;
 use mirlin::{
     Access, Error, FunctionBuilder, Jit, Linkage, Module, OptLevel, Options, Param, Result, Signature,
     Target, Type, Value,
@@ -13,6 +14,8 @@ pub type Slot = u128;
 
 /// Takes the callee, the slots of the arguments and then of the results, and a `jmp_buf`. Returns 1 after a jump to that.
 pub type Thunk = unsafe extern "C-unwind" fn(usize, *mut Slot, *mut u8) -> u32;
+
+const SET_JUMP: &str = "set_jump";
 
 static THUNKS: Mutex<Option<(Jit, HashMap<Signature, Thunk>)>> = Mutex::new(None);
 
@@ -66,7 +69,7 @@ fn build(signature: &Signature) -> Result<Module> {
     let mut module = Module::new(Target::host()?);
     let pointer = Param::int(module.target().pointer());
     let set_jump =
-        module.declare_function("_setjmp", Signature::new([pointer], [Param::I32]), Linkage::External)?;
+        module.declare_function(SET_JUMP, Signature::new([pointer], [Param::I32]), Linkage::External)?;
     let id =
         module.declare_function("thunk", Signature::new([pointer; 3], [Param::I32]), Linkage::Internal)?;
     let mut b = FunctionBuilder::new(&id);
@@ -100,7 +103,9 @@ pub fn thunk(signature: &Signature) -> Result<Thunk> {
         empty => {
             let mut options = Options::default();
             options.opt_level = OptLevel::O0;
-            empty.insert((Jit::new(options)?, HashMap::new()))
+            let mut jit = Jit::new(options)?;
+            jit.define_symbol(SET_JUMP, faults::set_jump as *const u8);
+            empty.insert((jit, HashMap::new()))
         }
     };
     if let Some(&thunk) = made.get(signature) {

@@ -1,16 +1,16 @@
 //! Binding the symbols of a new unit. Nothing that is loaded changes here, so an error leaves no trace.
 
 use crate::descriptors::{self, Descriptor};
-use crate::exits::SUBSTITUTES;
+use crate::exits::substitute_for;
 use crate::lazy::{LazyFunction, Surroundings};
 use crate::linker::{Definition, Dependents, Linker, Name, Resident};
 use crate::load::{Bindings, Initializers, Placed, Plan, is_list, unresolved};
 use crate::names::{Claim, Strength};
-use crate::process::find_in_process;
-use crate::rewrite;
+use crate::os::find_in_process;
 use crate::stubs::Stub;
 use crate::thread_local::{Object, Variable};
 use crate::unit::{Compile, Unit};
+use crate::{refusals, rewrite};
 use mirlin_emit::Section;
 use mirlin_mir::{Alias, Error, Function, Linkage, Module, Result, Symbol, SymbolKind, SymbolTable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -100,7 +100,7 @@ impl Binder<'_> {
             unit.symbols.declared().filter(|&(symbol, _)| unit.image.places[symbol].is_none())
         {
             let name = data.name.as_str();
-            if let Some(substitute) = SUBSTITUTES.iter().find(|substitute| substitute.name == name)
+            if let Some(substitute) = substitute_for(name)
                 && deferred.iter().all(|func| func.symbol != symbol)
                 && !linker.exports.contains_key(name)
                 && linker.ask_host(name).is_none()
@@ -193,10 +193,13 @@ impl Binder<'_> {
             (_, Some((name, export))) => Some(self.use_export(symbol, name, &export.definition)?),
             // An address from the host would be that of one thread's copy.
             _ if !is_plain => None,
-            _ => linker
-                .ask_host(name)
-                .or_else(|| find_in_process(name))
-                .or((data.linkage == Linkage::Weak).then_some(0)),
+            _ => match linker.ask_host(name) {
+                None => {
+                    refusals::check_import(name)?;
+                    find_in_process(name).or((data.linkage == Linkage::Weak).then_some(0))
+                }
+                given => given,
+            },
         })
     }
 

@@ -3,26 +3,13 @@
 
 use crate::stubs::{Stub, Stubs};
 use crate::thread_local::Object;
-use crate::{lock, process, thread_exit};
+use crate::{lock, os, thread_exit};
 use mirlin_mir::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
-
-unsafe extern "C-unwind" {
-    fn __cxa_atexit(
-        run: extern "C-unwind" fn(*mut Handler, c_int),
-        handler: *mut Handler,
-        owner: u64,
-    ) -> c_int;
-    fn __cxa_at_quick_exit(function: u64, owner: u64) -> c_int;
-    fn __register_atfork(prepare: u64, parent: u64, child: u64, owner: u64) -> c_int;
-    fn __cxa_finalize(owner: u64);
-    fn pthread_key_create(key: *mut c_uint, destructor: u64) -> c_int;
-    fn tss_create(key: *mut c_uint, destructor: u64) -> c_int;
-}
 
 /// What a module calls in place of a function of the C library.
 pub(crate) struct Substitute {
@@ -33,45 +20,26 @@ pub(crate) struct Substitute {
     pub code: *const (),
 }
 
+/// Those of every system. `os` has the others.
 #[rustfmt::skip]
-pub(crate) const SUBSTITUTES: [Substitute; 11] = [
-    Substitute { name: "atexit",                   arguments: 1, code: ExitHandlers::atexit as _ },
-    Substitute { name: "__cxa_atexit",             arguments: 2, code: ExitHandlers::cxa_atexit as _ },
-    Substitute { name: "on_exit",                  arguments: 2, code: ExitHandlers::on_exit as _ },
-    Substitute { name: "at_quick_exit",            arguments: 1, code: ExitHandlers::at_quick_exit as _ },
-    Substitute { name: "__cxa_at_quick_exit",      arguments: 1, code: ExitHandlers::at_quick_exit as _ },
-    Substitute { name: "pthread_atfork",           arguments: 3, code: ExitHandlers::at_fork as _ },
-    Substitute { name: "__register_atfork",        arguments: 3, code: ExitHandlers::at_fork as _ },
-    Substitute { name: "__cxa_thread_atexit",      arguments: 2, code: ExitHandlers::at_thread_exit as _ },
-    Substitute { name: "__cxa_thread_atexit_impl", arguments: 2, code: ExitHandlers::at_thread_exit as _ },
-    Substitute { name: "pthread_key_create",       arguments: 2, code: ExitHandlers::pthread_key_create as _ },
-    Substitute { name: "tss_create",               arguments: 2, code: ExitHandlers::tss_create as _ },
+const SUBSTITUTES: &[Substitute] = &[
+    Substitute { name: "atexit",              arguments: 1, code: ExitHandlers::atexit as _ },
+    Substitute { name: "__cxa_atexit",        arguments: 2, code: ExitHandlers::cxa_atexit as _ },
+    Substitute { name: "__cxa_thread_atexit", arguments: 2, code: ExitHandlers::at_thread_exit as _ },
 ];
 
-/// Its address is the module's `__dso_handle`: the C library files handlers under that, as it does a shared
-/// library's. They run when the module is freed or the process exits, whichever comes first.
+pub(crate) fn substitute_for(name: &str) -> Option<&'static Substitute> {
+    SUBSTITUTES.iter().chain(os::SUBSTITUTES).find(|substitute| substitute.name == name)
+}
+
+/// Its address is the module's `__dso_handle`: handlers are filed under that, as a shared
+/// library's are. They run when the module is freed or the process exits, whichever comes first.
 #[derive(Default)]
 pub(crate) struct ExitHandlers {
     /// Something was filed since they last ran.
     is_pending: AtomicBool,
-    /// What the C library knows as each destructor of a key. A key may outlast the module, and cannot be changed.
-    key_destructors: Mutex<FxHashMap<u64, Stub>>,
-}
-
-#[repr(C)]
-struct Handler {
-    function: u64,
-    argument: u64,
-    /// It takes the exit status before its argument.
-    takes_status: bool,
-}
-
-extern "C-unwind" fn run_handler(handler: *mut Handler, status: c_int) {
-    // SAFETY: the library calls this once, with the box that `file` gave it.
-    let Handler { function, argument, takes_status } = *unsafe { Box::from_raw(handler) };
-    let args = if takes_status { [status as u64, argument, 0] } else { [argument, 0, 0] };
-    // SAFETY: it was filed by a caller of `add`, or by code that a caller chose to run.
-    unsafe { process::call(function, args) };
+    /// What the system knows as each function that cannot be taken back, such as the destructor of a key.
+    lasting: Mutex<FxHashMap<u64, Stub>>,
 }
 
 impl ExitHandlers {
@@ -80,7 +48,7 @@ impl ExitHandlers {
     }
 
     /// The address, for something that is about to be filed under it.
-    fn owner(&self) -> u64 {
+    pub fn owner(&self) -> u64 {
         self.is_pending.store(true, Ordering::Release);
         self.address()
     }
@@ -94,61 +62,31 @@ impl ExitHandlers {
         }
     }
 
-    fn file(&self, handler: Handler) -> c_int {
-        // SAFETY: `run_handler` takes such a box.
-        unsafe { __cxa_atexit(run_handler, Box::into_raw(Box::new(handler)), self.owner()) }
-    }
-
     extern "C" fn atexit(&self, function: u64) -> c_int {
         self.cxa_atexit(function, 0)
     }
 
     extern "C" fn cxa_atexit(&self, function: u64, argument: u64) -> c_int {
-        self.file(Handler { function, argument, takes_status: false })
+        os::at_exit(self.owner(), function, argument)
     }
 
-    extern "C" fn on_exit(&self, function: u64, argument: u64) -> c_int {
-        self.file(Handler { function, argument, takes_status: true })
-    }
-
-    extern "C" fn at_quick_exit(&self, function: u64) -> c_int {
-        // SAFETY: the arguments are those of compiled code, which its caller vouches for.
-        unsafe { __cxa_at_quick_exit(function, self.owner()) }
-    }
-
-    extern "C" fn at_fork(&self, prepare: u64, parent: u64, child: u64) -> c_int {
-        // SAFETY: as above.
-        unsafe { __register_atfork(prepare, parent, child, self.owner()) }
-    }
-
-    extern "C" fn at_thread_exit(&self, function: u64, argument: u64) -> c_int {
+    pub extern "C" fn at_thread_exit(&self, function: u64, argument: u64) -> c_int {
         thread_exit::add(self.owner(), function, argument);
         0
     }
 
-    extern "C" fn pthread_key_create(&self, key: *mut c_uint, destructor: u64) -> c_int {
-        // SAFETY: as above.
-        self.key_destructor(destructor).map_or(libc::ENOMEM, |stub| unsafe { pthread_key_create(key, stub) })
-    }
-
-    extern "C" fn tss_create(&self, key: *mut c_uint, destructor: u64) -> c_int {
-        const THRD_ERROR: c_int = 2;
-        // SAFETY: as above.
-        self.key_destructor(destructor).map_or(THRD_ERROR, |stub| unsafe { tss_create(key, stub) })
-    }
-
-    /// Code that calls `destructor` while the module is loaded, and does nothing after.
-    fn key_destructor(&self, destructor: u64) -> Result<u64> {
+    /// Code that calls `function` while the module is loaded, and does nothing after.
+    pub fn while_loaded(&self, function: u64) -> Result<u64> {
         static LASTING: LazyLock<Stubs> = LazyLock::new(Stubs::default);
-        if destructor == 0 {
+        if function == 0 {
             return Ok(0);
         }
-        let mut stubs = lock(&self.key_destructors);
-        let stub = match stubs.entry(destructor) {
+        let mut stubs = lock(&self.lasting);
+        let stub = match stubs.entry(function) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => unknown.insert(LASTING.take()?),
         };
-        stub.redirect(destructor);
+        stub.redirect(function);
         Ok(stub.address)
     }
 }
@@ -156,7 +94,7 @@ impl ExitHandlers {
 impl Drop for ExitHandlers {
     fn drop(&mut self) {
         extern "C" fn ignore() {}
-        for (_, stub) in lock(&self.key_destructors).drain() {
+        for (_, stub) in lock(&self.lasting).drain() {
             stub.redirect(ignore as *const () as u64);
             std::mem::forget(stub);
         }
@@ -186,7 +124,7 @@ pub(crate) fn run(modules: &[&ExitHandlers], objects: &[&Arc<Object>]) -> Result
         finish(&|| thread_exit::run_for_modules(&set, objects));
         for owner in owners {
             // SAFETY: each handler was filed by a caller of `add`, or by code that a caller chose to run.
-            finish(&|| unsafe { __cxa_finalize(owner) });
+            finish(&|| unsafe { os::finalize(owner) });
         }
     }
 }

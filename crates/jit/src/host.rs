@@ -2,7 +2,7 @@
 
 use crate::Linker;
 use crate::memory::{Pages, page_size};
-use crate::process::{self, find_in_process};
+use crate::os::{self, find_in_process};
 use mirlin_emit::Image;
 use mirlin_mir::interp::Host;
 use mirlin_mir::op::*;
@@ -124,7 +124,7 @@ impl Host for ProcessHost<'_> {
         let args = args.concat();
         let words = [pointer(address)?.cast_const(), args.as_ptr(), results.as_mut_ptr()];
         // SAFETY: the thunk takes these three, and the buffers have the sizes that it was built for.
-        unsafe { process::call(code.addr() as u64, words.map(|word| word.expose_provenance() as u64)) };
+        unsafe { os::call(code.addr() as u64, words.map(|word| word.expose_provenance() as u64)) };
         Ok(places(&signature.results, result_size).map(|(_, place)| results[place].to_vec()).collect())
     }
 }

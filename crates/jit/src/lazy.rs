@@ -1,6 +1,7 @@
 //! Compiling a function on its first call. Until then its stub leads to the host's trampoline.
 
 use crate::load::{Bindings, Loaded, Placed, Tools, unresolved};
+use crate::os::LastError;
 use crate::stubs::{Slot, Stub};
 use crate::{arch, lock, rewrite};
 use mirlin_emit::Image;
@@ -86,7 +87,7 @@ struct Failure(Error);
 pub(crate) extern "C-unwind" fn first_call(slot: &Slot) -> u64 {
     // SAFETY: `new` stored this, and a module is not freed while its code runs.
     let function = unsafe { &*slot.context.load(Ordering::Acquire).cast::<LazyFunction>() };
-    let errno = errno::errno();
+    let last_error = LastError::save();
     let address = loop {
         // Nothing here awaits a drop while the handler runs, so it may leave by `longjmp`.
         let found = match (Error::contain("a first call", || function.code()), &function.surroundings.handler)
@@ -100,7 +101,7 @@ pub(crate) extern "C-unwind" fn first_call(slot: &Slot) -> u64 {
             break address;
         }
     };
-    errno::set_errno(errno);
+    last_error.restore();
     address
 }
 

@@ -5,11 +5,11 @@ use crate::exits::{self, ExitHandlers};
 use crate::lazy::{Compile, Handler, LazyFunction};
 use crate::load::{Loaded, Tools};
 use crate::names::Claim;
-use crate::process::{self, Arguments};
 use crate::stubs::{Stub, Stubs};
 use crate::thread_local::Variable;
 use crate::unit::{self, Unit};
-use mirlin_mir::{Error, Module, Result};
+use crate::{Arguments, os};
+use mirlin_mir::{Error, Module, Result, System};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::{OsString, c_int};
@@ -158,7 +158,7 @@ impl Bound {
                     .add(code)?;
             }
             for &code in &initializers.constructors {
-                process::call(code, args.words());
+                os::call(code, args.words());
             }
             Ok(())
         };
@@ -295,6 +295,7 @@ impl Linker {
     ) -> Result<c_int> {
         let linker = Box::leak(Box::new(self));
         linker.runs_initializers = true;
+        linker.tools.gdb |= os::SYSTEM == System::Linux;
         // The name is this program's, whoever had it.
         std::mem::forget(linker.exports.remove("main"));
         linker.host_symbols.remove("main");
@@ -304,7 +305,7 @@ impl Linker {
         let args = Arguments::for_main(args)?;
         linker.start(bound, &args)?;
         // SAFETY: as above.
-        crate::catch(|| unsafe { process::call(main, args.words()) })
+        crate::catch(|| unsafe { os::call(main, args.words()) })
     }
 }
 

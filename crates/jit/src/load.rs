@@ -1,15 +1,14 @@
 //! Putting one image in memory. It reaches what it defines by a displacement. The rest is reached through its own
 //! table of addresses, at any distance.
 
-use crate::layout::{JUMP_SIZE, Layout, Memory, SLOT_SIZE};
-use crate::memory::{Pages, page_size};
-use crate::pool::{Cells, Contents, Kind};
-use crate::unwind::{self, Description};
-use crate::{Tables, gdb, perf, tables};
-use mirlin_emit::{Frame, Image, Place, RelocTarget, Role, Section, write_loaded_elf};
+use crate::layout::{JUMP_SIZE, Kind, Layout, Memory, SLOT_SIZE};
+use crate::memory::Pages;
+use crate::os::{self, Cells};
+use crate::{Tables, tables};
+use mirlin_emit::{Image, Place, RelocTarget, Role, Section};
 use mirlin_mir::{Error, Result, Symbol, SymbolKind, SymbolTable};
 use mirlin_target::fixups::Site;
-use mirlin_target::{Code, Reach};
+use mirlin_target::{Code, FixupKind, Reach};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -33,8 +32,8 @@ pub(crate) struct Placed<'a> {
 
 /// Where each part of an image goes.
 pub(crate) struct Plan<'a> {
-    image: Cow<'a, Image>,
-    layout: Layout,
+    pub image: Cow<'a, Image>,
+    pub layout: Layout,
     /// The index of each symbol that has a slot in the table, and a jump through it.
     indirect: FxHashMap<Symbol, u64>,
 }
@@ -49,8 +48,8 @@ pub(crate) struct Loaded {
 /// What most images do without.
 #[derive(Default)]
 struct Unpooled {
-    unwinder: Option<unwind::Registration>,
-    debugger: Option<gdb::Registration>,
+    unwinder: Option<os::FrameRegistration>,
+    debugger: Option<os::DebuggerRegistration>,
     tables: Option<tables::Registration>,
     pages: Option<Pages>,
 }
@@ -106,41 +105,31 @@ impl<'a> Placed<'a> {
     ) -> Result<(Loaded, Initializers)> {
         let Placed { mut memory, plan } = self;
         let mut buffer = SmallVec::<[u8; 512]>::new();
+        let relocate = |staged: &mut [u8]| plan.relocate(staged, symbols, bindings);
         let staged = match &mut memory {
-            Memory::Own(pages) => pages.bytes(),
+            Memory::Own(pages) => {
+                pages.write(relocate)?;
+                pages.bytes()
+            }
             Memory::Pooled(_) => {
-                buffer.resize(plan.layout.pieces.iter().map(|piece| piece.request.size as usize).sum(), 0);
+                buffer.resize(plan.layout.pieces.iter().map(|piece| piece.size as usize).sum(), 0);
+                relocate(&mut buffer)?;
                 &mut buffer
             }
         };
-        plan.relocate(staged, symbols, bindings)?;
         let initializers = plan.initializers(staged, runs);
         let mut rest =
             Unpooled { tables: plan.register_tables(staged, &tools.tables)?, ..Unpooled::default() };
         let mut cells = Cells::default();
         match memory {
-            Memory::Pooled(pooled) => {
-                plan.fill(&pooled, &buffer)?;
-                cells = pooled;
-            }
-            Memory::Own(mut pages) => {
-                rest.unwinder = plan.register_frames(pages.bytes());
-                plan.protect(rest.pages.insert(pages))?;
+            Memory::Pooled(pooled) => cells = pooled.fill(&plan, &buffer)?,
+            Memory::Own(pages) => {
+                let pages = rest.pages.insert(pages);
+                plan.protect(pages)?;
+                rest.unwinder = os::register_frames(&plan, pages.bytes())?;
             }
         }
-
-        if tools.perf {
-            let functions = symbols.iter().filter(|(_, data)| data.kind == SymbolKind::Function);
-            perf::append(functions.filter_map(|(symbol, data)| {
-                let place = plan.image.places[symbol]?;
-                Some((plan.address_of(place)..plan.address_of(place) + place.size, data.name.as_str()))
-            }))?;
-        }
-        if tools.gdb {
-            let object =
-                write_loaded_elf(&plan.image, symbols, &|section| plan.layout.section_address(section))?;
-            rest.debugger = Some(gdb::Registration::new(object.into_vec()?));
-        }
+        rest.debugger = os::tell_tools(tools, &plan, symbols)?;
         let is_needed = rest.tables.is_some() || rest.pages.is_some();
         Ok((Loaded { _rest: is_needed.then(|| Box::new(rest)), _cells: cells }, initializers))
     }
@@ -157,12 +146,12 @@ impl Plan<'_> {
         self.image.places[symbol].map(|place| self.address_of(place))
     }
 
-    fn address_of(&self, place: Place) -> u64 {
+    pub fn address_of(&self, place: Place) -> u64 {
         self.layout.section_address(place.section).wrapping_add(place.offset)
     }
 
     /// Each section that is loaded, with its address and where it is staged.
-    fn loaded(&self) -> impl Iterator<Item = (&Section, u64, usize)> {
+    pub fn loaded(&self) -> impl Iterator<Item = (&Section, u64, usize)> {
         let all = self.image.sections.iter().zip(&self.layout.sections);
         all.filter_map(|(section, &spot)| {
             Some((section, self.layout.address(spot?), self.layout.staged(spot?)))
@@ -199,6 +188,7 @@ impl Plan<'_> {
             let bytes = &mut staged[start..];
             section.bytes.copy_to(bytes);
             for reloc in &section.relocs {
+                let is_in_image = reloc.kind == FixupKind::InImage;
                 let target = match (reloc.target, image.target.reach(reloc.kind)) {
                     (RelocTarget::Section(index), _) => layout.section_address(index),
                     (RelocTarget::Anchor(index), _) => self.address_of(image.anchors[index]),
@@ -207,10 +197,20 @@ impl Plan<'_> {
                         own if Some(own) == self.address(symbol) => own,
                         _ => jump(indirect[&symbol]),
                     },
+                    // Windows' tables describe the image's own copy, whichever has the name.
+                    (RelocTarget::Symbol(symbol), _) if is_in_image => match self.address(symbol) {
+                        Some(own) => own,
+                        None if symbols[symbol].kind == SymbolKind::Data => address_of(symbol)?,
+                        None => jump(indirect[&symbol]),
+                    },
                     (RelocTarget::Symbol(symbol), _) => address_of(symbol)?,
                 };
-                let site =
-                    Site { place: address + reloc.offset, value: target.wrapping_add_signed(reloc.addend) };
+                let mut value = target.wrapping_add_signed(reloc.addend);
+                if is_in_image {
+                    // The field has no sign, so what lies below the base is out of reach too.
+                    value = value.checked_sub(layout.base()).unwrap_or(u32::MAX.into());
+                }
+                let site = Site { place: address + reloc.offset, value };
                 let outcome = image.target.fill(reloc.kind, &mut bytes[reloc.offset as usize..], site);
                 outcome.map_err(|error| match reloc.target {
                     RelocTarget::Symbol(to) => Error::unsupported(format!(
@@ -225,44 +225,9 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// The addresses of a function's personality function and of its table for that.
-    fn handling(&self, frame: &Frame, staged: &[u8]) -> Option<[u64; 2]> {
-        let [slot, table] = frame.handling?;
-        let at = self.layout.staged(self.layout.sections[slot.section]?) + slot.offset as usize;
-        Some([u64::from_ne_bytes(*staged[at..].first_chunk()?), self.address_of(table)])
-    }
-
-    fn fill(&self, cells: &Cells, staged: &[u8]) -> Result<()> {
-        let mut programs = Vec::new();
-        let describe = |piece| {
-            let start = programs.len();
-            let handled = self.layout.describe(&self.image, piece, &mut programs);
-            (start..programs.len(), handled.and_then(|frame| self.handling(frame, staged)))
-        };
-        let described: SmallVec<[_; 2]> = (0..self.layout.pieces.len()).map(describe).collect();
-        cells.fill(self.layout.pieces.iter().zip(described).map(|(piece, (program, handling))| Contents {
-            bytes: &staged[piece.staged..][..piece.request.size as usize],
-            frames: Description { program: &programs[program], handling },
-        }))
-    }
-
-    fn register_frames(&self, staged: &[u8]) -> Option<unwind::Registration> {
-        let frames = &self.image.frames;
-        frames.entries.first()?;
-        let mut table = unwind::Table::new(&self.image.target);
-        for frame in &frames.entries {
-            let description =
-                Description { program: frames.program(frame), handling: self.handling(frame, staged) };
-            table.add(self.layout.code(frame), description);
-        }
-        Some(table.register())
-    }
-
     fn protect(&self, pages: &mut Pages) -> Result<()> {
-        for piece in self.layout.pieces.iter().filter(|piece| piece.request.kind != Kind::Variables) {
-            let start = piece.staged as u64;
-            let end = (start + piece.request.size).next_multiple_of(page_size());
-            pages.protect(start..end, piece.request.kind == Kind::Code)?;
+        for piece in self.layout.pieces.iter().filter(|piece| piece.kind != Kind::Variables) {
+            pages.protect(piece.pages(), piece.kind == Kind::Code)?;
         }
         Ok(())
     }
@@ -276,8 +241,8 @@ impl Plan<'_> {
                 _ => continue,
             };
             registration.get_or_insert_with(|| {
-                let code = self.layout.pieces.iter().filter(|piece| piece.request.kind == Kind::Code);
-                let code = code.map(|piece| piece.address..piece.address + piece.request.size).collect();
+                let code = self.layout.pieces.iter().filter(|piece| piece.kind == Kind::Code);
+                let code = code.map(|piece| piece.address..piece.address + piece.size).collect();
                 tables::Registration { tables: tables.clone(), code }
             });
             let bytes = &staged[start..][..section.size() as usize];

@@ -1,6 +1,6 @@
 //! What `load` refuses before it compiles, and which functions it must compile to find out.
 
-use crate::process::find_in_process;
+use crate::os::{self, find_in_process};
 use crate::rewrite::THREAD_LOCAL_ADDRESS;
 use mirlin_emit::{Image, STACK_MAP_SECTION, TRAP_SECTION};
 use mirlin_mir::op::*;
@@ -42,8 +42,19 @@ pub(crate) fn check_names(module: &Module) -> Result<()> {
     Ok(())
 }
 
+/// Whether compiled code may use the process's function of this name.
+pub(crate) fn check_import(name: &str) -> Result<()> {
+    match os::REFUSED.iter().find(|refused| refused.0 == name) {
+        Some((_, reason)) => {
+            Err(Error::unsupported(format!("on {} the JIT cannot call '{name}': {reason}", os::NAME)))
+        }
+        None => Ok(()),
+    }
+}
+
 fn is_never_run(section: &str) -> bool {
     NEVER_RUN.contains(&section.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.'))
+        || os::LISTS.iter().any(|part| section.contains(part))
 }
 
 /// What inline assembly can make, and only a linker or a loader can do.
@@ -74,7 +85,8 @@ pub(crate) fn check_object(image: &Image) -> Result<()> {
 /// The opcodes that may become a call of a function that this process lacks.
 static WITHOUT_HELPER: LazyLock<Vec<Opcode>> = LazyLock::new(|| {
     let is_lacking = |name: &str| {
-        ["", "f", "l", "f128"].iter().any(|suffix| find_in_process(&format!("{name}{suffix}")).is_none())
+        let suffixes = if os::HAS_WIDE_FLOATS { &["", "f", "l", "f128"][..] } else { &["", "f"] };
+        suffixes.iter().any(|suffix| find_in_process(&format!("{name}{suffix}")).is_none())
     };
     MATH_FUNCTIONS.iter().filter(|(_, name)| is_lacking(name)).map(|&(opcode, _)| opcode).collect()
 });
@@ -97,11 +109,15 @@ pub(crate) fn may_be_refused(func: &Function, symbols: &SymbolTable) -> bool {
             || func.flags(inst).contains(InstFlags::MUST_TAIL) && !func.has_tail_convention()
             || MATH_FUNCTIONS.iter().any(|entry| entry.0 == opcode) && WITHOUT_HELPER.contains(&opcode)
     };
-    let is_foreign_float =
-        |data: &RegData| !cfg!(target_arch = "x86_64") && data.ty.element() == Type::scalar(80);
+    let is_foreign_float = |data: &RegData| {
+        let is = |bits| data.ty.element() == Type::scalar(bits);
+        !cfg!(target_arch = "x86_64") && is(80) || !os::HAS_WIDE_FLOATS && (is(80) || is(128))
+    };
     func.properties.is_lowered()
         || func.signature.is_none()
         || func.frame.is_naked
+        // Their tables reach the types that they name only within one image.
+        || func.frame.funclets.is_some()
         // Nor does a first call keep all the registers that these promise.
         || func.signatures.values().chain(&func.signature).any(|signature| signature.has_rare_convention())
         // The other half is ample for what the allocator spills.

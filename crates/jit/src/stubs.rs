@@ -39,8 +39,9 @@ impl Stubs {
             if let Some(address) = pool.unused.pop() {
                 return Ok(Stub { address, pool: self.clone() });
             }
-            let mut pages = Pages::new(2 * size)?;
-            pages.bytes()[..size as usize].as_chunks_mut().0.fill(arch::stub(size as u32));
+            let mut pages = Pages::for_code(2 * size)?;
+            pages.open_code(0..size)?;
+            pages.write(|bytes| bytes[..size as usize].as_chunks_mut().0.fill(arch::stub(size as u32)));
             pages.protect(0..size, true)?;
             pool.unused.extend((pages.address()..pages.address() + size).step_by(STUB_SIZE));
             pool.pages.push(pages);

@@ -2,17 +2,12 @@
 //! whichever comes first. The C library cannot take one back, so it is told only that a thread has some.
 
 use crate::thread_local::{self, Object, ThreadId};
-use crate::{lock, process};
+use crate::{lock, os};
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ffi::c_int;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-
-unsafe extern "C" {
-    fn __cxa_thread_atexit_impl(run: extern "C-unwind" fn(), argument: usize, library: *const ()) -> c_int;
-}
 
 struct Destructor {
     /// The `__dso_handle` of its module.
@@ -44,8 +39,7 @@ pub(crate) fn add(owner: u64, function: u64, argument: u64) {
         IS_HOOKED.set(false);
     }
     if !IS_HOOKED.replace(true) {
-        // SAFETY: the function ignores its argument, and its address names the library that holds it.
-        unsafe { __cxa_thread_atexit_impl(end_thread, 0, end_thread as *const ()) };
+        os::at_thread_exit(end_thread);
     }
     let thread = thread_local::this_thread();
     let mut pending = lock(&PENDING);
@@ -91,6 +85,6 @@ fn run(keys: RangeInclusive<Key>, is_due: impl Fn(u64) -> bool, objects: &[&Arc<
         let _running = Running(key);
         let _copies = thread_local::Borrowed::from_thread(key.0, objects);
         // SAFETY: it was added by code that a caller chose to run.
-        unsafe { process::call(function, [argument, 0, 0]) };
+        unsafe { os::call(function, [argument, 0, 0]) };
     }
 }

@@ -1,14 +1,14 @@
 //! Thread-local data. A thread gets its copy of an object when it first asks, and the copy is freed with the
 //! thread or with the module, whichever goes first.
 
+use crate::os::{LastError, thread_slot};
 use crate::{lock, thread_exit};
 use mirlin_mir::{Error, Result};
 use rustc_hash::FxHashMap;
 use std::alloc::{self, Layout};
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::{Arc, LazyLock, Mutex, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 /// The address of a thread's [`Table`].
 pub(crate) type ThreadId = usize;
@@ -36,48 +36,35 @@ struct Table {
     rounds_waited: u8,
 }
 
-thread_local! {
-    // Rust would drop a value here too soon: before `atexit` handlers and the destructors of keys.
-    static TABLE: Cell<*mut Table> = const { Cell::new(null_mut()) };
-}
-
-/// Its destructor frees a thread's table.
-static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
-    let mut key = 0;
-    // SAFETY: the destructor takes what `own_table` stores.
-    (unsafe { libc::pthread_key_create(&mut key, Some(end_thread)) } == 0).then_some(key)
-});
-
 fn own_table() -> *mut Table {
-    if TABLE.get().is_null() {
-        TABLE.set(Box::into_raw(Box::default()));
-        if let Some(key) = *KEY {
-            // SAFETY: the key is never deleted.
-            unsafe { libc::pthread_setspecific(key, TABLE.get().cast()) };
-        }
+    if thread_slot::get().is_null() {
+        thread_slot::set(Box::into_raw(Box::<Table>::default()).cast());
     }
-    TABLE.get()
+    thread_slot::get().cast()
 }
 
 pub(crate) fn this_thread() -> ThreadId {
     own_table().addr()
 }
 
-unsafe extern "C" fn end_thread(value: *mut c_void) {
-    /// POSIX promises this many rounds of destructors. Those of other keys may use the data, so wait for the last.
-    const ROUNDS: u8 = 4;
+/// Frees a thread's table.
+///
+/// # Safety
+/// The value is that of this thread's slot.
+pub(crate) unsafe extern "C" fn end_thread(value: *mut c_void) {
+    // The system may have emptied the slot. To fill it also asks for another round.
+    thread_slot::set(value);
     // The destructor of another key may have made an object, after the C library ran the destructors of those.
     thread_exit::run_for_this_thread();
     let table = value.cast::<Table>();
     // SAFETY: this is the thread's own table, from a `Box`.
     unsafe {
+        // The destructors of other keys may use the data, so wait for the last round.
         (*table).rounds_waited += 1;
-        if (*table).rounds_waited < ROUNDS
-            && KEY.is_some_and(|key| libc::pthread_setspecific(key, value) == 0)
-        {
+        if (*table).rounds_waited < thread_slot::ROUNDS {
             return;
         }
-        TABLE.set(null_mut());
+        thread_slot::set(null_mut());
         for object in Box::from_raw(table).copies.values().filter_map(|(object, _)| object.upgrade()) {
             let copy = lock(&object.copies).remove(&table.addr());
             if let Some(copy) = copy {
@@ -90,8 +77,9 @@ unsafe extern "C" fn end_thread(value: *mut c_void) {
 impl Object {
     pub fn new(template: Option<u64>, size: u64, align: u64) -> Result<Arc<Object>> {
         let layout = Layout::from_size_align(size.max(1) as usize, align as usize).ok();
-        let (layout, _) =
-            layout.zip(*KEY).ok_or_else(|| Error::system("thread-local data cannot be set up"))?;
+        let Some(layout) = layout.filter(|_| thread_slot::exists()) else {
+            return Err(Error::system("thread-local data cannot be set up"));
+        };
         Ok(Arc::new(Object { template, layout, copies: Mutex::default() }))
     }
 
@@ -146,12 +134,12 @@ impl Variable {
     /// The variable's address in this thread. Compiled code calls this.
     pub extern "C" fn address(&self) -> *mut u8 {
         // SAFETY: only this thread uses its table.
-        let table = unsafe { TABLE.get().as_ref() };
+        let table = unsafe { thread_slot::get().cast::<Table>().as_ref() };
         let known = table.and_then(|table| table.copies.get(&Arc::as_ptr(&self.object))).map(|entry| entry.1);
         let copy = known.unwrap_or_else(|| {
-            let errno = errno::errno();
+            let error = LastError::save();
             let copy = self.object.enter_copy_of(this_thread());
-            errno::set_errno(errno);
+            error.restore();
             copy
         });
         copy.wrapping_offset(self.offset as isize)

@@ -1,9 +1,9 @@
 //! What is loaded: code that is compiled, and knows nothing of the linker that it will meet.
 
 use crate::names::{self, Claim};
-use crate::{arch, descriptors, refusals, rewrite};
+use crate::{arch, descriptors, os, refusals, rewrite};
 use mirlin_emit::{Image, read_elf};
-use mirlin_mir::{Alias, Error, Function, Module, Result, Symbol, SymbolKind, SymbolTable};
+use mirlin_mir::{Alias, Error, Function, Module, Result, Symbol, SymbolKind, SymbolTable, System};
 use mirlin_target::Target;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
@@ -86,7 +86,8 @@ impl<'a> Unit<'a> {
         lazy: bool,
         compile: Compile<'_>,
     ) -> Result<(Unit<'a>, Vec<Function>)> {
-        if !arch::IS_HOST || source.isa.triple.split('-').next() != Some(std::env::consts::ARCH) {
+        let architecture = source.isa.triple.split('-').next().unwrap_or_default();
+        if source.isa.system != os::SYSTEM || !arch::NAMES.contains(&architecture) {
             return Err(Error::unsupported(format!(
                 "code for {} cannot run in this process",
                 source.isa.triple
@@ -124,6 +125,12 @@ impl<'a> Unit<'a> {
 
     /// `host` is the target of this process.
     pub fn read(object: &[u8], host: Target) -> Result<Unit<'static>> {
+        if os::SYSTEM != System::Linux {
+            let system = os::NAME;
+            return Err(Error::unsupported(format!(
+                "on {system} the JIT cannot load an object: it reads only ELF"
+            )));
+        }
         let (mut image, mut symbols) = read_elf(object, host)?;
         refusals::check_object(&image)?;
         let claims = names::claims_of_object(&image, &symbols);

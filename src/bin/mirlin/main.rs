@@ -9,7 +9,16 @@ use flags::{Common, Compile, FileType, Language, Run};
 use mirlin::{Compiler, Error, Format, Interpreter, Jit, Module, Result, Target, Text};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+#[cfg(unix)]
+use std::process::exit;
 use std::time::Duration;
+
+#[cfg(windows)]
+#[allow(unsafe_code)]
+unsafe extern "C" {
+    /// There Rust's own goes past the C library.
+    safe fn exit(status: i32) -> !;
+}
 
 fn main() {
     let args: Vec<_> = std::env::args_os().collect();
@@ -18,7 +27,7 @@ fn main() {
         false => flags::parse(&args, false).map(compile),
     };
     // Through the C library, so that a program that was run has its output flushed.
-    std::process::exit(match outcome {
+    exit(match outcome {
         Ok(Ok(status)) => status,
         Ok(Err(error)) => {
             let _ = writeln!(std::io::stderr(), "error: {error}");

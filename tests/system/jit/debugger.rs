@@ -1,6 +1,5 @@
 //! Compiled code as gdb sees it.
 
-use super::tools::CHAIN;
 use super::*;
 
 #[unsafe(no_mangle)]

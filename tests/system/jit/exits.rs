@@ -1,26 +1,7 @@
 //! What a module asks to have called later, and the ways in which a program ends.
 
 use super::*;
-use std::sync::{Barrier, Mutex};
-
-/// A log that compiled code can add to, from any thread.
-#[derive(Default)]
-struct Notes(Mutex<Vec<i64>>);
-
-impl Notes {
-    fn give_to(&self, jit: &mut Jit) {
-        extern "C" fn note(notes: &Notes, number: i64) {
-            notes.0.lock().unwrap().push(number);
-        }
-        jit.define_symbol("note", note as *const u8);
-        jit.define_symbol("notes", std::ptr::from_ref(self).cast());
-        unsafe { jit.allow_constructors() };
-    }
-
-    fn take(&self) -> Vec<i64> {
-        std::mem::take(&mut self.0.lock().unwrap())
-    }
-}
+use std::sync::Barrier;
 
 const NOTE: &str = r#"
     extern "C" { extern char notes; void note(char *, long); }

@@ -3,19 +3,7 @@
 use super::*;
 use std::ffi::c_void;
 use std::ops::Range;
-
-/// `outer` calls `middle`, which has a frame of dynamic size and calls `innermost`, which calls the host.
-pub const CHAIN: &str = "
-    declare i64 @host(i64)
-    define i64 @innermost(i64 %x) noinline nounwind {\n %y = call i64 @host(i64 %x)\n %z = add i64 %y, %x\n ret i64 %z\n}
-    define internal i64 @middle(i64 %x) noinline {
-      %bytes = alloca i8, i64 %x
-      store volatile i8 0, ptr %bytes
-      %y = call i64 @innermost(i64 %x)
-      %z = add i64 %y, %x
-      ret i64 %z
-    }
-    define i64 @outer(i64 %x) {\n %y = call i64 @middle(i64 %x)\n %z = add i64 %y, %x\n ret i64 %z\n}";
+use std::sync::Barrier;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, &mut Vec<usize>) -> i32, to: *mut c_void) -> i32;
@@ -34,24 +22,8 @@ fn callers() -> Vec<usize> {
     functions
 }
 
-#[test]
-fn a_panic_unwinds_through_compiled_frames() {
-    extern "C-unwind" fn host(x: i64) -> i64 {
-        std::panic::resume_unwind(Box::new(x))
-    }
-    for mut jit in jits() {
-        jit.define_symbol("host", host as *const u8);
-        load(&mut jit, CHAIN);
-        jit.set_redefinable(true);
-        load(&mut jit, &doubler("top", "outer"));
-        let top = unary(&jit, "top");
-        let payload = std::panic::catch_unwind(|| Jit::catch(|| top(77)).is_ok()).unwrap_err();
-        assert_eq!(payload.downcast_ref(), Some(&77i64));
-    }
-}
-
 /// Reads this process's map, and removes it.
-pub fn take_perf_map() -> Vec<(Range<usize>, String)> {
+fn take_perf_map() -> Vec<(Range<usize>, String)> {
     let path = format!("/tmp/perf-{}.map", std::process::id());
     let text = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
@@ -90,4 +62,23 @@ fn a_backtrace_passes_through_the_functions_that_the_perf_map_names() {
         jit.free(id).unwrap();
         assert!(map.iter().all(|(code, _)| enclosing(code) == 0));
     }
+}
+
+#[test]
+fn threads_that_make_the_first_call_together_compile_once() {
+    if !is_child() {
+        return drop(in_child("tools::threads_that_make_the_first_call_together_compile_once"));
+    }
+    let mut jit = new_jit(OptLevel::O2, true);
+    jit.set_perf_map(true);
+    let names: Vec<_> = (0..40).map(|n| format!("f{n}")).collect();
+    let bodies: String = names.iter().zip(0..).map(|(name, n)| adder(name, n)).collect();
+    load(&mut jit, &(bodies + &adder("never_called", 0)));
+    let (functions, barrier) =
+        (names.iter().map(|name| unary(&jit, name)).collect::<Vec<_>>(), Barrier::new(4));
+    let call_all = || -> Vec<_> { functions.iter().map(|f| (barrier.wait(), f(100)).1).collect() };
+    let results =
+        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(call_all)).map(|t| t.join().unwrap()));
+    assert_eq!(take_perf_map().into_iter().map(|line| line.1).collect::<Vec<_>>(), names);
+    assert_eq!(results, [(); 4].map(|()| Vec::from_iter(100..140)));
 }

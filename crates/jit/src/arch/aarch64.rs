@@ -1,9 +1,17 @@
 //! AArch64 as a host. `mod.rs` says what each item does.
 
+use crate::os::personality_directive;
 use crate::stubs::STUB_SIZE;
 use object::elf::*;
 
-pub const IS_HOST: bool = true;
+pub const NAMES: &[&str] = &["aarch64", "arm64"];
+
+/// An instruction for each number `\n`. It takes three lines, since to Apple's assembler a semicolon starts a comment.
+macro_rules! for_each {
+    ($numbers:literal, $instruction:literal) => {
+        concat!(".irp n, ", $numbers, "\n", $instruction, "\n.endr")
+    };
+}
 
 pub fn stub(distance: u32) -> [u8; STUB_SIZE] {
     // adr x17, slot; ldar x16, [x17]; br x16; udf #0
@@ -22,13 +30,13 @@ pub extern "C" fn trampoline() {
         "mov x29, sp",
         // The address for a result in memory is in x8.
         "mrs x9, fpsr",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9; str x\n, [sp, #16 + 8 * \n]; .endr",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; str q\n, [sp, #96 + 16 * \n]; .endr",
+        for_each!("0, 1, 2, 3, 4, 5, 6, 7, 8, 9", r"str x\n, [sp, #16 + 8 * \n]"),
+        for_each!("0, 1, 2, 3, 4, 5, 6, 7", r"str q\n, [sp, #96 + 16 * \n]"),
         "mov x0, x17",
         "bl {first_call}",
         "mov x16, x0",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7; ldr q\n, [sp, #96 + 16 * \n]; .endr",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9; ldr x\n, [sp, #16 + 8 * \n]; .endr",
+        for_each!("0, 1, 2, 3, 4, 5, 6, 7", r"ldr q\n, [sp, #96 + 16 * \n]"),
+        for_each!("0, 1, 2, 3, 4, 5, 6, 7, 8, 9", r"ldr x\n, [sp, #16 + 8 * \n]"),
         "msr fpsr, x9",
         "ldp x29, x30, [sp], #224",
         ".cfi_def_cfa_offset 0",
@@ -44,8 +52,7 @@ pub extern "C" fn trampoline() {
 pub unsafe extern "C" fn call_outermost(first: u64, second: u64, third: u64, function: u64) -> i32 {
     std::arch::naked_asm!(
         ".cfi_startproc",
-        // A 32-bit distance, and so to a symbol that no other library can interpose.
-        ".cfi_personality 0x1b, .Lmirlin_personality",
+        personality_directive!(),
         ".cfi_undefined x30",
         "stp x29, x30, [sp, #-16]!",
         ".cfi_def_cfa_offset 16",
@@ -54,28 +61,10 @@ pub unsafe extern "C" fn call_outermost(first: u64, second: u64, third: u64, fun
         ".cfi_def_cfa_offset 0",
         "ret",
         ".cfi_endproc",
+        #[cfg(not(target_os = "macos"))]
         ".Lmirlin_personality: b {personality}",
-        personality = sym crate::process::personality,
+        personality = sym crate::os::personality,
     )
-}
-
-unsafe extern "C" {
-    fn __clear_cache(start: *const u8, end: *const u8);
-}
-
-pub fn publish(code: &[u8]) {
-    let code = code.as_ptr_range();
-    // SAFETY: the range is mapped.
-    unsafe { __clear_cache(code.start, code.end) }
-}
-
-pub fn synchronize() {
-    // SAFETY: the barrier touches no memory.
-    unsafe {
-        // Other cores must also drop what they have already fetched. Registering again costs nothing more.
-        libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
-        libc::syscall(libc::SYS_membarrier, libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
-    }
 }
 
 pub const DESCRIPTOR_RELOCATIONS: &[(RelocationType, Option<RelocationType>)] = &[
@@ -94,15 +83,15 @@ pub extern "C" fn thread_offset() {
         ".cfi_def_cfa_offset 672",
         "str x30, [sp]",
         ".cfi_offset x30, -672",
-        r".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18; str x\n, [sp, #8 * \n]; .endr",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; str q\n, [sp, #160 + 16 * \n]; .endr",
-        r".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31; str q\n, [sp, #160 + 16 * \n]; .endr",
+        for_each!("1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18", r"str x\n, [sp, #8 * \n]"),
+        for_each!("0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", r"str q\n, [sp, #160 + 16 * \n]"),
+        for_each!("16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31", r"str q\n, [sp, #160 + 16 * \n]"),
         "bl {address}",
         "mrs x1, tpidr_el0",
         "sub x0, x0, x1",
-        r".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31; ldr q\n, [sp, #160 + 16 * \n]; .endr",
-        r".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; ldr q\n, [sp, #160 + 16 * \n]; .endr",
-        r".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18; ldr x\n, [sp, #8 * \n]; .endr",
+        for_each!("16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31", r"ldr q\n, [sp, #160 + 16 * \n]"),
+        for_each!("0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", r"ldr q\n, [sp, #160 + 16 * \n]"),
+        for_each!("1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18", r"ldr x\n, [sp, #8 * \n]"),
         "ldr x30, [sp]",
         "add sp, sp, #672",
         ".cfi_def_cfa_offset 0",

@@ -3,7 +3,8 @@
 use crate::stubs::STUB_SIZE;
 use object::elf::RelocationType;
 
-pub const IS_HOST: bool = false;
+/// What triples call it.
+pub const NAMES: &[&str] = &[];
 
 /// Code that jumps to the address in the slot `distance` bytes after its start. It leaves the slot's own address
 /// in a register that calls do not use.
@@ -15,7 +16,7 @@ pub fn stub(_distance: u32) -> [u8; STUB_SIZE] {
 /// argument register, and the status of floating point, as they were.
 pub extern "C" fn trampoline() {}
 
-/// Calls `function` from a frame that tells the unwinder of no caller, and has [`crate::process::personality`].
+/// Calls `function` from a frame that tells the unwinder of no caller, and has the system's `personality`.
 ///
 /// # Safety
 /// The function runs with all the rights of this process.
@@ -28,9 +29,3 @@ pub const DESCRIPTOR_RELOCATIONS: &[(RelocationType, Option<RelocationType>)] = 
 
 /// The function in a descriptor, where code calls that. It gives the distance from the thread pointer to the variable.
 pub extern "C" fn thread_offset() {}
-
-/// Takes code that was just written out of the data cache and the instruction cache.
-pub fn publish(_code: &[u8]) {}
-
-/// Makes every thread fetch what has been published.
-pub fn synchronize() {}

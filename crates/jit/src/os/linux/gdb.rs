@@ -21,7 +21,7 @@ struct Entry {
 }
 
 cfg_select! {
-    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
+    any(target_arch = "x86_64", target_arch = "aarch64") => {
         // Both symbols are weak, so that a program can link another JIT that defines them. The two then share one list.
         std::arch::global_asm!(
             ".ifndef __jit_debug_descriptor",

@@ -2,7 +2,6 @@
 
 use super::*;
 use std::cell::RefCell;
-use std::ffi::c_void;
 
 #[test]
 fn data_has_its_contents_and_alignment_and_is_shared() {
@@ -66,21 +65,18 @@ fn each_thread_has_its_own_thread_local_data() {
 
 #[test]
 fn thread_local_data_outlasts_the_destructors_of_keys() {
-    unsafe extern "C" {
-        fn pthread_key_create(key: *mut u32, destructor: extern "C" fn(*mut c_void)) -> i32;
-        fn pthread_setspecific(key: u32, value: *const c_void) -> i32;
-    }
     let mut jit = new_jit(OptLevel::O2, false);
     load(&mut jit, THREAD_LOCALS);
     load(&mut jit, BUMP);
     let report = "@count = external thread_local global i64
         define void @report(ptr %to) {\n %count = load i64, ptr @count\n store i64 %count, ptr %to\n ret void\n}";
     load(&mut jit, report);
-    let (bump, mut key, mut seen) = (unary(&jit, "bump"), 0, 0i64);
-    assert_eq!(unsafe { pthread_key_create(&mut key, function(&jit, "report")) }, 0);
+    let bump = unary(&jit, "bump");
+    let mut seen = 0i64;
+    let key = keys::create(function(&jit, "report"));
     let to = (&raw mut seen).expose_provenance();
-    let thread = std::thread::spawn(move || (bump(2), unsafe { pthread_setspecific(key, to as _) }));
-    assert_eq!((thread.join().unwrap(), seen), ((40, 0), 42));
+    let thread = std::thread::spawn(move || (bump(2), keys::set(key, to)).0);
+    assert_eq!((thread.join().unwrap(), seen), (40, 42));
 }
 
 #[test]

@@ -44,7 +44,8 @@ fn a_first_call_may_be_variadic_or_pass_vectors_and_copies() {
         define internal void @print(ptr %to, ...) {
           %list = alloca [32 x i8], align 8
           call void @llvm.va_start.p0(ptr %list)
-          %count = call i32 @vsprintf(ptr %to, ptr @format, ptr %list)
+          %first = load ptr, ptr %list
+          %count = call i32 @vsprintf(ptr %to, ptr @format, ptr LIST)
           ret void
         }
         define internal void @middle(ptr %to, ptr byval([4 x i32]) %copy, <2 x double> %pair) {
@@ -61,8 +62,9 @@ fn a_first_call_may_be_variadic_or_pass_vectors_and_copies() {
           ret void
         }
         declare void @llvm.va_start.p0(ptr)"#;
+    let list_is_pointer = cfg!(any(windows, all(target_os = "macos", target_arch = "aarch64")));
     for mut jit in lazy_jits() {
-        load(&mut jit, ir);
+        load(&mut jit, &ir.replace("LIST", if list_is_pointer { "%first" } else { "%list" }));
         let mut text = [0; 11];
         function::<extern "C" fn(*mut u8)>(&jit, "show")(text.as_mut_ptr());
         assert_eq!(&text, b"7 0.5 1.25\0");
@@ -94,22 +96,41 @@ fn a_function_has_one_address_and_its_labels_and_aliases_work() {
 }
 
 #[test]
-fn threads_that_make_the_first_call_together_compile_once() {
-    if !is_child() {
-        return drop(in_child("lazy::threads_that_make_the_first_call_together_compile_once"));
-    }
-    let mut jit = new_jit(OptLevel::O2, true);
-    jit.set_perf_map(true);
-    let names: Vec<_> = (0..40).map(|n| format!("f{n}")).collect();
-    let bodies: String = names.iter().zip(0..).map(|(name, n)| adder(name, n)).collect();
-    load(&mut jit, &(bodies + &adder("never_called", 0)));
-    let (functions, barrier) =
-        (names.iter().map(|name| unary(&jit, name)).collect::<Vec<_>>(), Barrier::new(4));
+fn threads_may_make_the_first_call_together() {
+    let mut jit = new_jit(OptLevel::O0, true);
+    load(&mut jit, &(0..20).map(|n| adder(&format!("f{n}"), n)).collect::<String>());
+    let functions: Vec<_> = (0..20).map(|n| unary(&jit, &format!("f{n}"))).collect();
+    let barrier = Barrier::new(4);
     let call_all = || -> Vec<_> { functions.iter().map(|f| (barrier.wait(), f(100)).1).collect() };
     let results =
         std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(call_all)).map(|t| t.join().unwrap()));
-    assert_eq!(tools::take_perf_map().into_iter().map(|line| line.1).collect::<Vec<_>>(), names);
-    assert_eq!(results, [(); 4].map(|()| Vec::from_iter(100..140)));
+    assert_eq!(results, [(); 4].map(|()| Vec::from_iter(100..120)));
+}
+
+#[test]
+fn a_first_call_and_thread_local_data_keep_the_last_error() {
+    extern "C" fn fail() {
+        assert!(std::fs::File::open("no such file").is_err());
+    }
+    extern "C" fn last_error() -> i64 {
+        std::io::Error::last_os_error().raw_os_error().unwrap().into()
+    }
+    let ir = "@own = thread_local global i64 0
+        declare void @fail()
+        declare i64 @last_error()
+        define internal i64 @later() noinline {
+          store volatile i64 1, ptr @own
+          %error = call i64 @last_error()
+          ret i64 %error
+        }
+        define i64 @f(i64 %x) {\n call void @fail()\n %error = call i64 @later()\n ret i64 %error\n}";
+    for mut jit in jits() {
+        jit.define_symbol("fail", fail as *const u8);
+        jit.define_symbol("last_error", last_error as *const u8);
+        load(&mut jit, ir);
+        // Every system has this number for a file that is not there.
+        assert_eq!([0, 0].map(|x| unary(&jit, "f")(x)), [2, 2]);
+    }
 }
 
 #[test]
@@ -148,8 +169,8 @@ fn load_refuses_what_it_would_if_it_compiled_everything() {
 
 #[test]
 fn a_function_that_load_compiles_is_kept_for_its_lazy_callers() {
-    let ir = "declare i64 @labs(i64)
-        define internal i64 @jump(i64 %x) {\n %y = musttail call i64 @labs(i64 %x)\n ret i64 %y\n}
+    let ir = "declare i64 @llabs(i64)
+        define internal i64 @jump(i64 %x) {\n %y = musttail call i64 @llabs(i64 %x)\n ret i64 %y\n}
         define i64 @f(i64 %x) {\n %y = call i64 @jump(i64 %x)\n ret i64 %y\n}";
     for mut jit in lazy_jits() {
         load(&mut jit, ir);
@@ -165,7 +186,7 @@ const STARVED: &str = "
 
 fn starving_jits() -> [Jit; 3] {
     lazy_jits().map(|mut jit| {
-        jit.define_symbol("deny_code_once", memory::deny_code_once as *const u8);
+        jit.define_symbol("deny_code_once", watch::deny_code_once as *const u8);
         jit
     })
 }
@@ -227,19 +248,4 @@ fn an_error_on_a_first_call_from_a_constructor_or_a_destructor_is_a_value() {
         assert!(jit.address("g").is_err());
         jit.free(first).unwrap();
     }
-}
-
-#[test]
-fn lua_runs_with_each_function_compiled_on_its_first_call() {
-    if !is_child() {
-        let output = in_child("lazy::lua_runs_with_each_function_compiled_on_its_first_call");
-        return assert!(output.contains(" 1.50\t3\tfalse\tno\n"), "{output}");
-    }
-    let folder = scratch();
-    let script = folder.path().join("short.lua");
-    std::fs::write(&script, "print(('%5.2f'):format(1.5), 7 // 2, pcall(error, 'no', 0))").unwrap();
-    let ir = std::fs::read_to_string(programs::LUA.ir(HOST, "-O2")).unwrap();
-    let mut jit = new_jit(OptLevel::O0, true);
-    jit.set_redefinable(true);
-    assert_eq!(unsafe { jit.run_main(&module(&ir), &["lua".into(), script.into()]) }.unwrap(), 0);
 }

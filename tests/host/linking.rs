@@ -26,7 +26,8 @@ fn the_host_gives_symbols_by_name_and_by_callback() {
         jit.define_symbol("named", negate as *const u8);
         jit.set_resolver(|name| ["named", "asked", "loaded", "llabs"].contains(&name).then_some(square as _));
         load(&mut jit, &adder("loaded", 1));
-        for (callee, expected) in [("named", 6), ("loaded", -4), ("asked", 18), ("llabs", 18), ("labs", 6)] {
+        for (callee, expected) in [("named", 6), ("loaded", -4), ("asked", 18), ("llabs", 18), ("imaxabs", 6)]
+        {
             let id = load(&mut jit, &doubler("f", callee));
             assert_eq!(unary(&jit, "f")(-3), expected, "{callee}");
             jit.free(id).unwrap();
@@ -54,10 +55,11 @@ fn an_unresolved_symbol_is_an_error_before_anything_runs() {
 
 #[test]
 fn code_for_another_machine_is_refused() {
-    let other = if HOST.triple == X86_64.triple { AARCH64 } else { X86_64 };
-    for mut jit in jits() {
-        let error = jit.load(&Module::new(other.target())).unwrap_err();
-        assert!(error.message().ends_with("cannot run in this process"), "{error}");
+    for other in Target::all().filter(|target| target.triple() != Target::host().unwrap().triple()) {
+        for mut jit in jits() {
+            let error = jit.load(&Module::new(other)).unwrap_err();
+            assert!(error.message().ends_with("cannot run in this process"), "{error}");
+        }
     }
 }
 
@@ -106,35 +108,11 @@ fn a_module_is_not_freed_while_another_uses_it() {
     }
 }
 
-#[test]
-fn what_objects_need_for_a_linker_works_here_too() {
-    let program = cpp_module(
-        r#"
-        #define LOCAL(name, model) __attribute__((tls_model(model))) __thread long name = 1
-        LOCAL(a, "local-exec"); LOCAL(b, "initial-exec"); LOCAL(c, "local-dynamic");
-        __attribute__((used, retain, section(".note.own"))) const int note[3] = {0, 0, 7};
-        __attribute__((section("mixed"))) extern const long plain = 2;
-        __attribute__((section("mixed"))) extern const long *const pointer = &plain;
-        extern "C" long atol(const char *);
-        extern "C" long sum(long x) {
-          const char *volatile text = "30";
-          const long *const *volatile outer = &pointer;
-          const int *volatile words = note;
-          return a++ + b++ + c++ + **outer + words[2] + atol(text) + x;
-        }"#,
-        &["-fno-plt"],
-    );
-    for mut jit in jits() {
-        jit.load(&program).unwrap();
-        let sum = unary(&jit, "sum");
-        assert_eq!([sum(100), sum(0), std::thread::spawn(move || sum(0)).join().unwrap()], [142, 45, 42]);
-    }
-}
-
 /// AArch64's `adrp` reaches this far; an x86-64 displacement, half as far.
 const FAR: usize = 4 << 30;
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows sets aside up to 8 GB for pages that this never touches")]
 fn symbols_are_reached_at_any_distance() {
     // Untouched pages cost nothing, and a gibibyte fits no gap between earlier mappings.
     let ballast = "@ballast = internal global [1000000000 x i8] zeroinitializer\n";
@@ -166,6 +144,7 @@ fn symbols_are_reached_at_any_distance() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows sets aside up to 8 GB for pages that this never touches")]
 fn a_module_reaches_all_of_its_own_large_data() {
     let arrays =
         ["a", "b", "c", "d"].map(|name| format!("@{name} = global [1500000000 x i8] zeroinitializer\n"));

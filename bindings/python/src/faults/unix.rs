@@ -1,13 +1,7 @@
-//! A trap or a fault in compiled code ends its call with an error, instead of ending Python.
-//!
-//! The handlers act only on a thread that is in a call, and only if the instruction is in no library. They pass every other
-//! signal on.
+//! Faults as signals.
 
-use crate::operators::DIVISION_BY_ZERO;
-use crate::thunks::{Slot, Thunk};
+use super::{CURRENT, Fault};
 use libc::{c_int, c_void, siginfo_t};
-use mirlin::{CodeTables, Error, ErrorKind, Jit, Result};
-use std::cell::Cell;
 use std::mem::{MaybeUninit, zeroed};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
@@ -23,23 +17,21 @@ const HANDLER_STACK_SIZE: usize = 1 << 16;
 
 static PREVIOUS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
-struct Call {
-    /// More than any `jmp_buf` needs.
-    buffer: MaybeUninit<[u128; 32]>,
-    /// The signal's place in the table, and the address of the instruction.
-    fault: (usize, u64),
-}
-
 /// Where the handler runs after a stack overflow, on a thread that has no such place of its own.
 struct HandlerStack(Option<Box<[MaybeUninit<u8>]>>);
 
 thread_local! {
-    static CURRENT: Cell<*mut Call> = const { Cell::new(null_mut()) };
     static HANDLER_STACK: HandlerStack = HandlerStack::new();
 }
 
+// On macOS only the longer pair tells the kernel that the thread has left the handler's stack.
 unsafe extern "C" {
-    fn _longjmp(buffer: *mut c_void, value: c_int) -> !;
+    #[cfg_attr(target_os = "macos", link_name = "setjmp")]
+    #[cfg_attr(not(target_os = "macos"), link_name = "_setjmp")]
+    pub fn set_jump(buffer: *mut c_void) -> c_int;
+    #[cfg_attr(target_os = "macos", link_name = "longjmp")]
+    #[cfg_attr(not(target_os = "macos"), link_name = "_longjmp")]
+    fn long_jump(buffer: *mut c_void, value: c_int) -> !;
 }
 
 fn handler_stack() -> libc::stack_t {
@@ -76,23 +68,31 @@ impl Drop for HandlerStack {
     }
 }
 
+fn instruction(context: &libc::ucontext_t) -> u64 {
+    let registers = &context.uc_mcontext;
+    // SAFETY, for macOS: the system gives a pointer to the registers.
+    cfg_select! {
+        all(target_os = "macos", target_arch = "x86_64") => { unsafe { (**registers).__ss.__rip } }
+        target_os = "macos" => { unsafe { (**registers).__ss.__pc } }
+        target_arch = "x86_64" => { registers.gregs[libc::REG_RIP as usize] as u64 }
+        _ => { registers.pc }
+    }
+}
+
 unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     let index = SIGNALS.iter().position(|known| known.0 == signal).unwrap_or_default();
     // SAFETY: the system gives these, and a call that is current has its thunk on this stack.
     unsafe {
-        let registers = &(*context.cast::<libc::ucontext_t>()).uc_mcontext;
-        #[cfg(target_arch = "x86_64")]
-        let address = registers.gregs[libc::REG_RIP as usize] as u64;
-        #[cfg(target_arch = "aarch64")]
-        let address = registers.pc;
-        let is_fault = (*info).si_code > 0;
+        let address = instruction(&*context.cast());
+        // macOS gives a signal that was sent the same codes as a fault.
+        let is_fault = cfg!(target_os = "macos") || (*info).si_code > 0;
         let call = CURRENT.get();
         if is_fault
             && !call.is_null()
             && libc::dladdr(std::ptr::without_provenance(address as usize), &mut zeroed()) == 0
         {
-            (*call).fault = (index, address);
-            _longjmp((*call).buffer.as_mut_ptr().cast(), 1);
+            (*call).fault = Fault { cause: SIGNALS[index].1, address };
+            long_jump((*call).buffer.as_mut_ptr().cast(), 1);
         }
         let previous = PREVIOUS.get().map_or(zeroed(), |previous| previous[index]);
         match previous.sa_sigaction {
@@ -121,30 +121,10 @@ fn install() -> [libc::sigaction; SIGNALS.len()] {
     })
 }
 
-/// # Safety
-/// The thunk is for the callee's signature, and the slots are those that it takes.
-pub unsafe fn call(thunk: Thunk, callee: usize, slots: &mut [Slot], tables: &CodeTables) -> Result<()> {
+/// Readies this thread for a call.
+pub fn prepare() {
     PREVIOUS.get_or_init(install);
     _ = HANDLER_STACK.try_with(|_| ());
-    let mut own = Call { buffer: MaybeUninit::uninit(), fault: (0, 0) };
-    let call = &raw mut own;
-    let outer = CURRENT.replace(call);
-    // SAFETY: the caller vouches for the arguments.
-    let status = Error::contain("a call", || {
-        Jit::catch(|| unsafe { thunk(callee, slots.as_mut_ptr(), (&raw mut (*call).buffer).cast()) })
-    });
-    CURRENT.set(outer);
-    if status? == 0 {
-        return Ok(());
-    }
-    let (index, address) = own.fault;
-    let trap = tables.trap(address);
-    let cause = match trap {
-        Some(trap) if trap.code == DIVISION_BY_ZERO => {
-            format!("trap {DIVISION_BY_ZERO}, the code of a division by zero")
-        }
-        Some(trap) => format!("trap {} at location {}", trap.code, trap.location),
-        None => SIGNALS[index].1.to_owned(),
-    };
-    Err(Error::new(format!("the call was stopped by {cause}")).or_kind(ErrorKind::Run).with_trap(trap))
 }
+
+pub(super) fn recover(_fault: Fault) {}

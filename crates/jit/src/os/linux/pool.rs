@@ -4,10 +4,13 @@
 //! into *cells* of one size. Code and constants lie in a [`CodeFile`]. A fork leaves that file to both processes as it
 //! is: each moves a segment to a file of its own before it next writes there.
 
-use crate::code_file::{self, CodeFile};
-use crate::memory::{self, page_size};
-use crate::unwind::{Description, Slots};
-use crate::{arch, lock};
+use super::code_file::{self, CodeFile};
+use super::memory;
+use super::slots::Slots;
+use crate::layout::Kind;
+use crate::lock;
+use crate::memory::page_size;
+use crate::os::unix::frames::Description;
 use mirlin_mir::Result;
 use mirlin_target::Target;
 use smallvec::SmallVec;
@@ -22,19 +25,12 @@ const SEGMENT_SIZES: [u64; 2] = [16 << 10, 4 << 20];
 /// A module that is larger gets pages of its own.
 const MAX_MODULE: u64 = 256 << 10;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
-    Code,
-    /// One function that has landing pads.
-    HandledCode,
-    Constants,
-    Variables,
-}
-
 /// A module's need of one cell.
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
     pub kind: Kind,
+    /// It is for one function that has landing pads.
+    pub is_handled: bool,
     pub size: u64,
     pub align: u64,
     /// The bytes that describe its frames.
@@ -50,6 +46,7 @@ pub(crate) struct Contents<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Class {
     kind: Kind,
+    is_handled: bool,
     size: u64,
 }
 
@@ -114,17 +111,16 @@ static POOL: LazyLock<Mutex<Pool>> = LazyLock::new(|| {
     Mutex::default()
 });
 
-impl Kind {
-    fn is_code(self) -> bool {
-        matches!(self, Kind::Code | Kind::HandledCode)
-    }
-}
-
 impl Class {
     /// There are four sizes to each doubling.
     fn of(request: &Request) -> Class {
         let size = request.size.max(Slots::cell_size_for(request.program)).next_multiple_of(request.align);
-        Class { kind: request.kind, size: size.next_multiple_of((size.next_power_of_two() / 8).max(16)) }
+        let size = size.next_multiple_of((size.next_power_of_two() / 8).max(16));
+        Class { kind: request.kind, is_handled: request.is_handled, size }
+    }
+
+    fn is_code(self) -> bool {
+        self.kind == Kind::Code
     }
 }
 
@@ -171,7 +167,7 @@ impl Pool {
             })?;
         }
         // SAFETY: the pages are the segment's, and the file has their bytes.
-        unsafe { file.map(segment.address, segment.size, segment.offset, segment.class.kind.is_code()) }?;
+        unsafe { file.map(segment.address, segment.size, segment.offset, segment.class.is_code()) }?;
         segment.generation = self.generation;
         segment.free.append(&mut segment.stale);
         Ok(())
@@ -231,9 +227,9 @@ impl Pool {
             self.map(number as usize)?;
         }
         let segment = &mut self.segments[number as usize];
-        if class.kind.is_code() && segment.frames.is_none() {
+        if class.is_code() && segment.frames.is_none() {
             let cells = (0..segment.count()).map(|index| segment.address + segment.start(index));
-            segment.frames = Some(Slots::new(target, cells, class.size, class.kind == Kind::HandledCode));
+            segment.frames = Some(Slots::new(target, cells, class.size, class.is_handled));
         }
         let index = segment.free.pop().unwrap_or(segment.fresh);
         segment.fresh = segment.fresh.max(index + 1);
@@ -262,7 +258,7 @@ impl Pool {
     fn give_back(&mut self, cell: Cell) {
         let number = cell.segment as usize;
         let segment = &mut self.segments[number];
-        let list = if segment.class.kind.is_code() { &mut segment.stale } else { &mut segment.free };
+        let list = if segment.class.is_code() { &mut segment.stale } else { &mut segment.free };
         list.push(cell.index);
         segment.live -= 1;
         if segment.live > 0 {
@@ -354,10 +350,10 @@ impl Cells {
             if let Some(slots) = &mut pool.segments[number].frames {
                 slots.set(cell.index as usize, frames);
                 // SAFETY: the cell is mapped, and this module's.
-                arch::publish(unsafe { memory::view(address + start, bytes.len() as u64) });
+                memory::publish(unsafe { memory::view(address + start, bytes.len() as u64) });
             }
         }
-        arch::synchronize();
+        memory::synchronize();
         Ok(())
     }
 }
