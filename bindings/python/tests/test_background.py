@@ -1,6 +1,7 @@
 """What people who build MIR from Python could not do with LLVM."""
 
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -9,6 +10,8 @@ import mirlin
 from mirlin import FunctionBuilder, Operand, Signature, i32, i64
 
 X86_64 = mirlin.Target.from_triple("x86_64-linux-gnu")
+runs_system_v = pytest.mark.skipif(mirlin.Target.host() != X86_64, reason="it runs code for x86-64 Linux")
+needs_tools = pytest.mark.skipif(sys.platform != "linux", reason="it needs Debian's tools")
 
 
 def selected_add(target):
@@ -54,6 +57,7 @@ def test_generic_mir_is_built_by_hand_and_runs():
     assert [jit.function("larger")(*pair) for pair in [(3, 9), (9, 3), (-1, -2)]] == [9, 9, -1]
 
 
+@runs_system_v
 def test_generic_mir_in_llvms_style_takes_its_own_registers():
     op, reg = mirlin.Names(X86_64.opcode), mirlin.Names(X86_64.register)
     module = mirlin.Module(X86_64)
@@ -67,12 +71,14 @@ def test_generic_mir_in_llvms_style_takes_its_own_registers():
     assert jit.function("triple")(14) == 42
 
 
+@runs_system_v
 def test_selected_mir_is_built_by_hand_and_runs():
     jit = mirlin.Jit(start_after="finalize-isel", verify=True)
     jit.load(selected_add(X86_64))
     assert jit.function("add")(40, 2) == 42
 
 
+@needs_tools
 def test_selected_mir_for_another_target_is_linked_and_runs(tmp_path):
     target = mirlin.Target.from_triple("aarch64-linux-gnu")
     main = "declare i32 @add(i32, i32)  define i32 @main() { %r = call i32 @add(i32 40, i32 2)  ret i32 %r }"
@@ -86,6 +92,7 @@ def test_selected_mir_for_another_target_is_linked_and_runs(tmp_path):
     assert subprocess.run(["qemu-aarch64", program], check=False).returncode == 42
 
 
+@runs_system_v
 def test_a_selection_failure_is_an_exception_and_all_stays_usable():
     op, reg = mirlin.Names(X86_64.opcode), mirlin.Names(X86_64.register)
     module = generic_max()
@@ -194,6 +201,7 @@ def test_an_id_that_two_instructions_define_is_refused(module):
     assert str(b) == caught.value.function_text
 
 
+@needs_tools
 def test_debug_information_says_where_a_variable_is(module, tmp_path):
     info = module.debug_info
     file = info.file("sum.src", ".")

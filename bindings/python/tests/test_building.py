@@ -127,7 +127,7 @@ def test_one_pointer_type_serves_every_target(target):
 
     mirlin.function(module)(second_of)
     assert mirlin.Interpreter(module).call("second") == ord("o")
-    assert mirlin.Compiler(verify=True).compile(module).startswith(b"\x7fELF")
+    assert b"second_of" in mirlin.Compiler(verify=True).compile(module)
 
 
 def test_the_interpreter_reports_poison_and_undefined_behaviour(module):

@@ -183,6 +183,10 @@ jit.function("f")()
 ctypes.string_at(8)"""
     for flags in [[], ["-X", "faulthandler"]]:
         ended = subprocess.run([sys.executable, *flags, "-c", program], capture_output=True, check=False)
+        if sys.platform == "win32":
+            # ctypes has a handler of its own.
+            assert b"OSError: exception: access violation" in ended.stderr
+            continue
         assert ended.returncode == -11
         assert (b"Segmentation fault" in ended.stderr) == bool(flags)
 
@@ -225,6 +229,10 @@ def test_lazy_functions_and_code_that_was_compiled_apart(jit):
         loaded = load()
         assert jit.function("answer")() == number
         jit.free(loaded)
+    if sys.platform != "linux":
+        with pytest.raises(mirlin.Error, match="cannot load an object"):
+            jit.load_object(compiler.compile(answer(2)))
+        return
     loaded = jit.load_object(compiler.compile(answer(2)))
     with pytest.raises(mirlin.Error, match="signature"):
         jit.function("answer")

@@ -21,7 +21,8 @@ def blocks(page):
 def test_the_package_is_the_installed_one_and_needs_nothing_else(checkout):
     installed = Path(mirlin.__file__).parent
     assert not installed.is_relative_to(checkout)
-    assert (installed / "_core.abi3.so").exists() and (installed / "py.typed").exists()
+    core = "_core.pyd" if sys.platform == "win32" else "_core.abi3.so"
+    assert (installed / core).exists() and (installed / "py.typed").exists()
     program = f"import sys; sys.path.append({str(installed.parent)!r}); import mirlin; mirlin.Jit()"
     subprocess.run([sys.executable, "-I", "-S", "-c", program], check=True)
 

@@ -1,4 +1,4 @@
-"""A compiler back end: generic machine IR in; an ELF object, assembly or callable code out.
+"""A compiler back end: generic machine IR in; an object, assembly or callable code out.
 
 Make a `Module`, and fill it with the decorator `function` or a `FunctionBuilder`, or read it from LLVM IR or MIR with
 `Module.parse`. Then hand it to a `Jit`, a `Compiler` or an `Interpreter`. Whatever they refuse is an `Error`.
@@ -36,6 +36,7 @@ from mirlin._core import (
     DebugType,
     DebugVariable,
     Dialect,
+    DllStorage,
     Encoding,
     Error,
     ErrorKind,
@@ -106,6 +107,7 @@ __all__ = [
     "DebugType",
     "DebugVariable",
     "Dialect",
+    "DllStorage",
     "Encoding",
     "Error",
     "ErrorKind",
