@@ -1,4 +1,4 @@
-/* mirlin, a compiler back end: machine IR in; an ELF object or callable code out. docs/c.md is the guide.
+/* mirlin, a compiler back end: machine IR in; an object or callable code out. docs/c.md is the guide.
  *
  * This file is generated from the Rust API. `BLESS=1 cargo test --test system bindings::` rewrites it.
  *
@@ -57,7 +57,7 @@ typedef enum mirlin_failure {
 typedef struct mirlin_trap_info { uint64_t opaque[2]; } mirlin_trap_info;
 
 /* A machine to compile for. */
-typedef struct mirlin_target { uint64_t opaque[6]; } mirlin_target;
+typedef struct mirlin_target { uint64_t opaque[7]; } mirlin_target;
 
 /* The type of a generic value: a scalar of any width, a pointer, or a vector of either.
  *
@@ -430,8 +430,8 @@ typedef struct mirlin_linker mirlin_linker;
 /* Compiles modules into this process. Their code and data last until they are freed, or it is dropped.
  *
  * A symbol that a module does not define is looked for among those given to `mirlin_jit_define_symbol`, then in the
- * loaded modules, then by the resolver, then in the process, the C maths library and libgcc. Each setting applies to
- * the modules that are loaded after it is made. */
+ * loaded modules, then by the resolver, then in the process and its runtime libraries. Each setting applies to the
+ * modules that are loaded after it is made. */
 typedef struct mirlin_jit mirlin_jit;
 
 /* A module that a `mirlin_jit` has loaded. Dropping this frees nothing: see `mirlin_jit_free_module`. */
@@ -1143,7 +1143,7 @@ bool mirlin_module_set_dll_storage(mirlin_module *self, mirlin_symbol symbol, mi
  * word of its own. Only macOS and Windows have a place for it; to write an ELF object is then an error.
  *
  * Ownership: only borrows; nothing to free. */
-bool mirlin_module_add_linker_option(mirlin_module *self, const char *option, const char *argument);
+bool mirlin_module_add_linker_option(mirlin_module *self, const char *option, const char *value);
 
 /* Chooses between CodeView and DWARF on Windows. Without this, MSVC's flavour has the first and MinGW's the second.
  *
@@ -4058,12 +4058,14 @@ bool mirlin_jit_define_symbol(mirlin_jit *self, const char *name, const void *ad
  * Ownership: only borrows; nothing to free. */
 bool mirlin_jit_set_redefinable(mirlin_jit *self, bool redefinable);
 
-/* Whether code is registered with gdb, which then shows its frames by name and can break on its functions.
+/* Whether code is registered with gdb, which then shows its frames by name and can break on its functions. Only
+ * Linux has that: elsewhere each load is then an error.
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_jit_set_debugger(mirlin_jit *self, bool register_);
 
-/* Whether functions are listed in `/tmp/perf-PID.map`, where `perf` finds their names.
+/* Whether functions are listed in `/tmp/perf-PID.map`, where `perf` finds their names. Only Linux has that:
+ * elsewhere each load is then an error.
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_jit_set_perf_map(mirlin_jit *self, bool write);
@@ -4089,7 +4091,8 @@ mirlin_loaded mirlin_jit_load(mirlin_jit *self, const mirlin_module *module);
 mirlin_loaded mirlin_jit_load_compiled(mirlin_jit *self, const mirlin_compiled *compiled);
 
 /* Loads an object that mirlin wrote for this machine, with `MIRLIN_RELOCATION_MODEL_PIC`. It is an error if a byte
- * of it has changed since, or if functions are to be redefinable.
+ * of it has changed since, or if functions are to be redefinable. It reads only ELF, so on macOS and Windows it is
+ * always an error.
  *
  * Ownership: only borrows; nothing to free. */
 mirlin_loaded mirlin_jit_load_object(mirlin_jit *self, const void *object, size_t object_size);

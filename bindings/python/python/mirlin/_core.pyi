@@ -212,7 +212,7 @@ class Module:
         """Says that a DLL defines a symbol, or that the one which it is linked into exports it. Other systems than
         Windows ignore it.
         """
-    def add_linker_option(self, option: str, argument: str | None = None) -> None:
+    def add_linker_option(self, option: str, value: str | None = None) -> None:
         """Has the object give the linker an option, such as `-lz` or `/DEFAULTLIB:ws2_32`, with its argument if that
         is a word of its own. Only macOS and Windows have a place for it; to write an ELF object is then an error.
         """
@@ -1365,9 +1365,13 @@ class Jit:
         call that starts after that, on any thread, reaches the new code. The old module stays until it is freed.
         """
     def set_debugger(self, register: bool) -> None:
-        """Whether code is registered with gdb, which then shows its frames by name and can break on its functions."""
+        """Whether code is registered with gdb, which then shows its frames by name and can break on its functions.
+        Only Linux has that: elsewhere each load is then an error.
+        """
     def set_perf_map(self, write: bool) -> None:
-        """Whether functions are listed in `/tmp/perf-PID.map`, where `perf` finds their names."""
+        """Whether functions are listed in `/tmp/perf-PID.map`, where `perf` finds their names. Only Linux has that:
+        elsewhere each load is then an error.
+        """
     def allow_constructors(self) -> None:
         """Lets modules have constructors, which `Jit.load` runs, and destructors, which run when the module is freed
         or the process exits. Without this, such a module is refused.
@@ -1376,7 +1380,8 @@ class Jit:
         """
     def load_object(self, object: builtins.bytes | bytearray) -> LoadedModule:
         """Loads an object that mirlin wrote for this machine, with `RelocationModel.PIC`. It is an error if a byte
-        of it has changed since, or if functions are to be redefinable.
+        of it has changed since, or if functions are to be redefinable. It reads only ELF, so on macOS and Windows
+        it is always an error.
         """
     def address(self, name: str) -> builtins.int:
         """The address of a function or data that a loaded module defines with a linkage that is not local; for
