@@ -167,7 +167,7 @@ impl Machine {
             linker
                 .args(objects)
                 .arg(self.object_of(&own_file("msvc.c"), &[]))
-                .args(["gcc", "gcc_eh"].map(|name| format!("{MINGW_GCC}/lib{name}.a")));
+                .args(["gcc", "gcc_eh", "atomic"].map(|name| format!("{MINGW_GCC}/lib{name}.a")));
             linker.args(
                 ["ucrtbase", "mingwex", "kernel32"].map(|name| format!("{MINGW_LIBRARIES}/lib{name}.a")),
             );

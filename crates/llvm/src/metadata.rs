@@ -134,7 +134,7 @@ impl<'a> Metadata<'a> {
                     .contents(source, node)
                     .ok_or_else(|| source.error(*at, format!("{node} is not defined")))?;
                 let word = |item: Item<'_>| match item {
-                    Item::Text(text) => String::from_utf8(literal::unescape(text).into()).ok(),
+                    Item::Text(text) => String::from_utf8(literal::unescape(text)).ok(),
                     _ => None,
                 };
                 let words = list(lexer.clone())?.into_iter().map(word).collect::<Option<_>>();

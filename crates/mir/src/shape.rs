@@ -44,6 +44,8 @@ pub struct Shape {
     bytes: [Contents; 16],
     /// Bit `n` is set if every scalar is aligned when the whole is `n` bytes past a multiple of 16.
     aligned_at: u16,
+    /// The same for every struct in it, which clang asks too.
+    structs_aligned_at: u16,
     /// As [`Aggregate::member`], for any number of them. `None` if there is no scalar at all.
     member: Option<Type>,
     is_complex: bool,
@@ -65,6 +67,7 @@ impl Shape {
         offsets: Vec::new(),
         bytes: [Contents::Padding; 16],
         aligned_at: !0,
+        structs_aligned_at: !0,
         member: None,
         is_complex: false,
         capped_align: 1,
@@ -126,7 +129,7 @@ impl Shape {
             },
             align: if ty.is_vector() { size } else { align },
             bytes: std::array::from_fn(contents),
-            aligned_at: (0..16).step_by(align as usize).map(|offset| 1 << offset).sum(),
+            aligned_at: multiples_of(align),
             member: Some(member),
             capped_align: align,
             ..Shape::EMPTY
@@ -193,6 +196,7 @@ impl Shape {
             whole.align = whole.align.max(member.align);
             overlay(&mut whole.bytes, offset.min(16) as usize, member.bytes);
             whole.aligned_at &= member.aligned_at.rotate_right((offset % 16) as u32);
+            whole.structs_aligned_at &= member.structs_aligned_at.rotate_right((offset % 16) as u32);
             whole.member = match (whole.member, member.member) {
                 (Some(first), Some(next)) if first != next => Some(Type::NONE),
                 (first, next) => first.or(next),
@@ -208,6 +212,7 @@ impl Shape {
         Shape {
             size,
             member: if has_gap || size > whole.size { Some(Type::NONE) } else { whole.member },
+            structs_aligned_at: whole.structs_aligned_at & multiples_of(whole.align),
             cap_matters: whole.cap_matters || size > round(whole.size, whole.capped_align),
             ..whole
         }
@@ -239,6 +244,7 @@ impl Shape {
         }
         let eightbytes = match eightbytes(&whole.bytes) {
             _ if whole.size > 16 || whole.aligned_at & 1 == 0 => [Contents::Memory; 2],
+            _ if whole.structs_aligned_at & 1 == 0 && isa.system == System::MacOs => [Contents::Memory; 2],
             _ if whole.splits_x87 && isa.system != System::MacOs => [Contents::Memory; 2],
             [Contents::Memory, _] | [_, Contents::Memory] => [Contents::Memory; 2],
             [Contents::Integer, Contents::Upper | Contents::X87] => [Contents::Integer, Contents::Float],
@@ -257,6 +263,11 @@ impl Shape {
             is_complex,
         }))
     }
+}
+
+/// A bit for each such offset below 16.
+fn multiples_of(align: u64) -> u16 {
+    (0..16).step_by(align.min(16) as usize).map(|offset| 1 << offset).sum()
 }
 
 fn eightbytes(bytes: &[Contents; 16]) -> [Contents; 2] {

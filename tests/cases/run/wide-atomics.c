@@ -1,6 +1,5 @@
 // Atomics that are wider than a pointer, or not aligned.
 // not interpreted: it starts threads.
-// not with MSVC: there is no libatomic.
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -280,8 +280,8 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
         _ if machine.is_msvc() => &["_Float128", "empty", "packed _Alignas"],
         // clang's caller does not align the second as its own `va_arg` does.
         _ if machine.triple == MACOS_ARM64.triple => &["_Float128", "aligned extras"],
-        // clang drops some bytes of an aggregate that has one of the last two.
-        _ if !machine.is_windows() => &["_Float128", "_Float16", "structs in unions"],
+        // clang drops some bytes of an aggregate that has the second or the third, and may crash on the last.
+        _ if !machine.is_windows() => &["_Float128", "_Float16", "structs in unions", "empty"],
         _ => &["_Float128"],
     };
     let (target, source) = (machine.target(), include_str!("../../programs/interop.c").to_owned());
@@ -299,7 +299,8 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
             values[0] = generator.scalar(false);
         }
         for extra in values[fixed + 1..].iter_mut().filter(|_| excluded.contains(&"aligned extras")) {
-            if extra.is_aggregate && extra.shape.align() >= 16 && extra.shape.size() <= 64 {
+            let is_aligned = extra.shape.align() >= 16 || extra.scalars.iter().any(|scalar| scalar.1 == 16);
+            if extra.is_aggregate && is_aligned && extra.shape.size() <= 64 {
                 *extra = generator.scalar(true);
             }
         }

@@ -3,6 +3,7 @@
 mod debugging;
 mod frames;
 mod linking;
+mod refusals;
 mod unwinding;
 
 use std::path::{Path, PathBuf};

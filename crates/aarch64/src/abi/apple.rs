@@ -73,7 +73,7 @@ impl CallingConvention for Apple {
                 Role::Block { members, align } => {
                     block_end = unit.value + members;
                     let align = match unit.bank {
-                        _ if is_extra => word,
+                        _ if is_extra && members > 1 => word,
                         Bank::Gpr => word.max(align.into()),
                         Bank::Fpr => align.into(),
                     };
@@ -100,11 +100,6 @@ impl CallingConvention for Apple {
     fn pass_aggregate(&self, whole: Aggregate, has_registers: bool) -> Passing {
         let mut passing = Aapcs.pass_aggregate(whole, has_registers);
         if let Passing::Pieces(_, pieces) = &mut passing {
-            if let [(_, only)] = &mut pieces[..]
-                && only.ty.is_vector()
-            {
-                only.role = Role::Block { members: 1, align: 1 };
-            }
             for (_, piece) in pieces {
                 let is_integer = !piece.float && !piece.ty.is_vector();
                 match &mut piece.role {

@@ -5,7 +5,10 @@ use crate::code::Encoded;
 use crate::sections::Role;
 use crate::unwind::exceptions::{self, Item, Mark, Table};
 use crate::writer::{Base, Field, Handling, Label, Purpose, Writer};
-use mirlin_mir::{Result, Symbol, SymbolTable};
+use mirlin_mir::{Error, Result, Symbol, SymbolTable};
+
+/// Microsoft's personality functions, whose tables are not GCC's.
+const FOREIGN: [&str; 3] = ["__CxxFrameHandler3", "__CxxFrameHandler4", "__C_specific_handler"];
 
 impl<W: Writer> Emitter<W> {
     /// The table of a function that has landing pads. The slots that it refers to are written.
@@ -15,6 +18,15 @@ impl<W: Writer> Emitter<W> {
         symbols: &SymbolTable,
     ) -> Result<Option<Table>> {
         let table = exceptions::table(&encoded.calls);
+        if let Some(name) = table
+            .as_ref()
+            .map(|table| &symbols[table.personality].name[..])
+            .filter(|name| FOREIGN.contains(name))
+        {
+            return Err(Error::unsupported(format!(
+                "a function with the personality '{name}' cannot have a landing pad"
+            )));
+        }
         for item in table.iter().flat_map(|table| &table.items) {
             if let Item::Slot(ty) = *item {
                 self.slot(ty, symbols)?;
