@@ -263,7 +263,8 @@ impl Legalizer<'_> {
         let mut symbols = Vec::new();
         let mut text = expand(&parts.template, parts.dialect, |escape| {
             let (number, modifier) = match escape {
-                Escape::Dollar => return Ok("$$".to_owned()),
+                // As in LLVM, Intel's syntax drops it.
+                Escape::Dollar => return Ok(if parts.dialect == Dialect::Intel { "" } else { "$$" }.to_owned()),
                 Escape::Special("comment") => return Ok(comment.to_owned()),
                 Escape::Special("private") => return Ok(private.to_owned()),
                 Escape::Special(_) => return Ok("${:uid}".to_owned()),
