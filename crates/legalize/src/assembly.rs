@@ -264,7 +264,9 @@ impl Legalizer<'_> {
         let mut text = expand(&parts.template, parts.dialect, |escape| {
             let (number, modifier) = match escape {
                 // As in LLVM, Intel's syntax drops it.
-                Escape::Dollar => return Ok(if parts.dialect == Dialect::Intel { "" } else { "$$" }.to_owned()),
+                Escape::Dollar => {
+                    return Ok(if parts.dialect == Dialect::Intel { "" } else { "$$" }.to_owned());
+                }
                 Escape::Special("comment") => return Ok(comment.to_owned()),
                 Escape::Special("private") => return Ok(private.to_owned()),
                 Escape::Special(_) => return Ok("${:uid}".to_owned()),

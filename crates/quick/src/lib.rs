@@ -1,7 +1,7 @@
 //! The quick tier: verified generic MIR in SSA form in, a function's bytes out.
 //!
 //! One walk finds how long each value lives. A second selects, allocates and encodes, through an architecture's
-//! [`Assembler`](mirlin_target::assembler::Assembler). Every value has at most 64 bits, and so one register or one slot.
+//! [`Assembler`]. Every value has at most 64 bits, and so one register or one slot.
 //!
 //! | File | Job |
 //! |---|---|

@@ -1,5 +1,6 @@
 // Empty inline assembly, the addresses of frames, and the intrinsics that call the C library.
 // not interpreted: there are no machine frames.
+// not by llc on Windows: its code for __builtin_longjmp loses a value.
 #include <math.h>
 
 #define CHECK(condition) if (!(condition)) return __LINE__
