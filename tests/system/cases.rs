@@ -240,10 +240,12 @@ fn programs(folder: &str, machine: &Machine, level: &str) {
     });
 }
 
-/// Each program at one level on each of the other systems, unless `FULL` is set.
+/// Unless `FULL` is set, each program takes one level, and but for C++ only one target of each system.
 fn programs_elsewhere(folder: &str, machine: &Machine) {
+    let place = OTHER_SYSTEMS.iter().position(|other| other.triple == machine.triple).unwrap();
     each_case(folder, |case| {
-        if !case.excludes_system(machine) {
+        let is_chosen = is_full() || case.is("cpp") || (case.text.len() + place).is_multiple_of(2);
+        if is_chosen && !case.excludes_system(machine) {
             machine.levels(case.text.len()).into_iter().for_each(|level| program(case, machine, level));
         }
     });

@@ -49,7 +49,11 @@ impl Build {
         output_of(compiler)?;
         let (object, program) = (self.file("p.o"), self.file("p"));
         if !self.machine.is_linux() {
-            return output_of(self.machine.link_elsewhere(&[&object], &[])?.current_dir(self.folder.path()));
+            let linked = self.machine.link_elsewhere(&[&object], &[])?;
+            let mut capped = tool(format!("--cpu={seconds}"));
+            capped.arg(linked.get_program()).args(linked.get_args());
+            capped.envs(linked.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            return output_of(capped.current_dir(self.folder.path()));
         }
         output_of(tool(self.machine.gcc).arg(object).args(["-lm", "-latomic", "-o"]).arg(&program))?;
         output_of(

@@ -468,7 +468,12 @@ fn delayed() -> Module {
 fn the_builder_makes_every_opcode_and_key_of_the_text() {
     let mut hardened = Module::new(X86_64.target());
     hardened.harden(Hardening::BranchTargets);
-    let printed = [portable(X86_64.target()), particular(), delayed(), hardened]
+    let mut for_windows = Module::new(WINDOWS_GNU.target());
+    let imported = for_windows.declare_data("imported", Linkage::External).unwrap();
+    for_windows.set_dll_storage(imported, DllStorage::Import).unwrap();
+    for_windows.set_code_view(true);
+    for_windows.add_linker_option("-lz", None);
+    let printed = [portable(X86_64.target()), particular(), delayed(), hardened, for_windows]
         .map(|module| module.to_string())
         .concat();
     let words: std::collections::HashSet<_> = printed.split([' ', '\n', ',']).collect();
