@@ -25,7 +25,11 @@ impl Pooled {
     }
 }
 
-pub(crate) fn tell_tools(tools: &Tools, _: &Plan<'_>, _: &SymbolTable) -> Result<Option<DebuggerRegistration>> {
+pub(crate) fn tell_tools(
+    tools: &Tools,
+    _: &Plan<'_>,
+    _: &SymbolTable,
+) -> Result<Option<DebuggerRegistration>> {
     let refusal = |action| Err(Error::unsupported(format!("on {NAME} the JIT cannot {action}")));
     match tools {
         Tools { gdb: true, .. } => refusal("register code with gdb"),

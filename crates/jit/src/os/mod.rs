@@ -17,26 +17,24 @@
 //!
 //! `unix` has what Linux and macOS share. `handlers` and `lacking` have what macOS and Windows do.
 
+// rustfmt would not find a module that `cfg_select!` declares.
+#[cfg(any(windows, target_os = "macos"))]
+mod handlers;
+#[cfg(any(windows, target_os = "macos"))]
+mod lacking;
+#[cfg(not(any(windows, target_os = "macos")))]
+mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 cfg_select! {
-    windows => {
-        mod handlers;
-        mod lacking;
-        mod windows;
-        pub(crate) use {handlers::*, lacking::*, windows::*};
-    }
-    target_os = "macos" => {
-        mod handlers;
-        mod lacking;
-        mod macos;
-        pub(crate) use {handlers::*, lacking::*, macos::*, unix::*};
-    }
-    _ => {
-        mod linux;
-        pub(crate) use {linux::*, unix::*};
-    }
+    windows => { pub(crate) use {handlers::*, lacking::*, windows::*}; }
+    target_os = "macos" => { pub(crate) use {handlers::*, lacking::*, macos::*, unix::*}; }
+    _ => { pub(crate) use {linux::*, unix::*}; }
 }
 
 /// Where code is written like any data, and then protected.

@@ -5,7 +5,11 @@ use crate::os::unix::{call, create_key};
 use std::ffi::{c_int, c_uint};
 
 unsafe extern "C-unwind" {
-    fn __cxa_atexit(run: extern "C-unwind" fn(*mut Handler, c_int), handler: *mut Handler, owner: u64) -> c_int;
+    fn __cxa_atexit(
+        run: extern "C-unwind" fn(*mut Handler, c_int),
+        handler: *mut Handler,
+        owner: u64,
+    ) -> c_int;
     fn __cxa_at_quick_exit(function: u64, owner: u64) -> c_int;
     fn __cxa_thread_atexit_impl(run: extern "C-unwind" fn(), argument: usize, library: *const ()) -> c_int;
     fn __register_atfork(prepare: u64, parent: u64, child: u64, owner: u64) -> c_int;

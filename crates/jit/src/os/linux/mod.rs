@@ -74,11 +74,18 @@ pub(super) fn registered_parts(table: &[u8]) -> impl Iterator<Item = *const u8> 
     std::iter::once(table.as_ptr())
 }
 
-pub(crate) fn tell_tools(tools: &Tools, plan: &Plan<'_>, symbols: &SymbolTable) -> Result<Option<DebuggerRegistration>> {
+pub(crate) fn tell_tools(
+    tools: &Tools,
+    plan: &Plan<'_>,
+    symbols: &SymbolTable,
+) -> Result<Option<DebuggerRegistration>> {
     let Plan { image, layout, .. } = plan;
     if tools.perf {
         let functions = symbols.iter().filter(|(_, data)| data.kind == SymbolKind::Function);
-        perf::append(functions.filter_map(|(symbol, data)| Some((layout.code(image.places[symbol]?), data.name.as_str()))))?;
+        perf::append(
+            functions
+                .filter_map(|(symbol, data)| Some((layout.code(image.places[symbol]?), data.name.as_str()))),
+        )?;
     }
     if !tools.gdb {
         return Ok(None);

@@ -33,7 +33,13 @@ impl FrameOrder {
     }
 
     /// Appends the one program for all the code of a piece. Returns a frame there that has landing pads.
-    fn describe<'a>(&self, image: &'a Image, layout: &Layout, piece: usize, program: &mut Vec<u8>) -> Option<&'a Frame> {
+    fn describe<'a>(
+        &self,
+        image: &'a Image,
+        layout: &Layout,
+        piece: usize,
+        program: &mut Vec<u8>,
+    ) -> Option<&'a Frame> {
         let mut frames = self.of(image, layout, piece).iter().map(|&frame| &image.frames.entries[frame]);
         let functions = frames.clone().map(|frame| (layout.code(frame.text), image.frames.program(frame)));
         program.reserve(64);
@@ -52,10 +58,18 @@ impl Pooled {
             program.clear();
             let handled = order.describe(image, &layout, index, &mut program);
             // The table of a function that has landing pads counts from the start of the cell.
-            if handled.is_some_and(|frame| order.of(image, &layout, index).len() > 1 || frame.text.offset != 0) {
+            if handled
+                .is_some_and(|frame| order.of(image, &layout, index).len() > 1 || frame.text.offset != 0)
+            {
                 return None;
             }
-            requests.push(Request { kind, is_handled: handled.is_some(), size, align, program: program.len() });
+            requests.push(Request {
+                kind,
+                is_handled: handled.is_some(),
+                size,
+                align,
+                program: program.len(),
+            });
         }
         let (cells, addresses) = Cells::new(&requests, &image.target)?;
         let mut staged = 0;
@@ -76,9 +90,11 @@ impl Pooled {
             (start..programs.len(), handled.and_then(|frame| frames::handling(plan, frame, staged)))
         };
         let described: SmallVec<[_; 2]> = (0..layout.pieces.len()).map(describe).collect();
-        self.cells.fill(layout.pieces.iter().zip(described).map(|(piece, (program, handling))| Contents {
-            bytes: &staged[piece.staged..][..piece.size as usize],
-            frames: Description { program: &programs[program], handling },
+        self.cells.fill(layout.pieces.iter().zip(described).map(|(piece, (program, handling))| {
+            Contents {
+                bytes: &staged[piece.staged..][..piece.size as usize],
+                frames: Description { program: &programs[program], handling },
+            }
         }))?;
         Ok(self.cells)
     }

@@ -23,7 +23,8 @@ pub(crate) fn map(size: usize, holds_code: bool) -> Result<*mut u8> {
         return map_with(size, PROT_READ | PROT_WRITE, 0);
     }
     map_with(size, PROT_READ | PROT_WRITE, MAP_JIT).map_err(|error| {
-        let advice = "under the hardened runtime, a program needs the entitlement com.apple.security.cs.allow-jit";
+        let advice =
+            "under the hardened runtime, a program needs the entitlement com.apple.security.cs.allow-jit";
         Error::system(format!("{}; {advice}", error.message()))
     })
 }

@@ -11,7 +11,8 @@ use std::ffi::{c_char, c_int};
 
 pub(crate) const NAME: &str = "macOS";
 pub(crate) const SYSTEM: System = System::MacOs;
-pub(crate) const LISTS: &[&str] = &["__mod_init_func", "__mod_term_func", ",mod_init_funcs", ",mod_term_funcs"];
+pub(crate) const LISTS: &[&str] =
+    &["__mod_init_func", "__mod_term_func", ",mod_init_funcs", ",mod_term_funcs"];
 
 const CANNOT_BE_TAKEN_BACK: &str = "its handler would outlast the module";
 pub(crate) const REFUSED: &[(&str, &str)] =

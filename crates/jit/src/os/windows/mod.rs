@@ -27,7 +27,8 @@ use windows_sys::Win32::Globalization::{CP_ACP, CP_UTF8, GetACP, WC_NO_BEST_FIT_
 use windows_sys::Win32::System::Threading::{FLS_OUT_OF_INDEXES, FlsAlloc, PFLS_CALLBACK_FUNCTION};
 
 pub(crate) const NAME: &str = "Windows";
-pub(crate) const SYSTEM: System = if cfg!(target_env = "msvc") { System::WindowsMsvc } else { System::WindowsGnu };
+pub(crate) const SYSTEM: System =
+    if cfg!(target_env = "msvc") { System::WindowsMsvc } else { System::WindowsGnu };
 pub(crate) const LISTS: &[&str] = &[".CRT$"];
 
 const CANNOT_BE_TAKEN_BACK: &str = "its handler would outlast the module";
@@ -39,7 +40,8 @@ pub(crate) const REFUSED: &[(&str, &str)] = &[
     ("_CxxThrowException", "Microsoft's C++ runtime throws only the types of an executable or a DLL"),
 ];
 
-pub(crate) const SUBSTITUTES: &[Substitute] = &[Substitute { name: "FlsAlloc", arguments: 1, code: create_key as _ }];
+pub(crate) const SUBSTITUTES: &[Substitute] =
+    &[Substitute { name: "FlsAlloc", arguments: 1, code: create_key as _ }];
 
 unsafe extern "C" {
     safe fn _errno() -> *mut c_int;
@@ -63,14 +65,17 @@ pub(crate) fn environment() -> *mut *mut c_char {
     unsafe {
         match find_in_process("__p__environ") {
             Some(function) => *std::mem::transmute::<u64, extern "C" fn() -> *mut Environment>(function)(),
-            None => find_in_process("_environ").map_or(null_mut(), |variable| *(variable as *const Environment)),
+            None => {
+                find_in_process("_environ").map_or(null_mut(), |variable| *(variable as *const Environment))
+            }
         }
     }
 }
 
 /// In the code page that `fopen` will read it by.
 pub(crate) fn narrow(argument: &OsStr) -> Result<Vec<u8>> {
-    let unfit = || Error::new(format!("the argument '{}' does not fit this system's code page", argument.display()));
+    let unfit =
+        || Error::new(format!("the argument '{}' does not fit this system's code page", argument.display()));
     // SAFETY: this only asks.
     if argument.is_ascii() || unsafe { GetACP() } == CP_UTF8 {
         return argument.to_str().map(Vec::from).ok_or_else(unfit);
@@ -82,7 +87,16 @@ pub(crate) fn narrow(argument: &OsStr) -> Result<Vec<u8>> {
     // SAFETY: each buffer has the length that is given.
     let size = unsafe {
         let [flags, page] = [WC_NO_BEST_FIT_CHARS, CP_ACP];
-        WideCharToMultiByte(page, flags, wide.as_ptr(), room / 4, bytes.as_mut_ptr(), room, null(), &mut is_lossy)
+        WideCharToMultiByte(
+            page,
+            flags,
+            wide.as_ptr(),
+            room / 4,
+            bytes.as_mut_ptr(),
+            room,
+            null(),
+            &mut is_lossy,
+        )
     };
     if size == 0 || is_lossy != 0 {
         return Err(unfit());

@@ -32,7 +32,9 @@ impl Library {
     fn at(address: *mut c_void) -> Option<Library> {
         let mut handle = null_mut();
         // SAFETY: with this flag any address will do for a name.
-        let is_found = unsafe { GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address.cast(), &mut handle) };
+        let is_found = unsafe {
+            GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address.cast(), &mut handle)
+        };
         (is_found != 0).then(|| Library(handle))
     }
 }
@@ -56,7 +58,8 @@ fn loaded() -> Vec<HMODULE> {
         let room = size_of_val(&handles[..]) as u32;
         let mut needed = 0;
         // SAFETY: the list has that many bytes.
-        if unsafe { K32EnumProcessModules(GetCurrentProcess(), handles.as_mut_ptr(), room, &mut needed) } == 0 {
+        if unsafe { K32EnumProcessModules(GetCurrentProcess(), handles.as_mut_ptr(), room, &mut needed) } == 0
+        {
             return Vec::new();
         }
         handles.resize(needed as usize / size_of::<HMODULE>(), null_mut());
@@ -82,7 +85,8 @@ fn find_in_runtimes(name: &CStr) -> Option<u64> {
     static HANDLES: [OnceLock<usize>; RUNTIMES.len()] = [const { OnceLock::new() }; RUNTIMES.len()];
     RUNTIMES.iter().zip(&HANDLES).find_map(|(file, handle)| {
         // SAFETY: the name ends in NUL. The flag leaves out the current folder and PATH, where others may write.
-        let open = || unsafe { LoadLibraryExA(file.as_ptr().cast(), null_mut(), LOAD_LIBRARY_SEARCH_DEFAULT_DIRS) };
+        let open =
+            || unsafe { LoadLibraryExA(file.as_ptr().cast(), null_mut(), LOAD_LIBRARY_SEARCH_DEFAULT_DIRS) };
         match *handle.get_or_init(|| open().expose_provenance()) {
             0 => None,
             handle => find_in(std::ptr::with_exposed_provenance_mut(handle), name),

@@ -6,8 +6,12 @@ use crate::os::is_of_cpp;
 use mirlin_emit::Role;
 use mirlin_mir::{Error, Result};
 use std::ffi::c_int;
-use windows_sys::Win32::System::Diagnostics::Debug::{EXCEPTION_RECORD, RtlAddFunctionTable, RtlDeleteFunctionTable};
-use windows_sys::Win32::System::Kernel::{EXCEPTION_DISPOSITION, ExceptionContinueExecution, ExceptionContinueSearch};
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    EXCEPTION_RECORD, RtlAddFunctionTable, RtlDeleteFunctionTable,
+};
+use windows_sys::Win32::System::Kernel::{
+    EXCEPTION_DISPOSITION, ExceptionContinueExecution, ExceptionContinueSearch,
+};
 
 /// A `RUNTIME_FUNCTION`: the start and the end of some code, and its unwind information, all from the image's base.
 type Entry = [u32; 3];
@@ -27,7 +31,8 @@ pub(crate) fn register_frames(plan: &Plan<'_>, staged: &[u8]) -> Result<Option<F
     // The system searches by halves, and each section of code has its own part of the table.
     entries.sort_unstable();
     // SAFETY: the entries stay where they are until they are taken back.
-    if !unsafe { RtlAddFunctionTable(entries.as_ptr().cast(), entries.len() as u32, plan.layout.base() as _) } {
+    if !unsafe { RtlAddFunctionTable(entries.as_ptr().cast(), entries.len() as u32, plan.layout.base() as _) }
+    {
         return Err(Error::system("a function table cannot be registered"));
     }
     Ok(Some(FrameRegistration(entries)))
