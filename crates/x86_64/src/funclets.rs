@@ -1,6 +1,7 @@
 //! The stubs that Microsoft's runtime calls, with the address of the function's frame in rdx. They hand the number of a funclet on in
 //! eax, and the address of a catch's object in rcx.
 
+use crate::abi::win64;
 use crate::insts::*;
 use crate::regs::*;
 use crate::{address, coff, encode};
@@ -9,7 +10,7 @@ use mirlin_mir::{Cfi, EntityRef, Opcode, Operand, PhysReg, Result, Symbol, opera
 use mirlin_target::coff::{Callee, Coff, Stub, StubCode};
 use mirlin_target::{Code, Encoder, Instruction};
 
-const HOME_AREA: i64 = 32;
+const HOME_AREA: i64 = win64::HOME_AREA as i64;
 /// The function may load a parameter of this size through any argument, so each points to that much.
 const REQUEST_SIZE: i64 = 32;
 const CALLEES: [Callee; 3] = [Callee::Function, Callee::Enter, Callee::Pad];

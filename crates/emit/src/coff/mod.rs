@@ -8,7 +8,7 @@ use crate::object_file::{append_at, store, unrelocatable};
 use crate::sections::Role;
 use mirlin_mir::{Error, Result, SparseBytes, SymbolTable};
 use mirlin_target::coff::Coff;
-use mirlin_target::{FixupKind, Reach};
+use mirlin_target::{FixupKind, Reach, Target};
 use object::pe;
 use symbols::Symbols;
 
@@ -105,8 +105,13 @@ fn file_header(machine: u16, sections: usize, table: &Symbols, table_offset: u32
     .concat()
 }
 
+/// What COFF needs to know of the architecture.
+pub(crate) fn of(target: Target) -> &'static dyn Coff {
+    target.coff.expect("an architecture that runs Windows describes COFF")
+}
+
 pub(crate) fn write(image: &Image, symbols: &SymbolTable) -> Result<SparseBytes> {
-    let coff = image.target.coff.expect("an architecture that runs Windows describes COFF");
+    let coff = of(image.target);
     let (machine, count) = (coff.machine().0, image.sections.len());
     let mut table = Symbols::new(count > MAX_SMALL_SECTIONS);
     let names: Vec<_> =

@@ -36,14 +36,7 @@ impl<W: Writer> Emitter<W> {
     }
 
     fn add_part(&mut self, part: &Part, symbols: &SymbolTable) -> Result<()> {
-        let mut done = 0;
-        for &(offset, field) in &part.fields {
-            self.writer.bytes(&part.bytes[done..offset]);
-            self.writer.field(field, symbols)?;
-            done = offset + usize::from(field.size);
-        }
-        self.writer.bytes(&part.bytes[done..]);
-        Ok(())
+        self.add_bytes_and_fields(&part.bytes, part.fields.iter().copied(), symbols)
     }
 
     fn add_to_section(&mut self, section: SectionKey, part: &Part, symbols: &SymbolTable) -> Result<()> {

@@ -3,6 +3,7 @@
 use super::windows::in_image;
 use super::{Emitter, distance_to};
 use crate::code::Encoded;
+use crate::coff;
 use crate::sections::Role;
 use crate::unwind::states::{OUTSIDE, States};
 use crate::writer::{Field, Label, Local, Purpose, Writer};
@@ -36,16 +37,14 @@ struct Placed {
 impl<W: Writer> Emitter<W> {
     /// `labels` is by callee.
     fn add_stub(&mut self, stub: Stub, labels: [Label; 3], symbols: &SymbolTable) -> Result<Placed> {
-        let code = self.coff().stub(stub)?;
+        let code = coff::of(self.target).stub(stub)?;
         let range = [(); 2].map(|()| self.new_local(Purpose::Funclet));
         self.writer.label(range[0]);
-        let mut done = 0;
-        for &(offset, callee, addend) in &code.references {
-            self.writer.bytes(&code.bytes[done..offset]);
-            self.writer.field(distance_to(labels[callee as usize], addend), symbols)?;
-            done = offset + 4;
-        }
-        self.writer.bytes(&code.bytes[done..]);
+        let fields = code
+            .references
+            .iter()
+            .map(|&(offset, callee, addend)| (offset, distance_to(labels[callee as usize], addend)));
+        self.add_bytes_and_fields(&code.bytes, fields, symbols)?;
         self.writer.label(range[1]);
         Ok(Placed { range, code })
     }

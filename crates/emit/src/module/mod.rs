@@ -38,7 +38,7 @@ pub struct Emitter<W> {
     is_written: SecondaryMap<Symbol, bool>,
     dwarf: Option<Dwarf>,
     code_view: Option<CodeView>,
-    /// The sections of CodeView that have their first word.
+    /// The sections that have had what they need once: CodeView's first word, or for MinGW's records what keeps them.
     begun: FxHashSet<SectionKey>,
 }
 
@@ -185,6 +185,23 @@ impl<W: Writer> Emitter<W> {
                 )?;
             }
         }
+        Ok(())
+    }
+
+    /// Each field takes the place of the bytes at its offset. They come in that order.
+    fn add_bytes_and_fields(
+        &mut self,
+        bytes: &[u8],
+        fields: impl Iterator<Item = (usize, Field)>,
+        symbols: &SymbolTable,
+    ) -> Result<()> {
+        let mut done = 0;
+        for (offset, field) in fields {
+            self.writer.bytes(&bytes[done..offset]);
+            self.writer.field(field, symbols)?;
+            done = offset + usize::from(field.size);
+        }
+        self.writer.bytes(&bytes[done..]);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Emitter, in_data};
 use crate::code::Encoded;
+use crate::coff;
 use crate::sections::{Role, SectionKey, data_align, is_common};
 use crate::unwind::Directive;
 use crate::writer::{Base, Field, Label, Local, Purpose, Writer};
@@ -9,7 +10,7 @@ use mirlin_mir::{
     DllStorage, Error, Function, Module, Operand, Result, Symbol, SymbolData, SymbolKind, SymbolTable,
     System, Visibility,
 };
-use mirlin_target::coff::{Coff, Prologue};
+use mirlin_target::coff::Prologue;
 use mirlin_target::{ObjectFormat, Reach};
 
 const VERSION: u8 = 1;
@@ -46,10 +47,6 @@ impl<W: Writer> Emitter<W> {
         self.writer.field(in_image(Label::Local(start)), symbols)
     }
 
-    pub(super) fn coff(&self) -> &'static dyn Coff {
-        self.target.coff.expect("an architecture that runs Windows describes COFF")
-    }
-
     pub(super) fn is_image_base(&self, symbol: &SymbolData) -> bool {
         self.target.format == ObjectFormat::Coff && symbol.name == "__ImageBase"
     }
@@ -78,7 +75,7 @@ impl<W: Writer> Emitter<W> {
             Directive::Cfi(change) => Some((offset, change)),
             _ => None,
         });
-        let prologue = self.coff().prologue(&mut changes)?;
+        let prologue = coff::of(self.target).prologue(&mut changes)?;
         if prologue.codes.is_empty() && calls.handled.is_empty() {
             return Ok(None);
         }

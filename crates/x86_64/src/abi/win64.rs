@@ -12,7 +12,7 @@ use mirlin_target::abi::{
 use smallvec::{SmallVec, smallvec};
 
 const ARGUMENTS: [&[PhysReg]; 2] = [&[RCX, RDX, R8, R9], XMMS.split_at(4).0];
-const HOME_AREA: u64 = 32;
+pub(crate) const HOME_AREA: u64 = 32;
 /// The most that the unwinder lets a frame pointer lie above the address that it knows the frame by.
 pub const MAX_FRAME_OFFSET: i64 = 240;
 

@@ -2,6 +2,7 @@
 
 use super::{CodeView, LINES, SYMBOLS, qualified};
 use crate::code::Offsets;
+use crate::coff;
 use crate::debug::Part;
 use crate::debug::entries::variable_order;
 use crate::debug::expressions::{Op, Ops};
@@ -61,7 +62,7 @@ impl CodeView {
         let base =
             frame.as_ref().map_or(0, |frame| if frame.base == self.target.abi.stack_pointer { 1 } else { 2 });
         let frame = frame.and_then(|frame| {
-            Some((self.coff().debug_register(func.isa.reg(frame.base).dwarf)?, frame.depth))
+            Some((coff::of(self.target).debug_register(func.isa.reg(frame.base).dwarf)?, frame.depth))
         });
         let name = qualified(nodes, debug.subprogram);
         let id = self.types.of_function(nodes, debug.subprogram, &name);
@@ -183,7 +184,9 @@ impl Writer<'_> {
     /// The kind of record for a location, and what it has before its range.
     fn location(&self, ops: &[Op]) -> Option<(u16, Vec<u32>)> {
         match *ops {
-            [Op::In(reg)] => Some((S_DEFRANGE_REGISTER, vec![self.out.coff().debug_register(reg)?.into()])),
+            [Op::In(reg)] => {
+                Some((S_DEFRANGE_REGISTER, vec![coff::of(self.out.target).debug_register(reg)?.into()]))
+            }
             [Op::Frame(offset)] => self.frame.map(|(base, depth)| {
                 (S_DEFRANGE_REGISTER_REL, vec![base.into(), (offset as i32 + depth) as u32])
             }),

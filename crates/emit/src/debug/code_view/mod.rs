@@ -5,11 +5,11 @@ mod function;
 mod types;
 
 use super::Part;
+use crate::coff;
 use crate::writer::{Base, Field, Label};
 use mirlin_mir::debug::{Key, Kind, Nodes};
 use mirlin_mir::{Node, Symbol, SymbolData, SymbolKind};
 use mirlin_target::Target;
-use mirlin_target::coff::Coff;
 use rustc_hash::FxHashMap;
 use types::Types;
 
@@ -68,14 +68,13 @@ impl Part {
         self.field(field).field(Field { size: 2, addend: 0, ..field })
     }
 
-    /// Its size, its kind and what `fill` writes. Returns what that does.
-    fn record<T>(&mut self, kind: u16, fill: impl FnOnce(&mut Part) -> T) -> T {
+    /// Its size, its kind and what `fill` writes.
+    fn record(&mut self, kind: u16, fill: impl FnOnce(&mut Part)) {
         let start = self.bytes.len();
-        let filled = fill(self.halves(&[0, kind]));
+        fill(self.halves(&[0, kind]));
         self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
         let size = (self.bytes.len() - start - 2) as u16;
         self.bytes[start..start + 2].copy_from_slice(&size.to_le_bytes());
-        filled
     }
 
     fn subsection(&mut self, kind: u32, fill: impl FnOnce(&mut Part)) {
@@ -118,10 +117,6 @@ impl CodeView {
         }
     }
 
-    fn coff(&self) -> &'static dyn Coff {
-        self.target.coff.expect("an architecture that runs Windows describes COFF")
-    }
-
     /// The entry of the file that `node` is in.
     fn file(&mut self, nodes: &Nodes, node: Node) -> u32 {
         let file = nodes.node(node, Key::File);
@@ -162,7 +157,7 @@ impl CodeView {
             part.record(S_OBJNAME, |part| _ = part.words(&[0]).name(""));
             // Microsoft's tools distrust a back end whose version is low.
             let producer = nodes.unit.map_or("mirlin", |unit| nodes.text(unit, Key::Producer));
-            let numbers = [self.coff().debug_processor(), 0, 0, 0, 0, 19, 0, 0, 0];
+            let numbers = [coff::of(self.target).debug_processor(), 0, 0, 0, 0, 19, 0, 0, 0];
             part.record(S_COMPILE3, |part| _ = part.words(&[language]).halves(&numbers).name(producer));
             let file = nodes.unit.and_then(|unit| nodes.node(unit, Key::File));
             let build = self.types.of_build(place_of(nodes, file));
