@@ -7,7 +7,7 @@ mod plot;
 use object::{Object, ObjectSection, SectionKind};
 use std::path::Path;
 use std::process::Command;
-use support::measure::{is_chosen, least, pinned};
+use support::measure::{is_chosen, least, least_on_all_cores, mebibytes, on_one_core};
 use support::programs::{LIBRARIES, LUA, Program, SIMD, SQLITE};
 use support::{
     AARCH64, ALL_LEVELS, LEVELS, MIPSEL, Machine, OTHER_SYSTEMS, X86_64, attempt, command_path, run, scratch,
@@ -53,7 +53,7 @@ fn work(program: &Program, machine: &Machine, level: &str, objects: [&Path; 2]) 
     assert_eq!(ours, theirs, "{}", program.name);
     let executables = objects.map(|object| object.with_extension("exe"));
     let [ours, theirs] = if machine.is_host() {
-        let mut commands = executables.map(pinned);
+        let mut commands = executables.map(Command::new);
         commands.iter_mut().for_each(|command| _ = command.arg(&argument));
         least(EXECUTIONS, &commands).map(|cost| cost.seconds)
     } else {
@@ -67,15 +67,15 @@ fn measure(program: &Program, machine: &Machine, level: &str, debug: bool) -> Ra
         (if debug { program.debug_ir(machine, level) } else { program.ir(machine, level) }, scratch());
     let [our_object, their_object] = ["ours.o", "theirs.o"].map(|name| folder.path().join(name));
     let commands = [
-        machine.compile(pinned(command_path()), level, &ir, &our_object),
-        machine.by_llvm(pinned, level, &ir, &their_object),
+        machine.compile(Command::new(command_path()), level, &ir, &our_object),
+        machine.by_llvm(Command::new, level, &ir, &their_object),
     ];
     let [ours, theirs] = least(COMPILATIONS, &commands);
     let runs = !debug && (machine.is_host() || level != "-O0");
     let ratios = Ratios {
         name: program.name,
         speed: theirs.seconds / ours.seconds,
-        memory: ours.mebibytes / theirs.mebibytes,
+        memory: mebibytes(&commands[0]) / mebibytes(&commands[1]),
         size: code_size(&our_object) / code_size(&their_object),
         work: runs.then(|| work(program, machine, level, [&our_object, &their_object])),
     };
@@ -126,14 +126,14 @@ fn without_reading(programs: &[&Program], machine: &Machine) {
     for program in programs {
         let (ir, folder) = (program.ir(machine, "-O0"), scratch());
         let object = folder.path().join("out.o");
-        let mut reading = pinned("opt-22");
+        let mut reading = Command::new("opt-22");
         reading.args(["-disable-output", "-disable-verify"]).arg(&ir);
-        let [whole, read] = least(COMPILATIONS, &[machine.by_llvm(pinned, "-O0", &ir, &object), reading]);
-        let mut timed = machine.compile(pinned(command_path()), "-O0", &ir, &object);
+        let [whole, read] =
+            least(COMPILATIONS, &[machine.by_llvm(Command::new, "-O0", &ir, &object), reading]);
+        let mut timed = machine.compile(Command::new(command_path()), "-O0", &ir, &object);
         timed.arg("-time-passes");
-        let reports: Vec<_> = (0..EXECUTIONS)
-            .map(|_| String::from_utf8_lossy(&attempt(&mut timed).stderr).into_owned())
-            .collect();
+        let report = |_| String::from_utf8_lossy(&attempt(&mut timed).stderr).into_owned();
+        let reports: Vec<_> = on_one_core(|| (0..EXECUTIONS).map(report).collect());
         let numbers = |report: &str, key: &str| -> Vec<f64> {
             let line = report.lines().find(|line| line.contains(key)).expect("the report has it");
             line.split_whitespace().filter_map(|word| word.parse().ok()).collect()
@@ -160,9 +160,9 @@ fn from_bitcode(programs: &[&Program], machine: &Machine, debug: bool) {
         // As clang does. The order of uses would only slow `llc`.
         run(tool("llvm-as-22").arg("-preserve-bc-uselistorder=false").arg(&ir).arg("-o").arg(&bitcode));
         let commands = [
-            machine.compile(pinned(command_path()), "-O0", &bitcode, &object),
-            machine.by_llvm(pinned, "-O0", &bitcode, &object),
-            machine.compile(pinned(command_path()), "-O0", &ir, &object),
+            machine.compile(Command::new(command_path()), "-O0", &bitcode, &object),
+            machine.by_llvm(Command::new, "-O0", &bitcode, &object),
+            machine.compile(Command::new(command_path()), "-O0", &ir, &object),
         ];
         let [ours, theirs, from_text] = least(EXECUTIONS, &commands).map(|cost| cost.seconds);
         println!(
@@ -186,7 +186,7 @@ fn formats() {
             .flat_map(|form| LEVELS.map(|level| (level, form(&SQLITE, machine.twin(), level))));
         let cells = inputs.map(|(level, ir)| {
             let commands = [machine, machine.twin()]
-                .map(|machine| machine.compile(pinned(command_path()), level, &ir, &object));
+                .map(|machine| machine.compile(Command::new(command_path()), level, &ir, &object));
             let [ours, elf] = least(if level == "-O0" { EXECUTIONS } else { COMPILATIONS }, &commands);
             format!(" {:.2} |", ours.seconds / elf.seconds)
         });
@@ -202,7 +202,7 @@ fn threads_and_passes(level: &str) {
         command
     };
     let flags = ["-threads=1", "-threads=2"];
-    let [one, two] = least(EXECUTIONS, &flags.map(with)).map(|cost| cost.elapsed);
+    let [one, two] = least_on_all_cores(EXECUTIONS, &flags.map(with)).map(|cost| cost.elapsed);
     let [first, second] =
         flags.map(|flag| std::fs::read(folder.path().join(flag)).expect("it was just written"));
     assert!(first == second, "the objects differ");

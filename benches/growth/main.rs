@@ -3,7 +3,7 @@
 mod analyses;
 mod shapes;
 
-use support::measure::{is_chosen, least, pinned};
+use support::measure::{is_chosen, least, mebibytes};
 use support::{ALL_LEVELS, command_path, scratch};
 
 const RUNS: usize = 7;
@@ -21,12 +21,13 @@ fn main() -> mirlin::Result<()> {
         });
         for level in ALL_LEVELS {
             let commands = inputs.each_ref().map(|input| {
-                let mut command = pinned(command_path());
+                let mut command = std::process::Command::new(command_path());
                 command.args([level, "-filetype=obj"]).arg(input);
                 command
             });
             let [small, large] = least(RUNS, &commands);
-            let (time, memory) = (large.seconds / small.seconds, large.mebibytes / small.mebibytes);
+            let time = large.seconds / small.seconds;
+            let memory = mebibytes(&commands[1]) / mebibytes(&commands[0]);
             println!(
                 "| {name} | {size} | {level} | {:.3} s | {:.3} s | {time:.1}x | {memory:.1}x |",
                 small.seconds, large.seconds

@@ -1,5 +1,6 @@
 //! What the tests and the benchmark share: running tools, and making IR from real programs.
 
+#[cfg(target_os = "linux")]
 pub mod measure;
 pub mod programs;
 mod references;

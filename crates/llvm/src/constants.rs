@@ -230,17 +230,22 @@ impl Constants<'_, '_> {
     fn packed_numbers(&mut self, ty: Ty, data: &mut Data) -> Result<()> {
         let value = |digit: u8| (digit & 15) + 9 * (digit >> 6);
         let digits = self.lexer.raw_string()?.as_bytes().as_chunks().0;
-        let mut bytes: Vec<_> = digits.iter().map(|&[high, low]| value(high) << 4 | value(low)).collect();
+        let bytes: Vec<_> = digits.iter().map(|&[high, low]| value(high) << 4 | value(low)).collect();
         let size = match self.types.shape(ty) {
             Some(&Shape::Array { element, .. }) if self.types.size(ty) == bytes.len() as u64 => {
                 self.types.size(element).max(1) as usize
             }
             _ => return Err(Error::new("the array does not have the length of its type")),
         };
+        self.push_numbers(bytes, size, data)
+    }
+
+    /// Appends little-endian numbers of `size` bytes each.
+    fn push_numbers(&self, mut bytes: Vec<u8>, size: usize, data: &mut Data) -> Result<()> {
         if self.globals.module.isa.big_endian {
             bytes.chunks_mut(size).for_each(<[u8]>::reverse);
         }
-        // The data must have the same holes as it gets from text, where a zero is never stored for its own sake.
+        // The data must have the same holes as it gets from single numbers, where a zero is never stored for its own sake.
         let mut start = 0;
         for (index, number) in bytes.chunks(size).enumerate() {
             if number.iter().all(|&byte| byte == 0) {
@@ -260,16 +265,20 @@ impl Constants<'_, '_> {
             Ty::Int(Type::S64) => (", i64 ", 8),
             _ => return Ok(0),
         };
-        for count in 0..most {
-            let Some(rest) = self.lexer.rest_as_text().strip_prefix(lead) else { return Ok(count) };
-            let length = rest.bytes().take_while(|&byte| IN_WORD[usize::from(byte)]).count();
-            let Some(number) = rest[..length].parse::<i64>().ok().filter(|_| !rest.starts_with('+')) else {
-                return Ok(count);
-            };
+        let mut bytes = Vec::new();
+        let mut count = 0;
+        while count < most
+            && let Some(rest) = self.lexer.rest_as_text().strip_prefix(lead)
+            && let length = rest.bytes().take_while(|&byte| IN_WORD[usize::from(byte)]).count()
+            && let Ok(number) = rest[..length].parse::<i64>()
+            && !rest.starts_with('+')
+        {
             self.lexer.advance(lead.len() + length);
-            self.push_number(number, size, data)?;
+            count += 1;
+            bytes.extend_from_slice(&number.to_le_bytes());
+            bytes.truncate(count as usize * size);
         }
-        Ok(most)
+        self.push_numbers(bytes, size, data).map(|()| count)
     }
 
     /// Appends its low `size` bytes.

@@ -223,7 +223,9 @@ impl<'a> Reader<'a> {
         let mut scratch = self.scratch();
         list(self.outline()).iter().enumerate().map(move |(index, definition)| {
             let mut func = Function::new(self.module().isa, definition.symbol);
-            scratch.translate(|outline| &list(outline)[index], &mut func).map(|()| func)
+            scratch.translate(|outline| &list(outline)[index], &mut func)?;
+            func.forget_cfg();
+            Ok(func)
         })
     }
 

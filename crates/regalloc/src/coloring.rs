@@ -24,21 +24,43 @@ pub fn color_stack(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     if func.frame.objects.is_empty() {
         return Ok(());
     }
-    let markers: Vec<_> = func.all_insts().filter(|&inst| func.is_lifetime_marker(inst)).collect();
-    if cx.optimize && !markers.is_empty() && !has_hidden_edges(func) {
-        let conflicts = find_conflicts(func, &markers);
+    let survey = Survey::new(func);
+    // A `longjmp` takes a path that the graph does not show.
+    let has_hidden_edges = func.frame.exposes_returns_twice || survey.has_setjmp;
+    if cx.optimize && !survey.markers.is_empty() && func.frame.objects.len() > 1 && !has_hidden_edges {
+        let conflicts = find_conflicts(func, &survey);
         let hosts = choose_hosts(&mut func.frame, &conflicts);
-        rename(func, |slot| hosts[slot].unwrap_or(slot));
+        rename(func, &survey.uses, |slot| hosts[slot].unwrap_or(slot));
     }
-    for marker in markers {
+    for marker in survey.markers {
         func.erase(marker);
     }
     Ok(())
 }
 
-/// A `longjmp` takes a path that the graph does not show.
-fn has_hidden_edges(func: &Function) -> bool {
-    func.frame.exposes_returns_twice || func.all_insts().any(|inst| func.opcode(inst) == G_SETJMP)
+#[derive(Default)]
+struct Survey {
+    markers: Vec<Inst>,
+    /// The other instructions that name an object.
+    uses: Vec<Inst>,
+    has_setjmp: bool,
+    inst_count: usize,
+}
+
+impl Survey {
+    fn new(func: &Function) -> Survey {
+        let mut survey = Survey::default();
+        for inst in func.all_insts() {
+            survey.inst_count += 1;
+            survey.has_setjmp |= func.opcode(inst) == G_SETJMP;
+            if func.is_lifetime_marker(inst) {
+                survey.markers.push(inst);
+            } else if slots_of(func, inst).next().is_some() {
+                survey.uses.push(inst);
+            }
+        }
+        survey
+    }
 }
 
 fn slots_of(func: &Function, inst: Inst) -> impl Iterator<Item = StackSlot> + '_ {
@@ -49,11 +71,13 @@ fn slots_of(func: &Function, inst: Inst) -> impl Iterator<Item = StackSlot> + '_
 }
 
 /// The objects that are started and used, and only through their addresses. A stack map may name one that is dead.
-fn candidates(func: &Function, cfg: &Cfg) -> SecondaryMap<StackSlot, bool> {
+fn candidates(func: &Function, cfg: &Cfg, survey: &Survey) -> SecondaryMap<StackSlot, bool> {
     let mut is_started = SecondaryMap::<StackSlot, bool>::new();
     let mut is_used = is_started.clone();
     let mut is_pinned = is_started.clone();
-    for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
+    for &inst in
+        survey.markers.iter().chain(&survey.uses).filter(|&&inst| cfg.is_reachable(func.block_of(inst)))
+    {
         for slot in slots_of(func, inst) {
             match func.opcode(inst) {
                 LIFETIME_START => is_started[slot] = true,
@@ -70,12 +94,12 @@ fn candidates(func: &Function, cfg: &Cfg) -> SecondaryMap<StackSlot, bool> {
     candidates
 }
 
-fn find_conflicts(func: &mut Function, markers: &[Inst]) -> Conflicts {
+fn find_conflicts(func: &mut Function, survey: &Survey) -> Conflicts {
     let cfg = func.cfg();
     let func = &*func;
-    let candidates = candidates(func, &cfg);
+    let candidates = candidates(func, &cfg, survey);
     let mut by_block = SecondaryMap::<Block, Vec<(StackSlot, bool)>>::new();
-    for &inst in markers {
+    for &inst in &survey.markers {
         let slots = slots_of(func, inst).filter(|&slot| candidates[slot]);
         by_block[func.block_of(inst)].extend(slots.map(|slot| (slot, func.opcode(inst) == LIFETIME_START)));
     }
@@ -93,7 +117,7 @@ fn find_conflicts(func: &mut Function, markers: &[Inst]) -> Conflicts {
     for (slot, _) in candidates.iter().filter(|(_, is_candidate)| **is_candidate) {
         conflicts[slot] = Some(Vec::new());
     }
-    let mut budget = CONFLICTS + CONFLICTS_PER_INSTRUCTION * func.all_insts().count();
+    let mut budget = CONFLICTS + CONFLICTS_PER_INSTRUCTION * survey.inst_count;
     for (&block, [mut alive, _]) in cfg.order().iter().zip(ends) {
         for (slot, starts) in markers(block) {
             if starts && budget == 0 {
@@ -140,14 +164,16 @@ fn choose_hosts(frame: &mut Frame, conflicts: &Conflicts) -> SecondaryMap<StackS
     hosts
 }
 
-fn rename(func: &mut Function, host_of: impl Fn(StackSlot) -> StackSlot) {
+fn rename(func: &mut Function, uses: &[Inst], host_of: impl Fn(StackSlot) -> StackSlot) {
     let rename = |operand: &mut Operand| {
         if let Operand::Stack(slot) = operand {
             *slot = host_of(*slot);
         }
     };
-    for inst in func.all_insts().filter(|&inst| func.opcode(inst) == G_FRAME_INDEX).collect::<Vec<_>>() {
-        func.inputs_mut(inst).iter_mut().for_each(rename);
+    for &inst in uses {
+        if func.opcode(inst) == G_FRAME_INDEX {
+            func.inputs_mut(inst).iter_mut().for_each(rename);
+        }
     }
     if let Some(debug) = &mut func.debug {
         debug.terms_mut().flatten().for_each(rename);

@@ -5,18 +5,33 @@ use crate::view::View;
 use mirlin_mir::debug::Debug;
 use mirlin_mir::{Block, Operand, PhysReg, Reg};
 use regalloc2::{self as ra, Allocation, Edit, Function as _, InstOrEdit, OperandKind, Output, VReg};
+use rustc_hash::FxHashSet;
 
-/// Makes `debug` call each value by one name, since the allocator has renamed copies away. Returns, by the
-/// allocator's number, the name of each value that is mentioned.
+/// The values that debug information mentions.
+#[derive(Default)]
+pub(crate) struct Names {
+    /// By the allocator's number. Empty if there is no debug information.
+    pub by_value: Vec<Option<Reg>>,
+    /// Those that last only until the next instruction of a run.
+    pub overwritten: FxHashSet<Reg>,
+}
+
+/// Makes `debug` call each value by one name, since the allocator has renamed copies away.
 pub(crate) fn choose_names(
     debug: &mut Debug,
     view: &View,
     register: impl Fn(ra::PReg) -> Option<PhysReg>,
-) -> Vec<Option<Reg>> {
+) -> Names {
     let mut names = vec![None; view.num_vregs()];
+    let mut overwritten = FxHashSet::default();
     let on_entry = view.inst_operands(ra::Inst::new(0));
     for term in debug.terms_mut().flatten() {
         let Operand::Reg(reg) = *term else { continue };
+        if let Some(&first) = view.overwritten.get(&reg) {
+            overwritten.insert(first);
+            *term = first.into();
+            continue;
+        }
         let value = view.name_of(reg);
         *term = match on_entry
             .iter()
@@ -29,7 +44,7 @@ pub(crate) fn choose_names(
             _ => value.map_or(Operand::NoReg, |value| Operand::Reg(*names[value.vreg()].get_or_insert(reg))),
         };
     }
-    names
+    Names { by_value: names, overwritten }
 }
 
 /// What happens to the values of PHIs in a block.

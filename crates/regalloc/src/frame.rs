@@ -6,6 +6,7 @@ use mirlin_mir::{
     Buffer, EntityRef, Error, Function, Inst, Operand, PhysReg, Result, StackSlot, Traits, Units,
 };
 use mirlin_target::{Context, FrameLayout, StackUsage};
+use std::hint::cold_path;
 
 /// What the body asks of the frame.
 #[derive(Default)]
@@ -81,9 +82,22 @@ impl Needs {
     fn note(&mut self, func: &Function, inst: Inst) {
         self.written |= func.isa.units(func.desc(inst).implicit_defs);
         let mut left = 0;
-        for (index, operand) in func.operands(inst).iter().enumerate() {
+        let (operands, defs) = func.list(inst);
+        for def in &operands[..defs] {
+            if let Operand::Phys(reg) = *def {
+                self.written |= func.isa.reg(reg).units;
+            }
+        }
+        for (index, operand) in operands.iter().enumerate() {
+            // These are rare, so the test is easier to predict than the choice among them.
+            if !matches!(
+                operand,
+                Operand::ImplicitDef(_) | Operand::Stack(_) | Operand::StackMap(_) | Operand::Pops(_)
+            ) {
+                continue;
+            }
+            cold_path();
             match *operand {
-                Operand::Phys(reg) if index < func.num_defs(inst) => self.written |= func.isa.reg(reg).units,
                 Operand::ImplicitDef(reg) => self.written |= func.isa.reg(reg).units,
                 Operand::Stack(slot) => self.references.push((inst, index, slot)),
                 Operand::StackMap(slots) => {

@@ -52,8 +52,8 @@ impl Allocator {
             advice.cold = cold_blocks(func, &ordered, &loops);
             ordered.prefer(|block| std::cmp::Reverse(loops.depth(block)));
             cfg = ordered.into();
-            advice.moves = ranges::cut(func, cx, &cfg, &loops);
             advice.loops = loops;
+            ranges::cut(func, cx, &cfg, &mut advice);
         }
         let env = view::machine_env(func, cx);
         self.view.build(func, cx, &cfg, &env, &advice)?;

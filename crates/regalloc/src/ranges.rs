@@ -6,9 +6,9 @@
 //! many values outlast calls, or so many are live that they may get homes in the frame, a tight loop gets its own copy
 //! of each that it reads.
 
-use crate::view::CROWDED;
+use crate::view::{Advice, CROWDED};
 use cranelift_entity::SecondaryMap;
-use mirlin_mir::analysis::{Cfg, Loops, TightLoop, Webs};
+use mirlin_mir::analysis::{Cfg, TightLoop, Webs};
 use mirlin_mir::op::*;
 use mirlin_mir::{Block, EntityRef, Function, Inst, Operand, Reg, Traits, operands};
 use mirlin_target::Context;
@@ -27,12 +27,22 @@ struct Life {
     outlasts_call: bool,
 }
 
+/// What is asked of a value.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    /// The number of operands that read it, or more.
+    pub uses: u32,
+    /// Some register would suit it better than others: that of a PHI, a fixed one, or one that calls preserve.
+    pub has_preference: bool,
+}
+
 struct Survey {
     lives: Vec<Life>,
     /// The values that the allocator will try to give one register. Their votes are the splits that this would take.
     webs: Webs,
     /// Each copy to or from a physical register, and its other side.
     fixed: Vec<(Inst, Reg)>,
+    phis: Vec<Reg>,
     /// The number of each block's first instruction.
     starts: SecondaryMap<Block, u32>,
     /// How many values outlast a call.
@@ -41,27 +51,21 @@ struct Survey {
     is_crowded: bool,
 }
 
-/// Returns the copies that must not be renamed away.
-pub(crate) fn cut(
-    func: &mut Function,
-    cx: &Context<'_>,
-    cfg: &Cfg,
-    loops: &Loops,
-) -> SecondaryMap<Inst, bool> {
+/// Fills in the moves and the demands of `advice`, from its loops.
+pub(crate) fn cut(func: &mut Function, cx: &Context<'_>, cfg: &Cfg, advice: &mut Advice) {
     let mut survey = Survey::new(func, cfg);
-    let mut moves = SecondaryMap::new();
-    moves.resize(func.inst_capacity());
+    advice.moves.resize(func.inst_capacity());
     for (copy, reg) in std::mem::take(&mut survey.fixed) {
-        moves[copy] = survey.webs.votes(reg) > SPLITS;
+        advice.moves[copy] = survey.webs.votes(reg) > SPLITS;
     }
     if survey.is_crowded || survey.lasting > 2 * cx.target.abi.callee_saved.len() {
-        let tight = loops.tight(func);
+        let tight = advice.loops.tight(func);
         let mut copies = SecondaryMap::new();
         for (block, around) in cfg.order().iter().filter_map(|&block| Some((block, tight[block]?))) {
-            survey.copy_into_loop(func, block, around, &mut copies, &mut moves);
+            survey.copy_into_loop(func, block, around, &mut copies, &mut advice.moves);
         }
     }
-    moves
+    advice.demands = survey.into_demands();
 }
 
 impl Survey {
@@ -71,6 +75,7 @@ impl Survey {
             lives,
             webs: Webs::new(func),
             fixed: Vec::new(),
+            phis: Vec::new(),
             starts: SecondaryMap::new(),
             lasting: 0,
             is_crowded: false,
@@ -123,6 +128,7 @@ impl Survey {
                 }
                 continue;
             }
+            survey.phis.push(result);
             for (input, from) in func.phi_inputs(inst).filter(|&(_, from)| cfg.is_reachable(from)) {
                 survey.note_use(input, ends[cfg.rank(from)], last_calls[cfg.rank(from)]);
                 survey.webs.join(result, input);
@@ -131,6 +137,17 @@ impl Survey {
         let lengths = survey.lives.iter().map(|life| u64::from(life.last_use.saturating_sub(life.start)));
         survey.is_crowded = lengths.sum::<u64>() > CROWDED / 2 * u64::from(number);
         survey
+    }
+
+    fn into_demands(mut self) -> Vec<Demand> {
+        for &phi in &self.phis {
+            self.webs.vote(phi, 1);
+        }
+        let demand = |(index, life): (usize, &Life)| Demand {
+            uses: life.uses,
+            has_preference: life.uses > 0 && self.webs.votes(Reg::new(index)) > 0,
+        };
+        self.lives.iter().enumerate().map(demand).collect()
     }
 
     #[inline]

@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 use mirlin_mir::debug::{Fact, FactKind};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, Block, Error, Function, Inst, Isa, Operand, PhysReg, Position, Reg, RegClass, Result, StackSlot,
-    Traits, edit, operands,
+    Bank, Block, Error, Function, Inst, Isa, Operand, PhysReg, Position, RegClass, Result, StackSlot, Traits,
+    edit, operands,
 };
 use mirlin_target::Context;
 use regalloc2::{self as ra, Allocation, Edit, Function as _, Output, ProgPoint};
@@ -25,15 +25,15 @@ struct Rewriter<'a> {
     classes: [Option<RegClass>; 2],
     /// The allocator's spill slots, and then the view's homes.
     slots: Vec<Option<StackSlot>>,
-    /// By the allocator's number: the name of a value that debug information mentions. Empty if there is none.
-    names: Vec<Option<Reg>>,
+    names: facts::Names,
 }
 
 pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: &Output) -> Result<()> {
     let isa = func.isa;
     let classes = [isa.class_for(Bank::Gpr, isa.pointer_bits), isa.class_for(Bank::Fpr, view.float_bits)];
     let register = |reg: ra::PReg| whole_register(isa, classes, reg);
-    let names = func.debug.as_mut().map_or(Vec::new(), |debug| facts::choose_names(debug, view, register));
+    let names =
+        func.debug.as_mut().map(|debug| facts::choose_names(debug, view, register)).unwrap_or_default();
     let slots = vec![None; output.num_spillslots + view.home_count as usize];
     if slots.len() > ra::SpillSlot::MAX {
         return Err(Error::limit(format!("more than {} values are spilled", ra::SpillSlot::MAX)));
@@ -58,11 +58,10 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 (Origin::Entry, _) => {
                     rewriter.edit_through(ProgPoint::after(inst), rewriter.func.start_of(data.block))?
                 }
-                (Origin::Inst(own), _) => {
-                    let after = rewriter.func.after(own);
-                    rewriter.lead_up_to(inst, rewriter.func.before(own))?;
-                    rewriter.note_results(own, operands, places);
-                    rewriter.assign(own, operands, places);
+                (Origin::Insts { first, last }, _) => {
+                    let after = rewriter.func.after(last);
+                    rewriter.lead_up_to(inst, rewriter.func.before(first))?;
+                    rewriter.assign_run(first, last, operands, places);
                     rewriter.edit_through(ProgPoint::after(inst), after)?;
                 }
                 (Origin::Move(copy), _) => {
@@ -80,7 +79,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                     let mut done = 0;
                     while let Some(own) = next {
                         next = rewriter.func.next(own);
-                        done += rewriter.assign(own, &operands[done..], &places[done..]);
+                        done += rewriter.assign(own, &operands[done..], &places[done..], None);
                     }
                 }
                 (Origin::Spill(_) | Origin::Reload(_), _) => rewriter.transfers.push(inst),
@@ -104,7 +103,7 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
     if !rewriter.edits.is_empty() {
         return Err(Error::bug("the allocator put a move after a branch"));
     }
-    if rewriter.names.iter().any(Option::is_some) {
+    if rewriter.names.by_value.iter().any(Option::is_some) {
         for (block, place, value) in facts::places_of_phis(view, output) {
             let fact = rewriter.holds(place, value);
             for debug in rewriter.func.debug.iter_mut() {
@@ -239,7 +238,7 @@ impl Rewriter<'_> {
     }
 
     fn holds(&self, place: Allocation, value: ra::VReg) -> Option<Fact> {
-        let name = self.names[value.vreg()]?;
+        let name = self.names.by_value[value.vreg()]?;
         Some(Fact::new(FactKind::Holds, &[self.place(place)?, name.into()]))
     }
 
@@ -251,28 +250,68 @@ impl Rewriter<'_> {
 
     #[inline]
     fn note_results(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) {
-        for (operand, &place) in operands.iter().zip(if self.names.is_empty() { &[] } else { places }) {
-            let fact = (operand.kind() == ra::OperandKind::Def).then(|| self.holds(place, operand.vreg()));
-            if let Some(fact) = fact.flatten() {
+        if self.names.by_value.is_empty() {
+            return;
+        }
+        let first = self.func.defs(inst).first().and_then(|def| def.reg());
+        if let Some(reg) = first.filter(|reg| self.view.overwritten.contains_key(reg)) {
+            if let Some(place) = self.place(places[0]).filter(|_| self.names.overwritten.contains(&reg)) {
+                self.add_fact(inst, Fact::new(FactKind::Holds, &[place, reg.into()]));
+            }
+            return;
+        }
+        for (operand, &place) in operands.iter().zip(places) {
+            if operand.kind() == ra::OperandKind::Def
+                && let Some(fact) = self.holds(place, operand.vreg())
+            {
                 self.add_fact(inst, fact);
             }
         }
     }
 
-    /// Returns how many of `places` it took.
+    /// Gives registers to the instructions from `first` to `last`, which the allocator saw as one.
     #[inline]
-    fn assign(&mut self, inst: Inst, operands: &[ra::Operand], places: &[Allocation]) -> usize {
+    fn assign_run(&mut self, first: Inst, last: Inst, operands: &[ra::Operand], places: &[Allocation]) {
+        let mut next = self.func.next(first).filter(|_| first != last);
+        self.note_results(first, operands, places);
+        let mut done = self.assign(first, operands, places, None);
+        while let Some(inst) = next {
+            next = self.func.next(inst).filter(|_| inst != last);
+            if self.func.defs(inst).iter().any(|def| def.reg().is_some()) {
+                self.note_results(inst, operands, places);
+            }
+            done +=
+                self.assign(inst, &operands[done..], &places[done..], Some((operands[0].vreg(), places[0])));
+        }
+    }
+
+    /// Returns how many of `places` it took. `handed` is the value that a run hands along, which takes none of them.
+    #[inline(always)]
+    fn assign(
+        &mut self,
+        inst: Inst,
+        operands: &[ra::Operand],
+        places: &[Allocation],
+        handed: Option<(ra::VReg, Allocation)>,
+    ) -> usize {
         let isa = self.func.isa;
         let mut taken = 0;
         let mut in_memory = None;
         let (own, regs) = self.func.operands_and_regs(inst);
         for operand in own {
-            let class = match *operand {
-                Operand::Reg(reg) => regs[reg].class,
-                Operand::Sub(part) => Some(isa.sub_reg(part.index).class),
+            let (reg, class) = match *operand {
+                Operand::Reg(reg) => (reg, regs[reg].class),
+                Operand::Sub(part) => (part.reg, Some(isa.sub_reg(part.index).class)),
                 _ => continue,
             };
             let class = class.expect("a selected register has a class");
+            if let Some((value, place)) = handed
+                && self.view.is_named(reg, value)
+            {
+                let place = place.as_reg().expect("the result of a run is in a register");
+                *operand = isa.class(class).regs[place.hw_enc()].into();
+                continue;
+            }
             let value = operands[taken].vreg();
             let place = places[taken];
             let loaded = || {
@@ -285,7 +324,7 @@ impl Rewriter<'_> {
                 None => in_memory = place.as_stack().zip(self.classes[value.class() as usize]),
             }
             taken += 1;
-            if taken == places.len() {
+            if taken == places.len() && handed.is_none() {
                 break;
             }
         }

@@ -1,4 +1,4 @@
-//! Huge pages for the heap. With small ones, a seventh of a compilation at `-O0` goes in faults.
+//! Huge pages for the heap. With small ones, up to a seventh of a compilation goes in faults.
 
 /// Has the allocator take its next 30 MiB from huge pages, if the system gives them and the input is large enough to
 /// pay for clearing one. This is only advice, so failures do not matter.
@@ -9,6 +9,8 @@ pub fn prepare(input_size: u64) {
     const LEAST_INPUT: u64 = 16 << 10;
     /// The most that glibc can be told to take from its heap, rather than map apart.
     const THRESHOLD: i32 = 32 << 20;
+    /// The most that it can be told to recycle quickly, which takes in the nodes of the register allocator's trees.
+    const MAX_FAST: i32 = 160;
     const SIZE: usize = THRESHOLD as usize - HUGE_PAGE;
     if input_size < LEAST_INPUT {
         return;
@@ -17,6 +19,7 @@ pub fn prepare(input_size: u64) {
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, THRESHOLD);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * THRESHOLD);
+        libc::mallopt(libc::M_MXFAST, MAX_FAST);
     }
     let mut room = Vec::<u8>::new();
     if room.try_reserve_exact(SIZE).is_err() {

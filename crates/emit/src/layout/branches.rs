@@ -10,8 +10,8 @@ pub fn fold_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let machine = cx.target.machine;
     edit::make_jumps_explicit(func, machine.jump());
     skip_jumps(func, machine);
-    if cx.optimize && func.layout.len() > 1 {
-        let cfg = edit::remove_unreachable(func);
+    let cfg = (func.layout.len() > 1).then(|| edit::remove_unreachable(func));
+    if let Some(cfg) = cfg.filter(|_| cx.optimize) {
         super::hoisting::hoist(func, cx, &cfg);
         super::dispatch::duplicate_dispatch(func, cx, &cfg);
         super::tails::merge_tails(func, cx);
@@ -39,10 +39,10 @@ fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
         }
     }
     if any {
+        func.layout.retain(|&block| onward[block].is_none());
         for index in 0..func.layout.len() {
             edit::retarget(func, func.layout[index], |target| destination(&mut onward, target));
         }
-        edit::remove_unreachable(func);
     }
 }
 

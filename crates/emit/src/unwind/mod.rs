@@ -11,6 +11,7 @@ use mirlin_mir::analysis::Cfg;
 use mirlin_mir::{Block, Cfi, Function, Inst, Operand, PhysReg, Result, op};
 use mirlin_target::{ObjectFormat, Target};
 use smallvec::SmallVec;
+use std::cell::LazyCell;
 
 /// One step of a function in code order.
 pub(crate) enum Step {
@@ -160,14 +161,23 @@ pub(crate) fn walk(
     target: &Target,
     mut visit: impl FnMut(Step) -> Result<()>,
 ) -> Result<()> {
-    let on_entry = frames_on_entry(func, target);
+    // Nearly every block comes after one of its predecessors, which then has left its frame here.
+    let mut left = SecondaryMap::new();
+    left.resize(func.blocks.len());
+    left[func.layout[0]] = Some(on_function_entry(target));
+    let on_entry = LazyCell::new(|| frames_on_entry(func, target));
     let mut frames = FrameWalk::new(target);
-    for &block in &func.layout {
+    for (index, &block) in func.layout.iter().enumerate() {
         visit(Step::Block(block))?;
-        if let Some(state) = on_entry[block].filter(|&state| state != frames.current) {
+        let state = left[block].or_else(|| on_entry[block]);
+        if let Some(state) = state.filter(|&state| state != frames.current) {
             frames.change(state, &mut visit)?;
         }
         frames.through(func, block, &mut visit)?;
+        if state.is_some() {
+            let next = func.layout.get(index + 1).copied();
+            func.for_each_target(block, next, |to| left[to] = Some(frames.current));
+        }
     }
     Ok(())
 }

@@ -18,6 +18,7 @@ mod library;
 mod lifetimes;
 mod masked;
 mod memory;
+mod numbers;
 mod printed;
 mod processor;
 mod repeated;
@@ -37,7 +38,6 @@ use crate::types::{Ty, Types};
 use mirlin_mir::op::*;
 use mirlin_mir::{
     Block, Emit, Error, Function, Inst, Opcode, Operand, Position, Reg, Result, Source, Type, operands,
-    verify,
 };
 use values::Value;
 
@@ -83,7 +83,10 @@ impl Emit for Body<'_, '_> {
     // Nearly every caller knows the opcode and the number of operands.
     #[inline(always)]
     fn value(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
-        self.func.insert_value(self.at, opcode, ty, inputs).1
+        match (opcode, inputs) {
+            (G_CONSTANT | G_FCONSTANT, &[Operand::Imm(number)]) => self.shared_number(opcode, ty, number),
+            _ => self.func.insert_value(self.at, opcode, ty, inputs).1,
+        }
     }
 }
 
@@ -147,7 +150,7 @@ fn translate_with<'a>(
     let symbols = &globals.module.symbols;
     body.begin()?;
     read(&mut body)?;
-    verify(func, symbols)?;
+    func.verify_and_keep_cfg(symbols)?;
     features.check(func, symbols)
 }
 
@@ -232,7 +235,8 @@ impl<'a> Body<'_, 'a> {
             let value = self.define_fresh(name, ty)?;
             regs.extend(self.regs(value).map(Operand::Reg));
         }
-        self.func.insert_with_defs(self.at, G_PARAMS, regs.len(), &regs);
+        let params = self.func.insert_with_defs(self.at, G_PARAMS, regs.len(), &regs);
+        self.locals.numbers.reset(params);
         Ok(())
     }
 

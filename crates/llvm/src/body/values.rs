@@ -1,6 +1,7 @@
 //! Local names, and operands.
 
 use super::Body;
+use super::numbers::Numbers;
 use crate::constants::{Compound, Scalar};
 use crate::features::{Features, Processor};
 use crate::lexer::{Lexer, Name};
@@ -53,6 +54,7 @@ pub(crate) struct Locals<'a> {
     next_number: usize,
     awaited: usize,
     leaves: Vec<Reg>,
+    pub(super) numbers: Numbers,
     /// The first instruction and the offset of each statement, for errors.
     statements: Vec<(u32, u32)>,
     /// Those of the last function, which the next is likely to share.

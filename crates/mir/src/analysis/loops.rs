@@ -108,6 +108,9 @@ impl Loops {
         let mut free = vec![0; order.len() + 1];
         loops.depths.resize(cfg.block_count());
         loops.headers.resize(cfg.block_count());
+        loops.outers.resize(cfg.block_count());
+        loops.approaches.resize(cfg.block_count());
+        loops.spans.resize(cfg.block_count());
         for (rank, &block) in order.iter().enumerate() {
             let outer = enclosing[rank].map(|header| order[header]);
             loops.depths[block] = outer.map_or(0, |header| loops.depths[header]) + u32::from(is_header[rank]);

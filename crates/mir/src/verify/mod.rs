@@ -30,8 +30,20 @@ use crate::{
 
 /// Checks that a function is well formed, and is what its properties say.
 pub fn verify(func: &Function, symbols: &SymbolTable) -> Result<()> {
+    graph_if_valid(func, symbols).map(drop)
+}
+
+impl Function {
+    /// As [`verify`]. The graph that it makes serves the passes too.
+    pub fn verify_and_keep_cfg(&mut self, symbols: &SymbolTable) -> Result<()> {
+        self.kept_cfg = Some(graph_if_valid(self, symbols)?.into());
+        Ok(())
+    }
+}
+
+fn graph_if_valid(func: &Function, symbols: &SymbolTable) -> Result<Cfg> {
     let explain = |error: Error| func.explain(error.or_kind(ErrorKind::Invalid), symbols);
-    check_function(func, symbols, &[]).map(drop).map_err(explain)
+    check_function(func, symbols, &[]).map_err(explain)
 }
 
 /// The graph of a function that is well formed, unless it reads one of `variables` before it writes it.

@@ -1,5 +1,6 @@
 //! Turning each block's instructions into the allocator's operands and constraints.
 
+use super::runs::Run;
 use super::{Advice, Origin, View, ViewBlock, class_of, preg};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
@@ -22,6 +23,7 @@ pub(super) struct Builder<'a> {
     holding: PRegSet,
     /// The registers that still have what they had on entry to the function.
     untouched: PRegSet,
+    run: Run,
 }
 
 impl<'a> Builder<'a> {
@@ -42,6 +44,7 @@ impl<'a> Builder<'a> {
             held: [VReg::invalid(); PReg::NUM_INDEX],
             holding: PRegSet::empty(),
             untouched: allocatable,
+            run: Run::default(),
         }
     }
 
@@ -122,8 +125,13 @@ impl<'a> Builder<'a> {
                     false => 0,
                 };
                 // An access of the frame with no register in it, or the bounds of a call, is nothing to the allocator.
-                if clobbers != 0 || self.view.operands.len() > start {
-                    self.view.push_inst(Origin::Inst(inst), start, clobbers, false);
+                if clobbers == 0 && self.view.operands.len() == start {
+                    continue;
+                }
+                if clobbers == 0 && self.machine.is_some() {
+                    self.run.add(self.view, self.func, &self.advice.demands, inst, start);
+                } else {
+                    self.view.push_inst(Origin::Insts { first: inst, last: inst }, start, clobbers, false);
                 }
             }
         }
@@ -199,6 +207,9 @@ impl<'a> Builder<'a> {
             name = self.keep_move(inst, value, from, fixed);
         } else {
             self.view.renamed.push(inst);
+            if let Some((to, from)) = to.reg().zip(from.reg()) {
+                self.run.rename(self.view, &self.advice.demands, to, from);
+            }
         }
         match fixed {
             Some(preg) => self.hold(preg, name),

@@ -5,15 +5,18 @@
 //! - A physical register is followed through its block as the value last put in it, and becomes a constraint on
 //!   each instruction that reads or writes it.
 //! - PHIs become block parameters, and the terminators of a block become one instruction.
+//! - `runs` of instructions that hand one value along become one instruction.
 //! - Critical edges get blocks that exist only here. `rewrite` makes those real that turn out to need moves.
 //! - Where very many values live long, most are seen only as they go to and from their `homes` in the frame.
 
 mod builder;
 mod homes;
+mod runs;
 mod spans;
 
 pub(crate) use homes::{CROWDED, Home};
 
+use crate::ranges::Demand;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops};
 use mirlin_mir::{Bank, Block, EntityRef, Function, Inst, Isa, PhysReg, Reg, RegMaskDesc, Result};
@@ -28,7 +31,8 @@ use std::ops::Range;
 pub(crate) enum Origin {
     /// Defines the registers that are live on entry.
     Entry,
-    Inst(Inst),
+    /// One instruction, or a run of them. The first operand of a run is its result.
+    Insts { first: Inst, last: Inst },
     /// A copy that stays as a move, which may be to or from memory.
     Move(Inst),
     /// All the terminators of a block, from this one.
@@ -48,6 +52,8 @@ pub(crate) struct Advice {
     pub cold: SecondaryMap<Block, bool>,
     /// The copies that are not renamed away.
     pub moves: SecondaryMap<Inst, bool>,
+    /// By register.
+    pub demands: Vec<Demand>,
 }
 
 #[derive(Clone)]
@@ -88,6 +94,8 @@ pub(crate) struct View {
     names: Vec<VReg>,
     /// For the result of a move: the value that debug information knows it as.
     originals: FxHashMap<VReg, VReg>,
+    /// If there is debug information: each name of a value that a later instruction of its run overwrites, with its first.
+    pub overwritten: FxHashMap<Reg, Reg>,
     vreg_count: usize,
     has_floats: bool,
     pub home_count: u32,
@@ -139,6 +147,7 @@ impl View {
         advice: &Advice,
     ) -> Result<()> {
         self.originals.clear();
+        self.overwritten.clear();
         self.blocks.clear();
         self.insts.clear();
         self.operands.clear();
@@ -212,6 +221,12 @@ impl View {
     /// The allocator's name for a register, unless nothing defines it.
     pub fn name_of(&self, reg: Reg) -> Option<VReg> {
         Some(self.names[reg.index()]).filter(|&name| name != VReg::invalid()).map(|name| self.original(name))
+    }
+
+    /// Whether `reg` is in the register of the result of a run, which is `value`.
+    #[inline]
+    pub fn is_named(&self, reg: Reg, value: VReg) -> bool {
+        self.names[reg.index()] == value
     }
 
     fn original(&self, name: VReg) -> VReg {
