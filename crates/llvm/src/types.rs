@@ -87,6 +87,8 @@ pub(crate) struct Types<'a> {
     aggregates: Vec<Aggregate>,
     by_shape: FxHashMap<Shape, Ty>,
     named: FxHashMap<Name<'a>, Named>,
+    /// The arrays and vectors that have been read, by their [`short_spelling`].
+    spelled: FxHashMap<u128, Ty>,
     /// The number of named types whose definitions are being read.
     defining: u32,
 }
@@ -95,17 +97,26 @@ impl<'a> Types<'a> {
     /// `named` gives the offset of each named type's definition.
     pub fn new(isa: &'static Isa, named: &[(Name<'a>, usize)]) -> Types<'a> {
         let named = named.iter().map(|&(name, pos)| (name, Named::At(pos))).collect();
-        Types { isa, aggregates: Vec::new(), by_shape: FxHashMap::default(), named, defining: 0 }
+        Types {
+            isa,
+            aggregates: Vec::new(),
+            by_shape: FxHashMap::default(),
+            named,
+            spelled: FxHashMap::default(),
+            defining: 0,
+        }
     }
 
     #[inline(always)]
     pub fn parse(&mut self, lexer: &mut Lexer<'a>) -> Result<Ty> {
         let (length, ty) = match lexer.rest() {
-            [b'p', b't', b'r', b' ' | b',', ..] => (3, self.isa.pointer()),
-            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (3, Type::S32),
-            [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (3, Type::S64),
-            [b'i', b'8', b' ' | b',', ..] => (2, Type::S8),
-            [b'i', b'1', b' ' | b',', ..] => (2, Type::S1),
+            [b'p', b't', b'r', b' ' | b',', ..] => (3, Ty::Int(self.isa.pointer())),
+            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (3, Ty::Int(Type::S32)),
+            [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (3, Ty::Int(Type::S64)),
+            [b'i', b'1', b'6', b' ' | b',', ..] => (3, Ty::Int(Type::S16)),
+            [b'i', b'8', b' ' | b',', ..] => (2, Ty::Int(Type::S8)),
+            [b'i', b'1', b' ' | b',', ..] => (2, Ty::Int(Type::S1)),
+            [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (5, Ty::Float(Type::S32)),
             [b'v', b'o', b'i', b'd', b' ', b'@', ..] => {
                 lexer.pos += 5;
                 return Ok(Ty::Void);
@@ -116,7 +127,7 @@ impl<'a> Types<'a> {
         if matches!(lexer.peek(), b'*' | b'(' | b'a') && pointer_suffix(lexer)? {
             return Ok(Ty::Int(self.isa.pointer()));
         }
-        Ok(Ty::Int(ty))
+        Ok(ty)
     }
 
     #[inline(never)]
@@ -133,7 +144,18 @@ impl<'a> Types<'a> {
         }
         let ty = match lexer.peek() {
             b'%' => self.parse_named(lexer)?,
-            b'[' | b'{' | b'<' => lexer.nested(|lexer| self.parse_compound(lexer))?,
+            b'[' | b'<' if let Some((length, ty)) = self.spelled_before(lexer.rest()) => {
+                lexer.advance(length);
+                ty
+            }
+            b'[' | b'{' | b'<' => {
+                let spelling = short_spelling(lexer.rest());
+                let ty = lexer.nested(|lexer| self.parse_compound(lexer))?;
+                if let Some((_, text)) = spelling {
+                    self.spelled.insert(text, ty);
+                }
+                ty
+            }
             _ => {
                 // A keyword ends where a name or a number may go on.
                 let word = lexer.peek_word().split(['-', '+', '.', '$']).next().unwrap_or("");
@@ -159,6 +181,13 @@ impl<'a> Types<'a> {
             }
             _ => Ok(ty),
         }
+    }
+
+    /// The array or vector that `bytes` begin with, and its length, if the same has been read.
+    #[inline]
+    pub fn spelled_before(&self, bytes: &[u8]) -> Option<(usize, Ty)> {
+        let (length, text) = short_spelling(bytes)?;
+        Some((length, *self.spelled.get(&text)?))
     }
 
     /// A named type that has been read.
@@ -433,4 +462,13 @@ fn pointer_suffix(lexer: &mut Lexer<'_>) -> Result<bool> {
         }
         is_pointer = true;
     }
+}
+
+/// The length and the text of the array or vector that `bytes` begin with, if it is as plain and short as `<4 x float>`.
+#[inline]
+fn short_spelling(bytes: &[u8]) -> Option<(usize, u128)> {
+    let chunk = bytes.first_chunk::<16>()?;
+    let end = 1 + chunk[1..].iter().position(|byte| !matches!(byte, b' ' | b'0'..=b'9' | b'a'..=b'z'))?;
+    let unused = 8 * (chunk.len() - 1 - end);
+    matches!(chunk[end], b']' | b'>').then(|| (end + 1, u128::from_le_bytes(*chunk) << unused))
 }

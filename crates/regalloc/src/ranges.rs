@@ -12,6 +12,7 @@ use mirlin_mir::analysis::{Cfg, TightLoop, Webs};
 use mirlin_mir::op::*;
 use mirlin_mir::{Block, EntityRef, Function, Inst, Operand, Reg, Traits, operands};
 use mirlin_target::Context;
+use std::cell::LazyCell;
 
 /// The splits that Ion allows itself.
 const SPLITS: i32 = 2;
@@ -81,14 +82,17 @@ impl Survey {
             is_crowded: false,
         };
         survey.starts.resize(func.blocks.len());
-        // By rank: the number of earlier blocks that have a call, and the latest call on any path to the block's end.
-        let mut callers = Vec::with_capacity(cfg.order().len() + 1);
-        callers.push(0);
-        let mut last_calls = vec![0; cfg.order().len()];
-        for (rank, &block) in cfg.order().iter().enumerate() {
+        // By rank: the number of earlier blocks that have a call. Only loops ask for it.
+        let callers = LazyCell::new(|| {
+            let mut callers = vec![0; cfg.order().len() + 1];
+            for (rank, &block) in cfg.order().iter().enumerate() {
+                callers[rank + 1] =
+                    callers[rank] + u32::from(func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
+            }
             callers
-                .push(callers[rank] + u32::from(func.insts(block).any(|inst| func.is(inst, Traits::CALL))));
-        }
+        });
+        // By rank: the latest call on any path to the block's end.
+        let mut last_calls = vec![0; cfg.order().len()];
         let mut number = 0;
         let mut joins = Vec::new();
         let mut ends = vec![0; cfg.order().len()];

@@ -59,17 +59,28 @@ pub(super) fn improve(func: &mut Function) {
         let mut next = func.last(func.layout[index]);
         let mut needed = Needed::Nothing;
         while let Some(inst) = next {
-            if is_redundant(func, inst, needed) {
-                next = func.prev(inst);
-                func.hand_facts_up(inst);
-                func.erase(inst);
-                continue;
+            // One choice by opcode is much quicker than one in each rewrite.
+            match super::twins::original(func.opcode(inst)) {
+                TEST32rr | TEST64rr | CMP32rr | CMP64rr | CMP32ri | CMP64ri32 | TEST8ri | UCOMISSrr
+                | UCOMISDrr
+                    if is_redundant(func, inst, needed) =>
+                {
+                    next = func.prev(inst);
+                    func.hand_facts_up(inst);
+                    func.erase(inst);
+                    continue;
+                }
+                ADD32ri | ADD32rr | ADD64ri32 | ADD64rr | LEA64_32r | LEA64r => {
+                    if needed == Needed::Nothing {
+                        merge_move(func, inst);
+                    }
+                    shorten_addition(func, inst, needed);
+                }
+                SQRTSSr | SQRTSDr | ROUNDSSri | ROUNDSDri | CVTSS2SDrr | CVTSD2SSrr => {
+                    break_dependency(func, inst)
+                }
+                _ => {}
             }
-            if needed == Needed::Nothing {
-                merge_move(func, inst);
-            }
-            shorten_addition(func, inst, needed);
-            break_dependency(func, inst);
             let answered = if needed == Needed::All { replaces_flags } else { writes_flags };
             needed = if answered(func, inst) { Needed::Nothing } else { needed }.max(reads(func, inst));
             next = func.prev(inst);
@@ -77,17 +88,14 @@ pub(super) fn improve(func: &mut Function) {
     }
 }
 
-/// Whether `inst` is a comparison, and the last instruction to set the flags left what is needed of it.
+/// Whether the last instruction to set the flags left what is needed of the comparison `inst`.
 fn is_redundant(func: &Function, inst: Inst, needed: Needed) -> bool {
-    let tested = match (super::twins::original(func.opcode(inst)), func.operands(inst)) {
+    let tested = match (func.opcode(inst), func.operands(inst)) {
         (TEST32rr | TEST64rr, &[a, b]) => (a == b).then_some(a),
-        (CMP32rr | CMP64rr | CMP32ri | CMP64ri32 | TEST8ri | UCOMISSrr | UCOMISDrr, _) => None,
-        _ => return false,
+        _ => None,
     };
-    let inputs = UnitEffects::of(func, inst).reads;
-    let mut above = std::iter::successors(func.prev(inst), |&inst| func.prev(inst)).take(MAX_DISTANCE);
-    let Some(setter) =
-        above.find(|&other| writes_flags(func, other) || UnitEffects::of(func, other).writes & inputs != 0)
+    let above = std::iter::successors(func.prev(inst), |&inst| func.prev(inst)).take(MAX_DISTANCE);
+    let Some((distance, setter)) = above.clone().enumerate().find(|&(_, other)| writes_flags(func, other))
     else {
         return false;
     };
@@ -96,9 +104,14 @@ fn is_redundant(func: &Function, inst: Inst, needed: Needed) -> bool {
             Needed::All
         }
         ADD32rr | ADD64rr | ADD32ri | ADD64ri32 | SUB32rr | SUB64rr | SUB32ri | SUB64ri32 => Needed::Zero,
-        _ => return func.are_identical(setter, inst),
+        _ => Needed::Nothing,
     };
-    tested == Some(func.operand(setter, 0)) && needed <= gives
+    let is_same = match gives {
+        Needed::Nothing => func.are_identical(setter, inst),
+        _ => tested == Some(func.operand(setter, 0)) && needed <= gives,
+    };
+    let changes_input = |other| UnitEffects::of(func, other).writes & UnitEffects::of(func, inst).reads != 0;
+    is_same && !above.take(distance).any(changes_input)
 }
 
 /// A move and then an addition to its result are one `lea`.
@@ -159,8 +172,8 @@ fn shorten_addition(func: &mut Function, inst: Inst, needed: Needed) {
 
 /// These keep the rest of their result's register, and so wait for whatever last wrote it.
 fn break_dependency(func: &mut Function, inst: Inst) {
-    if let (SQRTSSr | SQRTSDr | ROUNDSSri | ROUNDSDri | CVTSS2SDrr | CVTSD2SSrr, &[result, input, ..]) =
-        (func.opcode(inst), func.operands(inst))
+    if let &[result, input, ..] = func.operands(inst)
+        && super::twins::original(func.opcode(inst)) == func.opcode(inst)
         && result != input
     {
         func.insert(func.before(inst), V_SET0, &[result]);

@@ -119,7 +119,8 @@ fn base_name(name: &str) -> &str {
             [b'i' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] | [b's', b'_', ..] | [b's', b'l', b'_', ..]
         )
     };
-    let end = name.match_indices('.').map(|(dot, _)| dot).find(|&dot| is_type(&name[dot + 1..]));
+    let end =
+        (0..name.len()).filter(|&at| name.as_bytes()[at] == b'.').find(|&dot| is_type(&name[dot + 1..]));
     &name[..end.unwrap_or(name.len())]
 }
 

@@ -435,9 +435,10 @@ impl<'a> Body<'_, 'a> {
         for leaf in 0..self.types.leaf_count(result.ty)? {
             operands.clear();
             operands.push(self.leaf(result, leaf).into());
-            operands.extend(
-                inputs.iter().flat_map(|&(value, from)| [self.leaf(value, leaf).into(), from.into()]),
-            );
+            for &(value, from) in &inputs {
+                operands.push(self.leaf(value, leaf).into());
+                operands.push(from.into());
+            }
             self.inst(G_PHI, &operands);
         }
         Ok(())

@@ -95,11 +95,20 @@ impl<'a> Body<'_, 'a> {
         Some(Ok(match line.0.as_bytes().first()? {
             b'l' if line.take("load ").is_some() => Some(self.printed_load(line)?),
             b's' if line.take("store ").is_some() => self.printed_store(line).map(|()| None)?,
-            b'g' if line.take("getelementptr inbounds ").is_some() => Some(self.printed_member(line)?),
+            b'g' if line.take("getelementptr ").is_some() => Some(self.printed_member(line)?),
             b'a' if line.take("alloca ").is_some() => Some(self.printed_alloca(line)?),
             b'i' if line.take("icmp ").is_some() => Some(self.printed_compare(line)?),
             b'a' if line.take("add ").is_some() => Some(self.printed_arithmetic(line, G_ADD)?),
             b'a' if line.take("and ").is_some() => Some(self.printed_arithmetic(line, G_AND)?),
+            b'x' if line.take("xor ").is_some() => Some(self.printed_arithmetic(line, G_XOR)?),
+            b'o' if line.take("or ").is_some() => Some(self.printed_arithmetic(line, G_OR)?),
+            b'm' if line.take("mul ").is_some() => Some(self.printed_arithmetic(line, G_MUL)?),
+            b's' if line.take("sub ").is_some() => Some(self.printed_arithmetic(line, G_SUB)?),
+            b's' if line.take("shl ").is_some() => Some(self.printed_arithmetic(line, G_SHL)?),
+            b'l' if line.take("lshr ").is_some() => Some(self.printed_arithmetic(line, G_LSHR)?),
+            b'z' if line.take("zext ").is_some() => Some(self.printed_cast(line, G_ZEXT)?),
+            b's' if line.take("sext ").is_some() => Some(self.printed_cast(line, G_SEXT)?),
+            b't' if line.take("trunc ").is_some() => Some(self.printed_cast(line, G_TRUNC)?),
             b'b' if self.expected.is_none() && line.take("br i1 ").is_some() => {
                 return self.printed_branch(line).map(|outcome| outcome.map(|()| None));
             }
@@ -178,13 +187,37 @@ impl<'a> Body<'_, 'a> {
 
     fn printed_arithmetic(&mut self, mut line: Line<'a>, opcode: Opcode) -> Option<Value> {
         line.take("nuw ");
-        let is_signed = opcode == G_ADD && line.take("nsw ").is_some();
+        line.take("disjoint ");
+        let is_signed = matches!(opcode, G_ADD | G_SUB | G_MUL | G_SHL) && line.take("nsw ").is_some();
         let (ty, a, b) = self.printed_pair(line)?;
         let (inst, result) = self.func.insert_value(self.at, opcode, ty, operands![a, b]);
         if is_signed {
             self.func.set_flags(inst, InstFlags::NO_SIGNED_WRAP);
         }
         Some(Value::new(Ty::Int(ty), result))
+    }
+
+    fn printed_cast(&mut self, mut line: Line<'a>, opcode: Opcode) -> Option<Value> {
+        for flag in ["nneg ", "nuw ", "nsw "] {
+            line.take(flag);
+        }
+        let pointer = self.func.isa.pointer();
+        let from @ Ty::Int(_) = line.scalar(pointer)? else { return None };
+        line.take(" ")?;
+        let value = self.locals.known(line.local()?, from)?;
+        line.take(" to ")?;
+        let Ty::Int(to) = line.scalar(pointer)? else { return None };
+        if !line.0.starts_with([',', '\n']) {
+            return None;
+        }
+        let start = self.lexer.pos;
+        self.end_at(line)?;
+        // A type may go on in the next line.
+        if matches!(self.lexer.peek(), b'*' | b'(' | b'a') {
+            self.lexer.pos = start;
+            return None;
+        }
+        Some(Value::new(Ty::Int(to), self.value(opcode, to, operands![value])))
     }
 
     fn printed_branch(&mut self, mut line: Line<'a>) -> Option<Result<()>> {
@@ -230,12 +263,28 @@ impl<'a> Body<'_, 'a> {
         Some(Value::new(Ty::Int(pointer), self.stack_address(slot)))
     }
 
-    /// A `getelementptr` whose indices are numbers.
+    /// A `getelementptr` whose indices are numbers, or that has just one.
     fn printed_member(&mut self, mut line: Line<'a>) -> Option<Value> {
         let pointer = self.func.isa.pointer();
+        line.take("inbounds ");
         line.take("nuw ");
-        let element = line.scalar(pointer).or_else(|| self.types.known(line.local()?))?;
+        let element = match line.0.as_bytes().first()? {
+            b'%' => self.types.known(line.local()?)?,
+            b'[' => {
+                let (length, ty) = self.types.spelled_before(line.0.as_bytes())?;
+                line.0 = &line.0[length..];
+                ty
+            }
+            _ => line.scalar(pointer)?,
+        };
         let mut address = self.printed_pointer(&mut line)?;
+        if line.0.starts_with(", i64 %") {
+            line.take(", i64 ");
+            let index = self.locals.known(line.local()?, Ty::Int(Type::S64))?;
+            let stride = self.types.step(element, None, 1).ok()?.1;
+            self.end_at(line)?;
+            return Some(Value::new(Ty::Int(pointer), self.add_index(address, index, stride)));
+        }
         let mut current = None;
         let mut offset = 0i64;
         while let Some(bits) = line.take(", i32 ").map(|()| 32).or_else(|| line.take(", i64 ").map(|()| 64)) {
