@@ -207,7 +207,7 @@ const HELPERS: &str = "memcpy memmove memset __tls_get_addr _gp_disp __gnu_local
     mcount _mcount __addsf3 __subsf3 __mulsf3 __divsf3 __adddf3 __subdf3 __muldf3 __divdf3 \
     __addtf3 __subtf3 __multf3 __divtf3 __atomic_load __atomic_store __atomic_compare_exchange _Unwind_Resume \
     __clear_cache __powisf2 __powidf2 __powixf2 __powitf2 __stack_chk_fail __stack_chk_guard \
-    __security_cookie __security_check_cookie _tls_index _tlv_bootstrap __exp10 __exp10f";
+    __security_cookie __security_check_cookie _tls_index _tlv_bootstrap __exp10 __exp10f memset_pattern16";
 
 /// The functions of C's maths library that have no opcode, and that a reader may call instead.
 pub const OTHER_MATH_FUNCTIONS: &str = "asin acos atan atan2 sinh cosh tanh exp10 ldexp frexp modf sincos";

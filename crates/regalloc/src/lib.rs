@@ -45,6 +45,7 @@ impl Allocator {
             returns_twice::give_own_slots(func, cx);
         }
         let mut advice = view::Advice::default();
+        let mut runs = None;
         if cx.optimize {
             // The allocator takes a stretch of blocks between a back edge's ends for a loop.
             let mut ordered = func.own_cfg(cfg);
@@ -53,10 +54,10 @@ impl Allocator {
             ordered.prefer(|block| std::cmp::Reverse(loops.depth(block)));
             cfg = ordered.into();
             advice.loops = loops;
-            ranges::cut(func, cx, &cfg, &mut advice);
+            runs = Some(view::Run::new(ranges::cut(func, cx, &cfg, &mut advice)));
         }
         let env = view::machine_env(func, cx);
-        self.view.build(func, cx, &cfg, &env, &advice)?;
+        self.view.build(func, cx, &cfg, &env, &advice, runs)?;
         let algorithm = if cx.optimize { Algorithm::Ion } else { Algorithm::Fastalloc };
         let options = RegallocOptions { verbose_log: false, validate_ssa: cx.verify, algorithm };
         let output = regalloc2::run_with_ctx(&self.view, &env, &options, &mut self.context)

@@ -28,13 +28,20 @@ struct Life {
     outlasts_call: bool,
 }
 
-/// What is asked of a value.
-#[derive(Clone, Copy)]
-pub(crate) struct Demand {
-    /// The number of operands that read it, or more.
-    pub uses: u32,
-    /// Some register would suit it better than others: that of a PHI, a fixed one, or one that calls preserve.
-    pub has_preference: bool,
+/// What is asked of each value.
+pub(crate) struct Demands(Survey);
+
+impl Demands {
+    /// The number of operands that read `reg`, or more.
+    #[inline]
+    pub fn uses(&self, reg: Reg) -> u32 {
+        self.0.lives[reg.index()].uses
+    }
+
+    /// Whether some register would suit it better than others: that of a PHI, a fixed one, or one that calls preserve.
+    pub fn has_preference(&mut self, reg: Reg) -> bool {
+        self.0.webs.votes(reg) > 0
+    }
 }
 
 struct Survey {
@@ -52,8 +59,8 @@ struct Survey {
     is_crowded: bool,
 }
 
-/// Fills in the moves and the demands of `advice`, from its loops.
-pub(crate) fn cut(func: &mut Function, cx: &Context<'_>, cfg: &Cfg, advice: &mut Advice) {
+/// Fills in the moves of `advice`, which has its loops.
+pub(crate) fn cut(func: &mut Function, cx: &Context<'_>, cfg: &Cfg, advice: &mut Advice) -> Demands {
     let mut survey = Survey::new(func, cfg);
     advice.moves.resize(func.inst_capacity());
     for (copy, reg) in std::mem::take(&mut survey.fixed) {
@@ -66,7 +73,10 @@ pub(crate) fn cut(func: &mut Function, cx: &Context<'_>, cfg: &Cfg, advice: &mut
             survey.copy_into_loop(func, block, around, &mut copies, &mut advice.moves);
         }
     }
-    advice.demands = survey.into_demands();
+    for &phi in &survey.phis {
+        survey.webs.vote(phi, 1);
+    }
+    Demands(survey)
 }
 
 impl Survey {
@@ -141,17 +151,6 @@ impl Survey {
         let lengths = survey.lives.iter().map(|life| u64::from(life.last_use.saturating_sub(life.start)));
         survey.is_crowded = lengths.sum::<u64>() > CROWDED / 2 * u64::from(number);
         survey
-    }
-
-    fn into_demands(mut self) -> Vec<Demand> {
-        for &phi in &self.phis {
-            self.webs.vote(phi, 1);
-        }
-        let demand = |(index, life): (usize, &Life)| Demand {
-            uses: life.uses,
-            has_preference: life.uses > 0 && self.webs.votes(Reg::new(index)) > 0,
-        };
-        self.lives.iter().enumerate().map(demand).collect()
     }
 
     #[inline]

@@ -271,6 +271,9 @@ impl Body<'_, '_> {
         match (name, args) {
             ("lifetime.start", _) => self.mark_lifetime(LIFETIME_START, args).then_some(())?,
             ("lifetime.end", _) => self.mark_lifetime(LIFETIME_END, args).then_some(())?,
+            ("memset.pattern", &[to, pattern, count, volatile]) if !self.is_set(volatile) => {
+                self.fill_with_pattern(to, pattern, count)?
+            }
             (_, &[to, from, size, volatile]) if name.starts_with("mem") && aligns.len() == 4 => {
                 let volatile = self.is_set(volatile);
                 let store = MemAccess { volatile, ..MemAccess::store(Type::S8, aligns[0]) };

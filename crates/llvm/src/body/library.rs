@@ -4,7 +4,7 @@ use super::Body;
 use mirlin_mir::op::*;
 use mirlin_mir::{
     Emit, FloatFormat, MemAccess, OTHER_MATH_FUNCTIONS, Operand, Param, Reg, Signature, Symbol, SymbolTable,
-    Type, operands,
+    System, Type, operands,
 };
 
 /// The library's function for the intrinsic `name` on floats of this format.
@@ -91,5 +91,28 @@ impl Body<'_, '_> {
         operands.extend(args.iter().copied().map(Operand::Reg));
         self.func.insert_with_defs(self.at, G_CALL, results.len(), &operands);
         results
+    }
+
+    /// Stores `pattern` `count` times. LLVM makes this only of loops for macOS, whose C library has a function for it.
+    pub(super) fn fill_with_pattern(&mut self, to: Reg, pattern: Reg, count: Reg) -> Option<()> {
+        const WHOLE: u32 = 16;
+        let isa = self.func.isa;
+        let ty = self.ty(pattern);
+        if isa.system != System::MacOs
+            || !ty.bits().is_power_of_two()
+            || !(8..=8 * WHOLE).contains(&ty.bits())
+        {
+            return None;
+        }
+        let slot = self.func.frame.allocate(WHOLE.into(), WHOLE.into());
+        let whole = self.stack_address(slot);
+        for offset in (0..WHOLE).step_by(ty.bytes() as usize) {
+            self.store_part(pattern, whole, offset.into(), MemAccess::store(ty, WHOLE.into()));
+        }
+        let count = self.resize(G_ZEXT, count, isa.word());
+        let size = self.binary_imm(G_MUL, count, ty.bytes().into());
+        let signature = Signature::new([isa.pointer(), isa.pointer(), isa.word()].map(Param::int), []);
+        self.call_helper(SymbolTable::helper("memset_pattern16")?, signature, &[to, whole, size]);
+        Some(())
     }
 }

@@ -1,7 +1,6 @@
 //! Turning each block's instructions into the allocator's operands and constraints.
 
-use super::runs::Run;
-use super::{Advice, Origin, View, ViewBlock, class_of, preg};
+use super::{Advice, Origin, Run, View, ViewBlock, class_of, preg};
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::{Bank, Block, EntityRef, Error, Function, Inst, Operand, PhysReg, Reg, Result, Traits};
@@ -23,7 +22,8 @@ pub(super) struct Builder<'a> {
     holding: PRegSet,
     /// The registers that still have what they had on entry to the function.
     untouched: PRegSet,
-    run: Run,
+    /// Only when optimising.
+    run: Option<Run>,
 }
 
 impl<'a> Builder<'a> {
@@ -32,6 +32,7 @@ impl<'a> Builder<'a> {
         func: &'a Function,
         cx: &Context<'_>,
         advice: &'a Advice,
+        run: Option<Run>,
         allocatable: PRegSet,
     ) -> Builder<'a> {
         Builder {
@@ -44,7 +45,7 @@ impl<'a> Builder<'a> {
             held: [VReg::invalid(); PReg::NUM_INDEX],
             holding: PRegSet::empty(),
             untouched: allocatable,
-            run: Run::default(),
+            run,
         }
     }
 
@@ -128,8 +129,8 @@ impl<'a> Builder<'a> {
                 if clobbers == 0 && self.view.operands.len() == start {
                     continue;
                 }
-                if clobbers == 0 && self.machine.is_some() {
-                    self.run.add(self.view, self.func, &self.advice.demands, inst, start);
+                if let Some(run) = self.run.as_mut().filter(|_| clobbers == 0) {
+                    run.add(self.view, self.func, inst, start);
                 } else {
                     self.view.push_inst(Origin::Insts { first: inst, last: inst }, start, clobbers, false);
                 }
@@ -207,8 +208,8 @@ impl<'a> Builder<'a> {
             name = self.keep_move(inst, value, from, fixed);
         } else {
             self.view.renamed.push(inst);
-            if let Some((to, from)) = to.reg().zip(from.reg()) {
-                self.run.rename(self.view, &self.advice.demands, to, from);
+            if let (Some(run), Some(to), Some(from)) = (&mut self.run, to.reg(), from.reg()) {
+                run.rename(self.view, to, from);
             }
         }
         match fixed {

@@ -15,8 +15,8 @@ mod runs;
 mod spans;
 
 pub(crate) use homes::{CROWDED, Home};
+pub(crate) use runs::Run;
 
-use crate::ranges::Demand;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops};
 use mirlin_mir::{Bank, Block, EntityRef, Function, Inst, Isa, PhysReg, Reg, RegMaskDesc, Result};
@@ -52,8 +52,6 @@ pub(crate) struct Advice {
     pub cold: SecondaryMap<Block, bool>,
     /// The copies that are not renamed away.
     pub moves: SecondaryMap<Inst, bool>,
-    /// By register.
-    pub demands: Vec<Demand>,
 }
 
 #[derive(Clone)]
@@ -145,6 +143,7 @@ impl View {
         cfg: &Cfg,
         env: &MachineEnv,
         advice: &Advice,
+        run: Option<Run>,
     ) -> Result<()> {
         self.originals.clear();
         self.overwritten.clear();
@@ -171,7 +170,7 @@ impl View {
             .extend([PRegSet::empty()].into_iter().chain(func.isa.reg_masks.iter().map(clobbered_by)));
 
         let mut indices = vec![0; func.blocks.len()];
-        let mut builder = builder::Builder::new(self, func, cx, advice, allocatable);
+        let mut builder = builder::Builder::new(self, func, cx, advice, run, allocatable);
         for &block in cfg.order() {
             indices[block.index()] = builder.block(block, cfg)?;
         }

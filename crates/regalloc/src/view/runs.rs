@@ -5,7 +5,7 @@
 //! read after that is written. No more registers are needed at any point than before.
 
 use super::{Origin, View};
-use crate::ranges::Demand;
+use crate::ranges::Demands;
 use mirlin_mir::{EntityRef, Function, Inst, Reg};
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 use smallvec::SmallVec;
@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 const MAX_OPERANDS: usize = 5;
 
 /// The last of the allocator's instructions, while another may join it.
-#[derive(Default)]
-pub(super) struct Run {
+pub(crate) struct Run {
+    demands: Demands,
     /// The number of the allocator's instructions, or zero if the last cannot be joined.
     end: usize,
     /// How many operands have yet to read the result.
@@ -29,44 +29,47 @@ fn is_free_input(operand: Operand) -> bool {
 }
 
 impl Run {
+    pub fn new(demands: Demands) -> Run {
+        Run { demands, end: 0, readers: 0, names: SmallVec::new() }
+    }
+
     /// Notes that `to` is another name for `from`.
     #[inline]
-    pub fn rename(&mut self, view: &View, demands: &[Demand], to: Reg, from: Reg) {
+    pub fn rename(&mut self, view: &View, to: Reg, from: Reg) {
         if self.end == view.insts.len() && self.names.contains(&from) {
-            self.readers = self.readers + demands[to.index()].uses - 1;
+            self.readers = self.readers + self.demands.uses(to) - 1;
             self.names.push(to);
         }
     }
 
     /// Adds `inst`, which clobbers nothing and whose operands are those from `start` on, to this run or to a new one.
     #[inline]
-    pub fn add(&mut self, view: &mut View, func: &Function, demands: &[Demand], inst: Inst, start: usize) {
+    pub fn add(&mut self, view: &mut View, func: &Function, inst: Inst, start: usize) {
         let own = &view.operands[start..];
         let result = func.defs(inst).first().and_then(|first| first.reg());
         let is_free = own[usize::from(result.is_some())..].iter().all(|&input| is_free_input(input));
         let result = result.filter(|_| is_free);
-        let demand = result.map(|result| demands[result.index()]);
-        if is_free && self.end == view.insts.len() && self.admits(view, start, demand) {
+        if is_free && self.end == view.insts.len() && self.admits(view, start, result) {
             self.join(view, func, inst, start, result);
         } else {
             view.push_inst(Origin::Insts { first: inst, last: inst }, start, 0, false);
         }
         self.end = 0;
-        if let Some((result, demand)) = result.zip(demand) {
+        if let Some(result) = result {
             self.end = view.insts.len();
-            self.readers = demand.uses;
+            self.readers = self.demands.uses(result);
             self.names.clear();
             self.names.push(result);
         }
     }
 
-    /// `demand` is that on the result of the instruction whose operands begin at `start`, if it has one.
+    /// Whether the instruction whose operands begin at `start` can join.
     #[inline]
-    fn admits(&self, view: &View, start: usize, demand: Option<Demand>) -> bool {
+    fn admits(&mut self, view: &View, start: usize, result: Option<Reg>) -> bool {
         let first = view.insts[self.end - 1].operands.start as usize;
         let (run, own) = view.operands[first..].split_at(start - first);
         let value = run[0].vreg();
-        let inputs = &own[usize::from(demand.is_some())..];
+        let inputs = &own[usize::from(result.is_some())..];
         let reads = inputs.iter().filter(|input| input.vreg() == value).count();
         let others = inputs.len() - reads;
         let is_repeated = |earlier: &Operand| inputs.iter().any(|input| input.vreg() == earlier.vreg());
@@ -77,13 +80,14 @@ impl Run {
         {
             return false;
         }
-        match (demand, own[0].constraint()) {
+        match (result, own[0].constraint()) {
             (None, _) => true,
             _ if own[0].class() != value.class() => false,
             (_, OperandConstraint::Reuse(tied)) => own[tied].vreg() == value,
             // The result may want the register of another input, or not that of the run's tied one.
-            (Some(demand), _) => {
-                !demand.has_preference || others == 0 && run[0].constraint() == OperandConstraint::Reg
+            (Some(result), _) => {
+                others == 0 && run[0].constraint() == OperandConstraint::Reg
+                    || !self.demands.has_preference(result)
             }
         }
     }
