@@ -97,7 +97,12 @@ fn csmith(build: &Build, number: u64) -> Result<Outcome, String> {
         if csmith_reference(&X86_64, seed)?.is_some()
             && let Some((source, expected)) = csmith_reference(build.machine, seed)?
         {
-            let found = build.by_mirlin(&build.translate(&source, &CSMITH_FLAGS)?, &[])?;
+            let ir = build.translate(&source, &CSMITH_FLAGS)?;
+            let found = match build.by_mirlin(&ir, &[]) {
+                // The reference is from IR at -O0, whose accesses may not have faulted.
+                Err(_) if build.by_llc(&ir, 60).is_err_and(|error| !is_capped(&error)) => continue,
+                found => found?,
+            };
             let wrong = format!("seed {seed}: {found}, not {expected}");
             return (found == expected).then_some(Outcome::Passes).ok_or(wrong);
         }

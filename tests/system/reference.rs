@@ -54,8 +54,9 @@ fn columns(isa: &Isa, desc: &InstDesc) -> [String; 3] {
         let names: Vec<_> = regs.iter().map(|&reg| isa.reg(reg).name).collect();
         (!regs.is_empty()).then(|| format!("{verb} {}", names.join(" ")))
     };
-    let traits =
-        (desc.traits - Traits::GENERIC - Traits::VARIADIC).iter_names().map(|(name, _)| name.to_lowercase());
+    let traits = (desc.traits - Traits::GENERIC - Traits::VARIADIC - Traits::FIXED)
+        .iter_names()
+        .map(|(name, _)| name.to_lowercase());
     let notes: Vec<_> = traits
         .chain(registers("reads", desc.implicit_uses))
         .chain(registers("writes", desc.implicit_defs))

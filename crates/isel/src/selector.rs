@@ -6,7 +6,7 @@ use crate::salvage::Salvage;
 use crate::{common, lanes};
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Block, Constant, EntityRef, Error, Function, Inst, Opcode, Operand, Part, PhysReg, Position, Reg,
+    Bank, Block, Constant, EntityRef, Error, Function, Inst, Opcode, Operand, Part, PhysReg, Position, Reg,
     RegClass, Result, StackSlot, SubReg, SymbolKind, SymbolRef, Traits, Trap, Type, edit, operands,
 };
 use mirlin_target::Context;
@@ -100,9 +100,12 @@ pub fn select_instructions<P: Patterns>(func: &mut Function, cx: &Context<'_>) -
         salvage.apply(&mut selector);
     }
     let isa = func.isa;
+    // By bank, and by the logarithm of the number of 32-bit words.
+    let classes = [Bank::Gpr, Bank::Fpr].map(|bank| [0, 1, 2, 3].map(|log| isa.class_for(bank, 32 << log)));
     for data in func.regs.values_mut() {
         if let Some(bank) = data.bank.take() {
-            data.class = data.class.or_else(|| isa.class_for(bank, data.ty.bits()));
+            let log = (data.ty.bits() / 32).trailing_zeros();
+            data.class = data.class.or(classes[bank as usize].get(log as usize).copied().flatten());
         }
         data.ty = Type::NONE;
     }
@@ -132,7 +135,7 @@ impl Selector<'_> {
         self.cx.symbols[to.symbol].kind == SymbolKind::ThreadLocal
     }
 
-    /// Gives each constant input of a PHI a use in its predecessor, where it is then made.
+    /// Gives each constant input of a PHI a use in its predecessor, where it is then made. An undefined one is made there too.
     fn copy_constants_for_phis(&mut self, block: Block) {
         let mut next = self.func.first(block);
         while let Some(phi) = next.filter(|&inst| self.func.is_phi(inst)) {
@@ -141,12 +144,15 @@ impl Selector<'_> {
                 let [Operand::Reg(value), Operand::Block(from), ..] = self.func.operands(phi)[index..] else {
                     continue;
                 };
-                if self.repeatable(value).is_some() {
-                    let at = self.func.before_terminators(from);
-                    let copy = self.func.insert_value(at, COPY, self.func.ty(value), operands![value]).1;
-                    self.func.regs[copy].bank = self.func.bank(value);
-                    self.func.operands_mut(phi)[index] = copy.into();
-                }
+                let (opcode, inputs): (_, &[Operand]) = match self.repeatable(value) {
+                    Some(_) => (COPY, operands![value]),
+                    None if self.func.def_with(value, G_IMPLICIT_DEF).is_some() => (G_IMPLICIT_DEF, &[]),
+                    None => continue,
+                };
+                let at = self.func.before_terminators(from);
+                let copy = self.func.insert_value(at, opcode, self.func.ty(value), inputs).1;
+                self.func.regs[copy].bank = self.func.bank(value);
+                self.func.operands_mut(phi)[index] = copy.into();
             }
         }
     }

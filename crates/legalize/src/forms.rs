@@ -56,6 +56,9 @@ impl Legalizer<'_> {
     /// Points the inputs of `inst` at the values that replaced them. Returns whether all are whole.
     #[inline]
     pub fn resolve_inputs(&mut self, inst: Inst) -> bool {
+        if !self.func.may_name(inst, |reg| !matches!(self.forms[reg], Form::Whole)) {
+            return true;
+        }
         let mut whole = true;
         for input in self.func.inputs_mut(inst) {
             input.map_reg(|reg| {

@@ -82,6 +82,8 @@ bitflags::bitflags! {
         const TIED_LAST = 1 << 14;
         /// In the code, one more instruction runs before this one transfers control.
         const DELAYED = 1 << 15;
+        /// Some of the row's implicit registers are of a class, unlike the flags.
+        const FIXED = 1 << 16;
     }
 }
 

@@ -80,7 +80,9 @@ pub fn lower_frame(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 impl Needs {
     #[inline]
     fn note(&mut self, func: &Function, inst: Inst) {
-        self.written |= func.isa.units(func.desc(inst).implicit_defs);
+        if func.is(inst, Traits::FIXED) {
+            self.written |= func.isa.units(func.desc(inst).implicit_defs);
+        }
         let mut left = 0;
         let (operands, defs) = func.list(inst);
         for def in &operands[..defs] {

@@ -58,6 +58,11 @@ pub(crate) fn apply(func: &mut Function, cx: &Context<'_>, view: &View, output: 
                 (Origin::Entry, _) => {
                     rewriter.edit_through(ProgPoint::after(inst), rewriter.func.start_of(data.block))?
                 }
+                (Origin::Insts { first, last }, _)
+                    if !rewriter.has_edit_by(ProgPoint::after(inst)) && rewriter.transfers.is_empty() =>
+                {
+                    rewriter.assign_run(first, last, operands, places)
+                }
                 (Origin::Insts { first, last }, _) => {
                     let after = rewriter.func.after(last);
                     rewriter.lead_up_to(inst, rewriter.func.before(first))?;

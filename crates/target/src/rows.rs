@@ -1,6 +1,6 @@
 //! The notation in which targets write their register and instruction tables.
 
-use mirlin_mir::{Error, Isa, Opcode, PhysReg, Result, Traits, op};
+use mirlin_mir::{Error, Isa, Opcode, PhysReg, RegDesc, Result, Traits, op};
 
 /// What an instruction does beside reading and writing its operands.
 #[derive(Clone, Copy)]
@@ -11,6 +11,18 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// The traits, with [`Traits::FIXED`] if that is true by the table `regs`.
+    pub const fn traits_among(self, regs: &[RegDesc]) -> Traits {
+        const fn has_class(list: &[PhysReg], regs: &[RegDesc]) -> bool {
+            matches!(list, [first, rest @ ..] if regs[first.0 as usize].class.is_some() || has_class(rest, regs))
+        }
+        if has_class(self.uses, regs) || has_class(self.defs, regs) {
+            self.traits.union(Traits::FIXED)
+        } else {
+            self.traits
+        }
+    }
+
     pub const fn of(traits: Traits) -> Effects {
         Effects { traits, uses: &[], defs: &[] }
     }
@@ -45,7 +57,7 @@ macro_rules! instructions {
                 name: stringify!($name),
                 defs: <[Slot]>::len(&[$($def),*]) as u8,
                 slots: &[$($def,)* $($input,)*],
-                traits: EFFECTS.traits,
+                traits: EFFECTS.traits_among(super::regs::REGS),
                 implicit_uses: EFFECTS.uses,
                 implicit_defs: EFFECTS.defs,
             }

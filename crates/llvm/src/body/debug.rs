@@ -42,8 +42,8 @@ impl<'a> Body<'_, 'a> {
         for inst in (first..self.func.inst_capacity()).map(Inst::new) {
             let assigns = self.func.is(inst, Traits::STORES)
                 || matches!(self.func.opcode(inst), G_FRAME_INDEX | G_DYN_STACKALLOC);
-            // The constants of a PHI are in the entry block.
-            let is_here = self.func.block_of(inst) == self.at.block;
+            // The constants of a PHI are in the entry block, and shared numbers belong to no one statement.
+            let is_here = self.func.block_of(inst) == self.at.block && !self.is_shared_number(inst);
             match (&mut self.func.debug, attachment) {
                 (Some(_), Attachment::Debug) if is_here => self.func.set_loc(inst, SourceLoc::of(node)),
                 (Some(debug), Attachment::Assignment) if assigns => {

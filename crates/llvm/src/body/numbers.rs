@@ -1,6 +1,7 @@
 //! Constant numbers. A quarter of all instructions would be these, so equal ones share a definition in the entry block.
 
 use super::Body;
+use mirlin_mir::op::{G_CONSTANT, G_FCONSTANT};
 use mirlin_mir::{Imm, Inst, Opcode, Operand, Position, Reg, SourceLoc, Type};
 
 const SLOT_BITS: u32 = 7;
@@ -36,6 +37,13 @@ impl Body<'_, '_> {
             Some(known) if (known.0, known.1, known.2) == (opcode, ty, number) => known.3,
             _ => self.define_number(slot, opcode, ty, number),
         }
+    }
+
+    pub(super) fn is_shared_number(&self, inst: Inst) -> bool {
+        matches!(
+            (self.func.opcode(inst), self.func.operands(inst)),
+            (G_CONSTANT | G_FCONSTANT, [_, Operand::Imm(_)])
+        )
     }
 
     #[inline(never)]

@@ -168,6 +168,18 @@ impl Function {
         }
     }
 
+    /// False only if `holds` is false of every virtual register among the operands. It takes no branch for each operand, and so
+    /// also asks `holds` of register 0.
+    #[inline(always)]
+    pub fn may_name(&self, inst: Inst, holds: impl Fn(Reg) -> bool) -> bool {
+        let Storage::Inline(operands) = &self.insts[inst].operands else { return true };
+        let test = |operand: &Operand| {
+            let (is_reg, number) = operand.reg().map_or((false, 0), |reg| (true, reg.as_u32()));
+            is_reg & holds(Reg::from_u32(number))
+        };
+        test(&operands[0]) | test(&operands[1]) | test(&operands[2])
+    }
+
     #[inline]
     pub fn num_defs(&self, inst: Inst) -> usize {
         let data = &self.insts[inst];

@@ -116,6 +116,9 @@ pub fn combine(func: &mut Function) -> Result<()> {
 impl Combiner<'_> {
     #[inline]
     fn update_inputs(&mut self, inst: Inst) {
+        if !self.func.may_name(inst, |reg| self.replacements[reg].is_some()) {
+            return;
+        }
         for input in self.func.inputs_mut(inst) {
             input.map_reg(|reg| self.replacements[reg].unwrap_or(reg));
         }

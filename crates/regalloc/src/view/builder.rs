@@ -275,8 +275,7 @@ impl<'a> Builder<'a> {
             };
             self.view.operands.push(operand);
         }
-        let is_fixed = |&reg: &PhysReg| self.allocatable(reg).is_some();
-        has_fixed || desc.implicit_defs.iter().any(is_fixed) || desc.implicit_uses.iter().any(is_fixed)
+        has_fixed || desc.traits.contains(Traits::FIXED)
     }
 
     /// Adds the constraints for the physical registers of `inst`, whose operands begin at `start`.
