@@ -1,5 +1,6 @@
 //! From a module, or from text, to output.
 
+mod batch;
 mod jobs;
 mod threads;
 mod view;

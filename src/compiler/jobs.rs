@@ -1,6 +1,7 @@
 //! Sharing functions among threads. Each thread reads and compiles whole functions, and they are output in the
 //! order of the input. So neither the output nor the error depends on how many threads there are.
 
+use super::batch::Batch;
 use super::threads::Team;
 use crate::pipeline::{self, Pipeline, Product, Subject, Timings, Workspace};
 use mirlin_emit::Finished;
@@ -10,6 +11,9 @@ use mirlin_target::Context;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// With fewer functions than this, to reuse one's memory gains more than a batch does.
+const MANY_FUNCTIONS: usize = 8;
 
 /// Where functions come from.
 #[derive(Clone, Copy)]
@@ -92,7 +96,7 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
 
     pub fn run(self, team: &mut Team<'_>) -> Result<()> {
         let count = team.size(self.input.function_count());
-        if count == 1 {
+        if count == 1 && !(self.pipeline.takes_batches() && self.input.function_count() >= MANY_FUNCTIONS) {
             return self.run_alone(team.workspace, team.timings);
         }
         self.queue().spare.resize_with(count, Vec::new);
@@ -117,7 +121,10 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         }
         let mut scratch = None;
         for index in 0..self.input.function_count() {
-            self.compile(index, &mut scratch, func, finished, workspace, timings)?;
+            let borrowed =
+                timings.measure(pipeline::READING, || self.input.read(index, &mut scratch, func))?;
+            let subject = Subject { borrowed, own: func };
+            self.pipeline.finish(subject, finished, self.cx, self.product, workspace, timings)?;
             let output = self.output.get_mut().unwrap_or_else(PoisonError::into_inner);
             Self::write(output, finished, self.cx.symbols, timings)?;
         }
@@ -125,40 +132,58 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         Ok(())
     }
 
-    /// `func` and `scratch` are only memory to work in.
-    fn compile(
-        &self,
-        index: usize,
-        scratch: &mut Option<Scratch<'a>>,
-        func: &mut Function,
-        finished: &mut Finished,
-        workspace: &mut Workspace,
-        timings: &mut Timings,
-    ) -> Result<()> {
-        let borrowed = timings.measure(pipeline::READING, || self.input.read(index, scratch, func))?;
-        self.pipeline.finish(
-            Subject { borrowed, own: func },
-            finished,
-            self.cx,
-            self.product,
-            workspace,
-            timings,
-        )
-    }
-
     fn work(&self, thread: usize, workspace: &mut Workspace, timings: &mut Timings) {
         let isa = self.cx.target.isa;
         let mut scratch = None;
         let mut func = Function::new(isa, Symbol::new(0));
+        let mut batch = Batch::default();
         while let index = self.next.fetch_add(1, Relaxed)
             && index < self.input.function_count()
         {
             let spare = self.queue().spare[thread].pop();
             let mut finished = spare.unwrap_or_else(|| Box::new(Finished::new(isa)));
-            let compiled = self.compile(index, &mut scratch, &mut func, &mut finished, workspace, timings);
-            self.queue().ready.insert(index, compiled.map(|()| (finished, thread)));
+            let read = timings.measure(pipeline::READING, || self.input.read(index, &mut scratch, &mut func));
+            match read.map(|borrowed| (borrowed, borrowed.unwrap_or(&func))) {
+                Ok((_, read)) if self.pipeline.takes_batches() && batch.admits(read) => {
+                    batch.add(index, read, finished)
+                }
+                Ok((borrowed, _)) => {
+                    let subject = Subject { borrowed, own: &mut func };
+                    let compiled = self.pipeline.finish(
+                        subject,
+                        &mut finished,
+                        self.cx,
+                        self.product,
+                        workspace,
+                        timings,
+                    );
+                    if compiled.is_err() {
+                        // The batch has earlier functions, and the failure may have left the buffers in any state.
+                        *workspace = self.pipeline.workspace();
+                    }
+                    self.queue().ready.insert(index, compiled.map(|()| (finished, thread)));
+                }
+                Err(error) => _ = self.queue().ready.insert(index, Err(error)),
+            }
+            if batch.is_due() {
+                self.finish_batch(&mut batch, thread, workspace, timings);
+            }
             self.output_ready(timings);
         }
+        self.finish_batch(&mut batch, thread, workspace, timings);
+    }
+
+    fn finish_batch(
+        &self,
+        batch: &mut Batch,
+        thread: usize,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) {
+        self.pipeline.finish_together(&mut batch.functions, self.cx, self.product, workspace, timings);
+        let done =
+            batch.drain().map(|(index, compiled)| (index, compiled.map(|finished| (finished, thread))));
+        self.queue().ready.extend(done);
     }
 
     fn write(

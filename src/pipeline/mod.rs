@@ -197,32 +197,18 @@ impl Pipeline {
         workspace: &mut Workspace,
         timings: &mut Timings,
     ) -> Result<()> {
-        let cx = &Context { target: cx.target.choosing(input.get().frame.features), ..*cx };
-        if !self.optimises() {
-            self.report_merges(input.get(), cx.symbols);
-        }
-        if cx.has(Features::NO_THREAD_LOCALS)
-            && let Some(symbol) =
-                input.get().symbols_used().find(|&symbol| cx.symbols[symbol].kind == SymbolKind::ThreadLocal)
-        {
-            let name = &cx.symbols[symbol].name;
-            return Err(Error::unsupported(format!(
-                "the thread-local '{name}' is not supported before Android 29"
-            )));
-        }
+        let cx = &self.admit(input.get(), cx)?;
         let mut may_be_quick = cx.target.quick.is_some() && product != Product::Mir;
-        if !cx.symbols.hardening.is_empty() {
-            let func = input.get();
-            func.check_hardening(cx.symbols).map_err(|error| func.explain(error, cx.symbols))?;
-            if may_be_quick && self.before_quick.is_some() && func.has_hardened_body(cx.symbols) {
-                may_be_quick = false;
-                timings.tiers.staged += 1;
-            }
+        let is_hardened = || !cx.symbols.hardening.is_empty() && input.get().has_hardened_body(cx.symbols);
+        if may_be_quick && self.before_quick.is_some() && is_hardened() {
+            may_be_quick = false;
+            timings.tiers.staged += 1;
         }
         let mut passes = &self.function_passes[..];
         if let Some(count) = self.before_quick.filter(|_| may_be_quick) {
             if !passes::is_prepared(input.get()) {
-                self.run(&passes[..count], input.get_mut(), cx, workspace, timings)?;
+                let checked = checking(input.get(), cx);
+                self.run(&passes[..count], input.get_mut(), &checked, workspace, timings)?;
                 passes = &passes[count..];
             }
             let request = Request { frame_pointer: self.frame_pointer, lists: product == Product::Listing };
@@ -231,6 +217,75 @@ impl Pipeline {
             }
         }
         std::mem::swap(input.get_mut(), &mut finished.func);
+        self.conclude(passes, finished, &checking(&finished.func, cx), product, workspace, timings)?;
+        if product == Product::Bytes && finished.func.debug.is_none() {
+            finished.func.give_up_code(input.own);
+        }
+        Ok(())
+    }
+
+    /// Whether small functions gain by [`Pipeline::finish_together`].
+    pub fn takes_batches(&self) -> bool {
+        self.before_quick.is_none() && !self.shows_passes()
+    }
+
+    /// As [`Pipeline::finish`], for portable functions that are in their places already. Each pass runs on all of them in turn,
+    /// while the processor still has its code and knows its branches.
+    pub fn finish_together(
+        &self,
+        batch: &mut [(Box<Finished>, Result<()>)],
+        cx: &Context<'_>,
+        product: Product,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) {
+        let mut each = |step: &mut dyn FnMut(&mut Finished, &Context<'_>) -> Result<()>| {
+            for (finished, outcome) in batch.iter_mut().filter(|(_, outcome)| outcome.is_ok()) {
+                let cx = Context { target: cx.target.choosing(finished.func.frame.features), ..*cx };
+                *outcome = step(finished, &cx);
+            }
+        };
+        each(&mut |finished, _| self.admit(&finished.func, cx).map(drop));
+        // The last pass leaves the output something in the workspace.
+        let (earlier, last) = self.function_passes.split_at(self.function_passes.len().saturating_sub(1));
+        for pass in earlier.chunks(1) {
+            each(&mut |finished, cx| self.run(pass, &mut finished.func, cx, workspace, timings));
+        }
+        each(&mut |finished, cx| self.conclude(last, finished, cx, product, workspace, timings));
+    }
+
+    /// Refuses what the target cannot have. Gives the context with the function's own features.
+    #[inline]
+    fn admit<'a>(&self, func: &Function, cx: &Context<'a>) -> Result<Context<'a>> {
+        let cx = Context { target: cx.target.choosing(func.frame.features), ..*cx };
+        if !self.optimises() {
+            self.report_merges(func, cx.symbols);
+        }
+        if cx.has(Features::NO_THREAD_LOCALS)
+            && let Some(symbol) =
+                func.symbols_used().find(|&symbol| cx.symbols[symbol].kind == SymbolKind::ThreadLocal)
+        {
+            let name = &cx.symbols[symbol].name;
+            return Err(Error::unsupported(format!(
+                "the thread-local '{name}' is not supported before Android 29"
+            )));
+        }
+        if !cx.symbols.hardening.is_empty() {
+            func.check_hardening(cx.symbols).map_err(|error| func.explain(error, cx.symbols))?;
+        }
+        Ok(cx)
+    }
+
+    /// Runs the last passes, and encodes the function if that is wanted.
+    fn conclude(
+        &self,
+        passes: &[&Pass],
+        finished: &mut Finished,
+        cx: &Context<'_>,
+        product: Product,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) -> Result<()> {
         workspace.measured.clear();
         self.run(passes, &mut finished.func, cx, workspace, timings)?;
         if product == Product::Mir {
@@ -240,11 +295,7 @@ impl Pipeline {
             require(&finished.func, Properties::NO_VREGS)?;
             finished.encode(&cx.target, product == Product::Listing, &mut workspace.measured)
         };
-        timings.measure(OUTPUT, encode).map_err(|error| finished.func.explain(error, cx.symbols))?;
-        if product == Product::Bytes && finished.func.debug.is_none() {
-            finished.func.give_up_code(input.own);
-        }
-        Ok(())
+        timings.measure(OUTPUT, encode).map_err(|error| finished.func.explain(error, cx.symbols))
     }
 
     fn run(
@@ -258,13 +309,11 @@ impl Pipeline {
         // After allocation it is too late to set a register aside.
         func.frame.keeps_frame_pointer |=
             self.frame_pointer && !func.properties.contains(Properties::NO_VREGS);
-        // Banks and classes that a user chose may not suit the instructions, which shows only after selection.
-        let checked = Context { verify: cx.verify || func.properties.is_lowered(), ..*cx };
         let columns = match self.optimises() {
             true => workspace.columns.remove(&func.symbol),
             false => self.first_columns(func, cx.symbols),
         };
-        let mut runner = Runner::new(self, checked, None, workspace, timings, columns);
+        let mut runner = Runner::new(self, *cx, None, workspace, timings, columns);
         let result = runner.run(passes, func);
         self.publish(func, cx.symbols, runner.columns);
         result
@@ -373,6 +422,11 @@ impl<'a> Runner<'a> {
             }
         }
     }
+}
+
+/// Banks and classes that a user chose may not suit the instructions, which shows only after selection.
+fn checking<'a>(func: &Function, cx: &Context<'a>) -> Context<'a> {
+    Context { verify: cx.verify || func.properties.is_lowered(), ..*cx }
 }
 
 fn require(func: &Function, needs: Properties) -> Result<()> {
