@@ -2064,6 +2064,21 @@ mirlin_value mirlin_builder_fmaximum(mirlin_builder *self, mirlin_value a, mirli
  * Ownership: only borrows; nothing to free. */
 mirlin_value mirlin_builder_fcopysign(mirlin_builder *self, mirlin_value a, mirlin_value b);
 
+/* `a + b` on floats, with the flag `reassoc`: `-O3` may regroup a loop's sum, which changes its rounding.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_fadd_reassoc(mirlin_builder *self, mirlin_value a, mirlin_value b);
+
+/* `a - b` on floats, with the flag `reassoc`.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_fsub_reassoc(mirlin_builder *self, mirlin_value a, mirlin_value b);
+
+/* `a * b` on floats, with the flag `reassoc`.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_value mirlin_builder_fmul_reassoc(mirlin_builder *self, mirlin_value a, mirlin_value b);
+
 /* `a * b + c`, rounded once. Where the target has no such instruction, it calls the maths library.
  *
  * Ownership: only borrows; nothing to free. */
@@ -3854,6 +3869,12 @@ bool mirlin_options_set_trace_phi(mirlin_options *self, bool value);
  *
  * Ownership: only borrows; nothing to free. */
 bool mirlin_options_set_print_var_locs(mirlin_options *self, bool value);
+
+/* At `O3`, print a line to standard error for each call that is not inlined and each innermost loop that is not
+ * vectorised, with the reason.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_options_set_explain_missed(mirlin_options *self, bool value);
 
 /* Run the verifier after each pass, and regalloc2's checker. Input is verified in any case.
  *

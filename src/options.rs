@@ -62,6 +62,9 @@ pub struct Options {
     pub trace_phi: bool,
     /// Print where assignment tracking puts each variable to standard error, as [`crate::VariableLocations`] displays.
     pub print_var_locs: bool,
+    /// At `O3`, print a line to standard error for each call that is not inlined and each innermost loop that is not
+    /// vectorised, with the reason.
+    pub explain_missed: bool,
     /// Run the verifier after each pass, and regalloc2's checker. Input is verified in any case.
     pub verify: bool,
     /// Print each function to standard error after each pass.

@@ -3,6 +3,7 @@
 use super::{FunctionBuilder, Value};
 use crate::{FloatPredicate, Type};
 use mirlin_mir::op::*;
+use mirlin_mir::{InstFlags, Opcode};
 
 impl FunctionBuilder {
     operations! {
@@ -30,6 +31,21 @@ impl FunctionBuilder {
         fmaximum G_FMAXIMUM;
         /// `a` with the sign of `b`. No other bit changes, even of a NaN.
         fcopysign G_FCOPYSIGN;
+    }
+
+    operations! {
+        regrouped(a: Value, b: Value) -> Value;
+        /// `a + b` on floats, with the flag `reassoc`: `-O3` may regroup a loop's sum, which changes its rounding.
+        #[doc(alias = "reassoc")]
+        fadd_reassoc G_FADD;
+        /// `a - b` on floats, with the flag `reassoc`.
+        fsub_reassoc G_FSUB;
+        /// `a * b` on floats, with the flag `reassoc`.
+        fmul_reassoc G_FMUL;
+    }
+
+    fn regrouped(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
+        self.flagged(opcode, InstFlags::REASSOCIATE, a, b)
     }
 
     operations! {

@@ -179,7 +179,7 @@ impl FunctionBuilder {
         ucmp G_UCMP;
     }
 
-    fn flagged(&mut self, opcode: Opcode, flags: InstFlags, a: Value, b: Value) -> Value {
+    pub(super) fn flagged(&mut self, opcode: Opcode, flags: InstFlags, a: Value, b: Value) -> Value {
         let ty = self.type_of(a);
         let inputs = [self.input(a), self.input(b)];
         let (inst, reg) = self.func.insert_value(self.at, opcode, ty, &inputs);

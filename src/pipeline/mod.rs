@@ -146,6 +146,7 @@ impl Pipeline {
             reports: Reports {
                 after_each_pass: options.print_after_all,
                 phis: options.trace_phi,
+                missed: options.explain_missed,
                 variable_locations: options.print_var_locs,
             },
             view: options.view_passes.clone(),
@@ -178,11 +179,15 @@ impl Pipeline {
     ) -> Result<()> {
         self.report_merges(func, program.symbols());
         let columns = self.first_columns(func, program.symbols());
+        program.missed = self.reports.missed.then(Vec::new);
         let mut runner = Runner::new(self, *cx, Some(program), workspace, timings, columns);
         let result = runner.run(&self.module_passes, func);
         match runner.columns {
             Some(columns) if result.is_ok() => _ = workspace.columns.insert(func.symbol, columns),
             columns => self.publish(func, program.symbols(), columns),
+        }
+        if let Some(missed) = &program.missed {
+            reports::print_missed_calls(func, program.symbols(), missed);
         }
         result
     }

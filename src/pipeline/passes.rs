@@ -2,7 +2,7 @@
 
 use super::{Workspace, reports};
 use crate::OptLevel::{self, O0, O2, O3};
-use mirlin_mir::{Function, Properties, Protector, Result, edit};
+use mirlin_mir::{Features, Function, Properties, Protector, Result, edit};
 use mirlin_opt::Program;
 use mirlin_target::Context;
 use {
@@ -159,6 +159,7 @@ const OPTIMISER: &[&[Pass]] = &[
 
 #[rustfmt::skip]
 const PREPARATION: &[Pass] = &[
+    pass("loop-vectorize",      vectorize_loops).from(O3).needs(SSA).unless(is_legalized),
     pass("assignment-tracking", track_assignments).needs(SSA).unless(is_tracked).mandatory(),
     pass("stack-protector",     |f, cx, _| legalize::protect_stack(f, cx)).needs(SSA).unless(is_legalized).mandatory(),
     pass("stack-coloring",      |f, cx, _| regalloc::color_stack(f, cx)).needs(SSA).unless(is_legalized).mandatory(),
@@ -189,6 +190,22 @@ fn synthesize_phis(func: &mut Function, cx: &Context<'_>, workspace: &mut Worksp
     let phis = edit::synthesize_phis(func)?;
     if workspace.reports.phis {
         reports::print_phis(func, cx.symbols, &phis);
+    }
+    Ok(())
+}
+
+/// It comes after all inlining, so that no loop gets it twice.
+fn vectorize_loops(func: &mut Function, cx: &Context<'_>, workspace: &mut Workspace) -> Result<()> {
+    let select = |trial: &mut Function| {
+        (cx.target.legalize)(trial, cx)?;
+        opt::combine(trial)?;
+        isel::select_banks(trial)?;
+        (cx.target.select)(trial, cx)
+    };
+    let bits = if cx.has(Features::SOFT_FLOAT) { 0 } else { cx.target.machine.vector_bits(cx) };
+    let missed = opt::vectorize_loops(func, &opt::Vectors { bits, select: &select });
+    if workspace.reports.missed {
+        reports::print_missed_loops(func, cx.symbols, &missed);
     }
     Ok(())
 }

@@ -1,13 +1,15 @@
 //! What passes print to standard error when they are asked to.
 
 use crate::VariableLocations;
-use mirlin_mir::{Function, Inst, Reg, SymbolTable, text};
+use mirlin_mir::{Block, Function, Inst, Reg, SourceLoc, Symbol, SymbolTable, text};
+use mirlin_opt::Obstacle;
 use std::io::Write;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Reports {
     pub after_each_pass: bool,
     pub phis: bool,
+    pub missed: bool,
     pub variable_locations: bool,
 }
 
@@ -42,6 +44,34 @@ pub(crate) fn describe_phis(func: &Function, symbols: &SymbolTable, phis: &[(Reg
         }
     }
     out
+}
+
+pub(super) fn print_missed_loops(func: &Function, symbols: &SymbolTable, missed: &[(Block, Obstacle)]) {
+    for &(header, obstacle) in missed {
+        let line = func
+            .insts(header)
+            .filter(|&inst| !func.is_record(inst))
+            .find_map(|inst| line_of(func, symbols, func.loc(inst)));
+        let place = line.map_or(format!("at {header}"), |line| format!("in line {line}"));
+        print(&format!("{}: the loop {place} is not vectorised: {obstacle}\n", symbols[func.symbol].name));
+    }
+}
+
+pub(super) fn print_missed_calls(
+    func: &Function,
+    symbols: &SymbolTable,
+    missed: &[(SourceLoc, Symbol, Obstacle)],
+) {
+    for &(loc, callee, obstacle) in missed {
+        let place = line_of(func, symbols, loc).map_or(String::new(), |line| format!(" in line {line}"));
+        let [caller, callee] = [func.symbol, callee].map(|symbol| &symbols[symbol].name);
+        print(&format!("{caller}: '{callee}'{place} is not inlined: {obstacle}\n"));
+    }
+}
+
+fn line_of(func: &Function, symbols: &SymbolTable, loc: SourceLoc) -> Option<u32> {
+    let location = loc.node().filter(|_| func.debug.is_some())?;
+    symbols.nodes.place(location).map(|place| place.line).filter(|&line| line > 0)
 }
 
 pub(super) fn print_variable_locations(func: &Function, symbols: &SymbolTable) {

@@ -28,6 +28,7 @@ mod interop;
 mod intrinsics;
 mod jit;
 mod llvm;
+mod loops;
 mod mips;
 mod objects;
 mod optimiser;

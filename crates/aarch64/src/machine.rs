@@ -7,7 +7,7 @@ use mirlin_mir::{
     Bank, Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot,
     operands, sign_extend,
 };
-use mirlin_target::Machine;
+use mirlin_target::{Context, Machine};
 
 pub(super) struct AArch64;
 
@@ -27,6 +27,10 @@ fn transfer(func: &mut Function, at: Position, store: bool, reg: Operand, class:
 }
 
 impl Machine for AArch64 {
+    fn vector_bits(&self, _: &Context<'_>) -> u32 {
+        128
+    }
+
     fn mark_target(&self, func: &mut Function, at: Position) {
         func.insert(at, BTIj, &[]);
     }

@@ -32,7 +32,8 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
                 webs.join(func.reg(inst, 0), reg);
                 demands.push((inst, index, None));
             } else if is_lane(func, inst, index) {
-                webs.vote(reg, 1);
+                // A splat has one vote.
+                webs.vote(reg, (index == 0 || func.operand(inst, index - 1) != reg.into()).into());
             } else if let Some(bank) = wanted_bank(func, inst, index, reg) {
                 webs.vote(reg, if bank == Bank::Fpr { 1 } else { -1 });
                 if index < defs && func.bank(reg).is_none() {

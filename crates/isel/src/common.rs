@@ -191,3 +191,50 @@ pub fn nothing(_: &mut Selector<'_>) -> Option<()> {
 pub fn is_as_wide(s: &Selector<'_>, reg: Reg) -> bool {
     width(s, reg) == width(s, s.result())
 }
+
+/// An operation that tests for overflow.
+#[derive(Clone, Copy)]
+pub struct Checked {
+    pub opcode: Opcode,
+    pub result: Reg,
+    pub inputs: [Reg; 2],
+}
+
+impl Checked {
+    pub fn of(s: &Selector<'_>, inst: Inst) -> Checked {
+        let [result, _, a, b] = s.func.regs_of(inst);
+        let opcode = s.func.opcode(inst);
+        let is_swapped = matches!(opcode, G_UADDO | G_SADDO | G_SMULO)
+            && (s.func.constant_value(a).is_some()
+                || loaded(s, a).is_some() && s.func.constant_value(b).is_none());
+        Checked { opcode, result, inputs: if is_swapped { [b, a] } else { [a, b] } }
+    }
+
+    /// Takes the operation whose overflow the branch `inst` tests, if it can be made just before that. The caller must then emit it.
+    /// Also tells whether the branch is taken on overflow.
+    pub fn take_for_branch(s: &mut Selector<'_>, inst: Inst) -> Option<(Checked, bool)> {
+        const MAX_DISTANCE: usize = 16;
+        let mut truth = s.func.reg(inst, 0);
+        let negation = s
+            .foldable(truth, G_XOR)
+            .filter(|&xor| s.func.constant_value(s.func.reg(xor, 2)).is_some_and(|by| by & 1 == 1));
+        if let Some(xor) = negation {
+            truth = s.func.reg(xor, 1);
+        }
+        let def = s
+            .func
+            .def(truth)
+            .filter(|&def| matches!(s.func.opcode(def), G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO))?;
+        let checked = Checked::of(s, def);
+        let reads_result =
+            |other: Inst| s.func.inputs(other).iter().any(|input| input.reg() == Some(checked.result));
+        let mut above =
+            std::iter::successors(s.func.prev(inst), |&other| s.func.prev(other)).take(MAX_DISTANCE);
+        let is_free = above.find(|&other| other == def || reads_result(other)) == Some(def);
+        if !is_free || truth == checked.result || !s.has_one_use(truth) {
+            return None;
+        }
+        s.func.replace(def, G_IMPLICIT_DEF, operands![truth]);
+        Some((checked, negation.is_none()))
+    }
+}

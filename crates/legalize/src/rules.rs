@@ -152,10 +152,11 @@ pub fn rotates(types: Types) -> Vec<Rule> {
     vec![rule(&[G_ROTL, G_ROTR]).legal_pair(types, types)]
 }
 
-/// For a target whose 64-bit registers have 32-bit halves.
+/// For a target whose 64-bit registers have 32-bit halves, and which has flags.
 pub fn words_of_64_bits() -> Vec<Rule> {
     vec![
         rule(&[G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF]).legal_pair(S32, S32).legal_pair(S64, S64),
+        rule(&[G_UADDO, G_SADDO, G_USUBO, G_SSUBO]).legal_pair(SCALAR, S32),
         rule(&[G_TRUNC]).legal_pair(S32, S64),
         rule(&[G_ZEXT, G_SEXT, G_ANYEXT]).legal_pair(S64, S32),
         rule(&[G_FNEG, G_FABS]).legal(SCALAR),

@@ -25,6 +25,8 @@ pub struct Legalizer<'a> {
     pub(crate) next: Option<Inst>,
     pub(crate) forms: SecondaryMap<Reg, Form>,
     pub(crate) part_pool: Vec<Reg>,
+    /// For a splat of 128 bits: the same in 256.
+    pub(crate) repeated: SecondaryMap<Reg, Option<Reg>>,
     /// Empty where a double is no wider than a word.
     pub(crate) doubles: SecondaryMap<Reg, bool>,
     pub incoming: Incoming,
@@ -99,6 +101,7 @@ fn sweep(func: &mut Function, cx: &Context<'_>, rules: &Rules, keeps_calls: bool
         at: Position::end_of(entry),
         next: None,
         part_pool: Vec::new(),
+        repeated: SecondaryMap::new(),
         incoming: Incoming::default(),
         indirect_targets: SecondaryMap::new(),
         phis: Vec::new(),

@@ -157,11 +157,13 @@ fn merge_frames(caller: &mut Frame, callee: &Function) {
 
 fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
     let cfg = graph(func);
-    let is_candidate = |inst: Inst| {
-        Some((inst, direct_callee(func, inst).filter(|&symbol| program.callee(symbol).is_some())?))
-    };
+    let direct = |inst: Inst| Some((inst, direct_callee(func, inst)?));
     let mut calls: Vec<_> =
-        cfg.order().iter().flat_map(|&block| func.insts(block)).filter_map(is_candidate).collect();
+        cfg.order().iter().flat_map(|&block| func.insts(block)).filter_map(direct).collect();
+    calls.retain(|&(call, symbol)| {
+        let obstacle = program.callee(symbol).is_none().then(|| program.why_not_callee(symbol));
+        program.allows(func, call, symbol, obstacle)
+    });
     if calls.is_empty() {
         return calls;
     }
@@ -175,7 +177,12 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
         let Some((body, callee)) =
             program.callee(symbol).filter(|callee| is_compatible(func, call, callee.0))
         else {
-            return false;
+            return program.allows(
+                func,
+                call,
+                symbol,
+                Some("its signature, frame or features do not suit the caller"),
+            );
         };
         let block = func.block_of(call);
         let hint = program.symbols()[symbol].inlining;
@@ -188,20 +195,26 @@ fn choose(func: &mut Function, program: &mut Program) -> Vec<(Inst, Symbol)> {
             + IN_LOOP * loops.depth(block).min(1)
             + FOR_KNOWN_ARGUMENT * crate::code::uses(func, call).filter(is_known).count().min(4) as u32;
         let is_small = growth <= allowed && !cold[block];
-        let is_only = program.has_one_caller(symbol)
-            && growth <= ONLY_CALLER
-            && callee.depth < MAX_DEPTH
-            && !cold[block];
+        let is_only = program.has_one_caller(symbol) && growth <= ONLY_CALLER && callee.depth < MAX_DEPTH;
         let fits = size + growth <= MAX_CALLER
             && callee.frame <= MAX_CALLEE_FRAME
             && frame + callee.frame <= MAX_ADDED_FRAME;
-        let is_wanted =
-            hint == Inlining::Always || growth == 0 && callee.frame == 0 || (is_small || is_only) && fits;
-        // A resumed exception has no selector, so a handler cannot be put within another.
-        if !is_wanted
-            || callee.handles_exceptions && (unwind_after(func, call).is_some() || !handlers.admit(body))
-            || !program.spend(callee.length)
-        {
+        let is_free = hint == Inlining::Always || growth == 0 && callee.frame == 0;
+        let obstacle = if !is_free && cold[block] {
+            Some("the call rarely runs")
+        } else if !is_free && !is_small && !is_only {
+            Some("it is too large")
+        } else if !is_free && !fits {
+            Some("the caller or its frame would grow too large")
+        } else if callee.handles_exceptions && (unwind_after(func, call).is_some() || !handlers.admit(body)) {
+            // A resumed exception has no selector, so a handler cannot be put within another.
+            Some("its exception handlers do not go with the caller's")
+        } else if !program.spend(callee.length) {
+            Some("the module has grown all that it may")
+        } else {
+            None
+        };
+        if !program.allows(func, call, symbol, obstacle) {
             return false;
         }
         size = size.saturating_add(growth);

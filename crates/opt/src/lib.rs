@@ -16,6 +16,7 @@
 //! | `flow`, `selects` | Merging and bypassing blocks; small branches to selects |
 //! | `threading`, `loops`, `duplicate` | Copying blocks, to decide a branch early or to reshape a loop |
 //! | `hoist` | Moving invariants out of loops |
+//! | `vectorize/` | Taking several iterations of a loop at once, after all inlining |
 //! | `object_size` | How many bytes lie beyond a pointer |
 //! | `alias` | What a pointer may point into, and what an instruction may write |
 //! | `records` | Keeping debug records true |
@@ -40,6 +41,7 @@ mod selects;
 mod simplify;
 mod stores;
 mod threading;
+mod vectorize;
 
 pub use code::is_portable;
 pub use combine::combine;
@@ -54,6 +56,10 @@ pub use selects::form_selects;
 pub use simplify::simplify;
 pub use stores::remove_dead_stores;
 pub use threading::thread_jumps;
+pub use vectorize::{Vectors, vectorize_loops};
+
+/// Why a call is not inlined, or a loop not vectorised, as a clause about the callee or the loop.
+pub type Obstacle = &'static str;
 
 /// The paths of its rules.
 pub const RULES: &[&[&str]] = {

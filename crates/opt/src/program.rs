@@ -3,14 +3,15 @@
 //! Several threads may work on one module. A function sees just those that come before it in the order, and waits for
 //! one that is not done. So the result does not depend on the threads.
 
+use crate::Obstacle;
 use crate::alias::{Access, Aliases, Object};
 use crate::code::{graph, is_portable};
 use crate::copy::compact;
 use crate::inline::Callee;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{
-    Copies, Data, Function, Inlining, Inst, Module, Operand, Properties, Result, Symbol, SymbolData,
-    SymbolTable, analysis, debug, op,
+    Copies, Data, Function, Inlining, Inst, Module, Operand, Properties, Result, SourceLoc, Symbol,
+    SymbolData, SymbolTable, analysis, debug, op,
 };
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -109,6 +110,8 @@ pub struct Program {
     turn: Option<usize>,
     /// The longest chain of only callers that it has taken in.
     pub(crate) depth: u32,
+    /// If this is set, it gets each call that is not inlined.
+    pub missed: Option<Vec<(SourceLoc, Symbol, Obstacle)>>,
 }
 
 impl Shared {
@@ -236,7 +239,7 @@ impl Program {
             shared.entries[func.symbol].body = Some(shared.tasks.len());
             shared.tasks.push(Task { waiting: Mutex::new(Some(func)), done: OnceLock::new() });
         }
-        Program { shared: Arc::new(shared), symbols: Arc::new(symbols), turn: None, depth: 0 }
+        Program { shared: Arc::new(shared), symbols: Arc::new(symbols), turn: None, depth: 0, missed: None }
     }
 
     pub fn symbols(&self) -> &SymbolTable {
@@ -362,6 +365,32 @@ impl Program {
     pub(crate) fn callee(&self, symbol: Symbol) -> Option<(&Function, Callee)> {
         let done = self.done(symbol)?;
         Some((&done.body.func, done.callee?))
+    }
+
+    /// For a function of which [`Program::callee`] gives nothing.
+    pub(crate) fn why_not_callee(&self, symbol: Symbol) -> Obstacle {
+        let data = &self.symbols[symbol];
+        match self.shared.entries[symbol].body {
+            None => "the module has no body for it",
+            Some(_) if data.inlining == Inlining::Never => "it is marked never to be",
+            Some(_) if self.done(symbol).is_none() => "it leads back to the caller",
+            Some(_) if !data.is_final() => "another definition may replace it",
+            Some(_) => "it needs a frame of its own",
+        }
+    }
+
+    /// Whether there is no obstacle to inlining a call. One is noted, if that is wanted.
+    pub(crate) fn allows(
+        &mut self,
+        func: &Function,
+        call: Inst,
+        callee: Symbol,
+        obstacle: Option<Obstacle>,
+    ) -> bool {
+        if let Some((missed, obstacle)) = self.missed.as_mut().zip(obstacle) {
+            missed.push((func.loc(call), callee, obstacle));
+        }
+        obstacle.is_none()
     }
 
     /// Lends `work` a function that is done.

@@ -105,6 +105,15 @@ pub(crate) fn forget(func: &mut Function, block: Block, at: Position) {
     }
 }
 
+/// Says at `at` that the variables to which `block` assigns are unknown, for code that does its work without its records.
+pub(crate) fn outdate(func: &mut Function, block: Block, at: Position) {
+    let assigns = |&inst: &Inst| matches!(func.opcode(inst), DBG_VALUE | DBG_ASSIGN);
+    for record in func.insts(block).filter(assigns).collect::<Vec<_>>() {
+        let head = func.operands(record)[..HEAD].to_vec();
+        func.insert(Position { loc: func.loc(record), ..at }, DBG_VALUE, &head);
+    }
+}
+
 /// Repeats the value records of a block, but for those that a later one outdates, at the start of its only way on.
 pub(crate) fn repeat(func: &mut Function, block: Block, successor: Block) {
     let records: Vec<_> = func.insts(block).filter(|&inst| func.is_record(inst)).collect();

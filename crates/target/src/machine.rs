@@ -31,6 +31,11 @@ pub trait Machine: Frames + Sync {
 
     fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot);
 
+    /// The width of the vectors that loops should use, or zero if there are none.
+    fn vector_bits(&self, _cx: &Context<'_>) -> u32 {
+        0
+    }
+
     /// The input of an instruction that another form of it takes from memory.
     fn memory_input(&self, _opcode: Opcode) -> Option<usize> {
         None

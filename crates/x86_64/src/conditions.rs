@@ -8,7 +8,8 @@ use mirlin_mir::{FloatPredicate, IntPredicate, Opcode, Operand};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Condition {
     Overflow,
-    Below = 2,
+    NoOverflow,
+    Below,
     AboveOrEqual,
     Equal,
     NotEqual,

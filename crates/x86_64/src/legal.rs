@@ -44,6 +44,7 @@ fn own_rules() -> Vec<Rule> {
     vec![
         rule(&[G_SDIV, G_UDIV, G_SREM, G_UREM]).legal(SCALAR).libcall(S128),
         rule(&[G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD]).legal(SCALAR | POINTER),
+        rule(&[G_SMULO]).legal_pair(SCALAR, S32),
         rule(&[G_CTPOP]).legal_pair(S32, S32).legal_pair(S64, S64).needs(POPCNT),
         rule(&[G_CTLZ]).legal_pair(S32, S32).legal_pair(S64, S64).needs(LZCNT),
         rule(&[G_CTTZ]).legal_pair(S32, S32).legal_pair(S64, S64).needs(BMI),

@@ -7,7 +7,7 @@ use super::twins::{original, twin, wide};
 use mirlin_mir::{
     Block, Error, Function, Inst, Opcode, Operand, PhysReg, Position, RegClass, Result, StackSlot, operands,
 };
-use mirlin_target::Machine;
+use mirlin_target::{Context, Machine};
 
 pub(super) struct X86;
 
@@ -96,6 +96,10 @@ impl Machine for X86 {
     fn reload(&self, func: &mut Function, at: Position, reg: Operand, class: RegClass, slot: StackSlot) {
         let [a, b, c, d, e] = address(slot, 0);
         func.insert(at, memory_moves(class).0, &[reg, a, b, c, d, e]);
+    }
+
+    fn vector_bits(&self, cx: &Context<'_>) -> u32 {
+        if cx.has(super::features::AVX2) { 256 } else { 128 }
     }
 
     fn memory_input(&self, opcode: Opcode) -> Option<usize> {

@@ -77,6 +77,9 @@ pub struct Common {
     /// Print where assignment tracking puts each variable to standard error
     #[arg(long)]
     print_var_locs: bool,
+    /// At -O3, say why each call is not inlined and each loop is not vectorised
+    #[arg(long)]
+    explain_missed: bool,
     /// Verify after each pass, and check the register allocation
     #[arg(long)]
     verify_machineinstrs: bool,
@@ -164,6 +167,7 @@ impl Common {
         options.opt_level = [OptLevel::O0, OptLevel::O2, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
         options.frame_pointer = self.frame_pointer.is_some_and(|when| when != FramePointer::None);
         options.trace_phi = self.trace_phi;
+        options.explain_missed = self.explain_missed;
         options.print_var_locs = self.print_var_locs;
         options.start_before = self.start_before.clone();
         options.start_after = self.start_after.clone();

@@ -7,7 +7,7 @@ pub const JUMP_BUFFER: u32 = 512;
 
 impl Generator {
     /// A block that structured statements do not number.
-    fn block(&mut self) -> String {
+    pub fn block(&mut self) -> String {
         self.temporaries += 1;
         format!("bb.{}", 1000 + self.temporaries)
     }

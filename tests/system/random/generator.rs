@@ -308,7 +308,8 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> Statement {
-        match self.random.u8(if depth == 0 { 4..16 } else { 0..23 }) {
+        match self.random.u8(if depth == 0 { 4..16 } else { 0..25 }) {
+            23 | 24 => self.array_loop(),
             16 | 17 => self.graph(depth),
             21 | 22 => self.scope(depth),
             18 => self.try_and_catch(depth),

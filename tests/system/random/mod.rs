@@ -1,6 +1,7 @@
 //! Seeded random functions with any control flow, calls, memory and more variables than registers give what the
 //! interpreter gives. One that does not is shrunk, and printed. `RANDOM_FUNCTIONS` is how many to try on each target.
 
+mod arrays;
 mod control;
 mod generator;
 mod passes;

@@ -10,7 +10,7 @@ use support::*;
 
 type Pass = (&'static str, fn(&mut mir::Function, &mut Program) -> mir::Result<bool>);
 
-const PASSES: [Pass; 11] = [
+const PASSES: [Pass; 12] = [
     ("promote-slots", promote_slots),
     ("simplify", simplify),
     ("inline", inline_calls),
@@ -22,7 +22,15 @@ const PASSES: [Pass; 11] = [
     ("dead-stores", remove_dead_stores),
     ("form-selects", form_selects),
     ("licm", hoist_invariants),
+    ("loop-vectorize", vectorize),
 ];
+
+/// For a target on which each operation on vectors is one instruction.
+fn vectorize(func: &mut mir::Function, _: &mut Program) -> mir::Result<bool> {
+    let blocks = func.layout.len();
+    vectorize_loops(func, &Vectors { bits: 128, select: &|_| Ok(()) });
+    Ok(func.layout.len() != blocks)
+}
 
 /// The passes that changed the function, or the first that made it wrong.
 fn optimise(function: &Function, machine: &Machine, seed: u64) -> Result<Vec<&'static str>, String> {

@@ -76,6 +76,10 @@ class _Options(TypedDict, total=False):
     """Print each PHI that is made from edge copies to standard error, with its input from each predecessor."""
     print_var_locs: bool
     """Print where assignment tracking puts each variable to standard error, as `VariableLocations` displays."""
+    explain_missed: bool
+    """At `O3`, print a line to standard error for each call that is not inlined and each innermost loop that is not
+    vectorised, with the reason.
+    """
     verify: bool
     """Run the verifier after each pass, and regalloc2's checker. Input is verified in any case."""
     print_after_all: bool
@@ -650,6 +654,12 @@ class FunctionBuilder:
         """The greater float, or a NaN if either is one. `0.0` is greater than `-0.0`."""
     def fcopysign(self, a: Value, b: Value) -> Value:
         """`a` with the sign of `b`. No other bit changes, even of a NaN."""
+    def fadd_reassoc(self, a: Value, b: Value) -> Value:
+        """`a + b` on floats, with the flag `reassoc`: `-O3` may regroup a loop's sum, which changes its rounding."""
+    def fsub_reassoc(self, a: Value, b: Value) -> Value:
+        """`a - b` on floats, with the flag `reassoc`."""
+    def fmul_reassoc(self, a: Value, b: Value) -> Value:
+        """`a * b` on floats, with the flag `reassoc`."""
     def fma(self, a: Value, b: Value, c: Value) -> Value:
         """`a * b + c`, rounded once. Where the target has no such instruction, it calls the maths library."""
     def fneg(self, a: Value) -> Value:

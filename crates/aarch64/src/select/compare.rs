@@ -6,7 +6,7 @@ use crate::conditions::{FLOAT_CONDITIONS, INTEGER_CONDITIONS};
 use crate::insts::*;
 use crate::regs::{GPR32, WZR};
 use mirlin_isel::Selector;
-use mirlin_isel::common::{input_as, integer_parts, width};
+use mirlin_isel::common::{Checked, input_as, integer_parts, width};
 use mirlin_mir::op::*;
 use mirlin_mir::{Bank, Inst, IntPredicate, Operand, Reg, operands, zero_extend};
 
@@ -79,9 +79,41 @@ fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)>
     }
 }
 
+/// Emits the operation. Gives the conditions under which it has overflowed, and has not.
+fn compute_checked(
+    s: &mut Selector<'_>,
+    Checked { opcode, result, inputs: [a, b] }: Checked,
+) -> [Condition; 2] {
+    let adds = matches!(opcode, G_UADDO | G_SADDO);
+    let (by_immediate, by_register) = match adds {
+        true => ([[ADDSWri, ADDSXri], [SUBSWri, SUBSXri]], [[ADDSWrr, ADDSXrr], [ADDSWrs, ADDSXrs]]),
+        false => ([[SUBSWri, SUBSXri], [ADDSWri, ADDSXri]], [[SUBSWrr, SUBSXrr], [SUBSWrs, SUBSXrs]]),
+    };
+    // The opposite operation on the negated number sets the same flags, but for the carry of zero.
+    let constant = s.func.constant_value(b).filter(|&value| value != 0);
+    constant
+        .and_then(|value| integers::add_immediate(s, by_immediate, result.into(), a, value))
+        .or_else(|| integers::with_shift(s, by_register, result.into(), a, b));
+    match opcode {
+        G_UADDO => [Condition::Hs, Condition::Lo],
+        G_USUBO => [Condition::Lo, Condition::Hs],
+        _ => [Condition::Vs, Condition::Vc],
+    }
+}
+
+pub(super) fn checked(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let [_, fits] = compute_checked(s, Checked::of(s, inst));
+    let truth = s.func.reg(inst, 1);
+    if s.is_needed(truth) { s.emit(CSINCWr, operands![truth, WZR, WZR, fits]) } else { Some(()) }
+}
+
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let truth = s.func.reg(inst, 0);
     let target = s.func.operand(inst, 1);
+    if let Some((checked, on_overflow)) = Checked::take_for_branch(s, inst) {
+        let [overflows, fits] = compute_checked(s, checked);
+        return s.emit(Bcc, operands![if on_overflow { overflows } else { fits }, target]);
+    }
     let (reg, bit, if_set) = match simple_test(s, truth) {
         Some(test) => test,
         None if let Some(condition) = compare(s, truth) => return s.emit(Bcc, operands![condition, target]),

@@ -111,6 +111,7 @@ patterns! {
     // Comparisons and control.
     compare:       G_ICMP | G_FCMP(..)       => compare::to_register(inst);
     select:        G_SELECT(..)              => compare::select(inst);
+    checked:       G_UADDO | G_SADDO | G_USUBO | G_SSUBO(..) => compare::checked(inst);
     branch:        G_BRCOND(..)              => compare::branch(inst);
     jump:          G_BR({ target })          => [B](target);
     indirect_jump: G_BRJT | G_BRINDIRECT(..) => indirect_branch(inst);

@@ -5,10 +5,11 @@ pub(crate) mod narrow;
 pub(crate) mod widen;
 pub(crate) mod words;
 
+use crate::forms::Form;
 use crate::sweep::Legalizer;
 use mirlin_mir::IntPredicate::*;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, Inst, IntPredicate, Opcode, Reg, Type, operands, zero_extend};
+use mirlin_mir::{Emit, Extension, Inst, IntPredicate, Opcode, Reg, Type, operands, zero_extend};
 
 impl Legalizer<'_> {
     pub fn lower_integer(&mut self, inst: Inst) -> bool {
@@ -16,6 +17,19 @@ impl Legalizer<'_> {
         let inputs: smallvec::SmallVec<[Reg; 3]> =
             self.func.inputs(inst).iter().filter_map(|input| input.reg()).collect();
         let value = match (opcode, &inputs[..]) {
+            (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO, &[a, b])
+                if !self.keeps_calls && self.is_legal(opcode, [self.func.ty(a), Type::S32]) =>
+            {
+                let [value, overflowed] = [self.func.ty(a), Type::S32].map(|ty| self.func.new_reg(ty));
+                self.inst(opcode, operands![value, overflowed, a, b]);
+                let truth = self.func.reg(inst, 1);
+                self.forms[self.func.reg(inst, 0)] = Form::Same(value);
+                if self.func.ty(truth).bits() <= 32 {
+                    return self.set_widened(truth, overflowed, Extension::Zero);
+                }
+                let overflowed = self.resize(G_ZEXT, overflowed, self.func.ty(truth));
+                return self.replace_all(inst, &[value, overflowed]);
+            }
             (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO, &[a, b]) => {
                 let (value, overflowed) = self.with_overflow(opcode, a, b);
                 let overflowed = self.resize(G_ZEXT, overflowed, self.func.ty(self.func.reg(inst, 1)));

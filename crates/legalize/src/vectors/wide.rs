@@ -4,7 +4,7 @@
 use crate::forms::{Form, Regs};
 use crate::sweep::Legalizer;
 use mirlin_mir::op::*;
-use mirlin_mir::{Opcode, Operand, Reg, Type, operands};
+use mirlin_mir::{Opcode, Operand, Reg, Type, Uniform, operands};
 
 const WIDE: Type = Type::vector(4, Type::S64);
 
@@ -44,8 +44,25 @@ impl Legalizer<'_> {
         let ty = doubled(self.func.ty(halves[0]));
         match halves.map(|half| self.func.half_of(half)) {
             [Some((whole, 0)), Some((other, 1))] if whole == other => self.cast(whole, ty),
+            _ if halves[0] == halves[1]
+                && let Some(whole) = self.repeat_half(halves[0]) =>
+            {
+                whole
+            }
             _ => self.pick(ty, halves, 0..),
         }
+    }
+
+    /// A splat from another block is made whole once, where it is defined, so that no loop does it in each iteration.
+    fn repeat_half(&mut self, half: Reg) -> Option<Reg> {
+        let def = self.func.def(half).filter(|&def| self.func.block_of(def) != self.at.block)?;
+        let Uniform::Value(_) = self.func.uniform(self.func.uncast(half))? else { return None };
+        if self.repeated[half].is_none() {
+            let resume = std::mem::replace(&mut self.at, self.func.after(def));
+            self.repeated[half] = Some(self.pick(doubled(self.func.ty(half)), [half; 2], 0..));
+            self.at = resume;
+        }
+        self.repeated[half]
     }
 
     fn half(&mut self, whole: Reg, index: usize) -> Reg {

@@ -13,6 +13,7 @@ use mirlin_mir::{
 pub(super) enum Promise {
     NoSignedWrap,
     Exact,
+    Reassociate,
 }
 
 impl Body<'_, '_> {
@@ -23,7 +24,8 @@ impl Body<'_, '_> {
             "nsw" => Some(Some(Promise::NoSignedWrap)),
             "exact" => Some(Some(Promise::Exact)),
             "nuw" | "inbounds" | "nusw" | "nneg" | "disjoint" | "samesign" => Some(None),
-            "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc" => Some(None),
+            "fast" | "reassoc" => Some(Some(Promise::Reassociate)),
+            "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" => Some(None),
             _ => None,
         };
         let mut promise = None;
@@ -109,6 +111,9 @@ impl Body<'_, '_> {
         match (promise, opcode) {
             (Promise::NoSignedWrap, G_ADD | G_SUB | G_MUL | G_SHL) => {
                 self.func.set_flags(inst, InstFlags::NO_SIGNED_WRAP)
+            }
+            (Promise::Reassociate, G_FADD | G_FSUB | G_FMUL) if self.func.opcode(inst) == opcode => {
+                self.func.set_flags(inst, InstFlags::REASSOCIATE)
             }
             // This is how the difference of two pointers comes.
             (Promise::Exact, G_SDIV) => {

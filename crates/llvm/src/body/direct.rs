@@ -262,8 +262,11 @@ impl Decoded<'_, '_, '_> {
 fn promise(opcode: Opcode, flags: u8) -> Option<Promise> {
     const EXACT: u8 = 1;
     const NO_SIGNED_WRAP: u8 = 2;
+    /// The old flag for all of fast maths, and that for this alone.
+    const REASSOCIATE: u8 = 1 | 1 << 7;
     match opcode {
         G_ADD | G_SUB | G_MUL | G_SHL if flags & NO_SIGNED_WRAP != 0 => Some(Promise::NoSignedWrap),
+        G_FADD | G_FSUB | G_FMUL if flags & REASSOCIATE != 0 => Some(Promise::Reassociate),
         G_SDIV if flags & EXACT != 0 => Some(Promise::Exact),
         _ => None,
     }

@@ -41,7 +41,7 @@ bitflags::bitflags! {
     }
 
     /// Marks on one instruction.
-    #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
     pub struct InstFlags: u16 {
         /// The callee does not use the caller's frame, so the call may become a jump.
         const TAIL = 1;
@@ -55,6 +55,8 @@ bitflags::bitflags! {
         const THROWS = 1 << 4;
         /// As `NO_SIGNED_WRAP`, for an unsigned number.
         const NO_UNSIGNED_WRAP = 1 << 5;
+        /// This operation on floats may be regrouped with others like it, though that changes the rounding.
+        const REASSOCIATE = 1 << 6;
     }
 }
 

@@ -35,8 +35,9 @@ pub const PROPERTY_KEYS: [(&str, Properties); 6] = [
 ];
 
 /// The word before an opcode that stands for each flag.
-const FLAG_WORDS: [(&str, InstFlags); 6] = [
+const FLAG_WORDS: [(&str, InstFlags); 7] = [
     ("nuw", InstFlags::NO_UNSIGNED_WRAP),
+    ("reassoc", InstFlags::REASSOCIATE),
     ("nsw", InstFlags::NO_SIGNED_WRAP),
     ("tail", InstFlags::TAIL),
     ("musttail", InstFlags::MUST_TAIL),

@@ -137,6 +137,9 @@ impl Combiner<'_> {
             self.stretch = if self.func.is(inst, Traits::CALL) { self.epoch } else { self.stretch };
             return;
         }
+        if let G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO = opcode {
+            self.possible[self.func.reg(inst, 1)] = 1;
+        }
         let &[Operand::Reg(result)] = self.func.defs(inst) else { return };
         if self.func.ty(result).is_vector() || self.func.bank(result).is_some() {
             return;

@@ -6,7 +6,7 @@ use crate::conditions::{both_conditions, condition, float_condition};
 use crate::insts::*;
 use crate::regs::*;
 use mirlin_isel::Selector;
-use mirlin_isel::common::{Loaded, input_as, loaded, width};
+use mirlin_isel::common::{Checked, Loaded, input_as, loaded, width};
 use mirlin_mir::op::*;
 use mirlin_mir::{Extension, FloatPredicate, Inst, IntPredicate, Reg, operands, sign_extend, zero_extend};
 
@@ -183,9 +183,47 @@ fn set_flags(s: &mut Selector<'_>, truth: Reg) -> Condition {
     })
 }
 
+/// Emits the operation. Gives the conditions under which it has overflowed, and has not.
+fn compute_checked(
+    s: &mut Selector<'_>,
+    Checked { opcode, result, inputs: [a, b] }: Checked,
+) -> [Condition; 2] {
+    let [by_register, by_memory, by_immediate] = match opcode {
+        G_UADDO | G_SADDO => [[ADD32rr, ADD64rr], [ADD32rm, ADD64rm], [ADD32ri, ADD64ri32]],
+        G_USUBO | G_SSUBO => [[SUB32rr, SUB64rr], [SUB32rm, SUB64rm], [SUB32ri, SUB64ri32]],
+        _ => [[IMUL32rr, IMUL64rr], [IMUL32rm, IMUL64rm], [IMUL32rri, IMUL64rri32]],
+    }
+    .map(|forms| forms[width(s, result)]);
+    let a = s.input(a);
+    if let Some(value) = immediate(s, b) {
+        s.emit(by_immediate, operands![result, a, value]);
+    } else if let Some(address) = memory::operand(s, b) {
+        emit_memory(s, by_memory, operands![result, a], address, &[]);
+    } else {
+        let b = s.input(b);
+        s.emit(by_register, operands![result, a, b]);
+    }
+    if matches!(opcode, G_UADDO | G_USUBO) { [Below, AboveOrEqual] } else { [Overflow, NoOverflow] }
+}
+
+pub(super) fn checked(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
+    let [overflows, _] = compute_checked(s, Checked::of(s, inst));
+    let truth = s.func.reg(inst, 1);
+    if s.is_needed(truth) { set(s, truth, overflows) } else { Some(()) }
+}
+
+fn set(s: &mut Selector<'_>, to: Reg, condition: Condition) -> Option<()> {
+    let byte = s.temporary(GR8, SETCCr, operands![condition]);
+    s.emit(MOVZX32rr8, operands![to, byte])
+}
+
 pub(super) fn branch(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let truth = s.func.reg(inst, 0);
     let target = s.func.operand(inst, 1);
+    if let Some((checked, on_overflow)) = Checked::take_for_branch(s, inst) {
+        let [overflows, fits] = compute_checked(s, checked);
+        return s.emit(JCC_1, operands![target, if on_overflow { overflows } else { fits }]);
+    }
     let otherwise =
         s.func.next(inst).filter(|&jump| s.func.opcode(jump) == JMP_1).map(|jump| s.func.operand(jump, 0));
     let (a, b, if_different, parity) =
@@ -212,10 +250,6 @@ pub(super) fn select(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 
 pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
     let to = Some(s.func.reg(inst, 0)).filter(|&to| width(s, to) == 0)?;
-    let set = |s: &mut Selector<'_>, to: Reg, condition: Condition| {
-        let byte = s.temporary(GR8, SETCCr, operands![condition]);
-        s.emit(MOVZX32rr8, operands![to, byte])
-    };
     if let Some(condition) = compare(s, inst) {
         return set(s, to, condition);
     }

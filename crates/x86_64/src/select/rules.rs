@@ -119,6 +119,7 @@ patterns! {
     thread_local:   G_GLOBAL_VALUE(..)                   => thread_local(inst);
     // Comparisons and control.
     compare:       G_ICMP | G_FCMP(..)       => compare::to_register(inst);
+    checked:       G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO(..) => compare::checked(inst);
     select_float:  G_SELECT(..) if s.func.bank(s.result()) == Some(Bank::Fpr) => floats::choose(inst);
     select:        G_SELECT(..)              => compare::select(inst);
     branch:        G_BRCOND(..)              => compare::branch(inst);
