@@ -88,6 +88,14 @@ fn print_row(Ratios { name, speed, memory, size, work }: &Ratios, times: &str) {
     println!("| {name} | {times} | {speed:.1}x | {memory:.2} | {size:.2} | {work} |");
 }
 
+fn geometric_mean(all: &[f64]) -> f64 {
+    all.iter().product::<f64>().powf((all.len() as f64).recip())
+}
+
+fn worst(costs: &[f64]) -> f64 {
+    costs.iter().copied().fold(0.0, f64::max)
+}
+
 /// `of_costs` combines the figures that are better small.
 fn summary(name: &'static str, rows: &[Ratios], of_costs: fn(&[f64]) -> f64) -> Ratios {
     let combine = |figure: fn(&Ratios) -> Option<f64>| {
@@ -109,11 +117,8 @@ fn table(programs: &[&Program], machine: &Machine, level: &str, debug: bool) -> 
         "| Program | mirlin | LLVM | Compile speed | Peak memory | Code size | {work} |\n|---|---|---|---|---|---|---|"
     );
     let rows: Vec<_> = programs.iter().map(|program| measure(program, machine, level, debug)).collect();
-    print_row(
-        &summary("Geometric mean", &rows, |all| all.iter().product::<f64>().powf((all.len() as f64).recip())),
-        " | ",
-    );
-    print_row(&summary("Worst", &rows, |all| all.iter().copied().fold(0.0, f64::max)), " | ");
+    print_row(&summary("Geometric mean", &rows, geometric_mean), " | ");
+    print_row(&summary("Worst", &rows, worst), " | ");
     rows
 }
 
@@ -210,6 +215,30 @@ fn threads_and_passes(level: &str) {
     print!("{}", String::from_utf8_lossy(&attempt(&mut with("-time-passes")).stderr));
 }
 
+/// Each loop of `tests/programs/loops.c`, from naive IR.
+fn kernels() {
+    const ROUNDS: &str = "30000";
+    let folder = scratch();
+    let [ir, ours, theirs] = ["loops.ll", "ours.o", "theirs.o"].map(|name| folder.path().join(name));
+    let source = support::in_repository("tests/programs/loops.c");
+    run(X86_64.clang("-O3").arg("-march=x86-64-v3").arg(source).arg("-o").arg(&ir));
+    run(&mut X86_64.compile(Command::new(command_path()), "-O3", &ir, &ours));
+    run(&mut X86_64.by_llvm(Command::new, "-O3", &ir, &theirs));
+    let [names, _] = [&ours, &theirs].map(|object| run(&mut X86_64.link(&[object], &[])));
+    println!("| Loop | mirlin | LLVM | Run time |\n|---|---|---|---|");
+    let ratio = |name: &str| {
+        let mut commands = [&ours, &theirs].map(|object| Command::new(object.with_extension("exe")));
+        let [found, expected] = commands.each_mut().map(|command| run(command.args([name, ROUNDS])));
+        assert_eq!(found, expected, "{name}");
+        let [ours, theirs] = least(EXECUTIONS, &commands).map(|cost| cost.seconds * 1e3);
+        println!("| {name} | {ours:.1} ms | {theirs:.1} ms | {:.2} |", ours / theirs);
+        ours / theirs
+    };
+    let ratios: Vec<_> = names.lines().map(ratio).collect();
+    println!("| Geometric mean |  |  | {:.2} |", geometric_mean(&ratios));
+    println!("| Worst |  |  | {:.2} |", worst(&ratios));
+}
+
 fn main() {
     let begins = |title: String| is_chosen(&title).then(|| println!("\n## {title}\n")).is_some();
     let (programs, mut plotted): (Vec<_>, _) =
@@ -235,6 +264,9 @@ fn main() {
     }
     if begins("SIMD for x86-64-v3, -O2".into()) {
         table(&SIMD.iter().collect::<Vec<_>>(), &X86_64, "-O2", false);
+    }
+    if begins("Loops for x86-64-v3, -O3".into()) {
+        kernels();
     }
     if begins("With debug information, -O0, from bitcode".into()) {
         from_bitcode(&programs[..3], &X86_64, true);

@@ -89,7 +89,15 @@ impl Generator {
             self.pick(&["<", "<=", ">", ">=", "!="]),
             self.leaf()
         );
-        match self.rng.u32(..8) {
+        match self.rng.u32(..9) {
+            8 => {
+                let (value, low) = (format!("({kind}){}", self.element()), self.rng.i32(-150..150));
+                let high = low + self.rng.i32(-5..150);
+                match self.rng.bool() {
+                    true => format!("({value} >= {low} && {value} < {high})"),
+                    false => format!("({value} < {low} || {value} > {high})"),
+                }
+            }
             0 => format!("({test} && {})", self.condition()),
             1 => format!("({test} || {})", self.condition()),
             _ => test,

@@ -351,6 +351,12 @@ impl Selector<'_> {
     /// The load that defines `reg`, if it may happen in the instruction being selected instead.
     #[inline]
     pub fn foldable_load(&self, reg: Reg) -> Option<Inst> {
+        self.has_one_use(reg).then(|| self.repeatable_load(reg))?
+    }
+
+    /// The load that defines `reg`, if it would give the same in the instruction being selected.
+    #[inline]
+    pub fn repeatable_load(&self, reg: Reg) -> Option<Inst> {
         let load = self
             .func
             .def(reg)
@@ -360,7 +366,7 @@ impl Selector<'_> {
             return None;
         }
         let undisturbed = self.epochs[load.index()] == self.epochs[self.root.index()];
-        (undisturbed && self.has_one_use(reg) && self.func.packed_access(load).is_plain()).then_some(load)
+        (undisturbed && self.func.packed_access(load).is_plain()).then_some(load)
     }
 
     /// Memory that a pattern can use within itself.

@@ -76,6 +76,12 @@ pub(super) fn improve(func: &mut Function) {
                     }
                     shorten_addition(func, inst, needed);
                 }
+                MOVZX32rr8 if let Some(set) = clear_before_test(func, inst) => {
+                    func.hand_facts_up(inst);
+                    func.erase(inst);
+                    next = Some(set);
+                    continue;
+                }
                 SQRTSSr | SQRTSDr | ROUNDSSri | ROUNDSDri | CVTSS2SDrr | CVTSD2SSrr => {
                     break_dependency(func, inst)
                 }
@@ -178,4 +184,20 @@ fn break_dependency(func: &mut Function, inst: Inst) {
     {
         func.insert(func.before(inst), V_SET0, &[result]);
     }
+}
+
+/// `setcc` too keeps the rest of its register. If that is cleared before the comparison, it waits for nothing, and needs no `extend`.
+fn clear_before_test(func: &mut Function, extend: Inst) -> Option<Inst> {
+    let set = func.prev(extend).filter(|&set| func.opcode(set) == SETCCr)?;
+    let test = func.prev(set).filter(|&test| {
+        replaces_flags(func, test) && !func.is(test, Traits::CALL) && reads(func, test) == Needed::Nothing
+    })?;
+    let (&[Phys(result), Phys(byte)], effects) = (func.operands(extend), UnitEffects::of(func, test)) else {
+        return None;
+    };
+    let is_free = (effects.reads | effects.writes) & UnitEffects::of(func, extend).writes == 0;
+    (is_free && func.operand(set, 0) == byte.into() && func.isa.resize(result, 8) == Some(byte)).then(|| {
+        func.insert(func.before(test), MOV32r0, operands![result]);
+        set
+    })
 }

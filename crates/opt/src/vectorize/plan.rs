@@ -215,6 +215,19 @@ impl Plan {
             return self.select(opposite, no, yes);
         }
         let ty = self.nodes[yes].ty;
+        // Of two choices with an arm in common, one is left.
+        for (inner, other, is_inner_if) in [(yes, no, true), (no, yes, false)] {
+            if self.nodes[inner].opcode == G_SELECT
+                && let [second, a, b] = self.nodes[inner].first()
+                && self.nodes[second].ty == Type::S1
+                && (a == other || b == other)
+            {
+                let first = if is_inner_if { condition } else { self.not(condition) };
+                let (second, own) = if b == other { (second, a) } else { (self.not(second), b) };
+                let both = self.both(first, second);
+                return self.select(both, own, other);
+            }
+        }
         // A total that grows only in some iterations then waits for one operation in each, and not for a choice too.
         for (grown, total, grows_if_true) in [(yes, no, true), (no, yes, false)] {
             if let Some((opcode, amount)) = self.growth(grown, total) {
@@ -241,6 +254,40 @@ impl Plan {
             }
             _ => self.add(Node::new(G_SELECT, ty, &[condition, yes, no])),
         }
+    }
+
+    /// Whether both hold, where `second` may be poison if `first` does not. Two bounds on one value need one comparison.
+    fn both(&mut self, first: Id, second: Id) -> Id {
+        if let (Some((value, is_signed, a)), Some((same, alike, b))) = (self.range(first), self.range(second))
+            && (value, is_signed) == (same, alike)
+            && let (low, high, ty) = (a[0].max(b[0]), a[1].min(b[1]), self.nodes[value].ty)
+            && low <= high
+        {
+            let [low, span] = [low, high - low].map(|number| self.number(ty, number as i64));
+            let distance = self.binary(G_SUB, value, low);
+            return self.compare(IntPredicate::Ule, distance, span);
+        }
+        let second = self.add(Node::new(G_FREEZE, Type::S1, &[second]));
+        self.binary(G_AND, first, second)
+    }
+
+    /// The value that `condition` compares with a constant, whether as signed, and the least and the most for which it holds.
+    fn range(&self, condition: Id) -> Option<(Id, bool, [i128; 2])> {
+        use IntPredicate::*;
+        let opposite = self.complemented(condition);
+        let (predicate, value, bound) = self.comparison(opposite.unwrap_or(condition))?;
+        let predicate = if opposite.is_some() { predicate.opposite() } else { predicate };
+        let (bits, is_signed) = (self.nodes[value].ty.bits(), predicate.is_signed());
+        let least = if is_signed { -1 << (bits - 1) } else { 0 };
+        let bound = (i128::from(self.constant(bound)?) - least).rem_euclid(1 << bits) + least;
+        let range = match predicate.unsigned() {
+            Ult => [least, bound - 1],
+            Ule => [least, bound],
+            Ugt => [bound + 1, least + (1 << bits) - 1],
+            Uge => [bound, least + (1 << bits) - 1],
+            _ => return None,
+        };
+        self.nodes[value].ty.is_scalar().then_some((value, is_signed, range))
     }
 
     /// How `grown` comes of the carried value `total`, by an operation for which zero changes nothing.

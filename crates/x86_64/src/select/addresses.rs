@@ -23,9 +23,13 @@ pub(super) fn scaled(s: &Selector<'_>, reg: Reg) -> (Reg, i64) {
 }
 
 pub(super) fn of(s: &mut Selector<'_>, pointer: Reg) -> [Operand; 5] {
+    past(s, pointer, 0)
+}
+
+/// A few bytes past `pointer`.
+pub(super) fn past(s: &mut Selector<'_>, pointer: Reg, mut displacement: i64) -> [Operand; 5] {
     let mut base = pointer;
     let mut index = None;
-    let mut displacement = 0i64;
     for _ in 0..MAX_ADDRESS_STEPS {
         let Some(add) = s.func.def_with(base, G_PTR_ADD) else { break };
         let [_, inner, offset] = s.func.regs_of(add);

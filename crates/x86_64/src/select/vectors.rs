@@ -128,28 +128,33 @@ pub(super) fn multiply(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand
 pub(super) fn compare_integers(s: &mut Selector<'_>, inst: Inst, size: usize) -> Operand {
     use IntPredicate::*;
     let (predicate, a, b) = s.func.icmp(inst);
-    let mut inputs = [s.input(a), s.input(b)];
     let by_halves = size == 3 && !s.cx.has(if predicate.is_equality() { SSE41 } else { SSE42 });
     let narrow = size - usize::from(by_halves);
-    if matches!(predicate.unsigned(), Ult | Uge) {
-        inputs.reverse();
-    }
+    let compared = if matches!(predicate.unsigned(), Ult | Uge) { [b, a] } else { [a, b] };
     let equal = [PCMPEQBrr, PCMPEQWrr, PCMPEQDrr, PCMPEQQrr][narrow];
     let spread = |s: &mut Selector<'_>, halves: Operand, lanes: [usize; 4]| {
         op(s, PSHUFDri, operands![halves, picking(lanes)])
     };
     let holds = if predicate.is_equality() {
+        let inputs = compared.map(|input| s.input(input));
         let same = op(s, equal, &inputs);
         let others = by_halves.then(|| spread(s, same, [1, 0, 3, 2]));
         others.map_or(same, |others| op(s, ANDPSrr, &[same, others]))
     } else {
         // To flip the top bits gives signed order to what has none: so also to the low half of a 64-bit lane.
         let tops = (u64::from(!predicate.is_signed()) << ((8 << size) - 1)) | u64::from(by_halves) << 31;
-        if tops != 0 {
-            for input in inputs.iter_mut() {
-                *input = with_constant(s, XORPSrm, *input, repeated_lane(tops, 8 << size));
+        let tops = repeated_lane(tops, 8 << size);
+        let inputs = compared.map(|input| match s.func.vector_constant(input) {
+            _ if tops == 0 => s.input(input),
+            Some(bits) => {
+                let entry = pooled(s, input, bits ^ tops);
+                op(s, MOVUPSrm, &entry)
             }
-        }
+            None => {
+                let input = s.input(input);
+                with_constant(s, XORPSrm, input, tops)
+            }
+        });
         let mut greater = op(s, [PCMPGTBrr, PCMPGTWrr, PCMPGTDrr, PCMPGTQrr][narrow], &inputs);
         if by_halves {
             let same = op(s, equal, &inputs);

@@ -1,7 +1,7 @@
 //! The shuffles that cross the middle of a register of 256 bits.
 
-use super::emit_memory;
 use super::vectors::{is_wide, op, picking};
+use super::{addresses, emit_memory};
 use crate::address;
 use crate::features::AVX2;
 use crate::insts::*;
@@ -12,6 +12,11 @@ use mirlin_mir::op::*;
 use mirlin_mir::{Inst, Operand, Reg, operands};
 
 pub(super) fn take_half(s: &mut Selector<'_>, (whole, index): (Reg, usize)) -> Option<()> {
+    // To load a half is quicker than to move it across.
+    if let Some(load) = s.repeatable_load(s.func.uncast(whole)) {
+        let address = addresses::past(s, s.func.reg(load, 1), 16 * index as i64);
+        return emit_memory(s, MOVUPSrm, operands![s.result()], address, &[]);
+    }
     if index == 0 {
         let low = s.input_part(whole, SUB_XMM);
         return s.emit(COPY, operands![s.result(), low]);
