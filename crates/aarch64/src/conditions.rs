@@ -22,6 +22,25 @@ pub enum Condition {
     Le,
 }
 
+impl Condition {
+    pub(crate) fn opposite(self) -> Condition {
+        use Condition::*;
+        [Ne, Eq, Lo, Hs, Pl, Mi, Vc, Vs, Ls, Hi, Lt, Ge, Le, Gt][self as usize]
+    }
+
+    /// Values of N, Z, C and V under which it holds.
+    pub(crate) fn flags(self) -> i64 {
+        use Condition::*;
+        match self {
+            Mi | Lt => 8,
+            Eq | Le => 4,
+            Hs | Hi => 2,
+            Vs => 1,
+            Ne | Lo | Pl | Vc | Ls | Ge | Gt => 0,
+        }
+    }
+}
+
 impl From<Condition> for Operand {
     fn from(condition: Condition) -> Operand {
         Operand::small(condition as i32)

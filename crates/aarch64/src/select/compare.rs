@@ -10,6 +10,9 @@ use mirlin_isel::common::{Checked, input_as, integer_parts, width};
 use mirlin_mir::op::*;
 use mirlin_mir::{Bank, Inst, IntPredicate, Operand, Reg, operands, zero_extend};
 
+/// The most conditional comparisons that follow one that is not.
+const MAX_LINKS: u32 = 3;
+
 fn compare_integers(s: &mut Selector<'_>, inst: Inst) -> Condition {
     let (predicate, a, b) = integer_parts(s, inst);
     let discard = ZERO[width(s, a)].into();
@@ -45,16 +48,59 @@ fn compare_floats(s: &mut Selector<'_>, inst: Inst) -> &'static [Condition] {
     FLOAT_CONDITIONS[predicate as usize]
 }
 
-/// Repeats the comparison that defines `truth`, if there is one and one condition gives its result.
+/// Whether one condition gives `truth`, after a comparison and up to `links` conditional ones.
+fn is_condition(s: &Selector<'_>, truth: Reg, links: u32) -> bool {
+    s.func.def(truth).is_some_and(|inst| match s.func.opcode(inst) {
+        G_ICMP => true,
+        G_FCMP => FLOAT_CONDITIONS[s.func.fcmp(inst).0 as usize].len() == 1,
+        _ => s.has_one_use(truth) && s.is_local(inst) && last_link(s, inst, links).is_some(),
+    })
+}
+
+/// If `inst` joins a condition and a comparison of integers by "and" or "or", those two.
+fn last_link(s: &Selector<'_>, inst: Inst, links: u32) -> Option<(Reg, Inst)> {
+    let [_, a, b] =
+        (links > 0 && matches!(s.func.opcode(inst), G_AND | G_OR)).then(|| s.func.regs_of(inst))?;
+    let link = |earlier: Reg, later: Reg| {
+        Some((earlier, s.foldable(later, G_ICMP).filter(|_| is_condition(s, earlier, links - 1))?))
+    };
+    link(a, b).or_else(|| link(b, a))
+}
+
+/// Repeats the comparisons that define `truth`, if one condition then gives it.
 fn compare(s: &mut Selector<'_>, truth: Reg) -> Option<Condition> {
-    let inst = s.func.def(truth)?;
-    match s.func.opcode(inst) {
-        G_ICMP => Some(compare_integers(s, inst)),
-        G_FCMP if FLOAT_CONDITIONS[s.func.fcmp(inst).0 as usize].len() == 1 => {
-            Some(compare_floats(s, inst)[0])
-        }
-        _ => None,
-    }
+    let inst = s.func.def(truth).filter(|_| is_condition(s, truth, MAX_LINKS))?;
+    let opcode = s.func.opcode(inst);
+    let (earlier, later) = match opcode {
+        G_ICMP => return Some(compare_integers(s, inst)),
+        G_FCMP => return Some(compare_floats(s, inst)[0]),
+        _ => last_link(s, inst, MAX_LINKS)?,
+    };
+    let (predicate, a, b) = integer_parts(s, later);
+    let (forms, b) = match s.func.constant_value(b) {
+        Some(small @ 0..32) => ([CCMPWi, CCMPXi], small.into()),
+        _ => ([CCMPWr, CCMPXr], s.input(b)),
+    };
+    let (form, a) = (forms[width(s, a)], s.input(a));
+    let [first, second] = [compare(s, earlier)?, INTEGER_CONDITIONS[predicate as usize]];
+    // Where the first condition decides, the flags are set to say the same.
+    let (goes_on, decided) =
+        if opcode == G_AND { (first, second.opposite()) } else { (first.opposite(), second) };
+    s.emit(form, operands![a, b, decided.flags(), goes_on]);
+    Some(second)
+}
+
+/// A matcher for the outcome of a comparison of integers, as 0 or 1, that has no other use.
+pub(super) fn counted(s: &Selector<'_>, reg: Reg) -> Option<Reg> {
+    let truth = s.foldable(reg, G_ZEXT).map_or(reg, |extend| s.func.reg(extend, 1));
+    s.foldable(truth, G_ICMP).map(|_| truth)
+}
+
+/// Adds one to `total` if `truth` holds.
+pub(super) fn count(s: &mut Selector<'_>, total: Reg, truth: Reg) -> Option<()> {
+    let (form, total) = ([CSINCWr, CSINCXr][width(s, total)], s.input(total));
+    let condition = compare(s, truth)?;
+    s.emit(form, operands![s.result(), total, total, condition.opposite()])
 }
 
 /// A comparison that a branch can make by itself: the register, the bit to test or else all of them, and
@@ -150,7 +196,7 @@ pub(super) fn to_register(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
         if s.func.opcode(inst) == G_ICMP { &[compare_integers(s, inst)] } else { compare_floats(s, inst) };
     // Each step keeps the value so far unless its condition holds, and then gives 1.
     let step = |so_far: Operand, &condition: &Condition| {
-        s.temporary(GPR32, CSINCWr, operands![so_far, WZR, condition as i64 ^ 1]).into()
+        s.temporary(GPR32, CSINCWr, operands![so_far, WZR, condition.opposite()]).into()
     };
     let truth = conditions.iter().fold(WZR.into(), step);
     s.emit(COPY, operands![to, truth])

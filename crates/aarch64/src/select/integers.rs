@@ -6,7 +6,7 @@ use crate::{SXTW, UXTW, immediates};
 use mirlin_isel::Selector;
 use mirlin_isel::common::{Extended, Pair, input_as, shift_amount, sign_extended, unary, width};
 use mirlin_mir::op::*;
-use mirlin_mir::{Inst, Operand, PhysReg, Reg, operands};
+use mirlin_mir::{Inst, Opcode, Operand, PhysReg, Reg, operands};
 
 /// `reg` as a register and the shift that an instruction can apply to it on the way in.
 pub(super) fn shifted(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {
@@ -64,6 +64,39 @@ pub(super) fn widened(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {
     let (inner, shift) = shifted(s, reg).filter(|&(_, shift)| shift <= 4).unwrap_or((reg, 0));
     let (narrow, signed) = extended(s, inner)?;
     Some((narrow, if signed { SXTW } else { UXTW } + shift))
+}
+
+/// A matcher for a mask of low bits, which gives the number of the highest.
+pub(super) fn low_bits(s: &Selector<'_>, reg: Reg) -> Option<i64> {
+    let mask = s.func.constant_bits(reg).filter(|&mask| mask & mask.wrapping_add(1) == 0)?;
+    mask.checked_ilog2().map(i64::from)
+}
+
+/// A matcher for an amount that a shift of the result can hold.
+pub(super) fn places(s: &Selector<'_>, reg: Reg) -> Option<i64> {
+    s.func.constant_value(reg).filter(|amount| (0..=top(s)).contains(amount))
+}
+
+/// If both factors of a product are extended alike from 32 bits: the instruction that adds it, and those factors.
+pub(super) fn long_product(s: &Selector<'_>, a: Reg, b: Reg) -> Option<(Opcode, [Reg; 2])> {
+    let (a, is_signed) = extended(s, a)?;
+    let fits =
+        |value: i64| if is_signed { i32::try_from(value).is_ok() } else { u32::try_from(value).is_ok() };
+    let b = match extended(s, b) {
+        Some((narrow, alike)) => (alike == is_signed).then_some(narrow)?,
+        None => s.func.constant_value(b).is_some_and(fits).then_some(b)?,
+    };
+    Some((if is_signed { SMADDLrrr } else { UMADDLrrr }, [a, b]))
+}
+
+pub(super) fn multiply_long(
+    s: &mut Selector<'_>,
+    (opcode, factors): (Opcode, [Reg; 2]),
+    addend: Option<Reg>,
+) -> Option<()> {
+    let [a, b] = factors.map(|factor| input_as(s, factor, 0));
+    let addend = addend.map_or(ZERO[1].into(), |addend| s.input(addend));
+    s.emit(opcode, operands![s.result(), a, b, addend])
 }
 
 /// `to = a op b`, by the form for two registers or the one that shifts the second.

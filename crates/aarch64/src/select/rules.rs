@@ -1,8 +1,9 @@
 //! The selection rules of AArch64.
 
+use super::compare::counted;
 use super::integers::{
-    amount, fixed_amount, is_better_swapped, mask, negated, negated_amount, positive, shifted, sign_extend,
-    top, trailing_zeros, twice, widened, zero,
+    amount, fixed_amount, is_better_swapped, long_product, low_bits, mask, multiply_long, negated,
+    negated_amount, places, positive, shifted, sign_extend, top, trailing_zeros, twice, widened, zero,
 };
 use super::vectors::{arrangement, fixed_amounts, negated_lanes};
 use super::{compare, global, indirect_branch, input_or_zero, memory, vectors};
@@ -29,14 +30,17 @@ patterns! {
     sub_zero:    G_SUB(a, 0)                              => [SUBWri, SUBXri](a, 0, 0);
     sub_imm:     G_SUB(a, b @ positive)                   => [SUBWri, SUBXri](a, b);
     sub_negated: G_SUB(a, b @ negated)                    => [ADDWri, ADDXri](a, b);
+    madd_long:   G_ADD | G_PTR_ADD(a, G_MUL(x, y)) if let Some(product) = long_product(s, x, y) => multiply_long(product, Some(a));
     madd:        G_ADD | G_PTR_ADD(a, G_MUL(x, y))        => [MADDWrrr, MADDXrrr](x, y, a);
     msub:        G_SUB(a, G_MUL(x, y))                    => [MSUBWrrr, MSUBXrrr](x, y, a);
+    count:       G_ADD(a, truth @ counted)                => compare::count(a, truth);
     add_widened: G_ADD | G_PTR_ADD(a, (b, how) @ widened) => [ADDXrx](a, b, how);
     sub_widened: G_SUB(a, (b, how) @ widened)             => [SUBXrx](a, b, how);
     add_shifted: G_ADD | G_PTR_ADD(a, (b, how) @ shifted) => [ADDWrs, ADDXrs](input_or_zero(s, a), b, how);
     sub_shifted: G_SUB(a, (b, how) @ shifted)             => [SUBWrs, SUBXrs](input_or_zero(s, a), b, how);
     add:         G_ADD | G_PTR_ADD(a, b)                  => [ADDWrr, ADDXrr](input_or_zero(s, a), b);
     sub:         G_SUB(a, b)                              => [SUBWrr, SUBXrr](input_or_zero(s, a), b);
+    mul_long:    G_MUL(a, b) if let Some(product) = long_product(s, a, b) => multiply_long(product, None);
     mul:         G_MUL(a, b)                              => [MADDWrrr, MADDXrrr](a, b, zero(s));
     smulh:       G_SMULH(a, b) if width(s, a) == 1        => [SMULHrr](a, b);
     umulh:       G_UMULH(a, b) if width(s, a) == 1        => [UMULHrr](a, b);
@@ -44,6 +48,9 @@ patterns! {
     udiv:        G_UDIV(a, b)                             => [UDIVWr, UDIVXr](a, b);
     // Logic.
     not:         G_XOR(a, -1)                 => [ORNWrr, ORNXrr](zero(s), a);
+    take_field:  G_AND(G_LSHR(a, n @ places), last @ low_bits) => [UBFMWri, UBFMXri](a, n, top(s).min(n + last));
+    and_not:     G_AND(a, G_XOR(b, -1))       => [BICWrr, BICXrr](a, b);
+    not_and:     G_AND(G_XOR(b, -1), a)       => [BICWrr, BICXrr](a, b);
     and_imm:     G_AND(a, b @ mask)           => [ANDWri, ANDXri](a, b);
     and_shifted: G_AND(a, (b, how) @ shifted) => [ANDWrs, ANDXrs](input_or_zero(s, a), b, how);
     and:         G_AND(a, b)                  => [ANDWrr, ANDXrr](input_or_zero(s, a), b);
@@ -54,6 +61,7 @@ patterns! {
     xor_shifted: G_XOR(a, (b, how) @ shifted) => [EORWrs, EORXrs](input_or_zero(s, a), b, how);
     xor:         G_XOR(a, b)                  => [EORWrr, EORXrr](input_or_zero(s, a), b);
     // Shifts and bits.
+    put_field:  G_SHL(G_AND(a, last @ low_bits), n @ places) => [UBFMWri, UBFMXri](a, -n & top(s), last.min(top(s) - n));
     shl_imm:    G_SHL(a, _) if let Some(n) = fixed_amount(s, inst) => [UBFMWri, UBFMXri](a, -n & top(s), top(s) - n);
     lshr_imm:   G_LSHR(a, _) if let Some(n) = fixed_amount(s, inst) => [UBFMWri, UBFMXri](a, n, top(s));
     ashr_imm:   G_ASHR(a, _) if let Some(n) = fixed_amount(s, inst) => [SBFMWri, SBFMXri](a, n, top(s));

@@ -141,12 +141,29 @@ pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
         _ if shuffle.is(|index, _| 2 * index) => {
             op(s, [UZP1v16i8, UZP1v8i16, UZP1v4i32, UZP1v2i64][size], &[a, b])
         }
+        _ if let Some(moved) = move_lanes(s, &shuffle) => moved,
         _ if shuffle.has_one_input() => look_up(s, &shuffle, 0),
         _ => {
             let sides = [0, 1].map(|side| look_up(s, &shuffle, side));
             op(s, ORRv16i8, &sides)
         }
     })
+}
+
+/// Starts from the input that has more lanes in their places, and inserts the others, if a table would take no less.
+fn move_lanes(s: &mut Selector<'_>, shuffle: &Shuffle) -> Option<Operand> {
+    let opcode = *[INSvi32lane, INSvi64lane].get(shuffle.size.checked_sub(2)?)?;
+    let count = shuffle.lanes.len();
+    let misplaced = |side: usize| {
+        let lanes = shuffle.lanes.iter().enumerate().filter_map(|(index, lane)| Some((index, (*lane)?)));
+        lanes.filter(move |&(index, lane)| lane != side * count + index)
+    };
+    let side = usize::from(misplaced(1).count() < misplaced(0).count());
+    let insert = |vector: Operand, (index, lane): (usize, usize)| {
+        op(s, opcode, operands![vector, index as i64, shuffle.inputs[lane / count], (lane % count) as i64])
+    };
+    (!shuffle.has_one_input() || misplaced(side).count() <= 2)
+        .then(|| misplaced(side).fold(shuffle.inputs[side], insert))
 }
 
 /// The bytes that come from one input. An index outside it gives zero.

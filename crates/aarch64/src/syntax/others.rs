@@ -23,8 +23,8 @@ others! {
     "(adds|subs=40000000) {0}, {1}, {2}{3}"                      (W, WSP, W, EXTEND)          "2B200000 dnmE";
     "(adds|subs=40000000) {0}, {1}, {2}{3}"                      (X, XSP, W, EXTEND)          "AB200000 dnmE";
     "(adds|subs=40000000) {0}, {1}, {2}, uxtx"                   (X, XSP, X)                  "AB206000 dnm";
-    "(ccmp|ccmn=40000000) {0}, {1}, {2}, {3}"                    (W, W, BIT16, CC)            "7A400000 nmoc x";
-    "(ccmp|ccmn=40000000) {0}, {1}, {2}, {3}"                    (W, BIT32, BIT16, CC)        "7A400800 nroc x";
+    "ccmn {0}, {1}, {2}, {3}"                                    (W, W, BIT16, CC)            "3A400000 nmoc x";
+    "ccmn {0}, {1}, {2}, {3}"                                    (W, BIT32, BIT16, CC)        "3A400800 nroc x";
     "bfm {0}, {1}, {2}, {3}"                                     (W, W, BIT32, BIT32)         "33000000 dnrs";
     "bfm {0}, {1}, {2}, {3}"                                     (X, X, BIT64, BIT64)         "B3400000 dnrs";
     "(rev16|cls=1000) {0}, {1}"                                  (W, W)                       "5AC00400 dn x";
