@@ -3,12 +3,13 @@
 /// A name, a size that takes far longer than starting the command does, and the text for a size.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
-pub const SHAPES: [Shape; 22] = [
+pub const SHAPES: [Shape; 23] = [
     ("One block", 10_000, block),
     ("A chain of diamonds", 1_000, diamonds),
     ("A longer chain of diamonds", 11_000, diamonds),
     ("A switch", 3_000, switch),
     ("Nested loops", 1_500, loops),
+    ("Loops over arrays", 200, array_loops),
     ("Live values", 800, live_values),
     ("Arguments", 9_000, arguments),
     ("Small functions", 3_000, functions),
@@ -250,4 +251,26 @@ fn variables(count: usize, has_own_scope: bool) -> String {
     function(&format!("{steps}br label %exit\nexit:\nret i64 0")).replacen("%v0) {", "%v0) !dbg !3 {", 1)
         + UNIT
         + &nodes
+}
+
+/// One after another, and each gets vectors.
+fn array_loops(count: usize) -> String {
+    let loops = each(count, |at, next| {
+        format!(
+            "start{at}:
+  br label %body{at}
+body{at}:
+  %i{at} = phi i64 [0, %start{at}], [%j{at}, %body{at}]
+  %from{at} = getelementptr i32, ptr %a, i64 %i{at}
+  %to{at} = getelementptr i32, ptr %b, i64 %i{at}
+  %x{at} = load i32, ptr %from{at}
+  %y{at} = add i32 %x{at}, {next}
+  store i32 %y{at}, ptr %to{at}
+  %j{at} = add i64 %i{at}, 1
+  %again{at} = icmp ult i64 %j{at}, %n
+  br i1 %again{at}, label %body{at}, label %start{next}
+"
+        )
+    });
+    format!("define void @f(ptr %a, ptr %b, i64 %n) {{\n{loops}start{count}:\n  ret void\n}}\n")
 }
