@@ -189,7 +189,7 @@ fn a_struct_that_is_partly_overwritten() {
         store i16 7, ptr %s; call void @stop(); value s.2 %b; ret void";
     assert_eq!(
         tracked(body),
-        "line 2: s: memory %stack.0; line 3: s: value 0; line 5: s[4..8]: memory %stack.0; \
+        "line 0: s: memory %stack.0; line 3: s: value 0; line 5: s[4..8]: memory %stack.0; \
          line 6: s[0..2]: memory %stack.0; line 7: s[8..12]: value %2;"
     );
 }

@@ -146,7 +146,11 @@ pub(crate) fn make_points(func: &mut Function, cfg: &Cfg, nodes: &Nodes, survey:
             let leads = |inst: Inst| {
                 current.is_none()
                     && (func.is_phi(inst)
-                        || rank == 0 && matches!(func.opcode(inst), G_PARAMS | G_FRAME_INDEX))
+                        || rank == 0
+                            && matches!(
+                                func.opcode(inst),
+                                G_PARAMS | G_FRAME_INDEX | G_CONSTANT | G_FCONSTANT
+                            ))
             };
             while let Some(inst) = next.filter(|&inst| func.is_record(inst) || leads(inst)) {
                 flow.step(func, inst, &mut known);
