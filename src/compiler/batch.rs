@@ -21,13 +21,15 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    /// A function that is not admitted is taken to be compiled first.
-    pub fn admits(&mut self, func: &Function) -> bool {
-        let is_fit = func.inst_capacity() <= SMALL && !func.properties.is_lowered();
-        if !is_fit && !self.functions.is_empty() {
+    pub fn admits(func: &Function) -> bool {
+        func.inst_capacity() <= SMALL && !func.properties.is_lowered()
+    }
+
+    /// Notes that a function is compiled before those that wait here.
+    pub fn let_pass(&mut self, func: &Function) {
+        if !self.functions.is_empty() {
             self.overtaken += func.inst_capacity();
         }
-        is_fit
     }
 
     /// `place` is memory to copy it into.

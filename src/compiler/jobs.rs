@@ -124,7 +124,7 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
             let borrowed =
                 timings.measure(pipeline::READING, || self.input.read(index, &mut scratch, func))?;
             let subject = Subject { borrowed, own: func };
-            self.pipeline.finish(subject, finished, self.cx, self.product, workspace, timings)?;
+            self.finish(subject, finished, workspace, timings)?;
             let output = self.output.get_mut().unwrap_or_else(PoisonError::into_inner);
             Self::write(output, finished, self.cx.symbols, timings)?;
         }
@@ -142,28 +142,17 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
         {
             let spare = self.queue().spare[thread].pop();
             let mut finished = spare.unwrap_or_else(|| Box::new(Finished::new(isa)));
-            let read = timings.measure(pipeline::READING, || self.input.read(index, &mut scratch, &mut func));
-            match read.map(|borrowed| (borrowed, borrowed.unwrap_or(&func))) {
-                Ok((_, read)) if self.pipeline.takes_batches() && batch.admits(read) => {
-                    batch.add(index, read, finished)
+            match timings.measure(pipeline::READING, || self.input.read(index, &mut scratch, &mut func)) {
+                Err(error) => _ = self.queue().ready.insert(index, Err(error)),
+                Ok(borrowed) if self.pipeline.takes_batches() && Batch::admits(borrowed.unwrap_or(&func)) => {
+                    batch.add(index, borrowed.unwrap_or(&func), finished)
                 }
-                Ok((borrowed, _)) => {
+                Ok(borrowed) => {
+                    batch.let_pass(borrowed.unwrap_or(&func));
                     let subject = Subject { borrowed, own: &mut func };
-                    let compiled = self.pipeline.finish(
-                        subject,
-                        &mut finished,
-                        self.cx,
-                        self.product,
-                        workspace,
-                        timings,
-                    );
-                    if compiled.is_err() {
-                        // The batch has earlier functions, and the failure may have left the buffers in any state.
-                        *workspace = self.pipeline.workspace();
-                    }
+                    let compiled = self.finish(subject, &mut finished, workspace, timings);
                     self.queue().ready.insert(index, compiled.map(|()| (finished, thread)));
                 }
-                Err(error) => _ = self.queue().ready.insert(index, Err(error)),
             }
             if batch.is_due() {
                 self.finish_batch(&mut batch, thread, workspace, timings);
@@ -171,6 +160,18 @@ impl<'a, O: FnMut(&mut Finished, &SymbolTable) -> Result<()> + Send> Jobs<'a, O>
             self.output_ready(timings);
         }
         self.finish_batch(&mut batch, thread, workspace, timings);
+    }
+
+    fn finish(
+        &self,
+        subject: Subject<'_>,
+        finished: &mut Finished,
+        workspace: &mut Workspace,
+        timings: &mut Timings,
+    ) -> Result<()> {
+        let outcome = self.pipeline.finish(subject, finished, self.cx, self.product, workspace, timings);
+        // A batch may have earlier functions, and a failure may leave the buffers in any state.
+        outcome.inspect_err(|_| *workspace = self.pipeline.workspace())
     }
 
     fn finish_batch(

@@ -47,6 +47,15 @@ pub(super) fn float_value(byte: i64) -> f64 {
     if byte >> 7 == 0 { magnitude } else { -magnitude }
 }
 
+/// The byte that stands for a float of `width` bits, if one does.
+pub(super) fn float_byte(bits: i64, width: u32) -> Option<i64> {
+    let fraction = if width == 32 { 23 } else { 52 };
+    let byte = (bits >> (width - 1) & 1) << 7 | bits >> (fraction - 4) & 0x7f;
+    let value = float_value(byte);
+    let exact = if width == 32 { (value as f32).to_bits().into() } else { value.to_bits() };
+    (exact == zero_extend(bits, width)).then_some(byte)
+}
+
 /// A byte of ones for each bit that is set.
 pub(super) fn byte_mask(bits: i64) -> u64 {
     (0..8).filter(|bit| bits >> bit & 1 == 1).map(|bit| 0xff << (8 * bit)).sum()

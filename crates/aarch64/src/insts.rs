@@ -263,6 +263,13 @@ instructions! {
     STRQroW          "str {0}, [{1}, {2}{3}{4}]"        () = (Q, XSP, W, FLAG, FLAG)       "3CA04800 dnmxy *16" STORE;
     LDPXi            "ldp {0}, {1}, [{2}, {3}]"         (X, X) = (XSP, S7)                 "A9400000 danp *8"   LOAD;
     STPXi            "stp {0}, {1}, [{2}, {3}]"         () = (X, X, XSP, S7)               "A9000000 danp *8"   STORE;
+    LDPWi            "ldp {0}, {1}, [{2}, {3}]"         (W, W) = (XSP, S7)                 "29400000 danp *4"   LOAD;
+    STPWi            "stp {0}, {1}, [{2}, {3}]"         () = (W, W, XSP, S7)               "29000000 danp *4"   STORE;
+    LDPSWi           "ldpsw {0}, {1}, [{2}, {3}]"       (X, X) = (XSP, S7)                 "69400000 danp *4"   LOAD;
+    LDPSi            "ldp {0}, {1}, [{2}, {3}]"         (S, S) = (XSP, S7)                 "2D400000 danp *4"   LOAD;
+    STPSi            "stp {0}, {1}, [{2}, {3}]"         () = (S, S, XSP, S7)               "2D000000 danp *4"   STORE;
+    LDPQi            "ldp {0}, {1}, [{2}, {3}]"         (Q, Q) = (XSP, S7)                 "AD400000 danp *16"  LOAD;
+    STPQi            "stp {0}, {1}, [{2}, {3}]"         () = (Q, Q, XSP, S7)               "AD000000 danp *16"  STORE;
     LDPDi            "ldp {0}, {1}, [{2}, {3}]"         (D, D) = (XSP, S7)                 "6D400000 danp *8"   LOAD;
     STPDi            "stp {0}, {1}, [{2}, {3}]"         () = (D, D, XSP, S7)               "6D000000 danp *8"   STORE;
 
@@ -387,6 +394,8 @@ instructions! {
     FCSELDrrr        "fcsel {0}, {1}, {2}, {3}"         (D) = (D, D, CC)                   "1E600C00 dnmc"      TESTS;
     FCVTDSr          "fcvt {0}, {1}"                    (D) = (S)                          "1E22C000 dn"        ROUNDS;
     FCVTSDr          "fcvt {0}, {1}"                    (S) = (D)                          "1E624000 dn"        ROUNDS;
+    FMOVSi           "fmov {0}, {1}"                    (S) = (BYTE)                       "1E201000 df";
+    FMOVDi           "fmov {0}, {1}"                    (D) = (BYTE)                       "1E601000 df";
     FMOVWSr          "fmov {0}, {1}"                    (S) = (W)                          "1E270000 dn";
     FMOVSWr          "fmov {0}, {1}"                    (W) = (S)                          "1E260000 dn";
     FMOVXDr          "fmov {0}, {1}"                    (D) = (X)                          "9E670000 dn";
@@ -509,6 +518,8 @@ instructions! {
     FCVTZSv2f64      "fcvtzs {0}.2d, {1}.2d"            (Q) = (Q)                          "4EE1B800 dn v"      ROUNDS;
     FCVTZUv2f64      "fcvtzu {0}.2d, {1}.2d"            (Q) = (Q)                          "6EE1B800 dn v"      ROUNDS;
     // Shuffles.
+    FMULv4i32_indexed "fmul {0}.4s, {1}.4s, {2}.s[{3}]" (Q) = (Q, Q, LANE32)               "4F809000 dnmI v"    ROUNDS;
+    FMULv2i64_indexed "fmul {0}.2d, {1}.2d, {2}.d[{3}]" (Q) = (Q, Q, FLAG)                 "4FC09000 dnmI v"    ROUNDS;
     ZIP1v16i8        "zip1 {0}.16b, {1}.16b, {2}.16b"   (Q) = (Q, Q)                       "4E003800 dnm v";
     ZIP1v8i16        "zip1 {0}.8h, {1}.8h, {2}.8h"      (Q) = (Q, Q)                       "4E403800 dnm v";
     ZIP1v4i32        "zip1 {0}.4s, {1}.4s, {2}.4s"      (Q) = (Q, Q)                       "4E803800 dnm v";
@@ -521,6 +532,10 @@ instructions! {
     UZP1v8i16        "uzp1 {0}.8h, {1}.8h, {2}.8h"      (Q) = (Q, Q)                       "4E401800 dnm v";
     UZP1v4i32        "uzp1 {0}.4s, {1}.4s, {2}.4s"      (Q) = (Q, Q)                       "4E801800 dnm v";
     UZP1v2i64        "uzp1 {0}.2d, {1}.2d, {2}.2d"      (Q) = (Q, Q)                       "4EC01800 dnm v";
+    UZP2v            "uzp2 {0}.T, {1}.T, {2}.T"         (Q) = (Q, Q, ARRANGEMENT)          "0E005800 dnmA @BF";
+    TRN1v            "trn1 {0}.T, {1}.T, {2}.T"         (Q) = (Q, Q, ARRANGEMENT)          "0E002800 dnmA @BF";
+    TRN2v            "trn2 {0}.T, {1}.T, {2}.T"         (Q) = (Q, Q, ARRANGEMENT)          "0E006800 dnmA @BF";
+    REV64v           "rev64 {0}.T, {1}.T"               (Q) = (Q, ARRANGEMENT)             "0E200800 dnA @3F";
     EXTv16i8         "ext {0}.16b, {1}.16b, {2}.16b, {3}" (Q) = (Q, Q, BIT16)                "6E000000 dnme v";
     TBLv16i8One      "tbl {0}.16b, <{1}.16b>, {2}.16b"  (Q) = (Q, Q)                       "4E000000 dnm v";
     DUPv4i32gpr      "dup {0}.4s, {1}"                  (Q) = (W)                          "4E040C00 dn v";

@@ -35,6 +35,7 @@ mod legal;
 mod mach_o;
 mod machine;
 pub mod memory;
+mod peephole;
 mod quick;
 pub mod regs;
 mod select;

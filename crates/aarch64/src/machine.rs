@@ -31,6 +31,11 @@ impl Machine for AArch64 {
         128
     }
 
+    fn improve(&self, func: &mut Function) -> Result<()> {
+        super::peephole::improve(func);
+        Ok(())
+    }
+
     fn mark_target(&self, func: &mut Function, at: Position) {
         func.insert(at, BTIj, &[]);
     }

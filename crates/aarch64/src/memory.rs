@@ -63,6 +63,25 @@ pub fn signed_load(bits: u32, into_64: bool) -> Option<&'static Forms> {
     sized(if into_64 { &SIGNED_LOADS[2..] } else { &SIGNED_LOADS[..2] }, bits)
 }
 
+/// The opcode for two neighbouring accesses of the kind whose scaled form is `scaled`.
+#[allow(non_upper_case_globals)]
+pub fn paired(scaled: Opcode) -> Option<Opcode> {
+    Some(match scaled {
+        LDRWui => LDPWi,
+        LDRXui => LDPXi,
+        LDRSWui => LDPSWi,
+        LDRSui => LDPSi,
+        LDRDui => LDPDi,
+        LDRQui => LDPQi,
+        STRWui => STPWi,
+        STRXui => STPXi,
+        STRSui => STPSi,
+        STRDui => STPDi,
+        STRQui => STPQi,
+        _ => return None,
+    })
+}
+
 /// The kind that a scaled or unscaled opcode is a form of.
 pub(super) fn forms_of(opcode: Opcode) -> Option<&'static Forms> {
     LOADS

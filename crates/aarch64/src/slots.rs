@@ -22,6 +22,7 @@ pub(crate) const FLAG: Slot = Slot::Imm(0, 1);
 pub(crate) const SIZE: Slot = Slot::Imm(0, 1 << 30);
 pub(crate) const S7: Slot = Slot::Imm(-64, 63);
 pub(crate) const S9: Slot = Slot::Imm(-256, 255);
+pub(crate) const BYTE: Slot = Slot::Imm(0, 0xff);
 pub(crate) const U12: Slot = Slot::Imm(0, 0xfff);
 pub(crate) const U16: Slot = Slot::Imm(0, 0xffff);
 pub(crate) const I32: Slot = Slot::Imm(i32::MIN as i64, u32::MAX as i64);

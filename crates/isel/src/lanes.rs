@@ -86,6 +86,14 @@ impl Shuffle {
         Some(Shuffle { inputs, size, lanes })
     }
 
+    pub fn swap_inputs(&mut self) {
+        self.inputs.reverse();
+        let count = self.lanes.len();
+        for lane in self.lanes.iter_mut().flatten() {
+            *lane ^= count;
+        }
+    }
+
     pub fn has_one_input(&self) -> bool {
         self.inputs[0] == self.inputs[1]
     }

@@ -5,7 +5,8 @@
 //! | `banks` | Chooses a register file for each value |
 //! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
 //! | `patterns` | The notation in which a target writes its rules |
-//! | `hoisted` | The constants that are made before a loop, not in it |
+//! | `hoisted` | The constants that are made once for several uses |
+//! | `sinking` | The values that are made later than the input has them |
 //! | `salvage` | Debug information for the values that get no register |
 //! | `common`, `lanes` | The patterns that targets share, for scalars and for vectors |
 
@@ -16,6 +17,7 @@ pub mod lanes;
 pub mod patterns;
 mod salvage;
 mod selector;
+mod sinking;
 
 pub use banks::select_banks;
 pub use selector::{Patterns, Selector, select_instructions};

@@ -3,11 +3,14 @@
 
 use crate::hoisted::Hoisted;
 use crate::salvage::Salvage;
+use crate::sinking::{Reader, Readers, Sinking};
 use crate::{common, lanes};
+use mirlin_mir::analysis::Loops;
 use mirlin_mir::op::*;
 use mirlin_mir::{
-    Bank, Block, Constant, EntityRef, Error, Function, Inst, Opcode, Operand, Part, PhysReg, Position, Reg,
-    RegClass, Result, StackSlot, SubReg, SymbolKind, SymbolRef, Traits, Trap, Type, edit, operands,
+    Bank, Block, Constant, EntityRef, Error, Function, Inst, IntPredicate, Opcode, Operand, Part, PhysReg,
+    Position, Reg, RegClass, Result, StackSlot, SubReg, SymbolKind, SymbolRef, Traits, Trap, Type, edit,
+    operands,
 };
 use mirlin_target::Context;
 use rustc_hash::FxHashMap;
@@ -41,6 +44,7 @@ struct Usage {
     count: u32,
     /// Whether a selected instruction reads the register.
     needed: bool,
+    readers: Readers,
 }
 
 pub struct Selector<'a> {
@@ -53,12 +57,28 @@ pub struct Selector<'a> {
     root: Inst,
     above: Option<Inst>,
     at: Position,
+    /// Its epoch, or that of the place to which it is to sink.
+    epoch: u32,
+    /// That of the end of its block.
+    last_epoch: u32,
+    reader: Reader,
+    /// Whether it may share a constant with its neighbours, and whether an instruction.
+    shares: bool,
+    joins: bool,
+    /// The first instruction below it that stands for one with an effect, other than a plain store.
+    barrier: Option<Inst>,
+    /// How many have been selected.
+    time: u32,
+    /// Only when optimising.
+    sinking: Option<Sinking<'a>>,
     materialize: fn(&mut Selector<'_>, Inst, Reg),
     /// The input has target instructions that test flags, so flags may be live anywhere.
     pub flags_may_be_live: bool,
     low_half: Option<SubReg>,
     pool: FxHashMap<Vec<u8>, Constant>,
     scratch: Option<StackSlot>,
+    /// None are known unless it optimises.
+    loops: &'a Loops,
     hoisted: Hoisted,
 }
 
@@ -66,7 +86,9 @@ pub struct Selector<'a> {
 pub fn select_instructions<P: Patterns>(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     let cfg = edit::remove_unreachable(func);
     let at = Position::end_of(func.layout[0]);
-    let hoisted = Hoisted::new(func, &cfg, cx.optimize, P::HOISTS_INTEGERS);
+    let unknown = Loops::default();
+    let loops = if cx.optimize { cfg.loops() } else { &unknown };
+    let hoisted = Hoisted::new(func, &cfg, loops, P::HOISTS_INTEGERS);
     let mut selector = Selector {
         func,
         cx,
@@ -75,11 +97,20 @@ pub fn select_instructions<P: Patterns>(func: &mut Function, cx: &Context<'_>) -
         root: Inst::new(0),
         above: None,
         at,
+        epoch: 0,
+        last_epoch: 0,
+        reader: Reader::default(),
+        shares: false,
+        joins: false,
+        barrier: None,
+        time: 0,
+        sinking: (cx.optimize && cfg.order().len() > 1).then(|| Sinking::new(&cfg)),
         materialize: P::materialize,
         flags_may_be_live: false,
         low_half: P::LOW_HALF,
         pool: FxHashMap::default(),
         scratch: None,
+        loops,
         hoisted,
     };
     for &block in cfg.order() {
@@ -88,12 +119,7 @@ pub fn select_instructions<P: Patterns>(func: &mut Function, cx: &Context<'_>) -
     selector.survey::<P>()?;
     let salvage = Salvage::prepare(selector.func, cx);
     for &block in cfg.order().iter().rev() {
-        let mut next = selector.func.last(block);
-        while let Some(inst) = next {
-            next = selector.func.prev(inst);
-            (selector.root, selector.above, selector.at) = (inst, next, selector.func.before(inst));
-            selector.select::<P>(inst)?;
-        }
+        selector.select_block::<P>(block)?;
     }
 
     if let Some(salvage) = salvage {
@@ -144,6 +170,10 @@ impl Selector<'_> {
                 let [Operand::Reg(value), Operand::Block(from), ..] = self.func.operands(phi)[index..] else {
                     continue;
                 };
+                if let Some(equal) = self.known_equal(value, from, block) {
+                    self.func.operands_mut(phi)[index] = equal.into();
+                    continue;
+                }
                 let (opcode, inputs): (_, &[Operand]) = match self.repeatable(value) {
                     Some(_) => (COPY, operands![value]),
                     None if self.func.def_with(value, G_IMPLICIT_DEF).is_some() => (G_IMPLICIT_DEF, &[]),
@@ -155,6 +185,26 @@ impl Selector<'_> {
                 self.func.operands_mut(phi)[index] = copy.into();
             }
         }
+    }
+
+    /// A PHI that the branch from `from` to `to` has found to equal the constant `value`. Its register may do as it is.
+    #[inline]
+    fn known_equal(&self, value: Reg, from: Block, to: Block) -> Option<Reg> {
+        let func = &*self.func;
+        let number = func.constant_value(value).filter(|_| self.cx.optimize)?;
+        let branch = func.first_terminator(from).filter(|&branch| func.opcode(branch) == G_BRCOND)?;
+        let (predicate, tested, bound) = func.icmp(func.def_with(func.reg(branch, 0), G_ICMP)?);
+        let targets = [branch, func.next(branch)?].map(|jump| func.branch_target(jump) == Some(to));
+        let is_equal = matches!(
+            (predicate, targets),
+            (IntPredicate::Eq, [true, false]) | (IntPredicate::Ne, [false, true])
+        );
+        let is_alike = func.ty(tested) == func.ty(value) && func.bank(tested) == func.bank(value);
+        (is_equal
+            && is_alike
+            && func.constant_value(bound) == Some(number)
+            && func.def_with(tested, G_PHI).is_some())
+        .then_some(tested)
     }
 
     /// Counts uses, numbers the stretches between effects, and checks that every type has a register.
@@ -179,10 +229,20 @@ impl Selector<'_> {
                     self.flags_may_be_live |=
                         P::FLAGS.is_some_and(|flags| func.desc(inst).implicit_uses.contains(&flags));
                 }
-                let is_phi = func.is_phi(inst);
                 for reg in func.inputs(inst).iter().filter_map(|input| input.reg()) {
-                    let usage = &mut self.usage[reg.index()];
-                    *usage = Usage { count: usage.count + 1, needed: usage.needed || is_phi };
+                    self.usage[reg.index()].count += 1;
+                }
+                if func.is_phi(inst) {
+                    for (reg, from) in func.phi_inputs(inst) {
+                        let usage = &mut self.usage[reg.index()];
+                        usage.needed = true;
+                        usage.readers.add(
+                            self.sinking
+                                .as_ref()
+                                .map(|sinking| sinking.reader(from, false))
+                                .unwrap_or_default(),
+                        );
+                    }
                 }
                 self.epochs[inst.index()] = epoch;
                 epoch += u32::from(self.must_run(inst));
@@ -200,12 +260,123 @@ impl Selector<'_> {
         }
     }
 
-    fn select<P: Patterns>(&mut self, inst: Inst) -> Result<()> {
-        let is_needed = |def: &Operand| def.reg().is_some_and(|reg| self.is_needed(reg));
-        if !self.func.defs(inst).iter().any(is_needed) && !self.must_run(inst) {
-            self.func.erase(inst);
+    fn select_block<P: Patterns>(&mut self, block: Block) -> Result<()> {
+        let reader = |s: &Self, is_early: bool| {
+            s.sinking.as_ref().map(|sinking| sinking.reader(block, is_early)).unwrap_or_default()
+        };
+        let [late, early] = [false, true].map(|is_early| reader(self, is_early));
+        let first_terminator = self.func.first_terminator(block);
+        let mut here = if first_terminator.is_some() { late } else { early };
+        self.hoisted.forget_recent();
+        self.stop_sinking();
+        self.barrier = None;
+        let mut next = self.func.last(block);
+        while let Some(inst) = next {
+            next = self.func.prev(inst);
+            let opcode = self.func.opcode(inst);
+            let must_run = self.must_run(inst);
+            let is_needed = |def: &Operand| def.reg().is_some_and(|reg| self.is_needed(reg));
+            if !must_run && !self.func.defs(inst).iter().any(is_needed) {
+                self.func.erase(inst);
+                continue;
+            }
+            (self.root, self.above, self.at) = (inst, next, self.func.before(inst));
+            self.time += 1;
+            if !must_run && let Some(place) = self.better_place(inst) {
+                self.select_into::<P>(inst, place)?;
+                continue;
+            }
+            self.epoch = self.epochs.get(inst.index()).copied().unwrap_or(0);
+            self.reader = here;
+            self.shares = self.cx.optimize && opcode != COPY;
+            let is_barrier = must_run && !self.is_plain_store(inst);
+            self.joins = self.cx.optimize && !is_barrier;
+            self.select::<P>(inst)?;
+            // It may be a call, past which values would have to be saved, or change how floats round.
+            if is_barrier {
+                self.barrier = self.below_above();
+                self.stop_sinking();
+            }
+            if Some(inst) == first_terminator {
+                here = early;
+                self.last_epoch = self.epoch;
+                if let (G_BRCOND | G_BR, Some(first), Some(sinking)) =
+                    (opcode, self.barrier, &mut self.sinking)
+                {
+                    sinking.enter(self.func, self.loops, block, first);
+                }
+            } else if is_barrier {
+                self.hoisted.forget_recent();
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_plain_store(&self, inst: Inst) -> bool {
+        self.func.opcode(inst) == G_STORE && self.func.packed_access(inst).is_plain()
+    }
+
+    /// The selected instructions that follow a plain load or store, as far as nothing else has an effect. One of them may
+    /// be joined to it.
+    pub fn following(&self) -> impl Iterator<Item = Inst> {
+        let first = if self.joins { self.func.next(self.root) } else { None };
+        std::iter::successors(first, |&inst| self.func.next(inst))
+            .take_while(|&inst| Some(inst) != self.barrier)
+    }
+
+    fn stop_sinking(&mut self) {
+        if let Some(sinking) = &mut self.sinking {
+            sinking.stop();
+        }
+    }
+
+    /// The first instruction that has been emitted for the one being selected, or else the one below those.
+    #[inline]
+    fn below_above(&self) -> Option<Inst> {
+        self.above.map_or(self.func.first(self.at.block), |above| self.func.next(above))
+    }
+
+    #[inline]
+    fn better_place(&self, inst: Inst) -> Option<Position> {
+        let &[Operand::Reg(result)] = self.func.defs(inst) else { return None };
+        let place = self.sinking.as_ref()?.place(self.func, inst, self.usage[result.index()].readers)?;
+        let is_fixed = match self.func.opcode(inst) {
+            G_PHI | G_OPAQUE | G_INTRINSIC => true,
+            COPY => self.func.operand(inst, 1).reg().is_none(),
+            _ => self.func.is(inst, Traits::LOADS) && self.epochs[inst.index()] != self.last_epoch,
+        };
+        (!is_fixed && !self.flags_may_be_live).then_some(place)
+    }
+
+    /// To a debugger, the instructions belong to the statement at `place`, and see the variables as that does.
+    fn select_into<P: Patterns>(&mut self, inst: Inst, place: Position) -> Result<()> {
+        let end = self.func.next(inst);
+        self.epoch = self.last_epoch;
+        self.reader =
+            self.sinking.as_ref().map(|sinking| sinking.reader(place.block, false)).unwrap_or_default();
+        self.shares = false;
+        self.joins = false;
+        self.select::<P>(inst)?;
+        if place.before == end {
             return Ok(());
         }
+        while let Some(emitted) = self.below_above().filter(|&emitted| Some(emitted) != end) {
+            self.func.move_to(emitted, place);
+            self.func.set_loc(emitted, place.loc);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn require(&mut self, reg: Reg) {
+        let usage = &mut self.usage[reg.index()];
+        usage.needed = true;
+        usage.readers.add(self.reader);
+    }
+
+    #[inline]
+    fn select<P: Patterns>(&mut self, inst: Inst) -> Result<()> {
         match (self.func.opcode(inst), self.func.operands(inst)) {
             (G_PHI, _) => self.func.set_opcode(inst, PHI),
             (G_IMPLICIT_DEF, _) => self.func.set_opcode(inst, IMPLICIT_DEF),
@@ -219,11 +390,13 @@ impl Selector<'_> {
                     self.func.erase(inst);
                 }
                 Some(_) => self.func.operands_mut(inst)[1] = self.input(from),
-                None => self.usage[from.index()].needed = true,
+                None => self.require(from),
             },
             (_, operands) if !self.func.is(inst, Traits::GENERIC) => {
                 for reg in operands.iter().filter_map(|operand| operand.reg()) {
-                    self.usage[reg.index()].needed = true;
+                    let usage = &mut self.usage[reg.index()];
+                    usage.needed = true;
+                    usage.readers.add(self.reader);
                 }
             }
             (_, operands) => {
@@ -272,7 +445,7 @@ impl Selector<'_> {
     #[inline]
     pub fn input(&mut self, reg: Reg) -> Operand {
         let Some(def) = self.repeatable(reg) else {
-            self.usage[reg.index()].needed = true;
+            self.require(reg);
             return reg.into();
         };
         if let Some((kept, approach)) = self.hoisted.find(self.func, self.cx, reg, self.at.block)
@@ -280,15 +453,39 @@ impl Selector<'_> {
         {
             if let Some(approach) = approach {
                 self.materialize_at(self.func.before_terminators(approach), def, kept);
-                self.usage.resize(self.func.regs.len(), Usage { count: 1, needed: true });
+                self.usage.resize(self.func.regs.len(), Usage { count: 1, needed: true, ..Usage::default() });
             }
             return kept.into();
         }
         // Above all that the pattern has emitted, so never between a comparison and the use of its flags.
-        let before = self.above.map_or(self.func.first(self.at.block), |above| self.func.next(above));
+        let at = Position { before: self.below_above(), ..self.at };
+        if self.shares
+            && !self.flags_may_be_live
+            && let Some(shared) = self.share(reg, def, at)
+        {
+            return shared.into();
+        }
         let copy = self.func.new_reg_like(reg);
-        self.materialize_at(Position { before, ..self.at }, def, copy);
+        self.materialize_at(at, def, copy);
         copy.into()
+    }
+
+    /// Makes the constant `reg` at `at`, by moving it up there if a use nearby has made it.
+    fn share(&mut self, reg: Reg, def: Inst, at: Position) -> Option<Reg> {
+        let recent = self.hoisted.share(self.func, self.cx, reg, self.time)?;
+        let shared = recent.reg;
+        if !recent.insts.is_empty() {
+            for &inst in recent.insts.iter().filter(|_| at.before != Some(recent.insts[0])) {
+                self.func.move_to(inst, at);
+                self.func.set_loc(inst, at.loc);
+            }
+            return Some(shared);
+        }
+        self.materialize_at(at, def, shared);
+        let made = std::iter::successors(self.below_above(), |&inst| self.func.next(inst));
+        let made = made.take_while(|&inst| Some(inst) != at.before).collect();
+        self.hoisted.share(self.func, self.cx, reg, self.time)?.insts = made;
+        Some(shared)
     }
 
     #[inline]
@@ -311,6 +508,17 @@ impl Selector<'_> {
     /// Whether an instruction that is already selected reads `reg`.
     pub fn is_needed(&self, reg: Reg) -> bool {
         self.usage[reg.index()].needed
+    }
+
+    /// Whether `reg` is likely to be needed after the instruction being selected, so that to overwrite it takes a copy.
+    pub fn lives_on(&self, reg: Reg) -> bool {
+        let is_distant = |def: Inst| {
+            !self.is_local(def)
+                && self.repeatable(reg).is_none()
+                && (!self.has_one_use(reg)
+                    || self.loops.header(self.func.block_of(def)) != self.loops.header(self.at.block))
+        };
+        self.is_needed(reg) || self.func.def(reg).is_some_and(is_distant)
     }
 
     /// The low part of `reg`, as an input.
@@ -365,7 +573,7 @@ impl Selector<'_> {
         if !self.cx.optimize && self.func.def_with(self.func.reg(load, 1), G_FRAME_INDEX).is_none() {
             return None;
         }
-        let undisturbed = self.epochs[load.index()] == self.epochs[self.root.index()];
+        let undisturbed = self.epochs[load.index()] == self.epoch;
         (undisturbed && self.func.packed_access(load).is_plain()).then_some(load)
     }
 

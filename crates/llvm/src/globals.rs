@@ -74,6 +74,7 @@ pub(crate) fn read<'a>(
     let mut top = TopLevel { globals, types, flags, unmerged_comdats: index.unmerged_comdats };
 
     // Every name is declared before any initialiser is read.
+    top.globals.module.symbols.reserve(index.functions.len() + index.globals.len());
     let mut definitions = Vec::with_capacity(index.functions.len());
     top.globals.callees.reserve(index.functions.len());
     for start in index.functions {

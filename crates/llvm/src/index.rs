@@ -142,6 +142,7 @@ impl Lexer<'_> {
     pub(crate) fn at_entity(&self) -> bool {
         let mut ahead = self.clone();
         match self.peek() {
+            b',' | b'=' | b'"' | b'(' | b'[' | b'{' | b'#' | b'0'..=b'9' => false,
             sigil @ (b'@' | b'%' | b'$' | b'!' | b'^') => {
                 ahead.try_name(sigil).is_some() && ahead.peek() == b'='
             }

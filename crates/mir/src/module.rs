@@ -265,6 +265,12 @@ impl SymbolTable {
         self.find(name).map_or_else(|| self.add(name), Ok)
     }
 
+    /// Makes room for so many more symbols.
+    pub fn reserve(&mut self, count: usize) {
+        self.own.reserve(count);
+        self.by_name.reserve(count);
+    }
+
     fn add(&mut self, name: &str) -> Result<Symbol> {
         let index = self.helpers.len() + self.own.len();
         if index == Symbol::MAX_COUNT {

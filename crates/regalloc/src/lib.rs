@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `view/` | Shows a function to regalloc2 in the form that it needs, with no more live values than it can afford |
 //! | `ranges` | Cuts long live ranges where regalloc2 would not |
+//! | `moves` | Drops the spills and reloads that regalloc2 need not have made |
 //! | `rewrite` | Applies what regalloc2 decided |
 //! | `facts` | Tells debug information where values go |
 //! | `returns_twice` | Protects the values that must survive a `longjmp` |
@@ -14,6 +15,7 @@
 mod coloring;
 mod facts;
 mod frame;
+mod moves;
 mod ranges;
 mod returns_twice;
 mod rewrite;
@@ -24,10 +26,12 @@ pub use coloring::color_stack;
 pub use frame::lower_frame;
 
 use mirlin_mir::analysis::cold_blocks;
-use mirlin_mir::{Error, Function, Result, edit};
+use mirlin_mir::{Error, Function, Result, Traits, edit};
 use mirlin_target::Context;
 use regalloc2::checker::Checker;
 use regalloc2::{Algorithm, RegallocOptions};
+
+const MANY_BLOCKS: usize = 150;
 
 /// The buffers that allocation keeps from one function to the next.
 #[derive(Default)]
@@ -51,17 +55,27 @@ impl Allocator {
             let mut ordered = func.own_cfg(cfg);
             let loops = ordered.take_loops();
             advice.cold = cold_blocks(func, &ordered, &loops);
+            // In so large a function, most calls are slow ways. Told so, Ion spills around them and not throughout.
+            if ordered.order().len() > MANY_BLOCKS {
+                for &block in ordered.order().iter().filter(|&&block| loops.depth(block) > 0) {
+                    advice.cold[block] |= func.insts(block).any(|inst| func.is(inst, Traits::CALL));
+                }
+            }
             ordered.prefer(|block| std::cmp::Reverse(loops.depth(block)));
             cfg = ordered.into();
             advice.loops = loops;
             runs = Some(view::Run::new(ranges::cut(func, cx, &cfg, &mut advice)));
         }
-        let env = view::machine_env(func, cx);
-        self.view.build(func, cx, &cfg, &env, &advice, runs)?;
+        let mut env = view::machine_env(func, cx);
+        self.view.build(func, cx, &cfg, &mut env, &advice, runs)?;
         let algorithm = if cx.optimize { Algorithm::Ion } else { Algorithm::Fastalloc };
         let options = RegallocOptions { verbose_log: false, validate_ssa: cx.verify, algorithm };
-        let output = regalloc2::run_with_ctx(&self.view, &env, &options, &mut self.context)
+        regalloc2::run_with_ctx(&self.view, &env, &options, &mut self.context)
             .map_err(|error| Error::new(format!("registers cannot be allocated: {error}")))?;
+        let output = &mut self.context.output;
+        if cx.optimize {
+            moves::drop_needless(&self.view, output);
+        }
         if cx.verify {
             let mut checker = Checker::new(&self.view, &env);
             checker.prepare(output);

@@ -211,6 +211,8 @@ instructions! {
     CMP64ri32        "cmpq"                   () = (R64, S32)              "W 81 /7 mi +i8 +a3D"      FLAGS;
     CMP32rm          "cmpl"                   () = (R32, MEM)              "3B rm +b"                 FLAGS | LOAD;
     CMP64rm          "cmpq"                   () = (R64, MEM)              "W 3B rm"                  FLAGS | LOAD;
+    CMP8rm           "cmpb"                   () = (R8, MEM)               "3A rm"                    FLAGS | LOAD;
+    CMP8mr           "cmpb"                   () = (MEM, R8)               "38 mr"                    FLAGS | LOAD;
     CMP32mr          "cmpl"                   () = (MEM, R32)              "39 mr"                    FLAGS | LOAD;
     CMP64mr          "cmpq"                   () = (MEM, R64)              "W 39 mr"                  FLAGS | LOAD;
     CMP8mi           "cmpb"                   () = (MEM, I8)               "80 /7 mi"                 FLAGS | LOAD;

@@ -6,6 +6,7 @@
 #[allow(unsafe_code)]
 pub fn prepare(input_size: u64) {
     const HUGE_PAGE: usize = 2 << 20;
+    const CACHE_LINE: usize = 64;
     const LEAST_INPUT: u64 = 16 << 10;
     /// The most that glibc can be told to take from its heap, rather than map apart.
     const THRESHOLD: i32 = 32 << 20;
@@ -29,9 +30,12 @@ pub fn prepare(input_size: u64) {
     let pages = &mut room.spare_capacity_mut()[padding..][..SIZE - HUGE_PAGE];
     // SAFETY: the range is ours, and this advice does not change what it holds.
     unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_HUGEPAGE) };
-    // All but the padding goes back, to be handed out next.
-    room.shrink_to(padding);
+    // The rest goes back, to be handed out next. The input would then begin 16 bytes into a page, and AMD's processors
+    // copy from the start of a page to such a place at a quarter of their speed.
+    room.shrink_to(padding + CACHE_LINE);
     std::hint::black_box(room.leak());
+    // SAFETY: as above. Other threads have heaps of their own, which would grow by a system call for each page.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 2 * HUGE_PAGE as i32) };
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]

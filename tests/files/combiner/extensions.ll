@@ -10,3 +10,4 @@ define i64 @zext_trunc(i64 %a) { %x = lshr i64 %a, 32  %y = trunc i64 %x to i32 
 define i64 @extend_zero(i64 %a) { %x = zext i32 0 to i64  %r = mul i64 %a, %x  ret i64 %r }
 define i32 @truth_set(i32 %a, i32 %b) { %x = icmp ult i32 %a, %b  %y = zext i1 %x to i32  %z = icmp ne i32 %y, 0  %r = select i1 %z, i32 %a, i32 9  ret i32 %r }
 define i32 @truth_clear(i32 %a, i32 %b) { %x = icmp ult i32 %a, %b  %y = zext i1 %x to i32  %z = icmp eq i32 %y, 0  %r = select i1 %z, i32 %a, i32 9  ret i32 %r }
+define double @double_float(double %a) { %r = fmul double %a, 2.0  ret double %r }

@@ -72,6 +72,12 @@ pub(super) fn low_bits(s: &Selector<'_>, reg: Reg) -> Option<i64> {
     mask.checked_ilog2().map(i64::from)
 }
 
+/// A matcher for a constant that is one more than a power of two. It gives the exponent.
+pub(super) fn one_past_power(s: &Selector<'_>, reg: Reg) -> Option<i64> {
+    let power = s.func.constant_bits(reg)?.checked_sub(1).filter(|power| power.is_power_of_two())?;
+    Some(power.ilog2().into())
+}
+
 /// A matcher for an amount that a shift of the result can hold.
 pub(super) fn places(s: &Selector<'_>, reg: Reg) -> Option<i64> {
     s.func.constant_value(reg).filter(|amount| (0..=top(s)).contains(amount))

@@ -2,12 +2,19 @@
 
 use super::{input_or_zero, integers};
 use crate::insts::*;
-use crate::memory::{Forms, access, signed_load};
+use crate::memory::{Forms, access, paired, signed_load};
 use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::{MAX_ADDRESS_STEPS, input_as, size, widen_into, width};
 use mirlin_mir::op::*;
-use mirlin_mir::{Inst, Opcode, Operand, Reg, operands};
+use mirlin_mir::{Inst, Opcode, Operand, Reg, Traits, operands};
+
+/// Whether the addition of `index` takes in work that an access with `forms` would leave to be done apart.
+fn joins_addition(s: &Selector<'_>, index: Reg, forms: &Forms) -> bool {
+    let scale = |shift: Inst| s.func.constant_value(s.func.reg(shift, 2));
+    s.foldable(index, G_MUL).is_some()
+        || s.foldable(index, G_SHL).and_then(scale).is_some_and(|amount| amount != forms.size.ilog2().into())
+}
 
 /// Emits the access of `value` at `pointer`, in the best of `forms`.
 fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Option<()> {
@@ -31,6 +38,7 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
         .def_with(pointer, G_PTR_ADD)
         .filter(|&add| base == pointer && s.is_local(add))
         .map(|add| s.func.regs_of(add))
+        .filter(|&[_, _, index]| !joins_addition(s, index, forms))
     {
         let shift = s
             .func
@@ -51,7 +59,40 @@ fn emit(s: &mut Selector<'_>, forms: &Forms, value: Operand, pointer: Reg) -> Op
         .def_with(base, G_FRAME_INDEX)
         .map(|object| s.func.operand(object, 1))
         .unwrap_or_else(|| s.input(base));
-    s.emit(form.0, operands![value, base, form.1])
+    pair(s, forms, value, base, offset).or_else(|| s.emit(form.0, operands![value, base, form.1]))
+}
+
+/// Joins an access to a later one of the bytes beside it. A load goes up to meet the other, and a store goes down.
+fn pair(s: &mut Selector<'_>, forms: &Forms, value: Operand, base: Operand, offset: i64) -> Option<()> {
+    const MAX_DISTANCE: usize = 12;
+    let opcode = paired(forms.scaled).filter(|_| base.reg().is_some() && offset % forms.size == 0)?;
+    let func = &*s.func;
+    let is_store = func.isa.desc(opcode).traits.contains(Traits::STORES);
+    let offset_of = |other: Inst| match (func.opcode(other), func.operands(other)) {
+        (own, &[_, alike, Operand::Imm(field)]) if alike == base && own == forms.scaled => {
+            Some(field.get() * forms.size)
+        }
+        (own, &[_, alike, Operand::Imm(field)]) if alike == base && own == forms.unscaled => {
+            Some(field.get())
+        }
+        _ => None,
+    };
+    let is_beside =
+        |other: Inst| offset_of(other).is_some_and(|theirs| (theirs - offset).abs() == forms.size);
+    let in_the_way = if is_store { Traits::LOADS | Traits::STORES } else { Traits::STORES };
+    let other =
+        s.following().take(MAX_DISTANCE).find(|&other| is_beside(other) || func.is(other, in_the_way));
+    let other = other.filter(|&other| is_beside(other))?;
+    let lowest = offset.min(offset_of(other)?);
+    let field = Some(lowest / forms.size).filter(|field| (-64..64).contains(field))?;
+    let theirs = func.operand(other, 0);
+    let [first, second] = if lowest == offset { [value, theirs] } else { [theirs, value] };
+    if is_store {
+        s.func.replace(other, opcode, operands![first, second, base, field]);
+        return Some(());
+    }
+    s.func.erase(other);
+    s.emit(opcode, operands![first, second, base, field])
 }
 
 /// Reads the bytes of `inst` into `to`, which may be wider.

@@ -8,7 +8,7 @@ mod vectors;
 
 use crate::insts::*;
 use crate::regs::*;
-use crate::{MAX_SYMBOL_OFFSET, TPIDR_EL0, flag, in_page};
+use crate::{MAX_SYMBOL_OFFSET, TPIDR_EL0, flag, immediates, in_page};
 use mirlin_isel::common::{self, width};
 use mirlin_isel::{Patterns, Selector};
 use mirlin_mir::op::*;
@@ -35,6 +35,9 @@ impl Patterns for AArch64 {
         let w = width(s, to);
         match s.func.opcode(inst) {
             G_CONSTANT => s.emit([MOVi32imm, MOVi64imm][w], operands![to, operand]),
+            G_FCONSTANT if let Some(byte) = immediates::float_byte(s.func.imm(inst, 1), 32 << w) => {
+                s.emit([FMOVSi, FMOVDi][w], operands![to, byte])
+            }
             G_FCONSTANT => {
                 let bits = if operand == Operand::ZERO {
                     ZERO[w].into()

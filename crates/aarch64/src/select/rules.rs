@@ -3,9 +3,10 @@
 use super::compare::counted;
 use super::integers::{
     amount, fixed_amount, is_better_swapped, long_product, low_bits, mask, multiply_long, negated,
-    negated_amount, places, positive, shifted, sign_extend, top, trailing_zeros, twice, widened, zero,
+    negated_amount, one_past_power, places, positive, shifted, sign_extend, top, trailing_zeros, twice,
+    widened, zero,
 };
-use super::vectors::{arrangement, fixed_amounts, negated_lanes};
+use super::vectors::{arrangement, fixed_amounts, negated_lanes, repeated_lane};
 use super::{compare, global, indirect_branch, input_or_zero, memory, vectors};
 use crate::features::LSE;
 use crate::insts::*;
@@ -40,6 +41,7 @@ patterns! {
     sub_shifted: G_SUB(a, (b, how) @ shifted)             => [SUBWrs, SUBXrs](input_or_zero(s, a), b, how);
     add:         G_ADD | G_PTR_ADD(a, b)                  => [ADDWrr, ADDXrr](input_or_zero(s, a), b);
     sub:         G_SUB(a, b)                              => [SUBWrr, SUBXrr](input_or_zero(s, a), b);
+    mul_by_sum:  G_MUL(a, n @ one_past_power)             => [ADDWrs, ADDXrs](a, a, n);
     mul_long:    G_MUL(a, b) if let Some(product) = long_product(s, a, b) => multiply_long(product, None);
     mul:         G_MUL(a, b)                              => [MADDWrrr, MADDXrrr](a, b, zero(s));
     smulh:       G_SMULH(a, b) if width(s, a) == 1        => [SMULHrr](a, b);
@@ -149,6 +151,8 @@ patterns! {
     vector_usubsat: G_USUBSAT(a, b) => [UQSUBv16i8, UQSUBv8i16, UQSUBv4i32, UQSUBv2i64](a, b);
     vector_fadd:    G_FADD(a, b)    => [NO, NO, FADDv4f32, FADDv2f64](a, b);
     vector_fsub:    G_FSUB(a, b)    => [NO, NO, FSUBv4f32, FSUBv2f64](a, b);
+    by_lane:        G_FMUL(a, lane @ repeated_lane) => vectors::multiply_by_lane(a, lane);
+    lane_by:        G_FMUL(lane @ repeated_lane, b) => vectors::multiply_by_lane(b, lane);
     vector_fmul:    G_FMUL(a, b)    => [NO, NO, FMULv4f32, FMULv2f64](a, b);
     vector_fdiv:    G_FDIV(a, b)    => [NO, NO, FDIVv4f32, FDIVv2f64](a, b);
     vector_fneg:    G_FNEG(a)       => [NO, NO, FNEGv4f32, FNEGv2f64](a);

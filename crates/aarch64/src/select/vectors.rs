@@ -5,8 +5,8 @@ use crate::regs::*;
 use mirlin_isel::Selector;
 use mirlin_isel::common::width;
 use mirlin_isel::lanes::{ByLane, Shuffle, given_lanes, lane_index, lane_size, uniform_constant};
-use mirlin_mir::op::COPY;
-use mirlin_mir::{Bank, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, operands};
+use mirlin_mir::op::{COPY, G_SHUFFLE_VECTOR};
+use mirlin_mir::{Bank, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Reg, Uniform, operands};
 
 const INTERLEAVE: [ByLane; 2] =
     [[ZIP1v16i8, ZIP1v8i16, ZIP1v4i32, ZIP1v2i64], [ZIP2v16i8, ZIP2v8i16, ZIP2v4i32, ZIP2v2i64]];
@@ -126,11 +126,34 @@ pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 }
 
 pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
-    let shuffle = Shuffle::new(s, inst)?;
+    let mut shuffle = Shuffle::new(s, inst)?;
+    if let Some(result) = permute(s, &shuffle) {
+        return Some(result);
+    }
+    if !shuffle.has_one_input() {
+        shuffle.swap_inputs();
+        if let Some(result) = permute(s, &shuffle) {
+            return Some(result);
+        }
+    }
+    Some(match move_lanes(s, &shuffle) {
+        Some(moved) => moved,
+        None if shuffle.has_one_input() => look_up(s, &shuffle, 0),
+        None => {
+            let sides = [0, 1].map(|side| look_up(s, &shuffle, side));
+            op(s, ORRv16i8, &sides)
+        }
+    })
+}
+
+/// The one instruction that makes the shuffle, if there is one.
+fn permute(s: &mut Selector<'_>, shuffle: &Shuffle) -> Option<Operand> {
     let [a, b] = shuffle.inputs;
     let size = shuffle.size;
     let count = shuffle.lanes.len();
+    let arrangement = 2 * size as i64 + 1;
     let repeated = (0..count).find(|&lane| size >= 2 && shuffle.is(|_, _| lane));
+    let transposed = (0..2).find(|odd| shuffle.is(|index, count| (index & !1) + odd + index % 2 * count));
     Some(match (0..count).find(|&by| shuffle.is(|index, _| index + by)) {
         Some(0) => a,
         Some(by) => op(s, EXTv16i8, operands![a, b, (by << size) as i64]),
@@ -141,13 +164,41 @@ pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
         _ if shuffle.is(|index, _| 2 * index) => {
             op(s, [UZP1v16i8, UZP1v8i16, UZP1v4i32, UZP1v2i64][size], &[a, b])
         }
-        _ if let Some(moved) = move_lanes(s, &shuffle) => moved,
-        _ if shuffle.has_one_input() => look_up(s, &shuffle, 0),
-        _ => {
-            let sides = [0, 1].map(|side| look_up(s, &shuffle, side));
-            op(s, ORRv16i8, &sides)
+        _ if shuffle.is(|index, _| 2 * index + 1) => op(s, UZP2v, operands![a, b, arrangement]),
+        _ if let Some(odd) = transposed => op(s, [TRN1v, TRN2v][odd], operands![a, b, arrangement]),
+        _ if size < 3 && shuffle.is(|index, count| index ^ (count / 2 - 1)) => {
+            op(s, REV64v, operands![a, arrangement])
         }
+        _ => return None,
     })
+}
+
+/// A matcher for a vector of floats that has one lane of another, or one float, in every lane. It gives that and the lane.
+pub(super) fn repeated_lane(s: &Selector<'_>, reg: Reg) -> Option<(Reg, i64)> {
+    let shuffle = s
+        .func
+        .def_with(reg, G_SHUFFLE_VECTOR)
+        .filter(|&def| s.is_local(def) && s.func.vector_constant(reg).is_none());
+    let Some(shuffle) = shuffle else {
+        let Uniform::Value(value) = s.func.uniform(reg)? else { return None };
+        let is_fit =
+            s.func.bank(value) == Some(Bank::Fpr) && s.func.ty(value).bits() == 8 << lane_size(s, reg)?;
+        return (is_fit && s.is_local(s.func.def(reg)?)).then_some((value, 0));
+    };
+    let source = s.func.reg(shuffle, 1);
+    let mut lanes = s.func.shuffle_mask(shuffle).iter().filter(|&&lane| lane != u64::MAX);
+    let first = *lanes.next()?;
+    let is_fit = s.func.ty(source) == s.func.ty(reg) && first < s.func.ty(reg).lanes().into();
+    (is_fit && lanes.all(|&lane| lane == first)).then_some((source, first as i64))
+}
+
+/// Multiplies each lane of `a` by one lane of `factor`.
+pub(super) fn multiply_by_lane(s: &mut Selector<'_>, a: Reg, (factor, lane): (Reg, i64)) -> Option<()> {
+    let opcode = [FMULv4i32_indexed, FMULv2i64_indexed][lane_size(s, a)?.checked_sub(2)?];
+    let a = s.input(a);
+    let input = s.input(factor);
+    let factor = if s.func.ty(factor).is_vector() { input } else { op(s, COPY, &[input]) };
+    s.emit(opcode, operands![s.result(), a, factor, lane])
 }
 
 /// Starts from the input that has more lanes in their places, and inserts the others, if a table would take no less.

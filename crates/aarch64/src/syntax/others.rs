@@ -4,7 +4,6 @@
 use crate::slots::*;
 use mirlin_mir::Slot;
 
-const BYTE: Slot = Slot::Imm(0, 0xff);
 const HINT: Slot = Slot::Imm(0, 127);
 const SYSTEM_REGISTER: Slot = Slot::Imm(0x8000, 0xffff);
 
@@ -42,19 +41,18 @@ others! {
     "(str|ldr=400000) b{0#}, [{1}, {2}]"                         (Q, BASE, OFFSET)            "3D000000 dni *1";
     "(str|ldr=400000) h{0#}, [{1}, {2}]"                         (Q, BASE, OFFSET)            "7D000000 dni *2";
     "(stur|ldur=400000) (b|h=40000000){0#}, [{1}, {2}]"          (Q, XSP, S9)                 "3C000000 dnu";
-    "(stnp|ldnp=400000|stp=1000000|ldp=1400000) {0}, {1}, [{2}, {3}]" (W, W, XSP, S7)              "28000000 danp x *4";
+    "(stnp|ldnp=400000) {0}, {1}, [{2}, {3}]" (W, W, XSP, S7)              "28000000 danp x *4";
     "(stp|ldp=400000) {0}, {1}, [{2}], {3}"                      (W, W, XSP, S7)              "28800000 danp x *4";
     "(stp|ldp=400000) {0}, {1}, [{2}, {3}]!"                     (W, W, XSP, S7)              "29800000 danp x *4";
-    "(stnp|ldnp=400000|stp=1000000|ldp=1400000) {0}, {1}, [{2}, {3}]" (S, S, XSP, S7)              "2C000000 danp *4";
+    "(stnp|ldnp=400000) {0}, {1}, [{2}, {3}]" (S, S, XSP, S7)              "2C000000 danp *4";
     "(stp|ldp=400000) {0}, {1}, [{2}], {3}"                      (S, S, XSP, S7)              "2C800000 danp *4";
     "(stp|ldp=400000) {0}, {1}, [{2}, {3}]!"                     (S, S, XSP, S7)              "2D800000 danp *4";
-    "(stnp|ldnp=400000|stp=1000000|ldp=1400000) {0}, {1}, [{2}, {3}]" (D, D, XSP, S7)              "6C000000 danp *8";
+    "(stnp|ldnp=400000) {0}, {1}, [{2}, {3}]" (D, D, XSP, S7)              "6C000000 danp *8";
     "(stp|ldp=400000) {0}, {1}, [{2}], {3}"                      (D, D, XSP, S7)              "6C800000 danp *8";
     "(stp|ldp=400000) {0}, {1}, [{2}, {3}]!"                     (D, D, XSP, S7)              "6D800000 danp *8";
-    "(stnp|ldnp=400000|stp=1000000|ldp=1400000) {0}, {1}, [{2}, {3}]" (Q, Q, XSP, S7)              "AC000000 danp *16";
+    "(stnp|ldnp=400000) {0}, {1}, [{2}, {3}]" (Q, Q, XSP, S7)              "AC000000 danp *16";
     "(stp|ldp=400000) {0}, {1}, [{2}], {3}"                      (Q, Q, XSP, S7)              "AC800000 danp *16";
     "(stp|ldp=400000) {0}, {1}, [{2}, {3}]!"                     (Q, Q, XSP, S7)              "AD800000 danp *16";
-    "ldpsw {0}, {1}, [{2}, {3}]"                                 (X, X, XSP, S7)              "69400000 danp *4";
     "ldr {0}, {1}"                                               (W, SYMBOL)                  "18000000 dJ y";
     "ldr (s|d=40000000|q=80000000){0#}, {1}"                     (Q, SYMBOL)                  "1C000000 dJ";
     "prfm {0}, [{1}, {2}]"                                       (BIT32, BASE, OFFSET)        "F9800000 oni *8";
@@ -94,14 +92,12 @@ others! {
     "(fmsub|fnmadd=208000|fnmsub=200000) {0}, {1}, {2}, {3}"     (S, S, S, S)                 "1F008000 dnma";
     "fcmpe {0}, {1}"                                             (S, S)                       "1E202010 nm";
     "(fcmp|fcmpe=10) {0}, #0.0"                                  (S)                          "1E202008 n";
-    "fmov {0}, {1}"                                              (S, BYTE)                    "1E201000 df";
     "fcvt(n|p=80000|m=100000|a=40000)(s|u=10000) {0}, {1}"       (W, S)                       "1E200000 dn x";
     "fcvt h{0#}, {1}"                                            (Q, S)                       "1E23C000 dn";
     "fcvt {0}, h{1#}"                                            (S, Q)                       "1EE24000 dn";
     "(fmsub|fnmadd=208000|fnmsub=200000) {0}, {1}, {2}, {3}"     (D, D, D, D)                 "1F408000 dnma";
     "fcmpe {0}, {1}"                                             (D, D)                       "1E602010 nm";
     "(fcmp|fcmpe=10) {0}, #0.0"                                  (D)                          "1E602008 n";
-    "fmov {0}, {1}"                                              (D, BYTE)                    "1E601000 df";
     "fcvt(n|p=80000|m=100000|a=40000)(s|u=10000) {0}, {1}"       (W, D)                       "1E600000 dn x";
     "fcvt h{0#}, {1}"                                            (Q, D)                       "1E63C000 dn";
     "fcvt {0}, h{1#}"                                            (D, Q)                       "1EE2C000 dn";
@@ -115,9 +111,7 @@ others! {
     "(bic|orn=800000|bit=20C00000|bif=20800000) {0}.T, {1}.T, {2}.T" (Q, Q, Q, ARRANGEMENT)       "0E601C00 dnmq @03";
     "(cmge|cmhs=20000000|cmtst=B000) {0}.T, {1}.T, {2}.T"        (Q, Q, Q, ARRANGEMENT)       "0E203C00 dnmA @BF";
     "(mla|mls=20000000|saba=E800|uaba=2000E800) {0}.T, {1}.T, {2}.T" (Q, Q, Q, ARRANGEMENT)       "0E209400 dnmA @3F";
-    "(uzp2|trn1=7000|trn2=3000) {0}.T, {1}.T, {2}.T"             (Q, Q, Q, ARRANGEMENT)       "0E005800 dnmA @BF";
     "(cmgt|cmge=20000000|cmeq=1000|cmle=20001000|cmlt=2000) {0}.T, {1}.T, #0" (Q, Q, ARRANGEMENT)          "0E208800 dnA @BF";
-    "rev64 {0}.T, {1}.T"                                         (Q, Q, ARRANGEMENT)          "0E200800 dnA @3F";
     "rev32 {0}.T, {1}.T"                                         (Q, Q, ARRANGEMENT)          "2E200800 dnA @0F";
     "(rev16|rbit=20404000) {0}.T, {1}.T"                         (Q, Q, ARRANGEMENT)          "0E201800 dnq @03";
     "(s|u=20000000)adalp {0}.P, {1}.T"                           (Q, Q, ARRANGEMENT)          "0E206800 dnA @3F";

@@ -11,9 +11,10 @@ impl Legalizer<'_> {
     /// The two sides of a condition in this block, and whether both must hold.
     fn sides(&self, condition: Reg) -> Option<([Reg; 2], bool)> {
         let func = &*self.func;
-        let def = func
-            .def(condition)
-            .filter(|&def| func.ty(condition) == Type::S1 && func.block_of(def) == self.at.block)?;
+        // A select's own condition has been widened by now. Only its lowest bit counts.
+        let is_truth = |reg: Reg| matches!(func.ty(reg), Type::S1 | Type::S32);
+        let def =
+            func.def(condition).filter(|&def| is_truth(condition) && func.block_of(def) == self.at.block)?;
         let is_constant = |index: usize, value: u64| func.constant_bits(func.reg(def, index)) == Some(value);
         let (second, both) = match func.opcode(def) {
             G_AND => (2, true),
@@ -27,7 +28,7 @@ impl Legalizer<'_> {
             func.def(*side)
                 .is_some_and(|def| matches!(func.opcode(def), G_ICMP | G_FCMP | G_AND | G_OR | G_SELECT))
         };
-        sides.iter().all(|side| func.ty(*side) == Type::S1 && is_test(side)).then_some((sides, both))
+        sides.iter().all(|side| is_truth(*side) && is_test(side)).then_some((sides, both))
     }
 
     /// Returns false if the `G_BRCOND` is left as it is. Otherwise it is gone, with the jump after it.

@@ -31,6 +31,11 @@ impl Combiner<'_> {
                 .is_some_and(|def| is_test(def) && self.func.block_of(def) == self.at.block)
     }
 
+    fn is_float_two(&self, reg: Reg) -> bool {
+        let two = if self.func.ty(reg).bits() == 32 { 2f32.to_bits().into() } else { 2f64.to_bits() };
+        self.func.constant_bits(reg) == Some(two)
+    }
+
     /// Whether a select works on truth values of its condition's own type.
     fn is_logical(&self, condition: Reg, yes: Reg, no: Reg) -> bool {
         self.func.ty(condition) == self.func.ty(yes)
@@ -46,6 +51,7 @@ rules! {
     extend_constant: G_ZEXT | G_SEXT(_ @ constant) if let Some(results) = interp::fold(c.func, inst) => c.folded(inst, 0, &results[0]);
     truth_set:       G_ICMP({ Operand::IntPredicate(Ne) }, a, 0) if c.is_truth(inst, a) => a;
     truth_clear:     G_ICMP({ Operand::IntPredicate(Eq) }, a, 0) if c.is_truth(inst, a) => c.binary_imm(G_XOR, a, 1);
+    double_float:    G_FMUL(a, b) if c.is_float_two(b) => c.binary(G_FADD, a, a);
     select_and:      G_SELECT(test, yes, no) if c.is_logical(test, yes, no), c.func.constant_bits(no) == Some(0) => c.binary(G_AND, test, yes);
     select_or:       G_SELECT(test, yes, no) if c.is_logical(test, yes, no), c.func.constant_bits(yes) == Some(1) => c.binary(G_OR, test, no);
 }

@@ -6,14 +6,13 @@
 
 use super::spans::{SHORT, Span};
 use super::{Origin, View, ViewInst, slice};
-use mirlin_mir::analysis::Loops;
 use regalloc2::{self as ra, Function as _, OperandKind, VReg};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// A shorter function is quick to allocate, whatever is live in it.
-const MIN_INSTS: usize = 1024;
+pub(super) const MIN_INSTS: usize = 1024;
 /// A function is crowded if, on average, more long values than this are live at an instruction.
 pub(crate) const CROWDED: u64 = 96;
 /// The average that is left for the allocator to see.
@@ -63,24 +62,21 @@ fn least_busy(spans: &[Span], insts: usize) -> Vec<&Span> {
 }
 
 impl View {
-    /// Makes the allocator's work proportional to the size of the function.
-    pub(super) fn thin_out(&mut self, loops: &Loops, is_for_ion: bool) {
-        self.home_count = 0;
-        if self.insts.len() < MIN_INSTS {
-            return;
+    /// Makes the allocator's work proportional to the size of the function. Returns whether any value got a home.
+    pub(super) fn thin_out(&mut self, spans: &mut [Span], is_for_ion: bool) -> bool {
+        let size = self.insts.len();
+        if size < MIN_INSTS {
+            return false;
         }
-        let mut spans = self.spans(loops);
         // Fastalloc takes a value to be live from its definition to its last use, whatever the paths between them.
-        if is_for_ion && is_crowded(&spans, self.insts.len()) {
-            self.discount_holes(&mut spans);
+        if is_for_ion && is_crowded(spans, size) {
+            self.discount_holes(spans);
         }
-        if is_crowded(&spans, self.insts.len()) {
-            let plans = self.plan(&spans);
-            Mover { view: self, spans: &spans, plans: &plans }.run();
+        if is_crowded(spans, size) {
+            let plans = self.plan(spans);
+            Mover { view: self, spans, plans: &plans }.run();
         }
-        if is_for_ion && self.blocks.len() > VERY_LONG as usize {
-            self.number_longest_last(&spans);
-        }
+        self.home_count > 0
     }
 
     fn requests(&self, spans: &[Span]) -> Vec<Request> {
@@ -137,7 +133,10 @@ impl View {
         plans
     }
 
-    fn number_longest_last(&mut self, spans: &[Span]) {
+    pub(super) fn number_longest_last(&mut self, spans: &[Span]) {
+        if self.blocks.len() <= VERY_LONG as usize {
+            return;
+        }
         let mut longest: Vec<_> = spans.iter().filter(|span| span.length > VERY_LONG).collect();
         longest.sort_by_key(|span| span.length);
         let mut numbers = vec![None; self.vreg_count];

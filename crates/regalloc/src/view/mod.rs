@@ -7,10 +7,12 @@
 //! - PHIs become block parameters, and the terminators of a block become one instruction.
 //! - `runs` of instructions that hand one value along become one instruction.
 //! - Critical edges get blocks that exist only here. `rewrite` makes those real that turn out to need moves.
+//! - The busiest long-lived values of a large function get registers of their own, by `pins`.
 //! - Where very many values live long, most are seen only as they go to and from their `homes` in the frame.
 
 mod builder;
 mod homes;
+mod pins;
 mod runs;
 mod spans;
 
@@ -141,7 +143,7 @@ impl View {
         func: &mut Function,
         cx: &Context<'_>,
         cfg: &Cfg,
-        env: &MachineEnv,
+        env: &mut MachineEnv,
         advice: &Advice,
         run: Option<Run>,
     ) -> Result<()> {
@@ -157,10 +159,11 @@ impl View {
         self.names.clear();
         self.names.resize(func.regs.len(), VReg::invalid());
         self.vreg_count = 0;
+        self.home_count = 0;
         self.has_floats = false;
         self.float_bits = 64;
 
-        let allocatable = PRegSet::from(env);
+        let allocatable = PRegSet::from(&*env);
         let clobbered_by = |mask: &RegMaskDesc| {
             let preserved: PRegSet = mask.preserved.iter().filter_map(|&reg| preg(func.isa, reg)).collect();
             allocatable & preserved.invert()
@@ -201,7 +204,17 @@ impl View {
         for &block in cfg.order() {
             self.pass_arguments(func, indices[block.index()], &mut starts);
         }
-        self.thin_out(&advice.loops, cx.optimize);
+        if self.insts.len() >= if cx.optimize { pins::MIN_INSTS } else { homes::MIN_INSTS } {
+            let frequencies = self.frequencies(&advice.loops);
+            let mut spans = self.spans(&frequencies);
+            let is_thinned = self.thin_out(&mut spans, cx.optimize);
+            if cx.optimize && !is_thinned {
+                self.pin_busiest(&spans, &frequencies, env);
+            }
+            if cx.optimize {
+                self.number_longest_last(&spans);
+            }
+        }
         Ok(())
     }
 

@@ -22,7 +22,7 @@ pub(super) struct Span {
     pub near_end: u32,
     /// It is live at no more positions than this.
     pub length: u32,
-    /// Its uses, of which those in loops count for more.
+    /// How often it is read.
     pub weight: f32,
 }
 
@@ -64,16 +64,43 @@ impl Span {
 }
 
 impl View {
+    /// A guess at how often each block runs in one call.
+    pub(super) fn frequencies(&self, loops: &Loops) -> Vec<f32> {
+        const ITERATIONS: f32 = 8.0;
+        const COLD: f32 = 1.0 / 32.0;
+        let depth = |block: ra::Block| {
+            let data = &self.blocks[block.index()];
+            loops.depth(data.block).min(data.edge_to.map_or(u32::MAX, |target| loops.depth(target)))
+        };
+        let mut frequencies = vec![0f32; self.blocks.len()];
+        frequencies[0] = 1.0;
+        for block in (0..self.blocks.len()).map(ra::Block::new) {
+            let is_header = self.block_preds(block).iter().any(|&pred| pred >= block);
+            let own = &mut frequencies[block.index()];
+            *own = (*own * if is_header { ITERATIONS } else { 1.0 }).clamp(1e-9, 1e9);
+            let own = *own;
+            let odds = |&next: &ra::Block| match self.blocks[next.index()].is_cold {
+                true => COLD,
+                false if depth(next) < depth(block) => 1.0 / (ITERATIONS - 1.0),
+                false => 1.0,
+            };
+            let all: f32 = self.block_succs(block).iter().map(odds).sum();
+            for next in self.block_succs(block).iter().filter(|&&next| next > block) {
+                frequencies[next.index()] += own * odds(next) / all;
+            }
+        }
+        frequencies
+    }
+
     /// By the number of the value.
-    pub(super) fn spans(&self, loops: &Loops) -> Vec<Span> {
+    pub(super) fn spans(&self, frequencies: &[f32]) -> Vec<Span> {
         let unseen =
             Span { value: VReg::invalid(), block: 0, start: 0, end: 0, near_end: 0, length: 0, weight: 0.0 };
         let mut spans = vec![unseen; self.vreg_count];
         let mut cycles = Cycles::default();
         for (index, data) in self.blocks.iter().enumerate().rev() {
             let block = ra::Block::new(index);
-            let depth = if data.is_cold { 0 } else { loops.depth(data.block).min(8) };
-            let weight = 8f32.powi(depth as i32);
+            let weight = frequencies[index];
             for arg in super::slice(&self.values, &data.args) {
                 spans[arg.vreg()].read(data.insts.end - 1, weight);
             }

@@ -26,6 +26,7 @@ fn compare(s: &mut Selector<'_>, inst: Inst) -> Option<Condition> {
                 if immediate(s, a).is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) };
             test_bit(s, predicate, a, b).or_else(|| {
                 compare_bytes(s, predicate, a, b)
+                    .or_else(|| compare_with_byte_in_memory(s, predicate, a, b))
                     .or_else(|| compare_integers(s, predicate, a, b))
                     .map(|()| condition(predicate))
             })
@@ -101,6 +102,30 @@ fn compare_bytes(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) 
     let a = s.input_part(a, part);
     let [for_byte, for_word] = forms;
     s.emit(if bits == 16 { for_word } else { for_byte }, &[a, b])
+}
+
+/// Two bytes that are extended with zeros, of which one is still to be loaded.
+fn compare_with_byte_in_memory(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {
+    let in_memory =
+        |reg: Reg| loaded(s, reg).filter(|load| load.size == 0 && load.extension == Extension::Zero);
+    let byte = |reg: Reg| {
+        let def = s.func.def(reg)?;
+        match s.func.opcode(def) {
+            G_ZEXTLOAD => (s.func.mem(def).ty.bits() == 8).then_some(reg),
+            G_AND => (immediate(s, s.func.reg(def, 2)) == Some(0xff)).then(|| s.func.reg(def, 1)),
+            _ => None,
+        }
+    };
+    if predicate.is_signed() || immediate(s, b).is_some() {
+        return None;
+    }
+    if let Some((first, load)) = byte(a).zip(in_memory(b)) {
+        let (first, address) = (s.input_part(first, SUB_8BIT), addresses::of_load(s, load.inst));
+        return emit_memory(s, CMP8rm, &[first], address, &[]);
+    }
+    let (load, second) = in_memory(a).zip(byte(b))?;
+    let (address, second) = (addresses::of_load(s, load.inst), s.input_part(second, SUB_8BIT));
+    emit_memory(s, CMP8mr, &[], address, &[second])
 }
 
 fn compare_integers(s: &mut Selector<'_>, predicate: IntPredicate, a: Reg, b: Reg) -> Option<()> {

@@ -27,7 +27,7 @@ fn updates(opcode: Opcode) -> Option<[Sizes; 2]> {
 pub(super) fn is_better_swapped(s: &Selector<'_>, inst: Inst) -> bool {
     let [_, a, b] = s.func.regs_of(inst);
     let rank = |reg: Reg| {
-        let lives_on = !s.has_one_use(reg) || s.func.vector_constant(reg).is_some();
+        let lives_on = s.lives_on(reg) || s.func.vector_constant(reg).is_some();
         (immediate(s, reg).is_some(), memory::is_operand(s, reg), lives_on, !is_running_total(s, reg, 4))
     };
     rank(a) > rank(b)
@@ -122,6 +122,27 @@ pub(super) fn in_accumulator(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 pub(super) fn fixed_amount(s: &Selector<'_>, inst: Inst) -> Option<i64> {
     let mask = i64::from(s.func.ty(s.result()).bits() - 1);
     s.func.constant_value(common::shift_amount(s, inst)).map(|amount| amount & mask)
+}
+
+/// If `inst` shifts `field` left, and that is some bits from higher in a 32-bit value: the value, how far they are
+/// to go right, and their mask.
+pub(super) fn moved_field(s: &Selector<'_>, inst: Inst, field: Reg) -> Option<(Reg, i64, i64)> {
+    let field = s.foldable(field, G_ZEXT).map_or(field, |extend| s.func.reg(extend, 1));
+    let [_, lowered, mask] = s.func.regs_of(s.foldable(field, G_AND).filter(|_| width(s, field) == 0)?);
+    let shift = s.foldable(lowered, G_LSHR)?;
+    let [down, up] = [s.func.constant_value(s.func.reg(shift, 2))?, fixed_amount(s, inst)?];
+    let mask = s.func.constant_bits(mask).filter(|_| up < down && down < 32)? & u64::from(u32::MAX >> down);
+    Some((s.func.reg(shift, 1), down - up, (mask << up) as i64))
+}
+
+pub(super) fn move_field(s: &mut Selector<'_>, (value, down, mask): (Reg, i64, i64)) -> Option<()> {
+    let value = s.input(value);
+    let lowered = s.temporary(GR32, SHR32ri, operands![value, down]);
+    if width(s, s.result()) == 0 {
+        return s.emit(AND32ri, operands![s.result(), lowered, mask]);
+    }
+    let low = s.temporary(GR32, AND32ri, operands![lowered, mask]);
+    widen_into(s, s.result(), low.into())
 }
 
 pub(super) fn shift_by_cl(s: &mut Selector<'_>, inst: Inst, forms: Pair) -> Option<()> {

@@ -1,8 +1,8 @@
 //! The selection rules of x86-64.
 
 use super::integers::{
-    fixed_amount, in_accumulator, is_better_swapped, lea, leading_zeros, scaled, shift_by_cl,
-    shift_by_register, sign_extend, trailing_zeros, zero_extend,
+    fixed_amount, in_accumulator, is_better_swapped, lea, leading_zeros, move_field, moved_field, scaled,
+    shift_by_cl, shift_by_register, sign_extend, trailing_zeros, zero_extend,
 };
 use super::memory::{in_memory, operand};
 use super::vectors::uniform_value;
@@ -34,12 +34,12 @@ patterns! {
     low_word: G_AND(a, 0xffff)      => zero_extend(a, MOVZX32rr16, SUB_16BIT);
     low_half: G_AND(a, 0xffff_ffff) => zero_extend(a, MOV32rr, SUB_32BIT);
     // An addition is `lea` where that saves a shift, or a copy of an input that lives on.
-    lea_offset:       G_ADD(a, b @ immediate) if s.cx.optimize, !s.has_one_use(a) => lea(a, None, b);
+    lea_offset:       G_ADD(a, b @ immediate) if s.cx.optimize, s.lives_on(a) => lea(a, None, b);
     add_imm:          G_ADD(a, b @ immediate)                   => [ADD32ri, ADD64ri32](a, b);
     lea_scaled:       G_ADD(a, index @ scaled) if s.cx.optimize => lea(a, Some(index), 0);
     lea_scaled_first: G_ADD(index @ scaled, b) if s.cx.optimize => lea(b, Some(index), 0);
     add_load:         G_ADD(a, b @ in_memory)                   => [ADD32rm, ADD64rm](a, operand(s, b)?);
-    lea_sum:          G_ADD(a, b) if s.cx.optimize, !s.has_one_use(a) => lea(a, Some((b, 1)), 0);
+    lea_sum:          G_ADD(a, b) if s.cx.optimize, s.lives_on(a) => lea(a, Some((b, 1)), 0);
     add:              G_ADD(a, b)                               => [ADD32rr, ADD64rr](a, b);
     sub_imm:          G_SUB(a, b @ immediate)                   => [SUB32ri, SUB64ri32](a, b);
     sub_load:         G_SUB(a, b @ in_memory)                   => [SUB32rm, SUB64rm](a, operand(s, b)?);
@@ -63,6 +63,7 @@ patterns! {
     divide:           G_SDIV | G_UDIV | G_SREM | G_UREM(..)     => in_accumulator(inst);
     mul_high:         G_SMULH | G_UMULH(..)                     => in_accumulator(inst);
     // Shifts and bits.
+    move_field: G_SHL(a, _) if let Some(field) = moved_field(s, inst, a) => move_field(field);
     shl_imm:  G_SHL(a, _) if let Some(n) = fixed_amount(s, inst) => [SHL32ri, SHL64ri](a, n);
     shl_any:  G_SHL(..) if s.cx.has(BMI2)              => shift_by_register(inst, [SHLX32rr, SHLX64rr]);
     shl:      G_SHL(..)                                => shift_by_cl(inst, [SHL32rCL, SHL64rCL]);

@@ -1,0 +1,354 @@
+//! Dropping the allocator's needless moves.
+//!
+//! Ion stores a value each time that it leaves a register, though its slot may have it already, and it looks no further
+//! than a block for what a register has. So this follows, through the whole function, which slot each register is a
+//! copy of, and reads that register instead. Then it drops the moves that nothing reads. The checker sees the result.
+
+use crate::view::View;
+use regalloc2::{self as ra, Allocation, Edit, Function as _, OperandKind, Output, ProgPoint};
+use std::ops::Range;
+
+/// The most walks over a function for one analysis. If that is not enough, the moves stay.
+const MAX_WALKS: usize = 8;
+/// A set of places has a bit for each register, and then for each of the first slots. Nothing is known of later slots.
+const REGISTERS: usize = 64;
+const SLOTS: usize = 64;
+
+type Places = u128;
+
+fn index_of(place: Allocation) -> Option<usize> {
+    match (place.as_reg(), place.as_stack()) {
+        (Some(reg), _) => Some(index_of_register(reg)),
+        (_, Some(slot)) if slot.index() < SLOTS => Some(REGISTERS + slot.index()),
+        _ => None,
+    }
+}
+
+fn index_of_register(reg: ra::PReg) -> usize {
+    reg.class() as usize * REGISTERS / 2 + reg.hw_enc()
+}
+
+fn register(index: usize) -> Allocation {
+    let class = if index < REGISTERS / 2 { ra::RegClass::Int } else { ra::RegClass::Float };
+    Allocation::reg(ra::PReg::new(index % (REGISTERS / 2), class))
+}
+
+fn set_of(place: Allocation) -> Places {
+    index_of(place).map_or(0, |index| 1 << index)
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    /// Some instructions: what they read before they write it, and what they write.
+    Work {
+        reads: Places,
+        writes: Places,
+    },
+    Move {
+        at: ProgPoint,
+        from: Allocation,
+        to: Allocation,
+    },
+    /// An input that is in a slot: its index among all allocations, and what its instruction writes.
+    Input {
+        index: usize,
+        from: Allocation,
+        overwritten: u64,
+    },
+    Dropped,
+}
+
+/// The slot that each register is a copy of.
+#[derive(Clone, Copy)]
+struct Copies {
+    /// The registers that are a copy of any.
+    known: u64,
+    slots: [u8; REGISTERS],
+}
+
+fn members(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lowest)
+    })
+}
+
+impl Copies {
+    const NONE: Copies = Copies { known: 0, slots: [0; REGISTERS] };
+
+    /// The slot whose value is in `place`.
+    fn source(&self, place: Allocation) -> Option<u8> {
+        match index_of(place)? {
+            reg @ ..REGISTERS => (self.known >> reg & 1 != 0).then(|| self.slots[reg]),
+            slot => Some((slot - REGISTERS) as u8),
+        }
+    }
+
+    /// A register other than those `avoided` that has what is in the slot `place`, or else `place`.
+    fn nearest(&self, place: Allocation, avoided: u64) -> Allocation {
+        let slot = self.source(place).filter(|_| place.is_stack());
+        members(self.known & !avoided).find(|&reg| Some(self.slots[reg]) == slot).map_or(place, register)
+    }
+
+    fn forget(&mut self, written: Places) {
+        self.known &= !(written as u64);
+        let slots = (written >> REGISTERS) as u64;
+        for reg in members(if slots == 0 { 0 } else { self.known }) {
+            self.known &= !((slots >> self.slots[reg] & 1) << reg);
+        }
+    }
+
+    fn note(&mut self, reg: Allocation, slot: Option<u8>) {
+        if let Some((reg, slot)) = index_of(reg).zip(slot) {
+            self.known |= 1 << reg;
+            self.slots[reg] = slot;
+        }
+    }
+
+    /// Takes a step. Returns false if that is a move which changes nothing.
+    fn take(&mut self, step: Step) -> bool {
+        match step {
+            Step::Work { writes, .. } => self.forget(writes),
+            Step::Move { from, to, .. } => {
+                let source = self.source(from);
+                if source.is_some() && source == self.source(to) {
+                    return false;
+                }
+                self.forget(set_of(to));
+                if to.is_reg() { self.note(to, source) } else { self.note(from, self.source(to)) }
+            }
+            Step::Input { .. } | Step::Dropped => {}
+        }
+        true
+    }
+
+    fn keep_shared(&mut self, other: &Copies) {
+        self.known &= other.known;
+        for reg in members(self.known) {
+            self.known &= !(u64::from(self.slots[reg] != other.slots[reg]) << reg);
+        }
+    }
+}
+
+/// A function's moves, with what lies between them.
+struct Moves<'a> {
+    view: &'a View,
+    steps: Vec<Step>,
+    /// By block.
+    ranges: Vec<Range<usize>>,
+}
+
+pub(crate) fn drop_needless(view: &View, output: &mut Output) {
+    if output.num_spillslots == 0 {
+        return;
+    }
+    let mut moves = Moves::new(view, output);
+    moves.store_before_loops();
+    moves.drop_repeated();
+    moves.drop_unread();
+    output.edits.clear();
+    for step in moves.steps {
+        match step {
+            Step::Move { at, from, to } => output.edits.push((at, Edit::Move { from, to })),
+            Step::Input { index, from, .. } => output.allocs[index] = from,
+            Step::Work { .. } | Step::Dropped => {}
+        }
+    }
+}
+
+impl<'a> Moves<'a> {
+    fn new(view: &'a View, output: &Output) -> Moves<'a> {
+        let mut moves = Moves { view, steps: Vec::new(), ranges: Vec::with_capacity(view.num_blocks()) };
+        let mut edits = output.edits.iter().peekable();
+        for block in (0..view.num_blocks()).map(ra::Block::new) {
+            let start = moves.steps.len();
+            for inst in view.block_insns(block).iter() {
+                let mut add_edits = |steps: &mut Vec<Step>, until: ProgPoint| {
+                    while let Some(&(at, Edit::Move { from, to })) = edits.next_if(|edit| edit.0 <= until) {
+                        steps.push(Step::Move { at, from, to });
+                    }
+                };
+                add_edits(&mut moves.steps, ProgPoint::before(inst));
+                moves.add_inst(inst, output, start);
+                add_edits(&mut moves.steps, ProgPoint::after(inst));
+            }
+            moves.ranges.push(start..moves.steps.len());
+        }
+        moves
+    }
+
+    /// `start` is the first step of its block.
+    #[inline]
+    fn add_inst(&mut self, inst: ra::Inst, output: &Output, start: usize) {
+        let clobbers = self.view.inst_clobbers(inst).into_iter();
+        let mut written = clobbers.fold(0, |set, reg| set | 1 << index_of_register(reg));
+        let mut read = 0;
+        let first = output.inst_alloc_offsets[inst.index()] as usize;
+        // A result that is written before the inputs are read comes before them.
+        for (index, operand) in (first..).zip(self.view.inst_operands(inst)) {
+            let place = output.allocs[index];
+            match operand.kind() {
+                OperandKind::Def => written |= set_of(place),
+                OperandKind::Use if place.is_reg() => read |= set_of(place),
+                OperandKind::Use => {
+                    self.steps.push(Step::Input { index, from: place, overwritten: written as u64 })
+                }
+            }
+        }
+        match self.steps[start..].last_mut() {
+            Some(Step::Work { reads, writes }) => {
+                *reads |= read & !*writes;
+                *writes |= written;
+            }
+            _ => self.steps.push(Step::Work { reads: read, writes: written }),
+        }
+    }
+
+    /// What is known at the start of a block, from the ends of those that have been walked.
+    fn copies_at(&self, block: usize, ends: &[Option<Copies>]) -> Copies {
+        let mut ways = self
+            .view
+            .block_preds(ra::Block::new(block))
+            .iter()
+            .filter_map(|pred| ends[pred.index()].as_ref());
+        let mut shared = *ways.next().unwrap_or(&Copies::NONE);
+        ways.for_each(|way| shared.keep_shared(way));
+        shared
+    }
+
+    /// What is known at the end of each block.
+    fn copies(&self) -> Option<Vec<Option<Copies>>> {
+        let mut ends = vec![None; self.ranges.len()];
+        let mut is_due = vec![true; self.ranges.len()];
+        for _ in 0..MAX_WALKS {
+            for (block, range) in self.ranges.iter().enumerate() {
+                if !std::mem::take(&mut is_due[block]) {
+                    continue;
+                }
+                let mut copies = self.copies_at(block, &ends);
+                for &step in &self.steps[range.clone()] {
+                    copies.take(step);
+                }
+                if let Some(before) = &ends[block] {
+                    copies.keep_shared(before);
+                }
+                if ends[block].replace(copies).is_none_or(|before| before.known != copies.known) {
+                    for next in self.view.block_succs(ra::Block::new(block)) {
+                        is_due[next.index()] = true;
+                    }
+                }
+            }
+            if !is_due.contains(&true) {
+                return Some(ends);
+            }
+        }
+        None
+    }
+
+    fn drop_repeated(&mut self) {
+        let Some(ends) = self.copies() else { return };
+        for block in 0..self.ranges.len() {
+            let mut copies = self.copies_at(block, &ends);
+            for step in &mut self.steps[self.ranges[block].clone()] {
+                let mut better = *step;
+                match &mut better {
+                    Step::Move { from, .. } => *from = copies.nearest(*from, 0),
+                    Step::Input { from, overwritten, .. } => *from = copies.nearest(*from, *overwritten),
+                    _ => {}
+                }
+                *step = if copies.take(*step) { better } else { Step::Dropped };
+            }
+        }
+    }
+
+    fn live_after(&self, block: usize, starts: &[Places]) -> Places {
+        self.view.block_succs(ra::Block::new(block)).iter().fold(0, |live, next| live | starts[next.index()])
+    }
+
+    /// The places that are still to be read, at the start of each block.
+    fn live(&self) -> Option<Vec<Places>> {
+        let mut starts = vec![0; self.ranges.len()];
+        for _ in 0..MAX_WALKS {
+            let mut is_settled = true;
+            for (block, range) in self.ranges.iter().enumerate().rev() {
+                let mut live = self.live_after(block, &starts);
+                for &step in self.steps[range.clone()].iter().rev() {
+                    step_back(&mut live, step);
+                }
+                let is_header =
+                    || self.view.block_preds(ra::Block::new(block)).iter().any(|pred| pred.index() >= block);
+                is_settled &= std::mem::replace(&mut starts[block], live) == live || !is_header();
+            }
+            if is_settled {
+                return Some(starts);
+            }
+        }
+        None
+    }
+
+    fn drop_unread(&mut self) {
+        let Some(starts) = self.live() else { return };
+        for block in 0..self.ranges.len() {
+            let mut live = self.live_after(block, &starts);
+            for step in self.steps[self.ranges[block].clone()].iter_mut().rev() {
+                if !step_back(&mut live, *step) {
+                    *step = Step::Dropped;
+                }
+            }
+        }
+    }
+
+    /// Where a loop loads a register on its way round and so may store it again, the ways in store it too. That makes
+    /// the store in the loop needless, or else is itself unread.
+    fn store_before_loops(&mut self) {
+        let Some((ends, live)) = self.copies().zip(self.live()) else { return };
+        let mut stores = Vec::new();
+        for header in 0..self.ranges.len() {
+            let preds = self.view.block_preds(ra::Block::new(header));
+            let mut latches =
+                preds.iter().filter(|pred| pred.index() >= header).filter_map(|pred| ends[pred.index()]);
+            let Some(mut round) = latches.next() else { continue };
+            latches.for_each(|latch| round.keep_shared(&latch));
+            let mut taken = live[header];
+            for reg in members(round.known & live[header] as u64) {
+                let from = register(reg);
+                let to = Allocation::stack(ra::SpillSlot::new(round.slots[reg].into()));
+                if taken & set_of(to) == 0 {
+                    taken |= set_of(to);
+                    let entries = preds.iter().filter(|pred| pred.index() < header);
+                    stores.extend(entries.map(|&entry| (entry, from, to)));
+                }
+            }
+        }
+        stores.sort_by_key(|store| store.0);
+        let mut stores = stores.into_iter().peekable();
+        let steps = std::mem::take(&mut self.steps);
+        for (block, range) in self.ranges.iter_mut().enumerate() {
+            let start = self.steps.len();
+            self.steps.extend(&steps[range.clone()]);
+            // A block that leads to a join ends in a jump that reads nothing.
+            while let Some((entry, from, to)) = stores.next_if(|store| store.0.index() == block) {
+                self.steps.push(Step::Move {
+                    at: ProgPoint::before(self.view.block_insns(entry).last()),
+                    from,
+                    to,
+                });
+            }
+            *range = start..self.steps.len();
+        }
+    }
+}
+
+/// Returns false if the step is a move that nothing reads.
+fn step_back(live: &mut Places, step: Step) -> bool {
+    let (reads, writes) = match step {
+        Step::Work { reads, writes } => (reads, writes),
+        Step::Move { to, .. } if set_of(to) & !*live != 0 => return false,
+        Step::Move { from, to, .. } => (set_of(from), set_of(to)),
+        Step::Input { from, .. } => (set_of(from), 0),
+        Step::Dropped => return true,
+    };
+    *live = *live & !writes | reads;
+    true
+}
