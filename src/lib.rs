@@ -61,8 +61,8 @@ pub use link::Linker;
 pub use mirlin_mir::assembly::Dialect;
 pub use mirlin_mir::{
     Buffer, Copies, DllStorage, Error, ErrorKind, FloatPredicate, Hardening, Inlining, IntPredicate, Linkage,
-    Mergeable, NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Result, Shape, Signature,
-    ThreadModel, Trap, Type, Visibility,
+    Mergeable, NamedOpcode as Opcode, Ordering as AtomicOrdering, Param, Protector, Purity, Result, Shape,
+    Signature, ThreadModel, Trap, Type, Visibility,
 };
 pub use module::*;
 pub use options::*;

@@ -8,7 +8,7 @@ use object::{Object, ObjectSection, SectionKind};
 use std::path::Path;
 use std::process::Command;
 use support::measure::{is_chosen, least, least_on_all_cores, mebibytes, on_one_core};
-use support::programs::{LIBRARIES, LUA, Program, SIMD, SQLITE};
+use support::programs::{LIBRARIES, LUA, OWN, Program, SIMD, SQLITE};
 use support::{
     AARCH64, ALL_LEVELS, LEVELS, MIPSEL, Machine, OTHER_SYSTEMS, X86_64, attempt, command_path, run, scratch,
     tool,
@@ -49,7 +49,8 @@ fn work(program: &Program, machine: &Machine, level: &str, objects: [&Path; 2]) 
         },
     );
     let argument = program.work(scale, folder.path());
-    let [ours, theirs] = objects.map(|object| run(machine.link(&[object], &["-lstdc++"]).arg(&argument)));
+    let runtime = program.runtime(folder.path());
+    let [ours, theirs] = objects.map(|object| run(machine.link(&[object], &[&runtime]).arg(&argument)));
     assert_eq!(ours, theirs, "{}", program.name);
     let executables = objects.map(|object| object.with_extension("exe"));
     let [ours, theirs] = if machine.is_host() {
@@ -127,7 +128,7 @@ fn without_reading(programs: &[&Program], machine: &Machine) {
     println!(
         "| Program | mirlin | LLVM | Compile speed | Functions | Legalizer first | Staged |\n|---|---|---|---|---|---|---|"
     );
-    let mut product = 1.0;
+    let mut ratios = Vec::new();
     for program in programs {
         let (ir, folder) = (program.ir(machine, "-O0"), scratch());
         let object = folder.path().join("out.o");
@@ -149,15 +150,15 @@ fn without_reading(programs: &[&Program], machine: &Machine) {
         let routes: String =
             numbers(&reports[0], "functions").iter().map(|count| format!(" {count} |")).collect();
         println!("| {} | {ours:.4} s | {theirs:.3} s | {:.1}x |{routes}", program.name, theirs / ours);
-        product *= theirs / ours;
+        ratios.push(theirs / ours);
     }
-    println!("| Geometric mean |  |  | {:.1}x |  |  |  |", product.powf((programs.len() as f64).recip()));
+    println!("| Geometric mean |  |  | {:.1}x |  |  |  |", geometric_mean(&ratios));
 }
 
 /// `-O0` from bitcode, where LLVM too reads quickly. The last column is what mirlin takes for the same module as text.
 fn from_bitcode(programs: &[&Program], machine: &Machine, debug: bool) {
     println!("| Program | mirlin | LLVM | Compile speed | mirlin, from text |\n|---|---|---|---|---|");
-    let mut product = 1.0;
+    let mut ratios = Vec::new();
     for program in programs {
         let ir = if debug { program.debug_ir(machine, "-O0") } else { program.ir(machine, "-O0") };
         let folder = scratch();
@@ -175,9 +176,9 @@ fn from_bitcode(programs: &[&Program], machine: &Machine, debug: bool) {
             program.name,
             theirs / ours
         );
-        product *= theirs / ours;
+        ratios.push(theirs / ours);
     }
-    println!("| Geometric mean |  |  | {:.1}x |  |", product.powf((programs.len() as f64).recip()));
+    println!("| Geometric mean |  |  | {:.1}x |  |", geometric_mean(&ratios));
 }
 
 /// The time for SQLite, as a multiple of that for an ELF object of the same IR.
@@ -264,6 +265,11 @@ fn main() {
     }
     if begins("SIMD for x86-64-v3, -O2".into()) {
         table(&SIMD.iter().collect::<Vec<_>>(), &X86_64, "-O2", false);
+    }
+    for level in ["-O2", "-O3"] {
+        if begins(format!("A bytecode interpreter and checked Rust, {level}")) {
+            table(&OWN.iter().collect::<Vec<_>>(), &X86_64, level, false);
+        }
     }
     if begins("Loops for x86-64-v3, -O3".into()) {
         kernels();

@@ -12,6 +12,7 @@ pub struct Access {
     align: Option<u64>,
     volatile: bool,
     trap: Option<u8>,
+    class: u8,
     pub(super) ordering: Option<AtomicOrdering>,
 }
 
@@ -23,7 +24,7 @@ impl Access {
 
     /// An access whose address is a multiple of its size, once that is rounded up to a power of two.
     pub fn natural() -> Access {
-        Access { align: None, volatile: false, trap: None, ordering: None }
+        Access { align: None, volatile: false, trap: None, class: 0, ordering: None }
     }
 
     /// Makes the access happen exactly once, in its place.
@@ -35,6 +36,12 @@ impl Access {
     /// traps, every earlier store has been made, and no later one.
     pub fn trapping(self, code: u8) -> Access {
         Access { trap: Some(code), ..self }
+    }
+
+    /// Promises that no access of another class touches the same bytes, as with the types of C. Class 0, the default, may
+    /// meet any. Only `-O3` makes use of it, and not for an access that is volatile, trapping or atomic.
+    pub fn of_class(self, class: u8) -> Access {
+        Access { class, ..self }
     }
 
     /// Makes the access indivisible, and orders it with others. It must be of a scalar of a power of two bytes. One that
@@ -73,12 +80,12 @@ impl FunctionBuilder {
 
     #[inline]
     pub(super) fn access(&mut self, make: fn(Type, u64) -> MemAccess, ty: Type, access: Access) -> MemAccess {
-        let Access { align, volatile, trap, ordering } = access;
+        let Access { align, volatile, trap, class, ordering } = access;
         let align = align.unwrap_or(ty.bytes().next_power_of_two().into());
         if !align.is_power_of_two() {
             self.fail(format!("the alignment {align} is not a power of two"));
         }
-        MemAccess { volatile, trap, ordering, ..make(ty, align.max(1)) }
+        MemAccess { volatile, trap, class, ordering, ..make(ty, align.max(1)) }
     }
 
     /// Reads a `ty` from memory. An address that is not aligned as `access` says is undefined behaviour.

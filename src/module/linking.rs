@@ -1,7 +1,7 @@
 //! What a front end says of a symbol to the optimiser, the linker and the loader.
 
 use super::{FunctionId, Module, SymbolId};
-use crate::{Copies, Hardening, Inlining, Mergeable, ThreadModel, Visibility};
+use crate::{Copies, Hardening, Inlining, Mergeable, Purity, ThreadModel, Visibility};
 use mirlin_mir::{Error, Frame, Initializer, Result, SymbolData, SymbolKind};
 
 /// The kinds of symbol that a linker sees.
@@ -139,6 +139,13 @@ impl Module {
             return Err(Error::new(format!("the function has no parameter {last}")));
         }
         self.describe_function(function)?.alloc_size = Some((size, count));
+        Ok(())
+    }
+
+    /// Says what every call of a function may do. It is undefined behaviour if one does more.
+    #[doc(alias = "purity")]
+    pub fn set_purity(&mut self, function: &FunctionId, purity: Purity) -> Result<()> {
+        self.describe_function(function)?.purity = purity;
         Ok(())
     }
 

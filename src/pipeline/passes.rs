@@ -132,6 +132,7 @@ const INTAKE: &[Pass] = &[
 ];
 
 const PROMOTE_SLOTS: Pass = optimising("promote-slots", opt::promote_slots);
+const BUILTINS: Pass = optimising("inline-builtins", opt::inline_builtins);
 const SIMPLIFY: Pass = optimising("simplify", opt::simplify);
 const INLINE: Pass = optimising(ORDERING, opt::inline_calls);
 const DEAD_CODE: Pass = optimising("dead-code", opt::remove_dead_code);
@@ -142,24 +143,26 @@ const LOOP_UNROLL: Pass = optimising("loop-unroll", opt::unroll_loops);
 const DEAD_STORES: Pass = optimising("dead-stores", opt::remove_dead_stores);
 const FORM_SELECTS: Pass = optimising("form-selects", opt::form_selects);
 const LICM: Pass = optimising("licm", opt::hoist_invariants);
+const LOOP_LOAD_ELIM: Pass = optimising("loop-load-elim", opt::carry_loads);
 
 const TIDY_VALUES: &[Pass] = &[SIMPLIFY, DEAD_CODE];
 const TIDY: &[Pass] = &[SIMPLIFY, DEAD_CODE, SIMPLIFY_CFG];
 
 #[rustfmt::skip]
 const OPTIMISER: &[&[Pass]] = &[
-    &[PROMOTE_SLOTS, SIMPLIFY, INLINE], TIDY_VALUES,
+    &[PROMOTE_SLOTS, BUILTINS, SIMPLIFY, INLINE], TIDY_VALUES,
     &[PROMOTE_SLOTS],                   TIDY,
     &[JUMP_THREADING],                  TIDY,
     &[JUMP_THREADING, LOOP_ROTATE],     TIDY,
     &[LOOP_UNROLL],                     TIDY_VALUES,
     &[PROMOTE_SLOTS, SIMPLIFY, DEAD_STORES, DEAD_CODE, SIMPLIFY_CFG],
-    &[FORM_SELECTS, LICM],              TIDY,
+    &[FORM_SELECTS, LICM, LOOP_LOAD_ELIM], TIDY,
 ];
 
 #[rustfmt::skip]
 const PREPARATION: &[Pass] = &[
     pass("loop-vectorize",      vectorize_loops).from(O3).needs(SSA).unless(is_legalized),
+    pass("indvars",             |f, _, _| widen_counters(f)).from(O3).needs(SSA).unless(is_legalized),
     pass("assignment-tracking", track_assignments).needs(SSA).unless(is_tracked).mandatory(),
     pass("stack-protector",     |f, cx, _| legalize::protect_stack(f, cx)).needs(SSA).unless(is_legalized).mandatory(),
     pass("stack-coloring",      |f, cx, _| regalloc::color_stack(f, cx)).needs(SSA).unless(is_legalized).mandatory(),
@@ -207,6 +210,12 @@ fn vectorize_loops(func: &mut Function, cx: &Context<'_>, workspace: &mut Worksp
     if workspace.reports.missed {
         reports::print_missed_loops(func, cx.symbols, &missed);
     }
+    Ok(())
+}
+
+/// It comes after the vectoriser, which reads narrow counters as they are.
+fn widen_counters(func: &mut Function) -> Result<()> {
+    opt::widen_counters(func);
     Ok(())
 }
 

@@ -91,7 +91,42 @@ pub const SIMD: &[Program] = &[
     },
 ];
 
+/// Two that were written for this project, as the languages of our users would be.
+pub const OWN: &[Program] = &[
+    Program { name: "bytecode", files: "", ..LIBRARIES[0] },
+    Program { name: "checked", extension: "rs", files: "", ..LIBRARIES[0] },
+];
+
+/// For `-O3`, LLVM's passes are left out, as they are from clang.
+fn rustc(level: &str) -> Command {
+    let mut rustc = tool("rustc");
+    rustc.args([
+        "--edition=2024",
+        "--crate-type=staticlib",
+        "-Cpanic=abort",
+        "-Coverflow-checks",
+        "-Ccodegen-units=1",
+    ]);
+    rustc.arg(if level == "-O0" { "-Copt-level=0" } else { "-Copt-level=2" });
+    rustc.args((level == "-O3").then_some("-Cno-prepopulate-passes"));
+    rustc
+}
+
 impl Program {
+    fn main(&self) -> PathBuf {
+        in_repository("tests/programs").join(self.name).with_extension(self.extension)
+    }
+
+    /// What the linker needs beside its object. A file for that may be made in `folder`.
+    pub fn runtime(&self, folder: &Path) -> String {
+        if self.extension != "rs" {
+            return "-lstdc++".to_owned();
+        }
+        let archive = folder.join("core.a");
+        run(rustc("-O2").arg(self.main()).arg("-o").arg(&archive));
+        archive.display().to_string()
+    }
+
     /// Of the sample, SQLite takes only the first, as does Lua where LLVM must also optimise it. `FULL` gives all.
     pub fn machines(&self, level: &str) -> Vec<&'static Machine> {
         let takes_all = super::is_full() || self.name == LUA.name && level != "-O3";
@@ -127,11 +162,17 @@ impl Program {
 
     /// The whole program as one file of IR, with debug information.
     pub fn debug_ir(&self, machine: &Machine, level: &str) -> PathBuf {
-        let main = in_repository("tests/programs").join(self.name).with_extension(self.extension);
+        let main = self.main();
         let (sources, mut inputs) = (self.sources(), DefaultHasher::new());
         (&sources, self.files, self.flags, fs::read(&main).unwrap()).hash(&mut inputs);
         let name = format!("{}{level}-{}-{:x}-g.ll", self.name, machine.triple, inputs.finish());
         let make = |whole: &Path| {
+            if self.extension == "rs" {
+                return output_of(
+                    rustc(level).args(["-g", "--emit=llvm-ir"]).arg(&main).arg("-o").arg(whole),
+                )
+                .map(drop);
+            }
             let folder = scratch();
             let files =
                 self.files.split_whitespace().map(|file| sources.join(file).with_extension(self.extension));

@@ -60,6 +60,7 @@ pub const CLASSES: &[Row] = &[
     plain("DllStorage",        "dll_storage",        Enum,     ""),
     plain("Copies",            "copies",             Enum,     ""),
     plain("Inlining",          "inlining",           Enum,     ""),
+    plain("Purity",            "purity",             Enum,     ""),
     plain("Mergeable",         "mergeable",          Enum,     ""),
     plain("ThreadModel",       "thread_model",       Enum,     ""),
 
@@ -127,7 +128,7 @@ pub const INNER: &[(&str, &[(&str, &str)])] = &[
     ("frame.rs",       &[("Protector", "Protector"), ("Buffer", "Buffer")]),
     ("operand/mod.rs", &[("IntPredicate", "IntPredicate"), ("FloatPredicate", "FloatPredicate"), ("Ordering", "AtomicOrdering")]),
     ("module.rs",      &[("Linkage", "Linkage"), ("Visibility", "Visibility"), ("DllStorage", "DllStorage"), ("Copies", "Copies"), ("Inlining", "Inlining"),
-                         ("Mergeable", "Mergeable"), ("ThreadModel", "ThreadModel")]),
+                         ("Purity", "Purity"), ("Mergeable", "Mergeable"), ("ThreadModel", "ThreadModel")]),
 ];
 
 /// The classes and members that neither binding has, and why.

@@ -29,7 +29,14 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
                     || func.opcode(inst) == G_OPAQUE
                     || is_selected_float(func, inst, index))
             {
-                webs.join(func.reg(inst, 0), reg);
+                // One constant may serve both kinds of value.
+                match func.def(reg).map(|def| func.opcode(def)) {
+                    Some(G_CONSTANT) if func.ty(reg).bits() <= func.isa.pointer_bits => {
+                        webs.vote(func.reg(inst, 0), -1)
+                    }
+                    Some(G_FCONSTANT) => webs.vote(func.reg(inst, 0), 1),
+                    _ => webs.join(func.reg(inst, 0), reg),
+                }
                 demands.push((inst, index, None));
             } else if is_lane(func, inst, index) {
                 // A splat has one vote.

@@ -87,6 +87,8 @@ const BASELINE: &str = "The code needs the target's baseline";
 #[rustfmt::skip]
 pub static DEMANDS: &[Demand] = &[
     row(Keyword, Honoured, "alwaysinline inlinehint noinline", "The inliner follows it"),
+    row(Keyword, Honoured, "memory readnone readonly willreturn", "At `-O3`, a call that only reads and is sure to return may be dropped or shared"),
+    row(Keyword, Honoured, "nobuiltin", "Otherwise `-O3` may do the work of `sqrt` and `sqrtf` itself"),
     row(Keyword, Honoured, "allocsize", "It answers `llvm.objectsize` at `-O3`"),
     row(Keyword, Honoured, "align", "The function is aligned"),
     row(Keyword, Honoured, "nonlazybind", "Calls go through the global offset table"),
@@ -95,8 +97,8 @@ pub static DEMANDS: &[Demand] = &[
     row(Keyword, Honoured, "returns_twice", "Values outlast a second return"),
     row(Keyword, Honoured, "ssp sspstrong sspreq", "The stack protector guards the frame"),
     row(Keyword, Harmless, "allockind argmemonly builtin convergent inaccessiblemem_or_argmemonly inaccessiblememonly jumptable \
-        memory mustprogress nobuiltin nocallback nocreateundeforpoison nodivergencesource noduplicate nofree norecurse \
-        nosync optforfuzzing readnone readonly speculatable vscale_range willreturn writeonly", OPTIMISATION),
+        mustprogress nocallback nocreateundeforpoison nodivergencesource noduplicate nofree norecurse \
+        nosync optforfuzzing speculatable vscale_range writeonly", OPTIMISATION),
     row(Keyword, Harmless, "cold hot minsize optdebug optnone optsize", TUNING),
     row(Keyword, Harmless, "nomerge", "Merged calls differ only in the source line that a debugger shows"),
     row(Keyword, Harmless, "noredzone", "No code keeps data below the stack pointer"),
@@ -162,9 +164,10 @@ pub static DEMANDS: &[Demand] = &[
     row(Quoted, RefusedInCalls, "long-call trap-func-name", "It needs another kind of call"),
 
     row(Parameter, Honoured, "align alignstack byval elementtype inreg signext sret zeroext", "It says how the value is passed"),
+    row(Parameter, Honoured, "noalias", "At `-O3`, no other pointer is taken to reach the same memory"),
     row(Parameter, Honoured, "initializes readnone writeonly", "Debug information allows for a store that was dropped"),
     row(Parameter, Harmless, "allocalign allocptr captures dead_on_return dead_on_unwind dereferenceable dereferenceable_or_null \
-        immarg noalias nocapture noext nofpclass nofree nonnull noundef range readonly returned writable", OPTIMISATION),
+        immarg nocapture noext nofpclass nofree nonnull noundef range readonly returned writable", OPTIMISATION),
     row(Parameter, RefusedInCalls, "byref inalloca nest preallocated swiftasync swifterror swiftself", CONVENTION),
 
     row(Global, Honoured, "align comdat section", "The definition is placed so"),
@@ -182,12 +185,13 @@ pub static DEMANDS: &[Demand] = &[
     row(Global, REFUSED, "sanitize_memtag", HARDENING),
 
     row(Attachment, Honoured, "dbg DIAssignID", "It becomes debug information"),
+    row(Attachment, Honoured, "tbaa", "At `-O3`, accesses of two of the scalar types of C and C++ are taken to be apart"),
     row(Attachment, Honoured, "prof", "Unlikely blocks go to the end of the function"),
     row(Attachment, Honoured, "associated", "The linker drops the data together with the other symbol"),
     row(Attachment, Honoured, "func_sanitize", "The signature stands before the function"),
     row(Attachment, Harmless, "alias.scope align callback callees captures dereferenceable dereferenceable_or_null fpmath \
         invariant.group invariant.load irr_loop llvm.access.group llvm.loop llvm.mem.parallel_loop_access make.implicit mmra noalias \
-        noalias.addrspace nofree nonnull noundef range tbaa tbaa.struct type vcall_visibility", OPTIMISATION),
+        noalias.addrspace nofree nonnull noundef range tbaa.struct type vcall_visibility", OPTIMISATION),
     row(Attachment, Harmless, "nontemporal section_prefix unpredictable", TUNING),
     row(Attachment, Harmless, "alloc_token annotation callee_type callsite coro.outside.frame heapallocsite \
         llvm.preserve.access.index memprof nosanitize srcloc", "Only other passes, targets or reports of LLVM read it"),

@@ -7,8 +7,8 @@ use crate::lexer::{Lexer, Name};
 use crate::passing::{self, Passing};
 use crate::types::Ty;
 use mirlin_mir::{
-    Error, Frame, Hardening, Inlining, Linkage, Node, Protector, Result, Signature, Symbol, SymbolData,
-    SymbolKind, Visibility,
+    Error, Frame, Hardening, Inlining, Linkage, Node, Protector, Purity, Result, Signature, Symbol,
+    SymbolData, SymbolKind, Visibility,
 };
 
 /// A function whose body is still to be read.
@@ -101,6 +101,11 @@ impl<'a> TopLevel<'a> {
             let passing = Passing::parse(&mut lexer, &mut self.types)?;
             leaves_unread |= passing.is_unread;
             supported = supported.and(passing.push_argument(ty, &self.types, &mut signature));
+            if let (Ty::Int(_), true, Some(param)) =
+                (ty, passing.is_unaliased && has_body, signature.params.last_mut())
+            {
+                param.is_unaliased = true;
+            }
             params.push((ty, if lexer.peek() == b'%' { Some(lexer.local_name()?) } else { None }));
             more = lexer.more_before(b')')?;
         }
@@ -176,6 +181,23 @@ fn is_intrinsic(mut lexer: Lexer<'_>) -> Result<bool> {
     Ok(lexer.at_intrinsic())
 }
 
+fn purity(data: &SymbolData, attributes: &Attributes<'_>) -> Purity {
+    let memory = attributes.get("memory");
+    let is_calm =
+        || attributes.has("willreturn") && attributes.has("nounwind") && !attributes.has("returns_twice");
+    if !data.defined && matches!(data.name.as_str(), "sqrt" | "sqrtf") && !attributes.has("nobuiltin") {
+        Purity::Builtin
+    } else if !is_calm() {
+        Purity::Impure
+    } else if memory == Some("none") || attributes.has("readnone") {
+        Purity::Pure
+    } else if memory.is_some_and(|memory| !memory.contains("write")) || attributes.has("readonly") {
+        Purity::ReadOnly
+    } else {
+        Purity::Impure
+    }
+}
+
 /// Gives a function's symbol what its attributes say.
 fn describe(data: &mut SymbolData, attributes: &Attributes<'_>) -> Result<()> {
     let wishes =
@@ -186,6 +208,7 @@ fn describe(data: &mut SymbolData, attributes: &Attributes<'_>) -> Result<()> {
     if attributes.has("naked") || attributes.has("instrument-function-entry-inlined") {
         data.inlining = Inlining::Never;
     }
+    data.purity = purity(data, attributes);
     data.returns_twice = attributes.has("returns_twice");
     data.no_plt = attributes.has("nonlazybind");
     data.call_error = attributes.text("dontcall-error");

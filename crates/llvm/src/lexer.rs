@@ -27,6 +27,7 @@ pub(crate) enum Attachment {
     Debug,
     Assignment,
     Weights,
+    Type,
 }
 
 /// The name of a value, block or type, as it is written. Two spellings of one name are equal.
@@ -489,7 +490,10 @@ impl<'a> Lexer<'a> {
         let start = self.pos;
         // Optimised code has this on nearly every access.
         if self.eat_word("!tbaa") {
-            return if self.try_node().is_some() { Ok(None) } else { self.skip_metadata().map(|()| None) };
+            return match self.try_node() {
+                Some(node) => Ok(Some((Attachment::Type, node))),
+                None => self.skip_metadata().map(|()| None),
+            };
         }
         match self.name(b'!')? {
             "dbg" => Ok(Some((Attachment::Debug, self.node()?))),

@@ -18,6 +18,7 @@ pub(crate) struct Passing {
     pub element: Option<Ty>,
     /// The callee does not read what it points to, so a store before the call may have been dropped.
     pub is_unread: bool,
+    pub is_unaliased: bool,
 }
 
 impl Passing {
@@ -54,6 +55,7 @@ impl Passing {
         lexer.advance(word.len());
         match word {
             "writeonly" | "readnone" | "initializes" => self.is_unread = true,
+            "noalias" => self.is_unaliased = true,
             "zeroext" => self.extension = Some(Extension::Zero),
             "signext" => self.extension = Some(Extension::Sign),
             "align" => {

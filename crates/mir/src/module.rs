@@ -72,6 +72,23 @@ named! {
 }
 
 named! {
+    /// What a front end promises of every call of a function. Only `-O3` makes use of it.
+    #[non_exhaustive]
+    #[derive(Default)]
+    Purity {
+        /// Nothing.
+        #[default]
+        Impure "impure",
+        /// It returns, and does nothing on the way but read memory (GCC's `pure`).
+        ReadOnly "readonly",
+        /// It returns what its arguments alone decide, and does nothing else (GCC's `const`).
+        Pure "pure",
+        /// It is the C library's function of its name, so an instruction may do its work.
+        Builtin "builtin",
+    }
+}
+
+named! {
     /// What a front end asks of the inliner, which runs at `-O3`.
     #[non_exhaustive]
     #[derive(Default)]
@@ -142,6 +159,7 @@ pub struct SymbolData {
     /// A function like `setjmp`.
     pub returns_twice: bool,
     pub inlining: Inlining,
+    pub purity: Purity,
     pub copies: Copies,
     /// It must stay though nothing in the module names it.
     pub is_used: bool,

@@ -52,6 +52,8 @@ pub struct Param {
     pub extension: Extension,
     #[doc(hidden)]
     pub role: Role,
+    #[doc(hidden)]
+    pub is_unaliased: bool,
 }
 
 impl Param {
@@ -78,7 +80,7 @@ impl Param {
 
     /// An integer or a pointer, or a vector of them.
     pub const fn int(ty: Type) -> Param {
-        Param { ty, float: false, extension: Extension::Any, role: Role::Value }
+        Param { ty, float: false, extension: Extension::Any, role: Role::Value, is_unaliased: false }
     }
 
     /// A float, or a vector of floats.
@@ -94,6 +96,12 @@ impl Param {
     /// Sign-extends a narrow integer, as C does for signed types.
     pub const fn sign_extended(self) -> Param {
         Param { extension: Extension::Sign, ..self }
+    }
+
+    /// Promises that whatever memory is reached through this pointer, and is written during the call, is then reached in
+    /// no other way (C's `restrict`, LLVM's `noalias`). It counts only in a function's own signature, at `-O3`.
+    pub const fn unaliased(self) -> Param {
+        Param { is_unaliased: true, ..self }
     }
 
     /// Passes a copy of the `size` bytes that this pointer points to, on the stack (LLVM's `byval`).

@@ -2,7 +2,8 @@
 //!
 //! `G_PTR_ADD` never leads from one object to another. So accesses are apart if they are in different objects, or at
 //! different constant distances from one pointer. A stack object whose address goes nowhere but to such accesses is
-//! out of the reach of calls and of every other pointer.
+//! out of the reach of calls and of every other pointer. What a `noalias` parameter points to is such an object too. Beyond
+//! that, accesses are apart if the front end has given them different classes.
 //!
 //! A lifetime marker is no write. It only makes an object's contents undefined, and any value will do for those.
 
@@ -28,6 +29,8 @@ pub(crate) enum Object {
     Slot(StackSlot),
     /// Data that this module defines.
     Data(Symbol),
+    /// What the `noalias` parameter of this index points to.
+    Argument(u32),
     /// Anything but this function's frame.
     Outside,
     Unknown,
@@ -40,12 +43,15 @@ pub(crate) struct Place {
     pub base: Base,
     pub offset: i64,
     pub size: Option<u32>,
+    pub class: u8,
 }
 
 pub(crate) struct Aliases<'a> {
     program: &'a Program,
     objects: SecondaryMap<Reg, Option<Object>>,
+    /// By stack object, and then by parameter.
     is_exposed: Vec<bool>,
+    slot_count: usize,
 }
 
 /// A pointer as a base and a constant.
@@ -70,6 +76,7 @@ pub(crate) struct Access {
     pub reads: Option<Reg>,
     pub writes: Option<Reg>,
     pub size: Option<u32>,
+    pub class: u8,
 }
 
 impl Access {
@@ -80,7 +87,12 @@ impl Access {
             let access = func.mem(inst);
             let pointer = Some(func.reg(inst, 1));
             let (reads, writes) = if opcode == G_STORE { (None, pointer) } else { (pointer, None) };
-            return access.is_plain().then_some(Access { reads, writes, size: Some(access.ty.bytes()) });
+            return access.is_plain().then_some(Access {
+                reads,
+                writes,
+                size: Some(access.ty.bytes()),
+                class: access.class,
+            });
         }
         let is_plain = |operand: &Operand| !matches!(operand, Operand::Mem(access) if !access.is_plain());
         (is_block_move(func, inst) && func.operands(inst).iter().all(is_plain)).then(|| {
@@ -90,6 +102,7 @@ impl Access {
                 reads: func.is(inst, Traits::LOADS).then_some(from),
                 writes: Some(to),
                 size: size.map(|size| size as u32),
+                class: 0,
             }
         })
     }
@@ -124,35 +137,83 @@ impl Place {
 impl<'a> Aliases<'a> {
     pub fn new(func: &Function, cfg: &Cfg, program: &'a Program) -> Aliases<'a> {
         // After a second return, control has come by a path that the graph lacks.
-        let is_exposed = vec![crate::promote::returns_twice(func); func.frame.objects.len()];
-        let mut aliases =
-            Aliases { program, objects: SecondaryMap::with_capacity(func.regs.len()), is_exposed };
+        let params = func.signature.as_ref().map_or(&[][..], |signature| &signature.params[..]);
+        let slot_count = func.frame.objects.len();
+        let is_exposed = vec![crate::promote::returns_twice(func); slot_count + params.len()];
+        let mut aliases = Aliases {
+            program,
+            objects: SecondaryMap::with_capacity(func.regs.len()),
+            is_exposed,
+            slot_count,
+        };
         aliases.objects.resize(func.regs.len());
         let insts = || cfg.order().iter().flat_map(|&block| func.insts(block));
-        let mut has_slots = false;
-        for inst in insts().filter(|&inst| matches!(func.opcode(inst), G_PTR_ADD | COPY | G_FRAME_INDEX)) {
-            let pointer = func.reg(inst, 0);
-            aliases.objects[pointer] = Some(aliases.object(func, pointer));
-            has_slots |= func.opcode(inst) == G_FRAME_INDEX;
+        let mut has_own = false;
+        for inst in insts() {
+            match func.opcode(inst) {
+                opcode @ (G_PTR_ADD | COPY | G_FRAME_INDEX) => {
+                    let pointer = func.reg(inst, 0);
+                    aliases.objects[pointer] = Some(aliases.object(func, pointer));
+                    has_own |= opcode == G_FRAME_INDEX;
+                }
+                G_PHI if func.ty(func.reg(inst, 0)).is_pointer() => {
+                    aliases.objects[func.reg(inst, 0)] = aliases.walked_by(func, inst)
+                }
+                G_PARAMS => {
+                    for (index, _) in params
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, param)| param.is_unaliased && param.ty.is_pointer())
+                    {
+                        aliases.objects[func.reg(inst, index)] = Some(Object::Argument(index as u32));
+                        has_own = true;
+                    }
+                }
+                _ => {}
+            }
         }
-        if has_slots {
+        if has_own {
             for inst in insts() {
                 let keeps_object =
                     |inst: Inst| uses(func, inst).all(|input| func.ty(input) == func.ty(func.reg(inst, 0)));
                 match func.opcode(inst) {
                     G_PTR_ADD | G_FRAME_INDEX | G_ICMP => continue,
                     COPY if keeps_object(inst) => continue,
+                    G_PHI if aliases.objects[func.reg(inst, 0)].is_some() => continue,
                     _ => {}
                 }
                 for &operand in handed_on(func, inst) {
-                    let known = operand.reg().and_then(|reg| aliases.objects[reg]);
-                    if let (Operand::Stack(slot), _) | (_, Some(Object::Slot(slot))) = (operand, known) {
-                        aliases.is_exposed[slot.index()] = true;
+                    let object = match operand {
+                        Operand::Stack(slot) => Some(Object::Slot(slot)),
+                        _ => operand.reg().and_then(|reg| aliases.objects[reg]),
+                    };
+                    if let Some(index) = object.and_then(|object| aliases.index_of(object)) {
+                        aliases.is_exposed[index] = true;
                     }
                 }
             }
         }
         aliases
+    }
+
+    fn index_of(&self, object: Object) -> Option<usize> {
+        match object {
+            Object::Slot(slot) => Some(slot.index()),
+            Object::Argument(index) => Some(self.slot_count + index as usize),
+            _ => None,
+        }
+    }
+
+    /// The object of a PHI that starts from one pointer which has been seen, and otherwise only steps from itself.
+    fn walked_by(&self, func: &Function, phi: Inst) -> Option<Object> {
+        let own = func.reg(phi, 0);
+        let before = |&pointer: &Reg| Some(func.reg(func.def_with(pointer, G_PTR_ADD)?, 1));
+        let is_step = |input: Reg| {
+            std::iter::successors(Some(input), before).take(MAX_STEPS).any(|pointer| pointer == own)
+        };
+        let mut starts = func.phi_inputs(phi).map(|input| input.0).filter(|&input| !is_step(input));
+        let start = starts.next().filter(|_| starts.next().is_none())?;
+        self.objects[start].filter(|&object| object != Object::Unknown)
     }
 
     fn object(&self, func: &Function, mut pointer: Reg) -> Object {
@@ -177,12 +238,17 @@ impl<'a> Aliases<'a> {
 
     pub fn place(&self, func: &Function, pointer: Reg, size: Option<u32>) -> Place {
         let (base, offset) = split(func, pointer);
-        Place { object: self.object(func, pointer), base, offset, size }
+        Place { object: self.object(func, pointer), base, offset, size, class: 0 }
+    }
+
+    /// The place of `access` at one of its pointers.
+    pub fn accessed(&self, func: &Function, pointer: Reg, access: Access) -> Place {
+        Place { class: access.class, ..self.place(func, pointer, access.size) }
     }
 
     /// Whether only the accesses that name it can reach an object.
     pub fn is_private(&self, object: Object) -> bool {
-        matches!(object, Object::Slot(slot) if !self.is_exposed[slot.index()])
+        self.index_of(object).is_some_and(|index| !self.is_exposed[index])
     }
 
     pub fn may_overlap(&self, func: &Function, a: &Place, b: &Place) -> bool {
@@ -191,6 +257,7 @@ impl<'a> Aliases<'a> {
             return -i64::from(b_size) < distance && distance < a_size.into();
         }
         match (a.object, b.object) {
+            _ if a.class != b.class && a.class != 0 && b.class != 0 => false,
             (Object::Unknown, other) | (other, Object::Unknown) => !self.is_private(other),
             (Object::Outside, Object::Data(_)) | (Object::Data(_), Object::Outside) => true,
             (a, b) => a == b,
@@ -209,8 +276,8 @@ impl<'a> Aliases<'a> {
             (Object::Data(symbol), _) if self.program.data(symbol).is_some_and(|data| !data.writable) => {
                 false
             }
-            (_, Some(Access { writes: Some(to), size, .. })) => {
-                self.may_overlap(func, &self.place(func, to, size), place)
+            (_, Some(access @ Access { writes: Some(to), .. })) => {
+                self.may_overlap(func, &self.accessed(func, to, access), place)
             }
             _ => !self.is_private(place.object),
         }
@@ -218,10 +285,14 @@ impl<'a> Aliases<'a> {
 
     pub fn may_read(&self, func: &Function, inst: Inst, place: &Place) -> bool {
         match Access::of(func, inst) {
-            Some(Access { reads, size, .. }) => {
-                reads.is_some_and(|from| self.may_overlap(func, &self.place(func, from, size), place))
+            Some(access) => access
+                .reads
+                .is_some_and(|from| self.may_overlap(func, &self.accessed(func, from, access), place)),
+            // If a call never returns, the caller's caller may still see what a parameter points to.
+            None => {
+                is_opaque(func, inst)
+                    && !(self.is_private(place.object) && matches!(place.object, Object::Slot(_)))
             }
-            None => is_opaque(func, inst) && !self.is_private(place.object),
         }
     }
 

@@ -5,13 +5,13 @@ use crate::program::Program;
 use crate::records;
 use mirlin_mir::{EntityRef, Function, Operand, Result};
 
-pub fn remove_dead_code(func: &mut Function, _: &mut Program) -> Result<bool> {
+pub fn remove_dead_code(func: &mut Function, program: &mut Program) -> Result<bool> {
     let cfg = graph(func);
     let mut is_live = vec![false; func.inst_capacity()];
     let mut work = Vec::new();
     let mut all = Vec::new();
     for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
-        if is_pinned(func, inst) && !func.is_lifetime_marker(inst) {
+        if is_pinned(func, inst) && !func.is_lifetime_marker(inst) && !program.is_spare_call(func, inst) {
             is_live[inst.index()] = true;
             work.push(inst);
         } else {

@@ -59,8 +59,8 @@ pub fn hoist_invariants(func: &mut Function, program: &mut Program) -> Result<bo
                 let can_move = || match (func.opcode(inst), Access::of(func, inst)) {
                     // The selector joins a comparison to the branch in its block.
                     (G_ICMP | G_FCMP | G_IMPLICIT_DEF, _) => false,
-                    (_, Some(Access { reads: Some(from), writes: None, size })) => {
-                        let place = aliases.place(func, from, size);
+                    (_, Some(access @ Access { reads: Some(from), writes: None, .. })) => {
+                        let place = aliases.accessed(func, from, access);
                         (is_certain
                             || aliases.exists(func, &place)
                                 && aliases.is_aligned(func, &place, func.mem(inst).align()))
@@ -71,6 +71,10 @@ pub fn hoist_invariants(func: &mut Function, program: &mut Program) -> Result<bo
                 };
                 if spent < MAX_HOISTED && uses(func, inst).all(is_outside) && can_move() {
                     spent += cost(func, inst);
+                    // Where it would not have run, its class may not be true.
+                    if !is_certain && func.is(inst, Traits::LOADS) {
+                        func.set_class(inst, 0);
+                    }
                     func.move_to(inst, at);
                     func.set_loc(inst, at.loc);
                     changed = true;

@@ -15,14 +15,18 @@
 //! | `dead`, `stores` | Removing instructions that nothing needs, and stores that nothing reads |
 //! | `flow`, `selects` | Merging and bypassing blocks; small branches to selects |
 //! | `threading`, `loops`, `duplicate` | Copying blocks, to decide a branch early or to reshape a loop |
-//! | `hoist` | Moving invariants out of loops |
+//! | `hoist`, `carry` | Moving invariants out of loops; keeping in a register what one iteration stores for the next |
 //! | `vectorize/` | Taking several iterations of a loop at once, after all inlining |
+//! | `induction` | Counting in 64 bits what is used as an index |
+//! | `builtins` | Doing the work of `sqrt` by an instruction |
 //! | `object_size` | How many bytes lie beyond a pointer |
 //! | `alias` | What a pointer may point into, and what an instruction may write |
 //! | `records` | Keeping debug records true |
 //! | `code` | Small questions that several passes ask of instructions |
 
 mod alias;
+mod builtins;
+mod carry;
 mod code;
 mod combine;
 mod copy;
@@ -31,6 +35,7 @@ mod duplicate;
 mod flow;
 mod hoist;
 mod identities;
+mod induction;
 mod inline;
 mod loops;
 mod object_size;
@@ -43,11 +48,14 @@ mod stores;
 mod threading;
 mod vectorize;
 
+pub use builtins::inline_builtins;
+pub use carry::carry_loads;
 pub use code::is_portable;
 pub use combine::combine;
 pub use dead::remove_dead_code;
 pub use flow::simplify_flow;
 pub use hoist::hoist_invariants;
+pub use induction::widen_counters;
 pub use inline::inline_calls;
 pub use loops::{rotate_loops, unroll_loops};
 pub use program::{Body, Keep, Program};

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 const MAX_TEST_COST: u32 = 16;
 /// The most iterations that are written out, and the most that they may cost together.
 const MAX_ITERATIONS: u32 = 32;
-const MAX_UNROLLED_COST: u32 = 200;
+const MAX_UNROLLED_COST: u32 = 320;
 
 /// A natural loop.
 pub(crate) struct Loop {

@@ -10,8 +10,8 @@ use crate::copy::compact;
 use crate::inline::Callee;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::{
-    Copies, Data, Function, Inlining, Inst, Module, Operand, Properties, Result, SourceLoc, Symbol,
-    SymbolData, SymbolTable, analysis, debug, op,
+    Copies, Data, Function, Inlining, Inst, InstFlags, Module, Operand, Properties, Purity, Result, Role,
+    SourceLoc, Symbol, SymbolData, SymbolTable, analysis, debug, op,
 };
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -409,9 +409,30 @@ impl Program {
 
     /// Whether a call is known to leave memory as it was.
     pub(crate) fn only_reads(&self, func: &Function, call: Inst) -> bool {
+        let is_seen_to = |callee: Symbol| self.done(callee).is_some_and(|done| done.only_reads);
         // A result that is an aggregate is written into the caller's frame.
-        direct_callee(func, call).and_then(|callee| self.done(callee)).is_some_and(|done| done.only_reads)
-            && !func.call(call).1.has_aggregates()
+        self.purity(func, call).is_some()
+            || direct_callee(func, call).is_some_and(is_seen_to) && !func.call(call).1.has_aggregates()
+    }
+
+    /// `ReadOnly` or `Pure`, if `inst` is a call that has been promised to be so.
+    #[inline]
+    pub(crate) fn purity(&self, func: &Function, inst: Inst) -> Option<Purity> {
+        let purity = self.symbols[direct_callee(func, inst)?].purity;
+        let is_plain = || {
+            !func.call(inst).1.has_aggregates()
+                && func.call(inst).1.params.iter().all(|param| param.role == Role::Value)
+        };
+        (matches!(purity, Purity::ReadOnly | Purity::Pure) && is_plain()).then_some(purity)
+    }
+
+    /// Whether `inst` is a call that is made for nothing but its results, and that nothing else is tied to.
+    #[inline]
+    pub(crate) fn is_spare_call(&self, func: &Function, inst: Inst) -> bool {
+        self.purity(func, inst).is_some()
+            && !func.flags(inst).contains(InstFlags::MUST_TAIL)
+            && !func.frame.stack_maps
+            && func.unwind_of(func.block_of(inst)).is_none()
     }
 }
 

@@ -40,20 +40,23 @@ pub fn remove_dead_stores(func: &mut Function, program: &mut Program) -> Result<
                 let size = func.frame.objects[slot].size.try_into().ok();
                 add(
                     &mut overwritten,
-                    Place { object: Object::Slot(slot), base: Base::Slot(slot), offset: 0, size },
+                    Place { object: Object::Slot(slot), base: Base::Slot(slot), offset: 0, size, class: 0 },
                 );
             }
             if is_hint(func, inst) {
                 continue;
             }
             let access = Access::of(func, inst);
-            if let Some(Access { writes: Some(to), size, .. }) = access {
-                let place = aliases.place(func, to, size);
+            if let Some(access @ Access { writes: Some(to), .. }) = access {
+                let place = aliases.accessed(func, to, access);
+                // The reads between the two were only asked about the later one's class.
+                let is_hidden_by =
+                    |later: &Place| later.covers(&place) && [0, place.class].contains(&later.class);
                 let is_unread = |slot: StackSlot| {
                     is_leaving || aliases.is_private(place.object) && !is_read[slot.index()]
                 };
                 if matches!(place.object, Object::Slot(slot) if is_unread(slot))
-                    || overwritten.iter().any(|later| later.covers(&place))
+                    || overwritten.iter().any(is_hidden_by)
                 {
                     dead.push((inst, place));
                     continue;

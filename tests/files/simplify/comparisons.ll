@@ -17,7 +17,7 @@ define i1 @xor_zero(i32 %a, i32 %b) { %x = xor i32 %a, %b  %r = icmp eq i32 %x, 
 define i1 @constant_first(i32 %a) { %r = icmp slt i32 5, %a  ret i1 %r }
 define i1 @zext_both(i8 %a, i8 %b) { %x = zext i8 %a to i32  %y = zext i8 %b to i32  %r = icmp slt i32 %x, %y  ret i1 %r }
 define i1 @sext_both(i8 %a, i8 %b) { %x = sext i8 %a to i32  %y = sext i8 %b to i32  %r = icmp slt i32 %x, %y  ret i1 %r }
-define i1 @fabs_negative(float %a) { %x = call float @llvm.fabs.f32(float %a)  %r = fcmp olt float %x, 0.0  ret i1 %r }
+define i1 @never_negative(float %a) { %x = call float @llvm.fabs.f32(float %a)  %r = fcmp olt float %x, 0.0  ret i1 %r }
 define i32 @select_known(i32 %a, i32 %b) { %r = select i1 true, i32 %a, i32 %b  ret i32 %r }
 define i32 @select_same(i1 %c, i32 %a) { %r = select i1 %c, i32 %a, i32 %a  ret i32 %r }
 define i32 @select_bit(i1 %c) { %r = select i1 %c, i32 1, i32 0  ret i32 %r }

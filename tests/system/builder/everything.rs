@@ -214,6 +214,7 @@ fn memory(b: &mut B, target: Target) -> Vec<Value> {
     let saved = b.save_stack();
     let block = b.dynamic_stack_object(size, 16);
     b.store(x, block, access.volatile());
+    b.store(x, block, access.of_class(7));
     b.restore_stack(saved);
     let number = b.ptr_to_int(target.word(), p);
     made.extend([b.int_to_ptr(target.pointer(), number), b.ptr_mask(p, size), b.offset(p, 1)]);
@@ -368,6 +369,9 @@ fn define_symbols(module: &mut Module) -> Result<SymbolId> {
     let start = declare(module, "start", &[], &[]);
     define(module, &start, |b| b.ret(&[]));
     module.set_inlining(&start, Inlining::Never)?;
+    let length =
+        declare(module, "length", &[Param::int(module.target().pointer()).unaliased()], &[Param::I32]);
+    module.set_purity(&length, Purity::ReadOnly)?;
     module.set_prefix(&start, b"mark")?;
     module.set_alignment(start.symbol(), 64)?;
     module.add_initializer(&start, 200, false, Some(data))?;

@@ -21,8 +21,9 @@ const PREDICATES: [&str; 6] = ["eq", "ne", "ult", "uge", "slt", "sgt"];
 const MIXED: [(u32, bool); 4] = [(8, false), (64, true), (64, false), (32, true)];
 const MIXED_PARAMS: usize = 20;
 /// Its last parameter says whether to throw.
-pub const HELPER: &str = "(ptr, iWIDE, iWIDE, iWIDE, i32) -> (iWIDE)";
+pub const HELPER: &str = "(ptr noalias, iWIDE, iWIDE, iWIDE, i32) -> (iWIDE)";
 const SQUARE: &str = "%a:_(sWIDE) = G_PARAMS\n%square:_(sWIDE) = G_MUL %a, %a\nG_RETURN %square";
+const ROOT: &str = "%a:_(s32) = G_PARAMS\n%root:_(s32) = G_FSQRT %a\nG_RETURN %root";
 const SIGNATURE: &str = "(iWIDE, iWIDE, iWIDE) -> (iWIDE)";
 /// What the driver calls in place of a narrow function.
 const WRAPPER: &str = "%a:_(s128), %b:_(s128), %c:_(s128) = G_PARAMS
@@ -264,6 +265,18 @@ impl Generator {
                 let sum = self.scalar(64, format!("G_SUB {}", results.join(", ")));
                 return self.resize(&sum, 64, bits);
             }
+            17 if bits == 32 => {
+                let root = self.scalar(bits, format!("G_CALL @sqrtf, (float) -> (float), {a}"));
+                format!(
+                    "G_SELECT {}, {a}, {root}",
+                    self.scalar(1, format!("G_FCMP floatpred(uno), {root}, {root}"))
+                )
+            }
+            18 if bits == self.wide => {
+                let call = format!("G_CALL @square{bits}, (i{bits}) -> (i{bits}), {a}");
+                let [first, second] = [(); 2].map(|()| self.scalar(bits, call.clone()));
+                format!("G_ADD {first}, {}", if self.random.bool() { second } else { b })
+            }
             11 | 12 => {
                 let value = self.random.u128(..3);
                 return self.constant(bits, value);
@@ -308,7 +321,8 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> Statement {
-        match self.random.u8(if depth == 0 { 4..16 } else { 0..25 }) {
+        match self.random.u8(if depth == 0 { 4..16 } else { 0..27 }) {
+            25 | 26 => self.walking_loop(),
             23 | 24 => self.array_loop(),
             16 | 17 => self.graph(depth),
             21 | 22 => self.scope(depth),
@@ -549,12 +563,20 @@ pub fn text(functions: &[Function], machine: &Machine) -> String {
     let helpers: Vec<_> = (0..functions.len())
         .map(|index| format!("{{ name: h{index}, kind: function, linkage: internal, inlining: always }}"))
         .chain(
-            ["raise_if", "square64", "square128"]
-                .map(|name| format!("{{ name: {name}, kind: function, inlining: never }}")),
+            [("raise_if", "impure"), ("square64", "pure"), ("square128", "pure"), ("sqrtf", "builtin")].map(
+                |(name, purity)| {
+                    format!("{{ name: {name}, kind: function, inlining: never, purity: {purity} }}")
+                },
+            ),
         )
         .collect();
     documents
-        .chain([Generator::new(0, machine).mix(), square("64"), square("128")])
+        .chain([
+            Generator::new(0, machine).mix(),
+            square("64"),
+            square("128"),
+            document("sqrtf", "(float) -> (float)", ROOT),
+        ])
         .fold(format!("symbols: [{}]\n", helpers.join(", ")), |text, document| text + &document)
 }
 

@@ -10,8 +10,9 @@ use support::*;
 
 type Pass = (&'static str, fn(&mut mir::Function, &mut Program) -> mir::Result<bool>);
 
-const PASSES: [Pass; 12] = [
+const PASSES: [Pass; 15] = [
     ("promote-slots", promote_slots),
+    ("inline-builtins", inline_builtins),
     ("simplify", simplify),
     ("inline", inline_calls),
     ("dead-code", remove_dead_code),
@@ -22,7 +23,9 @@ const PASSES: [Pass; 12] = [
     ("dead-stores", remove_dead_stores),
     ("form-selects", form_selects),
     ("licm", hoist_invariants),
+    ("loop-load-elim", carry_loads),
     ("loop-vectorize", vectorize),
+    ("indvars", |func, _| Ok(widen_counters(func))),
 ];
 
 /// For a target on which each operation on vectors is one instruction.
@@ -52,7 +55,7 @@ fn optimise(function: &Function, machine: &Machine, seed: u64) -> Result<Vec<&'s
     while let Some(mut func) = program.take_next() {
         let mut order = PASSES;
         random.shuffle(&mut order);
-        for (name, pass) in PASSES[..random.usize(..6)].iter().chain(&order).chain(&PASSES[1..2]) {
+        for (name, pass) in PASSES[..random.usize(..7)].iter().chain(&order).chain(&PASSES[2..3]) {
             let changed = pass(&mut func, &mut program).map_err(|error| format!("{name}: {error}"))?;
             if changed && func.symbol == own {
                 mir::verify(&func, program.symbols()).map_err(|error| format!("{name}: {error}"))?;

@@ -44,6 +44,7 @@ pub enum Use {
     Debug,
     Assignment,
     Weights,
+    Type,
     Harmless,
     /// The reader of text honours it or refuses it.
     Spelled,
@@ -279,6 +280,7 @@ fn use_of(attachment: &str) -> Use {
         ("dbg", _) => Use::Debug,
         ("DIAssignID", _) => Use::Assignment,
         ("prof", _) => Use::Weights,
+        ("tbaa", _) => Use::Type,
         (_, None | Some(Verdict::Harmless)) => Use::Harmless,
         _ => Use::Spelled,
     }

@@ -7,7 +7,7 @@ use crate::globals::Callee;
 use crate::passing::{self, Passing};
 use crate::types::Ty;
 use mirlin_mir::op::*;
-use mirlin_mir::{Emit, Error, InstFlags, Operand, Param, Protector, Result, Signature, operands};
+use mirlin_mir::{Emit, Error, InstFlags, Operand, Param, Protector, Purity, Result, Signature, operands};
 use smallvec::SmallVec;
 
 impl<'s, 'a> Body<'s, 'a> {
@@ -65,6 +65,15 @@ impl<'s, 'a> Body<'s, 'a> {
         }
         let attributes = self.call_attributes()?;
         self.func.frame.exposes_returns_twice |= attributes.has("returns_twice");
+        // This hides the callee's name from the optimiser.
+        if let Operand::Symbol(to) = callee
+            && (attributes.has("nobuiltin") || attributes.has("strictfp"))
+            && self.globals.module.symbols[to.symbol].purity == Purity::Builtin
+        {
+            let pointer = self.func.isa.pointer();
+            let address = self.value(G_GLOBAL_VALUE, pointer, &[callee]);
+            operands[defs] = self.value(G_OPAQUE, pointer, operands![address]).into();
+        }
         if let Some(Callee { signature: Ok(declared), .. }) = declared {
             inherit_attributes(&mut signature, declared);
         }
@@ -173,6 +182,7 @@ fn inherit_attributes(call: &mut Signature, declared: &Signature) {
     for (param, declared) in call.params.iter_mut().zip(&declared.params) {
         if *param == Param::int(declared.ty) && !declared.float {
             *param = *declared;
+            param.is_unaliased = false;
         }
     }
 }

@@ -211,6 +211,7 @@ impl<'a> Decoded<'_, '_, 'a> {
         let mut may_be_direct = self.may_be_direct;
         let mut assignment = None;
         let mut weights = None;
+        let mut tag = None;
         while let Some((attachment, rest)) = attachments.split_first().filter(|split| split.0.owner == index)
         {
             *attachments = rest;
@@ -219,6 +220,7 @@ impl<'a> Decoded<'_, '_, 'a> {
                     assignment = self.origin.bitcode.numbers.debug.node(self.scope, attachment.node)
                 }
                 Use::Weights => weights = Some(attachment.node),
+                Use::Type => tag = Some(attachment.node),
                 Use::Harmless => {}
                 Use::Debug | Use::Spelled => may_be_direct = false,
             }
@@ -228,7 +230,24 @@ impl<'a> Decoded<'_, '_, 'a> {
         } else if let Some(node) = assignment {
             self.body.attach(Attachment::Assignment, node, first);
         }
+        if let Some(tag) = tag {
+            self.classify(tag, first);
+        }
         weights.map_or(Ok(()), |node| self.weigh(node))
+    }
+
+    /// A function may number nodes of its own, so no class is remembered.
+    fn classify(&mut self, tag: u32, first: usize) {
+        let scope = self.scope;
+        let read = |node: u32| {
+            let Item::Node(_, fields) = scope.metadata(node).ok()? else { return None };
+            let name = match scope.metadata(bitcode::reference(*fields.0.first()?)?).ok()? {
+                Item::String(name) => Some(name),
+                _ => None,
+            };
+            Some((name, fields.0.get(1).and_then(|&field| bitcode::reference(field))))
+        };
+        self.body.give_class(super::classes::class_of(tag, read), first);
     }
 
     /// As [`Decoded::define`], for a value of one register.

@@ -5,6 +5,7 @@ mod assembly;
 mod avx512;
 mod bfloat;
 mod calls;
+mod classes;
 mod constrained;
 mod debug;
 pub(crate) mod decoded;
@@ -258,6 +259,7 @@ impl<'a> Body<'_, 'a> {
         while self.lexer.eat(b',') {
             match self.lexer.attachment()? {
                 Some((Attachment::Weights, node)) => self.weigh(node),
+                Some((Attachment::Type, node)) => self.classify(node, first),
                 Some((attachment, node)) => self.attach(attachment, node, first),
                 None => {}
             }

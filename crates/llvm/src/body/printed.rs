@@ -55,17 +55,10 @@ impl<'a> Line<'a> {
         ((1..=18).contains(&length) && !IN_WORD[usize::from(bytes[length])]).then(|| sign * number)
     }
 
-    /// Also passes the `!tbaa` that optimised code has after nearly every one.
     #[inline(always)]
     fn alignment(&mut self) -> Option<u64> {
         self.take(", align ")?;
         let bytes = self.number()? as u64;
-        if let Some(rest) = self.0.strip_prefix(", !tbaa !")
-            && let Some((length, _)) = short_number(rest.as_bytes())
-            && rest.as_bytes()[length] == b'\n'
-        {
-            self.0 = &rest[length..];
-        }
         (bytes.is_power_of_two() && bytes <= 1 << 16).then_some(bytes)
     }
 

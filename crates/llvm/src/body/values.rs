@@ -57,6 +57,8 @@ pub(crate) struct Locals<'a> {
     pub(super) numbers: Numbers,
     /// The first instruction and the offset of each statement, for errors.
     statements: Vec<(u32, u32)>,
+    /// The class of each `!tbaa` node that has been met. They hold for the whole file.
+    pub(super) classes: FxHashMap<u32, u8>,
     /// Those of the last function, which the next is likely to share.
     pub(super) features: Option<(Processor<'a>, Features)>,
 }

@@ -419,6 +419,13 @@ impl Function {
         self.packed_access(inst).get()
     }
 
+    /// Gives a load or store its [`MemAccess::class`].
+    pub fn set_class(&mut self, inst: Inst, class: u8) {
+        if let Some(Operand::Mem(access)) = self.operands_mut(inst).last_mut() {
+            *access = MemAccess { class, ..access.get() }.into();
+        }
+    }
+
     #[inline]
     pub fn packed_access(&self, inst: Inst) -> PackedAccess {
         match self.operands(inst).last() {

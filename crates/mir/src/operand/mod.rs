@@ -316,6 +316,8 @@ pub struct MemAccess {
     pub ordering: Option<Ordering>,
     /// The access may fault, and that is a trap with this code.
     pub trap: Option<u8>,
+    /// Accesses of two classes never touch the same bytes. Zero is no class, and an access that traps has none.
+    pub class: u8,
 }
 
 impl MemAccess {
@@ -323,7 +325,16 @@ impl MemAccess {
     #[inline]
     pub fn load(ty: Type, align: u64) -> MemAccess {
         let align_log2 = align.trailing_zeros() as u8;
-        MemAccess { ty, align_log2, loads: true, stores: false, volatile: false, ordering: None, trap: None }
+        MemAccess {
+            ty,
+            align_log2,
+            loads: true,
+            stores: false,
+            volatile: false,
+            ordering: None,
+            trap: None,
+            class: 0,
+        }
     }
 
     #[inline]

@@ -83,7 +83,8 @@ pub struct PackedAccess {
     align_log2: u8,
     /// The flags below, and above them one more than the number of any ordering.
     bits: u8,
-    trap: u8,
+    /// The code of its trap, or else its class.
+    code: u8,
     ty: Type,
 }
 
@@ -106,7 +107,12 @@ impl From<MemAccess> for PackedAccess {
             | flag(access.volatile, VOLATILE)
             | flag(access.trap.is_some(), TRAPS)
             | access.ordering.map_or(0, |ordering| ordering as u8 + 1) << ORDERING_SHIFT;
-        PackedAccess { align_log2: access.align_log2, bits, trap: access.trap.unwrap_or(0), ty: access.ty }
+        PackedAccess {
+            align_log2: access.align_log2,
+            bits,
+            code: access.trap.unwrap_or(access.class),
+            ty: access.ty,
+        }
     }
 }
 
@@ -131,7 +137,8 @@ impl PackedAccess {
             stores: self.bits & STORES != 0,
             volatile: self.bits & VOLATILE != 0,
             ordering: ORDERINGS[usize::from(self.bits >> ORDERING_SHIFT & 7)],
-            trap: (self.bits & TRAPS != 0).then_some(self.trap),
+            trap: (self.bits & TRAPS != 0).then_some(self.code),
+            class: if self.bits & TRAPS == 0 { self.code } else { 0 },
         }
     }
 }

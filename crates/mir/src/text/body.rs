@@ -571,6 +571,9 @@ impl<'a> BodyParser<'a> {
             } else if scanner.eat("trap(") {
                 access.trap = Some(scanner.number()?);
                 scanner.expect(")")?;
+            } else if scanner.eat("class(") {
+                access.class = scanner.number()?;
+                scanner.expect(")")?;
             } else if scanner.eat("syncscope(") {
                 scanner.string()?;
                 scanner.expect(")")?;

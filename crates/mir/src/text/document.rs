@@ -6,7 +6,7 @@ use super::yaml::{Node, Text};
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal, parse_metadata};
 use crate::{
     Alias, Buffer, Copies, Data, EntityRef, Frame, Function, Initializer, Inlining, Isa, JumpTable, Linkage,
-    Mergeable, Module, Operand, Param, Position, Properties, Protector, Result, Source, StackLimit,
+    Mergeable, Module, Operand, Param, Position, Properties, Protector, Purity, Result, Source, StackLimit,
     StackObject, Symbol, SymbolData, SymbolKind, SymbolTable, ThreadModel, Traits, Type, Visibility, debug,
     op, verify,
 };
@@ -16,7 +16,7 @@ const FUNCTION_KEYS: &str = "name signature subprogram alignment features expose
     noVRegs frameLowered isSSA registers frameInfo stackLimit funclets stack fixedStack constants jumpTable body";
 const FRAME_KEYS: &str = "keepsFramePointer hasOpaqueSPAdjustment reservesContext stackMaps protector \
     noJumpTables noUnwindTable savesAllRegisters naked realignsStack noImplicitFloats";
-const SYMBOL_KEYS: &str = "name kind linkage visibility dll dsoLocal inlining copies used retained interposable \
+const SYMBOL_KEYS: &str = "name kind linkage visibility dll dsoLocal inlining purity copies used retained interposable \
     externallyInitialized noPlt large threadModel mergeable callError allocSize associated prefix alignment section comdat debug";
 const STACK_KEYS: &str = "id size alignment offset type buffer";
 const HEADER_KEYS: &str = "triple helpersNoPlt hardening assembly dwarf4 codeView linkerOptions symbols data aliases initializers metadata";
@@ -180,6 +180,7 @@ impl Reader<'_> {
             dll: choice(entry, "dll", "a kind of DLL storage", crate::DllStorage::from_name)?,
             dso_local: entry.flag("dsoLocal")?,
             inlining: choice(entry, "inlining", "a choice of inlining", Inlining::from_name)?,
+            purity: choice(entry, "purity", "a kind of purity", Purity::from_name)?,
             copies: choice(entry, "copies", "a kind of copies", Copies::from_name)?,
             is_used: entry.flag("used")?,
             retained: entry.flag("retained")?,

@@ -229,6 +229,9 @@ impl Printer<'_> {
                 if let Some(code) = access.trap {
                     write!(out, "trap({code}) ")?;
                 }
+                if access.class != 0 {
+                    write!(out, "class({}) ", access.class)?;
+                }
                 write!(out, "({})", access.ty)?;
                 if access.align() != u64::from(access.ty.bytes()) {
                     write!(out, ", align {}", access.align())?;

@@ -5,8 +5,8 @@ use super::print_body::{offset_text, print_body};
 use super::{BANNER, FORMAT, PROPERTY_KEYS, literal};
 use crate::{
     Alias, Block, Buffer, Constant, Copies, Data, DataPiece, EntityRef, Function, Initializer, Inlining,
-    JumpTable, Linkage, Mergeable, Module, Protector, StackLimit, StackObject, StackSlot, Symbol, SymbolData,
-    SymbolKind, SymbolTable, ThreadModel, Traits, Visibility,
+    JumpTable, Linkage, Mergeable, Module, Protector, Purity, StackLimit, StackObject, StackSlot, Symbol,
+    SymbolData, SymbolKind, SymbolTable, ThreadModel, Traits, Visibility,
 };
 use std::fmt::{self, Write};
 
@@ -99,6 +99,7 @@ fn symbol_entry(data: &SymbolData, symbols: &SymbolTable) -> String {
         (data.dll != crate::DllStorage::None).then(|| format!("dll: {}", data.dll.name())),
         data.dso_local.then(|| "dsoLocal: true".to_owned()),
         (data.inlining != Inlining::Auto).then(|| format!("inlining: {}", data.inlining.name())),
+        (data.purity != Purity::Impure).then(|| format!("purity: {}", data.purity.name())),
         (data.copies != Copies::MayDiffer).then(|| format!("copies: {}", data.copies.name())),
         data.is_used.then(|| "used: true".to_owned()),
         data.retained.then(|| "retained: true".to_owned()),

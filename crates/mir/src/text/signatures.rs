@@ -36,6 +36,7 @@ impl Scanner<'_> {
         } else if self.eat_word("signext") {
             param = param.sign_extended();
         }
+        param.is_unaliased = self.eat_word("noalias");
         if self.eat_word("sret") {
             param = param.struct_return();
         } else if self.eat_word("aggregate") {
@@ -150,6 +151,9 @@ fn param_text(param: &Param) -> String {
         Extension::Zero => " zeroext",
         Extension::Sign => " signext",
     };
+    if param.is_unaliased {
+        text += " noalias";
+    }
     match param.role {
         Role::Value => text,
         Role::ByVal { size, align } => format!("{text} byval({size}, {align})"),

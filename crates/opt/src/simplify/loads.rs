@@ -56,9 +56,9 @@ impl Simplifier<'_> {
     /// The place of a load or store of a whole register.
     fn whole_access(&self, inst: Inst) -> Option<Place> {
         let [value, pointer] = self.func.regs_of(inst);
-        let ty = self.func.mem(inst).ty;
+        let MemAccess { ty, class, .. } = self.func.mem(inst);
         let is_whole = ty.bits() == self.func.ty(value).bits() && ty.bits().is_multiple_of(8);
-        is_whole.then(|| self.aliases.place(self.func, pointer, Some(ty.bytes())))
+        is_whole.then(|| Place { class, ..self.aliases.place(self.func, pointer, Some(ty.bytes())) })
     }
 
     fn remember(&mut self, place: &Place, value: Reg) -> Option<Known> {

@@ -19,8 +19,8 @@ use mirlin_mir::analysis::{Cfg, Dominators, possible_bits};
 use mirlin_mir::op::*;
 use mirlin_mir::rules::Look;
 use mirlin_mir::{
-    Block, Domain, Emit, Function, Inst, InstFlags, Opcode, Operand, Position, Reg, Result, Slot, SourceLoc,
-    SymbolKind, Traits, Type, edit, interp,
+    Block, Domain, Emit, Function, Inst, InstFlags, Opcode, Operand, Position, Purity, Reg, Result, Slot,
+    SourceLoc, SymbolKind, Traits, Type, edit, interp,
 };
 use rustc_hash::FxHashMap;
 
@@ -245,6 +245,7 @@ impl Simplifier<'_> {
         let found = match self.func.opcode(inst) {
             G_PHI => self.only_input(inst),
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD if self.func.packed_access(inst).is_plain() => self.load(inst),
+            G_CALL if self.is_pure_call(inst) => self.find_earlier(inst),
             _ if is_pinned(self.func, inst) => return self.effect(inst),
             _ if self.func.num_defs(inst) != 1 => return self.fold_all(inst),
             G_CONSTANT | G_FCONSTANT | G_FRAME_INDEX | G_GLOBAL_VALUE => self.find_earlier(inst),
@@ -261,6 +262,12 @@ impl Simplifier<'_> {
             Some(other) => self.replace(inst, &[other]),
             None => self.possible[result] = possible_bits(self.func, inst, |reg| self.possible[reg]),
         }
+    }
+
+    fn is_pure_call(&self, call: Inst) -> bool {
+        self.program.purity(self.func, call) == Some(Purity::Pure)
+            && self.func.num_defs(call) == 1
+            && self.program.is_spare_call(self.func, call)
     }
 
     fn replace(&mut self, inst: Inst, values: &[Reg]) {
@@ -315,7 +322,11 @@ impl Simplifier<'_> {
         let opcode = self.func.opcode(inst);
         let ty = self.func.ty(self.func.reg(inst, 0));
         let mut key = Key { opcode, ty, inputs: [0; 3], number: 0 };
-        let inputs = self.func.inputs(inst);
+        let mut inputs = self.func.inputs(inst);
+        if let (G_CALL, [Operand::Symbol(callee), _, arguments @ ..]) = (opcode, inputs) {
+            key.number = i64::from(callee.symbol.as_u32()) << 2 | arguments.len() as i64;
+            inputs = arguments;
+        }
         if !(1..=key.inputs.len()).contains(&inputs.len()) || opcode == G_FREEZE {
             return None;
         }

@@ -10,7 +10,7 @@ use mirlin_mir::IntPredicate::*;
 use mirlin_mir::Operand::{FloatPredicate as FloatTest, IntPredicate as Test};
 use mirlin_mir::op::*;
 use mirlin_mir::rules::{constant, for_power_of_two};
-use mirlin_mir::{Emit, Inst, Operand, Reg, Traits, Type, rules, sign_extend, zero_extend};
+use mirlin_mir::{Emit, Function, Inst, Operand, Reg, Traits, Type, rules, sign_extend, zero_extend};
 
 impl Simplifier<'_> {
     /// Tries the rules for an instruction with one result.
@@ -142,10 +142,23 @@ rules! {
     sext_both:      G_ICMP({ Test(p) }, G_SEXT(a), G_SEXT(b)) if s.func.ty(a) == s.func.ty(b) => s.icmp(p, a, b);
 }
 
+/// Whether a float is never less than zero, by the last `depth` steps of how it is made.
+fn is_never_negative(func: &Function, reg: Reg, depth: u32) -> bool {
+    let Some(def) = func.def(reg).filter(|_| depth > 0) else { return false };
+    let input = |index: usize| is_never_negative(func, func.reg(def, index), depth - 1);
+    match func.opcode(def) {
+        G_FABS | G_FSQRT | G_UITOFP => true,
+        G_FMUL | G_FMA if func.reg(def, 1) == func.reg(def, 2) => func.opcode(def) == G_FMUL || input(3),
+        G_FADD | G_FMUL => input(1) && input(2),
+        G_FPEXT | G_FPTRUNC => input(1),
+        _ => false,
+    }
+}
+
 rules! {
     fn choice(s: Simplifier<'_>, inst) -> Option<Reg>, as CHOICE;
 
-    fabs_negative:  G_FCMP({ FloatTest(p @ (Float::Olt | Float::Uge)) }, G_FABS(_), b) if s.is_float_zero(b) => s.constant(s.result_type(inst), (p == Float::Uge).into());
+    never_negative: G_FCMP({ FloatTest(p @ (Float::Olt | Float::Uge)) }, a, b) if s.is_float_zero(b), is_never_negative(s.func, a, 4) => s.constant(s.result_type(inst), (p == Float::Uge).into());
     is_constant:    G_IS_CONSTANT(a) if s.is_literal(a) => s.constant(s.result_type(inst), 1);
     select_known:   G_SELECT(c, yes, no) if let Some(taken) = s.outcome(c) => if taken { yes } else { no };
     select_same:    G_SELECT(_, yes, no) if yes == no => yes;

@@ -60,7 +60,7 @@ impl Speller<'_> {
                 Use::Debug | Use::Assignment => {
                     self.numbers.debug.node(self.scope, attachment.node).is_some()
                 }
-                Use::Weights | Use::Harmless => false,
+                Use::Weights | Use::Type | Use::Harmless => false,
                 Use::Spelled => true,
             };
             if is_wanted {
