@@ -147,6 +147,18 @@ typedef enum mirlin_inlining {
     MIRLIN_INLINING_ALWAYS,
 } mirlin_inlining;
 
+/* What a front end promises of every call of a function. Only `-O3` makes use of it. */
+typedef enum mirlin_purity {
+    /* Nothing. */
+    MIRLIN_PURITY_IMPURE,
+    /* It returns, and does nothing on the way but read memory (GCC's `pure`). */
+    MIRLIN_PURITY_READ_ONLY,
+    /* It returns what its arguments alone decide, and does nothing else (GCC's `const`). */
+    MIRLIN_PURITY_PURE,
+    /* It is the C library's function of its name, so an instruction may do its work. */
+    MIRLIN_PURITY_BUILTIN,
+} mirlin_purity;
+
 /* What the linker may merge a constant with. Its address then need not be its own. */
 typedef enum mirlin_mergeable {
     MIRLIN_MERGEABLE_NO,
@@ -822,6 +834,12 @@ mirlin_param mirlin_param_zero_extended(mirlin_param self);
  * Ownership: only borrows; nothing to free. */
 mirlin_param mirlin_param_sign_extended(mirlin_param self);
 
+/* Promises that whatever memory is reached through this pointer, and is written during the call, is then reached in
+ * no other way (C's `restrict`, LLVM's `noalias`). It counts only in a function's own signature, at `-O3`.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_param mirlin_param_unaliased(mirlin_param self);
+
 /* Passes a copy of the `size` bytes that this pointer points to, on the stack (LLVM's `byval`).
  *
  * Ownership: only borrows; nothing to free. */
@@ -1211,6 +1229,11 @@ bool mirlin_module_set_allocation_size(
     const mirlin_function *function,
     uint32_t size,
     const uint32_t *count);
+
+/* Says what every call of a function may do. It is undefined behaviour if one does more.
+ *
+ * Ownership: only borrows; nothing to free. */
+bool mirlin_module_set_purity(mirlin_module *self, const mirlin_function *function, mirlin_purity purity);
 
 /* Tells the inliner, which runs at `MIRLIN_OPT_LEVEL_O3`, how to treat a function.
  *
@@ -3447,6 +3470,12 @@ mirlin_access mirlin_access_volatile(mirlin_access self);
  *
  * Ownership: only borrows; nothing to free. */
 mirlin_access mirlin_access_trapping(mirlin_access self, uint8_t code);
+
+/* Promises that no access of another class touches the same bytes, as with the types of C. Class 0, the default, may
+ * meet any. Only `-O3` makes use of it, and not for an access that is volatile, trapping or atomic.
+ *
+ * Ownership: only borrows; nothing to free. */
+mirlin_access mirlin_access_of_class(mirlin_access self, uint8_t class_);
 
 /* Makes the access indivisible, and orders it with others. It must be of a scalar of a power of two bytes. One that
  * is wider than a pointer, or is not aligned to its size, may call `libatomic`.

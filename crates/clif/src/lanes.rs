@@ -52,14 +52,6 @@ impl Body<'_> {
         }))
     }
 
-    /// `lane` in each lane of a `ty`. A scalar counts as one lane.
-    pub fn splat(&mut self, ty: Type, lane: Reg) -> Reg {
-        if !ty.is_vector() {
-            return lane;
-        }
-        self.value(G_BUILD_VECTOR, ty, &vec![lane.into(); ty.lanes() as usize])
-    }
-
     /// The lanes that `mask` numbers, counting through `a` and then `b`. As in Cranelift, one lane is a scalar.
     pub fn shuffle(&mut self, a: Reg, b: Reg, mask: impl IntoIterator<Item = u32>) -> Reg {
         let source = self.func.ty(a);

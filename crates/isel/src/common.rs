@@ -221,10 +221,7 @@ impl Checked {
         if let Some(xor) = negation {
             truth = s.func.reg(xor, 1);
         }
-        let def = s
-            .func
-            .def(truth)
-            .filter(|&def| matches!(s.func.opcode(def), G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO))?;
+        let def = s.func.def(truth).filter(|&def| sets_overflow(s.func.opcode(def)))?;
         let checked = Checked::of(s, def);
         let reads_result =
             |other: Inst| s.func.inputs(other).iter().any(|input| input.reg() == Some(checked.result));

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 
 /// The most that one loop keeps.
 const MAX_KEPT: usize = 8;
-const MANY_WAYS: usize = 16;
 /// The most that are waiting for another use nearby, and for how many instructions.
 const MAX_RECENT: usize = 4;
 const MAX_DISTANCE: u32 = 48;
@@ -46,7 +45,7 @@ impl Hoisted {
         // An interpreter's dispatch runs on every turn. If its table's address is spilled, that is still only one load.
         for &block in cfg.order().iter().filter(|&&block| integers && loops.depth(block) > 0) {
             let onward = |&block: &Block| if let &[next] = cfg.succs(block) { Some(next) } else { None };
-            let is_dispatch = |&block: &Block| cfg.succs(block).len() >= MANY_WAYS;
+            let is_dispatch = |&block: &Block| loops.is_dispatch(cfg, block);
             if let Some(header) = std::iter::successors(Some(block), onward).take(2).find(is_dispatch) {
                 tight[block].get_or_insert(TightLoop { header, approach: cfg.order()[0] });
             }

@@ -3,9 +3,10 @@
 //! | File | Job |
 //! |---|---|
 //! | `banks` | Chooses a register file for each value |
-//! | `selector` | The bottom-up walk, and the questions that patterns ask before they fold |
+//! | `selector/` | The bottom-up walk, and the questions that patterns ask before they fold |
 //! | `patterns` | The notation in which a target writes its rules |
 //! | `hoisted` | The constants that are made once for several uses |
+//! | `phis` | The constants that PHIs take |
 //! | `sinking` | The values that are made later than the input has them |
 //! | `salvage` | Debug information for the values that get no register |
 //! | `common`, `lanes` | The patterns that targets share, for scalars and for vectors |
@@ -15,6 +16,7 @@ pub mod common;
 mod hoisted;
 pub mod lanes;
 pub mod patterns;
+mod phis;
 mod salvage;
 mod selector;
 mod sinking;

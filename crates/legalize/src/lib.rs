@@ -13,7 +13,7 @@
 //! | `vectors/` | Taking a vector apart, or packing it into registers and operating on those |
 //! | `memory/` | Loads and stores, atomics, block moves and the stack |
 //! | `calls/` | Parameters, calls and returns; structs by value, extra arguments, tail calls and unwind edges |
-//! | `control/` | Switches, compound conditions, and sending many edges through one block |
+//! | `control/` | Switches, compound conditions, the ways into loops, and sending many edges through one block |
 //! | `assembly` | Giving registers to the operands of inline assembly |
 //! | `debug` | Where variables are, once their values are widened or split |
 //! | `references/` | The pass that keeps a collector's references in the frame across calls |

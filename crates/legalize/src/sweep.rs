@@ -80,6 +80,9 @@ fn sweep(func: &mut Function, cx: &Context<'_>, rules: &Rules, keeps_calls: bool
     }
     edit::make_jumps_explicit(func, G_BR);
     crate::control::factoring::factor_edges(func);
+    if cx.optimize && func.layout.len() > 2 {
+        crate::control::preheaders::add_preheaders(func);
+    }
     let cfg = edit::remove_unreachable(func);
     let entry = func.layout[0];
     let mut legalizer = Legalizer {

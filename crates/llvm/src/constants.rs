@@ -17,11 +17,19 @@ pub(crate) struct Scalar {
     pub words: SmallVec<[u64; 2]>,
     /// It is an expression that has no such form, so only code can compute it.
     pub is_opaque: bool,
+    /// It may be anything, and is taken to be zero.
+    pub is_undefined: bool,
 }
 
 impl Scalar {
     pub fn number(value: i64) -> Scalar {
-        Scalar { symbol: None, minus: None, words: smallvec![value as u64], is_opaque: false }
+        Scalar {
+            symbol: None,
+            minus: None,
+            words: smallvec![value as u64],
+            is_opaque: false,
+            is_undefined: false,
+        }
     }
 
     pub fn of_symbol(symbol: Symbol) -> Scalar {
@@ -123,7 +131,8 @@ impl Constants<'_, '_> {
             _ => match word {
                 "null" if is_pointer => Some(Scalar::number(0)),
                 "true" | "false" if bits == 1 => Some(Scalar::number(-i64::from(word == "true"))),
-                "zeroinitializer" | "undef" | "poison" => Some(Scalar::number(0)),
+                "zeroinitializer" => Some(Scalar::number(0)),
+                "undef" | "poison" => Some(Scalar { is_undefined: true, ..Scalar::number(0) }),
                 "dso_local_equivalent" | "no_cfi" => Some(Scalar::of_symbol(self.symbol()?)),
                 _ => self.expression(word, ty, start)?.and_then(|mut lanes| lanes.pop()),
             },

@@ -111,6 +111,14 @@ pub trait Emit {
         self.value(G_SELECT, ty, operands![condition, yes, no])
     }
 
+    /// `lane` in each lane of a `ty`. If that is no vector, or `lane` is one already, it is `lane` itself.
+    fn splat(&mut self, ty: Type, lane: Reg) -> Reg {
+        if !ty.is_vector() || self.ty(lane).is_vector() {
+            return lane;
+        }
+        self.value(G_BUILD_VECTOR, ty, &vec![lane.into(); ty.lanes() as usize])
+    }
+
     /// `a` as a `ty`: unchanged, truncated, or extended with the opcode `extend`.
     fn resize(&mut self, extend: Opcode, a: Reg, ty: Type) -> Reg {
         match self.ty(a).bits().cmp(&ty.bits()) {

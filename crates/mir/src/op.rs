@@ -279,3 +279,9 @@ pub const MATH_FUNCTIONS: &[(Opcode, &str)] = &[
     (G_FCOS, "cos"),
     (G_FTAN, "tan"),
 ];
+
+/// Whether an opcode is one whose overflow the 64-bit targets read from their flags. That is its second result.
+#[inline]
+pub fn sets_overflow(opcode: Opcode) -> bool {
+    matches!(opcode, G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO)
+}

@@ -31,8 +31,6 @@ use mirlin_target::Context;
 use regalloc2::checker::Checker;
 use regalloc2::{Algorithm, RegallocOptions};
 
-const MANY_BLOCKS: usize = 150;
-
 /// The buffers that allocation keeps from one function to the next.
 #[derive(Default)]
 pub struct Allocator {
@@ -55,8 +53,8 @@ impl Allocator {
             let mut ordered = func.own_cfg(cfg);
             let loops = ordered.take_loops();
             advice.cold = cold_blocks(func, &ordered, &loops);
-            // In so large a function, most calls are slow ways. Told so, Ion spills around them and not throughout.
-            if ordered.order().len() > MANY_BLOCKS {
+            // In an interpreter, most calls are slow ways. Told so, Ion spills around them and not throughout.
+            if ordered.order().iter().any(|&block| loops.is_dispatch(&ordered, block)) {
                 for &block in ordered.order().iter().filter(|&&block| loops.depth(block) > 0) {
                     advice.cold[block] |= func.insts(block).any(|inst| func.is(inst, Traits::CALL));
                 }

@@ -143,6 +143,9 @@ pub(crate) fn drop_needless(view: &View, output: &mut Output) {
     if output.num_spillslots == 0 {
         return;
     }
+    if output.num_spillslots > SLOTS {
+        number_busiest_first(output);
+    }
     let mut moves = Moves::new(view, output);
     moves.store_before_loops();
     moves.drop_repeated();
@@ -153,6 +156,28 @@ pub(crate) fn drop_needless(view: &View, output: &mut Output) {
             Step::Move { at, from, to } => output.edits.push((at, Edit::Move { from, to })),
             Step::Input { index, from, .. } => output.allocs[index] = from,
             Step::Work { .. } | Step::Dropped => {}
+        }
+    }
+}
+
+/// A slot's number means nothing but which one it is.
+fn number_busiest_first(output: &mut Output) {
+    let mut counts = vec![0u32; output.num_spillslots];
+    for slot in
+        output.edits.iter().filter_map(|(_, Edit::Move { from, to })| from.as_stack().or(to.as_stack()))
+    {
+        counts[slot.index()] += 1;
+    }
+    let mut order: Vec<_> = (0..counts.len()).collect();
+    order.sort_by_key(|&slot| std::cmp::Reverse(counts[slot]));
+    let mut numbers = vec![0; order.len()];
+    for (number, slot) in order.into_iter().enumerate() {
+        numbers[slot] = number;
+    }
+    let moved = output.edits.iter_mut().flat_map(|(_, Edit::Move { from, to })| [from, to]);
+    for place in moved.chain(&mut output.allocs) {
+        if let Some(slot) = place.as_stack() {
+            *place = Allocation::stack(ra::SpillSlot::new(numbers[slot.index()]));
         }
     }
 }

@@ -68,7 +68,7 @@ fn text<'a>(input: &'a Input, flags: &'a Common, features: &'a str) -> Result<Te
 
 fn compile(flags: Compile) -> Result<i32> {
     let options = flags.options();
-    heap::prepare(flags.file.metadata().map_or(0, |metadata| metadata.len()));
+    heap::prepare(flags.file.metadata().map_or(0, |metadata| metadata.len()), options.threads);
     let stops = options.stop_before.is_some() || options.stop_after.is_some();
     let view = options.view_passes.clone();
     let mut compiler = Compiler::new(options)?;

@@ -1,5 +1,5 @@
 ; A counter that cannot overflow is widened, with what is made of it. One that may wrap is not.
-; alone
+; level: -O3
 ; check: exact(4, 3) = 30
 ; check: wraps(2147483647, 3) = -1
 define i32 @exact(i32 %n, i32 %k) {

@@ -1,5 +1,5 @@
 ; The next iteration takes what this one stored, unless a store that may overlap comes between.
-; alone
+; level: -O3
 define void @cell(ptr %total, ptr %from, i32 %n) {
 entry:
   br label %loop

@@ -126,6 +126,11 @@ class Type:
         """Zero-extends a narrow integer, as C does for `bool` and unsigned types."""
     def sign_extended(self) -> Type:
         """Sign-extends a narrow integer, as C does for signed types."""
+    def unaliased(self) -> Type:
+        """Promises that whatever memory is reached through this pointer, and is written during the call, is then
+        reached in no other way (C's `restrict`, LLVM's `noalias`). It counts only in a function's own signature,
+        at `-O3`.
+        """
     def by_value(self, size: builtins.int, align: builtins.int) -> Type:
         """Passes a copy of the `size` bytes that this pointer points to, on the stack (LLVM's `byval`)."""
     def fragment(self) -> Type:
@@ -256,6 +261,8 @@ class Module:
         """Says that a function returns a new object, whose size is the parameter `size`, times the parameter `count`
         if there is one. `FunctionBuilder.object_size` uses that.
         """
+    def set_purity(self, function: Function, purity: Purity) -> None:
+        """Says what every call of a function may do. It is undefined behaviour if one does more."""
     def set_inlining(self, function: Function, inlining: Inlining) -> None:
         """Tells the inliner, which runs at `OptLevel.O3`, how to treat a function."""
     def mark_used(self, symbol: Symbol) -> None:
@@ -1709,6 +1716,19 @@ class Inlining:
     """Inline it whatever its size, wherever that is possible."""
 
 @final
+class Purity:
+    """What a front end promises of every call of a function. Only `-O3` makes use of it."""
+
+    IMPURE: ClassVar[Purity]
+    """Nothing."""
+    READ_ONLY: ClassVar[Purity]
+    """It returns, and does nothing on the way but read memory (GCC's `pure`)."""
+    PURE: ClassVar[Purity]
+    """It returns what its arguments alone decide, and does nothing else (GCC's `const`)."""
+    BUILTIN: ClassVar[Purity]
+    """It is the C library's function of its name, so an instruction may do its work."""
+
+@final
 class Mergeable:
     """What the linker may merge a constant with. Its address then need not be its own."""
 
@@ -1744,6 +1764,11 @@ class Access:
     def trapping(self, code: builtins.int) -> Access:
         """Makes a fault of this load or store a trap with `code`. It then happens exactly once, in its place: when
         it traps, every earlier store has been made, and no later one.
+        """
+    def of_class(self, class_: builtins.int) -> Access:
+        """Promises that no access of another class touches the same bytes, as with the types of C. Class 0, the
+        default, may meet any. Only `-O3` makes use of it, and not for an access that is volatile, trapping or
+        atomic.
         """
     def atomic(self, ordering: AtomicOrdering) -> Access:
         """Makes the access indivisible, and orders it with others. It must be of a scalar of a power of two bytes.

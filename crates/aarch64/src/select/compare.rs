@@ -90,10 +90,19 @@ fn compare(s: &mut Selector<'_>, truth: Reg) -> Option<Condition> {
     Some(second)
 }
 
-/// A matcher for the outcome of a comparison of integers, as 0 or 1, that has no other use.
+/// Whether `reg` is 0 or 1, by comparisons of integers that nothing else needs, and that one condition sums up.
+fn is_chain(s: &Selector<'_>, reg: Reg, links: u32) -> bool {
+    let joined = s.foldable(reg, G_AND).or_else(|| s.foldable(reg, G_OR));
+    s.foldable(reg, G_ICMP).is_some()
+        || joined
+            .and_then(|inst| last_link(s, inst, links))
+            .is_some_and(|(earlier, _)| is_chain(s, earlier, links - 1))
+}
+
+/// A matcher for the outcome of such comparisons.
 pub(super) fn counted(s: &Selector<'_>, reg: Reg) -> Option<Reg> {
     let truth = s.foldable(reg, G_ZEXT).map_or(reg, |extend| s.func.reg(extend, 1));
-    s.foldable(truth, G_ICMP).map(|_| truth)
+    is_chain(s, truth, MAX_LINKS).then_some(truth)
 }
 
 /// Adds one to `total` if `truth` holds.
@@ -109,6 +118,9 @@ fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)>
     let (predicate, a, b) = integer_parts(s, s.func.def_with(truth, G_ICMP)?);
     let bits = s.func.ty(a).bits();
     let if_set = predicate == IntPredicate::Ne;
+    let extension = s.foldable(a, G_SEXT_INREG);
+    let (narrow, sign) =
+        extension.map_or((a, bits - 1), |extend| (s.func.reg(extend, 1), s.func.imm(extend, 2) as u32 - 1));
     match (predicate, s.func.constant_value(b)?) {
         (IntPredicate::Eq | IntPredicate::Ne, 0) => {
             let masked = s.foldable(a, G_AND).map(|and| s.func.regs_of(and));
@@ -119,8 +131,8 @@ fn simple_test(s: &Selector<'_>, truth: Reg) -> Option<(Reg, Option<u32>, bool)>
                     .map_or((a, None, if_set), |(inner, mask)| (inner, Some(mask.ilog2()), if_set)),
             )
         }
-        (IntPredicate::Slt, 0) => Some((a, Some(bits - 1), true)),
-        (IntPredicate::Sgt, -1) | (IntPredicate::Sge, 0) => Some((a, Some(bits - 1), false)),
+        (IntPredicate::Slt, 0) => Some((narrow, Some(sign), true)),
+        (IntPredicate::Sgt, -1) | (IntPredicate::Sge, 0) => Some((narrow, Some(sign), false)),
         _ => None,
     }
 }

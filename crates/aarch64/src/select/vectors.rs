@@ -127,14 +127,8 @@ pub(super) fn extract(s: &mut Selector<'_>, inst: Inst) -> Option<()> {
 
 pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
     let mut shuffle = Shuffle::new(s, inst)?;
-    if let Some(result) = permute(s, &shuffle) {
+    if let Some(result) = permute_either_way(s, &mut shuffle).or_else(|| permute_and_mend(s, &mut shuffle)) {
         return Some(result);
-    }
-    if !shuffle.has_one_input() {
-        shuffle.swap_inputs();
-        if let Some(result) = permute(s, &shuffle) {
-            return Some(result);
-        }
     }
     Some(match move_lanes(s, &shuffle) {
         Some(moved) => moved,
@@ -143,6 +137,34 @@ pub(super) fn shuffle(s: &mut Selector<'_>, inst: Inst) -> Option<Operand> {
             let sides = [0, 1].map(|side| look_up(s, &shuffle, side));
             op(s, ORRv16i8, &sides)
         }
+    })
+}
+
+fn permute_either_way(s: &mut Selector<'_>, shuffle: &mut Shuffle) -> Option<Operand> {
+    permute(s, shuffle).or_else(|| {
+        shuffle.swap_inputs();
+        let result = if shuffle.has_one_input() { None } else { permute(s, shuffle) };
+        shuffle.swap_inputs();
+        result
+    })
+}
+
+/// One instruction for all but one of four lanes, and one for that. One insertion alone is better.
+fn permute_and_mend(s: &mut Selector<'_>, shuffle: &mut Shuffle) -> Option<Operand> {
+    let misplaced = |side: usize| {
+        (0..)
+            .zip(&shuffle.lanes)
+            .filter(|&(index, lane)| lane.is_some_and(|lane| lane != 4 * side + index))
+            .count()
+    };
+    if shuffle.size != 2 || misplaced(0).min(misplaced(1)) < 2 {
+        return None;
+    }
+    (0..4).find_map(|index| {
+        let lane = shuffle.lanes[index].take()?;
+        let rest = permute_either_way(s, shuffle);
+        shuffle.lanes[index] = Some(lane);
+        Some(op(s, INSvi32lane, operands![rest?, index as i64, shuffle.inputs[lane / 4], (lane % 4) as i64]))
     })
 }
 

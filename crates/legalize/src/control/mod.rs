@@ -2,4 +2,5 @@
 
 pub(crate) mod conditions;
 pub(crate) mod factoring;
+pub(crate) mod preheaders;
 pub(crate) mod switches;

@@ -31,13 +31,6 @@ impl Legalizer<'_> {
         self.value(G_INTRINSIC, ty, &inputs)
     }
 
-    fn everywhere(&mut self, ty: Type, lane: Reg) -> Reg {
-        if !ty.is_vector() {
-            return lane;
-        }
-        self.value(G_BUILD_VECTOR, ty, &vec![lane.into(); ty.lanes() as usize])
-    }
-
     /// The address of a copy of `vector`, with `extra` bytes after it.
     fn in_memory(&mut self, vector: Reg, extra: u32) -> Reg {
         let ty = self.func.ty(vector);
@@ -70,7 +63,7 @@ impl Legalizer<'_> {
             a = self.value(G_SHUFFLE_VECTOR, ty, operands![a, a, Operand::Shuffle(mask)]);
         }
         let zero = self.constant(ty.element(), 0);
-        let zeros = self.everywhere(ty, zero);
+        let zeros = self.splat(ty, zero);
         let signs = self.value(G_ICMP, ty.with_element(Type::S1), operands![Slt, a, zeros]);
         let bits = self.as_scalar(signs);
         self.resize(G_ZEXT, bits, to)
@@ -79,7 +72,7 @@ impl Legalizer<'_> {
     /// Each wide lane has a pair of factors, in either order.
     fn dot_product(&mut self, factors: [Reg; 2], ty: Type) -> Reg {
         let half = self.constant(ty.element(), (ty.element().bits() / 2).into());
-        let half = self.everywhere(ty, half);
+        let half = self.splat(ty, half);
         let upper = factors.map(|factor| self.reinterpret(factor, ty));
         let lower = upper.map(|pairs| self.binary(G_SHL, pairs, half));
         let [upper, lower] = [upper, lower].map(|at_top| {
@@ -99,7 +92,7 @@ impl Legalizer<'_> {
         };
         for (opcode, bits) in limits.into_iter().flatten() {
             let limit = self.bit_mask(ty.element(), bits);
-            let limit = self.everywhere(ty, limit);
+            let limit = self.splat(ty, limit);
             a = self.binary(opcode, a, limit);
         }
         self.resize(G_TRUNC, a, to)

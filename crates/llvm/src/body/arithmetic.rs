@@ -278,7 +278,8 @@ impl Body<'_, '_> {
         let count = mask_ty.reg()?.lanes();
         let lanes = self.constants().members(mask_ty)?;
         let lane = |index: u32| {
-            lanes.as_ref().and_then(|lanes| lanes.get(index as usize)).map_or(u64::MAX, |lane| lane.word(0))
+            let lane = lanes.as_ref().and_then(|lanes| lanes.get(index as usize));
+            lane.filter(|lane| !lane.is_undefined).map_or(u64::MAX, |lane| lane.word(0))
         };
         let mask = Operand::Shuffle(self.func.add_words((0..count).map(lane)));
         let result = ty.map(|ty| Type::vector(count, ty.element()));

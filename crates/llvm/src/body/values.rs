@@ -463,15 +463,6 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    /// `value` in every lane of `ty`, which may be a scalar.
-    #[inline]
-    pub(super) fn splat(&mut self, ty: Type, value: Reg) -> Reg {
-        if ty.is_vector() && !self.ty(value).is_vector() {
-            return self.value(G_BUILD_VECTOR, ty, &vec![value.into(); ty.lanes() as usize]);
-        }
-        value
-    }
-
     pub(super) fn splat_constant(&mut self, ty: Type, value: i64) -> Reg {
         let lane = self.constant(ty.element(), value);
         self.splat(ty, lane)

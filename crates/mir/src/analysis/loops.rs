@@ -51,6 +51,13 @@ impl Loops {
         self.headers[block].is_some_and(|inner| self.spans[header].contains(&self.spans[inner].start))
     }
 
+    /// Whether `block` chooses among many ways on each turn of a loop, as an interpreter does.
+    #[inline]
+    pub fn is_dispatch(&self, cfg: &Cfg, block: Block) -> bool {
+        const MANY_WAYS: usize = 16;
+        cfg.succs(block).len() >= MANY_WAYS && self.depth(block) > 0
+    }
+
     /// The tight loop that each block is in. A call that is rarely made does not count.
     pub fn tight(&self, func: &Function) -> SecondaryMap<Block, Option<TightLoop>> {
         let mut approaches = self.approaches.clone();

@@ -137,7 +137,7 @@ impl Combiner<'_> {
             self.stretch = if self.func.is(inst, Traits::CALL) { self.epoch } else { self.stretch };
             return;
         }
-        if let G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO = opcode {
+        if sets_overflow(opcode) {
             self.possible[self.func.reg(inst, 1)] = 1;
         }
         let &[Operand::Reg(result)] = self.func.defs(inst) else { return };

@@ -21,7 +21,7 @@ impl Combiner<'_> {
     /// Whether `value` is the outcome of a test in this block, of the type that the comparison `inst` gives.
     fn is_truth(&self, inst: Inst, value: Reg) -> bool {
         let is_test = |def: Inst| match self.func.opcode(def) {
-            G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO => self.func.reg(def, 1) == value,
+            opcode if sets_overflow(opcode) => self.func.reg(def, 1) == value,
             opcode => matches!(opcode, G_ICMP | G_FCMP),
         };
         self.func.ty(value) == self.result_type(inst)

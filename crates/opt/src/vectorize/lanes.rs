@@ -39,7 +39,7 @@ pub(super) fn write_loop(
 
 fn splat(w: &mut Writer<'_>, lanes: u32, value: Reg) -> Reg {
     let ty = Type::vector(lanes, w.ty(value));
-    w.value(G_BUILD_VECTOR, ty, &vec![value.into(); lanes as usize])
+    w.splat(ty, value)
 }
 
 fn shuffle(w: &mut Writer<'_>, vector: Reg, lanes: impl ExactSizeIterator<Item = u32>) -> Reg {

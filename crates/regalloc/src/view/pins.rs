@@ -11,8 +11,8 @@ use regalloc2::{self as ra, Function as _, MachineEnv, Operand, OperandConstrain
 
 /// Ion does well enough with a function of fewer instructions.
 pub(super) const MIN_INSTS: usize = 300;
-/// A value must be read by one in so many of the instructions that run.
-const RARITY: f32 = 64.0;
+/// For each register that there is, a value may be read by one in so many of the instructions that run.
+const RARITY: f32 = 4.0;
 
 impl View {
     /// Takes the registers out of `env`. A sixth of those that calls preserve are left.
@@ -27,9 +27,11 @@ impl View {
         let has_loop = (0..self.blocks.len())
             .map(ra::Block::new)
             .any(|block| self.block_succs(block).iter().any(|&next| next <= block));
+        let registers =
+            (env.preferred_regs_by_class[0] | env.non_preferred_regs_by_class[0]).into_iter().count();
         let is_busy = |span: &&Span| {
             span.length as usize > MIN_INSTS / 2
-                && span.weight > all / RARITY
+                && span.weight > all / (RARITY * registers as f32)
                 && work[span.end as usize] - work[span.start as usize] > all / 2.0
                 && span.value.class() == ra::RegClass::Int
         };
