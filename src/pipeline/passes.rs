@@ -163,6 +163,7 @@ const OPTIMISER: &[&[Pass]] = &[
 const PREPARATION: &[Pass] = &[
     pass("loop-vectorize",      vectorize_loops).from(O3).needs(SSA).unless(is_legalized),
     pass("indvars",             |f, _, _| widen_counters(f)).from(O3).needs(SSA).unless(is_legalized),
+    pass("reassociate",         |f, _, _| reassociate(f)).from(O3).needs(SSA).unless(is_legalized),
     pass("assignment-tracking", track_assignments).needs(SSA).unless(is_tracked).mandatory(),
     pass("stack-protector",     |f, cx, _| legalize::protect_stack(f, cx)).needs(SSA).unless(is_legalized).mandatory(),
     pass("stack-coloring",      |f, cx, _| regalloc::color_stack(f, cx)).needs(SSA).unless(is_legalized).mandatory(),
@@ -216,6 +217,12 @@ fn vectorize_loops(func: &mut Function, cx: &Context<'_>, workspace: &mut Worksp
 /// It comes after the vectoriser, which reads narrow counters as they are.
 fn widen_counters(func: &mut Function) -> Result<()> {
     opt::widen_counters(func);
+    Ok(())
+}
+
+/// It comes last, since it drops the flags that say that a sum does not overflow.
+fn reassociate(func: &mut Function) -> Result<()> {
+    opt::reassociate(func);
     Ok(())
 }
 

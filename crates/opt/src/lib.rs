@@ -18,6 +18,7 @@
 //! | `hoist`, `carry` | Moving invariants out of loops; keeping in a register what one iteration stores for the next |
 //! | `vectorize/` | Taking several iterations of a loop at once, after all inlining |
 //! | `induction` | Counting in 64 bits what is used as an index |
+//! | `reassociate` | Regrouping sums and the like, so that they wait less |
 //! | `builtins` | Doing the work of `sqrt` by an instruction |
 //! | `object_size` | How many bytes lie beyond a pointer |
 //! | `alias` | What a pointer may point into, and what an instruction may write |
@@ -41,6 +42,7 @@ mod loops;
 mod object_size;
 mod program;
 mod promote;
+mod reassociate;
 mod records;
 mod selects;
 mod simplify;
@@ -60,6 +62,7 @@ pub use inline::inline_calls;
 pub use loops::{rotate_loops, unroll_loops};
 pub use program::{Body, Keep, Program};
 pub use promote::promote_slots;
+pub use reassociate::reassociate;
 pub use selects::form_selects;
 pub use simplify::simplify;
 pub use stores::remove_dead_stores;

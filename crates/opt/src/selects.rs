@@ -77,6 +77,12 @@ fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
     if work + differing().count() as u32 > MAX_COST || !differing().flatten().all(is_integer) {
         return None;
     }
+    // A caller will test a result that may be null. Once that is inlined, the branch here decides the test.
+    let is_null = |value: Reg| func.ty(value).is_pointer() && func.constant_value(value) == Some(0);
+    if func.last(join).is_some_and(|last| func.opcode(last) == G_RETURN) && differing().flatten().any(is_null)
+    {
+        return None;
+    }
 
     let at = func.before_terminators(block);
     // An object that only one arm ends may be alive at the join as it is, so that marker says nothing.

@@ -10,7 +10,7 @@ use support::*;
 
 type Pass = (&'static str, fn(&mut mir::Function, &mut Program) -> mir::Result<bool>);
 
-const PASSES: [Pass; 15] = [
+const PASSES: [Pass; 16] = [
     ("promote-slots", promote_slots),
     ("inline-builtins", inline_builtins),
     ("simplify", simplify),
@@ -26,6 +26,7 @@ const PASSES: [Pass; 15] = [
     ("loop-load-elim", carry_loads),
     ("loop-vectorize", vectorize),
     ("indvars", |func, _| Ok(widen_counters(func))),
+    ("reassociate", |func, _| Ok(reassociate(func))),
 ];
 
 /// For a target on which each operation on vectors is one instruction.

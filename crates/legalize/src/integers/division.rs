@@ -79,12 +79,28 @@ impl Legalizer<'_> {
         self.binary(G_SUB, a, multiple)
     }
 
+    /// `a` extended to a register, if it is half of one. A whole product of it then fits.
+    fn in_double_word(&mut self, extension: Opcode, a: Reg) -> Option<Reg> {
+        let word = self.func.isa.word();
+        (2 * self.func.ty(a).bits() == word.bits()).then(|| self.resize(extension, a, word))
+    }
+
     /// `divisor` is not a power of two.
     fn divide_unsigned(&mut self, a: Reg, divisor: u128, bits: u32) -> Reg {
         let shift = divisor.ilog2();
         let scale = 1u128 << (bits + shift);
         let factor = scale.div_ceil(divisor);
-        if factor * divisor - scale <= 1 << shift {
+        let is_exact = factor * divisor - scale <= 1 << shift;
+        if let Some(wide) = self.in_double_word(G_ZEXT, a) {
+            let quotient = if is_exact {
+                let product = self.binary_imm(G_MUL, wide, factor as i64);
+                self.shift(G_LSHR, product, bits + shift)
+            } else {
+                self.binary_imm(G_UMULH, wide, (1u128 << (2 * bits)).div_ceil(divisor) as i64)
+            };
+            return self.resize(G_TRUNC, quotient, self.func.ty(a));
+        }
+        if is_exact {
             let high = self.binary_imm(G_UMULH, a, factor as i64);
             return self.shift(G_LSHR, high, shift);
         }
@@ -100,11 +116,17 @@ impl Legalizer<'_> {
     /// `divisor` is positive, and not a power of two.
     fn divide_signed(&mut self, a: Reg, divisor: u128, bits: u32) -> Reg {
         let shift = divisor.ilog2();
-        // The factor has its top bit set, so as a signed number it is short by 2^bits: add `a` back.
         let factor = (1u128 << (bits + shift)) / divisor + 1;
-        let high = self.binary_imm(G_SMULH, a, factor as i64);
-        let product = self.binary(G_ADD, high, a);
-        let rounded_down = self.shift(G_ASHR, product, shift);
+        let rounded_down = if let Some(wide) = self.in_double_word(G_SEXT, a) {
+            let product = self.binary_imm(G_MUL, wide, factor as i64);
+            let high = self.shift(G_ASHR, product, bits + shift);
+            self.resize(G_TRUNC, high, self.func.ty(a))
+        } else {
+            // The factor has its top bit set, so as a signed number it is short by 2^bits: add `a` back.
+            let high = self.binary_imm(G_SMULH, a, factor as i64);
+            let product = self.binary(G_ADD, high, a);
+            self.shift(G_ASHR, product, shift)
+        };
         let sign = self.sign_mask(a);
         self.binary(G_SUB, rounded_down, sign)
     }

@@ -141,6 +141,12 @@ impl Legalizer<'_> {
                 let fell = self.icmp(Slt, result, a);
                 self.binary(G_XOR, should_fall, fell)
             }
+            G_UMULO
+                if let (bits @ ..=64, Some(factor @ 1..)) =
+                    (self.func.ty(a).bits(), self.func.constant_value(b)) =>
+            {
+                self.icmp_imm(Ugt, a, (zero_extend(-1, bits) / factor as u64) as i64)
+            }
             G_UMULO => {
                 let high = self.binary(G_UMULH, a, b);
                 self.icmp_imm(Ne, high, 0)

@@ -129,6 +129,7 @@ rules! {
     zext_bound:     G_ICMP({ Test(p) }, G_ZEXT(a), n @ constant) if zero_extend(n, s.func.ty(a).bits()) as i64 == n => s.icmp_imm(p.unsigned(), a, n);
     sext_bound:     G_ICMP({ Test(p) }, G_SEXT(a), n @ constant) if sign_extend(n, s.func.ty(a).bits()) == n => s.icmp_imm(p, a, n);
     select_bound:   G_ICMP({ Test(p) }, G_SELECT(c, x @ constant, y @ constant), n @ constant) => s.select_truths(c, holds(p, x, n), holds(p, y, n));
+    address_zero:   G_ICMP({ Test(p @ (Eq | Ne)) }, number @ G_PTRTOINT(a), 0) if s.func.ty(number).bits() == s.func.ty(a).bits() => s.icmp_imm(p, a, 0);
     xor_zero:       G_ICMP({ Test(p @ (Eq | Ne)) }, G_XOR(a, b), 0) => s.icmp(p, a, b);
 }
 

@@ -15,6 +15,8 @@ struct VectorLoop<'w, 'a> {
     turns: Turns<'w, 'a>,
     analysis: &'w Analysis,
     lanes: u32,
+    /// Whether the first iteration has the last lane. Where no access goes up, that saves turning each round.
+    is_backward: bool,
     /// By node, and by the bits in a lane.
     vectors: FxHashMap<(Id, u32), Reg>,
 }
@@ -27,8 +29,10 @@ pub(super) fn write_loop(
     count: Reg,
     before: &Progress,
 ) -> Progress {
+    let steps = || w.plan.accesses.iter().map(|access| access.step);
+    let is_backward = steps().any(|step| step < 0) && steps().all(|step| step <= 0);
     let turns = Turns::begin(w, lanes, before.iterations, count);
-    let mut this = VectorLoop { turns, analysis, lanes, vectors: FxHashMap::default() };
+    let mut this = VectorLoop { turns, analysis, lanes, is_backward, vectors: FxHashMap::default() };
     let partials = this.body(&before.carried);
     this.turns.close();
     let gathered = analysis.reductions.iter().zip(partials).zip(&before.carried);
@@ -115,8 +119,11 @@ impl VectorLoop<'_, '_> {
                     let start = resized(w, start);
                     let opcode = if w.ty(start).is_pointer() { G_PTR_ADD } else { G_ADD };
                     let starts = splat(w, lanes, start);
-                    let leads: Vec<_> =
+                    let mut leads: Vec<_> =
                         (0..lanes).map(|lane| w.constant(number, step * i64::from(lane)).into()).collect();
+                    if self.is_backward {
+                        leads.reverse();
+                    }
                     let leads = w.value(G_BUILD_VECTOR, Type::vector(lanes, number), &leads);
                     let stride = w.constant(number, step * i64::from(lanes));
                     (w.binary(opcode, starts, leads), splat(w, lanes, stride))
@@ -162,7 +169,7 @@ impl VectorLoop<'_, '_> {
         let address = self.address(access);
         let loaded = self.turns.w.value(G_LOAD, ty, operands![address, MemAccess::load(ty, access.align)]);
         match stride {
-            _ if access.step < 0 => shuffle(self.turns.w, loaded, (0..self.lanes).rev()),
+            _ if access.step < 0 && !self.is_backward => shuffle(self.turns.w, loaded, (0..self.lanes).rev()),
             1 => loaded,
             _ => shuffle(self.turns.w, loaded, (0..self.lanes).map(|lane| lane * stride)),
         }
@@ -170,7 +177,7 @@ impl VectorLoop<'_, '_> {
 
     fn store(&mut self, node: &Node, access: &Access) {
         let mut value = self.whole(node.first::<1>()[0]);
-        if access.step < 0 {
+        if access.step < 0 && !self.is_backward {
             value = shuffle(self.turns.w, value, (0..self.lanes).rev());
         }
         let address = self.address(access);
