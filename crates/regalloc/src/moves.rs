@@ -147,8 +147,13 @@ pub(crate) fn drop_needless(view: &View, output: &mut Output) {
         number_busiest_first(output);
     }
     let mut moves = Moves::new(view, output);
-    moves.store_before_loops();
-    moves.drop_repeated();
+    let mut ends = moves.copies();
+    if ends.as_ref().is_some_and(|ends| moves.store_before_loops(ends)) {
+        ends = moves.copies();
+    }
+    if let Some(ends) = ends {
+        moves.drop_repeated(&ends);
+    }
     moves.drop_unread();
     output.edits.clear();
     for step in moves.steps {
@@ -271,10 +276,9 @@ impl<'a> Moves<'a> {
         None
     }
 
-    fn drop_repeated(&mut self) {
-        let Some(ends) = self.copies() else { return };
+    fn drop_repeated(&mut self, ends: &[Option<Copies>]) {
         for block in 0..self.ranges.len() {
-            let mut copies = self.copies_at(block, &ends);
+            let mut copies = self.copies_at(block, ends);
             for step in &mut self.steps[self.ranges[block].clone()] {
                 let mut better = *step;
                 match &mut better {
@@ -324,17 +328,27 @@ impl<'a> Moves<'a> {
         }
     }
 
+    /// What is known at the end of every way round to `header`, if there is any such way.
+    fn copies_round(&self, header: usize, ends: &[Option<Copies>]) -> Option<Copies> {
+        let preds = self.view.block_preds(ra::Block::new(header));
+        let mut latches =
+            preds.iter().filter(|pred| pred.index() >= header).filter_map(|pred| ends[pred.index()]);
+        let mut round = latches.next()?;
+        latches.for_each(|latch| round.keep_shared(&latch));
+        Some(round)
+    }
+
     /// Where a loop loads a register on its way round and so may store it again, the ways in store it too. That makes
-    /// the store in the loop needless, or else is itself unread.
-    fn store_before_loops(&mut self) {
-        let Some((ends, live)) = self.copies().zip(self.live()) else { return };
+    /// the store in the loop needless, or else is itself unread. Returns whether it added any.
+    fn store_before_loops(&mut self, ends: &[Option<Copies>]) -> bool {
+        let mut rounds = (0..self.ranges.len())
+            .filter_map(|header| Some((header, self.copies_round(header, ends)?)))
+            .filter(|(_, round)| round.known != 0)
+            .peekable();
+        let Some(live) = rounds.peek().and_then(|_| self.live()) else { return false };
         let mut stores = Vec::new();
-        for header in 0..self.ranges.len() {
+        for (header, round) in rounds {
             let preds = self.view.block_preds(ra::Block::new(header));
-            let mut latches =
-                preds.iter().filter(|pred| pred.index() >= header).filter_map(|pred| ends[pred.index()]);
-            let Some(mut round) = latches.next() else { continue };
-            latches.for_each(|latch| round.keep_shared(&latch));
             let mut taken = live[header];
             for reg in members(round.known & live[header] as u64) {
                 let from = register(reg);
@@ -345,6 +359,9 @@ impl<'a> Moves<'a> {
                     stores.extend(entries.map(|&entry| (entry, from, to)));
                 }
             }
+        }
+        if stores.is_empty() {
+            return false;
         }
         stores.sort_by_key(|store| store.0);
         let mut stores = stores.into_iter().peekable();
@@ -362,6 +379,7 @@ impl<'a> Moves<'a> {
             }
             *range = start..self.steps.len();
         }
+        true
     }
 }
 
