@@ -24,6 +24,8 @@ enum Outcome {
 struct Build {
     machine: &'static Machine,
     level: &'static str,
+    /// Clang's flag for a processor above the baseline.
+    processor: Option<&'static str>,
     folder: tempfile::TempDir,
 }
 
@@ -35,12 +37,15 @@ impl Build {
     /// The name under which something made from `source` for this target and level is kept.
     fn name_for(&self, source: &Path, extension: &str) -> String {
         let stem = source.file_stem().unwrap().display();
-        format!("conformance/{}{}/{stem}.{extension}", self.machine.triple, self.level)
+        let processor = self.processor.unwrap_or_default();
+        format!("conformance/{}{}{processor}/{stem}.{extension}", self.machine.triple, self.level)
     }
 
     fn translate(&self, source: &Path, flags: &[&str]) -> Result<PathBuf, String> {
         kept(&self.name_for(source, "ll"), |ir| {
-            output_of(self.machine.clang(self.level).args(flags).arg(source).arg("-o").arg(ir))
+            output_of(
+                self.machine.clang(self.level).args(self.processor).args(flags).arg(source).arg("-o").arg(ir),
+            )
         })
     }
 
@@ -75,7 +80,7 @@ impl Build {
 
 /// The program for a seed, and what it prints when llc builds it for `machine`, unless that fails.
 fn csmith_reference(machine: &'static Machine, seed: u64) -> Result<Option<(PathBuf, String)>, String> {
-    let build = Build { machine, level: "-O0", folder: scratch() };
+    let build = Build { machine, level: "-O0", processor: None, folder: scratch() };
     let source = kept(&format!("conformance/csmith-{seed}.c"), |path| {
         let mut csmith = tool("csmith");
         let text = output_of(csmith.args(["--seed", &seed.to_string()]).current_dir(build.folder.path()))?;
@@ -161,12 +166,17 @@ fn tally(title: &str, outcomes: impl Iterator<Item = (String, Result<Outcome, St
 }
 
 /// Csmith's programs, and the torture tests if there is a folder of them.
-fn outside_suites(machine: &'static Machine, level: &'static str) {
-    let build = || Build { machine, level, folder: scratch() };
+fn outside_suites(machine: &'static Machine, level: &'static str, processor: Option<&'static str>) {
+    let build = || Build { machine, level, processor, folder: scratch() };
+    let title = format!(
+        "{} at {level}{}",
+        machine.triple,
+        processor.map_or(String::new(), |flag| format!(" with {flag}"))
+    );
     let count: u64 = std::env::var("CSMITH").map_or(2, |count| count.parse().unwrap());
     let step = if machine.is_linux() { 1 } else { 10 };
     let outcomes = (0..count).step_by(step).map(|number| (number.to_string(), csmith(&build(), number)));
-    tally(&format!("Csmith on {} at {level}", machine.triple), outcomes);
+    tally(&format!("Csmith on {title}"), outcomes);
 
     let Some(folder) = std::env::var_os("TORTURE") else { return };
     let mut sources: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -176,10 +186,17 @@ fn outside_suites(machine: &'static Machine, level: &'static str) {
         .iter()
         .step_by(step)
         .map(|source| (source.file_stem().unwrap().display().to_string(), torture(&build(), source)));
-    tally(&format!("Torture on {} at {level}", machine.triple), outcomes);
+    tally(&format!("Torture on {title}"), outcomes);
 }
 
-crate::for_each_build!(suites, outside_suites);
+mod x86_64_v3 {
+    #[test]
+    fn o3() {
+        super::outside_suites(&support::X86_64, "-O3", Some("-march=x86-64-v3"));
+    }
+}
+
+crate::for_each_build!(suites, |machine, level| outside_suites(machine, level, None));
 crate::for_each_system!(elsewhere, |machine: &'static Machine| {
-    machine.levels(2).into_iter().for_each(|level| outside_suites(machine, level))
+    machine.levels(2).into_iter().for_each(|level| outside_suites(machine, level, None))
 });
