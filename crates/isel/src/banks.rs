@@ -21,6 +21,20 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     let mut webs = Webs::new(func);
     let mut demands = Vec::with_capacity(insts.len());
     for &inst in &insts {
+        if is_on_integers(func, inst) {
+            let (operands, defs) = func.list(inst);
+            for (index, reg) in
+                operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.reg()?)))
+            {
+                webs.vote(reg, -1);
+                if index >= defs && func.bank(reg) != Some(Bank::Gpr) {
+                    demands.push((inst, index, Some(Bank::Gpr)));
+                }
+            }
+            let result = func.reg(inst, 0);
+            func.regs[result].bank.get_or_insert(Bank::Gpr);
+            continue;
+        }
         let defs = func.num_defs(inst);
         for index in 0..func.operands(inst).len() {
             let Some(reg) = func.operand(inst, index).reg() else { continue };
@@ -66,6 +80,27 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A quick test for the commonest instructions, whose one result and whose inputs all belong in the integer bank.
+#[inline]
+fn is_on_integers(func: &Function, inst: Inst) -> bool {
+    matches!(
+        func.opcode(inst),
+        G_CONSTANT
+            | G_FRAME_INDEX
+            | G_GLOBAL_VALUE
+            | G_PTR_ADD
+            | G_ADD
+            | G_SUB
+            | G_MUL
+            | G_AND
+            | G_OR
+            | G_XOR
+            | G_SHL
+            | G_LSHR
+            | G_ASHR
+    ) && func.ty(func.reg(inst, 0)).bits() <= func.isa.pointer_bits
 }
 
 /// Whether operand `index` is a value that a `G_SELECT` moves, and may be a float.

@@ -6,7 +6,9 @@ use crate::program::Program;
 use crate::records;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::{Block, Domain, Emit, Function, Inst, Operand, Reg, Result, Slot, StackSlot};
+use mirlin_mir::{
+    Block, Domain, Emit, FloatPredicate, Function, Inst, Operand, Reg, Result, Slot, StackSlot,
+};
 use rustc_hash::FxHashSet;
 
 /// The most that both arms and the selects may cost together.
@@ -32,6 +34,13 @@ pub fn form_selects(func: &mut Function, _: &mut Program) -> Result<bool> {
 
 fn is_float(func: &Function, inst: Inst) -> bool {
     func.desc(inst).slots.iter().any(|slot| matches!(slot, Slot::Value(Domain::Float, _)))
+}
+
+/// Whether `condition` chooses the lesser or the greater of two floats. No other choice of floats is cheap on every target.
+fn is_extreme(func: &Function, condition: Reg, values: [Reg; 2]) -> bool {
+    func.def_with(condition, G_FCMP).map(|compare| func.fcmp(compare)).is_some_and(|(predicate, a, b)| {
+        matches!(predicate, FloatPredicate::Olt | FloatPredicate::Ogt) && [[a, b], [b, a]].contains(&values)
+    })
 }
 
 fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
@@ -74,7 +83,10 @@ fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
             |def: Inst| matches!(func.desc(def).slots.first(), Some(Slot::Value(Domain::Float, _)));
         is_word(value) && !func.def(value).is_some_and(makes_float)
     };
-    if work + differing().count() as u32 > MAX_COST || !differing().flatten().all(is_integer) {
+    let suits = |values: [Reg; 2]| {
+        values.into_iter().all(is_integer) || is_word(values[0]) && is_extreme(func, condition, values)
+    };
+    if work + differing().count() as u32 > MAX_COST || !differing().all(suits) {
         return None;
     }
     // A caller will test a result that may be null. Once that is inlined, the branch here decides the test.

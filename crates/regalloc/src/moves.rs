@@ -6,6 +6,8 @@
 
 use crate::view::View;
 use regalloc2::{self as ra, Allocation, Edit, Function as _, OperandKind, Output, ProgPoint};
+use smallvec::SmallVec;
+use std::mem::take;
 use std::ops::Range;
 
 /// The most walks over a function for one analysis. If that is not enough, the moves stay.
@@ -16,45 +18,64 @@ const SLOTS: usize = 64;
 
 type Places = u128;
 
-fn index_of(place: Allocation) -> Option<usize> {
-    match (place.as_reg(), place.as_stack()) {
-        (Some(reg), _) => Some(index_of_register(reg)),
-        (_, Some(slot)) if slot.index() < SLOTS => Some(REGISTERS + slot.index()),
-        _ => None,
+/// A register or a slot, by its bit in a set.
+#[derive(Clone, Copy, PartialEq)]
+struct Place(u32);
+
+impl Place {
+    #[inline]
+    fn of(allocation: Allocation) -> Place {
+        allocation.as_reg().map_or_else(|| Place::slot(allocation.index()), Place::register)
     }
-}
 
-fn index_of_register(reg: ra::PReg) -> usize {
-    reg.class() as usize * REGISTERS / 2 + reg.hw_enc()
-}
+    #[inline]
+    fn register(reg: ra::PReg) -> Place {
+        Place((reg.class() as usize * REGISTERS / 2 + reg.hw_enc()) as u32)
+    }
 
-fn register(index: usize) -> Allocation {
-    let class = if index < REGISTERS / 2 { ra::RegClass::Int } else { ra::RegClass::Float };
-    Allocation::reg(ra::PReg::new(index % (REGISTERS / 2), class))
-}
+    fn slot(number: usize) -> Place {
+        Place((REGISTERS + number) as u32)
+    }
 
-fn set_of(place: Allocation) -> Places {
-    index_of(place).map_or(0, |index| 1 << index)
+    fn is_register(self) -> bool {
+        (self.0 as usize) < REGISTERS
+    }
+
+    #[inline]
+    fn set(self) -> Places {
+        Places::checked_shl(1, self.0).unwrap_or(0)
+    }
+
+    fn allocation(self) -> Allocation {
+        let index = self.0 as usize;
+        match index.checked_sub(REGISTERS) {
+            Some(slot) => Allocation::stack(ra::SpillSlot::new(slot)),
+            None if index < REGISTERS / 2 => Allocation::reg(ra::PReg::new(index, ra::RegClass::Int)),
+            None => Allocation::reg(ra::PReg::new(index - REGISTERS / 2, ra::RegClass::Float)),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 enum Step {
-    /// Some instructions: what they read before they write it, and what they write.
+    /// Some instructions: the registers that they read before they write them, and those that they write.
     Work {
-        reads: Places,
-        writes: Places,
+        reads: u64,
+        writes: u64,
     },
     Move {
         at: ProgPoint,
-        from: Allocation,
-        to: Allocation,
+        from: Place,
+        to: Place,
     },
     /// An input that is in a slot: its index among all allocations, and what its instruction writes.
     Input {
-        index: usize,
-        from: Allocation,
+        index: u32,
+        from: Place,
         overwritten: u64,
     },
+    /// A result that is in a slot.
+    Output(Place),
     Dropped,
 }
 
@@ -78,45 +99,59 @@ impl Copies {
     const NONE: Copies = Copies { known: 0, slots: [0; REGISTERS] };
 
     /// The slot whose value is in `place`.
-    fn source(&self, place: Allocation) -> Option<u8> {
-        match index_of(place)? {
+    #[inline]
+    fn source(&self, place: Place) -> Option<u8> {
+        match place.0 as usize {
             reg @ ..REGISTERS => (self.known >> reg & 1 != 0).then(|| self.slots[reg]),
-            slot => Some((slot - REGISTERS) as u8),
+            slot => (slot < REGISTERS + SLOTS).then(|| (slot - REGISTERS) as u8),
         }
     }
 
     /// A register other than those `avoided` that has what is in the slot `place`, or else `place`.
-    fn nearest(&self, place: Allocation, avoided: u64) -> Allocation {
-        let slot = self.source(place).filter(|_| place.is_stack());
-        members(self.known & !avoided).find(|&reg| Some(self.slots[reg]) == slot).map_or(place, register)
+    #[inline]
+    fn nearest(&self, place: Place, avoided: u64) -> Place {
+        let Some(slot) = self.source(place).filter(|_| !place.is_register()) else { return place };
+        members(self.known & !avoided)
+            .find(|&reg| self.slots[reg] == slot)
+            .map_or(place, |reg| Place(reg as u32))
     }
 
-    fn forget(&mut self, written: Places) {
-        self.known &= !(written as u64);
-        let slots = (written >> REGISTERS) as u64;
-        for reg in members(if slots == 0 { 0 } else { self.known }) {
-            self.known &= !((slots >> self.slots[reg] & 1) << reg);
+    #[inline]
+    fn forget(&mut self, written: Place) {
+        if written.is_register() {
+            self.known &= !(1 << written.0);
+        } else if let Some(slot) = self.source(written) {
+            for reg in members(self.known) {
+                self.known &= !(u64::from(self.slots[reg] == slot) << reg);
+            }
         }
     }
 
-    fn note(&mut self, reg: Allocation, slot: Option<u8>) {
-        if let Some((reg, slot)) = index_of(reg).zip(slot) {
-            self.known |= 1 << reg;
-            self.slots[reg] = slot;
+    #[inline]
+    fn note(&mut self, reg: Place, slot: Option<u8>) {
+        if let Some(slot) = slot {
+            self.known |= 1 << reg.0;
+            self.slots[reg.0 as usize] = slot;
         }
     }
 
     /// Takes a step. Returns false if that is a move which changes nothing.
+    #[inline(always)]
     fn take(&mut self, step: Step) -> bool {
         match step {
-            Step::Work { writes, .. } => self.forget(writes),
+            Step::Work { writes, .. } => self.known &= !writes,
+            Step::Output(to) => self.forget(to),
             Step::Move { from, to, .. } => {
                 let source = self.source(from);
                 if source.is_some() && source == self.source(to) {
                     return false;
                 }
-                self.forget(set_of(to));
-                if to.is_reg() { self.note(to, source) } else { self.note(from, self.source(to)) }
+                self.forget(to);
+                if to.is_register() {
+                    self.note(to, source);
+                } else if from.is_register() {
+                    self.note(from, self.source(to));
+                }
             }
             Step::Input { .. } | Step::Dropped => {}
         }
@@ -127,6 +162,67 @@ impl Copies {
         self.known &= other.known;
         for reg in members(self.known) {
             self.known &= !(u64::from(self.slots[reg] != other.slots[reg]) << reg);
+        }
+    }
+}
+
+/// Steps as they are gathered, and the [`Step::Work`] that is to come next.
+#[derive(Default)]
+struct StepList {
+    steps: Vec<Step>,
+    reads: u64,
+    writes: u64,
+}
+
+impl StepList {
+    fn end_work(&mut self) {
+        if self.reads | self.writes != 0 {
+            self.steps.push(Step::Work { reads: take(&mut self.reads), writes: take(&mut self.writes) });
+        }
+    }
+
+    fn push(&mut self, step: Step) {
+        self.end_work();
+        self.steps.push(step);
+    }
+
+    /// Returns the edits that come after `until`.
+    #[inline]
+    fn add_moves<'e>(
+        &mut self,
+        mut edits: &'e [(ProgPoint, Edit)],
+        until: ProgPoint,
+    ) -> &'e [(ProgPoint, Edit)] {
+        while let &[(at, Edit::Move { from, to }), ref rest @ ..] = edits
+            && at <= until
+        {
+            self.push(Step::Move { at, from: Place::of(from), to: Place::of(to) });
+            edits = rest;
+        }
+        edits
+    }
+
+    #[inline]
+    fn add_inst(&mut self, operands: &[ra::Operand], inst: ra::Inst, output: &Output, clobbered: u64) {
+        let (mut read, mut written) = (0, clobbered);
+        let mut outputs = SmallVec::<[Place; 2]>::new();
+        let first = output.inst_alloc_offsets[inst.index()];
+        // A result that is written before the inputs are read comes before them.
+        for ((index, operand), &allocation) in (first..).zip(operands).zip(&output.allocs[first as usize..]) {
+            let place = Place::of(allocation);
+            match (operand.kind(), allocation.is_reg()) {
+                (OperandKind::Def, true) => written |= 1 << place.0,
+                (OperandKind::Use, true) => read |= 1 << place.0,
+                (OperandKind::Def, false) => outputs.push(place),
+                (OperandKind::Use, false) => {
+                    self.push(Step::Input { index, from: place, overwritten: written })
+                }
+            }
+        }
+        self.reads |= read & !self.writes;
+        self.writes |= written;
+        for &place in &outputs {
+            self.push(Step::Output(place));
         }
     }
 }
@@ -158,9 +254,11 @@ pub(crate) fn drop_needless(view: &View, output: &mut Output) {
     output.edits.clear();
     for step in moves.steps {
         match step {
-            Step::Move { at, from, to } => output.edits.push((at, Edit::Move { from, to })),
-            Step::Input { index, from, .. } => output.allocs[index] = from,
-            Step::Work { .. } | Step::Dropped => {}
+            Step::Move { at, from, to } => {
+                output.edits.push((at, Edit::Move { from: from.allocation(), to: to.allocation() }))
+            }
+            Step::Input { index, from, .. } => output.allocs[index as usize] = from.allocation(),
+            Step::Work { .. } | Step::Output(_) | Step::Dropped => {}
         }
     }
 }
@@ -189,50 +287,24 @@ fn number_busiest_first(output: &mut Output) {
 
 impl<'a> Moves<'a> {
     fn new(view: &'a View, output: &Output) -> Moves<'a> {
-        let mut moves = Moves { view, steps: Vec::new(), ranges: Vec::with_capacity(view.num_blocks()) };
-        let mut edits = output.edits.iter().peekable();
+        let set_of =
+            |regs: &ra::PRegSet| regs.into_iter().fold(0, |set, reg| set | 1 << Place::register(reg).0);
+        let clobbers: Vec<u64> = view.clobbers.iter().map(set_of).collect();
+        let mut list = StepList::default();
+        list.steps.reserve(2 * (output.edits.len() + view.num_blocks()));
+        let mut ranges = Vec::with_capacity(view.num_blocks());
+        let mut edits = &output.edits[..];
         for block in (0..view.num_blocks()).map(ra::Block::new) {
-            let start = moves.steps.len();
+            let start = list.steps.len();
             for inst in view.block_insns(block).iter() {
-                let mut add_edits = |steps: &mut Vec<Step>, until: ProgPoint| {
-                    while let Some(&(at, Edit::Move { from, to })) = edits.next_if(|edit| edit.0 <= until) {
-                        steps.push(Step::Move { at, from, to });
-                    }
-                };
-                add_edits(&mut moves.steps, ProgPoint::before(inst));
-                moves.add_inst(inst, output, start);
-                add_edits(&mut moves.steps, ProgPoint::after(inst));
+                edits = list.add_moves(edits, ProgPoint::before(inst));
+                list.add_inst(view.inst_operands(inst), inst, output, clobbers[view.clobbers_of(inst)]);
             }
-            moves.ranges.push(start..moves.steps.len());
+            edits = list.add_moves(edits, ProgPoint::after(view.block_insns(block).last()));
+            list.end_work();
+            ranges.push(start..list.steps.len());
         }
-        moves
-    }
-
-    /// `start` is the first step of its block.
-    #[inline]
-    fn add_inst(&mut self, inst: ra::Inst, output: &Output, start: usize) {
-        let clobbers = self.view.inst_clobbers(inst).into_iter();
-        let mut written = clobbers.fold(0, |set, reg| set | 1 << index_of_register(reg));
-        let mut read = 0;
-        let first = output.inst_alloc_offsets[inst.index()] as usize;
-        // A result that is written before the inputs are read comes before them.
-        for (index, operand) in (first..).zip(self.view.inst_operands(inst)) {
-            let place = output.allocs[index];
-            match operand.kind() {
-                OperandKind::Def => written |= set_of(place),
-                OperandKind::Use if place.is_reg() => read |= set_of(place),
-                OperandKind::Use => {
-                    self.steps.push(Step::Input { index, from: place, overwritten: written as u64 })
-                }
-            }
-        }
-        match self.steps[start..].last_mut() {
-            Some(Step::Work { reads, writes }) => {
-                *reads |= read & !*writes;
-                *writes |= written;
-            }
-            _ => self.steps.push(Step::Work { reads: read, writes: written }),
-        }
+        Moves { view, steps: list.steps, ranges }
     }
 
     /// What is known at the start of a block, from the ends of those that have been walked.
@@ -253,7 +325,7 @@ impl<'a> Moves<'a> {
         let mut is_due = vec![true; self.ranges.len()];
         for _ in 0..MAX_WALKS {
             for (block, range) in self.ranges.iter().enumerate() {
-                if !std::mem::take(&mut is_due[block]) {
+                if !take(&mut is_due[block]) {
                     continue;
                 }
                 let mut copies = self.copies_at(block, &ends);
@@ -351,10 +423,10 @@ impl<'a> Moves<'a> {
             let preds = self.view.block_preds(ra::Block::new(header));
             let mut taken = live[header];
             for reg in members(round.known & live[header] as u64) {
-                let from = register(reg);
-                let to = Allocation::stack(ra::SpillSlot::new(round.slots[reg].into()));
-                if taken & set_of(to) == 0 {
-                    taken |= set_of(to);
+                let from = Place(reg as u32);
+                let to = Place::slot(round.slots[reg].into());
+                if taken & to.set() == 0 {
+                    taken |= to.set();
                     let entries = preds.iter().filter(|pred| pred.index() < header);
                     stores.extend(entries.map(|&entry| (entry, from, to)));
                 }
@@ -365,7 +437,7 @@ impl<'a> Moves<'a> {
         }
         stores.sort_by_key(|store| store.0);
         let mut stores = stores.into_iter().peekable();
-        let steps = std::mem::take(&mut self.steps);
+        let steps = take(&mut self.steps);
         for (block, range) in self.ranges.iter_mut().enumerate() {
             let start = self.steps.len();
             self.steps.extend(&steps[range.clone()]);
@@ -384,12 +456,14 @@ impl<'a> Moves<'a> {
 }
 
 /// Returns false if the step is a move that nothing reads.
+#[inline(always)]
 fn step_back(live: &mut Places, step: Step) -> bool {
     let (reads, writes) = match step {
-        Step::Work { reads, writes } => (reads, writes),
-        Step::Move { to, .. } if set_of(to) & !*live != 0 => return false,
-        Step::Move { from, to, .. } => (set_of(from), set_of(to)),
-        Step::Input { from, .. } => (set_of(from), 0),
+        Step::Work { reads, writes } => (reads.into(), writes.into()),
+        Step::Output(to) => (0, to.set()),
+        Step::Move { to, .. } if to.set() & !*live != 0 => return false,
+        Step::Move { from, to, .. } => (from.set(), to.set()),
+        Step::Input { from, .. } => (from.set(), 0),
         Step::Dropped => return true,
     };
     *live = *live & !writes | reads;

@@ -87,7 +87,7 @@ pub(crate) struct View {
     /// Two lists that are used only while the view is built.
     entry_operands: Vec<ra::Operand>,
     renamed: Vec<Inst>,
-    clobbers: Vec<PRegSet>,
+    pub clobbers: Vec<PRegSet>,
     edges: Vec<ra::Block>,
     values: Vec<VReg>,
     /// The allocator's name for each virtual register.
@@ -245,6 +245,12 @@ impl View {
         self.originals.get(&name).copied().unwrap_or(name)
     }
 
+    /// An index into [`View::clobbers`].
+    #[inline]
+    pub fn clobbers_of(&self, inst: ra::Inst) -> usize {
+        self.insts[inst.index()].clobbers as usize
+    }
+
     pub fn origin(&self, inst: ra::Inst) -> Origin {
         self.insts[inst.index()].origin
     }
@@ -352,7 +358,7 @@ impl ra::Function for View {
     }
 
     fn inst_clobbers(&self, inst: ra::Inst) -> PRegSet {
-        self.clobbers[self.insts[inst.index()].clobbers as usize]
+        self.clobbers[self.clobbers_of(inst)]
     }
 
     fn num_vregs(&self) -> usize {

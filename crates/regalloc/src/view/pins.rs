@@ -17,16 +17,20 @@ const RARITY: f32 = 4.0;
 impl View {
     /// Takes the registers out of `env`. A sixth of those that calls preserve are left.
     pub(super) fn pin_busiest(&mut self, spans: &[Span], frequencies: &[f32], env: &mut MachineEnv) {
+        let has_loop = (0..self.blocks.len())
+            .map(ra::Block::new)
+            .any(|block| self.block_succs(block).iter().any(|&next| next <= block));
+        if !has_loop {
+            return;
+        }
         // By position: how many instructions run before it.
-        let mut work = vec![0.0];
+        let mut work = Vec::with_capacity(self.insts.len() + 1);
+        work.push(0.0);
         for (data, &frequency) in self.blocks.iter().zip(frequencies) {
             let before = work[work.len() - 1];
             work.extend((1..=data.insts.len()).map(|count| before + frequency * count as f32));
         }
         let all = work[self.insts.len()];
-        let has_loop = (0..self.blocks.len())
-            .map(ra::Block::new)
-            .any(|block| self.block_succs(block).iter().any(|&next| next <= block));
         let registers =
             (env.preferred_regs_by_class[0] | env.non_preferred_regs_by_class[0]).into_iter().count();
         let is_busy = |span: &&Span| {
@@ -35,7 +39,7 @@ impl View {
                 && work[span.end as usize] - work[span.start as usize] > all / 2.0
                 && span.value.class() == ra::RegClass::Int
         };
-        let mut busiest: Vec<_> = spans.iter().filter(is_busy).filter(|_| has_loop).collect();
+        let mut busiest: Vec<_> = spans.iter().filter(is_busy).collect();
         busiest.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let preserved = &mut env.non_preferred_regs_by_class[0];
         let left = preserved.into_iter().count().div_ceil(6);
