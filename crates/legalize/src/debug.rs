@@ -4,7 +4,7 @@ use crate::forms::Form;
 use crate::sweep::Legalizer;
 use mirlin_mir::debug::{Fact, FactKind, Location, Terms};
 use mirlin_mir::op::COPY;
-use mirlin_mir::{Bank, Operand, Reg, Traits, Type, operands};
+use mirlin_mir::{Bank, Inst, Operand, Reg, Traits, Type, operands};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
@@ -71,8 +71,8 @@ impl Legalizer<'_> {
     }
 
     /// Notes the callee and the arguments of the call that was just emitted. From them a debugger can work out a
-    /// parameter that the callee no longer has.
-    pub fn describe_call(&mut self, callee: Operand) {
+    /// parameter that the callee no longer has. The arguments were placed after `before`.
+    pub fn describe_call(&mut self, callee: Operand, before: Option<Inst>) {
         let func = &*self.func;
         if func.debug.is_none() || !self.cx.optimize {
             return;
@@ -83,9 +83,7 @@ impl Legalizer<'_> {
         let mut facts =
             vec![Fact::new(FactKind::Calls, &[if callee.reg().is_some() { Operand::NoReg } else { callee }])];
         let above = std::iter::successors(func.prev(call), |&inst| func.prev(inst));
-        for inst in above.take_while(|&inst| {
-            func.opcode(inst) != self.cx.target.abi.call_frame_setup && !func.is(inst, Traits::CALL)
-        }) {
+        for inst in above.take_while(|&inst| Some(inst) != before && !func.is(inst, Traits::CALL)) {
             if let (COPY, &[Operand::Phys(to), Operand::Reg(from)]) = (func.opcode(inst), func.operands(inst))
                 && func.isa.units(self.cx.target.abi.arguments[Bank::Gpr as usize]) & func.isa.reg(to).units
                     != 0

@@ -5,9 +5,10 @@
 use super::Condition::{Equal, NotEqual};
 use super::insts::*;
 use super::regs::EFLAGS;
+use super::twins;
 use mirlin_mir::Operand::{Imm, NoReg, Phys};
 use mirlin_mir::analysis::UnitEffects;
-use mirlin_mir::{Block, Function, Inst, Operand, PhysReg, Traits, operands, sign_extend};
+use mirlin_mir::{Block, Function, Inst, Operand, PhysReg, Traits, op, operands, sign_extend};
 
 /// How far up to look for an instruction that has set the same flags.
 const MAX_DISTANCE: usize = 6;
@@ -21,8 +22,38 @@ enum Needed {
     All,
 }
 
+#[derive(Clone, Copy)]
+struct UseOfFlags {
+    reads: bool,
+    writes: bool,
+}
+
+/// By row.
+static USES_OF_FLAGS: [UseOfFlags; twins::ALL] = {
+    const fn has_flags(regs: &[PhysReg]) -> bool {
+        matches!(regs, [first, rest @ ..] if first.0 == EFLAGS.0 || has_flags(rest))
+    }
+    let mut table = [UseOfFlags { reads: false, writes: false }; _];
+    let mut row = 0;
+    while row < table.len() {
+        let desc = &twins::DESCS[row];
+        table[row].reads = has_flags(desc.implicit_uses);
+        table[row].writes = has_flags(desc.implicit_defs) || desc.traits.contains(Traits::CALL);
+        row += 1;
+    }
+    table
+};
+
+#[inline]
+fn use_of_flags(func: &Function, inst: Inst) -> UseOfFlags {
+    let opcode = func.opcode(inst);
+    let of_any_target = UseOfFlags { reads: false, writes: opcode == op::INLINEASM };
+    USES_OF_FLAGS.get(twins::row_of(opcode)).copied().unwrap_or(of_any_target)
+}
+
+#[inline]
 fn writes_flags(func: &Function, inst: Inst) -> bool {
-    func.desc(inst).implicit_defs.contains(&EFLAGS) || func.is(inst, Traits::CALL)
+    use_of_flags(func, inst).writes
 }
 
 /// Whether the flags after `inst` owe nothing to those before it. `inc` and `dec` keep the carry.
@@ -30,9 +61,10 @@ fn replaces_flags(func: &Function, inst: Inst) -> bool {
     writes_flags(func, inst) && !matches!(func.opcode(inst), INC32r | INC64r | DEC32r | DEC64r)
 }
 
+#[inline]
 fn reads(func: &Function, inst: Inst) -> Needed {
     match func.opcode(inst) {
-        _ if !func.desc(inst).implicit_uses.contains(&EFLAGS) => Needed::Nothing,
+        _ if !use_of_flags(func, inst).reads => Needed::Nothing,
         JCC_1 | SETCCr | CMOV32rr | CMOV64rr
             if [Equal, NotEqual]
                 .map(Operand::from)
@@ -60,7 +92,7 @@ pub(super) fn improve(func: &mut Function) {
         let mut needed = Needed::Nothing;
         while let Some(inst) = next {
             // One choice by opcode is much quicker than one in each rewrite.
-            match super::twins::original(func.opcode(inst)) {
+            match twins::original(func.opcode(inst)) {
                 TEST32rr | TEST64rr | CMP32rr | CMP64rr | CMP32ri | CMP64ri32 | TEST8ri | UCOMISSrr
                 | UCOMISDrr
                     if is_redundant(func, inst, needed) =>
@@ -179,7 +211,7 @@ fn shorten_addition(func: &mut Function, inst: Inst, needed: Needed) {
 /// These keep the rest of their result's register, and so wait for whatever last wrote it.
 fn break_dependency(func: &mut Function, inst: Inst) {
     if let &[result, input, ..] = func.operands(inst)
-        && super::twins::original(func.opcode(inst)) == func.opcode(inst)
+        && twins::original(func.opcode(inst)) == func.opcode(inst)
         && result != input
     {
         func.insert(func.before(inst), V_SET0, &[result]);

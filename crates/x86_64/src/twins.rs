@@ -24,7 +24,7 @@ const FIRST_TWINS: [u16; WRITTEN + 1] = {
     }
     firsts
 };
-const ALL: usize = FIRST_TWINS[WRITTEN] as usize;
+pub(crate) const ALL: usize = FIRST_TWINS[WRITTEN] as usize;
 
 /// For each row, the written one that it is or is a twin of, and whether it is the wide twin.
 static ORIGINS: [(u16, bool); ALL] = {
@@ -153,7 +153,7 @@ pub(crate) static DESCS: [InstDesc; ALL] = {
     })
 };
 
-fn row_of(opcode: Opcode) -> usize {
+pub(crate) fn row_of(opcode: Opcode) -> usize {
     opcode.0.wrapping_sub(op::FIRST_TARGET).into()
 }
 

@@ -596,6 +596,7 @@ impl Legalizer<'_> {
 
         let args = if tail { self.copy_arguments_in_frame(args, signature) } else { args.into() };
         self.mark_call_frame(abi.call_frame_setup, [stack_size, 0], tail);
+        let before = self.func.above(self.at);
         let values = memory.into_iter().chain(args).zip(hidden.iter().chain(&signature.params));
         // The arguments of a tail call end where the function's own do.
         let own = || self.func.signature.as_ref().map_or(0, |own| abi.popped(own));
@@ -624,7 +625,7 @@ impl Legalizer<'_> {
             variadic_floats = variadic_floats.map(|_| abi.arguments[Bank::Fpr as usize].len());
         }
         self.rules.calls.emit_call(self, Call { callee, registers, variadic_floats, tail });
-        self.describe_call(callee);
+        self.describe_call(callee, before);
         self.mark_call_frame(abi.call_frame_destroy, [stack_size, popped], tail);
 
         if let Exit::Unwinds(_) = exit {
@@ -650,8 +651,9 @@ impl Legalizer<'_> {
             .collect()
     }
 
+    /// Most calls need no stack, and so no marks.
     fn mark_call_frame(&mut self, opcode: Opcode, [size, popped]: [u64; 2], tail: bool) {
-        if !tail {
+        if !tail && [size, popped] != [0, 0] {
             self.func.insert(
                 self.at,
                 opcode,
