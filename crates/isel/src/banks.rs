@@ -31,8 +31,9 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
                     demands.push((inst, index, Some(Bank::Gpr)));
                 }
             }
-            let result = func.reg(inst, 0);
-            func.regs[result].bank.get_or_insert(Bank::Gpr);
+            if let &[Operand::Reg(result)] = func.defs(inst) {
+                func.regs[result].bank.get_or_insert(Bank::Gpr);
+            }
             continue;
         }
         let defs = func.num_defs(inst);
@@ -82,25 +83,18 @@ pub fn select_banks(func: &mut Function) -> Result<()> {
     Ok(())
 }
 
-/// A quick test for the commonest instructions, whose one result and whose inputs all belong in the integer bank.
+/// A quick test for the commonest instructions, whose operands all belong in the integer bank.
 #[inline]
 fn is_on_integers(func: &Function, inst: Inst) -> bool {
-    matches!(
-        func.opcode(inst),
-        G_CONSTANT
-            | G_FRAME_INDEX
-            | G_GLOBAL_VALUE
-            | G_PTR_ADD
-            | G_ADD
-            | G_SUB
-            | G_MUL
-            | G_AND
-            | G_OR
-            | G_XOR
-            | G_SHL
-            | G_LSHR
-            | G_ASHR
-    ) && func.ty(func.reg(inst, 0)).bits() <= func.isa.pointer_bits
+    match func.opcode(inst) {
+        G_BR | G_FRAME_INDEX | G_GLOBAL_VALUE => true,
+        G_LOAD | G_STORE => func.ty(func.reg(inst, 0)).is_pointer(),
+        G_CONSTANT | G_PTR_ADD | G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR
+        | G_ICMP | G_BRCOND | G_ZEXT | G_SEXT | G_ZEXTLOAD => {
+            func.ty(func.reg(inst, 0)).bits() <= func.isa.pointer_bits
+        }
+        _ => false,
+    }
 }
 
 /// Whether operand `index` is a value that a `G_SELECT` moves, and may be a float.

@@ -12,7 +12,7 @@ use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
-use mirlin_mir::{EntityRef, Function, Inst, Operand, Reg, StackSlot, Symbol, Traits, sign_extend};
+use mirlin_mir::{EntityRef, Function, Inst, Operand, Param, Reg, StackSlot, Symbol, Traits, sign_extend};
 
 /// The most constant additions that are seen through.
 const MAX_STEPS: usize = 8;
@@ -147,53 +147,64 @@ impl<'a> Aliases<'a> {
             slot_count,
         };
         aliases.objects.resize(func.regs.len());
-        let insts = || cfg.order().iter().flat_map(|&block| func.insts(block));
-        let mut has_own = false;
-        for inst in insts() {
-            match func.opcode(inst) {
-                opcode @ (G_PTR_ADD | COPY | G_FRAME_INDEX) => {
-                    let pointer = func.reg(inst, 0);
-                    aliases.objects[pointer] = Some(aliases.object(func, pointer));
-                    has_own |= opcode == G_FRAME_INDEX;
-                }
-                G_PHI if func.ty(func.reg(inst, 0)).is_pointer() => {
-                    aliases.objects[func.reg(inst, 0)] = aliases.walked_by(func, inst)
-                }
-                G_PARAMS => {
-                    for (index, _) in params
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, param)| param.is_unaliased && param.ty.is_pointer())
-                    {
-                        aliases.objects[func.reg(inst, index)] = Some(Object::Argument(index as u32));
-                        has_own = true;
-                    }
-                }
-                _ => {}
+        let mut merges = Vec::new();
+        for inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
+            if aliases.trace(func, inst, params) {
+                continue;
             }
+            // The inputs of a PHI may be made later.
+            if func.is_phi(inst) { merges.push(inst) } else { aliases.expose(func, inst) }
         }
-        if has_own {
-            for inst in insts() {
-                let keeps_object =
-                    |inst: Inst| uses(func, inst).all(|input| func.ty(input) == func.ty(func.reg(inst, 0)));
-                match func.opcode(inst) {
-                    G_PTR_ADD | G_FRAME_INDEX | G_ICMP => continue,
-                    COPY if keeps_object(inst) => continue,
-                    G_PHI if aliases.objects[func.reg(inst, 0)].is_some() => continue,
-                    _ => {}
-                }
-                for &operand in handed_on(func, inst) {
-                    let object = match operand {
-                        Operand::Stack(slot) => Some(Object::Slot(slot)),
-                        _ => operand.reg().and_then(|reg| aliases.objects[reg]),
-                    };
-                    if let Some(index) = object.and_then(|object| aliases.index_of(object)) {
-                        aliases.is_exposed[index] = true;
-                    }
-                }
-            }
+        for phi in merges {
+            aliases.expose(func, phi);
         }
         aliases
+    }
+
+    /// Notes the objects that the results of `inst` point into. Returns true if its inputs go no further than that.
+    #[inline]
+    fn trace(&mut self, func: &Function, inst: Inst, params: &[Param]) -> bool {
+        match func.opcode(inst) {
+            opcode @ (G_PTR_ADD | COPY | G_FRAME_INDEX) => {
+                let pointer = func.reg(inst, 0);
+                self.objects[pointer] = Some(self.object(func, pointer));
+                opcode != COPY || uses(func, inst).all(|input| func.ty(input) == func.ty(pointer))
+            }
+            G_PHI if func.ty(func.reg(inst, 0)).is_pointer() => {
+                let object = self.walked_by(func, inst);
+                self.objects[func.reg(inst, 0)] = object;
+                object.is_some()
+            }
+            G_PARAMS => {
+                for (index, param) in params.iter().enumerate() {
+                    if param.is_unaliased && param.ty.is_pointer() {
+                        self.objects[func.reg(inst, index)] = Some(Object::Argument(index as u32));
+                    }
+                }
+                true
+            }
+            opcode => matches!(opcode, G_ICMP | G_CONSTANT | G_BR | G_BRCOND),
+        }
+    }
+
+    /// Notes the objects whose addresses `inst` hands on.
+    #[inline]
+    fn expose(&mut self, func: &Function, inst: Inst) {
+        let hidden = |aliases: &Self, operand: Operand| {
+            let object = match operand {
+                Operand::Stack(slot) => Object::Slot(slot),
+                _ => aliases.objects[operand.reg()?]?,
+            };
+            aliases.index_of(object).filter(|&index| !aliases.is_exposed[index])
+        };
+        if func.inputs(inst).iter().all(|&input| hidden(self, input).is_none()) {
+            return;
+        }
+        for &operand in handed_on(func, inst) {
+            if let Some(index) = hidden(self, operand) {
+                self.is_exposed[index] = true;
+            }
+        }
     }
 
     fn index_of(&self, object: Object) -> Option<usize> {

@@ -370,18 +370,23 @@ impl<'a> Moves<'a> {
     /// The places that are still to be read, at the start of each block.
     fn live(&self) -> Option<Vec<Places>> {
         let mut starts = vec![0; self.ranges.len()];
+        let mut is_due = vec![true; self.ranges.len()];
         for _ in 0..MAX_WALKS {
-            let mut is_settled = true;
             for (block, range) in self.ranges.iter().enumerate().rev() {
+                if !take(&mut is_due[block]) {
+                    continue;
+                }
                 let mut live = self.live_after(block, &starts);
                 for &step in self.steps[range.clone()].iter().rev() {
                     step_back(&mut live, step);
                 }
-                let is_header =
-                    || self.view.block_preds(ra::Block::new(block)).iter().any(|pred| pred.index() >= block);
-                is_settled &= std::mem::replace(&mut starts[block], live) == live || !is_header();
+                if std::mem::replace(&mut starts[block], live) != live {
+                    for pred in self.view.block_preds(ra::Block::new(block)) {
+                        is_due[pred.index()] = true;
+                    }
+                }
             }
-            if is_settled {
+            if !is_due.contains(&true) {
                 return Some(starts);
             }
         }

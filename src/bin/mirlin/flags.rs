@@ -246,5 +246,5 @@ pub fn parse<T: Parser + CommandFactory>(args: &[OsString], ends_at_file: bool) 
         }
     }
     words.extend(rest.cloned());
-    T::from_arg_matches(&command.clone().try_get_matches_from(words)?)
+    T::from_arg_matches(&command.try_get_matches_from(words)?)
 }

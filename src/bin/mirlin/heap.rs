@@ -16,8 +16,6 @@ mod glibc {
     const LEAST_SHARED_INPUT: u64 = 1 << 20;
     /// The most that glibc can be told to take from its heap, rather than map apart.
     const THRESHOLD: i32 = 32 << 20;
-    /// The most that it can be told to recycle quickly, which takes in the nodes of the register allocator's trees.
-    const MAX_FAST: i32 = 160;
     const SIZE: usize = THRESHOLD as usize - HUGE_PAGE;
 
     /// Has the allocator take its next 30 MiB from huge pages, if the system gives them. This is only advice, so
@@ -30,7 +28,6 @@ mod glibc {
         unsafe {
             libc::mallopt(libc::M_MMAP_THRESHOLD, THRESHOLD);
             libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * THRESHOLD);
-            libc::mallopt(libc::M_MXFAST, MAX_FAST);
         }
         // A second thread has a heap of its own, which goes to the next that starts once it has ended.
         if threads > 1 && input_size >= LEAST_SHARED_INPUT {
@@ -40,17 +37,17 @@ mod glibc {
     }
 
     fn advise() {
-        let mut room = Vec::<u8>::new();
-        if room.try_reserve_exact(SIZE).is_err() {
-            return;
+        // SAFETY: the range is ours, and this advice does not change what it holds. What is left of it is never used.
+        unsafe {
+            let room = libc::malloc(SIZE);
+            if room.is_null() {
+                return;
+            }
+            let padding = room.addr().wrapping_neg() % HUGE_PAGE;
+            libc::madvise(room.byte_add(padding), SIZE - HUGE_PAGE, libc::MADV_HUGEPAGE);
+            // The rest goes back, to be handed out next. Without the last term, the input would begin 16 bytes into a page, and
+            // some of AMD's processors copy from the start of a page to such a place at a quarter of their speed.
+            std::hint::black_box(libc::realloc(room, padding + CACHE_LINE));
         }
-        let padding = room.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-        let pages = &mut room.spare_capacity_mut()[padding..][..SIZE - HUGE_PAGE];
-        // SAFETY: the range is ours, and this advice does not change what it holds.
-        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_HUGEPAGE) };
-        // The rest goes back, to be handed out next. Without the last term, the input would begin 16 bytes into a page, and
-        // some of AMD's processors copy from the start of a page to such a place at a quarter of their speed.
-        room.shrink_to(padding + CACHE_LINE);
-        std::hint::black_box(room.leak());
     }
 }

@@ -3,6 +3,7 @@
 mod files;
 mod flags;
 mod heap;
+mod recycling;
 
 use files::{Input, Output};
 use flags::{Common, Compile, FileType, Language, Run};
@@ -19,6 +20,9 @@ unsafe extern "C" {
     /// There Rust's own goes past the C library.
     safe fn exit(status: i32) -> !;
 }
+
+#[global_allocator]
+static ALLOCATOR: recycling::Recycling = recycling::Recycling;
 
 fn main() {
     let args: Vec<_> = std::env::args_os().collect();
