@@ -108,6 +108,20 @@ impl Compiler {
         output
     }
 
+    /// For the prover: the functions of a module as the last pass, or the quick tier, leaves them.
+    #[doc(hidden)]
+    pub fn listing(&mut self, target: Target, module: &mir::Module) -> Result<Vec<mir::Function>> {
+        let optimised = self.optimise(target, &Input::Module(module), Placement::Static)?;
+        let input = Input::Module(optimised.as_ref().unwrap_or(module));
+        let product = if self.pipeline.stops_early { Product::Mir } else { Product::Listing };
+        let mut functions = Vec::new();
+        self.each_function(target, &input, Placement::Static, product, |finished, _| {
+            functions.push(finished.func.clone());
+            Ok(())
+        })?;
+        Ok(functions)
+    }
+
     /// For the command, whose end frees memory far quicker: a compilation does not free its largest tables.
     #[doc(hidden)]
     pub fn leave_memory(&mut self) {

@@ -28,7 +28,6 @@ patterns! {
     // Arithmetic.
     add_imm:     G_ADD | G_PTR_ADD(a, b @ positive)       => [ADDWri, ADDXri](a, b);
     add_negated: G_ADD | G_PTR_ADD(a, b @ negated)        => [SUBWri, SUBXri](a, b);
-    sub_zero:    G_SUB(a, 0)                              => [SUBWri, SUBXri](a, 0, 0);
     sub_imm:     G_SUB(a, b @ positive)                   => [SUBWri, SUBXri](a, b);
     sub_negated: G_SUB(a, b @ negated)                    => [ADDWri, ADDXri](a, b);
     madd_long:   G_ADD | G_PTR_ADD(a, G_MUL(x, y)) if let Some(product) = long_product(s, x, y) => multiply_long(product, Some(a));

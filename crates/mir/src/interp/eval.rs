@@ -152,8 +152,14 @@ fn lanewise(func: &Function, inst: Inst, inputs: &[Value], to: Type, from: Type)
     let bits = from.element().bits();
     let mut results = vec![Value::default(); func.num_defs(inst)];
     for lane in 0..to.lanes() as usize {
-        if matches!(opcode, G_SDIV | G_UDIV | G_SREM | G_UREM) && inputs[1].0[lane].is_none() {
-            return Err(Error::new("undefined behaviour: the divisor is poison"));
+        if matches!(opcode, G_SDIV | G_UDIV | G_SREM | G_UREM) {
+            let Some(divisor) = &inputs[1].0[lane] else {
+                return Err(Error::new("undefined behaviour: the divisor is poison"));
+            };
+            // Poison may be any number, and so the least, with which a division is undefined most often.
+            if inputs[0].0[lane].is_none() {
+                integer::apply(opcode, to_bits, bits, &[&(BigUint::from(1u8) << (bits - 1)), divisor])?;
+            }
         }
         let Some(args) = inputs.iter().map(|value| value.0[lane].as_ref()).collect::<Option<Vec<_>>>() else {
             for result in results.iter_mut() {
