@@ -1,6 +1,6 @@
 ; error: inline assembly takes 'rbp', which is this function's frame pointer
 ; flags: -mtriple=x86_64-linux-gnu
 define void @f() "frame-pointer"="all" {
-  call void asm sideeffect "", "{rbp}"(i64 1)
+  call void asm sideeffect "nop", "{rbp}"(i64 1)
   ret void
 }
