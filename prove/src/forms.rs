@@ -96,7 +96,7 @@ fn relations(constants: &[Term]) -> Vec<Term> {
                 (a * b).is(1),
                 (a * b).equals(a),
                 (a * b).equals(b),
-                (a * b & (a * b - a.like(1))).is(0),
+                ((a * b) & (a * b - a.like(1))).is(0),
                 (a - b).is(1),
                 (b - a).is(1),
             ]);

@@ -246,6 +246,47 @@ fn classes() {
     }
 }
 
+/// At each instruction, the counter and the total are either not shown, or agree with how many elements are stored.
+#[test]
+fn through_a_vector_loop() {
+    let folder = scratch();
+    let [source, ir, object, steps] = ["t.c", "t.ll", "t.o", "steps"].map(|name| folder.path().join(name));
+    let text = "int to[64], from[64];
+        __attribute__((noinline)) int copy(int count) {
+            int total = 0;
+            for (int i = 0; i < count; i++) { to[i] = from[i]; total += from[i]; }
+            return total;
+        }
+        int main(void) { for (int i = 0; i < 64; i++) from[i] = 1; return copy(43) != 43; }";
+    fs::write(&source, text).unwrap();
+    fs::write(
+        &steps,
+        "while $_caller_is(\"copy\", 0)\necho step\\n\noutput/d to\necho \\n\ninfo locals\nstepi\nend\n",
+    )
+    .unwrap();
+    run(X86_64.clang("-O3").arg("-g").arg(&source).arg("-o").arg(&ir));
+    run(&mut X86_64.mirlin("-O3", &ir, &object));
+    X86_64.link(&[&object], &[]);
+    let commands = ["set print repeats unlimited", "break *copy", "run", "source steps"];
+    let output = run(gdb(folder.path(), &commands).arg("t.exe"));
+
+    let mut counts = Vec::new();
+    let mut shown = 0;
+    for step in output.split("step\n").skip(1) {
+        let stored = step.lines().next().unwrap().matches('1').count();
+        for line in step.lines() {
+            let value = line.strip_prefix("i = ").or(line.strip_prefix("total = "));
+            if let Some(value) = value.and_then(|value| value.parse::<usize>().ok()) {
+                assert!(value.abs_diff(stored) <= 1, "{step}");
+                shown += 1;
+            }
+        }
+        counts.push(stored);
+    }
+    assert!(counts.windows(2).any(|pair| pair[1] >= pair[0] + 4), "the loop has no vectors: {counts:?}");
+    assert!(shown > 10 && counts.ends_with(&[43]), "{output}");
+}
+
 /// Only on the host: qemu's stub cannot say where thread-local data is.
 #[test]
 fn thread_locals() {
