@@ -48,7 +48,7 @@ const VARIANTS: &[(&str, &str, Change)] = &[
     ("legalizer/store", "G_STORE", IsLeftOut),
     ("quick-x86_64/sdiv", "CDQ", IsLeftOut),
     ("quick-x86_64/icmp", "SETCCr", Flips(1)),
-    ("quick-x86_64/sext", "MOVSX64rr8", Becomes("MOVSX32rr8")),
+    ("quick-x86_64/sub", "SUB64rr", Becomes("ADD64rr")),
     ("quick-aarch64/lshr", "LSRVWr", Becomes("ASRVWr")),
     ("quick-aarch64/select", "CSELXr", Swaps(1, 2)),
     ("x86_64/lea_offset", "LEA64_32r", Flips(4)),
