@@ -67,14 +67,15 @@ pub(crate) fn find_fault(
             columns = first.constants.len() + first.holes.len() + 1,
             rows = form.samples.iter().map(row).collect::<String>(),
         );
+        if !tried.insert(program.clone()) {
+            continue;
+        }
         let folder = scratch();
         let [source, binary] = ["try.c", "try"].map(|name| folder.path().join(name));
-        std::fs::write(&source, &program).expect("the folder is new");
-        if tried.insert(program) {
-            run(tool("gcc").args(["-O3", "-march=native", "-o"]).args([&binary, &source]));
-            if let Ok(row) = run(&mut tool(&binary)).parse::<usize>() {
-                return Some(form.samples[row].constants.clone());
-            }
+        std::fs::write(&source, program).expect("the folder is new");
+        run(tool("gcc").args(["-O3", "-march=native", "-o"]).args([&binary, &source]));
+        if let Ok(row) = run(&mut tool(&binary)).parse::<usize>() {
+            return Some(form.samples[row].constants.clone());
         }
     }
     None

@@ -22,7 +22,7 @@ pub struct Form {
 }
 
 /// For which constants a form is claimed to be right, from the boldest claim on.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     All,
     /// Those that stand in every relation that all the samples do, and have their sign.

@@ -1,7 +1,7 @@
 //! The ways through the compiler that a claim is sent on.
 
 use crate::claim::template::Boundary;
-use mirlin::{Compiler, OptLevel, Options};
+use mirlin::{Compiler, OptLevel};
 use mirlin_mir::{Function, Module, Result, Source, rules, text, verify};
 use mirlin_target::{Backend, Target};
 
@@ -38,13 +38,14 @@ impl Route {
     }
 
     pub fn compiler(self) -> Compiler {
-        let mut options = Options::default();
-        (options.opt_level, options.start_before, options.stop_after) = match self {
-            Route::Only(pass) => (OptLevel::O3, Some(pass.into()), Some(pass.into())),
-            Route::Through(pass, level) => (level, None, Some(pass.into())),
+        let (level, first, last) = match self {
+            Route::Only(pass) => (OptLevel::O3, Some(pass), Some(pass)),
+            Route::Through(pass, level) => (level, None, Some(pass)),
             Route::Whole(level) => (level, None, None),
         };
-        options.verify = true;
+        let mut options = support::checked(level);
+        options.start_before = first.map(String::from);
+        options.stop_after = last.map(String::from);
         Compiler::new(options).expect("the passes have these names")
     }
 }

@@ -6,8 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-/// The time that each solver has for a question, until one has been left open, and then for each that follows.
-const MILLISECONDS: [u32; 2] = [20_000, 200];
+/// The time that a solver has for a question.
+const MILLISECONDS: u32 = 20_000;
+/// The same, once one has been left open.
+const LATER_MILLISECONDS: u32 = 200;
 /// On integers, an answer comes soon or never.
 const INTEGER_MILLISECONDS: u32 = 3_000;
 const GUESSES: usize = 32;
@@ -118,7 +120,7 @@ impl Solver {
             }
             _ => false,
         };
-        let patience = MILLISECONDS[usize::from(!self.open.is_empty())];
+        let patience = if self.open.is_empty() { MILLISECONDS } else { LATER_MILLISECONDS };
         let mut answer = Answer::Unknown;
         if truth.all().into_iter().any(divides) {
             answer = by_integers(&question, patience.min(INTEGER_MILLISECONDS));
