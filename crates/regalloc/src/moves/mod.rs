@@ -4,228 +4,20 @@
 //! than a block for what a register has. So this follows, through the whole function, which slot each register is a
 //! copy of, and reads that register instead. Then it drops the moves that nothing reads. The checker sees the result.
 
+mod copies;
+mod places;
+mod steps;
+
 use crate::view::View;
-use regalloc2::{self as ra, Allocation, Edit, Function as _, OperandKind, Output, ProgPoint};
-use smallvec::SmallVec;
+use copies::Copies;
+use places::{Place, Places, SLOTS, members};
+use regalloc2::{self as ra, Allocation, Edit, Function as _, Output, ProgPoint};
 use std::mem::take;
 use std::ops::Range;
+use steps::{Step, StepList, step_back};
 
 /// The most walks over a function for one analysis. If that is not enough, the moves stay.
 const MAX_WALKS: usize = 8;
-/// A set of places has a bit for each register, and then for each of the first slots. Nothing is known of later slots.
-const REGISTERS: usize = 64;
-const SLOTS: usize = 64;
-
-type Places = u128;
-
-/// A register or a slot, by its bit in a set.
-#[derive(Clone, Copy, PartialEq)]
-struct Place(u32);
-
-impl Place {
-    #[inline]
-    fn of(allocation: Allocation) -> Place {
-        allocation.as_reg().map_or_else(|| Place::slot(allocation.index()), Place::register)
-    }
-
-    #[inline]
-    fn register(reg: ra::PReg) -> Place {
-        Place((reg.class() as usize * REGISTERS / 2 + reg.hw_enc()) as u32)
-    }
-
-    fn slot(number: usize) -> Place {
-        Place((REGISTERS + number) as u32)
-    }
-
-    fn is_register(self) -> bool {
-        (self.0 as usize) < REGISTERS
-    }
-
-    #[inline]
-    fn set(self) -> Places {
-        Places::checked_shl(1, self.0).unwrap_or(0)
-    }
-
-    fn allocation(self) -> Allocation {
-        let index = self.0 as usize;
-        match index.checked_sub(REGISTERS) {
-            Some(slot) => Allocation::stack(ra::SpillSlot::new(slot)),
-            None if index < REGISTERS / 2 => Allocation::reg(ra::PReg::new(index, ra::RegClass::Int)),
-            None => Allocation::reg(ra::PReg::new(index - REGISTERS / 2, ra::RegClass::Float)),
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Step {
-    /// Some instructions: the registers that they read before they write them, and those that they write.
-    Work {
-        reads: u64,
-        writes: u64,
-    },
-    Move {
-        at: ProgPoint,
-        from: Place,
-        to: Place,
-    },
-    /// An input that is in a slot: its index among all allocations, and what its instruction writes.
-    Input {
-        index: u32,
-        from: Place,
-        overwritten: u64,
-    },
-    /// A result that is in a slot.
-    Output(Place),
-    Dropped,
-}
-
-/// The slot that each register is a copy of.
-#[derive(Clone, Copy)]
-struct Copies {
-    /// The registers that are a copy of any.
-    known: u64,
-    slots: [u8; REGISTERS],
-}
-
-fn members(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(lowest)
-    })
-}
-
-impl Copies {
-    const NONE: Copies = Copies { known: 0, slots: [0; REGISTERS] };
-
-    /// The slot whose value is in `place`.
-    #[inline]
-    fn source(&self, place: Place) -> Option<u8> {
-        match place.0 as usize {
-            reg @ ..REGISTERS => (self.known >> reg & 1 != 0).then(|| self.slots[reg]),
-            slot => (slot < REGISTERS + SLOTS).then(|| (slot - REGISTERS) as u8),
-        }
-    }
-
-    /// A register other than those `avoided` that has what is in the slot `place`, or else `place`.
-    #[inline]
-    fn nearest(&self, place: Place, avoided: u64) -> Place {
-        let Some(slot) = self.source(place).filter(|_| !place.is_register()) else { return place };
-        members(self.known & !avoided)
-            .find(|&reg| self.slots[reg] == slot)
-            .map_or(place, |reg| Place(reg as u32))
-    }
-
-    #[inline]
-    fn forget(&mut self, written: Place) {
-        if written.is_register() {
-            self.known &= !(1 << written.0);
-        } else if let Some(slot) = self.source(written) {
-            for reg in members(self.known) {
-                self.known &= !(u64::from(self.slots[reg] == slot) << reg);
-            }
-        }
-    }
-
-    #[inline]
-    fn note(&mut self, reg: Place, slot: Option<u8>) {
-        if let Some(slot) = slot {
-            self.known |= 1 << reg.0;
-            self.slots[reg.0 as usize] = slot;
-        }
-    }
-
-    /// Takes a step. Returns false if that is a move which changes nothing.
-    #[inline(always)]
-    fn take(&mut self, step: Step) -> bool {
-        match step {
-            Step::Work { writes, .. } => self.known &= !writes,
-            Step::Output(to) => self.forget(to),
-            Step::Move { from, to, .. } => {
-                let source = self.source(from);
-                if source.is_some() && source == self.source(to) {
-                    return false;
-                }
-                self.forget(to);
-                if to.is_register() {
-                    self.note(to, source);
-                } else if from.is_register() {
-                    self.note(from, self.source(to));
-                }
-            }
-            Step::Input { .. } | Step::Dropped => {}
-        }
-        true
-    }
-
-    fn keep_shared(&mut self, other: &Copies) {
-        self.known &= other.known;
-        for reg in members(self.known) {
-            self.known &= !(u64::from(self.slots[reg] != other.slots[reg]) << reg);
-        }
-    }
-}
-
-/// Steps as they are gathered, and the [`Step::Work`] that is to come next.
-#[derive(Default)]
-struct StepList {
-    steps: Vec<Step>,
-    reads: u64,
-    writes: u64,
-}
-
-impl StepList {
-    fn end_work(&mut self) {
-        if self.reads | self.writes != 0 {
-            self.steps.push(Step::Work { reads: take(&mut self.reads), writes: take(&mut self.writes) });
-        }
-    }
-
-    fn push(&mut self, step: Step) {
-        self.end_work();
-        self.steps.push(step);
-    }
-
-    /// Returns the edits that come after `until`.
-    #[inline]
-    fn add_moves<'e>(
-        &mut self,
-        mut edits: &'e [(ProgPoint, Edit)],
-        until: ProgPoint,
-    ) -> &'e [(ProgPoint, Edit)] {
-        while let &[(at, Edit::Move { from, to }), ref rest @ ..] = edits
-            && at <= until
-        {
-            self.push(Step::Move { at, from: Place::of(from), to: Place::of(to) });
-            edits = rest;
-        }
-        edits
-    }
-
-    #[inline]
-    fn add_inst(&mut self, operands: &[ra::Operand], inst: ra::Inst, output: &Output, clobbered: u64) {
-        let (mut read, mut written) = (0, clobbered);
-        let mut outputs = SmallVec::<[Place; 2]>::new();
-        let first = output.inst_alloc_offsets[inst.index()];
-        // A result that is written before the inputs are read comes before them.
-        for ((index, operand), &allocation) in (first..).zip(operands).zip(&output.allocs[first as usize..]) {
-            let place = Place::of(allocation);
-            match (operand.kind(), allocation.is_reg()) {
-                (OperandKind::Def, true) => written |= 1 << place.0,
-                (OperandKind::Use, true) => read |= 1 << place.0,
-                (OperandKind::Def, false) => outputs.push(place),
-                (OperandKind::Use, false) => {
-                    self.push(Step::Input { index, from: place, overwritten: written })
-                }
-            }
-        }
-        self.reads |= read & !self.writes;
-        self.writes |= written;
-        for &place in &outputs {
-            self.push(Step::Output(place));
-        }
-    }
-}
 
 /// A function's moves, with what lies between them.
 struct Moves<'a> {
@@ -458,19 +250,4 @@ impl<'a> Moves<'a> {
         }
         true
     }
-}
-
-/// Returns false if the step is a move that nothing reads.
-#[inline(always)]
-fn step_back(live: &mut Places, step: Step) -> bool {
-    let (reads, writes) = match step {
-        Step::Work { reads, writes } => (reads.into(), writes.into()),
-        Step::Output(to) => (0, to.set()),
-        Step::Move { to, .. } if to.set() & !*live != 0 => return false,
-        Step::Move { from, to, .. } => (from.set(), to.set()),
-        Step::Input { from, .. } => (from.set(), 0),
-        Step::Dropped => return true,
-    };
-    *live = *live & !writes | reads;
-    true
 }
