@@ -1,7 +1,9 @@
 //! The machines to compile for.
 
 use crate::{Result, Type};
+use std::env::consts::{ARCH, OS};
 use std::fmt;
+use std::sync::LazyLock;
 
 /// Those that this build has the features for.
 static BACKENDS: &[&mirlin_target::Backend] = &[
@@ -28,8 +30,10 @@ impl Target {
 
     /// The machine that this process runs on.
     pub fn host() -> Result<Target> {
-        let flavour = if cfg!(all(windows, target_env = "gnu")) { "-gnu" } else { "" };
-        Target::from_triple(&format!("{}-{}{flavour}", std::env::consts::ARCH, std::env::consts::OS))
+        const FLAVOUR: &str = if cfg!(all(windows, target_env = "gnu")) { "-gnu" } else { "" };
+        static HOST: LazyLock<Result<Target>> =
+            LazyLock::new(|| Target::from_triple(&format!("{ARCH}-{OS}{FLAVOUR}")));
+        HOST.clone()
     }
 
     /// Every target that this build has. Each architecture is a Cargo feature.

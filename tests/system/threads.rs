@@ -88,3 +88,27 @@ fn the_optimiser_gives_the_same_on_any_number_of_threads() {
         assert!(one == several);
     }
 }
+
+/// Each function needs every register, and differs from the one before in one thing that decides which there are.
+#[test]
+fn a_function_does_not_get_the_registers_of_the_last() {
+    let loads: String = (0..40).map(|n| format!("%v{n} = load volatile i32, ptr %p\n")).collect();
+    let stores: String = (0..40).map(|n| format!("store volatile i32 %v{n}, ptr %p\n")).collect();
+    let mut used = compiler(1);
+    for (machine, attributes) in [
+        (&X86_64, ""),
+        (&X86_64, r#""frame-pointer"="all""#),
+        (&X86_64, ""),
+        (&WINDOWS_GNU, ""),
+        (&AARCH64, ""),
+        (&AARCH64, r#""target-features"="+reserve-x20""#),
+        (&AARCH64, ""),
+        (&MIPS, ""),
+    ] {
+        let ir = format!("define void @f(ptr %p) {attributes} {{\n{loads}{stores}ret void\n}}");
+        let text = Text::llvm_ir("in.ll", &ir).for_target(machine.target());
+        let [found, expected] = [&mut used, &mut compiler(1)]
+            .map(|compiler| compiler.compile_text(&text, Format::Object).unwrap());
+        assert!(found == expected, "{} {attributes}", machine.triple);
+    }
+}

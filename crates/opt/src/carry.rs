@@ -104,9 +104,8 @@ impl Search<'_> {
         }
         let Base::Value(base) = place.base else { return None };
         let phi = func.def_with(base, G_PHI).filter(|&phi| func.block_of(phi) == self.header)?;
-        let input = |way: Block| func.phi_inputs(phi).find(|input| input.1 == way).map(|input| input.0);
-        let (from, step) = split(func, input(self.latch)?);
-        (from == place.base).then_some(((input(self.entry)?, place.offset), step))
+        let (from, step) = split(func, func.phi_input(phi, self.latch)?);
+        (from == place.base).then_some(((func.phi_input(phi, self.entry)?, place.offset), step))
     }
 
     /// Whether `load` may be made before the loop.

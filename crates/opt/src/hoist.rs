@@ -10,7 +10,7 @@ use crate::program::Program;
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Dominators, Loops, cold_blocks};
 use mirlin_mir::op::*;
-use mirlin_mir::{Block, Function, Inst, Operand, Position, Reg, Result, Traits, edit, operands};
+use mirlin_mir::{Block, Function, Inst, Reg, Result, Traits, edit};
 
 /// The most that is hoisted from one loop, by cost.
 const MAX_HOISTED: u32 = 16;
@@ -125,28 +125,8 @@ fn add_preheaders(func: &mut Function, found: &[Loop]) -> bool {
         if entries.len() == 1 && one_way(func, entries[0]).is_some() {
             continue;
         }
-        let at = Position::end_of(func.new_block());
-        let ways = rustc_hash::FxHashSet::from_iter(entries);
-        for phi in func.phis(*header).collect::<Vec<_>>() {
-            let (outer, mut inner): (Vec<_>, Vec<_>) =
-                func.phi_inputs(phi).partition(|input| ways.contains(&input.1));
-            let list = |inputs: &[(Reg, Block)]| {
-                inputs.iter().flat_map(|&(value, from)| [value.into(), from.into()]).collect::<Vec<Operand>>()
-            };
-            let result = func.reg(phi, 0);
-            let first = if let [(only, _)] = outer[..] {
-                only
-            } else {
-                func.insert_value(at, G_PHI, func.ty(result), &list(&outer)).1
-            };
-            inner.push((first, at.block));
-            func.replace(phi, G_PHI, &[operands![result], &list(&inner)[..]].concat());
-        }
-        func.insert(at, G_BR, operands![*header]);
-        for &from in entries.iter() {
-            edit::retarget(func, from, |next| if next == *header { at.block } else { next })
-        }
-        added.push((entries[entries.len() - 1], at.block));
+        let preheader = edit::gather_edges(func, entries, *header, Default::default());
+        added.push((entries[entries.len() - 1], preheader));
     }
     let any = !added.is_empty();
     edit::place_after(func, added);

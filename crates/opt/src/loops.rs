@@ -85,10 +85,9 @@ fn trip_count(func: &Function, found: &Loop) -> Option<u32> {
     let (predicate, tested, bound) = func.icmp(func.def_with(condition, G_ICMP)?);
     let (counter, lead) = with_constant(func, tested, G_ADD).unwrap_or((tested, 0));
     let phi = func.def_with(counter, G_PHI).filter(|&phi| func.block_of(phi) == found.header)?;
-    let input = |way: Block| func.phi_inputs(phi).find(|input| input.1 == way).map(|input| input.0);
-    let start = func.constant_value(input(entry)?)?;
+    let start = func.constant_value(func.phi_input(phi, entry)?)?;
     let bound = func.constant_value(bound)?;
-    let step = with_constant(func, input(latch)?, G_ADD).filter(|sum| sum.0 == counter)?.1;
+    let step = with_constant(func, func.phi_input(phi, latch)?, G_ADD).filter(|sum| sum.0 == counter)?.1;
     (1..=MAX_ITERATIONS).find(|&iteration| {
         let value = start.wrapping_add(step.wrapping_mul((iteration - 1).into())).wrapping_add(lead);
         holds(predicate, sign_extend(value, func.ty(counter).bits()), bound) != (yes == found.header)

@@ -70,11 +70,9 @@ fn convert(func: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
         return None;
     }
     let ways = arms.map(|arm| arm.unwrap_or(block));
-    let input =
-        |phi: Inst, way: Block| func.phi_inputs(phi).find(|input| input.1 == way).map(|input| input.0);
     let phis: Vec<_> = func
         .phis(join)
-        .map(|phi| Some((phi, [input(phi, ways[0])?, input(phi, ways[1])?])))
+        .map(|phi| Some((phi, [func.phi_input(phi, ways[0])?, func.phi_input(phi, ways[1])?])))
         .collect::<Option<_>>()?;
     let differing = || phis.iter().map(|phi| phi.1).filter(|values| values[0] != values[1]);
     let work: u32 = arms.iter().flatten().flat_map(|&arm| func.insts(arm)).map(|inst| cost(func, inst)).sum();

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `view/` | Shows a function to regalloc2 in the form that it needs, with no more live values than it can afford |
 //! | `ranges` | Cuts long live ranges where regalloc2 would not |
-//! | `moves` | Drops the spills and reloads that regalloc2 need not have made |
+//! | `moves/` | Drops the spills and reloads that regalloc2 need not have made |
 //! | `rewrite` | Applies what regalloc2 decided |
 //! | `facts` | Tells debug information where values go |
 //! | `returns_twice` | Protects the values that must survive a `longjmp` |
@@ -34,6 +34,7 @@ use regalloc2::{Algorithm, RegallocOptions};
 /// The buffers that allocation keeps from one function to the next.
 #[derive(Default)]
 pub struct Allocator {
+    registers: Option<view::Registers>,
     view: view::View,
     context: regalloc2::Ctx,
 }
@@ -64,8 +65,8 @@ impl Allocator {
             advice.loops = loops;
             runs = Some(view::Run::new(ranges::cut(func, cx, &cfg, &mut advice)));
         }
-        let mut env = view::machine_env(func, cx);
-        self.view.build(func, cx, &cfg, &mut env, &advice, runs)?;
+        let registers = view::Registers::of(func, cx, &mut self.registers);
+        let env = self.view.build(func, cx, &cfg, registers, &advice, runs)?;
         let algorithm = if cx.optimize { Algorithm::Ion } else { Algorithm::Fastalloc };
         let options = RegallocOptions { verbose_log: false, validate_ssa: cx.verify, algorithm };
         regalloc2::run_with_ctx(&self.view, &env, &options, &mut self.context)

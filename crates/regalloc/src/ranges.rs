@@ -12,6 +12,7 @@ use mirlin_mir::analysis::{Cfg, TightLoop, Webs};
 use mirlin_mir::op::*;
 use mirlin_mir::{Block, EntityRef, Function, Inst, Operand, Reg, Traits, operands};
 use mirlin_target::Context;
+use smallvec::SmallVec;
 use std::cell::LazyCell;
 
 /// The splits that Ion allows itself.
@@ -28,19 +29,30 @@ struct Life {
     outlasts_call: bool,
 }
 
+/// The end of a block.
+#[derive(Clone, Copy)]
+struct End {
+    number: u32,
+    /// The latest call on any path to it.
+    last_call: u32,
+}
+
 /// What is asked of each value.
-pub(crate) struct Demands(Survey);
+pub(crate) struct Demands {
+    lives: Vec<Life>,
+    webs: Webs,
+}
 
 impl Demands {
     /// The number of operands that read `reg`, or more.
     #[inline]
     pub fn uses(&self, reg: Reg) -> u32 {
-        self.0.lives[reg.index()].uses
+        self.lives[reg.index()].uses
     }
 
     /// Whether some register would suit it better than others: that of a PHI, a fixed one, or one that calls preserve.
     pub fn has_preference(&mut self, reg: Reg) -> bool {
-        self.0.webs.votes(reg) > 0
+        self.webs.votes(reg) > 0
     }
 }
 
@@ -49,8 +61,8 @@ struct Survey {
     /// The values that the allocator will try to give one register. Their votes are the splits that this would take.
     webs: Webs,
     /// Each copy to or from a physical register, and its other side.
-    fixed: Vec<(Inst, Reg)>,
-    phis: Vec<Reg>,
+    fixed: SmallVec<[(Inst, Reg); 8]>,
+    phis: SmallVec<[Reg; 8]>,
     /// The number of each block's first instruction.
     starts: SecondaryMap<Block, u32>,
     /// How many values outlast a call.
@@ -62,9 +74,11 @@ struct Survey {
 /// Fills in the moves of `advice`, which has its loops.
 pub(crate) fn cut(func: &mut Function, cx: &Context<'_>, cfg: &Cfg, advice: &mut Advice) -> Demands {
     let mut survey = Survey::new(func, cfg);
-    advice.moves.resize(func.inst_capacity());
-    for (copy, reg) in std::mem::take(&mut survey.fixed) {
-        advice.moves[copy] = survey.webs.votes(reg) > SPLITS;
+    for &(copy, reg) in &survey.fixed {
+        if survey.webs.votes(reg) > SPLITS {
+            advice.moves.resize(func.inst_capacity());
+            advice.moves[copy] = true;
+        }
     }
     if survey.is_crowded || survey.lasting > 2 * cx.target.abi.callee_saved.len() {
         let tight = advice.loops.tight(func);
@@ -76,7 +90,7 @@ pub(crate) fn cut(func: &mut Function, cx: &Context<'_>, cfg: &Cfg, advice: &mut
     for &phi in &survey.phis {
         survey.webs.vote(phi, 1);
     }
-    Demands(survey)
+    Demands { lives: survey.lives, webs: survey.webs }
 }
 
 impl Survey {
@@ -85,8 +99,8 @@ impl Survey {
         let mut survey = Survey {
             lives,
             webs: Webs::new(func),
-            fixed: Vec::new(),
-            phis: Vec::new(),
+            fixed: SmallVec::new(),
+            phis: SmallVec::new(),
             starts: SecondaryMap::new(),
             lasting: 0,
             is_crowded: false,
@@ -94,24 +108,23 @@ impl Survey {
         survey.starts.resize(func.blocks.len());
         // By rank: the number of earlier blocks that have a call. Only loops ask for it.
         let callers = LazyCell::new(|| {
-            let mut callers = vec![0; cfg.order().len() + 1];
+            let mut callers = SmallVec::<[u32; 16]>::from_elem(0, cfg.order().len() + 1);
             for (rank, &block) in cfg.order().iter().enumerate() {
                 callers[rank + 1] =
                     callers[rank] + u32::from(func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
             }
             callers
         });
-        // By rank: the latest call on any path to the block's end.
-        let mut last_calls = vec![0; cfg.order().len()];
+        // By rank.
+        let mut ends = Vec::<End>::with_capacity(cfg.order().len());
         let mut number = 0;
-        let mut joins = Vec::new();
-        let mut ends = vec![0; cfg.order().len()];
+        let mut joins = SmallVec::<[Inst; 16]>::new();
         for (rank, &block) in cfg.order().iter().enumerate() {
             number += 1;
             survey.starts[block] = number;
             // To what comes from outside, a loop that calls is a call.
             let reaching = |&from: &Block| match cfg.rank(from) {
-                earlier if earlier < rank => last_calls[earlier],
+                earlier if earlier < rank => ends[earlier].last_call,
                 latch => number * u32::from(callers[latch + 1] > callers[rank]),
             };
             let mut last_call = cfg
@@ -129,8 +142,7 @@ impl Survey {
                 }
                 last_call = if func.is(inst, Traits::CALL) { number } else { last_call };
             }
-            last_calls[rank] = last_call;
-            ends[rank] = number;
+            ends.push(End { number, last_call });
         }
         for inst in joins {
             let Some(result) = func.operand(inst, 0).reg() else { continue };
@@ -144,7 +156,8 @@ impl Survey {
             }
             survey.phis.push(result);
             for (input, from) in func.phi_inputs(inst).filter(|&(_, from)| cfg.is_reachable(from)) {
-                survey.note_use(input, ends[cfg.rank(from)], last_calls[cfg.rank(from)]);
+                let End { number, last_call } = ends[cfg.rank(from)];
+                survey.note_use(input, number, last_call);
                 survey.webs.join(result, input);
             }
         }

@@ -111,7 +111,8 @@ fn mark_tail_jumps(func: &mut Function) {
 
 impl Frames for X86 {
     fn finish(&self, func: &mut Function, cx: &Context<'_>) {
-        if vex::use_twins(func, cx) {
+        if cx.has(crate::features::AVX) {
+            vex::use_twins(func);
             vex::clear_upper_halves(func);
         }
         if func.isa.system.is_windows() {

@@ -167,7 +167,11 @@ pub static BACKEND: Backend = Backend {
     ],
     legalize: |func, cx| mirlin_legalize::legalize(func, cx, &legal::RULES),
     select: |func, cx| {
-        mirlin_isel::select_instructions::<select::X86>(func, cx).map(|()| _ = vex::use_twins(func, cx))
+        mirlin_isel::select_instructions::<select::X86>(func, cx)?;
+        if cx.has(features::AVX) {
+            vex::use_twins(func);
+        }
+        Ok(())
     },
     rules: &[select::rules::SCALAR, select::rules::VECTOR],
     quick: Some(Quick {

@@ -1,11 +1,9 @@
 //! Code for a processor with AVX. The other files choose among the rows of SSE, and here each becomes its twin.
 
-use crate::features::AVX;
 use crate::insts::{POP64r, VZEROUPPER};
 use crate::regs::{RSP, VR256};
 use crate::twins;
 use mirlin_mir::{Function, Inst, Operand, Traits, op};
-use mirlin_target::Context;
 
 fn is_wide(func: &Function, operand: Operand) -> bool {
     match operand {
@@ -17,23 +15,29 @@ fn is_wide(func: &Function, operand: Operand) -> bool {
     }
 }
 
-/// Returns whether any instruction has a register of 256 bits.
-pub(crate) fn use_twins(func: &mut Function, cx: &Context<'_>) -> bool {
-    let mut has_wide = false;
-    for index in (0..func.layout.len()).take_while(|_| cx.has(AVX)) {
+fn has_wide(func: &Function, inst: Inst) -> bool {
+    func.operands(inst).iter().any(|&operand| is_wide(func, operand))
+}
+
+pub(crate) fn use_twins(func: &mut Function) {
+    for index in 0..func.layout.len() {
         let mut next = func.first(func.layout[index]);
         while let Some(inst) = next {
             next = func.next(inst);
-            let is_wide = func.operands(inst).iter().any(|&operand| is_wide(func, operand));
-            has_wide |= is_wide;
-            func.set_opcode(inst, twins::twin(func.opcode(inst), is_wide));
+            let opcode = func.opcode(inst);
+            let twins = [false, true].map(|is_wide| twins::twin(opcode, is_wide));
+            if twins != [opcode; 2] {
+                func.set_opcode(inst, if has_wide(func, inst) { twins[1] } else { twins[0] });
+            }
         }
     }
-    has_wide
 }
 
 /// Code for SSE is slow while the upper halves hold anything, so they are cleared wherever control leaves and they carry nothing.
 pub(crate) fn clear_upper_halves(func: &mut Function) {
+    if !func.all_insts().any(|inst| has_wide(func, inst)) {
+        return;
+    }
     let passes_wide = |inst: Inst| {
         func.operands(inst)
             .iter()

@@ -23,8 +23,6 @@ pub fn fold_branches(func: &mut Function, cx: &Context<'_>) -> Result<()> {
 
 fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
     let mut onward = SecondaryMap::<Block, Option<Block>>::new();
-    onward.resize(func.blocks.len());
-    let mut any = false;
     for &block in &func.layout[1..] {
         let data = func.blocks[block];
         let jump =
@@ -34,11 +32,11 @@ fn skip_jumps(func: &mut Function, machine: &dyn Machine) {
             .and_then(|jump| func.operand(jump, 0).block())
             .filter(|&to| destination(&mut onward, to) != block)
         {
+            onward.resize(func.blocks.len());
             onward[block] = Some(target);
-            any = true;
         }
     }
-    if any {
+    if !onward.is_empty() {
         func.layout.retain(|&block| onward[block].is_none());
         for index in 0..func.layout.len() {
             edit::retarget(func, func.layout[index], |target| destination(&mut onward, target));

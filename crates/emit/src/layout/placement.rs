@@ -9,11 +9,26 @@ use mirlin_target::Context;
 /// Orders blocks so that loops are contiguous and fall through within themselves, and the cold ones go last.
 /// Otherwise the input's order decides.
 pub fn place_blocks(func: &mut Function, cx: &Context<'_>) -> Result<()> {
-    if func.layout.len() == 1 {
-        return Ok(());
-    }
     let machine = cx.target.machine;
     edit::make_jumps_explicit(func, machine.jump());
+    if !is_chain(func) {
+        order_blocks(func);
+    }
+    fall_through(func, machine);
+    Ok(())
+}
+
+/// Whether each block leads only to itself or to the next, which leaves no choice.
+fn is_chain(func: &Function) -> bool {
+    func.layout.iter().enumerate().all(|(index, &block)| {
+        let next = func.layout.get(index + 1).copied();
+        let mut stays_in_line = true;
+        func.for_each_target(block, next, |target| stays_in_line &= target == block || Some(target) == next);
+        stays_in_line
+    })
+}
+
+fn order_blocks(func: &mut Function) {
     let kept = func.cfg();
     let mut cfg = func.own_cfg(kept);
     let loops = cfg.take_loops();
@@ -24,8 +39,6 @@ pub fn place_blocks(func: &mut Function, cx: &Context<'_>) -> Result<()> {
     lead_with_latches(func, &cfg, &loops, &mut layout);
     layout.extend(func.layout.iter().filter(|&&block| !cfg.is_reachable(block)));
     func.layout = layout;
-    fall_through(func, machine);
-    Ok(())
 }
 
 /// A loop that ends in a test to leave it, and then a block that only goes round, takes two branches each time. With that

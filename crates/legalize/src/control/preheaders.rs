@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::op::*;
-use mirlin_mir::{Block, Function, Position, edit, operands};
+use mirlin_mir::{Block, Function, edit};
 
 /// A loop is known by a jump to an earlier block, which is enough for what front ends write. Every block must end in an
 /// explicit jump or a barrier.
@@ -32,15 +32,8 @@ pub(crate) fn add_preheaders(func: &mut Function) {
     }
     let mut added = Vec::new();
     for (entry, header) in edges {
-        let at = Position { loc: func.before_terminators(entry).loc, ..Position::end_of(func.new_block()) };
-        func.insert(at, G_BR, operands![header]);
-        edit::retarget(func, entry, |target| if target == header { at.block } else { target });
-        for phi in func.phis(header).collect::<Vec<_>>() {
-            for operand in func.inputs_mut(phi).iter_mut().filter(|operand| operand.block() == Some(entry)) {
-                *operand = at.block.into();
-            }
-        }
-        added.push((entry, at.block));
+        let loc = func.before_terminators(entry).loc;
+        added.push((entry, edit::gather_edges(func, &[entry], header, loc)));
     }
     edit::place_after(func, added);
 }

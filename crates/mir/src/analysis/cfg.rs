@@ -20,8 +20,8 @@ struct Node {
 #[derive(Clone, Debug)]
 pub struct Cfg {
     nodes: Vec<Node>,
-    succs: Vec<Block>,
-    preds: Vec<Block>,
+    /// All successors, and then all predecessors.
+    edges: Vec<Block>,
     order: Vec<Block>,
     /// The number of blocks in the layout.
     length: usize,
@@ -67,41 +67,40 @@ impl Cfg {
     /// The function must have a block. Predecessors are listed in layout order.
     pub fn new(func: &Function) -> Cfg {
         let mut nodes = vec![Node::default(); func.blocks.len()];
-        let mut succs = Vec::with_capacity(func.layout.len() * 2);
+        let mut edges = Vec::with_capacity(func.layout.len() * 4);
         for (position, &block) in (1..).zip(&func.layout) {
-            let start = succs.len() as u32;
+            let start = edges.len() as u32;
             // Until the predecessors are placed, `preds` holds the last one seen and their count.
             let add = |target: Block| {
                 let seen = &mut nodes[target.index()].preds;
                 if seen.0 != position {
                     *seen = (position, seen.1 + 1);
-                    succs.push(target);
+                    edges.push(target);
                 }
             };
             for_each_target(func, position, add);
             let node = &mut nodes[block.index()];
-            node.succs = (start, succs.len() as u32);
+            node.succs = (start, edges.len() as u32);
             node.position = position;
         }
 
-        let mut total = 0;
+        let mut total = edges.len() as u32;
         for node in &mut nodes {
             (node.preds, total) = ((total, total), total + node.preds.1);
         }
-        let mut preds = succs.clone();
+        edges.extend_from_within(..);
         for &block in &func.layout {
             let (start, end) = nodes[block.index()].succs;
-            for target in &succs[start as usize..end as usize] {
-                let end = &mut nodes[target.index()].preds.1;
-                preds[*end as usize] = block;
+            for edge in start as usize..end as usize {
+                let end = &mut nodes[edges[edge].index()].preds.1;
+                edges[*end as usize] = block;
                 *end += 1;
             }
         }
 
         let mut cfg = Cfg {
             nodes,
-            succs,
-            preds,
+            edges,
             order: Vec::with_capacity(func.layout.len()),
             length: func.layout.len(),
             dominators: OnceLock::new(),
@@ -145,7 +144,7 @@ impl Cfg {
     pub fn prefer<K: Ord>(&mut self, key: impl Fn(Block) -> K) {
         let nodes = &self.nodes;
         for node in nodes {
-            let succs = &mut self.succs[node.succs.0 as usize..node.succs.1 as usize];
+            let succs = &mut self.edges[node.succs.0 as usize..node.succs.1 as usize];
             succs.sort_unstable_by_key(|&block| (key(block), nodes[block.index()].position));
         }
         for node in self.nodes.iter_mut() {
@@ -160,7 +159,7 @@ impl Cfg {
     fn walk(&mut self, entry: Block) {
         self.order.clear();
         let mut stack = SmallVec::<[_; 32]>::new();
-        let Cfg { nodes, succs, order, .. } = self;
+        let Cfg { nodes, edges, order, .. } = self;
         nodes[entry.index()].rank = 1;
         // The block in hand, and the successors that it has left.
         let mut top = (entry, nodes[entry.index()].succs);
@@ -173,7 +172,7 @@ impl Cfg {
                 continue;
             }
             *end -= 1;
-            let next = succs[*end as usize];
+            let next = edges[*end as usize];
             let node = &mut nodes[next.index()];
             if std::mem::replace(&mut node.rank, 1) == 0 {
                 stack.push(std::mem::replace(&mut top, (next, node.succs)));
@@ -193,13 +192,13 @@ impl Cfg {
     #[inline]
     pub fn succs(&self, block: Block) -> &[Block] {
         let (start, end) = self.nodes[block.index()].succs;
-        &self.succs[start as usize..end as usize]
+        &self.edges[start as usize..end as usize]
     }
 
     #[inline]
     pub fn preds(&self, block: Block) -> &[Block] {
         let (start, end) = self.nodes[block.index()].preds;
-        &self.preds[start as usize..end as usize]
+        &self.edges[start as usize..end as usize]
     }
 
     /// The reachable blocks in reverse post-order.

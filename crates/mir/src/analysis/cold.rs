@@ -8,7 +8,6 @@ use cranelift_entity::SecondaryMap;
 /// that does not return. A mark on the exit of a loop is ignored, since every loop is left at some time.
 pub fn cold_blocks(func: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, bool> {
     let mut cold = SecondaryMap::new();
-    cold.resize(func.blocks.len());
     for &block in &cfg.order()[1..] {
         let is_rare = |&from: &Block| {
             cold[from]
@@ -16,11 +15,15 @@ pub fn cold_blocks(func: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Bl
                 || func.unwind_of(from).is_some_and(|unwind| func.operand(unwind, 0) == block.into())
         };
         let is_forward = |&&from: &&Block| cfg.is_reachable(from) && cfg.rank(from) < cfg.rank(block);
-        cold[block] = cfg.preds(block).iter().filter(is_forward).all(is_rare);
+        if cfg.preds(block).iter().filter(is_forward).all(is_rare) {
+            cold[block] = true;
+        }
     }
     for &block in cfg.order()[1..].iter().rev() {
         let returns = func.last(block).is_some_and(|inst| func.is(inst, Traits::RETURN));
-        cold[block] |= !returns && cfg.succs(block).iter().all(|&next| cold[next]);
+        if !returns && cfg.succs(block).iter().all(|&next| cold[next]) {
+            cold[block] = true;
+        }
     }
     cold
 }

@@ -2,20 +2,27 @@
 
 use super::Cfg;
 use crate::Block;
+use smallvec::SmallVec;
 
 /// Answers dominance queries in constant time.
 pub struct Dominators<'a> {
     cfg: &'a Cfg,
-    spans: &'a [(u32, u32)],
-    parents: &'a [u32],
+    nodes: &'a [Node],
 }
 
+/// By rank.
 #[derive(Clone, Debug)]
-pub(super) struct DominatorTree {
-    /// By rank: the block's number in a pre-order walk of the dominator tree, and the size of its subtree.
-    spans: Vec<(u32, u32)>,
-    /// By rank: that of the immediate dominator.
-    parents: Vec<u32>,
+pub(super) struct DominatorTree(Vec<Node>);
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    /// The block's number in a pre-order walk of the dominator tree, and the size of its subtree.
+    start: u32,
+    size: u32,
+    /// The rank of the immediate dominator.
+    parent: u32,
+    /// The block's number among the vertices, which serves only to make the tree.
+    vertex: u32,
 }
 
 /// A block, at its number in a depth-first pre-order. The links are such numbers too.
@@ -28,29 +35,45 @@ struct Vertex {
     /// A compressed link toward the root, and the least semidominator on the way to it.
     ancestor: usize,
     least: usize,
+    /// The next number that is free in its subtree of dominators.
+    free: u32,
 }
+
+type Path = SmallVec<[usize; 16]>;
 
 impl DominatorTree {
     fn new(cfg: &Cfg) -> DominatorTree {
+        const UNSEEN: u32 = u32::MAX;
         let count = cfg.order().len();
-        let mut numbers = vec![usize::MAX; count];
+        let mut nodes = vec![Node { start: 0, size: 1, parent: 0, vertex: UNSEEN }; count];
         let mut vertices = Vec::with_capacity(count);
-        let mut stack = vec![(cfg.order()[0], 0)];
+        let mut stack = SmallVec::<[_; 16]>::from_elem((cfg.order()[0], 0), 1);
         while let Some((block, parent)) = stack.pop() {
-            if numbers[cfg.rank(block)] == usize::MAX {
+            let node = &mut nodes[cfg.rank(block)];
+            if node.vertex == UNSEEN {
                 let number = vertices.len();
-                numbers[cfg.rank(block)] = number;
-                vertices.push(Vertex { block, idom: parent, semi: number, ancestor: parent, least: number });
-                stack.extend(cfg.succs(block).iter().map(|&next| (next, number)));
+                node.vertex = number as u32;
+                vertices.push(Vertex {
+                    block,
+                    idom: parent,
+                    semi: number,
+                    ancestor: parent,
+                    least: number,
+                    free: 1,
+                });
+                for &next in cfg.succs(block) {
+                    stack.push((next, number));
+                }
             }
         }
 
-        let mut path = Vec::new();
+        let mut path = Path::new();
         for number in (1..count).rev() {
             let preds = cfg.preds(vertices[number].block).iter().filter(|&&pred| cfg.is_reachable(pred));
             let mut semi = number;
             for &pred in preds {
-                semi = semi.min(least_on_path(&mut vertices, numbers[cfg.rank(pred)], number, &mut path));
+                let start = nodes[cfg.rank(pred)].vertex as usize;
+                semi = semi.min(least_on_path(&mut vertices, start, number, &mut path));
             }
             (vertices[number].semi, vertices[number].least) = (semi, semi);
         }
@@ -60,43 +83,41 @@ impl DominatorTree {
             }
         }
 
-        let rank = |number: usize| cfg.rank(vertices[number].block);
-        let mut spans = vec![(0, 1); count];
-        for number in (1..count).rev() {
-            spans[rank(vertices[number].idom)].1 += spans[rank(number)].1;
+        for vertex in vertices[1..].iter().rev() {
+            let rank = cfg.rank(vertex.block);
+            let parent = cfg.rank(vertices[vertex.idom].block);
+            nodes[rank].parent = parent as u32;
+            nodes[parent].size += nodes[rank].size;
         }
-        let mut free = vec![1; count];
-        let mut parents = vec![0; count];
         for number in 1..count {
+            let node = &mut nodes[cfg.rank(vertices[number].block)];
             let parent = vertices[number].idom;
-            parents[rank(number)] = rank(parent) as u32;
-            let span = &mut spans[rank(number)];
-            span.0 = free[parent];
-            free[parent] += span.1;
-            free[number] = span.0 + 1;
+            node.start = vertices[parent].free;
+            vertices[parent].free += node.size;
+            vertices[number].free = node.start + 1;
         }
-        DominatorTree { spans, parents }
+        DominatorTree(nodes)
     }
 }
 
 impl<'a> Dominators<'a> {
     /// The tree is worked out once for each graph.
     pub fn new(cfg: &'a Cfg) -> Dominators<'a> {
-        let DominatorTree { spans, parents } = cfg.dominators.get_or_init(|| DominatorTree::new(cfg));
-        Dominators { cfg, spans, parents }
+        let DominatorTree(nodes) = cfg.dominators.get_or_init(|| DominatorTree::new(cfg));
+        Dominators { cfg, nodes }
     }
 
     /// The numbers, in a pre-order walk of the dominator tree, of a reachable block and of all that it dominates.
     #[inline]
     pub fn span(&self, block: Block) -> std::ops::Range<u32> {
-        let (start, size) = self.spans[self.cfg.rank(block)];
+        let Node { start, size, .. } = self.nodes[self.cfg.rank(block)];
         start..start + size
     }
 
     /// The immediate dominator of a reachable block. That of the entry is the entry.
     #[inline]
     pub fn parent(&self, block: Block) -> Block {
-        self.cfg.order()[self.parents[self.cfg.rank(block)] as usize]
+        self.cfg.order()[self.nodes[self.cfg.rank(block)].parent as usize]
     }
 
     /// The reachable blocks, by their numbers in [`Dominators::span`].
@@ -112,14 +133,14 @@ impl<'a> Dominators<'a> {
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.cfg.is_reachable(a) && {
-            let (start, size) = self.spans[self.cfg.rank(a)];
-            self.spans[self.cfg.rank(b)].0.wrapping_sub(start) < size
+            let Node { start, size, .. } = self.nodes[self.cfg.rank(a)];
+            self.nodes[self.cfg.rank(b)].start.wrapping_sub(start) < size
         }
     }
 }
 
 /// The least semidominator from `start` up through the vertices numbered above `current`.
-fn least_on_path(vertices: &mut [Vertex], start: usize, current: usize, path: &mut Vec<usize>) -> usize {
+fn least_on_path(vertices: &mut [Vertex], start: usize, current: usize, path: &mut Path) -> usize {
     let mut top = start;
     while top > current && vertices[top].ancestor > current {
         path.push(top);

@@ -6,19 +6,41 @@
 use super::{Cfg, Dominators};
 use crate::{Block, Function, Traits};
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 #[derive(Clone, Default, Debug)]
 pub struct Loops {
-    depths: SecondaryMap<Block, u32>,
-    /// That of the innermost loop around each block.
-    headers: SecondaryMap<Block, Option<Block>>,
+    /// Empty if there is no loop.
+    blocks: SecondaryMap<Block, Nesting>,
+}
+
+/// A block's place among the loops.
+#[derive(Clone, Default, Debug)]
+struct Nesting {
+    depth: u32,
+    /// That of the innermost loop around it.
+    header: PackedOption<Block>,
     /// For a header: that of the loop around its own.
-    outers: SecondaryMap<Block, Option<Block>>,
+    outer: PackedOption<Block>,
     /// For the header of a loop that has no other inside it: the block outside that dominates it.
-    approaches: SecondaryMap<Block, Option<Block>>,
+    approach: PackedOption<Block>,
     /// For a header: the numbers of its loop and those inside it, in a pre-order walk of the nest.
-    spans: SecondaryMap<Block, Range<u32>>,
+    span: Range<u32>,
+}
+
+/// A block while loops are being found. Its links are ranks.
+#[derive(Clone, Copy)]
+struct Member {
+    /// The header of the innermost loop around it, other than its own.
+    enclosing: Option<u32>,
+    /// A compressed link toward the header of the outermost loop that has been found around it.
+    collapsed: u32,
+    /// For a header: how many loops its own holds, with itself. For any other block, zero.
+    loop_count: u32,
+    /// For a header: the next number that is free in its loop.
+    free: u32,
 }
 
 /// A loop with no loop and no call in it, where a value is worth a register from end to end.
@@ -33,22 +55,23 @@ impl Loops {
     /// The number of loops around a block.
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {
-        self.depths[block]
+        self.blocks[block].depth
     }
 
     /// The header of the innermost loop around a block.
     pub fn header(&self, block: Block) -> Option<Block> {
-        self.headers[block]
+        self.blocks[block].header.expand()
     }
 
     /// The header of the loop around the one that `header` begins.
     pub fn outer(&self, header: Block) -> Option<Block> {
-        self.outers[header]
+        self.blocks[header].outer.expand()
     }
 
     /// Whether `block` is in the loop that `header` begins, or in one inside that.
     pub fn contains(&self, header: Block, block: Block) -> bool {
-        self.headers[block].is_some_and(|inner| self.spans[header].contains(&self.spans[inner].start))
+        self.header(block)
+            .is_some_and(|inner| self.blocks[header].span.contains(&self.blocks[inner].span.start))
     }
 
     /// Whether `block` chooses among many ways on each turn of a loop, as an interpreter does.
@@ -60,82 +83,89 @@ impl Loops {
 
     /// The tight loop that each block is in. A call that is rarely made does not count.
     pub fn tight(&self, func: &Function) -> SecondaryMap<Block, Option<TightLoop>> {
-        let mut approaches = self.approaches.clone();
         let mut loops = SecondaryMap::new();
-        let members = || self.headers.iter().filter_map(|(block, &header)| Some((block, header?)));
-        for (block, header) in members().filter(|&(block, _)| !func.blocks[block].cold) {
-            approaches[header].take_if(|_| func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
+        loops.resize(self.blocks.values().len());
+        for (header, nesting) in self.blocks.iter() {
+            loops[header] = nesting.approach.map(|approach| TightLoop { header, approach });
         }
-        // From the last, so that the map grows once.
-        for (block, header) in members().rev() {
-            if let Some(approach) = approaches[header] {
-                loops[block] = Some(TightLoop { header, approach });
-            }
+        let members =
+            || self.blocks.iter().filter_map(|(block, nesting)| Some((block, nesting.header.expand()?)));
+        for (block, header) in members().filter(|&(block, _)| !func.blocks[block].cold) {
+            loops[header].take_if(|_| func.insts(block).any(|inst| func.is(inst, Traits::CALL)));
+        }
+        for (block, header) in members() {
+            loops[block] = loops[header];
         }
         loops
     }
 
     pub fn new(cfg: &Cfg) -> Loops {
-        let mut loops = Loops::default();
         let order = cfg.order();
         let has_back_edge =
             |block: Block| cfg.succs(block).iter().any(|&next| cfg.rank(next) <= cfg.rank(block));
         if !order.iter().copied().any(has_back_edge) {
-            return loops;
+            return Loops::default();
         }
 
-        // All by rank. Inner loops are found first, and collapsed into their headers.
         let dominators = Dominators::new(cfg);
-        let mut enclosing = vec![None; order.len()];
-        let mut is_header = vec![false; order.len()];
-        let mut collapsed: Vec<usize> = (0..order.len()).collect();
-        let mut sizes = vec![0; order.len()];
-        let mut work = Vec::new();
-        let preds =
-            |rank: usize| cfg.preds(order[rank]).iter().copied().filter(|&pred| cfg.is_reachable(pred));
-        for header in (0..order.len()).rev() {
-            work.extend(preds(header).filter(|&pred| dominators.dominates(order[header], pred)));
-            is_header[header] = !work.is_empty();
-            sizes[header] = u32::from(is_header[header]);
-            while let Some(block) = work.pop() {
-                let mut member = cfg.rank(block);
-                while collapsed[member] != member {
-                    collapsed[member] = collapsed[collapsed[member]];
-                    member = collapsed[member];
-                }
-                if member != header {
-                    collapsed[member] = header;
-                    enclosing[member] = Some(header);
-                    sizes[header] += sizes[member];
-                    work.extend(preds(member));
-                }
-            }
-        }
-        // The next number that is free in each loop. The last place stands for the whole function.
-        let mut free = vec![0; order.len() + 1];
-        loops.depths.resize(cfg.block_count());
-        loops.headers.resize(cfg.block_count());
-        loops.outers.resize(cfg.block_count());
-        loops.approaches.resize(cfg.block_count());
-        loops.spans.resize(cfg.block_count());
+        let mut members = find_members(cfg, &dominators);
+        let mut blocks = SecondaryMap::<Block, Nesting>::new();
+        blocks.resize(cfg.block_count());
+        let mut free_outside = 0;
         for (rank, &block) in order.iter().enumerate() {
-            let outer = enclosing[rank].map(|header| order[header]);
-            loops.depths[block] = outer.map_or(0, |header| loops.depths[header]) + u32::from(is_header[rank]);
-            loops.headers[block] = if is_header[rank] { Some(block) } else { outer };
-            if is_header[rank] {
-                loops.outers[block] = outer;
-                let around = enclosing[rank].unwrap_or(order.len());
-                loops.spans[block] = free[around]..free[around] + sizes[rank];
-                free[around] += sizes[rank];
-                free[rank] = loops.spans[block].start + 1;
-                let approach = Some(dominators.parent(block));
-                loops.approaches[block] =
-                    approach.filter(|&approach| loops.depths[approach] < loops.depths[block]);
-                if let Some(outer) = outer {
-                    loops.approaches[outer] = None;
-                }
+            let Member { enclosing, loop_count, .. } = members[rank];
+            let outer = enclosing.map(|header| order[header as usize]);
+            let depth = outer.map_or(0, |header| blocks[header].depth);
+            if loop_count == 0 {
+                blocks[block] = Nesting { depth, header: outer.into(), ..Nesting::default() };
+                continue;
+            }
+            let free = enclosing.map_or(&mut free_outside, |header| &mut members[header as usize].free);
+            let span = *free..*free + loop_count;
+            *free = span.end;
+            members[rank].free = span.start + 1;
+            let approach = dominators.parent(block);
+            let is_outside = approach != block && blocks[approach].depth <= depth;
+            blocks[block] = Nesting {
+                depth: depth + 1,
+                header: block.into(),
+                outer: outer.into(),
+                approach: is_outside.then_some(approach).into(),
+                span,
+            };
+            if let Some(outer) = outer {
+                blocks[outer].approach = None.into();
             }
         }
-        loops
+        Loops { blocks }
     }
+}
+
+/// By rank. Inner loops are found first, and collapsed into their headers.
+fn find_members(cfg: &Cfg, dominators: &Dominators<'_>) -> Vec<Member> {
+    let order = cfg.order();
+    let alone = |rank| Member { enclosing: None, collapsed: rank, loop_count: 0, free: 0 };
+    let mut members: Vec<_> = (0..order.len() as u32).map(alone).collect();
+    let mut work = SmallVec::<[Block; 16]>::new();
+    let preds = |rank: usize| cfg.preds(order[rank]).iter().copied().filter(|&pred| cfg.is_reachable(pred));
+    for header in (0..order.len()).rev() {
+        for latch in preds(header).filter(|&pred| dominators.dominates(order[header], pred)) {
+            members[header].loop_count = 1;
+            work.push(latch);
+        }
+        while let Some(block) = work.pop() {
+            let mut rank = cfg.rank(block);
+            while members[rank].collapsed as usize != rank {
+                members[rank].collapsed = members[members[rank].collapsed as usize].collapsed;
+                rank = members[rank].collapsed as usize;
+            }
+            if rank != header {
+                members[rank].collapsed = header as u32;
+                members[rank].enclosing = Some(header as u32);
+                members[header].loop_count += members[rank].loop_count;
+                work.extend(preds(rank));
+            }
+        }
+    }
+    members
 }

@@ -3,22 +3,25 @@
 use crate::{EntityRef, Function, Reg};
 
 /// Disjoint sets of registers. The root of each has the sum of its votes.
-pub struct Webs {
-    parents: Vec<u32>,
-    votes: Vec<i32>,
+pub struct Webs(Vec<Node>);
+
+struct Node {
+    parent: u32,
+    votes: i32,
 }
 
 impl Webs {
     pub fn new(func: &Function) -> Webs {
-        Webs { parents: (0..func.regs.len() as u32).collect(), votes: vec![0; func.regs.len()] }
+        Webs((0..func.regs.len() as u32).map(|parent| Node { parent, votes: 0 }).collect())
     }
 
     #[inline]
     fn root(&mut self, reg: Reg) -> usize {
+        let nodes = &mut self.0[..];
         let mut at = reg.index();
-        while self.parents[at] as usize != at {
-            self.parents[at] = self.parents[self.parents[at] as usize];
-            at = self.parents[at] as usize;
+        while nodes[at].parent as usize != at {
+            nodes[at].parent = nodes[nodes[at].parent as usize].parent;
+            at = nodes[at].parent as usize;
         }
         at
     }
@@ -27,19 +30,19 @@ impl Webs {
         let a = self.root(a);
         let b = self.root(b);
         if a != b {
-            self.parents[b] = a as u32;
-            self.votes[a] += self.votes[b];
+            self.0[b].parent = a as u32;
+            self.0[a].votes += self.0[b].votes;
         }
     }
 
     #[inline]
     pub fn vote(&mut self, reg: Reg, weight: i32) {
         let root = self.root(reg);
-        self.votes[root] += weight;
+        self.0[root].votes += weight;
     }
 
     pub fn votes(&mut self, reg: Reg) -> i32 {
         let root = self.root(reg);
-        self.votes[root]
+        self.0[root].votes
     }
 }

@@ -8,8 +8,9 @@ pub use phis::synthesize_phis;
 pub use variables::{Mention, place_phis};
 
 use crate::analysis::Cfg;
-use crate::{Block, Function, Inst, JumpTable, Opcode, Operand, Position, op, operands};
+use crate::{Block, Function, Inst, JumpTable, Opcode, Operand, Position, SourceLoc, op, operands};
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// Replaces each block that the terminators of `block` name, in jump tables too, by `map` of it.
@@ -106,6 +107,36 @@ pub fn repair_phis(func: &mut Function, cfg: &Cfg, origin: impl Fn(Block) -> Blo
             func.replace(phi, func.opcode(phi), &operands);
         }
     }
+}
+
+/// Sends `entries`, which are predecessors of `target`, to it through a new block. That is not yet in the layout.
+pub fn gather_edges(func: &mut Function, entries: &[Block], target: Block, loc: SourceLoc) -> Block {
+    type Operands = smallvec::SmallVec<[Operand; 8]>;
+    let at = Position { loc, ..Position::end_of(func.new_block()) };
+    let is_entry = FxHashSet::from_iter(entries.iter().map(|&entry| Operand::from(entry)));
+    for phi in func.phis(target).collect::<Vec<_>>() {
+        let result = func.reg(phi, 0);
+        let mut gathered = Operands::new();
+        let mut kept = Operands::from_slice(operands![result]);
+        for pair in func.inputs(phi).chunks_exact(2) {
+            if is_entry.contains(&pair[1]) {
+                gathered.extend_from_slice(pair)
+            } else {
+                kept.extend_from_slice(pair)
+            }
+        }
+        let value = match gathered[..] {
+            [only, _] => only,
+            _ => func.insert_value(at, op::G_PHI, func.ty(result), &gathered).1.into(),
+        };
+        kept.extend([value, at.block.into()]);
+        func.replace(phi, op::G_PHI, &kept);
+    }
+    func.insert(at, op::G_BR, operands![target]);
+    for &entry in entries {
+        retarget(func, entry, |next| if next == target { at.block } else { next });
+    }
+    at.block
 }
 
 /// Moves `inst` and all that follows it to a new block, which is not yet in the layout.

@@ -239,27 +239,44 @@ impl Function {
     /// Makes this a copy of `other`, in the memory that it has. The derived `clone_from` would allocate it all again.
     pub fn copy_from(&mut self, other: &Function) {
         self.reset(other.symbol);
-        let mut own = std::mem::replace(self, Function::new(other.isa, other.symbol));
-        own.layout.extend_from_slice(&other.layout);
-        own.blocks.extend(other.blocks.values().copied());
-        own.regs.extend(other.regs.values().copied());
-        own.signatures.extend(other.signatures.values().cloned());
-        own.insts.extend(other.insts.values().copied());
-        own.operands.extend_from_slice(&other.operands);
-        own.locs.extend_from_slice(&other.locs);
-        *self = Function {
-            isa: other.isa,
-            signature: other.signature.clone(),
-            properties: other.properties,
-            frame: other.frame.clone(),
-            jump_tables: other.jump_tables.clone(),
-            constants: other.constants.clone(),
-            names: other.names.clone(),
-            debug: other.debug.clone(),
-            kept_cfg: other.kept_cfg.clone(),
-            pool: other.pool.clone(),
-            ..own
-        };
+        let Function {
+            isa,
+            symbol: _,
+            signature,
+            properties,
+            frame,
+            layout,
+            blocks,
+            regs,
+            jump_tables,
+            constants,
+            signatures,
+            names,
+            merges: _,
+            debug,
+            kept_cfg,
+            insts,
+            operands,
+            locs,
+            pool,
+        } = other;
+        self.isa = isa;
+        self.signature.clone_from(signature);
+        self.properties = *properties;
+        self.frame.clone_from(frame);
+        self.layout.extend_from_slice(layout);
+        self.blocks.extend(blocks.values().copied());
+        self.regs.extend(regs.values().copied());
+        self.jump_tables.extend(jump_tables.values().cloned());
+        self.constants.extend(constants.values().cloned());
+        self.signatures.extend(signatures.values().cloned());
+        self.names.clone_from(names);
+        self.debug.clone_from(debug);
+        self.kept_cfg.clone_from(kept_cfg);
+        self.insts.extend(insts.values().copied());
+        self.operands.extend_from_slice(operands);
+        self.locs.extend_from_slice(locs);
+        self.pool.clone_from(pool);
     }
 
     #[inline]
@@ -437,6 +454,11 @@ impl Function {
     /// The value that a PHI takes from each predecessor.
     pub fn phi_inputs(&self, inst: Inst) -> impl Iterator<Item = (Reg, Block)> + '_ {
         self.inputs(inst).chunks_exact(2).filter_map(|pair| pair[0].reg().zip(pair[1].block()))
+    }
+
+    /// The value that a PHI takes from one predecessor.
+    pub fn phi_input(&self, inst: Inst, from: Block) -> Option<Reg> {
+        self.phi_inputs(inst).find(|input| input.1 == from).map(|input| input.0)
     }
 
     /// Whether a generic instruction must run even if nothing reads its results.

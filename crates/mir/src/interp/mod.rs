@@ -236,7 +236,7 @@ impl<'a> Interpreter<'a> {
         let func = frame.func;
         loop {
             let incoming = |phi: Inst| {
-                let (reg, _) = func.phi_inputs(phi).find(|&(_, pred)| Some(pred) == from)?;
+                let reg = func.phi_input(phi, from?)?;
                 Some((func.reg(phi, 0), frame.regs[reg.index()].clone()))
             };
             for (reg, value) in func.phis(to).filter_map(incoming).collect::<Vec<_>>() {

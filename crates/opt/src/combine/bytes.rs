@@ -82,7 +82,7 @@ impl Combiner<'_> {
             offset += i32::from(distance);
         }
         let offsets = std::array::from_fn(|byte| (byte < size as usize).then_some(offset + byte as i32));
-        (is_exact && self.load_epochs[result] == self.epoch).then_some(Bytes {
+        (is_exact && self.known[result].epoch == self.epoch).then_some(Bytes {
             base,
             offsets,
             epoch: self.epoch,

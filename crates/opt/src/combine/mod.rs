@@ -8,6 +8,7 @@ pub(crate) mod rules;
 
 use crate::identities::Rewriter;
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use mirlin_mir::analysis::Cfg;
 use mirlin_mir::op::*;
 use mirlin_mir::rules::Look;
@@ -20,20 +21,27 @@ use rustc_hash::FxHashMap;
 /// How many blocks up a value is looked for.
 const MAX_DISTANCE: usize = 6;
 
+/// What is known of a value.
+#[derive(Clone, Copy)]
+struct Known {
+    replacement: PackedOption<Reg>,
+    /// The bits that may be set.
+    possible: u64,
+    /// For the result of a load.
+    epoch: u32,
+}
+
 struct Combiner<'a> {
     func: &'a mut Function,
     cfg: &'a Cfg,
     /// Just before the instruction in hand.
     at: Position,
-    replacements: SecondaryMap<Reg, Option<Reg>>,
-    /// The bits of each value that may be set.
-    possible: SecondaryMap<Reg, u64>,
+    known: SecondaryMap<Reg, Known>,
     /// A stretch of code has no call and no join in it. A value is not kept for longer than that.
     stretch: u32,
     computed: FxHashMap<(u32, Opcode, Type, Reg, Option<i64>), Reg>,
     /// Changes at each block, and whenever memory may.
     epoch: u32,
-    load_epochs: SecondaryMap<Reg, u32>,
     gathered: FxHashMap<Reg, bytes::Bytes>,
 }
 
@@ -47,7 +55,7 @@ impl Look for Combiner<'_> {
 impl Rewriter for Combiner<'_> {
     #[inline]
     fn possible_bits(&self, reg: Reg) -> u64 {
-        self.possible[reg]
+        self.known[reg].possible
     }
 }
 
@@ -65,7 +73,7 @@ impl Emit for Combiner<'_> {
         let (inst, result) = self.func.insert_value(at, opcode, ty, inputs);
         self.visit(inst);
         self.at = at;
-        self.replacements[result].unwrap_or(result)
+        self.known[result].replacement.expand().unwrap_or(result)
     }
 }
 
@@ -76,20 +84,16 @@ pub fn combine(func: &mut Function) -> Result<()> {
         at: Position::end_of(func.layout[0]),
         func,
         cfg: &cfg,
-        replacements: SecondaryMap::new(),
-        possible: SecondaryMap::with_default(u64::MAX),
+        known: SecondaryMap::with_default(Known { replacement: None.into(), possible: u64::MAX, epoch: 0 }),
         stretch: 0,
         computed: FxHashMap::default(),
         epoch: 0,
-        load_epochs: SecondaryMap::new(),
         gathered: FxHashMap::default(),
     };
-    combiner.possible.resize(count);
-    combiner.replacements.resize(count);
-    combiner.load_epochs.resize(count);
+    combiner.known.resize(count);
     let mut last_stretches = SecondaryMap::new();
     last_stretches.resize(combiner.func.blocks.len());
-    let mut phis = Vec::new();
+    let mut phis = smallvec::SmallVec::<[Inst; 16]>::new();
     for &block in cfg.order() {
         combiner.epoch += 1;
         combiner.stretch = if let [from] = cfg.preds(block) { last_stretches[*from] } else { combiner.epoch };
@@ -106,9 +110,9 @@ pub fn combine(func: &mut Function) -> Result<()> {
     for phi in phis {
         combiner.update_inputs(phi);
     }
-    let replacements = combiner.replacements;
+    let known = combiner.known;
     for term in func.debug.iter_mut().flat_map(|debug| debug.terms_mut()).flatten() {
-        term.map_reg(|reg| replacements[reg].unwrap_or(reg));
+        term.map_reg(|reg| known[reg].replacement.expand().unwrap_or(reg));
     }
     Ok(())
 }
@@ -116,11 +120,11 @@ pub fn combine(func: &mut Function) -> Result<()> {
 impl Combiner<'_> {
     #[inline]
     fn update_inputs(&mut self, inst: Inst) {
-        if !self.func.may_name(inst, |reg| self.replacements[reg].is_some()) {
+        if !self.func.may_name(inst, |reg| self.known[reg].replacement.is_some()) {
             return;
         }
         for input in self.func.inputs_mut(inst) {
-            input.map_reg(|reg| self.replacements[reg].unwrap_or(reg));
+            input.map_reg(|reg| self.known[reg].replacement.expand().unwrap_or(reg));
         }
     }
 
@@ -138,24 +142,24 @@ impl Combiner<'_> {
             return;
         }
         if sets_overflow(opcode) {
-            self.possible[self.func.reg(inst, 1)] = 1;
+            self.known[self.func.reg(inst, 1)].possible = 1;
         }
         let &[Operand::Reg(result)] = self.func.defs(inst) else { return };
         if self.func.ty(result).is_vector() || self.func.bank(result).is_some() {
             return;
         }
         if self.func.is(inst, Traits::LOADS) {
-            self.load_epochs[result] = self.epoch;
+            self.known[result].epoch = self.epoch;
         }
-        let possible = analysis::possible_bits(self.func, inst, |reg| self.possible[reg]);
+        let possible = analysis::possible_bits(self.func, inst, |reg| self.known[reg].possible);
         self.at = self.func.before(inst);
         match self.rewrite(inst).or_else(|| self.find_earlier(inst)) {
             Some(other) => {
-                self.possible[other] &= possible;
-                self.replacements[result] = Some(other);
+                self.known[other].possible &= possible;
+                self.known[result].replacement = other.into();
                 self.func.erase(inst);
             }
-            None => self.possible[result] = possible,
+            None => self.known[result].possible = possible,
         }
     }
 

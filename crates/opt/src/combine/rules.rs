@@ -39,7 +39,7 @@ impl Combiner<'_> {
     /// Whether a select works on truth values of its condition's own type.
     fn is_logical(&self, condition: Reg, yes: Reg, no: Reg) -> bool {
         self.func.ty(condition) == self.func.ty(yes)
-            && [condition, yes, no].iter().all(|&reg| self.possible[reg] <= 1)
+            && [condition, yes, no].iter().all(|&reg| self.known[reg].possible <= 1)
     }
 }
 

@@ -68,9 +68,7 @@ pub(super) fn read(func: &Function, cfg: &Cfg, found: &Loop, purpose: Purpose) -
         conditional: Vec::new(),
         has_late_load: false,
     };
-    let input = |phi: Inst, way: Block| {
-        func.phi_inputs(phi).find(|input| input.1 == way).map(|input| input.0).ok_or("a PHI lacks an input")
-    };
+    let input = |phi: Inst, way: Block| func.phi_input(phi, way).ok_or("a PHI lacks an input");
     for phi in func.phis(found.header) {
         reader.carry(phi, input(phi, entry)?, input(phi, latch)?)?;
     }

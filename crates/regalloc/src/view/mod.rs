@@ -13,20 +13,24 @@
 mod builder;
 mod homes;
 mod pins;
+mod registers;
 mod runs;
 mod spans;
 
 pub(crate) use homes::{CROWDED, Home};
+pub(crate) use registers::Registers;
 pub(crate) use runs::Run;
 
 use cranelift_entity::SecondaryMap;
 use mirlin_mir::analysis::{Cfg, Loops};
-use mirlin_mir::{Bank, Block, EntityRef, Function, Inst, Isa, PhysReg, Reg, RegMaskDesc, Result};
+use mirlin_mir::{Bank, Block, EntityRef, Function, Inst, Isa, PhysReg, Reg, Result};
 use mirlin_target::Context;
 use regalloc2 as ra;
 use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
+
+type ByBlock = smallvec::SmallVec<[usize; 16]>;
 
 /// What one of the allocator's instructions stands for.
 #[derive(Clone, Copy)]
@@ -111,42 +115,21 @@ fn preg(isa: &Isa, reg: PhysReg) -> Option<PReg> {
     isa.bank_of(reg).map(|bank| PReg::new(isa.reg(reg).number.into(), class_of(bank)))
 }
 
-pub(crate) fn machine_env(func: &Function, cx: &Context<'_>) -> MachineEnv {
-    let abi = cx.target.abi;
-    let set_of = |regs: &[PhysReg]| regs.iter().filter_map(|&reg| preg(func.isa, reg)).collect::<PRegSet>();
-    let frame_pointer = cx.uses_frame_pointer(func).then_some(abi.frame_pointer);
-    let units = cx.reserved(func);
-    let fixed = abi.allocatable[0].iter().filter(|&&reg| func.isa.reg(reg).units & units != 0);
-    let reserved = set_of(frame_pointer.as_slice()) | fixed.filter_map(|&reg| preg(func.isa, reg)).collect();
-    let usable =
-        [0, 1, 2].map(|bank| set_of(abi.allocatable.get(bank).copied().unwrap_or(&[])) & reserved.invert());
-    let lasting = set_of(abi.callee_saved);
-    let regs = |bank: usize, saved: bool| usable[bank] & if saved { lasting } else { lasting.invert() };
-    MachineEnv {
-        preferred_regs_by_class: [0, 1, 2].map(|bank| regs(bank, false)),
-        // Fastalloc takes registers in turn, so every function would have to save them all.
-        non_preferred_regs_by_class: [0, 1, 2]
-            .map(|bank| if cx.optimize { regs(bank, true) } else { PRegSet::empty() }),
-        scratch_by_class: [None; 3],
-        fixed_stack_slots: Vec::new(),
-    }
-}
-
 fn slice<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
     &items[range.start as usize..range.end as usize]
 }
 
 impl View {
-    /// Also erases the instructions that the view renames away, and the PHIs.
+    /// Also erases the instructions that the view renames away, and the PHIs. Gives the registers that are left to allocate.
     pub fn build(
         &mut self,
         func: &mut Function,
         cx: &Context<'_>,
         cfg: &Cfg,
-        env: &mut MachineEnv,
+        registers: &Registers,
         advice: &Advice,
         run: Option<Run>,
-    ) -> Result<()> {
+    ) -> Result<MachineEnv> {
         self.originals.clear();
         self.overwritten.clear();
         self.blocks.clear();
@@ -162,18 +145,10 @@ impl View {
         self.home_count = 0;
         self.has_floats = false;
         self.float_bits = 64;
+        self.clobbers.clone_from(&registers.clobbers);
 
-        let allocatable = PRegSet::from(&*env);
-        let clobbered_by = |mask: &RegMaskDesc| {
-            let preserved: PRegSet = mask.preserved.iter().filter_map(|&reg| preg(func.isa, reg)).collect();
-            allocatable & preserved.invert()
-        };
-        self.clobbers.clear();
-        self.clobbers
-            .extend([PRegSet::empty()].into_iter().chain(func.isa.reg_masks.iter().map(clobbered_by)));
-
-        let mut indices = vec![0; func.blocks.len()];
-        let mut builder = builder::Builder::new(self, func, cx, advice, run, allocatable);
+        let mut indices = ByBlock::from_elem(0, func.blocks.len());
+        let mut builder = builder::Builder::new(self, func, cx, advice, run, registers.allocatable);
         for &block in cfg.order() {
             indices[block.index()] = builder.block(block, cfg)?;
         }
@@ -181,26 +156,10 @@ impl View {
         let start = self.operands.len() as u32;
         self.operands.append(&mut self.entry_operands);
         self.insts[0].operands = start..self.operands.len() as u32;
-        // Where a call preserves only part of a register, that does not help a wider value.
-        let is_partial = |reg: &&PhysReg| {
-            func.isa.reg(**reg).class.is_some_and(|class| func.isa.class(class).bits < self.float_bits)
-        };
-        let partial: PRegSet = cx
-            .target
-            .abi
-            .callee_saved
-            .iter()
-            .filter(is_partial)
-            .filter_map(|&reg| preg(func.isa, reg))
-            .filter(|reg| reg.class() == ra::RegClass::Float)
-            .collect();
-        // The allocator pays for each register at each call, even in a class that no value has.
-        let integers = env.preferred_regs_by_class[0] | env.non_preferred_regs_by_class[0];
-        for clobbered in self.clobbers[1..].iter_mut() {
-            *clobbered = if self.has_floats { *clobbered | partial } else { *clobbered & integers };
-        }
+        let mut env = registers.env.clone();
+        self.fit_clobbers(func.isa, cx, &env);
         self.connect(cfg, &indices);
-        let mut starts = vec![0; func.blocks.len()];
+        let mut starts = ByBlock::from_elem(0, func.blocks.len());
         for &block in cfg.order() {
             self.pass_arguments(func, indices[block.index()], &mut starts);
         }
@@ -209,13 +168,31 @@ impl View {
             let mut spans = self.spans(&frequencies);
             let is_thinned = self.thin_out(&mut spans, cx.optimize);
             if cx.optimize && !is_thinned {
-                self.pin_busiest(&spans, &frequencies, env);
+                self.pin_busiest(&spans, &frequencies, &mut env);
             }
             if cx.optimize {
                 self.number_longest_last(&spans);
             }
         }
-        Ok(())
+        Ok(env)
+    }
+
+    /// Fits what calls clobber to the values that there are.
+    fn fit_clobbers(&mut self, isa: &Isa, cx: &Context<'_>, env: &MachineEnv) {
+        if self.has_floats {
+            // Where a call preserves only part of a register, that does not help a wider value.
+            let is_partial = |reg: &&PhysReg| {
+                isa.reg(**reg).class.is_some_and(|class| isa.class(class).bits < self.float_bits)
+            };
+            let saved =
+                cx.target.abi.callee_saved.iter().filter(is_partial).filter_map(|&reg| preg(isa, reg));
+            let partial: PRegSet = saved.filter(|reg| reg.class() == ra::RegClass::Float).collect();
+            self.clobbers[1..].iter_mut().for_each(|clobbered| clobbered.union_from(partial));
+        } else {
+            // The allocator pays for each register at each call, even in a class that no value has.
+            let integers = env.preferred_regs_by_class[0] | env.non_preferred_regs_by_class[0];
+            self.clobbers[1..].iter_mut().for_each(|clobbered| clobbered.intersect_from(integers));
+        }
     }
 
     fn fresh(&mut self, class: ra::RegClass) -> VReg {
@@ -257,7 +234,7 @@ impl View {
 
     /// Fills in successors and predecessors. The edge blocks of a block follow it, in the order of its edges.
     fn connect(&mut self, cfg: &Cfg, indices: &[usize]) {
-        let mut counts = vec![0; self.blocks.len()];
+        let mut counts = ByBlock::from_elem(0, self.blocks.len());
         for index in 0..self.blocks.len() {
             let start = self.edges.len() as u32;
             let ViewBlock { block, edge_to, .. } = &self.blocks[index];
