@@ -148,6 +148,8 @@ impl Value {
 
 struct Generator<'a> {
     machine: &'a Machine,
+    /// On AArch64, llc crashes where a `<3 x float>` is on the stack. The first seed has them only in registers.
+    avoids_triples: bool,
     random: fastrand::Rng,
 }
 
@@ -184,7 +186,10 @@ impl Generator<'_> {
         let lanes =
             self.random.choice([1, 1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 6, 7, 8, 8, 12, 16, 17, 32]).unwrap();
         let is_wide = matches!(scalar, Scalar::Int(65..) | X87 | QUAD);
-        Ty::Vector(if is_wide { lanes.min(4) } else { lanes }, scalar)
+        match Ty::Vector(if is_wide { lanes.min(4) } else { lanes }, scalar) {
+            Ty::Vector(3, FLOAT) if self.avoids_triples => Ty::Vector(4, FLOAT),
+            vector => vector,
+        }
     }
 
     fn ty(&mut self, depth: u32) -> Ty {
@@ -333,7 +338,8 @@ impl Case {
 }
 
 pub fn agrees_with_llc(machine: &Machine, seed: u64) {
-    let mut generator = Generator { machine, random: fastrand::Rng::with_seed(seed) };
+    let avoids_triples = seed > 0 && [AARCH64.triple, MACOS_ARM64.triple].contains(&machine.triple);
+    let mut generator = Generator { machine, avoids_triples, random: fastrand::Rng::with_seed(seed) };
     let mut theirs = "@wrong = external global i32\ndeclare void @llvm.va_start.p0(ptr)\n".to_owned();
     let mut ours = theirs.clone();
     let mut driver = format!("{}int main(void) {{\n", include_str!("llc.c"));
@@ -363,22 +369,17 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
     let cross = || {
         // llc's quick selectors place some of these types otherwise than the one that makes its optimised code.
         let mut llc = machine.llc("-O0", &theirs, &their_object);
-        match output_of(llc.args(["-fast-isel=false", "-global-isel=false"])) {
-            // There it crashes on some vectors of odd lanes. The first seed has none.
-            Err(error) if seed > 0 && machine.triple == MACOS_ARM64.triple && error.contains("SIGSEGV") => {
-                return Ok(());
-            }
-            outcome => outcome?,
-        };
+        output_of(llc.args(["-fast-isel=false", "-global-isel=false"]))?;
         for level in LEVELS {
             output_of(&mut machine.mirlin(level, &ours, &our_object))?;
             let printed = output_of(&mut machine.link(&[&our_object, &their_object, &driver], &["-w"]))?;
-            // Where llc's code disagrees with itself there is nothing to agree with. The generator knows of all that on Linux.
+            // Where llc's code disagrees with itself there is nothing to agree with. On Linux the first seed has
+            // no such signature. A later one has, for MIPS, a result in memory that holds a `<6 x i12>`.
             let void: Vec<_> =
                 printed.lines().filter_map(|line| line.strip_prefix("llc alone")?.split_once(':')).collect();
             let counted =
                 printed.lines().filter(|line| !void.iter().any(|(_, signature)| line.ends_with(signature)));
-            if counted.ne(["finished"]) || void.len() > if machine.is_linux() { 0 } else { 3 } {
+            if counted.ne(["finished"]) || void.len() > if machine.is_linux() && seed == 0 { 0 } else { 3 } {
                 return Err(format!("at {level}\n{printed}"));
             }
         }

@@ -13,6 +13,8 @@ const SIGNATURES: usize = 150;
 /// The room for each value in the two buffers. The result is in the first place.
 const STRIDE: u64 = 512;
 
+const PACKED: &str = "struct __attribute__((packed))";
+
 /// A C type.
 #[derive(Clone)]
 struct CType {
@@ -49,15 +51,19 @@ impl Generator {
         all.into_iter().map(|(name, param)| scalar(name, param)).collect()
     }
 
-    /// A float other than `float` and `double`, that gcc has here.
-    fn rare_float(&mut self) -> CType {
+    /// The floats other than `float` and `double` that gcc has here.
+    fn rare_floats(&self) -> Vec<CType> {
         let mut all = vec![("long double", self.target.long_double())];
         if self.target.word() == Type::S64 {
             all.extend([("_Float16", Param::F16), ("_Float128", Param::float(Type::S128))]);
         }
         all.retain(|(name, _)| !self.excluded.contains(name));
-        let (name, param) = all[self.random.usize(..all.len())];
-        scalar(name, param)
+        all.into_iter().map(|(name, param)| scalar(name, param)).collect()
+    }
+
+    fn rare_float(&mut self) -> CType {
+        let all = self.rare_floats();
+        all[self.random.usize(..all.len())].clone()
     }
 
     fn complex(&mut self) -> CType {
@@ -98,6 +104,10 @@ impl Generator {
     fn vector(&mut self) -> CType {
         // On MIPS, gcc aligns a wider vector to less than clang does.
         let lanes = if self.target.word() == Type::S32 { 2 } else { 2 << self.random.u8(..3) };
+        self.floats(lanes)
+    }
+
+    fn floats(&self, lanes: u32) -> CType {
         let vector = scalar(&format!("floats{lanes}"), Param::float(Type::vector(lanes, Type::S32)));
         CType { shape: self.target.shape(vector.param), ..vector }
     }
@@ -127,7 +137,7 @@ impl Generator {
         }
         let (keyword, shape) = match (is_union, is_packed) {
             (true, _) => ("union", Shape::union(shapes)),
-            (_, true) => ("struct __attribute__((packed))", Shape::packed(shapes)),
+            (_, true) => (PACKED, Shape::packed(shapes)),
             _ => ("struct", Shape::structure(shapes)),
         };
         if shape.size() > STRIDE
@@ -138,6 +148,11 @@ impl Generator {
         {
             return self.aggregate(depth, only);
         }
+        self.define(keyword, &fields, shape, &members)
+    }
+
+    /// Names an aggregate. Each member comes with the length of its array, or 1.
+    fn define(&mut self, keyword: &str, fields: &str, shape: Shape, members: &[(CType, u64)]) -> CType {
         let mut scalars = Vec::new();
         for ((member, count), start) in members.iter().zip(shape.offsets()) {
             let starts = (0..*count).map(|index| start + index * member.shape.size());
@@ -164,6 +179,43 @@ impl Generator {
             _ => None,
         };
         self.aggregate(0, only.as_ref())
+    }
+
+    /// The values of calls that show how the stack aligns a struct of one or two alike members, packed or not. Nine
+    /// arguments take the registers and an odd number of slots before it, which chance seldom arranges.
+    fn on_odd_slots(&mut self) -> Vec<Vec<CType>> {
+        let [double, long] = [scalar("double", Param::F64), scalar("long long", Param::I64)];
+        let mut members = self.rare_floats();
+        members.extend([double.clone(), long.clone(), self.floats(2)]);
+        if self.target.word() == Type::S64 {
+            members.extend([self.floats(4), scalar("__int128", Param::int(Type::S128))]);
+        }
+        let mut calls = Vec::new();
+        for member in members {
+            let filler = if member.param == Param::int(member.param.value_type()) { &long } else { &double };
+            for count in [1, 2] {
+                let fields = format!("{} m[{count}]; ", member.name);
+                let array = || [Shape::array(member.shape.clone(), count)];
+                for (keyword, shape) in
+                    [("struct", Shape::structure(array())), (PACKED, Shape::packed(array()))]
+                {
+                    let whole = self.define(keyword, &fields, shape, &[(member.clone(), count)]);
+                    calls.push(
+                        [vec![whole.clone()], vec![filler.clone(); 9], vec![whole, filler.clone()]].concat(),
+                    );
+                }
+            }
+        }
+        calls
+    }
+
+    /// Whether `value` may follow `...`.
+    fn admits_extra(&self, value: &CType) -> bool {
+        let is_aligned = value.shape.align() >= 16 || value.scalars.iter().any(|scalar| scalar.1 == 16);
+        !(self.excluded.contains(&"aligned extras")
+            && value.is_aggregate
+            && is_aligned
+            && value.shape.size() <= 64)
     }
 }
 
@@ -289,6 +341,7 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
         Generator { target, excluded, random: fastrand::Rng::with_seed(seed), source, types: 0, aligned: 0 };
     let mut module = Module::new(target);
     let buffers = ["sent", "got"].map(|name| module.declare_data(name, Linkage::External).unwrap());
+    let mut cases = Vec::new();
     for number in 0..SIGNATURES {
         let count = generator.random.usize(1..14);
         let fixed = if generator.random.u8(..3) == 0 { generator.random.usize(1..=count) } else { count };
@@ -298,17 +351,24 @@ fn agrees_with_c(machine: &Machine, by_clang: bool, seed: u64) {
         if values[0].shape.size() == 0 && excluded.contains(&"empty result") {
             values[0] = generator.scalar(false);
         }
-        for extra in values[fixed + 1..].iter_mut().filter(|_| excluded.contains(&"aligned extras")) {
-            let is_aligned = extra.shape.align() >= 16 || extra.scalars.iter().any(|scalar| scalar.1 == 16);
-            if extra.is_aggregate && is_aligned && extra.shape.size() <= 64 {
+        for extra in &mut values[fixed + 1..] {
+            if !generator.admits_extra(extra) {
                 *extra = generator.scalar(true);
             }
         }
-        let case = Case { number, values, fixed };
+        cases.push(Case { number, values, fixed });
+    }
+    for values in if seed == 0 { generator.on_odd_slots() } else { Vec::new() } {
+        if values.iter().all(|value| generator.admits_extra(value)) {
+            cases.push(Case { number: cases.len(), values: values.clone(), fixed: 1 });
+        }
+        cases.push(Case { number: cases.len(), fixed: values.len() - 1, values });
+    }
+    for case in &cases {
         case.write_c(&mut generator.source);
         case.build(&mut module, buffers);
     }
-    let tests: String = (0..SIGNATURES).map(|number| format!("test{number}(); ")).collect();
+    let tests: String = (0..cases.len()).map(|number| format!("test{number}(); ")).collect();
     writeln!(generator.source, "int main(void) {{ refill(); {tests}puts(\"finished\"); }}").unwrap();
 
     let folder = scratch();

@@ -182,7 +182,8 @@ impl CallingConvention for Aapcs {
             16 if whole.align == 16 => smallvec![(0, Param::int(Type::S128))],
             size => (0..size).step_by(8).map(|offset| Passing::integer_piece(whole, offset)).collect(),
         };
-        if pieces.len() > 1 {
+        // On the stack it has the alignment of the whole, which packing can make less than that of its one member.
+        if pieces.len() > 1 || whole.member.bytes() > whole.align {
             pieces[0].1.role = Role::Block { members: pieces.len() as u32, align: whole.align.min(16) };
         }
         Passing::Pieces(whole, pieces)
