@@ -59,8 +59,7 @@ fn lua_o2() {
 }
 
 /// Each file takes one target in turn, or with `FULL` set, all of them.
-#[test]
-fn small_programs() {
+fn small_programs(level: OptLevel) {
     let folders = ["tests/cases/run", "tests/cases/faults"].map(in_repository);
     let entries = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
@@ -76,11 +75,19 @@ fn small_programs() {
                 std::fs::read_to_string(&path).unwrap()
             };
             let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
-            for level in [OptLevel::O2, OptLevel::O3] {
-                survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
-            }
+            survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
         }
     }
+}
+
+#[test]
+fn small_programs_o2() {
+    small_programs(OptLevel::O2);
+}
+
+#[test]
+fn small_programs_o3() {
+    small_programs(OptLevel::O3);
 }
 
 #[test]
