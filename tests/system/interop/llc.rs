@@ -366,6 +366,10 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
     let (theirs, ours, driver) =
         (write("theirs.ll", &theirs), write("ours.ll", &ours), write("main.c", &driver));
     let [their_object, our_object] = [&theirs, &ours].map(|path| path.with_extension("o"));
+    // On Linux the generator avoids all that llc gets wrong, but for a later seed's result that holds this vector.
+    let may_be_void = |signature: &str| {
+        !machine.is_linux() || seed > 0 && signature.split_once('@').unwrap().0.contains("<6 x i12>")
+    };
     let cross = || {
         // llc's quick selectors place some of these types otherwise than the one that makes its optimised code.
         let mut llc = machine.llc("-O0", &theirs, &their_object);
@@ -373,13 +377,12 @@ pub fn agrees_with_llc(machine: &Machine, seed: u64) {
         for level in LEVELS {
             output_of(&mut machine.mirlin(level, &ours, &our_object))?;
             let printed = output_of(&mut machine.link(&[&our_object, &their_object, &driver], &["-w"]))?;
-            // Where llc's code disagrees with itself there is nothing to agree with. On Linux the first seed has
-            // no such signature. A later one has, for MIPS, a result in memory that holds a `<6 x i12>`.
+            // Where llc's code disagrees with itself there is nothing to agree with.
             let void: Vec<_> =
                 printed.lines().filter_map(|line| line.strip_prefix("llc alone")?.split_once(':')).collect();
             let counted =
                 printed.lines().filter(|line| !void.iter().any(|(_, signature)| line.ends_with(signature)));
-            if counted.ne(["finished"]) || void.len() > if machine.is_linux() && seed == 0 { 0 } else { 3 } {
+            if counted.ne(["finished"]) || void.len() > 3 || !void.iter().all(|line| may_be_void(line.1)) {
                 return Err(format!("at {level}\n{printed}"));
             }
         }
