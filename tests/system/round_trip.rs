@@ -69,11 +69,8 @@ fn small_programs(level: OptLevel) {
     for path in paths {
         for machine in turns.by_ref().take(per_file) {
             let is_c = matches!(path.extension().unwrap().to_str(), Some("c" | "cpp"));
-            let text = if is_c {
-                run(machine.clang("-O2").arg("-g").arg(&path).arg("-o-"))
-            } else {
-                std::fs::read_to_string(&path).unwrap()
-            };
+            let input = if is_c { machine.ir_of(&path, "-O2", &["-g"]) } else { path.clone() };
+            let text = std::fs::read_to_string(input).unwrap();
             let language = if path.extension().unwrap() == "mir" { Text::mir } else { Text::llvm_ir };
             survives_every_pass(machine, language(path.to_str().unwrap(), &text), level);
         }
